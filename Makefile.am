@@ -1,0 +1,79 @@
+# Each folder's local.mk names its sources, commands, tests, benchmarks and manual pages.
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src/include -I$(srcdir)/src -I$(srcdir)/tests \
+	-DTARE_LIBDIR='"$(libdir)"' $(HWLOC_CFLAGS) $(MNL_CFLAGS) $(YAJL_CFLAGS) $(DW_CFLAGS) \
+	$(OTF2_CFLAGS) $(PAPI_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra $(WERROR) -fno-semantic-interposition
+AM_CXXFLAGS = -pthread -Wall -Wextra $(WERROR)
+
+EXTRA_DIST = components src tests utils .clang-format .clang-tidy
+BUILT_SOURCES =
+CLEANFILES =
+dist_man_MANS =
+include_HEADERS = src/include/tare.h
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = utils/tare.pc
+
+# libcore is all of libtare with nothing hidden, which is how the unit tests link it.
+noinst_LTLIBRARIES = libcore.la libanalysis.la
+libcore_la_SOURCES =
+libcore_la_LIBADD =
+libanalysis_la_SOURCES =
+libanalysis_la_LIBADD =
+
+# Thread-exit and fork handlers outlive dlclose, so nothing that runs in a program is unloaded.
+INJECTED_LDFLAGS = -Wl,-z,nodelete -Wl,-z,now
+lib_LTLIBRARIES = libtare.la
+libtare_la_SOURCES =
+libtare_la_LIBADD = libcore.la
+libtare_la_LDFLAGS = -version-info 1:0:0 $(INJECTED_LDFLAGS) \
+	-Wl,--version-script=$(srcdir)/src/libtare.map
+EXTRA_libtare_la_DEPENDENCIES = src/libtare.map
+
+bin_PROGRAMS = tare
+tare_SOURCES =
+tare_LDADD = libanalysis.la libtare.la
+
+# `make check` runs the Check programs in the build tree, where sanitizers can be on.
+check_LTLIBRARIES = libtest.la
+libtest_la_SOURCES = tests/support/test.c
+libtest_la_LIBADD = $(CHECK_LIBS)
+check_PROGRAMS =
+TESTS = $(check_PROGRAMS)
+TEST_EXTENSIONS = .sh
+AM_TESTS_ENVIRONMENT = $(TEST_ENVIRONMENT); export PREFIX SOURCE BUILD CC CXX FC;
+TEST_ENVIRONMENT = PREFIX='$(prefix)' SOURCE='$(abs_top_srcdir)' BUILD='$(abs_top_builddir)' \
+	CC='$(CC)' CXX='$(CXX)' FC='$(FC)'
+
+# `make installcheck` runs scripts that use the installed product as a user does.
+INSTALLED_TESTS =
+installcheck-local:
+	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(INSTALLED_TESTS)' TEST_SUITE_LOG=installcheck.log
+
+# `make bench` runs every benchmark even after one has missed its target, and then fails.
+BENCHMARKS =
+.PHONY: bench
+bench: install
+	@status=0; for script in $(BENCHMARKS); do \
+		$(TEST_ENVIRONMENT) $(srcdir)/$$script || status=1; \
+	done; exit $$status
+
+include components/local.mk
+include src/base/local.mk
+include src/counters/local.mk
+include src/timing/local.mk
+include src/format/local.mk
+include src/record/local.mk
+include src/analysis/local.mk
+include src/analysis/export/local.mk
+include src/analysis/compensate/local.mk
+include src/adapters/sde/local.mk
+include src/adapters/functions/local.mk
+include src/adapters/fortran/local.mk
+include src/adapters/perfflow/local.mk
+include src/adapters/ompt/local.mk
+include src/adapters/mpi/local.mk
+include utils/local.mk
+include tests/guest/local.mk
+include tests/stress/local.mk
+include tests/install/local.mk

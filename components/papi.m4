@@ -1,0 +1,1 @@
+PKG_CHECK_MODULES([PAPI], [papi])

@@ -1,0 +1,21 @@
+/* Numbers as users type and read them. Letter case, spaces and the locale do not matter. */
+#pragma once
+
+#include <stdint.h>
+
+/* "5ms", "1.5 s", "200us", "2min". A bare number counts in `default_ns`. -EINVAL or -ERANGE. */
+int tare_parse_duration(const char *text, uint64_t default_ns, uint64_t *ns);
+
+/* "4096", "4k", "1.5 GiB", "10MB". Every prefix is a power of 1024. -EINVAL or -ERANGE. */
+int tare_parse_size(const char *text, uint64_t *bytes);
+
+/* A whole number with nothing after it. -EINVAL or -ERANGE. */
+int tare_parse_count(const char *text, uint64_t *count);
+
+/* Returned by value, so that `tare_format_size(n).text` can be an argument of printf. */
+struct tare_text {
+    char text[32];
+};
+
+struct tare_text tare_format_duration(double ns); /* "1.25 ms" */
+struct tare_text tare_format_size(double bytes);  /* "3.50 MiB" */

@@ -1,0 +1,58 @@
+#include "base/signals.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+sigset_t tare_signals_block(void)
+{
+    sigset_t all, before;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    return before;
+}
+
+void tare_signals_restore(const sigset_t *mask)
+{
+    pthread_sigmask(SIG_SETMASK, mask, NULL);
+}
+
+static void discard_pending(int signal)
+{
+    sigset_t one;
+
+    sigemptyset(&one);
+    sigaddset(&one, signal);
+    sigtimedwait(&one, NULL, &(struct timespec){0});
+}
+
+int tare_write_quietly(int fd, const void *data, size_t size)
+{
+    sigset_t raised_by_write, before;
+    int error = 0;
+
+    sigemptyset(&raised_by_write);
+    sigaddset(&raised_by_write, SIGPIPE);
+    sigaddset(&raised_by_write, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &raised_by_write, &before);
+    for (size_t done = 0; done < size && !error;) {
+        ssize_t written = write(fd, (const char *)data + done, size - done);
+        if (written >= 0)
+            done += written;
+        else if (errno != EINTR)
+            error = errno;
+    }
+    if (error == EPIPE || error == EFBIG)
+        discard_pending(error == EPIPE ? SIGPIPE : SIGXFSZ);
+    tare_signals_restore(&before);
+    return -error;
+}
+
+int tare_thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+    sigset_t before = tare_signals_block();
+    int error = pthread_create(thread, NULL, run, argument);
+
+    tare_signals_restore(&before);
+    return -error;
+}

@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# Sourced by each script of `make installcheck` and `make bench`, which set PREFIX, SOURCE, BUILD
+# and the compilers. The script then runs in a new empty folder, with the installed tare first in
+# PATH, and ends at its first failing command.
+set -euo pipefail
+
+export PATH=${PREFIX:?run this through make}/bin:$PATH:/usr/sbin:/sbin
+export PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig
+export LC_ALL=C
+unset "${!TARE_@}"
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+trap 'echo "FAIL: line $LINENO: $BASH_COMMAND" >&2' ERR
+cd "$scratch"
+
+fail() {
+    echo "FAIL: $*" >&2
+    exit 1
+}
+
+skip() {
+    echo "SKIP: $*" >&2
+    exit 77
+}
+
+# need COMMAND...
+need() {
+    local command
+    for command; do
+        command -v "$command" >/dev/null || skip "$command is not installed"
+    done
+}
+
+# expect WHAT WANTED GOT
+expect() {
+    [ "$2" = "$3" ] || fail "$1: wanted '$2', got '$3'"
+}
+
+# expect_match FILE REGEX
+expect_match() {
+    grep -Eaq -- "$2" "$1" || fail "no line matches '$2' in: $(head -c 4000 "$1")"
+}
+
+# expect_status STATUS COMMAND...: leaves the command's output in the files out and err.
+expect_status() {
+    local status=0
+    "${@:2}" >out 2>err || status=$?
+    [ "$status" = "$1" ] || fail "'${*:2}' exited with $status, not $1: $(head -c 4000 err)"
+}
+
+# build COMPILER OUTPUT ARGUMENT...: compiles against the installed tare, as a user does.
+build() {
+    local compiler flags
+    read -ra compiler <<<"$1"
+    read -ra flags < <(pkg-config --cflags --libs tare)
+    "${compiler[@]}" -O2 -g -D_GNU_SOURCE -Wall -Wextra -Werror -pthread -I"$SOURCE/tests" \
+        -o "$2" "${@:3}" "${flags[@]}"
+}

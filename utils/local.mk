@@ -1,0 +1,1 @@
+tare_SOURCES += utils/tare/main.c
