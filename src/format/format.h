@@ -1,0 +1,190 @@
+/* The bytes of a trace, as tare-trace(5) specifies them. Every later release reads them: add
+ * record types and trailing fields, and never change one.
+ *
+ * A trace is a folder with one file per process. A file is a header, then chunks. Each chunk
+ * belongs to one stream, whose chunks lie in time order: stream 0 holds names and properties, and
+ * each other stream is a thread. */
+#pragma once
+
+#include <stdint.h>
+
+#define TRACE_MAGIC "\x89tare\r\n\x1a"
+#define TRACE_SUFFIX ".tare"
+
+enum {
+    TRACE_VERSION = 1,
+    TRACE_BYTE_ORDER = 0x01020304,
+    TRACE_BLOCK = 4096, /* chunks start at multiples; a block that starts with 0 is a hole */
+    TRACE_CHUNK_MAX = 1 << 20,
+    TRACE_NAMES_MAX = 1 << 18, /* ids in one file */
+    TRACE_TEXT_MAX = 4095,     /* bytes of a name or of a property's value */
+    TRACE_DEPTH_MAX = 1 << 20,
+};
+
+/* What a name stands for. Recording can be switched by kind. */
+enum trace_kind {
+    KIND_USER,
+    KIND_FUNCTION,
+    KIND_OMP,      /* threads, parallel regions, implicit tasks, idling */
+    KIND_OMP_WORK, /* worksharing and masked constructs */
+    KIND_OMP_SYNC, /* barriers, taskwait, lock waits */
+    KIND_OMP_TASK,
+    KIND_MPI,
+    KIND_COUNTER,
+    KIND_COUNT
+};
+
+/* The header's `control`. Bit k switches kind k off. */
+enum {
+    CONTROL_KINDS = 0x7fff,
+    CONTROL_PAUSED = 0x8000,
+    CONTROL_SWITCHES = 0xffff,
+    CONTROL_EPOCH = 0x10000, /* the high half counts the changes */
+};
+
+/* The header's `flags`. They describe the recording, and a reader may ignore any of them. */
+enum {
+    FILE_MAPPED = 1,      /* written through shared mappings: crash-safe, and open to `tare ctl` */
+    FILE_THINNED = 2,     /* some calls are only in the tallies */
+    FILE_COMPENSATED = 4, /* tare's overhead has been taken off */
+    FILE_SAMPLER = 8,     /* holds counter samples, and no thread of the program */
+};
+
+/* One moment on both the file's clock and CLOCK_MONOTONIC_RAW. */
+struct trace_anchor {
+    uint64_t ticks, ns;
+};
+
+/* At `ns` of this process's CLOCK_MONOTONIC_RAW, rank 0's read ns + offset_ns. */
+struct trace_sync {
+    uint64_t ns;
+    int64_t offset_ns;
+    uint64_t uncertainty_ns;
+};
+
+struct trace_header {
+    char magic[8];
+    uint32_t byte_order, version;
+    uint32_t header_size; /* where the first chunk may start */
+    uint32_t features;    /* a reader refuses bits that it does not know; none is defined */
+    uint32_t flags;
+    int32_t pid, parent_pid;
+    int32_t rank, ranks; /* in MPI_COMM_WORLD; -1 and 0 outside MPI */
+    uint32_t sync_count;
+    uint64_t run;          /* equal in the files of one run */
+    uint64_t clock_domain; /* equal where CLOCK_MONOTONIC_RAW is the same clock */
+    uint64_t realtime_ns;  /* CLOCK_REALTIME at `first` */
+
+    /* Ticks become ns along the line from `first` to latest[latest_index]. The two slots take
+     * turns, so that a crash never leaves half an anchor in use. */
+    struct trace_anchor first, latest[2];
+    uint32_t latest_index;
+    uint32_t stop_cause; /* the errno that first made a stream drop events, EFBIG for the cap */
+    struct trace_sync syncs[2];
+
+    uint64_t size;      /* a shorter file is truncated */
+    uint64_t end_ticks; /* when the process exited; 0 while it runs, or if it was killed */
+    uint64_t dropped;   /* events that no chunk's `dropped` counts */
+    char host[120];
+
+    uint32_t control; /* alone on its cache line, since every probe reads it */
+    uint32_t unused[15];
+};
+
+enum {
+    CHUNK_EVENTS = 0x73747665,  /* "evts" */
+    CHUNK_TALLIES = 0x796c6174, /* "taly" */
+};
+
+struct trace_chunk {
+    uint32_t magic; /* stored last */
+    uint32_t size;  /* bytes, with this header */
+    uint32_t stream;
+    int32_t tid;
+    uint64_t ticks;   /* what the first delta counts from */
+    uint64_t dropped; /* events after this chunk that found no room; it is the stream's last */
+    uint64_t dropped_until;
+};
+
+/* A thinned thread's exact totals, for every region that it measured, whether traced or not. They
+ * fill tally chunks, and are updated in place. An entry whose name is 0 is not in use. */
+struct trace_tally {
+    uint32_t name, unused;
+    uint64_t calls, total_ticks, self_ticks;
+};
+
+/* An event chunk holds 32-bit words, up to the first record that starts with 0. Each delta is the
+ * ticks since the stream's previous record.
+ *
+ *   1 name:12 delta:19                       a region begins
+ *   01 delta:30                              the innermost open region ends
+ *   00 type:6 flags:8 words:16, delta:32     then `words` words of payload; the first word is
+ *                                            stored last, so a record is whole or absent */
+#define WORD_BEGIN 0x80000000u
+#define WORD_END 0x40000000u
+enum {
+    BEGIN_DELTA_BITS = 19,
+    BEGIN_NAME_BITS = 12,
+    END_DELTA_BITS = 30,
+    RECORD_TYPE_SHIFT = 24,
+    RECORD_FLAGS_SHIFT = 16,
+    RECORD_WORDS_MAX = 0xffff,
+};
+
+/* A reader skips types that it does not know, and payload past the fields that it knows. */
+enum trace_type {
+    TRACE_TIME = 1,        /* uint64_t ticks, which replace the stream's time */
+    TRACE_BEGIN = 2,       /* uint32_t name */
+    TRACE_END = 3,         /* flags: END_* */
+    TRACE_SPAN_BEGIN = 4,  /* struct trace_span */
+    TRACE_SPAN_END = 5,    /* struct trace_span */
+    TRACE_MARK = 6,        /* uint32_t name */
+    TRACE_VALUE = 7,       /* struct trace_value */
+    TRACE_SAMPLE = 8,      /* struct trace_sample; flags: the event's status */
+    TRACE_STALL = 9,       /* uint64_t ticks that tare itself used, ending now */
+    TRACE_COST = 10,       /* struct trace_cost, which holds until the thread's next */
+    TRACE_PAUSED = 11,     /* from now, a switch makes this thread leave out spans or messages */
+    TRACE_THREAD = 12,     /* the thread's name and a NUL */
+    TRACE_THREAD_END = 13, /* the thread has exited */
+    TRACE_NAME = 14,     /* stream 0: struct trace_definition, then name and unit, each with NUL */
+    TRACE_PROPERTY = 15, /* stream 0: key and value, each with NUL */
+    TRACE_OPENMP_FIRST = 16,
+    TRACE_MPI_FIRST = 24,
+    TRACE_GAP = 63, /* never stored: the reader's report of a chunk's `dropped` */
+};
+
+enum {
+    END_FORCED = 1,     /* an outer region's end closed it */
+    END_UNFINISHED = 2, /* its thread, its process or the recording ended first */
+};
+
+struct __attribute__((packed)) trace_span {
+    uint32_t name;
+    uint64_t id;
+};
+
+struct __attribute__((packed)) trace_value {
+    uint32_t name;
+    double value;
+};
+
+struct __attribute__((packed)) trace_sample {
+    uint32_t name;
+    int64_t value; /* a counter's rise since sampling began, or a gauge's value */
+};
+
+struct trace_cost {
+    uint32_t region_milliticks; /* of one begin or end */
+    uint32_t record_milliticks; /* of one span event, mark or value */
+};
+
+enum {
+    NAME_GAUGE = 1,
+    NAME_MIRROR = 2,      /* other counters already include it */
+    NAME_PER_PROCESS = 4, /* counts the command, as CPU events do, and not the node */
+};
+
+struct trace_definition {
+    uint32_t name; /* from 1 */
+    uint16_t kind, flags;
+};

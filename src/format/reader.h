@@ -1,0 +1,95 @@
+/* Reads a trace as a stream of events, in memory that does not grow with their number.
+ * Times are ns on one timeline for all processes, on which the earliest starts at 0.
+ * A function that fails has logged the file and the cause. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/array.h"
+#include "format/format.h"
+
+/* Equal names of different processes are one name. */
+struct trace_name {
+    const char *text, *unit;
+    enum trace_kind kind;
+    unsigned flags; /* NAME_* */
+};
+
+struct trace_property {
+    const char *key, *value;
+};
+
+struct trace_process {
+    struct trace_header header;
+    const char *path;
+    const char *label; /* for people, as in "rank 3" or "solver 4711"; unique in the trace */
+    ARRAY(struct trace_property) properties; /* "program", "command", ... */
+    ARRAY(uint32_t) names;                   /* the file's ids -> indexes of the trace's names */
+    double ns_per_tick;
+    int64_t start;
+    uint64_t clock_uncertainty_ns; /* against rank 0; 0 if it was not measured */
+    bool truncated;
+};
+
+struct trace_total {
+    uint32_t name;
+    uint64_t calls, total_ns, self_ns;
+};
+
+struct trace_thread {
+    uint32_t process;
+    int32_t tid;
+    const char *label;                 /* for people; unique in the process */
+    uint64_t dropped;                  /* events */
+    ARRAY(struct trace_total) tallies; /* exact totals, if the thread was thinned */
+};
+
+/* Processes are sorted by rank and then by start, and threads by process and then by start. */
+struct trace {
+    ARRAY(struct trace_name) names;
+    ARRAY(struct trace_process) processes;
+    ARRAY(struct trace_thread) threads;
+    uint64_t bytes;
+};
+
+/* Begins and ends always balance: the reader ends what is still open when a thread's events run
+ * out, with END_UNFINISHED. A thread's times never decrease. */
+struct trace_event {
+    int64_t time;
+    uint8_t type;  /* enum trace_type, or one that only an adapter's analysis knows */
+    uint8_t flags; /* as stored */
+    uint32_t thread;
+    uint32_t name;  /* index of the trace's names, where the type has one; an end has its begin's */
+    uint32_t depth; /* open regions around it */
+    union {
+        int64_t begin;    /* TRACE_END: the time of its begin */
+        uint64_t id;      /* TRACE_SPAN_* */
+        double value;     /* TRACE_VALUE */
+        int64_t sample;   /* TRACE_SAMPLE */
+        int64_t duration; /* TRACE_STALL, which ends now; TRACE_GAP, which starts now */
+    };
+    const void *payload; /* as stored, 4-byte aligned; valid until the cursor's next event */
+    uint32_t payload_size;
+};
+
+/* `path` is a trace's folder, or one of its files. */
+int trace_open(const char *path, struct trace **trace);
+void trace_close(struct trace *trace);
+
+/* Logs what a user must know: truncated files, killed processes, dropped events, thinning. */
+void trace_log_notices(const struct trace *trace);
+
+/* Any number of cursors may be open at once, over any number of files. */
+struct trace_cursor;
+
+struct trace_cursor *trace_read_thread(struct trace *trace, uint32_t thread);
+
+/* Every thread's events in time order. */
+struct trace_cursor *trace_read_merged(struct trace *trace);
+
+/* Returns 1, or 0 after the last event, or -EBADMSG for a corrupt trace. Shows progress when it
+ * takes long and stderr is a terminal. */
+int trace_next(struct trace_cursor *cursor, struct trace_event *event);
+
+void trace_cursor_close(struct trace_cursor *cursor);

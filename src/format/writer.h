@@ -1,0 +1,84 @@
+/* Writes one file of a trace. It never uses malloc, stdio or a lock, so probes can call it from
+ * signal handlers. Times are ticks. Different streams may be written by different threads. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+#include "format/format.h"
+
+/* A chunk that is being filled. */
+struct tare_chunk {
+    struct trace_chunk *memory;
+    uint64_t offset;
+};
+
+struct tare_stream {
+    uint32_t *cursor;
+    uint32_t *low; /* once the cursor is here, only a few more records fit */
+    uint64_t last; /* the time of the latest record */
+    struct tare_file *file;
+    struct tare_chunk chunk;
+    uint32_t number;
+    int32_t tid;
+    bool full; /* no room was to be had, so every later event is counted as dropped */
+};
+
+struct tare_file {
+    struct trace_header *header; /* the owner may change it until the file is closed */
+    char path[PATH_MAX];
+    struct tare_stream definitions;
+    uint64_t reserved, max_size;
+    uint32_t streams;
+    int fd;
+    dev_t device;
+    ino_t inode;
+};
+
+/* Creates FOLDER/HOST.PID.tare, or the same with a number if that exists. `header` gives what
+ * describes the process and its clock; FILE_MAPPED in its flags asks for mappings, and is cleared
+ * where there are none. A `max_size` of 0 is no cap. */
+int tare_file_create(struct tare_file *file, const char *folder, const struct trace_header *header,
+                     uint64_t max_size);
+
+/* One thread at a time. An id must be defined before a stream uses it. */
+int tare_file_define(struct tare_file *file, struct trace_definition definition, const char *name,
+                     const char *unit);
+int tare_file_property(struct tare_file *file, const char *key, const char *value);
+void tare_file_anchor(struct tare_file *file, struct trace_anchor anchor);
+
+/* Stores the header and the names of a file that is not mapped. */
+int tare_file_flush(struct tare_file *file);
+
+/* After its streams. Returns the first error that cost the file any data. */
+int tare_file_close(struct tare_file *file);
+
+void tare_stream_open(struct tare_stream *stream, struct tare_file *file, int32_t tid,
+                      uint64_t ticks);
+void tare_stream_close(struct tare_stream *stream);
+
+/* A time before the stream's latest is raised to it. */
+void tare_stream_begin(struct tare_stream *stream, uint64_t ticks, uint32_t name);
+void tare_stream_end(struct tare_stream *stream, uint64_t ticks, unsigned flags);
+void tare_stream_put(struct tare_stream *stream, uint64_t ticks, unsigned type, unsigned flags,
+                     const void *payload, size_t size);
+
+/* Moves on to a new chunk. Writing does so when it must; this lets the caller pick the moment. */
+void tare_stream_renew(struct tare_stream *stream);
+
+/* A thread's tallies. All zero is none. */
+struct tare_tallies {
+    struct tare_chunk chunks[64];
+    uint32_t count, used; /* chunks, and entries of the last */
+};
+
+/* A new entry that the caller updates in place until the tallies are closed, or NULL. */
+struct trace_tally *tare_tallies_add(struct tare_tallies *tallies, const struct tare_stream *stream,
+                                     uint32_t name);
+void tare_tallies_close(struct tare_tallies *tallies, struct tare_file *file);
+
+/* For a file that is not mapped: store what is there so far. Any thread may call them. */
+void tare_stream_flush(const struct tare_stream *stream);
+void tare_tallies_flush(const struct tare_tallies *tallies, struct tare_file *file);

@@ -1,0 +1,34 @@
+/* What libtare offers its adapters beyond tare.h, with the same guarantees. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "format/format.h"
+#include "tare.h"
+
+/* As tare_region. A name keeps the kind that it was first given. */
+tare_region_t tare_region_of_kind(const char *name, enum trace_kind kind);
+
+/* The probes' clock, in ticks. */
+uint64_t tare_now(void);
+
+/* As tare_begin and tare_end, for events that share one clock read or are known late. A time
+ * before the thread's latest event is raised to it. */
+void tare_begin_at(tare_region_t region, uint64_t ticks);
+void tare_end_at(tare_region_t region, uint64_t ticks);
+
+/* Appends a record to this thread's trace, unless there is none or `kind` is switched off.
+ * With `ticks` 0 it has the time of the thread's latest event, and costs no clock read. */
+void tare_emit(enum trace_kind kind, uint64_t ticks, unsigned type, unsigned flags,
+               const void *payload, size_t size);
+
+/* Says that this thread has worked for tare since `ticks`, as in resolving a name, so that
+ * compensation can take the time off. */
+void tare_stalled_since(uint64_t ticks);
+
+/* Starts this process's trace if one is asked for, and returns its header, or NULL. The MPI adapter
+ * fills in `rank`, `ranks` and `syncs`. */
+struct trace_header *tare_trace_header(void);
+
+void tare_trace_property(const char *key, const char *value);
