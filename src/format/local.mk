@@ -1,0 +1,2 @@
+# The reader is part of libanalysis.
+libcore_la_SOURCES += src/format/chunk.c src/format/file.c src/format/stream.c src/format/tallies.c

@@ -55,6 +55,9 @@ int tare_file_flush(struct tare_file *file);
 /* After its streams. Returns the first error that cost the file any data. */
 int tare_file_close(struct tare_file *file);
 
+/* In the child of a fork: lets go of the parent's file without writing to it. */
+void tare_file_abandon(struct tare_file *file);
+
 void tare_stream_open(struct tare_stream *stream, struct tare_file *file, int32_t tid,
                       uint64_t ticks);
 void tare_stream_close(struct tare_stream *stream);
@@ -65,13 +68,17 @@ void tare_stream_end(struct tare_stream *stream, uint64_t ticks, unsigned flags)
 void tare_stream_put(struct tare_stream *stream, uint64_t ticks, unsigned type, unsigned flags,
                      const void *payload, size_t size);
 
-/* Moves on to a new chunk. Writing does so when it must; this lets the caller pick the moment. */
+/* Writing moves on to a new chunk when it must; these let the caller pick the moment. */
+bool tare_stream_fits(const struct tare_stream *stream, size_t payload_size);
 void tare_stream_renew(struct tare_stream *stream);
+
+/* Counts every later event as dropped. */
+void tare_stream_stop(struct tare_stream *stream);
 
 /* A thread's tallies. All zero is none. */
 struct tare_tallies {
-    struct tare_chunk chunks[64];
-    uint32_t count, used; /* chunks, and entries of the last */
+    struct tare_chunk chunks[20]; /* doubling, they hold TRACE_NAMES_MAX entries */
+    uint32_t count, used;         /* chunks, and entries of the last */
 };
 
 /* A new entry that the caller updates in place until the tallies are closed, or NULL. */

@@ -1,0 +1,197 @@
+#include "format/chunk.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
+static size_t whole_pages(size_t size)
+{
+    size_t page = getpagesize();
+
+    return (size + page - 1) & -page;
+}
+
+static bool is_ours(const struct tare_file *file, int fd)
+{
+    struct stat status;
+
+    return fstat(fd, &status) == 0 && status.st_dev == file->device && status.st_ino == file->inode;
+}
+
+/* Programs close descriptors that are not theirs, and then reuse the number. */
+static int descriptor(struct tare_file *file)
+{
+    int fd = __atomic_load_n(&file->fd, __ATOMIC_RELAXED);
+
+    if (is_ours(file, fd))
+        return fd;
+    int reopened = open(file->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (reopened < 0)
+        return -errno;
+    if (!is_ours(file, reopened)) {
+        close(reopened);
+        return -ESTALE;
+    }
+    /* Out of the way of a program that expects its next open to give 0, 1 or 2. */
+    fd = fcntl(reopened, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    int error = errno;
+    close(reopened);
+    if (fd < 0)
+        return -error;
+    __atomic_store_n(&file->fd, fd, __ATOMIC_RELAXED);
+    return fd;
+}
+
+/* Writes `data`, or zeros for NULL. */
+static int write_at(int fd, const void *data, size_t size, uint64_t offset)
+{
+    static char zeros[TRACE_CHUNK_MAX];
+
+    for (size_t done = 0; done < size;) {
+        ssize_t written =
+            pwrite(fd, (data ? (const char *)data : zeros) + done, size - done, offset + done);
+        if (written < 0 && errno != EINTR)
+            return -errno;
+        done += written > 0 ? written : 0;
+    }
+    return 0;
+}
+
+int chunk_note_failure(struct tare_file *file, int error)
+{
+    uint32_t none = 0;
+
+    if (error)
+        __atomic_compare_exchange_n(&file->header->stop_cause, &none, -error, false,
+                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    return error;
+}
+
+/* Writing past RLIMIT_FSIZE would raise SIGXFSZ. */
+static bool fits(const struct tare_file *file, uint64_t end)
+{
+    struct rlimit limit;
+
+    return (!file->max_size || end <= file->max_size) &&
+           (getrlimit(RLIMIT_FSIZE, &limit) != 0 || end <= limit.rlim_cur);
+}
+
+static int reserve(struct tare_file *file, size_t size, uint64_t *offset)
+{
+    *offset = __atomic_load_n(&file->reserved, __ATOMIC_RELAXED);
+    do {
+        if (!fits(file, *offset + size))
+            return -EFBIG;
+    } while (!__atomic_compare_exchange_n(&file->reserved, offset, *offset + size, true,
+                                          __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+    return 0;
+}
+
+/* The zeros claim the space, so a full disk is an error here and no SIGBUS later. They also fill
+ * the page cache in large pieces, which is cheaper than faulting fallocate's pages in. */
+static int claim(struct tare_file *file, size_t size, uint64_t *offset)
+{
+    int fd = descriptor(file);
+    int error = fd < 0 ? fd : reserve(file, size, offset);
+
+    if (!error)
+        error = write_at(fd, NULL, size, *offset);
+    return error ? error : fd;
+}
+
+static void *map(int fd, bool shared, size_t size, uint64_t offset)
+{
+    void *memory =
+        shared ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset)
+               : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    if (memory == MAP_FAILED)
+        return NULL;
+    madvise(memory, size, MADV_POPULATE_WRITE);
+    return memory;
+}
+
+static int store(struct tare_file *file, const void *memory, size_t size, uint64_t offset)
+{
+    if (file->header->flags & FILE_MAPPED)
+        return 0;
+    int fd = descriptor(file);
+    return chunk_note_failure(file, fd < 0 ? fd : write_at(fd, memory, size, offset));
+}
+
+int chunk_append(struct tare_chunk *chunk, struct tare_file *file, struct trace_chunk header)
+{
+    uint32_t magic = header.magic;
+    int fd = claim(file, header.size = whole_pages(header.size), &chunk->offset);
+
+    if (fd < 0)
+        return fd;
+    chunk->memory = map(fd, file->header->flags & FILE_MAPPED, header.size, chunk->offset);
+    if (!chunk->memory)
+        return -errno;
+    header.magic = 0;
+    *chunk->memory = header;
+    /* Release: a live reader that sees the magic sees the rest of the header. */
+    __atomic_store_n(&chunk->memory->magic, magic, __ATOMIC_RELEASE);
+
+    uint64_t end = chunk->offset + header.size;
+    uint64_t size = __atomic_load_n(&file->header->size, __ATOMIC_RELAXED);
+    while (size < end && !__atomic_compare_exchange_n(&file->header->size, &size, end, true,
+                                                      __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
+    return 0;
+}
+
+void chunk_store(const struct tare_chunk *chunk, struct tare_file *file)
+{
+    if (chunk->memory)
+        store(file, chunk->memory, chunk->memory->size, chunk->offset);
+}
+
+void chunk_release(struct tare_chunk *chunk, struct tare_file *file)
+{
+    chunk_store(chunk, file);
+    if (chunk->memory)
+        munmap(chunk->memory, chunk->memory->size);
+    chunk->memory = NULL;
+}
+
+int chunk_create_header(struct tare_file *file, const struct trace_header *header)
+{
+    size_t size = whole_pages(sizeof *header);
+    uint64_t offset;
+    int fd = claim(file, size, &offset);
+
+    if (fd < 0)
+        return fd;
+    struct trace_header *shared = header->flags & FILE_MAPPED ? map(fd, true, size, 0) : NULL;
+    file->header = shared ? shared : map(fd, false, size, 0);
+    if (!file->header)
+        return -errno;
+    *file->header = *header;
+    file->header->size = file->header->header_size = size;
+    if (!shared)
+        file->header->flags &= ~FILE_MAPPED;
+    return chunk_store_header(file);
+}
+
+int chunk_store_header(struct tare_file *file)
+{
+    return store(file, file->header, sizeof *file->header, 0);
+}
+
+void chunk_release_header(struct tare_file *file)
+{
+    if (file->header)
+        munmap(file->header, file->header->header_size);
+    if (is_ours(file, file->fd))
+        close(file->fd);
+    file->header = NULL;
+}

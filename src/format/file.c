@@ -1,0 +1,121 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "format/chunk.h"
+#include "format/stream.h"
+
+/* O_EXCL needs no lock, and keeps ranks with equal host name and pid apart. */
+static int create_unique(struct tare_file *file, const char *folder,
+                         const struct trace_header *header)
+{
+    char host[sizeof header->host], number[16] = "";
+    struct stat status;
+    int fd;
+
+    snprintf(host, sizeof host, "%s", header->host[0] ? header->host : "host");
+    for (char *byte = host; *byte; byte++)
+        if (*byte == '/' || (*byte == '.' && byte == host))
+            *byte = '_';
+    for (int attempt = 2;; attempt++) {
+        if (snprintf(file->path, sizeof file->path, "%s/%s.%d%s" TRACE_SUFFIX, folder, host,
+                     header->pid, number) >= (int)sizeof file->path)
+            return -ENAMETOOLONG;
+        fd = open(file->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+        if (fd >= 0)
+            break;
+        if (errno != EEXIST)
+            return -errno;
+        snprintf(number, sizeof number, ".%d", attempt);
+    }
+    int error = fstat(fd, &status) ? -errno : 0;
+    close(fd);
+    if (error)
+        return error;
+    file->device = status.st_dev;
+    file->inode = status.st_ino;
+    return 0;
+}
+
+int tare_file_create(struct tare_file *file, const char *folder, const struct trace_header *header,
+                     uint64_t max_size)
+{
+    struct trace_header complete = *header;
+
+    *file = (struct tare_file){.fd = -1, .max_size = max_size};
+    memcpy(complete.magic, TRACE_MAGIC, sizeof complete.magic);
+    complete.byte_order = TRACE_BYTE_ORDER;
+    complete.version = TRACE_VERSION;
+    int error = create_unique(file, folder, header);
+    if (error)
+        return error;
+    error = chunk_create_header(file, &complete);
+    if (error) {
+        chunk_release_header(file);
+        unlink(file->path);
+        return error;
+    }
+    tare_stream_open(&file->definitions, file, 0, 0);
+    return 0;
+}
+
+static int define(struct tare_file *file, unsigned type, const void *head, size_t head_size,
+                  const char *first, const char *second)
+{
+    size_t first_size = strnlen(first, TRACE_TEXT_MAX);
+    size_t second_size = strnlen(second, TRACE_TEXT_MAX);
+    size_t size = head_size + first_size + 1 + second_size + 1;
+    char *payload = (char *)stream_reserve(&file->definitions, 0, size);
+
+    if (!payload)
+        return -(int)file->header->stop_cause;
+    /* A new chunk is all zero, which ends both texts. */
+    memcpy(payload, head, head_size);
+    memcpy(payload + head_size, first, first_size);
+    memcpy(payload + head_size + first_size + 1, second, second_size);
+    stream_commit(&file->definitions, type, 0, size);
+    return 0;
+}
+
+int tare_file_define(struct tare_file *file, struct trace_definition definition, const char *name,
+                     const char *unit)
+{
+    return define(file, TRACE_NAME, &definition, sizeof definition, name, unit ? unit : "");
+}
+
+int tare_file_property(struct tare_file *file, const char *key, const char *value)
+{
+    return define(file, TRACE_PROPERTY, "", 0, key, value);
+}
+
+void tare_file_anchor(struct tare_file *file, struct trace_anchor anchor)
+{
+    uint32_t spare = !file->header->latest_index;
+
+    file->header->latest[spare] = anchor;
+    /* Release: the slot is whole before it is in use. */
+    __atomic_store_n(&file->header->latest_index, spare, __ATOMIC_RELEASE);
+}
+
+int tare_file_flush(struct tare_file *file)
+{
+    tare_stream_flush(&file->definitions);
+    return chunk_store_header(file);
+}
+
+int tare_file_close(struct tare_file *file)
+{
+    tare_stream_close(&file->definitions);
+    chunk_store_header(file);
+    int error = -(int)file->header->stop_cause;
+    chunk_release_header(file);
+    return error;
+}
+
+void tare_file_abandon(struct tare_file *file)
+{
+    chunk_release_header(file);
+}

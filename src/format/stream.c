@@ -1,0 +1,167 @@
+#include "format/stream.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "format/chunk.h"
+
+enum {
+    HEAD_WORDS = 2,
+    TIME_WORDS = HEAD_WORDS + 2,
+    SPARE_WORDS = 32, /* after `low` */
+};
+
+static size_t words_for(size_t size)
+{
+    return (size + 3) / 4;
+}
+
+void tare_stream_open(struct tare_stream *stream, struct tare_file *file, int32_t tid,
+                      uint64_t ticks)
+{
+    uint32_t number = __atomic_fetch_add(&file->streams, 1, __ATOMIC_RELAXED);
+
+    *stream = (struct tare_stream){.file = file, .number = number, .tid = tid, .last = ticks};
+}
+
+void tare_stream_close(struct tare_stream *stream)
+{
+    chunk_release(&stream->chunk, stream->file);
+    tare_stream_stop(stream);
+}
+
+void tare_stream_flush(const struct tare_stream *stream)
+{
+    chunk_store(&stream->chunk, stream->file);
+}
+
+void tare_stream_stop(struct tare_stream *stream)
+{
+    stream->full = true;
+    stream->cursor = stream->low = NULL;
+}
+
+/* Chunks double, so a short thread costs one page and a long one few system calls. Near a limit,
+ * smaller ones use what is left. */
+static void renew(struct tare_stream *stream, size_t words)
+{
+    struct tare_chunk next = {0};
+    size_t least = sizeof *next.memory + 4 * (words + SPARE_WORDS + 1);
+    size_t size = stream->chunk.memory ? 2 * stream->chunk.memory->size : 0;
+    struct trace_chunk header = {
+        .magic = CHUNK_EVENTS, .stream = stream->number, .tid = stream->tid, .ticks = stream->last};
+    int error;
+
+    if (stream->full)
+        return;
+    size = size < TRACE_CHUNK_MAX ? size : TRACE_CHUNK_MAX;
+    do {
+        header.size = size > least ? size : least;
+        size /= 2;
+        error = chunk_append(&next, stream->file, header);
+    } while (error == -EFBIG && header.size > least);
+    if (error) {
+        chunk_note_failure(stream->file, error);
+        tare_stream_stop(stream);
+        return;
+    }
+    struct tare_chunk previous = stream->chunk;
+    stream->chunk = next;
+    stream->cursor = (uint32_t *)(next.memory + 1);
+    stream->low = (uint32_t *)next.memory + next.memory->size / 4 - SPARE_WORDS;
+    chunk_release(&previous, stream->file);
+}
+
+void tare_stream_renew(struct tare_stream *stream)
+{
+    renew(stream, 0);
+}
+
+bool tare_stream_fits(const struct tare_stream *stream, size_t size)
+{
+    return stream->cursor && stream->low - stream->cursor + SPARE_WORDS >=
+                                 (ptrdiff_t)(TIME_WORDS + HEAD_WORDS + words_for(size));
+}
+
+/* tare's notes about itself are not the program's events. */
+static void drop(struct tare_stream *stream, uint64_t ticks, unsigned type)
+{
+    struct trace_chunk *chunk = stream->chunk.memory;
+
+    stream->last = ticks > stream->last ? ticks : stream->last;
+    if (type >= TRACE_STALL && type < TRACE_OPENMP_FIRST)
+        return;
+    if (chunk) {
+        chunk->dropped++;
+        chunk->dropped_until = stream->last;
+    } else {
+        __atomic_fetch_add(&stream->file->header->dropped, 1, __ATOMIC_RELAXED);
+    }
+}
+
+uint32_t *stream_reserve(struct tare_stream *stream, uint64_t ticks, size_t size)
+{
+    if (!tare_stream_fits(stream, size))
+        renew(stream, TIME_WORDS + HEAD_WORDS + words_for(size));
+    if (stream->full)
+        return NULL;
+    if (ticks < stream->last)
+        ticks = stream->last;
+    if (ticks - stream->last > UINT32_MAX) {
+        memcpy(stream->cursor + HEAD_WORDS, &ticks, sizeof ticks);
+        stream_commit(stream, TRACE_TIME, 0, sizeof ticks);
+        stream->last = ticks;
+    }
+    stream->cursor[1] = ticks - stream->last;
+    stream->last = ticks;
+    return stream->cursor + HEAD_WORDS;
+}
+
+void stream_commit(struct tare_stream *stream, unsigned type, unsigned flags, size_t size)
+{
+    stream_publish(stream,
+                   type << RECORD_TYPE_SHIFT | flags << RECORD_FLAGS_SHIFT | words_for(size),
+                   HEAD_WORDS + words_for(size));
+}
+
+void tare_stream_put(struct tare_stream *stream, uint64_t ticks, unsigned type, unsigned flags,
+                     const void *payload, size_t size)
+{
+    uint32_t *place =
+        words_for(size) <= RECORD_WORDS_MAX ? stream_reserve(stream, ticks, size) : NULL;
+
+    if (!place) {
+        if (stream->full)
+            drop(stream, ticks, type);
+        else
+            __atomic_fetch_add(&stream->file->header->dropped, 1, __ATOMIC_RELAXED);
+        return;
+    }
+    if (size)
+        memcpy(place, payload, size);
+    stream_commit(stream, type, flags, size);
+}
+
+static bool put_word(struct tare_stream *stream, uint64_t ticks, uint32_t word, int delta_bits)
+{
+    uint64_t delta = ticks > stream->last ? ticks - stream->last : 0;
+
+    if (delta >> delta_bits || !tare_stream_fits(stream, 0))
+        return false;
+    stream_publish(stream, word | delta, 1);
+    stream->last += delta;
+    return true;
+}
+
+void tare_stream_begin(struct tare_stream *stream, uint64_t ticks, uint32_t name)
+{
+    if (name >> BEGIN_NAME_BITS ||
+        !put_word(stream, ticks, stream_begin_word(name), BEGIN_DELTA_BITS))
+        tare_stream_put(stream, ticks, TRACE_BEGIN, 0, &name, sizeof name);
+}
+
+void tare_stream_end(struct tare_stream *stream, uint64_t ticks, unsigned flags)
+{
+    if (flags || !put_word(stream, ticks, WORD_END, END_DELTA_BITS))
+        tare_stream_put(stream, ticks, TRACE_END, flags, NULL, 0);
+}

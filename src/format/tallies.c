@@ -1,0 +1,43 @@
+#include "base/array.h"
+#include "format/chunk.h"
+
+static size_t capacity(const struct trace_chunk *chunk)
+{
+    return (chunk->size - sizeof *chunk) / sizeof(struct trace_tally);
+}
+
+struct trace_tally *tare_tallies_add(struct tare_tallies *tallies, const struct tare_stream *stream,
+                                     uint32_t name)
+{
+    struct trace_chunk *chunk = tallies->count ? tallies->chunks[tallies->count - 1].memory : NULL;
+
+    if (!chunk || tallies->used == capacity(chunk)) {
+        struct trace_chunk header = {.magic = CHUNK_TALLIES,
+                                     .size = TRACE_BLOCK,
+                                     .stream = stream->number,
+                                     .tid = stream->tid};
+        if (chunk)
+            header.size = chunk->size < TRACE_CHUNK_MAX / 2 ? 2 * chunk->size : TRACE_CHUNK_MAX;
+        if (tallies->count == COUNT_OF(tallies->chunks) ||
+            chunk_note_failure(
+                stream->file, chunk_append(&tallies->chunks[tallies->count], stream->file, header)))
+            return NULL;
+        chunk = tallies->chunks[tallies->count++].memory;
+        tallies->used = 0;
+    }
+    struct trace_tally *tally = (struct trace_tally *)(chunk + 1) + tallies->used++;
+    tally->name = name;
+    return tally;
+}
+
+void tare_tallies_flush(const struct tare_tallies *tallies, struct tare_file *file)
+{
+    for (uint32_t i = 0; i < tallies->count; i++)
+        chunk_store(&tallies->chunks[i], file);
+}
+
+void tare_tallies_close(struct tare_tallies *tallies, struct tare_file *file)
+{
+    while (tallies->count)
+        chunk_release(&tallies->chunks[--tallies->count], file);
+}
