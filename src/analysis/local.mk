@@ -1,0 +1,10 @@
+libanalysis_la_SOURCES += src/format/reader/chunks.c src/format/reader/contents.c \
+	src/format/reader/cursor.c src/format/reader/header.c src/format/reader/io.c \
+	src/format/reader/labels.c src/format/reader/merge.c src/format/reader/notices.c \
+	src/format/reader/scanner.c src/format/reader/timeline.c src/format/reader/trace.c
+
+libtest_la_SOURCES += tests/support/traces.c
+
+check_PROGRAMS += tests/unit/reader/run
+tests_unit_reader_run_SOURCES = tests/unit/reader/cursor.c tests/unit/reader/describe.c
+tests_unit_reader_run_LDADD = libtest.la libanalysis.la libcore.la

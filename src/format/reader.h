@@ -9,6 +9,8 @@
 #include "base/array.h"
 #include "format/format.h"
 
+#define TRACE_NO_NAME UINT32_MAX
+
 /* Equal names of different processes are one name. */
 struct trace_name {
     const char *text, *unit;
@@ -30,6 +32,10 @@ struct trace_process {
     int64_t start;
     uint64_t clock_uncertainty_ns; /* against rank 0; 0 if it was not measured */
     bool truncated;
+    bool replaced;                       /* by exec: a later file has the same pid */
+    int64_t end;                         /* its exit, or else the last time known */
+    uint32_t first_thread, thread_count; /* its threads, unless the trace is being followed */
+    struct trace_file *file;             /* the reader's own */
 };
 
 struct trace_total {
@@ -43,14 +49,18 @@ struct trace_thread {
     const char *label;                 /* for people; unique in the process */
     uint64_t dropped;                  /* events */
     ARRAY(struct trace_total) tallies; /* exact totals, if the thread was thinned */
+    int64_t start, end;                /* none of its events lies outside */
+    struct trace_stream *stream;       /* the reader's own */
 };
 
-/* Processes are sorted by rank and then by start, and threads by process and then by start. */
+/* Processes are sorted by rank (those without come last) and then by start, and threads by process
+ * and then by start. There may be none of either, if every file was cut short. */
 struct trace {
     ARRAY(struct trace_name) names;
     ARRAY(struct trace_process) processes;
     ARRAY(struct trace_thread) threads;
     uint64_t bytes;
+    int64_t end; /* no event is later */
 };
 
 /* Begins and ends always balance: the reader ends what is still open when a thread's events run
@@ -73,20 +83,42 @@ struct trace_event {
     uint32_t payload_size;
 };
 
-/* `path` is a trace's folder, or one of its files. */
+/* `path` is a trace's folder, or one of its files. Of a running program, it gives what has been
+ * written so far, and the same to every cursor. */
 int trace_open(const char *path, struct trace **trace);
 void trace_close(struct trace *trace);
+
+/* As trace_open, for a trace that grows. Each trace_refresh appends the new names, processes and
+ * threads, and lets the threads' cursors go on from where they returned 0. Open regions stay open,
+ * and times are those of CLOCK_REALTIME. The folder may still be empty. */
+int trace_follow(const char *path, struct trace **trace);
+int trace_refresh(struct trace *trace);
+
+/* The last value of `key`, or NULL. */
+const char *trace_property(const struct trace_process *process, const char *key);
+
+/* For an id in an adapter's payload: its index of the trace's names, or TRACE_NO_NAME. */
+static inline uint32_t trace_name_of(const struct trace_process *process, uint32_t id)
+{
+    return id < process->names.count ? process->names.items[id] : TRACE_NO_NAME;
+}
 
 /* Logs what a user must know: truncated files, killed processes, dropped events, thinning. */
 void trace_log_notices(const struct trace *trace);
 
-/* Any number of cursors may be open at once, over any number of files. */
+/* Any number of cursors may be open at once, over any number of files. Opening one gives NULL when
+ * memory runs out. A trace and its cursors belong to one thread. */
 struct trace_cursor;
 
 struct trace_cursor *trace_read_thread(struct trace *trace, uint32_t thread);
 
 /* Every thread's events in time order. */
 struct trace_cursor *trace_read_merged(struct trace *trace);
+
+/* The same for `count` threads from `first`, and only for `types`, a sum of TRACE_TYPE(type). */
+#define TRACE_TYPE(type) (UINT64_C(1) << (type))
+struct trace_cursor *trace_read_selected(struct trace *trace, uint32_t first, uint32_t count,
+                                         uint64_t types);
 
 /* Returns 1, or 0 after the last event, or -EBADMSG for a corrupt trace. Shows progress when it
  * takes long and stderr is a terminal. */

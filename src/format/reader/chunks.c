@@ -1,0 +1,160 @@
+/* Finds a file's chunks, and gives each to its stream. */
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "format/reader/private.h"
+
+static struct trace_stream *stream_for(struct trace_file *file, const struct trace_chunk *chunk)
+{
+    struct trace *trace = &file->reader->trace;
+
+    if (chunk->stream == 0)
+        return &file->definitions;
+    const uint64_t *known = tare_map_find(&file->threads, chunk->stream, 0);
+    if (known)
+        return trace->threads.items[*known].stream;
+
+    struct trace_stream *stream = calloc(1, sizeof *stream);
+    struct trace_thread *thread = stream ? ARRAY_APPEND(&trace->threads) : NULL;
+    if (!thread) {
+        free(stream);
+        return NULL;
+    }
+    *thread = (struct trace_thread){.process = file->process, .tid = chunk->tid, .stream = stream};
+    stream->file = file;
+    stream->first_ticks = stream->end.ticks = chunk->ticks ? chunk->ticks : file->first_ticks;
+    uint64_t *index = tare_map_add(&file->threads, chunk->stream, 0);
+    if (!index)
+        return NULL;
+    *index = trace->threads.count - 1;
+    return stream;
+}
+
+static int add_chunk(struct trace_file *file, const struct trace_chunk *chunk, uint64_t offset)
+{
+    struct chunk_place place = {offset / TRACE_BLOCK, chunk->size};
+    struct trace_stream *stream = stream_for(file, chunk);
+
+    if (!stream)
+        return reader_out_of_memory(file->reader);
+    __auto_type chunks = chunk->magic == CHUNK_EVENTS ? &stream->chunks : &stream->tally_chunks;
+    if (ARRAY_EXTEND(chunks, chunks->count + 1))
+        return reader_out_of_memory(file->reader);
+    size_t i = chunks->count - 1;
+    for (; i > 0 && chunks->items[i - 1].block > place.block; i--)
+        chunks->items[i] = chunks->items[i - 1];
+    chunks->items[i] = place;
+    if (chunk->magic == CHUNK_EVENTS && i == 0)
+        stream->first_ticks = chunk->ticks;
+    if (chunk->magic == CHUNK_EVENTS && chunk->stream)
+        file->reader->progress.total += chunk->size;
+    return 0;
+}
+
+static bool is_chunk(const struct trace_chunk *chunk)
+{
+    return (chunk->magic == CHUNK_EVENTS || chunk->magic == CHUNK_TALLIES) &&
+           chunk->size >= sizeof *chunk && chunk->size <= TRACE_CHUNK_MAX;
+}
+
+/* The next block that may hold data, which in a sparse file can be far away. */
+static uint64_t skip_block(const struct trace_file *file, uint64_t offset)
+{
+    off_t data = lseek(file->fd, offset + TRACE_BLOCK, SEEK_DATA);
+
+    if (data < 0 && errno == ENXIO)
+        return file->size;
+    return MAX(offset + TRACE_BLOCK, data < 0 ? 0 : (uint64_t)data / TRACE_BLOCK * TRACE_BLOCK);
+}
+
+/* Moves `offset` to the first block before `end` that is no hole, and says whether there is one. */
+static int find_block(struct trace_file *file, uint64_t *offset, uint64_t end,
+                      struct trace_chunk *chunk)
+{
+    for (; *offset < end; *offset = skip_block(file, *offset)) {
+        ssize_t got = file_read(file, chunk, sizeof *chunk, *offset);
+        if (got < (ssize_t)sizeof *chunk)
+            return got < 0 ? got : 0;
+        if (chunk->magic)
+            return 1;
+    }
+    return 0;
+}
+
+/* As find_block. A running program may fill a hole just after we have passed its start, so what
+ * looks wrong is believed only when a second search ends at the same place. */
+static int find_chunk(struct trace_file *file, struct extent hole, uint64_t *offset,
+                      struct trace_chunk *chunk)
+{
+    for (uint64_t suspect = UINT64_MAX;; suspect = *offset) {
+        *offset = hole.start;
+        int found = find_block(file, offset, hole.end, chunk);
+        if (found <= 0 || is_chunk(chunk))
+            return found;
+        if (*offset >= suspect)
+            return file_corrupt(file, *offset, "a chunk's header is damaged");
+    }
+}
+
+static int add_hole(struct trace_file *file, uint64_t start, uint64_t end)
+{
+    struct extent *hole = file->holes.count ? &file->holes.items[file->holes.count - 1] : NULL;
+
+    if (start >= end)
+        return 0;
+    if (hole && hole->end == start)
+        start = hole->start; /* one chunk may come to lie across both */
+    else
+        hole = ARRAY_APPEND(&file->holes);
+    if (!hole)
+        return reader_out_of_memory(file->reader);
+    *hole = (struct extent){start, end};
+    return 0;
+}
+
+/* Adds the chunks in `hole` and the holes between them, and returns whether there was a chunk. */
+static int search_hole(struct trace_file *file, struct extent hole)
+{
+    struct trace_chunk chunk;
+    uint64_t offset, start = hole.start;
+    int found, error;
+
+    while ((found = find_chunk(file, hole, &offset, &chunk)) > 0) {
+        if ((error = add_hole(file, hole.start, offset)) ||
+            (error = add_chunk(file, &chunk, offset)))
+            return error;
+        hole.start = offset + roundup(chunk.size, TRACE_BLOCK);
+        file->scanned = MAX(file->scanned, hole.start);
+    }
+    error = found ? found : add_hole(file, hole.start, hole.end);
+    return error ? error : hole.start != start;
+}
+
+static int search_holes(struct trace_file *file)
+{
+    __auto_type holes = file->holes;
+    int result = 0;
+
+    file->holes = (__typeof__(holes)){0};
+    for (size_t i = 0; i < holes.count && result >= 0; i++) {
+        int found = search_hole(file, holes.items[i]);
+        result = found ? found : result;
+    }
+    free(holes.items);
+    return result;
+}
+
+int file_find_chunks(struct trace_file *file)
+{
+    uint64_t end = roundup(file->size, TRACE_BLOCK);
+    int result = add_hole(file, file->scanned, end);
+
+    file->scanned = MAX(file->scanned, end);
+    /* A stream's chunks appear in order, so once a search finds nothing, none has been passed. */
+    if (!result)
+        while ((result = search_holes(file)) > 0)
+            ;
+    return result;
+}

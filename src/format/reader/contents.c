@@ -1,0 +1,212 @@
+/* What is read of a file before its events: names, properties, tallies and the threads' ends. */
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "format/reader/scanner.h"
+
+#define LOST_NAME "(name lost)"
+
+const char *reader_keep_text(struct reader *reader, const char *text)
+{
+    int number = tare_names_add(&reader->texts, text);
+
+    return number < 0 ? NULL : reader->texts.texts.items[number];
+}
+
+/* The text at `*offset` of the payload, which moves past it, or NULL if it has no end. */
+static const char *take_text(const struct record *record, size_t *offset)
+{
+    const char *text = (const char *)record->payload + *offset;
+    const char *end = memchr(text, '\0', record->size - *offset);
+
+    if (!end)
+        return NULL;
+    *offset += end - text + 1;
+    return text;
+}
+
+static int add_name(struct reader *reader, struct trace_name name)
+{
+    int index = tare_names_add(&reader->names, name.text);
+
+    if (index < 0)
+        return reader_out_of_memory(reader);
+    if ((size_t)index < reader->trace.names.count)
+        return index;
+    name.text = reader->names.texts.items[index];
+    name.unit = reader_keep_text(reader, name.unit);
+    if (!name.unit || ARRAY_EXTEND(&reader->trace.names, reader->trace.names.count + 1))
+        return reader_out_of_memory(reader);
+    reader->trace.names.items[index] = name;
+    return index;
+}
+
+static int define_name(struct scanner *scanner, const struct record *record)
+{
+    struct trace_process *process = process_of(scanner->file);
+    struct trace_definition definition;
+    size_t offset = sizeof definition, known = process->names.count;
+    const char *text = take_text(record, &offset);
+    const char *unit = text ? take_text(record, &offset) : NULL;
+
+    memcpy(&definition, record->payload, sizeof definition);
+    if (!unit || !definition.name || definition.name > TRACE_NAMES_MAX)
+        return scanner_corrupt(scanner, "a name's definition is damaged");
+    enum trace_kind kind = definition.kind < KIND_COUNT ? definition.kind : KIND_USER;
+    int index =
+        add_name(scanner->file->reader, (struct trace_name){text, unit, kind, definition.flags});
+    if (index < 0)
+        return index;
+    if (ARRAY_EXTEND(&process->names, definition.name + 1))
+        return reader_out_of_memory(scanner->file->reader);
+    while (known < process->names.count)
+        process->names.items[known++] = TRACE_NO_NAME;
+    process->names.items[definition.name] = index;
+    return 0;
+}
+
+static int define_property(struct scanner *scanner, const struct record *record)
+{
+    struct reader *reader = scanner->file->reader;
+    size_t offset = 0;
+    const char *key = take_text(record, &offset);
+    const char *value = key ? take_text(record, &offset) : NULL;
+
+    if (!value)
+        return scanner_corrupt(scanner, "a property is damaged");
+    struct trace_property kept = {reader_keep_text(reader, key), reader_keep_text(reader, value)};
+    struct trace_property *property =
+        kept.key && kept.value ? ARRAY_APPEND(&process_of(scanner->file)->properties) : NULL;
+    if (!property)
+        return reader_out_of_memory(reader);
+    *property = kept;
+    return 0;
+}
+
+/* Events can outlive their names where a file was cut, or is not complete. */
+static int allow_lost_names(struct trace_file *file)
+{
+    const struct trace_process *process = process_of(file);
+
+    if (!process->truncated && process->header.end_ticks && !process->header.stop_cause)
+        return 0;
+    int index = add_name(file->reader, (struct trace_name){.text = LOST_NAME, .unit = ""});
+    if (index < 0)
+        return index;
+    file->lost_name = index;
+    return 0;
+}
+
+int file_read_definitions(struct trace_file *file)
+{
+    struct scanner scanner = {
+        .file = file, .stream = &file->definitions, .read_size = READER_BUFFER};
+    struct record record;
+    int result;
+
+    scanner_seek(&scanner, file->definitions.end);
+    while ((result = scanner_next(&scanner, &record)) > 0) {
+        if (record.type == TRACE_NAME)
+            result = define_name(&scanner, &record);
+        else if (record.type == TRACE_PROPERTY)
+            result = define_property(&scanner, &record);
+        if (result < 0)
+            break;
+    }
+    file->definitions.end = scanner_tell(&scanner);
+    scanner_free(&scanner);
+    return result ? result : allow_lost_names(file);
+}
+
+static int name_thread(struct scanner *scanner, struct trace_stream *stream,
+                       const struct record *record)
+{
+    size_t offset = 0;
+    const char *name = take_text(record, &offset);
+
+    if (!name)
+        return scanner_corrupt(scanner, "a thread's name is damaged");
+    stream->name = reader_keep_text(scanner->file->reader, name);
+    return stream->name ? 0 : reader_out_of_memory(scanner->file->reader);
+}
+
+static int read_dropped(struct trace_file *file, struct trace_thread *thread)
+{
+    struct trace_stream *stream = thread->stream;
+    uint64_t block = stream->chunks.items[stream->chunks.count - 1].block;
+    struct trace_chunk chunk = {0};
+    ssize_t got = file_read(file, &chunk, sizeof chunk, block * TRACE_BLOCK);
+
+    thread->dropped = chunk.dropped;
+    stream->dropped_until = chunk.dropped_until;
+    return got < 0 ? got : 0;
+}
+
+/* The first and the last chunk tell a thread's name, and where and when its events end. */
+int thread_skim(struct trace_file *file, struct trace_thread *thread)
+{
+    struct trace_stream *stream = thread->stream;
+    struct scanner scanner = {.file = file, .stream = stream, .read_size = READER_BUFFER};
+    size_t count = stream->chunks.count;
+    struct record record;
+    int result = count ? read_dropped(file, thread) : 0;
+
+    scanner_seek(&scanner, stream->end);
+    while (result >= 0 && (result = scanner_next(&scanner, &record)) > 0) {
+        if (record.type == TRACE_THREAD)
+            result = name_thread(&scanner, stream, &record);
+        stream->exited |= record.type == TRACE_THREAD_END;
+        if (scanner.chunks > 1 && scanner.chunks < count)
+            scanner_seek(&scanner, (struct position){.chunks = count - 1});
+    }
+    stream->end = scanner_tell(&scanner);
+    scanner_free(&scanner);
+    return result;
+}
+
+static uint64_t ticks_to_ns(const struct trace_file *file, uint64_t ticks)
+{
+    return MIN((double)ticks * file->ns_per_tick + 0.5, READER_TIME_MAX);
+}
+
+static int add_tally(struct trace_file *file, struct trace_thread *thread,
+                     const struct trace_tally *tally, uint64_t offset)
+{
+    uint32_t name = file_name(file, tally->name);
+
+    if (name == TRACE_NO_NAME)
+        return file_corrupt(file, offset, "a tally has a name that was never defined");
+    struct trace_total *total = ARRAY_APPEND(&thread->tallies);
+    if (!total)
+        return reader_out_of_memory(file->reader);
+    *total = (struct trace_total){name, tally->calls, ticks_to_ns(file, tally->total_ticks),
+                                  ticks_to_ns(file, tally->self_ticks)};
+    return 0;
+}
+
+static int read_tally_chunk(struct trace_file *file, struct trace_thread *thread,
+                            struct chunk_place place)
+{
+    uint64_t offset = (uint64_t)place.block * TRACE_BLOCK + sizeof(struct trace_chunk);
+    struct trace_tally *tallies = malloc(place.size);
+
+    if (!tallies)
+        return reader_out_of_memory(file->reader);
+    ssize_t got = file_read(file, tallies, place.size - sizeof(struct trace_chunk), offset);
+    int error = got < 0 ? got : 0;
+    for (size_t i = 0; !error && i < got / sizeof *tallies; i++)
+        if (tallies[i].name)
+            error = add_tally(file, thread, &tallies[i], offset + i * sizeof *tallies);
+    free(tallies);
+    return error;
+}
+
+int thread_read_tallies(struct trace_file *file, struct trace_thread *thread)
+{
+    int error = 0;
+
+    thread->tallies.count = 0;
+    for (size_t i = 0; !error && i < thread->stream->tally_chunks.count; i++)
+        error = read_tally_chunk(file, thread, thread->stream->tally_chunks.items[i]);
+    return error;
+}

@@ -1,0 +1,23 @@
+/* A cursor reads one thread, or merges several cursors that do. */
+#pragma once
+
+#include "format/reader/scanner.h"
+
+struct open_region {
+    int64_t begin;
+    uint32_t name;
+};
+
+struct thread_cursor {
+    struct scanner scanner;
+    int64_t time, end;
+    uint32_t thread, depth;
+    ARRAY(struct open_region) stack;
+    uint8_t closing; /* the event that follows the ends of all open regions, or 0 */
+    bool done;
+};
+
+void thread_cursor_open(struct thread_cursor *cursor, struct trace *trace, uint32_t thread,
+                        size_t read_size);
+int thread_cursor_next(struct thread_cursor *cursor, struct trace_event *event);
+void thread_cursor_close(struct thread_cursor *cursor);

@@ -1,0 +1,105 @@
+#include <errno.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "base/log.h"
+#include "format/reader/private.h"
+
+static int refuse(const struct trace_file *file, const char *cause)
+{
+    tare_log("%s %s", file->path, cause);
+    return -ENOTSUP;
+}
+
+/* 0 if the anchors make no sense. A file with only one anchor counts in ns. */
+static double ns_per_tick(const struct trace_header *header)
+{
+    struct trace_anchor first = header->first, latest = header->latest[header->latest_index];
+
+    if ((!latest.ticks && !latest.ns) || (latest.ticks == first.ticks && latest.ns == first.ns))
+        return 1;
+    if (latest.ticks <= first.ticks || latest.ns <= first.ns)
+        return 0;
+    double rate = (double)(latest.ns - first.ns) / (double)(latest.ticks - first.ticks);
+    return rate >= 1e-4 && rate <= 1e6 ? rate : 0;
+}
+
+static int check_header(const struct trace_file *file, const struct trace_header *header)
+{
+    if (header->byte_order == __builtin_bswap32(TRACE_BYTE_ORDER))
+        return refuse(file, "was recorded with the other byte order; read it on such a machine");
+    if (header->byte_order != TRACE_BYTE_ORDER || !header->version)
+        return file_corrupt(file, 0, "the header has no byte order or no version");
+    if (header->version > TRACE_VERSION || header->features)
+        return refuse(file, "is in a newer version of the trace format; it needs a newer tare");
+    if (header->header_size < sizeof *header || header->header_size > TRACE_CHUNK_MAX)
+        return file_corrupt(file, 0, "the header's size is impossible");
+    if (header->latest_index >= COUNT_OF(header->latest) || !ns_per_tick(header) ||
+        header->sync_count > COUNT_OF(header->syncs) || header->realtime_ns > INT64_MAX / 4 * 3)
+        return file_corrupt(file, 0, "the header's clock readings are impossible");
+    return 0;
+}
+
+static int measure(struct trace_file *file)
+{
+    struct stat status;
+    int fd = file_descriptor(file);
+
+    if (fd < 0)
+        return fd;
+    if (fstat(fd, &status))
+        return file_failed(file, -errno);
+    if (!S_ISREG(status.st_mode))
+        return refuse(file, "is not a regular file, as a trace's must be");
+    if (status.st_size / TRACE_BLOCK > UINT32_MAX)
+        return refuse(file, "is larger than the 16 TiB that tare can read");
+    file->reader->trace.bytes += status.st_size - file->size;
+    file->size = status.st_size;
+    return 0;
+}
+
+static int adopt_header(struct trace_file *file, const struct trace_header *header)
+{
+    struct trace *trace = &file->reader->trace;
+
+    if (!file->has_process) {
+        if (ARRAY_EXTEND(&trace->processes, trace->processes.count + 1))
+            return reader_out_of_memory(file->reader);
+        file->has_process = true;
+        file->process = trace->processes.count - 1;
+        file->scanned = roundup(header->header_size, TRACE_BLOCK);
+    }
+    struct trace_process *process = process_of(file);
+    process->file = file;
+    process->path = file->path;
+    process->header = *header;
+    process->header.host[sizeof header->host - 1] = '\0';
+    process->truncated = file->size < header->size;
+    file->first_ticks = header->first.ticks;
+    file->ns_per_tick = ns_per_tick(header);
+    return 0;
+}
+
+int file_read_header(struct trace_file *file)
+{
+    static const struct trace_header unwritten;
+    struct trace_header header = {0};
+    int error = measure(file);
+    ssize_t got = error ? error : file_read(file, &header, sizeof header, 0);
+
+    if (got < 0)
+        return got;
+    if (memcmp(&header, &unwritten, sizeof header) == 0 && file->size <= TRACE_BLOCK)
+        return 0;
+    if (memcmp(header.magic, TRACE_MAGIC, MIN((size_t)got, sizeof header.magic)) != 0) {
+        tare_log("%s is not a tare trace", file->path);
+        return -EBADMSG;
+    }
+    if ((size_t)got < sizeof header)
+        return 0;
+    /* A growing file is measured again, so that it is never shorter than its header says. */
+    if ((error = check_header(file, &header)) || (error = measure(file)))
+        return error;
+    return adopt_header(file, &header);
+}

@@ -1,0 +1,87 @@
+/* Each kind of notice is one line, however many files it concerns. */
+#include <errno.h>
+#include <inttypes.h>
+
+#include "base/log.h"
+#include "format/reader/private.h"
+
+static bool is_truncated(const struct trace_file *file)
+{
+    return !file->has_process || process_of(file)->truncated;
+}
+
+static bool is_unfinished(const struct trace_file *file)
+{
+    return file->has_process && !process_of(file)->header.end_ticks && !process_of(file)->replaced;
+}
+
+static bool may_lack_its_end(const struct trace_file *file)
+{
+    return is_unfinished(file) && !(process_of(file)->header.flags & FILE_MAPPED);
+}
+
+static bool is_thinned(const struct trace_file *file)
+{
+    return file->has_process && (process_of(file)->header.flags & FILE_THINNED);
+}
+
+static void log_files(const struct reader *reader, bool (*concerns)(const struct trace_file *file),
+                      const char *notice)
+{
+    const char *first = NULL;
+    size_t count = 0;
+
+    for (size_t i = 0; i < reader->files.count; i++)
+        if (concerns(reader->files.items[i]) && !count++)
+            first = reader->files.items[i]->path;
+    if (count == 1)
+        tare_log("%s: %s", first, notice);
+    else if (count)
+        tare_log("%s and %zu more: %s", first, count - 1, notice);
+}
+
+static void log_dropped(const struct trace *trace)
+{
+    uint64_t dropped = 0;
+    uint32_t cause = 0;
+
+    for (size_t i = 0; i < trace->threads.count; i++)
+        dropped += trace->threads.items[i].dropped;
+    for (size_t i = 0; i < trace->processes.count; i++) {
+        dropped += trace->processes.items[i].header.dropped;
+        cause = cause ? cause : trace->processes.items[i].header.stop_cause & INT32_MAX;
+    }
+    if (dropped && cause)
+        tare_log("%" PRIu64 " events were dropped while recording: %s", dropped,
+                 cause == EFBIG ? "the trace reached its size limit" : tare_error_text(cause));
+    else if (dropped)
+        tare_log("%" PRIu64 " events were dropped while recording", dropped);
+}
+
+static void log_runs(const struct reader *reader)
+{
+    const struct trace_process *processes = reader->trace.processes.items;
+
+    for (size_t i = 1; i < reader->trace.processes.count; i++) {
+        if (processes[i].header.run != processes[0].header.run) {
+            tare_log("%s holds more than one run, such as %s and %s; they are read as one",
+                     reader->path, processes[0].path, processes[i].path);
+            return;
+        }
+    }
+}
+
+void trace_log_notices(const struct trace *trace)
+{
+    const struct reader *reader = (const struct reader *)trace;
+
+    log_files(reader, is_truncated, "the file is truncated; all its whole records are read");
+    log_files(reader, is_unfinished,
+              "the process was killed, left through _exit or exec, or is still running; "
+              "its open regions are marked unfinished");
+    log_files(reader, may_lack_its_end,
+              "the file was written without shared mappings, so its last events may be missing");
+    log_files(reader, is_thinned, "tracing was thinned, so some calls are only in the totals");
+    log_dropped(trace);
+    log_runs(reader);
+}

@@ -1,0 +1,126 @@
+/* What the reader's files share. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/map.h"
+#include "base/names.h"
+#include "format/reader.h"
+
+enum {
+    READER_DESCRIPTORS = 32,
+    READER_BUFFER = 1 << 16,
+};
+
+/* Times lie within this of their file's first anchor, so that no sum of two overflows. */
+#define READER_TIME_MAX 0x1p60
+
+struct progress {
+    uint64_t done, total; /* bytes of chunks; `done` passes `total` on a second reading */
+    uint64_t next_ns;
+    bool enabled, shown;
+};
+
+struct reader {
+    struct trace trace; /* first, so that a trace is its reader */
+    char *path;
+    bool following;
+    ARRAY(struct trace_file *) files; /* also those that have no whole header, and so no process */
+    struct tare_names paths, names, texts;
+    struct trace_file *open_files[READER_DESCRIPTORS];
+    unsigned opens;
+    struct progress progress;
+};
+
+struct extent {
+    uint64_t start, end;
+};
+
+/* A place between two records of a stream. All zero is its start. */
+struct position {
+    size_t chunks; /* entered so far */
+    uint64_t offset, ticks;
+};
+
+struct chunk_place {
+    uint32_t block, size;
+};
+
+struct trace_stream {
+    ARRAY(struct chunk_place) chunks, tally_chunks;
+    struct position end; /* of the records that are known to be whole */
+    uint64_t first_ticks, dropped_until;
+    struct trace_file *file;
+    const char *name;
+    bool exited;
+};
+
+struct trace_file {
+    struct reader *reader;
+    const char *path;
+    int fd;
+    bool has_process;
+    uint32_t process;
+    uint64_t size, scanned;
+    ARRAY(struct extent) holes; /* where a running program may yet put chunks */
+    struct trace_stream definitions;
+    struct tare_map threads; /* stream number -> index of the trace's threads */
+    uint32_t lost_name;      /* stands for ids whose definition is missing, or TRACE_NO_NAME */
+    uint64_t first_ticks;
+    int64_t first_time;
+    double ns_per_tick;
+};
+
+static inline struct reader *reader_of(struct trace *trace)
+{
+    return (struct reader *)trace;
+}
+
+static inline struct trace_process *process_of(const struct trace_file *file)
+{
+    return &file->reader->trace.processes.items[file->process];
+}
+
+static inline int64_t file_time(const struct trace_file *file, uint64_t ticks)
+{
+    double ns = (double)(int64_t)(ticks - file->first_ticks) * file->ns_per_tick;
+
+    ns = ns < READER_TIME_MAX ? ns : READER_TIME_MAX;
+    return file->first_time + (int64_t)(ns > -READER_TIME_MAX ? ns : -READER_TIME_MAX);
+}
+
+static inline uint32_t file_name(const struct trace_file *file, uint32_t id)
+{
+    uint32_t name = trace_name_of(process_of(file), id);
+
+    return name != TRACE_NO_NAME ? name : file->lost_name;
+}
+
+/* io.c. Only a few files are open at a time, so a descriptor is good until the next is asked for.
+ */
+int file_descriptor(struct trace_file *file);
+ssize_t file_read(struct trace_file *file, void *buffer, size_t size, uint64_t offset);
+
+/* These log, and return the error. */
+int file_corrupt(const struct trace_file *file, uint64_t offset, const char *cause);
+int file_failed(const struct trace_file *file, int error);
+int reader_out_of_memory(struct reader *reader);
+
+void progress_add(struct progress *progress, uint64_t bytes);
+void progress_hide(struct progress *progress);
+
+/* Each brings what is known of a file up to date, in this order. */
+int file_read_header(struct trace_file *file);
+int file_find_chunks(struct trace_file *file);
+int thread_skim(struct trace_file *file, struct trace_thread *thread);
+int file_read_definitions(struct trace_file *file);
+int thread_read_tallies(struct trace_file *file, struct trace_thread *thread);
+
+/* timeline.c: gives every process and thread its times, and sorts them. */
+int reader_lay_timeline(struct reader *reader);
+
+/* labels.c */
+int reader_label(struct reader *reader);
+
+/* A copy that lives as long as the trace, or NULL. */
+const char *reader_keep_text(struct reader *reader, const char *text);

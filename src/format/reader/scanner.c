@@ -1,0 +1,144 @@
+#include "format/reader/scanner.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+static const uint8_t least_payload[TRACE_GAP + 1] = {
+    [TRACE_TIME] = sizeof(uint64_t),
+    [TRACE_BEGIN] = sizeof(uint32_t),
+    [TRACE_SPAN_BEGIN] = sizeof(struct trace_span),
+    [TRACE_SPAN_END] = sizeof(struct trace_span),
+    [TRACE_MARK] = sizeof(uint32_t),
+    [TRACE_VALUE] = sizeof(struct trace_value),
+    [TRACE_SAMPLE] = sizeof(struct trace_sample),
+    [TRACE_STALL] = sizeof(uint64_t),
+    [TRACE_COST] = sizeof(struct trace_cost),
+    [TRACE_NAME] = sizeof(struct trace_definition),
+};
+
+static uint64_t offset_of(const struct scanner *scanner)
+{
+    return scanner->buffer_offset + ((uintptr_t)scanner->at - (uintptr_t)scanner->buffer);
+}
+
+struct position scanner_tell(const struct scanner *scanner)
+{
+    return (struct position){scanner->chunks, offset_of(scanner), scanner->ticks};
+}
+
+void scanner_seek(struct scanner *scanner, struct position position)
+{
+    scanner->at = scanner->end = scanner->buffer;
+    scanner->chunks = position.chunks;
+    scanner->ticks = position.ticks;
+    scanner->buffer_offset = scanner->chunk_end = position.offset;
+    if (position.offset) {
+        struct chunk_place place = scanner->stream->chunks.items[position.chunks - 1];
+        scanner->chunk_end = (uint64_t)place.block * TRACE_BLOCK + place.size;
+    }
+}
+
+int scanner_corrupt(const struct scanner *scanner, const char *cause)
+{
+    return file_corrupt(scanner->file, offset_of(scanner), cause);
+}
+
+static int enter_next_chunk(struct scanner *scanner)
+{
+    struct chunk_place place = scanner->stream->chunks.items[scanner->chunks];
+    uint64_t offset = (uint64_t)place.block * TRACE_BLOCK;
+    struct trace_chunk chunk = {0};
+    ssize_t got = file_read(scanner->file, &chunk, sizeof chunk, offset);
+
+    if (got < 0)
+        return got;
+    if (scanner->limited)
+        progress_add(&scanner->file->reader->progress, place.size);
+    scanner_seek(scanner,
+                 (struct position){scanner->chunks + 1, offset + sizeof chunk, chunk.ticks});
+    return 0;
+}
+
+/* Whether the next `size` bytes exist. If so, they are in the buffer. */
+static int refill(struct scanner *scanner, size_t size)
+{
+    uint64_t offset = offset_of(scanner), end = scanner->chunk_end;
+
+    if (scanner->limited)
+        end = MIN(end, scanner->stream->end.offset);
+    if (offset + size > end)
+        return 0;
+    size_t wanted = MIN(end - offset, MAX(size, scanner->read_size));
+    if (wanted > scanner->buffer_size || !scanner->buffer) {
+        uint32_t *buffer = malloc(wanted);
+        if (!buffer)
+            return reader_out_of_memory(scanner->file->reader);
+        free(scanner->buffer);
+        scanner->buffer = buffer;
+        scanner->buffer_size = wanted;
+    }
+    scanner->at = scanner->end = scanner->buffer;
+    scanner->buffer_offset = offset;
+    ssize_t got = file_read(scanner->file, scanner->buffer, wanted, offset);
+    if (got < 0)
+        return got;
+    if ((size_t)got < wanted && scanner->limited)
+        return scanner_corrupt(scanner, "it has shrunk while it was being read");
+    scanner->end += got / sizeof(uint32_t);
+    return (size_t)got >= size;
+}
+
+static int need_words(struct scanner *scanner, size_t words)
+{
+    size_t size = words * sizeof(uint32_t);
+
+    return (uintptr_t)scanner->end - (uintptr_t)scanner->at >= size ? 1 : refill(scanner, size);
+}
+
+static int take_long_record(struct scanner *scanner, struct record *record)
+{
+    uint32_t word = *scanner->at, words = word & RECORD_WORDS_MAX;
+
+    if (offset_of(scanner) + (2 + words) * sizeof word > scanner->chunk_end)
+        return scanner_corrupt(scanner, "a record runs past the end of its chunk");
+    int found = need_words(scanner, 2 + words);
+    if (found <= 0)
+        return found;
+    *record = (struct record){.type = word >> RECORD_TYPE_SHIFT,
+                              .flags = word >> RECORD_FLAGS_SHIFT & 0xff,
+                              .id = words ? scanner->at[2] : 0,
+                              .size = words * sizeof word,
+                              .payload = scanner->at + 2};
+    if (record->size < least_payload[record->type])
+        return scanner_corrupt(scanner, "a record is too short for its type");
+    scanner->ticks += scanner->at[1];
+    scanner->at += 2 + words;
+    return 1;
+}
+
+int scanner_next_slowly(struct scanner *scanner, struct record *record)
+{
+    for (;;) {
+        int found = need_words(scanner, 1);
+        if (found < 0)
+            return found;
+        if (!found || !*scanner->at) {
+            if (scanner->chunks == scanner->stream->chunks.count)
+                return 0;
+            int error = enter_next_chunk(scanner);
+            if (error)
+                return error;
+        } else if (scanner_take_word(scanner, record)) {
+            return 1;
+        } else if ((found = take_long_record(scanner, record)) <= 0 || record->type != TRACE_TIME) {
+            return found;
+        } else {
+            memcpy(&scanner->ticks, record->payload, sizeof scanner->ticks);
+        }
+    }
+}
+
+void scanner_free(struct scanner *scanner)
+{
+    free(scanner->buffer);
+}

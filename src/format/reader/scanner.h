@@ -1,0 +1,61 @@
+/* Decodes the records of one stream through a small buffer. Reading beats mapping here: a mapped
+ * trace would count as resident memory, and would raise SIGBUS if someone cut it. */
+#pragma once
+
+#include <string.h>
+
+#include "format/reader/private.h"
+
+struct record {
+    unsigned type, flags;
+    uint32_t id; /* the payload's first word, which most types use for the name */
+    uint32_t size;
+    const void *payload;
+};
+
+struct scanner {
+    const uint32_t *at, *end;
+    uint64_t ticks; /* of the latest record */
+    struct trace_file *file;
+    const struct trace_stream *stream;
+    bool limited; /* it stops at the stream's `end`, and so never sees what is being written */
+    size_t chunks;
+    uint64_t buffer_offset, chunk_end;
+    uint32_t *buffer;
+    size_t buffer_size, read_size;
+};
+
+/* The caller sets `file`, `stream`, `limited` and `read_size`, and the rest to zero. */
+void scanner_seek(struct scanner *scanner, struct position position);
+struct position scanner_tell(const struct scanner *scanner);
+int scanner_next_slowly(struct scanner *scanner, struct record *record);
+void scanner_free(struct scanner *scanner);
+
+/* Logs that the latest record is corrupt. */
+int scanner_corrupt(const struct scanner *scanner, const char *cause);
+
+static inline bool scanner_take_word(struct scanner *scanner, struct record *record)
+{
+    uint32_t word = *scanner->at;
+
+    if (word & WORD_BEGIN) {
+        *record =
+            (struct record){.type = TRACE_BEGIN, .id = (word ^ WORD_BEGIN) >> BEGIN_DELTA_BITS};
+        scanner->ticks += word & ((1u << BEGIN_DELTA_BITS) - 1);
+    } else if (word & WORD_END) {
+        *record = (struct record){.type = TRACE_END};
+        scanner->ticks += word ^ WORD_END;
+    } else {
+        return false;
+    }
+    scanner->at++;
+    return true;
+}
+
+/* 1, or 0 at the end, or an error. A record of a known type has all its fields. */
+static inline int scanner_next(struct scanner *scanner, struct record *record)
+{
+    if (scanner->at != scanner->end && scanner_take_word(scanner, record))
+        return 1;
+    return scanner_next_slowly(scanner, record);
+}
