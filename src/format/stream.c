@@ -43,10 +43,10 @@ void tare_stream_stop(struct tare_stream *stream)
 
 /* Chunks double, so a short thread costs one page and a long one few system calls. Near a limit,
  * smaller ones use what is left. */
-static void renew(struct tare_stream *stream, size_t words)
+void tare_stream_renew(struct tare_stream *stream, size_t payload_size)
 {
     struct tare_chunk next = {0};
-    size_t least = sizeof *next.memory + 4 * (words + SPARE_WORDS + 1);
+    size_t least = sizeof *next.memory + 4 * (words_for(payload_size) + 2 * SPARE_WORDS);
     size_t size = stream->chunk.memory ? 2 * stream->chunk.memory->size : 0;
     struct trace_chunk header = {
         .magic = CHUNK_EVENTS, .stream = stream->number, .tid = stream->tid, .ticks = stream->last};
@@ -72,12 +72,7 @@ static void renew(struct tare_stream *stream, size_t words)
     chunk_release(&previous, stream->file);
 }
 
-void tare_stream_renew(struct tare_stream *stream)
-{
-    renew(stream, 0);
-}
-
-bool tare_stream_fits(const struct tare_stream *stream, size_t size)
+static bool fits(const struct tare_stream *stream, size_t size)
 {
     return stream->cursor && stream->low - stream->cursor + SPARE_WORDS >=
                                  (ptrdiff_t)(TIME_WORDS + HEAD_WORDS + words_for(size));
@@ -101,8 +96,8 @@ static void drop(struct tare_stream *stream, uint64_t ticks, unsigned type)
 
 uint32_t *stream_reserve(struct tare_stream *stream, uint64_t ticks, size_t size)
 {
-    if (!tare_stream_fits(stream, size))
-        renew(stream, TIME_WORDS + HEAD_WORDS + words_for(size));
+    if (!fits(stream, size))
+        tare_stream_renew(stream, size);
     if (stream->full)
         return NULL;
     if (ticks < stream->last)
@@ -146,7 +141,7 @@ static bool put_word(struct tare_stream *stream, uint64_t ticks, uint32_t word, 
 {
     uint64_t delta = ticks > stream->last ? ticks - stream->last : 0;
 
-    if (delta >> delta_bits || !tare_stream_fits(stream, 0))
+    if (delta >> delta_bits || !fits(stream, 0))
         return false;
     stream_publish(stream, word | delta, 1);
     stream->last += delta;

@@ -12,7 +12,7 @@ static inline void stream_publish(struct tare_stream *stream, uint32_t word, siz
     stream->cursor = cursor + words;
 }
 
-/* The one-word forms. The caller has checked room and range, and updates `last`. */
+/* A one-word begin, but for its delta. */
 static inline uint32_t stream_begin_word(uint32_t name)
 {
     return WORD_BEGIN | name << BEGIN_DELTA_BITS;

@@ -68,9 +68,8 @@ void tare_stream_end(struct tare_stream *stream, uint64_t ticks, unsigned flags)
 void tare_stream_put(struct tare_stream *stream, uint64_t ticks, unsigned type, unsigned flags,
                      const void *payload, size_t size);
 
-/* Writing moves on to a new chunk when it must; these let the caller pick the moment. */
-bool tare_stream_fits(const struct tare_stream *stream, size_t payload_size);
-void tare_stream_renew(struct tare_stream *stream);
+/* Writing moves on to a new chunk when it must; this lets the caller pick the moment. */
+void tare_stream_renew(struct tare_stream *stream, size_t payload_size);
 
 /* Counts every later event as dropped. */
 void tare_stream_stop(struct tare_stream *stream);

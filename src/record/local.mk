@@ -1,0 +1,2 @@
+libcore_la_SOURCES += src/record/control.c src/record/identity.c src/record/recorder.c \
+	src/record/settings.c

@@ -1,0 +1,132 @@
+#include "base/clock.h"
+
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <time.h>
+#include <unistd.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+#include "base/log.h"
+
+static uint64_t monotonic_ns(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+    return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+}
+
+static uint64_t (*read_ticks)(void);
+static struct tare_moment first;
+static _Atomic double ns_per_tick;
+static _Atomic uint64_t rate_expires;
+
+bool clock_tsc_is_trusted(bool invariant, const char *clock_sources)
+{
+    /* The kernel takes a TSC off this list when it finds it unstable or out of step. */
+    for (const char *word = clock_sources; *word; word += strspn(word, " \n")) {
+        size_t length = strcspn(word, " \n");
+        if (length == 3 && strncmp(word, "tsc", 3) == 0)
+            return invariant;
+        word += length;
+    }
+    return false;
+}
+
+static bool counter_is_trusted(void)
+{
+#if defined(__x86_64__)
+    unsigned unused, power_features = 0;
+    char sources[256] = "";
+    int fd = open("/sys/devices/system/clocksource/clocksource0/available_clocksource",
+                  O_RDONLY | O_CLOEXEC);
+
+    if (fd < 0)
+        return false;
+    ssize_t length = read(fd, sources, sizeof sources - 1);
+    close(fd);
+    __get_cpuid(0x80000007, &unused, &unused, &unused, &power_features);
+    return length > 0 && clock_tsc_is_trusted(power_features & 1 << 8, sources);
+#elif defined(__aarch64__)
+    return true;
+#else
+    return false;
+#endif
+}
+
+void tare_clock_start(void)
+{
+    if (read_ticks)
+        return;
+    const char *wish = secure_getenv("TARE_CLOCK");
+    bool monotonic = wish && strcasecmp(wish, "monotonic") == 0;
+
+    if (wish && *wish && !monotonic)
+        tare_log("TARE_CLOCK=%s is ignored: the only choice is monotonic", wish);
+    read_ticks = !monotonic && counter_is_trusted() ? clock_counter : monotonic_ns;
+    first = tare_clock_moment();
+}
+
+void tare_clock_inject(uint64_t (*read)(void))
+{
+    read_ticks = read;
+    first = tare_clock_moment();
+}
+
+bool tare_clock_is_counter(void)
+{
+    return read_ticks == clock_counter;
+}
+
+const char *tare_clock_name(void)
+{
+    return tare_clock_is_counter() ? "the processor's counter" : "clock_gettime";
+}
+
+uint64_t tare_clock_ticks(void)
+{
+    return read_ticks();
+}
+
+struct tare_moment tare_clock_first(void)
+{
+    return first;
+}
+
+struct tare_moment tare_clock_moment(void)
+{
+    struct tare_moment best = {0};
+    uint64_t narrowest = UINT64_MAX;
+
+    if (!tare_clock_is_counter()) {
+        best.ticks = best.ns = read_ticks();
+        return best;
+    }
+    /* The narrowest bracket is the one that no interrupt or cache miss widened. */
+    for (int attempt = 0; attempt < 8; attempt++) {
+        uint64_t before = clock_counter(), ns = monotonic_ns(), width = clock_counter() - before;
+        if (width < narrowest) {
+            narrowest = width;
+            best = (struct tare_moment){before + width / 2, ns};
+        }
+    }
+    return best;
+}
+
+double tare_clock_ns_per_tick(void)
+{
+    if (!tare_clock_is_counter())
+        return 1;
+    if (clock_counter() >= rate_expires) {
+        struct tare_moment now = tare_clock_moment();
+        uint64_t ticks = now.ticks > first.ticks ? now.ticks - first.ticks : 1;
+        ns_per_tick = (double)(now.ns - first.ns) / (double)ticks;
+        rate_expires = now.ticks + ticks / 4;
+    }
+    return ns_per_tick;
+}

@@ -1,0 +1,38 @@
+/* Switching measurement on and off, and thinning it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "format/format.h"
+
+/* `tare ctl` appends each change to this file of the trace, for processes that start later. */
+#define CONTROL_FILE "control"
+
+struct control_change {
+    uint16_t off, on;
+};
+
+#define TARE_KINDS_WANTED                                                                          \
+    "a list of user, functions, omp, omp-parallel, omp-work, omp-sync, omp-tasks and mpi"
+
+/* A list such as "user,mpi" as a mask of kinds. */
+int tare_parse_kinds(const char *text, uint64_t *kinds);
+
+/* Changes a control word, which another process may be changing too. */
+void tare_control_switch(uint32_t *control, uint32_t off, uint32_t on);
+
+/* `switches` after the changes in a trace's CONTROL_FILE. */
+uint32_t tare_control_stored(const char *folder, uint32_t switches);
+
+/* The bits of a control word that leave out this kind. */
+static inline uint32_t control_mask(enum trace_kind kind)
+{
+    return CONTROL_PAUSED | 1u << kind;
+}
+
+bool thinning_is_on(void);
+bool thinning_covers(const char *name);
+
+/* Whether a region's call is traced, when its thread has begun `earlier` before it. */
+bool thinning_keeps(uint64_t earlier);

@@ -1,0 +1,163 @@
+#include "record/identity.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/map.h"
+
+/* Static, as the first probe may run on a signal handler's small stack. */
+static char text[128 << 10];
+
+/* Reads the start of a file into `text`, and returns its length. */
+static size_t read_text(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd < 0 ? 0 : read(fd, text, sizeof text - 1);
+
+    if (fd >= 0)
+        close(fd);
+    length = length > 0 ? length : 0;
+    text[length] = '\0';
+    return length;
+}
+
+static size_t read_process_file(long pid, const char *name)
+{
+    char path[64];
+
+    snprintf(path, sizeof path, "/proc/%ld/%s", pid, name);
+    return read_text(path);
+}
+
+/* Fields are numbered as in proc(5). */
+static long process_field(long pid, int field)
+{
+    read_process_file(pid, "stat");
+    const char *space = strrchr(text, ')');
+    for (int i = 2; space && i < field; i++)
+        space = strchr(space + 1, ' ');
+    return space ? strtol(space, NULL, 10) : 0;
+}
+
+static uint64_t mix(uint64_t hash, const char *more)
+{
+    return hash * 0x9e3779b97f4a7c15 + tare_hash_text(more);
+}
+
+/* The oldest ancestor that was started with TARE_TRACE. Setting a variable of our own would change
+ * the program's environment. */
+static uint64_t tree_id(void)
+{
+    static const char variable[] = "TARE_TRACE=";
+    enum {
+        PARENT = 4,
+        START_TIME = 22
+    };
+    long root = getpid(), parent;
+
+    while ((parent = process_field(root, PARENT)) > 0 &&
+           memmem(text, read_process_file(parent, "environ"), variable, strlen(variable)))
+        root = parent;
+    return (uint64_t)process_field(root, START_TIME) << 22 | root;
+}
+
+uint64_t tare_run_id(bool job_only)
+{
+    /* Of PMIx (Open MPI, srun), Slurm, Flux, Cray's PALS and MPICH's Hydra. Each is equal on all
+     * ranks; Slurm's step is not when mpirun starts its own rank 0, so the first match stands. */
+    static const char *const jobs[][2] = {
+        {"TARE_RUN"},    {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"},
+        {"PALS_APID"},   {"FLUX_JOB_ID"},
+        {"PMI_KVSNAME"}, {"SLURM_STEP_ID", "SLURM_JOB_ID"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(jobs); i++) {
+        const char *id = secure_getenv(jobs[i][0]);
+        const char *more = jobs[i][1] ? secure_getenv(jobs[i][1]) : NULL;
+        if (id && i == 0)
+            return strtoull(id, NULL, 16);
+        if (id)
+            return mix(tare_hash_text(id), more ? more : "");
+    }
+    return job_only ? 0 : tree_id();
+}
+
+static uint64_t clock_domain(const char *host)
+{
+    uint64_t hash = read_text("/proc/sys/kernel/random/boot_id") ? mix(0, text) : mix(0, host);
+
+    read_text("/proc/self/timens_offsets");
+    return mix(hash, text);
+}
+
+static void make_folders(const char *folder)
+{
+    snprintf(text, PATH_MAX, "%s/", folder);
+    for (char *slash = text; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(text, 0777);
+        *slash = '/';
+    }
+}
+
+static void add_properties(struct tare_file *file)
+{
+    size_t length = read_text("/proc/self/cmdline");
+
+    for (size_t i = 0; i + 1 < length; i++)
+        if (!text[i])
+            text[i] = ' ';
+    tare_file_property(file, "program", program_invocation_short_name);
+    tare_file_property(file, "command", text);
+    tare_file_property(file, "clock", tare_clock_name());
+}
+
+int tare_identified_file(struct tare_file *file, const char *folder, uint32_t flags,
+                         uint64_t max_size)
+{
+    struct trace_header header = {.flags = flags,
+                                  .pid = getpid(),
+                                  .parent_pid = getppid(),
+                                  .rank = -1,
+                                  .run = tare_run_id(false)};
+    struct timespec real;
+
+    gethostname(header.host, sizeof header.host - 1);
+    header.clock_domain = clock_domain(header.host);
+    struct tare_moment now = tare_clock_moment();
+    clock_gettime(CLOCK_REALTIME, &real);
+    header.first = (struct trace_anchor){now.ticks, now.ns};
+    header.latest[0] = (struct trace_anchor){now.ticks + 1000000,
+                                             now.ns + (uint64_t)(1e6 * tare_clock_ns_per_tick())};
+    header.realtime_ns = real.tv_sec * UINT64_C(1000000000) + real.tv_nsec;
+
+    make_folders(folder);
+    int error = tare_file_create(file, folder, &header, max_size);
+    if (error)
+        return error;
+    add_properties(file);
+    tare_anchor_now(file);
+    return 0;
+}
+
+void tare_anchor_now(struct tare_file *file)
+{
+    struct tare_moment now = tare_clock_moment();
+
+    if (now.ticks > file->header->first.ticks)
+        tare_file_anchor(file, (struct trace_anchor){now.ticks, now.ns});
+}
+
+void tare_mark_ended(struct tare_file *file)
+{
+    tare_anchor_now(file);
+    file->header->end_ticks = tare_clock_ticks();
+}

@@ -1,0 +1,124 @@
+#include "record/recorder.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "record/control.h"
+#include "record/identity.h"
+#include "record/settings.h"
+
+static uint32_t private_control;
+uint32_t *recorder_control = &private_control;
+
+static struct tare_file file;
+static bool started;
+static _Atomic uint32_t names;
+static _Atomic uint64_t anchor_due = UINT64_MAX;
+
+struct tare_file *recorder_file(void)
+{
+    return file.header ? &file : NULL;
+}
+
+struct tare_file *recorder_start(void)
+{
+    if (started || !settings.folder[0])
+        return recorder_file();
+    started = true;
+    uint32_t flags = (settings.unmapped ? 0 : FILE_MAPPED) | (thinning_is_on() ? FILE_THINNED : 0);
+    int error = tare_identified_file(&file, settings.folder, flags, settings.max_size);
+    if (error) {
+        tare_log("cannot write a trace in %s: %s; the program runs without one", settings.folder,
+                 tare_error_text(error));
+        return NULL;
+    }
+    file.header->control = tare_control_stored(settings.folder, private_control);
+    recorder_control = &file.header->control;
+    recorder_anchor();
+    return &file;
+}
+
+uint32_t recorder_names(void)
+{
+    return names;
+}
+
+int recorder_define_next(const char *name, enum trace_kind kind)
+{
+    struct trace_definition definition = {.name = names + 1, .kind = kind};
+    int error = tare_file_define(&file, definition, name, NULL);
+
+    names += !error;
+    return error;
+}
+
+bool recorder_wants_anchor(uint64_t ticks)
+{
+    return ticks >= atomic_load_explicit(&anchor_due, memory_order_relaxed);
+}
+
+/* A killed process leaves no last anchor. One at each doubling of its age bounds the error. */
+void recorder_anchor(void)
+{
+    tare_anchor_now(&file);
+    anchor_due = 2 * tare_clock_ticks() - file.header->first.ticks;
+    tare_file_flush(&file);
+}
+
+void recorder_finish(void)
+{
+    if (!file.header)
+        return;
+    tare_mark_ended(&file);
+    tare_file_flush(&file);
+    uint32_t cause = __atomic_load_n(&file.header->stop_cause, __ATOMIC_RELAXED);
+    if (cause)
+        tare_log("%s is incomplete: %s", file.path,
+                 cause == EFBIG ? "it reached its size limit" : tare_error_text((int)cause));
+}
+
+void recorder_forget(void)
+{
+    private_control = *recorder_control;
+    recorder_control = &private_control;
+    if (file.header)
+        tare_file_abandon(&file);
+    started = false;
+    names = 0;
+    anchor_due = UINT64_MAX;
+}
+
+static void put_thread_name(struct recording *recording, uint64_t ticks)
+{
+    char name[17] = "";
+
+    prctl(PR_GET_NAME, name);
+    tare_stream_put(&recording->stream, ticks, TRACE_THREAD, 0, name, strlen(name) + 1);
+}
+
+void recording_open(struct recording *recording, uint64_t ticks)
+{
+    *recording = (struct recording){0};
+    tare_stream_open(&recording->stream, &file, gettid(), ticks);
+    put_thread_name(recording, ticks);
+}
+
+void recording_flush(const struct recording *recording)
+{
+    tare_stream_flush(&recording->stream);
+    tare_tallies_flush(&recording->tallies, &file);
+}
+
+void recording_close(struct recording *recording, uint64_t ticks)
+{
+    /* Many threads are named only after their first event. */
+    put_thread_name(recording, ticks);
+    tare_stream_put(&recording->stream, ticks, TRACE_THREAD_END, 0, NULL, 0);
+    tare_tallies_close(&recording->tallies, &file);
+    tare_stream_close(&recording->stream);
+}

@@ -1,0 +1,37 @@
+/* This process's trace file, and each thread's part of it.
+ * Unless a function says otherwise, its caller holds the process lock. */
+#pragma once
+
+#include "format/writer.h"
+
+/* The word that switches probes: in the file once there is one, so that `tare ctl` reaches it. */
+extern uint32_t *recorder_control;
+
+/* Opens the file at the first call, if one is asked for. NULL if there is none. */
+struct tare_file *recorder_start(void);
+struct tare_file *recorder_file(void);
+
+/* Names are defined in the order of their ids. Returns how many are; needs no lock. */
+uint32_t recorder_names(void);
+int recorder_define_next(const char *name, enum trace_kind kind);
+
+/* At exit. Threads that still run may go on recording. */
+void recorder_finish(void);
+
+/* In the child of a fork, which starts its own file at its first event. */
+void recorder_forget(void);
+
+struct recording {
+    struct tare_stream stream;
+    struct tare_tallies tallies;
+    uint32_t noted_control; /* the control word that the latest TRACE_PAUSED stands for */
+};
+
+void recording_open(struct recording *recording, uint64_t ticks);
+void recording_flush(const struct recording *recording);
+void recording_close(struct recording *recording, uint64_t ticks);
+
+/* Whether `ticks` lies so far past the file's latest anchor that it needs another. Needs no lock.
+ */
+bool recorder_wants_anchor(uint64_t ticks);
+void recorder_anchor(void);

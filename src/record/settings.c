@@ -1,0 +1,85 @@
+#include "record/settings.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/log.h"
+#include "base/number.h"
+#include "format/format.h"
+#include "record/control.h"
+
+struct settings settings;
+
+static const char *value_of(const char *variable)
+{
+    const char *value = secure_getenv(variable);
+
+    return value && *value ? value : NULL;
+}
+
+bool settings_path(const char *variable, char path[PATH_MAX])
+{
+    const char *value = value_of(variable);
+
+    path[0] = '\0';
+    if (!value)
+        return false;
+    size_t length = value[0] != '/' && getcwd(path, PATH_MAX) ? strlen(path) : 0;
+    if (snprintf(path + length, PATH_MAX - length, "%s%s", length ? "/" : "", value) <
+        (int)(PATH_MAX - length))
+        return true;
+    tare_log("%s is ignored: the path is longer than %d bytes", variable, PATH_MAX - 1);
+    path[0] = '\0';
+    return false;
+}
+
+static int parse_switch(const char *text, uint64_t *on)
+{
+    static const char *const words[] = {"0", "1", "no", "yes", "off", "on", "false", "true"};
+
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (strcasecmp(text, words[i]) == 0) {
+            *on = i % 2;
+            return 0;
+        }
+    }
+    return -EINVAL;
+}
+
+static uint64_t load(const char *variable, int (*parse)(const char *, uint64_t *),
+                     const char *wanted, uint64_t preset)
+{
+    const char *value = value_of(variable);
+
+    if (value && parse(value, &preset) != 0) {
+        tare_log("%s=%s is not %s; nothing is recorded", variable, value, wanted);
+        settings.folder[0] = '\0';
+    }
+    return preset;
+}
+
+void settings_load(void)
+{
+    const char *pattern = value_of("TARE_THIN");
+
+    settings_path("TARE_TRACE", settings.folder);
+    settings.max_size = load("TARE_MAX_SIZE", tare_parse_size, "a size such as 500M", 0);
+    settings.unmapped = load("TARE_NO_MMAP", parse_switch, "0 or 1", false);
+    settings.switches =
+        (CONTROL_KINDS & ~load("TARE_KINDS", tare_parse_kinds, TARE_KINDS_WANTED, CONTROL_KINDS)) |
+        (load("TARE_PAUSED", parse_switch, "0 or 1", false) ? CONTROL_PAUSED : 0);
+    settings.skip = load("TARE_SKIP", tare_parse_count, "a whole number", 0);
+    settings.every = load("TARE_EVERY", tare_parse_count, "a whole number", 1);
+    settings.max_calls = load("TARE_MAX_CALLS", tare_parse_count, "a whole number", UINT64_MAX);
+    if (snprintf(settings.thin_pattern, sizeof settings.thin_pattern, "%s",
+                 pattern ? pattern : "*") >= (int)sizeof settings.thin_pattern) {
+        tare_log("TARE_THIN is longer than %zu bytes; nothing is recorded",
+                 sizeof settings.thin_pattern - 1);
+        settings.folder[0] = '\0';
+    }
+}

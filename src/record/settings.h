@@ -1,0 +1,23 @@
+/* What the environment asks of the recorder. tare-record(1) describes each variable. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct settings {
+    char folder[PATH_MAX]; /* absolute; empty when nothing is to be recorded */
+    uint64_t max_size;
+    bool unmapped;
+    uint32_t switches; /* CONTROL_SWITCHES at the start */
+    uint64_t skip, every, max_calls;
+    char thin_pattern[256];
+};
+
+extern struct settings settings;
+
+/* A bad value is logged, and then nothing is recorded. */
+void settings_load(void);
+
+/* The variable as an absolute path, so that a later chdir does not matter. False if it is unset. */
+bool settings_path(const char *variable, char path[PATH_MAX]);

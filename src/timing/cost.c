@@ -1,0 +1,92 @@
+#include "timing/cost.h"
+
+#include "base/clock.h"
+#include "format/stream.h"
+
+enum {
+    BATCHES = 7,
+    PAIRS = 16,
+    WORDS = 12 * PAIRS,
+};
+
+static void probe_regions(void)
+{
+    /* Through pointers, as a program calls them. */
+    void (*volatile begin)(tare_region_t) = tare_begin, (*volatile end)(tare_region_t) = tare_end;
+
+    for (int i = 0; i < PAIRS; i++) {
+        begin(1);
+        end(1);
+    }
+}
+
+static void probe_records(void)
+{
+    for (int i = 0; i < PAIRS; i++) {
+        tare_span_begin(1, i);
+        tare_span_end(1, i);
+    }
+}
+
+static void probe_nothing(void)
+{
+}
+
+/* The median leaves out the cold first batch and any that an interrupt hit. */
+static uint64_t median_ticks(void (*probe)(void))
+{
+    struct tare_stream *stream = &this_thread->recording.stream;
+    uint32_t words[WORDS + 64];
+    uint64_t sorted[BATCHES];
+
+    for (int batch = 0; batch < BATCHES; batch++) {
+        stream->cursor = words;
+        stream->low = words + WORDS;
+        uint64_t start = stream->last = tare_clock_ticks();
+        probe();
+        uint64_t ticks = tare_clock_ticks() - start;
+        int place = batch;
+        for (; place > 0 && sorted[place - 1] > ticks; place--)
+            sorted[place] = sorted[place - 1];
+        sorted[place] = ticks;
+    }
+    stream->cursor = stream->low = NULL;
+    return sorted[BATCHES / 2];
+}
+
+static uint32_t milliticks(void (*probe)(void), uint64_t idle)
+{
+    uint64_t ticks = median_ticks(probe);
+
+    return ticks > idle ? 1000 * (ticks - idle) / (2 * PAIRS) : 0;
+}
+
+struct trace_cost cost_measure(const struct thread *like)
+{
+    static uint32_t nothing_off;
+    struct usage usage = {.begin_word = stream_begin_word(1), .totals = NO_TOTALS};
+    struct frame stack[3] = {{.key = FRAME_EDGE}};
+    struct thread scratch = {
+        .lane = like->home_lane,
+        .home_lane = like->home_lane,
+        .started = true,
+        .traced = like->traced,
+        .top = stack,
+        .bottom = stack,
+        .limit = stack + 1,
+        .usages = (struct usage *[]){NULL, &usage},
+        .usage_count = 2,
+        .control = &nothing_off,
+        .recording.stream.file = like->recording.stream.file,
+    };
+    struct thread *caller = this_thread;
+    struct trace_cost cost = {0};
+
+    this_thread = &scratch;
+    uint64_t idle = median_ticks(probe_nothing);
+    cost.region_milliticks = milliticks(probe_regions, idle);
+    if (like->traced && recorder_names())
+        cost.record_milliticks = milliticks(probe_records, idle);
+    this_thread = caller;
+    return cost;
+}

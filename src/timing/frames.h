@@ -1,0 +1,55 @@
+/* What a begin and an end do to the stack and the totals, shared by every lane. */
+#pragma once
+
+#include "timing/thread.h"
+
+#define HOT static inline __attribute__((always_inline))
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
+
+/* The fences keep the compiler from moving a probe's work out from between the two stores. */
+HOT void lane_occupy(struct thread *thread)
+{
+    thread->lane = (uintptr_t)__builtin_dwarf_cfa();
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+HOT void lane_leave(struct thread *thread, enum lane lane)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    thread->lane = lane;
+}
+
+HOT bool switched_off(const struct thread *thread, uint32_t mask)
+{
+    return __atomic_load_n(thread->control, __ATOMIC_RELAXED) & mask;
+}
+
+/* Leaves the start to the caller, whose last act it is. */
+HOT void frame_fill(const struct thread *thread, struct frame *frame, struct usage *usage)
+{
+    frame->usage = usage;
+    frame->covered = thread->covered;
+    frame->total = usage->totals.total;
+    frame->probes = usage->totals.probes - thread->ends;
+}
+
+HOT uint64_t frame_children(const struct thread *thread, const struct frame *frame)
+{
+    return thread->covered - frame->covered;
+}
+
+/* `elapsed` is at least the children's time. */
+HOT void frame_account(struct thread *thread, const struct frame *frame, uint64_t elapsed)
+{
+    struct totals *totals = &frame->usage->totals;
+
+    totals->calls++;
+    totals->self += elapsed - frame_children(thread, frame);
+    totals->total = frame->total + elapsed;
+    totals->probes = frame->probes + ++thread->ends;
+    thread->covered = frame->covered + elapsed;
+    if (RARELY(elapsed < totals->min))
+        totals->min = elapsed;
+    if (RARELY(elapsed > totals->max))
+        totals->max = elapsed;
+}

@@ -1,0 +1,36 @@
+/* The general lane: first uses, growth, misuse, thinning, and clocks other than the counter.
+ * A `ticks` of 0 means now. */
+#pragma once
+
+#include "timing/frames.h"
+
+void general_begin(tare_region_t region, uint64_t ticks);
+void general_end(tare_region_t region, uint64_t ticks);
+
+/* For a probe that has occupied the lane. Each leaves it. */
+void general_begin_occupied(tare_region_t region, uint64_t ticks);
+void general_end_occupied(tare_region_t region, uint64_t ticks);
+void general_finish_begin(uint64_t now); /* of the top frame, which lacks only its start */
+
+struct thread *general_admit(uintptr_t stack_address);
+
+/* The calling thread with its lane occupied; or NULL, and the event has been counted as lost. */
+HOT struct thread *general_enter(void)
+{
+    struct thread *thread = this_thread;
+
+    if (RARELY(thread->lane >= LANE_CLOSED || !thread->started))
+        thread = general_admit((uintptr_t)__builtin_dwarf_cfa());
+    if (thread)
+        lane_occupy(thread);
+    return thread;
+}
+
+/* A stall keeps the thread in the general lane until it is recorded. */
+HOT void general_leave(struct thread *thread)
+{
+    lane_leave(thread, thread->stall ? LANE_GENERAL : thread->home_lane);
+}
+
+/* Ends the calling thread's open regions as unfinished. Their own ends may still come. */
+void general_end_all(struct thread *thread);

@@ -1,0 +1,17 @@
+/* What could not be measured. Safe anywhere. */
+#pragma once
+
+enum loss {
+    LOST_TO_REENTRY,
+    LOST_TO_DEPTH,
+    LOST_TO_MEMORY,
+    LOST_TO_NAME,
+    LOST_TO_LONE_END,
+    LOST_TO_CLOCK,
+    LOSS_KINDS
+};
+
+void lose_event(enum loss cause);
+unsigned long long losses_of(enum loss cause);
+const char *loss_text(enum loss cause);
+void losses_forget(void);

@@ -1,0 +1,117 @@
+/* Events that exist only in a trace: spans, marks, values and the adapters' records. */
+#include "base/clock.h"
+#include "record/control.h"
+#include "timing/general.h"
+#include "timing/losses.h"
+#include "timing/tracing.h"
+
+#define NOW UINT64_MAX
+
+/* Once per switch, so that analysis does not pair what lies on both sides of it. */
+static void note_left_out(struct thread *thread, uint32_t control)
+{
+    if (thread->recording.noted_control == control)
+        return;
+    thread->recording.noted_control = control;
+    tracing_put(thread, tare_clock_ticks(), TRACE_PAUSED, 0, NULL, 0);
+}
+
+/* The calling thread, with its lane occupied, if it has a trace. */
+HOT struct thread *enter_traced(void)
+{
+    struct thread *thread = this_thread;
+
+    if (thread->started && !thread->traced)
+        return NULL;
+    thread = general_enter();
+    if (thread && !thread->traced) {
+        general_leave(thread);
+        return NULL;
+    }
+    return thread;
+}
+
+HOT void put(struct thread *thread, enum trace_kind kind, uint64_t ticks, unsigned type,
+             unsigned flags, const void *payload, size_t size)
+{
+    uint32_t control = __atomic_load_n(thread->control, __ATOMIC_RELAXED);
+
+    if (!(control & control_mask(kind)))
+        tracing_put(thread, ticks == NOW ? tare_clock_ticks() : ticks, type, flags, payload, size);
+    else if (type != TRACE_MARK && type != TRACE_VALUE)
+        note_left_out(thread, control);
+}
+
+static void put_named(tare_region_t name, unsigned type, const void *payload, size_t size)
+{
+    struct thread *thread = enter_traced();
+
+    if (!thread)
+        return;
+    const struct region *region = registry_get(name);
+    if (region) {
+        tracing_define(thread, name);
+        put(thread, region->kind, NOW, type, 0, payload, size);
+    } else {
+        lose_event(LOST_TO_NAME);
+    }
+    general_leave(thread);
+}
+
+void tare_span_begin(tare_region_t name, uint64_t id)
+{
+    put_named(name, TRACE_SPAN_BEGIN, &(struct trace_span){name, id}, sizeof(struct trace_span));
+}
+
+void tare_span_end(tare_region_t name, uint64_t id)
+{
+    put_named(name, TRACE_SPAN_END, &(struct trace_span){name, id}, sizeof(struct trace_span));
+}
+
+void tare_mark(tare_region_t name)
+{
+    put_named(name, TRACE_MARK, &name, sizeof name);
+}
+
+void tare_value(tare_region_t name, double value)
+{
+    put_named(name, TRACE_VALUE, &(struct trace_value){name, value}, sizeof(struct trace_value));
+}
+
+void tare_emit(enum trace_kind kind, uint64_t ticks, unsigned type, unsigned flags,
+               const void *payload, size_t size)
+{
+    struct thread *thread = enter_traced();
+
+    if (thread) {
+        put(thread, kind, ticks, type, flags, payload, size);
+        general_leave(thread);
+    }
+}
+
+void tare_stalled_since(uint64_t ticks)
+{
+    struct thread *thread = enter_traced();
+
+    if (thread) {
+        tracing_stalled(thread, ticks);
+        general_leave(thread);
+    }
+}
+
+/* Each thread draws from a block of its own. Only a signal handler can make the exchange fail. */
+uint64_t tare_span_id(void)
+{
+    enum {
+        BLOCK = 1 << 20
+    };
+    static _Atomic uint64_t blocks;
+    static THREAD_LOCAL _Atomic uint64_t latest = BLOCK - 1;
+    uint64_t previous = atomic_load_explicit(&latest, memory_order_relaxed), id;
+
+    do {
+        id = (previous + 1) % BLOCK ? previous + 1 : ++blocks * BLOCK;
+    } while (!atomic_compare_exchange_weak_explicit(&latest, &previous, id, memory_order_relaxed,
+                                                    memory_order_relaxed));
+    return id;
+}

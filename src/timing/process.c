@@ -1,0 +1,147 @@
+#include "timing/process.h"
+
+#include <pthread.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "record/control.h"
+#include "record/settings.h"
+#include "timing/general.h"
+#include "timing/losses.h"
+#include "timing/profile.h"
+
+static pthread_key_t thread_key;
+static bool loaded, watching;
+static atomic_bool started;
+static struct thread *forking_thread;
+
+static void on_thread_exit(void *state)
+{
+    struct thread *thread = state;
+
+    /* A second round comes after the program's own destructors, which may still end regions. */
+    if (!thread->exit_deferred) {
+        thread->exit_deferred = true;
+        if (process_watch_thread(thread))
+            return;
+    }
+    process_lock();
+    general_end_all(thread);
+    thread_detach(thread);
+    process_unlock();
+}
+
+bool process_watch_thread(struct thread *thread)
+{
+    return watching && pthread_setspecific(thread_key, thread) == 0;
+}
+
+/* Other fork handlers run between ours, and in the child their probes would reach the parent's
+ * file. */
+static void before_fork(void)
+{
+    process_lock();
+    forking_thread = this_thread;
+    this_thread = &closed_thread;
+}
+
+static void after_fork_in_parent(void)
+{
+    this_thread = forking_thread;
+    process_unlock();
+}
+
+static void after_fork_in_child(void)
+{
+    this_thread = forking_thread;
+    threads_restart();
+    recorder_forget();
+    losses_forget();
+    process_unlock();
+}
+
+/* Another library's constructor may probe before this one has run. */
+__attribute__((constructor(101))) static void on_load(void)
+{
+    process_lock();
+    if (!loaded) {
+        loaded = true;
+        settings_load();
+        profile_load_setting();
+        *recorder_control = settings.switches;
+        watching = pthread_key_create(&thread_key, on_thread_exit) == 0 &&
+                   pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0;
+    }
+    process_unlock();
+}
+
+void process_start(void)
+{
+    if (started)
+        return;
+    process_lock();
+    on_load();
+    tare_clock_start();
+    started = true;
+    process_unlock();
+}
+
+/* A library's destructor runs after the exit handlers and destructors of all that link it. */
+__attribute__((destructor(101))) static void on_exit_of_process(void)
+{
+    if (!started)
+        return;
+    process_lock();
+    if (this_thread->started)
+        general_end_all(this_thread);
+    for (struct thread *thread = threads_first(); thread; thread = thread->next)
+        if (thread->traced)
+            recording_flush(&thread->recording);
+    recorder_finish();
+    profile_print();
+    /* Lone ends have had their warning. */
+    for (enum loss cause = 0; cause < LOSS_KINDS; cause++)
+        if (losses_of(cause) && cause != LOST_TO_LONE_END)
+            tare_log("%llu %s", losses_of(cause), loss_text(cause));
+    process_unlock();
+}
+
+uint64_t tare_now(void)
+{
+    if (RARELY(!this_thread->started) && !thread_attach() && !started)
+        return 0;
+    return RARELY(this_thread->home_lane > LANE_TRACED) ? tare_clock_ticks() : clock_counter();
+}
+
+static void flip(uint32_t off, uint32_t on)
+{
+    const struct thread *thread = thread_attach();
+
+    if (thread)
+        tare_control_switch(thread->control, off, on);
+}
+
+void tare_pause(void)
+{
+    flip(CONTROL_PAUSED, 0);
+}
+
+void tare_resume(void)
+{
+    flip(0, CONTROL_PAUSED);
+}
+
+struct trace_header *tare_trace_header(void)
+{
+    const struct thread *thread = thread_attach();
+
+    return thread && thread->traced ? thread->recording.stream.file->header : NULL;
+}
+
+void tare_trace_property(const char *key, const char *value)
+{
+    process_lock();
+    if (tare_trace_header())
+        tare_file_property(recorder_file(), key, value);
+    process_unlock();
+}

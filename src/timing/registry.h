@@ -1,0 +1,38 @@
+/* The process's names. A handle is a position in the order of registration, from 1. */
+#pragma once
+
+#include "timing/adapter.h"
+
+/* Ticks, for one region. Whoever adds two of them uses totals_add. */
+struct totals {
+    uint64_t calls, total, self, min, max;
+    uint64_t probes;    /* ends of regions within `total`, its own included */
+    uint64_t cut_short; /* calls that did not get their own end */
+};
+
+#define NO_TOTALS ((struct totals){.min = UINT64_MAX})
+
+struct region {
+    struct totals finished; /* of threads that have exited */
+    struct region *next_in_bucket;
+    tare_region_t handle;
+    enum trace_kind kind;
+    _Atomic bool claimed; /* the program has used the name; before that only an event did */
+    bool warned;
+    char name[];
+};
+
+/* Stands for every name that could not be registered. Its calls are counted as lost. */
+#define REGION_REFUSED ((tare_region_t)TRACE_NAMES_MAX)
+
+/* Neither needs the lock. NULL for what is not a handle. */
+struct region *registry_get(tare_region_t handle);
+uint32_t registry_count(void);
+
+/* Rises whenever a name is claimed. */
+uint32_t registry_claims(void);
+
+/* A handle for an event, which leaves the kind to whoever claims the name. */
+tare_region_t registry_reserve(const char *name);
+
+void totals_add(struct totals *sum, const struct totals *more);

@@ -1,0 +1,230 @@
+#include "timing/thread.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "format/stream.h"
+#include "record/control.h"
+#include "timing/process.h"
+#include "timing/tracing.h"
+
+/* Other threads read what the owner writes with plain stores, which keep its probes short. Each
+ * word is aligned and so read whole, and no memory is released while it can be reached. */
+#define READS_OTHER_THREADS __attribute__((no_sanitize("thread")))
+
+enum {
+    FIRST_FRAMES = 32,
+    FIRST_USAGES = 64,
+};
+
+static struct thread stand_in = {.lane = LANE_GENERAL, .home_lane = LANE_GENERAL};
+struct thread closed_thread = {.lane = LANE_CLOSED, .home_lane = LANE_CLOSED};
+THREAD_LOCAL struct thread *this_thread = &stand_in;
+static struct thread *threads;
+
+struct thread *threads_first(void)
+{
+    return threads;
+}
+
+static void enlist(struct thread *thread)
+{
+    thread->next = threads;
+    thread->link = &threads;
+    if (threads)
+        threads->link = &thread->next;
+    threads = thread;
+}
+
+static struct thread *create(void)
+{
+    struct arena memory = {0};
+    struct thread *thread = arena_take(&memory, sizeof *thread);
+    struct frame *stack = thread ? arena_take(&memory, FIRST_FRAMES * sizeof *stack) : NULL;
+
+    if (!stack || !process_watch_thread(thread)) {
+        arena_release(memory);
+        return NULL;
+    }
+    stack->key = FRAME_EDGE;
+    thread->top = thread->bottom = stack;
+    thread->limit = stack + FIRST_FRAMES - 2; /* the last is for FRAME_EDGE */
+    thread->memory = memory;
+    thread->holders = 1;
+    thread->lane = LANE_GENERAL;
+    enlist(thread);
+    return thread;
+}
+
+static void start(struct thread *thread)
+{
+    uint64_t since = tare_clock_ticks();
+
+    thread->traced = recorder_start();
+    thread->control = recorder_control;
+    thread->home_lane = !tare_clock_is_counter() ? LANE_GENERAL
+                        : !thread->traced        ? LANE_PLAIN
+                        : thinning_is_on()       ? LANE_GENERAL
+                                                 : LANE_TRACED;
+    thread->started = true;
+    if (thread->traced)
+        tracing_start(thread, since);
+}
+
+struct thread *thread_attach(void)
+{
+    if (this_thread->started)
+        return this_thread;
+    process_lock();
+    struct thread *thread = this_thread;
+    if (!thread->started && thread != &closed_thread) {
+        this_thread = &closed_thread; /* in case the program instruments what we call */
+        process_start();
+        thread = thread == &stand_in ? create() : thread;
+        if (thread)
+            start(thread);
+        this_thread = thread ? thread : &stand_in;
+    }
+    process_unlock();
+    return this_thread->started ? this_thread : NULL;
+}
+
+struct thread *thread_hold(void)
+{
+    process_lock();
+    struct thread *thread = thread_attach();
+    if (thread)
+        thread->holders++;
+    process_unlock();
+    return thread;
+}
+
+void thread_release(struct thread *thread)
+{
+    process_lock();
+    if (thread && --thread->holders == 0)
+        arena_release(thread->memory);
+    process_unlock();
+}
+
+static bool grow_usages(struct thread *thread, tare_region_t region)
+{
+    uint32_t count = FIRST_USAGES;
+
+    while (count <= region)
+        count *= 2;
+    struct usage **usages = arena_take(&thread->memory, count * sizeof(struct usage *));
+    if (!usages)
+        return false;
+    for (struct usage *usage = thread->first_usage; usage; usage = usage->next)
+        usages[usage->region] = usage;
+    /* Release: a reader that sees the count sees a table that is as large. */
+    __atomic_store_n(&thread->usages, usages, __ATOMIC_RELEASE);
+    __atomic_store_n(&thread->usage_count, count, __ATOMIC_RELEASE);
+    return true;
+}
+
+struct usage *thread_add_usage(struct thread *thread, const struct region *region)
+{
+    tare_region_t handle = region->handle;
+    struct usage *usage = NULL;
+
+    process_lock();
+    if (handle < thread->usage_count || grow_usages(thread, handle))
+        usage = arena_take(&thread->memory, sizeof *usage);
+    if (usage) {
+        *usage = (struct usage){
+            .control_mask = control_mask(region->kind),
+            .begin_word = handle >> BEGIN_NAME_BITS ? 0 : stream_begin_word(handle),
+            .totals = NO_TOTALS,
+            .next = thread->first_usage,
+            .region = handle,
+        };
+        if (thread->traced)
+            tracing_prepare(thread, usage);
+        thread->first_usage = usage;
+        __atomic_store_n(&thread->usages[handle], usage, __ATOMIC_RELEASE);
+    }
+    process_unlock();
+    return usage;
+}
+
+bool thread_grow_stack(struct thread *thread)
+{
+    size_t depth = thread->top - thread->bottom;
+    size_t deepest = 2 * depth < TRACE_DEPTH_MAX ? 2 * depth : TRACE_DEPTH_MAX;
+
+    if (depth >= TRACE_DEPTH_MAX)
+        return false;
+    process_lock();
+    struct frame *stack = arena_take(&thread->memory, (deepest + 2) * sizeof *stack);
+    if (stack) {
+        thread->bottom = memcpy(stack, thread->bottom, (depth + 1) * sizeof *stack);
+        thread->top = stack + depth;
+        thread->limit = stack + deepest;
+    }
+    process_unlock();
+    return stack;
+}
+
+READS_OTHER_THREADS struct totals thread_totals(const struct thread *thread, tare_region_t region)
+{
+    if (region >= __atomic_load_n(&thread->usage_count, __ATOMIC_ACQUIRE))
+        return NO_TOTALS;
+    struct usage **usages = __atomic_load_n(&thread->usages, __ATOMIC_ACQUIRE);
+    struct usage *usage = __atomic_load_n(&usages[region], __ATOMIC_ACQUIRE);
+    if (!usage)
+        return NO_TOTALS;
+    const volatile struct totals *live = &usage->totals;
+    return (struct totals){live->calls, live->total,  live->self,     live->min,
+                           live->max,   live->probes, live->cut_short};
+}
+
+READS_OTHER_THREADS void thread_add_totals(const struct thread *thread, struct totals *sums)
+{
+    const volatile struct frame *top = *(struct frame *const volatile *)&thread->top;
+
+    for (const struct usage *usage = thread->first_usage; usage; usage = usage->next) {
+        struct totals totals = thread_totals(thread, usage->region);
+        totals_add(&sums[usage->region], &totals);
+    }
+    for (; top > thread->bottom; top--) {
+        uint64_t key = top->key & ~FRAME_UNTRACED;
+        if (key && key <= registry_count())
+            sums[key].cut_short++;
+    }
+}
+
+void thread_detach(struct thread *thread)
+{
+    for (const struct usage *usage = thread->first_usage; usage; usage = usage->next)
+        totals_add(&registry_get(usage->region)->finished, &usage->totals);
+    if (thread->traced)
+        recording_close(&thread->recording, tare_clock_ticks());
+    *thread->link = thread->next;
+    if (thread->next)
+        thread->next->link = thread->link;
+    this_thread = &stand_in;
+    thread_release(thread);
+}
+
+void threads_restart(void)
+{
+    struct thread *thread = this_thread;
+
+    for (tare_region_t handle = 1; handle <= registry_count(); handle++)
+        registry_get(handle)->finished = NO_TOTALS;
+    threads = NULL;
+    if (!thread->bottom)
+        return;
+    enlist(thread);
+    for (struct usage *usage = thread->first_usage; usage; usage = usage->next)
+        thread->usages[usage->region] = NULL;
+    for (struct frame *frame = thread->top; frame > thread->bottom; frame--)
+        frame->key |= FRAME_SILENT;
+    thread->first_usage = NULL;
+    thread->started = thread->traced = false;
+    thread->stall = 0;
+    thread->lane = thread->home_lane = LANE_GENERAL;
+    thread->forks++;
+}

@@ -1,0 +1,98 @@
+/* A thread's stack of open regions and its totals. Only the thread itself writes them. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/arena.h"
+#include "record/recorder.h"
+#include "timing/lock.h"
+#include "timing/registry.h"
+
+/* One region on one thread. It never moves. */
+struct usage {
+    uint32_t control_mask;
+    uint32_t begin_word; /* 0 if the handle is too large for the one-word form */
+    struct totals totals;
+    struct usage *next;
+    struct trace_tally *tally; /* mirrors the totals while the trace is thinned */
+    uint64_t begun;
+    tare_region_t region;
+    bool thinned;
+};
+
+/* Bits of a frame's key above the handle. With any of them, an end leaves the hot path. */
+#define FRAME_SILENT (UINT64_C(1) << 32)   /* switched off: only its place on the stack is kept */
+#define FRAME_UNTRACED (UINT64_C(2) << 32) /* timed, but thinned out of the trace */
+#define FRAME_EDGE (UINT64_C(4) << 32)     /* the bottom, or all the regions that found no room */
+
+/* An end sets the totals from what its begin saw, and does not add to them. That overwrites what
+ * recursive calls added meanwhile, so nothing is counted twice. */
+struct frame {
+    uint64_t key;
+    struct usage *usage;
+    uint64_t start;
+    uint64_t covered, total, probes; /* at the begin */
+};
+
+/* Which code a probe runs. Any other value is the stack address of a probe that is under way, which
+ * tells a signal handler's probe to stand back. */
+enum lane {
+    LANE_PLAIN,
+    LANE_TRACED,
+    LANE_GENERAL,
+    LANE_CLOSED,
+};
+
+struct thread {
+    volatile uintptr_t lane;
+    struct frame *top, *limit;
+    struct usage **usages; /* by handle */
+    uint32_t usage_count;
+    uint32_t *control;
+    uint64_t covered; /* ticks inside regions that have ended, each tick counted once */
+    uint64_t ends;
+    struct recording recording;
+
+    enum lane home_lane;
+    bool started, traced, exit_deferred;
+    struct frame *bottom;
+    uint64_t excess; /* open regions that found no room on the stack */
+    struct usage *first_usage;
+    uint64_t stall, stall_end; /* tare's own time that the trace has yet to be told of */
+    struct arena memory;
+    struct thread *next, **link;
+    unsigned holders;
+    unsigned forks; /* each one zeroes the totals */
+};
+
+/* Never NULL: before its first probe a thread has a stand-in, whose lane is the general one. */
+extern THREAD_LOCAL struct thread *this_thread;
+
+/* Stands in while probes must be skipped. */
+extern struct thread closed_thread;
+
+/* The calling thread's state, made if need be, or NULL. */
+struct thread *thread_attach(void);
+
+/* Keeps a thread's totals readable after it has exited. */
+struct thread *thread_hold(void);
+void thread_release(struct thread *thread);
+
+/* Both return NULL or false when memory or the limit is reached. */
+struct usage *thread_add_usage(struct thread *thread, const struct region *region);
+bool thread_grow_stack(struct thread *thread);
+
+/* From any thread, with no lock. A probe that is under way may show in part. */
+struct totals thread_totals(const struct thread *thread, tare_region_t region);
+
+/* The rest is for a caller that holds the lock. */
+struct thread *threads_first(void);
+
+/* Adds a running thread's totals to `sums`, by handle. Its open regions count as cut short. */
+void thread_add_totals(const struct thread *thread, struct totals *sums);
+
+/* Leaves the thread's totals in the registry, and gives up its memory. */
+void thread_detach(struct thread *thread);
+
+/* In the child of a fork: only this thread lives on, with nothing measured. */
+void threads_restart(void);

@@ -1,0 +1,150 @@
+#include "timing/tracing.h"
+
+#include "base/clock.h"
+#include "record/control.h"
+#include "timing/cost.h"
+#include "timing/frames.h"
+
+void tracing_stalled(struct thread *thread, uint64_t since)
+{
+    uint64_t now = tare_clock_ticks();
+
+    since = since > thread->stall_end ? since : thread->stall_end;
+    if (now > since) {
+        thread->stall += now - since;
+        thread->stall_end = now;
+    }
+}
+
+/* A stall waits for the first event after it, so that one with an earlier time keeps that time. */
+static void put_stall_before(struct thread *thread, uint64_t now)
+{
+    struct tare_stream *stream = &thread->recording.stream;
+
+    if (!thread->stall || now < thread->stall_end)
+        return;
+    uint64_t room = thread->stall_end > stream->last ? thread->stall_end - stream->last : 0;
+    uint64_t stall = thread->stall < room ? thread->stall : room;
+    tare_stream_put(stream, thread->stall_end, TRACE_STALL, 0, &stall, sizeof stall);
+    thread->stall = 0;
+}
+
+static void put_cost(struct thread *thread)
+{
+    struct trace_cost cost = cost_measure(thread);
+
+    tare_stream_put(&thread->recording.stream, 0, TRACE_COST, 0, &cost, sizeof cost);
+}
+
+void tracing_start(struct thread *thread, uint64_t since)
+{
+    recording_open(&thread->recording, since);
+    if (registry_count())
+        tracing_define(thread, 1); /* the name that the measurement uses */
+    put_cost(thread);
+    tracing_stalled(thread, since);
+}
+
+void tracing_define(struct thread *thread, tare_region_t handle)
+{
+    if (handle <= recorder_names() || thread->recording.stream.full)
+        return;
+    process_lock();
+    while (recorder_names() < handle && !thread->recording.stream.full) {
+        const struct region *region = registry_get(recorder_names() + 1);
+        if (recorder_define_next(region->name, region->kind) != 0)
+            tare_stream_stop(&thread->recording.stream);
+    }
+    process_unlock();
+}
+
+void tracing_prepare(struct thread *thread, struct usage *usage)
+{
+    struct recording *recording = &thread->recording;
+
+    tracing_define(thread, usage->region);
+    if (!thinning_is_on() || usage->region > recorder_names())
+        return;
+    usage->tally = tare_tallies_add(&recording->tallies, &recording->stream, usage->region);
+    usage->thinned = usage->tally && thinning_covers(registry_get(usage->region)->name);
+}
+
+static void renew(struct thread *thread, size_t payload_size)
+{
+    struct tare_stream *stream = &thread->recording.stream;
+    uint64_t since = tare_clock_ticks();
+    struct shelter shelter = shelter_enter();
+    /* Only where another thread may store this one's chunk at exit must threads take turns. */
+    bool unmapped = !(stream->file->header->flags & FILE_MAPPED);
+
+    if (unmapped)
+        process_lock();
+    tare_stream_renew(stream, payload_size);
+    if (unmapped) {
+        tare_file_flush(stream->file);
+        process_unlock();
+    }
+    put_cost(thread);
+    shelter_leave(&shelter);
+    tracing_stalled(thread, since);
+}
+
+/* What is left at `low` holds a stall and one small event. */
+void tracing_make_room(struct thread *thread, size_t payload_size)
+{
+    const struct tare_stream *stream = &thread->recording.stream;
+
+    if (!stream->full && stream->low - stream->cursor <= (ptrdiff_t)payload_size / 4)
+        renew(thread, payload_size);
+}
+
+static uint64_t after_event(struct thread *thread)
+{
+    uint64_t now = thread->recording.stream.last;
+
+    if (RARELY(recorder_wants_anchor(now))) {
+        uint64_t since = tare_clock_ticks();
+        process_lock();
+        recorder_anchor();
+        process_unlock();
+        tracing_stalled(thread, since);
+    }
+    return now;
+}
+
+uint64_t tracing_begin(struct thread *thread, tare_region_t region, uint64_t now)
+{
+    put_stall_before(thread, now);
+    tare_stream_begin(&thread->recording.stream, now, region);
+    return after_event(thread);
+}
+
+uint64_t tracing_end(struct thread *thread, uint64_t now, unsigned flags)
+{
+    tracing_make_room(thread, 0);
+    put_stall_before(thread, now);
+    tare_stream_end(&thread->recording.stream, now, flags);
+    return after_event(thread);
+}
+
+void tracing_put(struct thread *thread, uint64_t now, unsigned type, unsigned flags,
+                 const void *payload, size_t size)
+{
+    tracing_make_room(thread, size);
+    put_stall_before(thread, now);
+    tare_stream_put(&thread->recording.stream, now, type, flags, payload, size);
+    after_event(thread);
+}
+
+void tracing_abandon(struct thread *thread)
+{
+    if (thinning_is_on())
+        return tare_stream_stop(&thread->recording.stream); /* its tallies belong to this stream */
+    for (struct frame *frame = thread->top; frame > thread->bottom; frame--)
+        frame->key |= FRAME_UNTRACED;
+    process_lock();
+    tare_stream_close(&thread->recording.stream);
+    tracing_start(thread, tare_clock_ticks());
+    tracing_define(thread, registry_count());
+    process_unlock();
+}

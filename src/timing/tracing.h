@@ -1,0 +1,28 @@
+/* A traced thread's records, off the hot path. The caller is that thread, inside a probe. */
+#pragma once
+
+#include "timing/thread.h"
+
+/* With the lock held. */
+void tracing_start(struct thread *thread, uint64_t since);
+void tracing_prepare(struct thread *thread, struct usage *usage);
+
+/* Puts the name in the file. Where that fails, the thread drops its events from here on. */
+void tracing_define(struct thread *thread, tare_region_t handle);
+
+/* Changes chunks if this one is nearly full, so that the stall falls outside the next region. */
+void tracing_make_room(struct thread *thread, size_t payload_size);
+
+/* Each returns the time that it recorded, which is never before the thread's previous one. */
+uint64_t tracing_begin(struct thread *thread, tare_region_t region, uint64_t now);
+uint64_t tracing_end(struct thread *thread, uint64_t now, unsigned flags);
+
+void tracing_put(struct thread *thread, uint64_t now, unsigned type, unsigned flags,
+                 const void *payload, size_t size);
+
+/* Notes that the time from `since` to now was tare's. */
+void tracing_stalled(struct thread *thread, uint64_t since);
+
+/* After a probe was cut off halfway: the stream may lack its record, so it ends, and a new one
+ * starts with none of the open regions. */
+void tracing_abandon(struct thread *thread);
