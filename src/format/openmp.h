@@ -1,0 +1,67 @@
+/* What the OpenMP tool writes to a trace. No payload holds a time.
+ *
+ *   the thread that forks               each other thread of the team
+ *   omp:parallel                        omp:thread
+ *     omp:implicit_task  OPENMP_MEMBER    omp:implicit_task  OPENMP_MEMBER
+ *       omp:loop                            omp:loop
+ *       omp:barrier                         omp:barrier
+ *                                         omp:idle
+ *
+ * A team's fork is the begin of the region around member 0's implicit task. Its join is the last
+ * barrier of each implicit task; a team of one may have none. The runtime tells the other members
+ * of the join only when it next needs them, so their barrier and their implicit task end at the
+ * time at which member 0's barrier did.
+ *
+ * An explicit task is a span, omp:task, from its first start to its completion. Each stretch in
+ * which a thread runs it is a region, omp:execute, often inside a barrier or a taskwait.
+ *
+ * Pausing and thinning can leave out any region, and its record with it. */
+#pragma once
+
+#include <stdbool.h>
+#include <string.h>
+
+#include "format/format.h"
+
+/* A name is one of these, and then a space and the place in the program if that is known. Every
+ * region of KIND_OMP_SYNC is a wait. */
+#define OPENMP_PARALLEL "omp:parallel"
+#define OPENMP_TEAMS "omp:teams" /* forks as omp:parallel does */
+#define OPENMP_IMPLICIT_TASK "omp:implicit_task"
+#define OPENMP_BARRIER "omp:barrier"
+#define OPENMP_TASKWAIT "omp:taskwait"
+#define OPENMP_TASKGROUP "omp:taskgroup"
+#define OPENMP_TASK "omp:task"
+#define OPENMP_EXECUTE "omp:execute"
+#define OPENMP_THREAD "omp:thread"
+#define OPENMP_IDLE "omp:idle"
+
+static inline bool openmp_name_is(const char *name, const char *construct)
+{
+    size_t length = strlen(construct);
+
+    return strncmp(name, construct, length) == 0 && (!name[length] || name[length] == ' ');
+}
+
+enum {
+    /* struct openmp_member, right after an implicit task's begin. */
+    OPENMP_MEMBER = TRACE_OPENMP_FIRST,
+
+    /* struct openmp_arrival, right after a barrier's begin. Barriers belong together when their
+     * process, team and ordinal are equal. A barrier without this record has the ordinal 0 in the
+     * team of the innermost implicit task around it, and outside any it is the thread's alone. */
+    OPENMP_ARRIVAL,
+
+    /* uint64_t id: the thread has created the task whose span will have this id. */
+    OPENMP_CREATION,
+};
+
+struct __attribute__((packed)) openmp_member {
+    uint64_t team; /* one run of one parallel region; recurs only after 2^32 runs */
+    uint16_t size, index;
+};
+
+struct __attribute__((packed)) openmp_arrival {
+    struct openmp_member member;
+    uint32_t ordinal; /* the team's barriers before this one */
+};
