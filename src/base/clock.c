@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <time.h>
 #include <unistd.h>
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -15,10 +14,7 @@
 
 static uint64_t monotonic_ns(void)
 {
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-    return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+    return clock_ns(CLOCK_MONOTONIC_RAW);
 }
 
 static uint64_t (*read_ticks)(void);

@@ -1,5 +1,5 @@
 libcore_la_SOURCES += src/base/arena.c src/base/array.c src/base/clock.c \
-	src/base/event_name.c src/base/log.c src/base/map.c src/base/names.c \
+	src/base/descriptor.c src/base/event_name.c src/base/log.c src/base/map.c src/base/names.c \
 	src/base/number.c src/base/signals.c
 
 check_PROGRAMS += tests/unit/base/run

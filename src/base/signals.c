@@ -17,6 +17,21 @@ void tare_signals_restore(const sigset_t *mask)
     pthread_sigmask(SIG_SETMASK, mask, NULL);
 }
 
+struct shelter shelter_enter(void)
+{
+    struct shelter shelter = {.saved_errno = errno, .signals = tare_signals_block()};
+
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &shelter.cancel_state);
+    return shelter;
+}
+
+void shelter_leave(const struct shelter *shelter)
+{
+    pthread_setcancelstate(shelter->cancel_state, NULL);
+    tare_signals_restore(&shelter->signals);
+    errno = shelter->saved_errno;
+}
+
 static void discard_pending(int signal)
 {
     sigset_t one;

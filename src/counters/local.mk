@@ -1,0 +1,13 @@
+libcore_la_SOURCES += src/counters/batch.c src/counters/catalog.c src/counters/file.c \
+	src/counters/infiniband.c src/counters/infiniband_facts.c src/counters/lock.c \
+	src/counters/meter.c src/counters/mode.c src/counters/ports.c src/counters/sampler.c \
+	src/counters/scan.c src/counters/set.c src/counters/sysfs.c src/counters/topology.c \
+	src/counters/tree.c src/counters/classes/block.c src/counters/classes/hwmon.c \
+	src/counters/classes/named_file.c src/counters/classes/net.c src/counters/classes/numa.c \
+	src/counters/classes/powercap.c src/counters/classes/thermal.c
+libcore_la_LIBADD += $(HWLOC_LIBS)
+
+if HAVE_MNL
+libcore_la_SOURCES += src/counters/netlink.c src/counters/netlink_net.c src/counters/netlink_rdma.c
+libcore_la_LIBADD += $(MNL_LIBS)
+endif

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #ifndef MADV_POPULATE_WRITE
@@ -18,33 +17,19 @@ static size_t whole_pages(size_t size)
     return (size + page - 1) & -page;
 }
 
-static bool is_ours(const struct tare_file *file, int fd)
-{
-    struct stat status;
-
-    return fstat(fd, &status) == 0 && status.st_dev == file->device && status.st_ino == file->inode;
-}
-
-/* Programs close descriptors that are not theirs, and then reuse the number. */
 static int descriptor(struct tare_file *file)
 {
     int fd = __atomic_load_n(&file->fd, __ATOMIC_RELAXED);
 
-    if (is_ours(file, fd))
+    if (descriptor_is(fd, file->identity))
         return fd;
-    int reopened = open(file->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    if (reopened < 0)
-        return -errno;
-    if (!is_ours(file, reopened)) {
-        close(reopened);
+    fd = descriptor_keep(open(file->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
+    if (fd < 0)
+        return fd;
+    if (!descriptor_is(fd, file->identity)) {
+        close(fd);
         return -ESTALE;
     }
-    /* Out of the way of a program that expects its next open to give 0, 1 or 2. */
-    fd = fcntl(reopened, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    int error = errno;
-    close(reopened);
-    if (fd < 0)
-        return -error;
     __atomic_store_n(&file->fd, fd, __ATOMIC_RELAXED);
     return fd;
 }
@@ -191,7 +176,6 @@ void chunk_release_header(struct tare_file *file)
 {
     if (file->header)
         munmap(file->header, file->header->header_size);
-    if (is_ours(file, file->fd))
-        close(file->fd);
+    descriptor_close(file->fd, file->identity);
     file->header = NULL;
 }

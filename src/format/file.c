@@ -2,7 +2,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "format/chunk.h"
@@ -13,7 +12,6 @@ static int create_unique(struct tare_file *file, const char *folder,
                          const struct trace_header *header)
 {
     char host[sizeof header->host], number[16] = "";
-    struct stat status;
     int fd;
 
     snprintf(host, sizeof host, "%s", header->host[0] ? header->host : "host");
@@ -31,12 +29,8 @@ static int create_unique(struct tare_file *file, const char *folder,
             return -errno;
         snprintf(number, sizeof number, ".%d", attempt);
     }
-    int error = fstat(fd, &status) ? -errno : 0;
+    file->identity = descriptor_identity(fd);
     close(fd);
-    if (error)
-        return error;
-    file->device = status.st_dev;
-    file->inode = status.st_ino;
     return 0;
 }
 

@@ -5,8 +5,8 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <sys/types.h>
 
+#include "base/descriptor.h"
 #include "format/format.h"
 
 /* A chunk that is being filled. */
@@ -33,8 +33,7 @@ struct tare_file {
     uint64_t reserved, max_size;
     uint32_t streams;
     int fd;
-    dev_t device;
-    ino_t inode;
+    uint64_t identity;
 };
 
 /* Creates FOLDER/HOST.PID.tare, or the same with a number if that exists. `header` gives what

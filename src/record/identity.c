@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/array.h"
@@ -128,16 +127,14 @@ int tare_identified_file(struct tare_file *file, const char *folder, uint32_t fl
                                   .parent_pid = getppid(),
                                   .rank = -1,
                                   .run = tare_run_id(false)};
-    struct timespec real;
 
     gethostname(header.host, sizeof header.host - 1);
     header.clock_domain = clock_domain(header.host);
     struct tare_moment now = tare_clock_moment();
-    clock_gettime(CLOCK_REALTIME, &real);
+    header.realtime_ns = clock_ns(CLOCK_REALTIME);
     header.first = (struct trace_anchor){now.ticks, now.ns};
     header.latest[0] = (struct trace_anchor){now.ticks + 1000000,
                                              now.ns + (uint64_t)(1e6 * tare_clock_ns_per_tick())};
-    header.realtime_ns = real.tv_sec * UINT64_C(1000000000) + real.tv_nsec;
 
     make_folders(folder);
     int error = tare_file_create(file, folder, &header, max_size);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/event_name.h"
+#include "base/log.h"
 
 static const struct {
     const char *name, *unit, *description;
@@ -97,6 +98,18 @@ int timing_event_lookup(const char *name)
     int handle = region_labelled(name + strlen(region), length - strlen(region));
     event.region = handle;
     return handle < 0 ? handle : encode(event);
+}
+
+void timing_event_explain(const char *name)
+{
+    if (strncmp(name, "region:", strlen("region:")) == 0)
+        tare_log("timing:::%.200s is no event: write region:NAME: and then calls, total_ns, "
+                 "self_ns, min_ns or max_ns",
+                 name);
+    else if (strncmp(name, "clock:", strlen("clock:")) == 0)
+        tare_log("timing:::%.200s is no event: the clocks are wall_ns, thread_cpu_ns and "
+                 "process_cpu_ns",
+                 name);
 }
 
 int timing_event_describe(int code, struct tare_event_info *info)

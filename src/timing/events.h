@@ -33,6 +33,7 @@ static inline bool field_is_gauge(enum field field)
 int timing_event_next(int code);
 int timing_event_lookup(const char *name);
 int timing_event_describe(int code, struct tare_event_info *info);
+void timing_event_explain(const char *name);
 
 /* An event may be added by its shortened name before the region has run. Given the handle of that
  * text, this returns the region's once there is one. `*searched` starts at 0, and saves searching

@@ -1,10 +1,8 @@
 /* What a begin and an end do to the stack and the totals, shared by every lane. */
 #pragma once
 
+#include "base/hot.h"
 #include "timing/thread.h"
-
-#define HOT static inline __attribute__((always_inline))
-#define RARELY(condition) __builtin_expect(!!(condition), 0)
 
 /* The fences keep the compiler from moving a probe's work out from between the two stores. */
 HOT void lane_occupy(struct thread *thread)

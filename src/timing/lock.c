@@ -1,28 +1,10 @@
 #include "timing/lock.h"
 
-#include <errno.h>
 #include <pthread.h>
-
-#include "base/signals.h"
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct shelter holder;
 static THREAD_LOCAL unsigned depth;
-
-struct shelter shelter_enter(void)
-{
-    struct shelter shelter = {.saved_errno = errno, .signals = tare_signals_block()};
-
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &shelter.cancel_state);
-    return shelter;
-}
-
-void shelter_leave(const struct shelter *shelter)
-{
-    pthread_setcancelstate(shelter->cancel_state, NULL);
-    tare_signals_restore(&shelter->signals);
-    errno = shelter->saved_errno;
-}
 
 void process_lock(void)
 {

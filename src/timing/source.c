@@ -31,8 +31,12 @@ struct tare_set {
 
 static int probe(char *reason, size_t size)
 {
+    int count = 0;
+
     (void)reason, (void)size;
-    return 0;
+    for (int code = -1; count < TARE_PROBE_MAX && (code = timing_event_next(code)) >= 0;)
+        count++;
+    return count;
 }
 
 static struct tare_set *create(void)
@@ -206,6 +210,7 @@ const struct tare_source tare_timing_source = {
     .next = timing_event_next,
     .lookup = timing_event_lookup,
     .describe = timing_event_describe,
+    .explain = timing_event_explain,
     .create = create,
     .destroy = destroy,
     .add = add,

@@ -1,0 +1,314 @@
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+
+#include "adapter.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "extras.h"
+
+#define LIBTARE "libtare.so.1"
+
+/* A PAPI set's counterpart. */
+struct binding {
+    struct tare_set *set;
+    struct binding *next;
+    int papi_codes[TARE_SET_MAX]; /* by slot; 0 if it is free */
+};
+
+/* PAPI installs one handler for the timer, that of whichever component asks first. */
+static unsigned long long components_by_index;
+
+static int papi_error(int error)
+{
+    switch (error < 0 ? -error : 0) {
+    case 0:
+        return PAPI_OK;
+    case ENOENT:
+        return PAPI_ENOEVNT;
+    case ENOMEM:
+        return PAPI_ENOMEM;
+    case ENOSPC:
+        return PAPI_ECNFLCT;
+    case EACCES:
+    case EPERM:
+        return PAPI_EPERM;
+    default:
+        errno = -error;
+        return PAPI_ESYS;
+    }
+}
+
+/* PAPI itself honours the variable only from 7.2 on. */
+static bool is_switched_off(const char *name)
+{
+    const char *list = getenv("PAPI_DISABLE_COMPONENTS");
+
+    for (; list && *(list += strspn(list, ", ")); list += strcspn(list, ", "))
+        if (strcspn(list, ", ") == strlen(name) && strncasecmp(list, name, strlen(name)) == 0)
+            return true;
+    return false;
+}
+
+static int load(struct component *component, char *reason, size_t size)
+{
+    const char *name = component->vector->cmp_info.name;
+    char symbol[PAPI_MAX_STR_LEN + 16];
+
+    if (is_switched_off(name)) {
+        snprintf(reason, size, "switched off by PAPI_DISABLE_COMPONENTS");
+        return -ENODEV;
+    }
+    void *library = dlopen(LIBTARE, RTLD_NOW);
+    if (!library && *TARE_LIBDIR)
+        library = dlopen(TARE_LIBDIR "/" LIBTARE, RTLD_NOW);
+    snprintf(symbol, sizeof symbol, "tare_%s_source", name);
+    component->source = library ? dlsym(library, symbol) : NULL;
+    if (component->source && component->source->size >= sizeof *component->source)
+        return component->source->probe(reason, size);
+    snprintf(reason, size, "%s; install tare, or put its lib folder in LD_LIBRARY_PATH",
+             component->source ? LIBTARE " is older than this component" : dlerror());
+    component->source = NULL;
+    return -ENODEV;
+}
+
+int adapter_init_component(struct component *component, int index)
+{
+    PAPI_component_info_t *info = &component->vector->cmp_info;
+
+    adapter_shutdown_component(component); /* the child of a fork comes here without one */
+    int count = load(component, info->disabled_reason, sizeof info->disabled_reason);
+    info->CmpIdx = index;
+    info->num_native_events = count > 0 ? count : 0;
+    info->disabled = count < 0 ? PAPI_ENOSUPP : PAPI_OK;
+    info->initialized = count >= 0;
+    if (component->source)
+        snprintf(info->description, sizeof info->description, "%s", component->source->description);
+    if (index < 64)
+        components_by_index |= 1ULL << index;
+    return info->disabled;
+}
+
+int adapter_shutdown_component(struct component *component)
+{
+    while (component->bindings) {
+        struct binding *binding = component->bindings;
+        component->bindings = binding->next;
+        component->source->destroy(binding->set);
+        free(binding);
+    }
+    if (component->source)
+        component->source->shutdown();
+    return PAPI_OK;
+}
+
+int adapter_enumerate(struct component *component, unsigned *code, int modifier)
+{
+    const struct tare_source *source = component->source;
+
+    if (modifier != PAPI_ENUM_FIRST && modifier != PAPI_ENUM_EVENTS)
+        return PAPI_ENOEVNT;
+    int next = source->next(modifier == PAPI_ENUM_FIRST ? -1 : (int)*code);
+    if (next < 0)
+        return papi_error(next);
+    if (modifier == PAPI_ENUM_FIRST) {
+        int count = 0;
+        for (int each = next; each >= 0; each = source->next(each))
+            count++;
+        component->vector->cmp_info.num_native_events = count;
+    }
+    *code = next;
+    return PAPI_OK;
+}
+
+int adapter_name_to_code(struct component *component, const char *name, unsigned *code)
+{
+    int found = component->source->lookup(name);
+
+    if (found == -ENOENT)
+        component->source->explain(name);
+    if (found >= 0)
+        *code = found;
+    return papi_error(found);
+}
+
+int adapter_code_to_name(struct component *component, unsigned code, char *name, int size)
+{
+    struct tare_event_info event = {.size = sizeof event};
+    int error = component->source->describe((int)code, &event);
+
+    if (error)
+        return papi_error(error);
+    return snprintf(name, size, "%s", event.name) < size ? PAPI_OK : PAPI_EBUF;
+}
+
+int adapter_code_to_info(struct component *component, unsigned code, PAPI_event_info_t *info)
+{
+    struct tare_event_info event = {.size = sizeof event};
+    int error = component->source->describe((int)code, &event);
+
+    if (error)
+        return papi_error(error);
+    snprintf(info->symbol, sizeof info->symbol, "%s", event.name);
+    snprintf(info->long_descr, sizeof info->long_descr, "%s", event.description);
+    snprintf(info->short_descr, sizeof info->short_descr, "%.*s",
+             (int)sizeof info->short_descr - 1, event.description);
+    snprintf(info->units, sizeof info->units, "%s", event.unit);
+    info->data_type = PAPI_DATATYPE_INT64;
+    info->value_type = event.gauge ? PAPI_VALUETYPE_ABSOLUTE : PAPI_VALUETYPE_RUNNING_SUM;
+    info->timescope = event.gauge ? PAPI_TIMESCOPE_POINT : PAPI_TIMESCOPE_SINCE_START;
+    return PAPI_OK;
+}
+
+/* Bindings are reused and freed only at shutdown, so that the list needs no lock: PAPI may hold its
+ * own here, and a fork must find none held. */
+static struct binding *bind_new_set(struct component *component)
+{
+    struct tare_set *set = component->source->create();
+    struct binding *binding = __atomic_load_n(&component->bindings, __ATOMIC_ACQUIRE);
+
+    for (; set && binding; binding = binding->next)
+        if (__atomic_compare_exchange_n(&binding->set, &(struct tare_set *){NULL}, set, false,
+                                        __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+            return binding;
+    binding = set ? calloc(1, sizeof *binding) : NULL;
+    if (!binding) {
+        component->source->destroy(set);
+        return NULL;
+    }
+    binding->set = set;
+    while (!__atomic_compare_exchange_n(&component->bindings, &binding->next, binding, true,
+                                        __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+        continue;
+    return binding;
+}
+
+static void unbind(struct control *control)
+{
+    struct binding *binding = control->binding;
+
+    control->binding = NULL;
+    control->component->source->destroy(binding->set);
+    memset(binding->papi_codes, 0, sizeof binding->papi_codes);
+    __atomic_store_n(&binding->set, NULL, __ATOMIC_RELEASE);
+}
+
+/* When PAPI removes an event it moves the last one into the hole, without its ni_papi_code and
+ * without mapping positions anew. So an event keeps its position, and gets its code back here. */
+static void drop_removed(const struct tare_source *source, struct binding *binding,
+                         NativeInfo_t *events, int count)
+{
+    bool kept[TARE_SET_MAX] = {false};
+
+    for (NativeInfo_t *event = events; event < events + count; event++) {
+        if (event->ni_position >= 0) {
+            kept[event->ni_position] = true;
+            event->ni_papi_code = binding->papi_codes[event->ni_position];
+        }
+    }
+    for (int slot = 0; slot < TARE_SET_MAX; slot++) {
+        if (binding->papi_codes[slot] && !kept[slot]) {
+            source->remove(binding->set, slot);
+            binding->papi_codes[slot] = 0;
+        }
+    }
+}
+
+int adapter_update_control_state(hwd_control_state_t *state, NativeInfo_t *events, int count,
+                                 hwd_context_t *context)
+{
+    struct control *control = state;
+
+    (void)context;
+    if (!count) {
+        if (control->binding)
+            unbind(control);
+        return PAPI_OK;
+    }
+    if (!control->binding && !(control->binding = bind_new_set(control->component)))
+        return PAPI_ENOMEM;
+    const struct tare_source *source = control->component->source;
+    drop_removed(source, control->binding, events, count);
+    for (NativeInfo_t *event = events; event < events + count; event++) {
+        if (event->ni_position >= 0)
+            continue;
+        int slot = source->add(control->binding->set, event->ni_event);
+        if (slot < 0)
+            return papi_error(slot);
+        event->ni_position = slot;
+        control->binding->papi_codes[slot] = event->ni_papi_code;
+    }
+    return PAPI_OK;
+}
+
+int adapter_start(hwd_context_t *context, hwd_control_state_t *state)
+{
+    const struct control *control = state;
+
+    (void)context;
+    return papi_error(control->component->source->start(control->binding->set));
+}
+
+int adapter_read(hwd_context_t *context, hwd_control_state_t *state, long long **values, int flags)
+{
+    const struct control *control = state;
+
+    (void)context, (void)flags;
+    return papi_error(
+        control->component->source->read(control->binding->set, (const long long **)values));
+}
+
+int adapter_reset(hwd_context_t *context, hwd_control_state_t *state)
+{
+    const struct control *control = state;
+
+    (void)context;
+    return papi_error(control->component->source->reset(control->binding->set));
+}
+
+int adapter_stop(hwd_context_t *context, hwd_control_state_t *state)
+{
+    const struct control *control = state;
+
+    (void)context;
+    control->component->source->stop(control->binding->set);
+    return PAPI_OK;
+}
+
+int adapter_accept_thread(hwd_context_t *context)
+{
+    (void)context;
+    return PAPI_OK;
+}
+
+/* Tools set these on every set, and none of them changes what a counter means. */
+int adapter_accept_option(hwd_context_t *context, int code, _papi_int_option_t *option)
+{
+    (void)context, (void)option;
+    return code == PAPI_ATTACH || code == PAPI_CPU_ATTACH ? PAPI_ECMP : PAPI_OK;
+}
+
+int adapter_accept_domain(hwd_control_state_t *state, int domain)
+{
+    (void)state, (void)domain;
+    return PAPI_OK;
+}
+
+void adapter_dispatch_timer(int signal, hwd_siginfo_t *info, void *context)
+{
+    _papi_hwi_context_t interrupted = {.si = info, .ucontext = context};
+    ThreadInfo_t *thread = NULL;
+    int saved_errno = errno;
+
+    (void)signal;
+    for (int index = 0; index < 64; index++)
+        if (components_by_index >> index & 1)
+            _papi_hwi_dispatch_overflow_signal(&interrupted, GET_OVERFLOW_ADDRESS(interrupted),
+                                               NULL, 0, 0, &thread, index);
+    errno = saved_errno;
+}

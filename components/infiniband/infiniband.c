@@ -1,0 +1,3 @@
+#include "../common/adapter.h"
+
+TARE_COMPONENT(infiniband);

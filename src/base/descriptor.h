@@ -1,0 +1,19 @@
+/* Descriptors inside someone else's program, which may close them and reuse their numbers.
+ * All of it is safe in a signal handler. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Takes the result of open or socket, and returns a descriptor or a negative errno. It is never 0,
+ * 1 or 2, which a program that has closed them expects to get back. */
+int descriptor_keep(int fd);
+
+/* A hash of device and inode; 0 if nothing is there. */
+uint64_t descriptor_identity(int fd);
+uint64_t path_identity(const char *path);
+
+bool descriptor_is(int fd, uint64_t identity);
+
+/* Only if it is still ours. */
+void descriptor_close(int fd, uint64_t identity);

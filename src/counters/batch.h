@@ -1,0 +1,15 @@
+/* Fetches many of a meter's inputs with one netlink request. What it does not fetch, for whatever
+ * reason, the meter reads with pread. */
+#pragma once
+
+#include "counters/meter.h"
+
+/* NULL if netlink serves none of them. */
+struct batch *batch_plan(struct input *inputs);
+void batch_free(struct batch *batch);
+
+/* False in the child of a fork, which must not use its parent's sockets. Accepts NULL. */
+bool batch_is_current(const struct batch *batch);
+
+/* No lock, allocation or stdio. */
+void batch_fetch(struct batch *batch);

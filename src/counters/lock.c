@@ -1,0 +1,65 @@
+#include "counters/lock.h"
+
+#include "base/clock.h"
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static struct shelter forking;
+unsigned counters_forks;
+
+static void before_fork(void)
+{
+    struct shelter shelter = counters_lock();
+
+    forking = shelter;
+}
+
+static void after_fork(void)
+{
+    struct shelter shelter = forking;
+
+    counters_unlock(&shelter);
+}
+
+static void after_fork_in_child(void)
+{
+    changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER; /* its waiter is gone */
+    counters_forks++;
+    after_fork();
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(before_fork, after_fork, after_fork_in_child);
+}
+
+struct shelter counters_lock(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct shelter shelter = shelter_enter();
+
+    pthread_once(&once, watch_forks);
+    pthread_mutex_lock(&mutex);
+    return shelter;
+}
+
+void counters_unlock(const struct shelter *shelter)
+{
+    pthread_mutex_unlock(&mutex);
+    shelter_leave(shelter);
+}
+
+void counters_wait(uint64_t until_ns)
+{
+    struct timespec until = clock_timespec(until_ns);
+
+    if (until_ns)
+        pthread_cond_clockwait(&changed, &mutex, CLOCK_MONOTONIC, &until);
+    else
+        pthread_cond_wait(&changed, &mutex);
+}
+
+void counters_wake(void)
+{
+    pthread_cond_broadcast(&changed);
+}

@@ -1,0 +1,20 @@
+/* The one lock of the counters, for everything but reading. A fork waits for it. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/signals.h"
+
+struct shelter counters_lock(void);
+void counters_unlock(const struct shelter *shelter);
+
+/* Holds the lock until the block ends. */
+#define COUNTERS_LOCKED                                                                            \
+    __attribute__((cleanup(counters_unlock), unused)) const struct shelter shelter = counters_lock()
+
+/* Lets go of the lock until counters_wake, or until a time of CLOCK_MONOTONIC if that is not 0. */
+void counters_wait(uint64_t until_ns);
+void counters_wake(void);
+
+/* Rises in the child of each fork, where threads are gone and sockets are the parent's. */
+extern unsigned counters_forks;

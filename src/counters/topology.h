@@ -1,0 +1,13 @@
+/* Where things are, by hwloc. The topology is loaded for one question and then released. */
+#pragma once
+
+#include <sched.h>
+#include <stddef.h>
+
+/* Binds the calling thread to the processors that its cpuset allows and that are not `busy`,
+ * on other cores if there are any. If all are busy, it may run on all. */
+void topology_avoid(const cpu_set_t *busy);
+
+/* Which of these adapters, given by their sysfs folders, is nearest the calling thread; or a
+ * negative errno. */
+int topology_nearest(const char *const *adapters, size_t count);

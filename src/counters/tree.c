@@ -1,0 +1,100 @@
+#include "counters/tree.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+const char *tare_sysfs_root(void)
+{
+    const char *root = secure_getenv("TARE_SYSFS_ROOT");
+
+    return root && *root ? root : "/sys";
+}
+
+struct path path_of(const char *format, ...)
+{
+    struct path path;
+    va_list arguments;
+
+    va_start(arguments, format);
+    if (vsnprintf(path.text, sizeof path.text, format, arguments) >= (int)sizeof path.text)
+        path.text[0] = '\0';
+    va_end(arguments);
+    return path;
+}
+
+struct path path_resolved(const char *path)
+{
+    struct path real;
+
+    return realpath(path, real.text) ? real : path_of("%s", path);
+}
+
+bool path_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+void walk_fail(struct walk *walk, const char *path, int error)
+{
+    if (!walk->error && error != -ENOENT && error != -ENOTDIR) {
+        walk->error = error;
+        walk->where = path_of("%s", path);
+    }
+}
+
+struct line walk_line(struct walk *walk, const char *path)
+{
+    struct line line = {""};
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+
+    if (fd < 0 || read(fd, line.text, sizeof line.text - 1) < 0)
+        walk_fail(walk, path, -errno);
+    if (fd >= 0)
+        close(fd);
+    line.text[strcspn(line.text, "\r\n")] = '\0';
+    return line;
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+struct listing walk_folder(struct walk *walk, const char *path)
+{
+    struct listing listing = {0};
+
+    listing.count = scandir(path, &listing.entries, is_visible, versionsort);
+    if (listing.count >= 0)
+        return listing;
+    walk_fail(walk, path, -errno);
+    return (struct listing){0};
+}
+
+const char *listing_next(struct listing *listing)
+{
+    return listing->next < listing->count ? listing->entries[listing->next++]->d_name : NULL;
+}
+
+static int by_version(const void *name, const void *entry)
+{
+    return strverscmp(name, (*(struct dirent *const *)entry)->d_name);
+}
+
+bool listing_has(const struct listing *listing, const char *name)
+{
+    return listing->count &&
+           bsearch(name, listing->entries, listing->count, sizeof(struct dirent *), by_version);
+}
+
+void listing_free(struct listing *listing)
+{
+    while (listing->count)
+        free(listing->entries[--listing->count]);
+    free(listing->entries);
+}
