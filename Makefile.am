@@ -77,3 +77,10 @@ include utils/local.mk
 include tests/guest/local.mk
 include tests/stress/local.mk
 include tests/install/local.mk
+
+# For clang-tidy, which is run from the top of the source tree.
+.PHONY: lint-flags
+lint-flags:
+	@echo -std=gnu11 -fopenmp $(DEFS) $(AM_CPPFLAGS) $(MPI_CFLAGS) -I$(abs_top_builddir) \
+		-I$(abs_top_srcdir)/tests/bench -isystem $(abs_top_builddir)/papi/tree/src \
+		$(PAPI_LINT_FLAGS) | sed 's|-I$(srcdir)/|-I|g'

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # What utils/quickstart and utils/check share: packages, PAPI's source, and the build.
 # PAPI_SOURCE names a PAPI folder or tarball to use in place of Debian's.
 
@@ -10,6 +10,12 @@ PATH=$PATH:/usr/sbin:/sbin
 required_packages=(gcc g++ libc6-dev make autoconf automake libtool pkg-config check libhwloc-dev
     libpfm4-dev)
 feature_packages=(libmnl-dev libyajl-dev libdw-dev)
+test_packages=(libopen-trace-format2-dev gfortran clang libclang-rt-dev libomp-dev libopenmpi-dev openmpi-bin
+    libpapi-dev papi-tools strace iproute2 util-linux procps git python3 jq mandoc tmux
+    bash-completion qemu-system-x86 busybox-static cpio kmod xz-utils ibverbs-utils
+    ibverbs-providers hwloc-nox pajeng otf2-tools babeltrace2 chromium nodejs npm graphicsmagick
+    hpcc cmake environment-modules qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+    uftrace liblttng-ust-dev lttng-tools)
 
 say() {
     printf '\n== %s\n' "$*"

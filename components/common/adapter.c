@@ -44,7 +44,7 @@ static int papi_error(int error)
     }
 }
 
-/* PAPI itself honours the variable only from 7.2 on. */
+/* PAPI 7.0 does not know this variable; 7.3 does. */
 static bool is_switched_off(const char *name)
 {
     const char *list = getenv("PAPI_DISABLE_COMPONENTS");
@@ -156,8 +156,8 @@ int adapter_code_to_info(struct component *component, unsigned code, PAPI_event_
         return papi_error(error);
     snprintf(info->symbol, sizeof info->symbol, "%s", event.name);
     snprintf(info->long_descr, sizeof info->long_descr, "%s", event.description);
-    snprintf(info->short_descr, sizeof info->short_descr, "%.*s",
-             (int)sizeof info->short_descr - 1, event.description);
+    snprintf(info->short_descr, sizeof info->short_descr, "%.*s", (int)sizeof info->short_descr - 1,
+             event.description);
     snprintf(info->units, sizeof info->units, "%s", event.unit);
     info->data_type = PAPI_DATATYPE_INT64;
     info->value_type = event.gauge ? PAPI_VALUETYPE_ABSOLUTE : PAPI_VALUETYPE_RUNNING_SUM;

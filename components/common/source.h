@@ -50,7 +50,8 @@ struct tare_source {
     int (*next)(int code); /* the event listed after `code`, the first for -1; or -ENOENT */
     int (*lookup)(const char *name); /* name without the prefix; -ENOENT, silently, if unknown */
     int (*describe)(int code, struct tare_event_info *info);
-    void (*explain)(const char *name); /* logs why it is unknown, if it seems meant for this source */
+    void (*explain)(
+        const char *name); /* logs why it is unknown, if it seems meant for this source */
 
     struct tare_set *(*create)(void);      /* NULL when memory runs out */
     void (*destroy)(struct tare_set *set); /* accepts NULL */

@@ -108,7 +108,8 @@ static void offer_file(struct scan *scan, const struct port *port, enum folder f
         offer_to_summaries(scan, port, offer);
 }
 
-/* The widest first. A port's bytes are the sum of the rows that have the rank of its first match. */
+/* The widest first. A port's bytes are the sum of the rows that have the rank of its first match.
+ */
 static const struct {
     int rank;
     enum folder folder;
@@ -136,14 +137,13 @@ static void offer_bytes(struct scan *scan, const struct port *port, bool receive
             continue;
         struct path path = path_of("%s/%s/%s", port->path, folder_names[folder], file);
         unsigned scale = folder == STANDARD && counts_flits(port) ? 8 : byte_counters[i].scale;
-        struct offer offer = {
-            .group = port->group,
-            .leaf = received ? "rx_bytes" : "tx_bytes",
-            .unit = "bytes",
-            .about = received ? "Bytes received" : "Bytes sent",
-            .place = place_of(scan, path.text),
-            .term = {path.text, counter_of(port, folder, file), scale, NULL},
-            .adds = rank != 0};
+        struct offer offer = {.group = port->group,
+                              .leaf = received ? "rx_bytes" : "tx_bytes",
+                              .unit = "bytes",
+                              .about = received ? "Bytes received" : "Bytes sent",
+                              .place = place_of(scan, path.text),
+                              .term = {path.text, counter_of(port, folder, file), scale, NULL},
+                              .adds = rank != 0};
         rank = byte_counters[i].rank;
         scan_offer(scan, &offer);
         offer_to_summaries(scan, port, offer);
@@ -171,12 +171,13 @@ static void scan_device_level(struct scan *scan, const char *adapter, const char
     for (const char *file; (file = listing_next(&files));) {
         const struct fact *fact = fact_about(driver_facts, file);
         struct path path = path_of("%s/hw_counters/%s", adapter, file);
-        scan_offer(scan, &(struct offer){.group = path_of("%s_dev", label).text,
-                                         .leaf = file,
-                                         .unit = fact->unit,
-                                         .about = fact->about,
-                                         .place = place_of(scan, path.text),
-                                         .term = {path.text, counter_of(NULL, DRIVER, file), 1, NULL}});
+        scan_offer(scan,
+                   &(struct offer){.group = path_of("%s_dev", label).text,
+                                   .leaf = file,
+                                   .unit = fact->unit,
+                                   .about = fact->about,
+                                   .place = place_of(scan, path.text),
+                                   .term = {path.text, counter_of(NULL, DRIVER, file), 1, NULL}});
     }
 }
 

@@ -4,7 +4,11 @@
 #include <stdint.h>
 
 struct read_mode {
-    enum { READ_DIRECT, READ_BATCH, READ_SAMPLED } way;
+    enum {
+        READ_DIRECT,
+        READ_BATCH,
+        READ_SAMPLED
+    } way;
     uint64_t period_ns;
 };
 

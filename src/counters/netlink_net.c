@@ -18,14 +18,18 @@ static const struct {
     const char *name;
     unsigned offset;
 } fields[] = {
-    FIELD(rx_packets),          FIELD(tx_packets),        FIELD(rx_bytes),
-    FIELD(tx_bytes),            FIELD(rx_errors),         FIELD(tx_errors),
-    FIELD(rx_dropped),          FIELD(tx_dropped),        FIELD(multicast),
-    FIELD(collisions),          FIELD(rx_length_errors),  FIELD(rx_over_errors),
-    FIELD(rx_crc_errors),       FIELD(rx_frame_errors),   FIELD(rx_fifo_errors),
-    FIELD(rx_missed_errors),    FIELD(tx_aborted_errors), FIELD(tx_carrier_errors),
-    FIELD(tx_fifo_errors),      FIELD(tx_window_errors),  FIELD(rx_compressed),
-    FIELD(tx_heartbeat_errors), FIELD(tx_compressed),     FIELD(rx_nohandler),
+    FIELD(rx_packets),        FIELD(tx_packets),
+    FIELD(rx_bytes),          FIELD(tx_bytes),
+    FIELD(rx_errors),         FIELD(tx_errors),
+    FIELD(rx_dropped),        FIELD(tx_dropped),
+    FIELD(multicast),         FIELD(collisions),
+    FIELD(rx_length_errors),  FIELD(rx_over_errors),
+    FIELD(rx_crc_errors),     FIELD(rx_frame_errors),
+    FIELD(rx_fifo_errors),    FIELD(rx_missed_errors),
+    FIELD(tx_aborted_errors), FIELD(tx_carrier_errors),
+    FIELD(tx_fifo_errors),    FIELD(tx_window_errors),
+    FIELD(rx_compressed),     FIELD(tx_heartbeat_errors),
+    FIELD(tx_compressed),     FIELD(rx_nohandler),
 };
 
 static const struct nlattr *statistics(struct link *link, uint32_t index)
@@ -56,7 +60,8 @@ static void fetch(struct bundle *bundle)
 {
     const struct nlattr *reply = statistics(bundle->link, bundle->index);
 
-    for (struct member *member = bundle->members; member < bundle->members + bundle->count; member++)
+    for (struct member *member = bundle->members; member < bundle->members + bundle->count;
+         member++)
         member->input->fetched = field_at(reply, member->place, &member->input->reading);
 }
 
@@ -69,7 +74,8 @@ static uint64_t number_in(const char *path)
  */
 static bool is_witness(const struct link *link, const char *name)
 {
-    struct line shown = walk_line(&(struct walk){0}, path_of("/sys/class/net/%s/address", name).text);
+    struct line shown =
+        walk_line(&(struct walk){0}, path_of("/sys/class/net/%s/address", name).text);
     struct ifreq request = {0};
     unsigned char any = 0;
 
@@ -82,7 +88,8 @@ static bool is_witness(const struct link *link, const char *name)
             return false;
         any |= byte;
     }
-    return any && if_nametoindex(name) == number_in(path_of("/sys/class/net/%s/ifindex", name).text);
+    return any &&
+           if_nametoindex(name) == number_in(path_of("/sys/class/net/%s/ifindex", name).text);
 }
 
 static bool has_same_traffic(struct link *link, uint32_t index, const char *folder)

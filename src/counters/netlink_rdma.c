@@ -10,7 +10,9 @@ static const struct nlattr *find(const void *start, size_t size, int type)
 {
     const struct nlattr *attr;
 
-    mnl_attr_for_each_payload(start, size) if (mnl_attr_get_type(attr) == type) return attr;
+    mnl_attr_for_each_payload (start, size)
+        if (mnl_attr_get_type(attr) == type)
+            return attr;
     return NULL;
 }
 
@@ -51,7 +53,8 @@ static void fetch(struct bundle *bundle)
 
     mnl_attr_put_u32(request, RDMA_NLDEV_ATTR_DEV_INDEX, bundle->index);
     mnl_attr_put_u32(request, RDMA_NLDEV_ATTR_PORT_INDEX, bundle->port);
-    const struct nlattr *table = in_message(link_ask(bundle->link), RDMA_NLDEV_ATTR_STAT_HWCOUNTERS);
+    const struct nlattr *table =
+        in_message(link_ask(bundle->link), RDMA_NLDEV_ATTR_STAT_HWCOUNTERS);
     if (table)
         mnl_attr_for_each_nested (entry, table)
             deliver(bundle, entry, &next);
@@ -99,5 +102,5 @@ static bool prepare(struct bundle *bundle, const char *folder)
     return true;
 }
 
-const struct family rdma_family = {NETLINK_RDMA, "/sys/devices/*/infiniband/*/ports/*/hw_counters/*",
-                                   1, prepare, fetch};
+const struct family rdma_family = {
+    NETLINK_RDMA, "/sys/devices/*/infiniband/*/ports/*/hw_counters/*", 1, prepare, fetch};

@@ -64,8 +64,9 @@ int port_nearest(const struct event *event, const char **port)
     if (nearest >= 0)
         *port = ports[nearest];
     else if (nearest == -ENETDOWN)
-        tare_log("%s: no port that has it is active (see %s/state); bring a link up, or name a port",
-                 event->name, event->terms.items->port);
+        tare_log(
+            "%s: no port that has it is active (see %s/state); bring a link up, or name a port",
+            event->name, event->terms.items->port);
     else
         tare_log("%s: cannot find the nearest port: %s; name a port", event->name,
                  tare_error_text(nearest));

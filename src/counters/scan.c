@@ -90,7 +90,9 @@ bool scan_offer(struct scan *scan, const struct offer *offer)
         scan->count += !offer->adds;
         return true;
     }
-    size_t room = sizeof name - strlen(scan->catalog->source) - strlen(":::" ":status");
+    size_t room = sizeof name - strlen(scan->catalog->source) -
+                  strlen(":::"
+                         ":status");
     size_t length = snprintf(name, sizeof name, "%s:", offer->group);
     if (offer->leaf)
         tare_event_label(name + length, room - length, offer->leaf);

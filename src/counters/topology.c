@@ -38,7 +38,8 @@ static bool bind_to_idle(hwloc_topology_t topology, hwloc_obj_type_t type, hwloc
 {
     hwloc_bitmap_t idle = hwloc_bitmap_alloc();
 
-    for (hwloc_obj_t part = NULL; idle && (part = hwloc_get_next_obj_by_type(topology, type, part));)
+    for (hwloc_obj_t part = NULL;
+         idle && (part = hwloc_get_next_obj_by_type(topology, type, part));)
         if (!hwloc_bitmap_intersects(part->cpuset, busy))
             hwloc_bitmap_or(idle, idle, part->cpuset);
     bool bound = idle && hwloc_set_cpubind(topology, idle, HWLOC_CPUBIND_THREAD) == 0;

@@ -48,7 +48,8 @@ static struct path fingerprint_of(struct scan *scan, const char *folder)
     for (const char *file; (file = listing_next(&files));) {
         hash = 31 * hash + tare_hash_text(file);
         if (fnmatch("*label", file, 0) == 0)
-            hash += tare_hash_text(walk_line(&scan->walk, path_of("%s/%s", folder, file).text).text);
+            hash +=
+                tare_hash_text(walk_line(&scan->walk, path_of("%s/%s", folder, file).text).text);
     }
     return path_of("%04x", (unsigned)(hash >> 48));
 }
@@ -84,9 +85,10 @@ static void offer_sensors(struct scan *scan, const char *folder, const char *chi
         if (!fact->unit)
             continue;
         struct path sensor = path_of("%.*s", (int)strcspn(file, "_"), file);
-        bool second = strstr(file, "_average") &&
-                      listing_has(&files, path_of("%s_input", sensor.text).text);
-        struct line label = walk_line(&scan->walk, path_of("%s/%s_label", folder, sensor.text).text);
+        bool second =
+            strstr(file, "_average") && listing_has(&files, path_of("%s_input", sensor.text).text);
+        struct line label =
+            walk_line(&scan->walk, path_of("%s/%s_label", folder, sensor.text).text);
         scan_offer(scan, &(struct offer){
                              .group = label_of("hwmon:", chip).text,
                              .leaf = second ? file : sensor.text,

@@ -33,12 +33,13 @@ void scan_net(struct scan *scan)
         LISTING files = walk_folder(&scan->walk, folder.text);
         for (const char *file; (file = listing_next(&files));) {
             const struct fact *fact = fact_about(facts, file);
-            scan_offer(scan, &(struct offer){.group = group.text,
-                                             .leaf = file,
-                                             .unit = fact->unit,
-                                             .about = fact->about,
-                                             .place = interface,
-                                             .term.path = path_of("%s/%s", folder.text, file).text});
+            scan_offer(scan,
+                       &(struct offer){.group = group.text,
+                                       .leaf = file,
+                                       .unit = fact->unit,
+                                       .about = fact->about,
+                                       .place = interface,
+                                       .term.path = path_of("%s/%s", folder.text, file).text});
         }
     }
 }

@@ -1,0 +1,140 @@
+/* Reads any bytes as a trace, and checks what reader.h promises of the result.
+ *
+ * Traces are mostly zeros, on which a fuzzer would waste its time. So an input is a list of blocks
+ * without their trailing zeros, between separators. A block that has the magic starts a new file.
+ */
+#include <assert.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "format/reader.h"
+
+#define SEPARATOR "\n--\n"
+
+enum {
+    FILES_MAX = 4
+};
+
+static int lines_logged;
+
+static void count_line(const char *line, size_t length)
+{
+    assert(memchr(line, '\n', length) == line + length - 1);
+    lines_logged++;
+}
+
+static const char *file_path(int number)
+{
+    static char path[32];
+
+    snprintf(path, sizeof path, "trace/%d" TRACE_SUFFIX, number);
+    return path;
+}
+
+static void write_files(const uint8_t *data, size_t size)
+{
+    int files = 0, fd = -1;
+    off_t offset = 0;
+
+    for (int i = 0; i < FILES_MAX; i++)
+        unlink(file_path(i));
+    while (size) {
+        const uint8_t *end = memmem(data, size, SEPARATOR, strlen(SEPARATOR));
+        size_t length = end ? (size_t)(end - data) : size;
+        if (fd < 0 || (files < FILES_MAX && length >= 8 && memcmp(data, TRACE_MAGIC, 8) == 0)) {
+            if (fd >= 0)
+                close(fd);
+            fd = open(file_path(files++), O_WRONLY | O_CREAT, 0644);
+            offset = 0;
+        }
+        ssize_t written = pwrite(fd, data, length, offset);
+        assert(written == (ssize_t)length);
+        if (!end)
+            break;
+        offset += roundup(MAX(length, 1), TRACE_BLOCK);
+        int error = ftruncate(fd, offset);
+        assert(!error);
+        data = end + strlen(SEPARATOR);
+        size -= length + strlen(SEPARATOR);
+    }
+    if (fd >= 0)
+        close(fd);
+}
+
+static void check_event(const struct trace *trace, const struct trace_event *event, uint32_t *depth)
+{
+    const struct trace_thread *thread = &trace->threads.items[event->thread];
+
+    assert(thread->start <= event->time && event->time <= thread->end);
+    if (event->type <= TRACE_SAMPLE)
+        assert(event->name < trace->names.count);
+    if (event->type == TRACE_END) {
+        assert(*depth > 0 && thread->start <= event->begin && event->begin <= event->time);
+        --*depth;
+    }
+    assert(event->depth == *depth);
+    if (event->type == TRACE_STALL || event->type == TRACE_GAP)
+        assert(event->duration >= 0);
+    *depth += event->type == TRACE_BEGIN;
+}
+
+static int check_events(struct trace *trace)
+{
+    struct trace_cursor *cursor = trace_read_merged(trace);
+    uint32_t *depths = calloc(trace->threads.count + 1, sizeof *depths);
+    struct trace_event event;
+    int result;
+
+    assert(cursor && depths);
+    for (int64_t last = 0; (result = trace_next(cursor, &event)) > 0; last = event.time) {
+        assert(last <= event.time && event.time <= trace->end);
+        check_event(trace, &event, &depths[event.thread]);
+    }
+    for (size_t i = 0; !result && i < trace->threads.count; i++)
+        assert(depths[i] == 0);
+    free(depths);
+    trace_cursor_close(cursor);
+    return result;
+}
+
+static void follow(void)
+{
+    struct trace *trace;
+    struct trace_event event;
+
+    if (trace_follow("trace", &trace))
+        return;
+    for (uint32_t i = 0; i < trace->threads.count; i++) {
+        struct trace_cursor *cursor = trace_read_thread(trace, i);
+        for (int round = 0, result = 0; round < 2 && !result; round++) {
+            while ((result = trace_next(cursor, &event)) > 0)
+                continue;
+            result = result ? result : trace_refresh(trace);
+        }
+        trace_cursor_close(cursor);
+    }
+    trace_close(trace);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct trace *trace;
+
+    tare_log_redirect(count_line);
+    write_files(data, size);
+    lines_logged = 0;
+    int error = trace_open("trace", &trace);
+    if (!error)
+        error = check_events(trace);
+    assert(lines_logged == (error ? 1 : 0));
+    if (!error)
+        trace_log_notices(trace);
+    trace_close(trace);
+    follow();
+    return 0;
+}
