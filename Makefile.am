@@ -22,28 +22,33 @@ libanalysis_la_SOURCES =
 libanalysis_la_LIBADD =
 
 # Thread-exit and fork handlers outlive dlclose, so nothing that runs in a program is unloaded.
-INJECTED_LDFLAGS = -Wl,-z,nodelete -Wl,-z,now
+link_injected = -Wl,-z,nodelete -Wl,-z,now
+link_adapter = -version-info 1:0:0 $(link_injected) \
+	-Wl,--version-script=$(srcdir)/src/adapters/adapters.map
 lib_LTLIBRARIES = libtare.la
 libtare_la_SOURCES =
 libtare_la_LIBADD = libcore.la
-libtare_la_LDFLAGS = -version-info 1:0:0 $(INJECTED_LDFLAGS) \
+libtare_la_LDFLAGS = -version-info 1:0:0 $(link_injected) \
 	-Wl,--version-script=$(srcdir)/src/libtare.map
 EXTRA_libtare_la_DEPENDENCIES = src/libtare.map
 
 bin_PROGRAMS = tare
 tare_SOURCES =
-tare_LDADD = libanalysis.la libtare.la
+tare_LDADD = libanalysis.la libtare.la $(PAPI_LIBS)
 
 # `make check` runs the Check programs in the build tree, where sanitizers can be on.
 check_LTLIBRARIES = libtest.la
-libtest_la_SOURCES = tests/support/test.c
+libtest_la_SOURCES = tests/support/events.c tests/support/test.c
 libtest_la_LIBADD = $(CHECK_LIBS)
 check_PROGRAMS =
+link_faults = -Wl,--wrap=malloc,--wrap=calloc,--wrap=reallocarray,--wrap=strdup,--wrap=mmap \
+	-Wl,--wrap=open,--wrap=scandir,--wrap=read,--wrap=pread,--wrap=pwrite
 TESTS = $(check_PROGRAMS)
 TEST_EXTENSIONS = .sh
-AM_TESTS_ENVIRONMENT = $(TEST_ENVIRONMENT); export PREFIX SOURCE BUILD CC CXX FC;
+AM_TESTS_ENVIRONMENT = $(TEST_ENVIRONMENT); \
+	export PREFIX SOURCE BUILD CC CXX FC PAPI_SOURCE PAPI_OPTIONS;
 TEST_ENVIRONMENT = PREFIX='$(prefix)' SOURCE='$(abs_top_srcdir)' BUILD='$(abs_top_builddir)' \
-	CC='$(CC)' CXX='$(CXX)' FC='$(FC)'
+	CC='$(CC)' CXX='$(CXX)' FC='$(FC)' PAPI_SOURCE='$(PAPI_SOURCE)' PAPI_OPTIONS="$(PAPI_OPTIONS)"
 
 # `make installcheck` runs scripts that use the installed product as a user does.
 INSTALLED_TESTS =
@@ -67,6 +72,7 @@ include src/record/local.mk
 include src/analysis/local.mk
 include src/analysis/export/local.mk
 include src/analysis/compensate/local.mk
+include src/adapters/symbols/local.mk
 include src/adapters/sde/local.mk
 include src/adapters/functions/local.mk
 include src/adapters/fortran/local.mk

@@ -25,4 +25,13 @@ uninstall-local: papi/built
 
 clean-local:
 	rm -rf papi
+
+check_PROGRAMS += tests/papi/run
+tests_papi_run_SOURCES = tests/papi/verbs.c tests/stress/papi.c
+tests_papi_run_LDADD = libtest.la libtare.la libcore.la $(PAPI_LIBS)
+tests_papi_run_LDFLAGS = -no-install -Wl,-rpath,$(PAPI_ROOT)$(libdir)
+
+INSTALLED_TESTS += tests/papi/by_hand.sh tests/papi/loopback.sh tests/papi/system_calls.sh \
+	tests/papi/utilities.sh tests/guest/rdma.sh
+BENCHMARKS += tests/bench/counters.sh tests/guest/sampled.sh
 endif

@@ -13,9 +13,11 @@ feature_packages=(libmnl-dev libyajl-dev libdw-dev)
 test_packages=(libopen-trace-format2-dev gfortran clang libclang-rt-dev libomp-dev libopenmpi-dev openmpi-bin
     libpapi-dev papi-tools strace iproute2 util-linux procps git python3 jq mandoc tmux
     bash-completion qemu-system-x86 busybox-static cpio kmod xz-utils ibverbs-utils
-    ibverbs-providers hwloc-nox pajeng otf2-tools babeltrace2 chromium nodejs npm graphicsmagick
+    ibverbs-providers hwloc-nox pajeng otf2-tools babeltrace2 chromium graphicsmagick
     hpcc cmake environment-modules qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
     uftrace liblttng-ust-dev lttng-tools)
+# Other builds of Node.js bring their own npm, and conflict with Debian's.
+command -v npm >/dev/null || test_packages+=(nodejs npm)
 
 say() {
     printf '\n== %s\n' "$*"

@@ -11,3 +11,10 @@ if HAVE_MNL
 libcore_la_SOURCES += src/counters/netlink.c src/counters/netlink_net.c src/counters/netlink_rdma.c
 libcore_la_LIBADD += $(MNL_LIBS)
 endif
+
+check_PROGRAMS += tests/unit/counters/run
+tests_unit_counters_run_SOURCES = tests/unit/counters/classes.c tests/unit/counters/infiniband.c \
+	tests/unit/counters/locality.c tests/unit/counters/sampler.c tests/unit/counters/set.c \
+	tests/support/faults.c
+tests_unit_counters_run_LDADD = libtest.la libcore.la
+tests_unit_counters_run_LDFLAGS = $(link_faults)

@@ -176,6 +176,7 @@ struct __attribute__((packed)) trace_sample {
 struct trace_cost {
     uint32_t region_milliticks; /* of one begin or end */
     uint32_t record_milliticks; /* of one span event, mark or value */
+    uint32_t clock_milliticks; /* the part of each that an event with no clock read of its own saves */
 };
 
 enum {

@@ -10,6 +10,14 @@
 /* As tare_region. A name keeps the kind that it was first given. */
 tare_region_t tare_region_of_kind(const char *name, enum trace_kind kind);
 
+/* Has `added` called with the code of each timing event of each region that the program names from
+ * now on, before the region runs. There is one watcher. */
+void tare_timing_watch(void (*added)(int code));
+
+/* Makes a running set of region events count from the start of its thread. */
+struct tare_set;
+void tare_timing_rewind(struct tare_set *set);
+
 /* The probes' clock, in ticks. */
 uint64_t tare_now(void);
 

@@ -28,6 +28,12 @@ static void probe_records(void)
     }
 }
 
+static void probe_clock(void)
+{
+    for (int i = 0; i < 2 * PAIRS; i++)
+        tare_clock_is_counter() ? clock_counter() : tare_clock_ticks();
+}
+
 static void probe_nothing(void)
 {
 }
@@ -85,6 +91,7 @@ struct trace_cost cost_measure(const struct thread *like)
     this_thread = &scratch;
     uint64_t idle = median_ticks(probe_nothing);
     cost.region_milliticks = milliticks(probe_regions, idle);
+    cost.clock_milliticks = milliticks(probe_clock, idle);
     if (like->traced && recorder_names())
         cost.record_milliticks = milliticks(probe_records, idle);
     this_thread = caller;

@@ -2,3 +2,12 @@ libcore_la_SOURCES += src/timing/cost.c src/timing/events.c src/timing/source.c 
 	 src/timing/general.c src/timing/lock.c src/timing/losses.c \
 	src/timing/points.c src/timing/probes.c src/timing/process.c src/timing/profile.c \
 	src/timing/registry.c src/timing/thread.c src/timing/tracing.c
+
+check_PROGRAMS += tests/unit/timing/run
+tests_unit_timing_run_SOURCES = tests/unit/timing/misuse.c tests/unit/timing/model.c \
+	tests/support/faults.c
+tests_unit_timing_run_LDADD = libtest.la libcore.la
+tests_unit_timing_run_LDFLAGS = $(link_faults)
+
+INSTALLED_TESTS += tests/regions/profile.sh tests/regions/adapters.sh
+BENCHMARKS += tests/bench/regions.sh

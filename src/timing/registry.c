@@ -14,6 +14,7 @@ static struct region *by_handle[TRACE_NAMES_MAX];
 static struct region *_Atomic buckets[1 << 15];
 static _Atomic uint32_t count, claims;
 static struct arena memory;
+void (*_Atomic registry_watcher)(tare_region_t handle);
 
 static struct region *_Atomic *bucket_of(const char *name)
 {
@@ -98,11 +99,14 @@ tare_region_t tare_region_of_kind(const char *name, enum trace_kind kind)
 
     if (region && !region->claimed) {
         process_lock();
-        if (!region->claimed)
+        bool first = !region->claimed;
+        if (first)
             region->kind = kind;
         region->claimed = true;
         claims++;
         process_unlock();
+        if (first && kind == KIND_USER && registry_watcher)
+            registry_watcher(handle);
     }
     return handle;
 }

@@ -32,6 +32,9 @@ uint32_t registry_count(void);
 /* Rises whenever a name is claimed. */
 uint32_t registry_claims(void);
 
+/* Called, without the lock, when the program first uses a name of its own. */
+extern void (*_Atomic registry_watcher)(tare_region_t handle);
+
 /* A handle for an event, which leaves the kind to whoever claims the name. */
 tare_region_t registry_reserve(const char *name);
 

@@ -192,6 +192,12 @@ static int start(struct tare_set *set)
     return reset(set);
 }
 
+void tare_timing_rewind(struct tare_set *set)
+{
+    for (int slot = 0; slot < set->end; slot++)
+        set->slots[slot].previous = 0;
+}
+
 static int status(const struct tare_set *set, int slot)
 {
     return set->slots[slot].status;

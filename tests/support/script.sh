@@ -57,3 +57,28 @@ build() {
     "${compiler[@]}" -O2 -g -D_GNU_SOURCE -Wall -Wextra -Werror -pthread -I"$SOURCE/tests" \
         -o "$2" "${@:3}" "${flags[@]}"
 }
+
+# build_with_papi OUTPUT ARGUMENT...
+build_with_papi() {
+    local flags
+    read -ra flags < <(pkg-config --cflags --libs papi)
+    build "$CC" "$@" "${flags[@]}"
+}
+
+# build_benchmark OUTPUT ARGUMENT...
+build_benchmark() {
+    build_with_papi "$@" "$SOURCE/tests/support/bench.c" -lm
+}
+
+# in_new_mounts SETUP COMMAND...: as root of a namespace, after the shell commands of SETUP.
+in_new_mounts() {
+    unshare --map-root-user --mount --net sh -ec "$1"'; exec "$@"' sh "${@:2}"
+}
+
+in_new_network() {
+    in_new_mounts 'mount -t sysfs sysfs /sys; ip link set lo up' "$@"
+}
+
+need_namespaces() {
+    in_new_network true || skip "namespaces cannot be made here"
+}

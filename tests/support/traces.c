@@ -146,7 +146,7 @@ static void put_event(struct test_process *process, struct tare_stream *stream, 
     } else if (IS("stall")) {
         PUT(TRACE_STALL, 0, number);
     } else if (IS("cost")) {
-        PUT(TRACE_COST, 0, (struct trace_cost){number, other});
+        PUT(TRACE_COST, 0, (struct trace_cost){number, other, status});
     } else if (IS("thread")) {
         tare_stream_put(stream, time, TRACE_THREAD, 0, first, strlen(first) + 1);
     } else if (IS("paused") || IS("exit")) {

@@ -25,7 +25,7 @@ struct tare_stream *test_stream(struct test_process *process, unsigned thread);
  *
  *   begin NAME           end [FLAGS]         span-begin NAME ID       span-end NAME ID
  *   mark NAME            value NAME NUMBER   sample NAME NUMBER [STATUS]
- *   stall TICKS          paused              cost REGION_MILLITICKS RECORD_MILLITICKS
+ *   stall TICKS          paused              cost REGION RECORD [CLOCK], in milliticks
  *   thread NAME          exit                drop COUNT (a gap from the last event until now) */
 void test_events(struct test_process *process, unsigned thread, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

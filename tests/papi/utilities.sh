@@ -1,0 +1,49 @@
+#!/bin/bash
+# PAPI's own programs and its high-level API, on the real sysfs and on a fixture adapter.
+# shellcheck source=tests/support/script.sh
+. "$SOURCE/tests/support/script.sh"
+need jq /usr/bin/papi_command_line
+build_with_papi measure "$SOURCE/tests/papi/measure.c"
+build_with_papi high_level "$SOURCE/tests/papi/high_level.c"
+
+listed() {
+    papi_native_avail | awk -v prefix="^$1:::" '$1 == "|" && $2 ~ prefix { print $2 }'
+}
+
+expect_status 0 papi_component_avail
+for component in perf_event infiniband sysfs timing sde; do
+    expect_match out "^Name: +$component "
+done
+listed sysfs >names
+expect_match names '^sysfs:::net:lo:rx_bytes$'
+split -l 500 names part.
+for part in part.*; do
+    expect_status 0 ./measure "$(paste -sd, "$part")" ''
+done
+expect_status 0 ./measure "$(listed timing | paste -sd,)" ''
+papi_native_avail >out
+expect_match out 'timing:::region:NAME:total_ns'
+expect_status 0 papi_command_line timing:::clock:wall_ns
+expect_match out '^timing:::clock:wall_ns : \s*[1-9]'
+
+LD_LIBRARY_PATH=$PREFIX/lib /usr/bin/papi_command_line sysfs:::gauge:class/net/lo/mtu >out
+expect_match out "^sysfs:::gauge:class/net/lo/mtu : \s*$(cat /sys/class/net/lo/mtu)"
+
+export TARE_SYSFS_ROOT=$PWD/sys
+mkdir sys
+papi_component_avail >out
+expect_match out 'Disabled: no adapter with counters'
+port=sys/class/infiniband/mlx5_0/ports/1
+mkdir -p $port/{counters,hw_counters}
+echo '4: ACTIVE' >$port/state
+echo 1000 >$port/counters/port_xmit_data
+echo 12 | tee $port/hw_counters/{lifespan,'odd name,32'} >/dev/null
+expect 'every listed name' '0 0 0 12 0 0' "$(./measure "$(listed infiniband | paste -sd,)" '')"
+papi_command_line infiniband:::mlx5_0_1_ext:lifespan >out
+expect_match out '^infiniband:::mlx5_0_1_ext:lifespan : \s*12 ms'
+
+PAPI_EVENTS=infiniband:::mlx5_0_1:tx_bytes,infiniband:::mlx5_0_1:tx_bytez,timing:::clock:wall_ns \
+    expect_status 0 ./high_level "echo 1250 >$port/counters/port_xmit_data"
+expect_match err 'mlx5_0_1:tx_bytez is no event'
+expect 'high level' 1000 \
+    "$(jq -r '.. | ."infiniband:::mlx5_0_1:tx_bytes"? // empty' papi_hl_output/*.json)"
