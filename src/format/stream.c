@@ -8,7 +8,8 @@
 enum {
     HEAD_WORDS = 2,
     TIME_WORDS = HEAD_WORDS + 2,
-    SPARE_WORDS = 32, /* after `low` */
+    SPARE_WORDS = 32,       /* after `low` */
+    CHUNK_SIZE = 256 << 10, /* a larger one leaves the cache between its zeroing and its use */
 };
 
 static size_t words_for(size_t size)
@@ -54,7 +55,7 @@ void tare_stream_renew(struct tare_stream *stream, size_t payload_size)
 
     if (stream->full)
         return;
-    size = size < TRACE_CHUNK_MAX ? size : TRACE_CHUNK_MAX;
+    size = size < CHUNK_SIZE ? size : CHUNK_SIZE;
     do {
         header.size = size > least ? size : least;
         size /= 2;

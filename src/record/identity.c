@@ -89,6 +89,17 @@ uint64_t tare_run_id(bool job_only)
     return job_only ? 0 : tree_id();
 }
 
+bool tare_is_first_rank(void)
+{
+    static const char *const variables[] = {"PMIX_RANK", "PMI_RANK", "PALS_RANKID",
+                                            "FLUX_TASK_RANK", "SLURM_PROCID"};
+
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        if (secure_getenv(variables[i]))
+            return strcmp(secure_getenv(variables[i]), "0") == 0;
+    return true;
+}
+
 static uint64_t clock_domain(const char *host)
 {
     uint64_t hash = read_text("/proc/sys/kernel/random/boot_id") ? mix(0, text) : mix(0, host);
@@ -97,7 +108,7 @@ static uint64_t clock_domain(const char *host)
     return mix(hash, text);
 }
 
-static void make_folders(const char *folder)
+void tare_make_folders(const char *folder)
 {
     snprintf(text, PATH_MAX, "%s/", folder);
     for (char *slash = text; (slash = strchr(slash + 1, '/'));) {
@@ -136,7 +147,7 @@ int tare_identified_file(struct tare_file *file, const char *folder, uint32_t fl
     header.latest[0] = (struct trace_anchor){now.ticks + 1000000,
                                              now.ns + (uint64_t)(1e6 * tare_clock_ns_per_tick())};
 
-    make_folders(folder);
+    tare_make_folders(folder);
     int error = tare_file_create(file, folder, &header, max_size);
     if (error)
         return error;

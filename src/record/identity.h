@@ -7,6 +7,11 @@
  * started with TARE_TRACE. 0 when there is no job and `job_only` is set. */
 uint64_t tare_run_id(bool job_only);
 
+/* False for the other ranks of a job, which need not repeat a notice. */
+bool tare_is_first_rank(void);
+
+void tare_make_folders(const char *folder);
+
 /* Creates this process's file in `folder`, and the folder if need be. The clock has been started.
  */
 int tare_identified_file(struct tare_file *file, const char *folder, uint32_t flags,

@@ -1,26 +1,59 @@
 /* The subcommands of `tare`, one file each. */
 #pragma once
 
+#include <getopt.h>
+#include <stdint.h>
+
+#include "analysis/memory.h"
+#include "analysis/output/table.h"
+#include "base/log.h"
+
 enum {
     EXIT_USAGE = 64 /* a bad command line; any other failure exits with 1 */
 };
+
+#define MS UINT64_C(1000000)
 
 struct command {
     const char *name;
     const char *summary;               /* its line in `tare --help` */
     const char *help;                  /* "Usage: tare NAME ...", then one line per option */
-    int (*run)(int argc, char **argv); /* argv[0] is the name; returns the exit status */
+    int (*run)(int argc, char **argv); /* returns the exit status */
 };
 
 extern const struct command list_command, stat_command, record_command, report_command,
     export_command, top_command, ctl_command, calibrate_command, compensate_command;
 
-/* For -h and --help: prints the help and returns 0. */
-int command_help(const struct command *command);
+enum {
+    OPTION_CSV = 256,
+    OPTION_JSON,
+    OPTION_OWN /* the first of a command's own */
+};
 
-/* Prints the message and where to find help, and returns EXIT_USAGE. */
-int command_misused(const struct command *command, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+/* clang-format off */
+#define FLAG(name, code) {name, no_argument, NULL, code}
+#define VALUED(name, code) {name, required_argument, NULL, code}
+#define FORMAT_OPTIONS FLAG("csv", OPTION_CSV), FLAG("json", OPTION_JSON)
+#define LAST_OPTIONS FLAG("help", 'h'), {0}
+/* clang-format on */
 
-/* For getopt_long's '?', after which it has printed the cause itself. Returns EXIT_USAGE. */
-int command_bad_option(const struct command *command);
+/* getopt_long, which exits after --help or a mistake, and puts FORMAT_OPTIONS into `page`. */
+int next_option(int argc, char **argv, const char *letters, const struct option *options,
+                struct page *page);
+
+/* Prints the message and where to find help, and exits. */
+__attribute__((format(printf, 1, 2), noreturn)) void misused(const char *format, ...);
+
+/* These exit for a bad value. A bare number counts in `default_ns`. */
+uint64_t duration_argument(const char *text, uint64_t default_ns);
+uint64_t interval_argument(const char *text);
+uint64_t count_argument(const char *text);
+uint64_t size_argument(const char *text);
+
+/* The one argument that is left after the options. */
+const char *trace_argument(int argc, char **argv);
+
+/* Exits if this build cannot write JSON. */
+void need_json(void);
+
+void allow_many_descriptors(void);

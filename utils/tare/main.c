@@ -1,41 +1,24 @@
-#include <errno.h>
 #include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/array.h"
-#include "base/log.h"
+#include "analysis/output/destination.h"
 #include "command.h"
-
-#pragma weak list_command
-#pragma weak stat_command
-#pragma weak record_command
-#pragma weak report_command
-#pragma weak export_command
-#pragma weak top_command
-#pragma weak ctl_command
-#pragma weak calibrate_command
-#pragma weak compensate_command
 
 static const struct command *const commands[] = {
     &list_command, &stat_command, &record_command,    &report_command,     &export_command,
     &top_command,  &ctl_command,  &calibrate_command, &compensate_command,
 };
 
-int command_help(const struct command *command)
+static const struct command *chosen;
+static char invocation[32] = "tare";
+
+static __attribute__((noreturn)) void point_to_help(void)
 {
-    printf("%s\nThe manual page tare-%s(1) has the details.\n", command->help, command->name);
-    return 0;
+    fprintf(stderr, "Try '%s --help'.\n", invocation);
+    exit(EXIT_USAGE);
 }
 
-int command_bad_option(const struct command *command)
-{
-    fprintf(stderr, "Try 'tare %s --help'.\n", command->name);
-    return EXIT_USAGE;
-}
-
-int command_misused(const struct command *command, const char *format, ...)
+void misused(const char *format, ...)
 {
     char message[512];
     va_list arguments;
@@ -44,13 +27,71 @@ int command_misused(const struct command *command, const char *format, ...)
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     tare_log("%s", message);
-    return command_bad_option(command);
+    point_to_help();
+}
+
+static void print_help(FILE *out)
+{
+    if (chosen) {
+        fprintf(out, "%s\nThe manual page tare-%s(1) has the details.\n", chosen->help,
+                chosen->name);
+        return;
+    }
+    fputs("Usage: tare COMMAND [ARGUMENT...]\nMeasures parallel programs, and subtracts its own "
+          "cost.\n\n",
+          out);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(out, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
+    fputs("\n'tare COMMAND --help' shows a command's options; tare(1) is the manual.\n", out);
+}
+
+int next_option(int argc, char **argv, const char *letters, const struct option *options,
+                struct page *page)
+{
+    for (;;) {
+        int option = getopt_long(argc, argv, letters, options, NULL);
+        if (option == '?')
+            point_to_help();
+        if (option == 'h') {
+            print_help(stdout);
+            exit(0);
+        }
+        if (option != OPTION_CSV && option != OPTION_JSON)
+            return option;
+        if (option == OPTION_JSON)
+            need_json();
+        page->format = option == OPTION_CSV ? TABLE_CSV : TABLE_JSON;
+    }
+}
+
+static void choose(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(name, commands[i]->name) == 0)
+            chosen = commands[i];
+    if (!chosen)
+        misused("there is no command '%s'", name);
+    snprintf(invocation, sizeof invocation, "tare %s", chosen->name);
 }
 
 int main(int argc, char **argv)
 {
-    for (size_t i = 0; argc > 1 && i < COUNT_OF(commands); i++)
-        if (commands[i] && strcmp(argv[1], commands[i]->name) == 0)
-            return commands[i]->run(argc - 1, argv + 1);
-    return EXIT_USAGE;
+    int status = 0;
+
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_USAGE;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts(PACKAGE_STRING);
+    } else if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+        if (argc > 2)
+            choose(argv[2]);
+        print_help(stdout);
+    } else {
+        choose(argv[1]);
+        argv[1] = invocation; /* getopt's messages start with it */
+        status = chosen->run(argc - 1, argv + 1);
+    }
+    return stream_finish(stdout, "standard output") && !status ? 1 : status;
 }

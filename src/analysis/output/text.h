@@ -1,0 +1,11 @@
+/* Users' bytes as text that no reader takes for anything else. Each result is from malloc. */
+#pragma once
+
+/* Valid UTF-8 on one line: other bytes, and those in `reserved`, become \xNN. */
+char *text_printable(const char *bytes, const char *reserved);
+
+/* A JSON string with its quotes, safe inside an HTML script too. Only with HAVE_YAJL. */
+char *text_json(const char *bytes);
+
+/* A CSV field that a spreadsheet will not run as a formula. */
+char *text_csv(const char *bytes);

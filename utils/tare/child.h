@@ -1,0 +1,27 @@
+/* The command that `tare stat` and `tare record` run. It gets their signals, and they its status.
+ */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct child {
+    pid_t pid; /* 0 if there is no command, and then a signal ends the wait */
+    int gate, status;
+    sigset_t signals;
+};
+
+/* Forks a process that waits for child_release. It inherits the environment as it is now. */
+int child_prepare(struct child *child, char **command);
+void child_release(struct child *child);
+void child_cancel(struct child *child);
+
+/* Whether it has ended. `deadline` is on CLOCK_MONOTONIC. */
+bool child_wait(struct child *child, uint64_t deadline);
+
+/* Its exit status. If a signal ended it, the same one ends this process. */
+int child_status(const struct child *child);
+
+/* The first of the moments `deadline` + n * `interval` that has yet to come. */
+uint64_t next_deadline(uint64_t deadline, uint64_t interval);

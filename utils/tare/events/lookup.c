@@ -1,0 +1,181 @@
+#include "lookup.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "analysis/memory.h"
+#include "base/log.h"
+#include "base/names.h"
+#include "cpu.h"
+
+static const struct tare_source *const sources[] = {&tare_infiniband_source, &tare_sysfs_source,
+                                                    &tare_timing_source};
+
+static void append(event_list *events, const struct tare_source *source, int code)
+{
+    struct named_event event = {.source = source, .code = code, .info.size = sizeof event.info};
+
+    if (source->describe(code, &event.info) != 0)
+        return;
+    OWNED *name = text_of("%s:::%s", source->name, event.info.name);
+    snprintf(event.name, sizeof event.name, "%s", name);
+    *PUSH(events) = event;
+}
+
+size_t events_match(event_list *events, const char *pattern)
+{
+    size_t before = events->count;
+
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        for (int code = -1; (code = sources[i]->next(code)) >= 0;) {
+            size_t count = events->count;
+            append(events, sources[i], code);
+            if (events->count > count &&
+                fnmatch(pattern, events->items[count].name, FNM_CASEFOLD) != 0 &&
+                fnmatch(pattern, events->items[count].info.name, FNM_CASEFOLD) != 0)
+                events->count--;
+        }
+    }
+    return events->count - before;
+}
+
+static size_t edit_distance(const char *typed, const char *listed)
+{
+    size_t row[TARE_EVENT_NAME_MAX + 1] = {0}, length = strlen(listed);
+
+    for (size_t i = 0; i <= length; i++)
+        row[i] = i;
+    for (; *typed; typed++) {
+        size_t diagonal = row[0]++;
+        for (size_t i = 1; i <= length; i++) {
+            size_t replaced = diagonal + (tolower((unsigned char)*typed) !=
+                                          tolower((unsigned char)listed[i - 1]));
+            diagonal = row[i];
+            row[i] = MIN(replaced, MIN(row[i], row[i - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+static int suggest(const char *name)
+{
+    event_list all = {0};
+    const char *nearest = NULL;
+    size_t least = strlen(name) / 4 + 2;
+
+    events_match(&all, "*");
+    EACH (event, &all) {
+        size_t distance = edit_distance(name, strstr(name, "::") ? event->name : event->info.name);
+        if (distance < least) {
+            least = distance;
+            nearest = event->name;
+        }
+    }
+    if (nearest)
+        tare_log("there is no event %s; did you mean %s?", name, nearest);
+    else
+        tare_log("there is no event %s; `tare list` and papi_avail show what there is", name);
+    free(all.items);
+    return -ENOENT;
+}
+
+static int find_one(event_list *events, const char *name)
+{
+    const char *colons = strstr(name, ":::");
+    struct named_event event = {0};
+
+    if (strlen(name) > TARE_EVENT_NAME_MAX) {
+        tare_log("%.60s... is longer than %d bytes", name, TARE_EVENT_NAME_MAX);
+        return -ENAMETOOLONG;
+    }
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        size_t length = strlen(sources[i]->name);
+        if (colons && (colons != name + length || strncasecmp(name, sources[i]->name, length) != 0))
+            continue;
+        int code = sources[i]->lookup(colons ? colons + 3 : name);
+        if (code >= 0)
+            append(events, sources[i], code);
+        if (code != -ENOENT)
+            return MIN(code, 0);
+    }
+    if (strpbrk(name, "*?[")) {
+        if (events_match(events, name))
+            return 0;
+        tare_log("no event matches %s; `tare list` shows what there is", name);
+        return -ENOENT;
+    }
+    int error = cpu_describe(name, &event);
+    if (!error)
+        *PUSH(events) = event;
+    return error == -ENOENT ? suggest(name) : error;
+}
+
+static void drop_repeats(event_list *events)
+{
+    struct tare_names seen = {0};
+    size_t kept = 0;
+
+    EACH (event, events)
+        if (tare_names_add(&seen, event->name) == (int)kept)
+            events->items[kept++] = *event;
+    events->count = kept;
+    tare_names_free(&seen);
+}
+
+int events_find(event_list *events, const char *list)
+{
+    OWNED *copy = text_of("%s", list);
+    char *rest;
+    int error = 0;
+
+    for (char *name = strtok_r(copy, ",; \t\r\n", &rest); name && !error;
+         name = strtok_r(NULL, ",; \t\r\n", &rest))
+        error = find_one(events, name);
+    drop_repeats(events);
+    if (!error && !events->count) {
+        tare_log("the list of events is empty");
+        return -EINVAL;
+    }
+    return error;
+}
+
+void events_find_default(event_list *events)
+{
+    static const char *const patterns[] = {
+        "infiniband:::*[0-9]:[rt]x_bytes", "sysfs:::net:*:[rt]x_bytes",
+        "sysfs:::block:[!lrz]*:read_bytes", "sysfs:::block:[!lrz]*:write_bytes",
+        "sysfs:::powercap:*:energy_uj"};
+    event_list found = {0};
+
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        events_match(&found, patterns[i]);
+    EACH (event, &found)
+        if (!event_obstacle(event))
+            *PUSH(events) = *event;
+    free(found.items);
+}
+
+static char obstacle[1024];
+
+static void keep_obstacle(const char *line, size_t length)
+{
+    size_t prefix = strlen("tare: ");
+
+    snprintf(obstacle, sizeof obstacle, "%.*s", (int)(length - prefix - 1), line + prefix);
+}
+
+const char *event_obstacle(const struct named_event *event)
+{
+    struct tare_set *set = must(event->source->create());
+
+    obstacle[0] = '\0';
+    tare_log_redirect(keep_obstacle);
+    int slot = event->source->add(set, event->code);
+    tare_log_redirect(NULL);
+    event->source->destroy(set);
+    return slot >= 0 ? NULL : obstacle[0] ? obstacle : tare_error_text(slot);
+}

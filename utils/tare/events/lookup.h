@@ -1,0 +1,27 @@
+/* From what users type to events. */
+#pragma once
+
+#include "base/array.h"
+#include "base/source.h"
+
+struct named_event {
+    char name[TARE_EVENT_NAME_MAX + 1]; /* with its prefix */
+    const struct tare_source *source;   /* NULL for an event of PAPI's own */
+    int code;
+    struct tare_event_info info;
+};
+
+typedef ARRAY(struct named_event) event_list;
+
+/* Appends the listed events that a glob matches, with or without their prefix, in any letter case.
+ * Returns how many. */
+size_t events_match(event_list *events, const char *pattern);
+
+/* Appends the events of a comma-separated list of names and globs. A failure is logged. */
+int events_find(event_list *events, const char *list);
+
+/* Appends traffic, disk and energy totals, as far as this user can read them. */
+void events_find_default(event_list *events);
+
+/* NULL if the event can be read, or else why not, until the next call. */
+const char *event_obstacle(const struct named_event *event);

@@ -1,0 +1,105 @@
+#include "watch.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "analysis/memory.h"
+#include "base/log.h"
+#include "cpu.h"
+
+struct group {
+    const struct named_event *first;
+    struct tare_set *set;
+    int papi_set, count;
+    bool failed;
+    const long long *values;
+    long long *papi_values;
+};
+
+static bool belongs(const struct group *group, const struct named_event *event)
+{
+    return group->first->source == event->source && group->count < TARE_SET_MAX &&
+           (event->source || group->first->code == event->code);
+}
+
+static struct group *group_for(struct watch *watch, const struct named_event *event, pid_t command)
+{
+    EACH (group, &watch->groups)
+        if (belongs(group, event))
+            return group;
+
+    struct group *group = PUSH(&watch->groups);
+    group->first = event;
+    if (event->source) {
+        group->set = must(event->source->create());
+    } else {
+        group->papi_set = cpu_create(event, command);
+        group->values = group->papi_values = NEW(long long, TARE_SET_MAX);
+    }
+    return group->papi_set < 0 ? NULL : group;
+}
+
+static int add(struct watch *watch, const struct named_event *event, pid_t command)
+{
+    if (event->source == &tare_timing_source && strcmp(event->info.name, "clock:wall_ns") != 0) {
+        tare_log("%s can be read only inside the program; `tare record` and TARE_REPORT time its "
+                 "regions",
+                 event->name);
+        return -EINVAL;
+    }
+    struct group *group = group_for(watch, event, command);
+    if (!group)
+        return -EIO;
+    int slot =
+        group->set ? event->source->add(group->set, event->code) : cpu_add(group->papi_set, event);
+    if (slot < 0)
+        return slot;
+    group->count++;
+    *PUSH(&watch->readings) =
+        (struct reading){.event = event, .group = group - watch->groups.items, .slot = slot};
+    uint64_t poll_ns = event->info.poll_ms * UINT64_C(1000000);
+    if (poll_ns && (!watch->poll_ns || poll_ns < watch->poll_ns))
+        watch->poll_ns = poll_ns;
+    return 0;
+}
+
+int watch_start(struct watch *watch, const event_list *events, pid_t command)
+{
+    int error = 0;
+
+    EACH (event, events)
+        error = error ? error : add(watch, event, command);
+    EACH (group, &watch->groups)
+        if (!error)
+            error =
+                group->set ? group->first->source->start(group->set) : cpu_start(group->papi_set);
+    return error;
+}
+
+void watch_read(struct watch *watch, bool fresh)
+{
+    EACH (group, &watch->groups) {
+        const struct tare_source *source = group->first->source;
+        if (source)
+            (fresh ? source->read_fresh : source->read)(group->set, &group->values);
+        else if (!group->failed)
+            group->failed = cpu_read(group->papi_set, group->papi_values) != 0;
+    }
+    EACH (reading, &watch->readings) {
+        const struct group *group = &watch->groups.items[reading->group];
+        reading->value = group->values[reading->slot];
+        reading->status = group->set ? reading->event->source->status(group->set, reading->slot)
+                                     : group->failed * TARE_READ_FAILED;
+    }
+}
+
+void watch_end(struct watch *watch)
+{
+    EACH (group, &watch->groups) {
+        if (group->set)
+            group->first->source->destroy(group->set);
+        free(group->papi_values);
+    }
+    free(watch->groups.items);
+    free(watch->readings.items);
+}

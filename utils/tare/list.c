@@ -1,0 +1,90 @@
+#include <string.h>
+
+#include "command.h"
+#include "counters/ports.h"
+#include "events/lookup.h"
+
+static struct page page;
+
+/* "4: ACTIVE" is "ACTIVE". */
+static void list_port(const struct tare_port *port)
+{
+    const char *state = strstr(port->state.text, ": ");
+    long node = port->numa_node.text[0] ? strtol(port->numa_node.text, NULL, 10) : -1;
+
+    ROW(&page, WORDS(port->device), WORDS(port->number),
+        WORDS(state ? state + 2 : port->state.text), WORDS(port->rate.text),
+        WORDS(port->link_layer.text), FIGURE(node < 0 ? NAN : node));
+}
+
+static void list_ports(void)
+{
+    static const struct column columns[] = {{.key = "adapter", .title = "adapter"},
+                                            {.key = "port", .title = "port"},
+                                            {.key = "state", .title = "state"},
+                                            {.key = "rate", .title = "rate"},
+                                            {.key = "link_layer", .title = "link"},
+                                            {"numa_node", "NUMA node", COLUMN_NUMBER, false},
+                                            {0}};
+
+    table_begin(&page, "adapters", "Adapters", columns);
+    tare_ports_visit(list_port);
+    table_end(&page);
+}
+
+static void list_events(const event_list *events, bool check)
+{
+    static const struct column columns[] = {{.key = "name", .title = "name"},
+                                            {.key = "unit", .title = "unit"},
+                                            {.key = "kind", .title = "kind"},
+                                            {.key = "description"},
+                                            {.key = "check"},
+                                            {.title = "description"},
+                                            {0}};
+
+    table_begin(&page, "events", "Events", columns);
+    EACH (event, events) {
+        const char *obstacle = check ? event_obstacle(event) : NULL;
+        OWNED *verdict =
+            obstacle ? text_of("unavailable: %s", obstacle) : text_of("%s", check ? "ok" : "");
+        OWNED *shown = obstacle ? text_of("%s", verdict)
+                                : text_of("%s%s", check ? "ok: " : "", event->info.description);
+        ROW(&page, WORDS(event->name), WORDS(event->info.unit),
+            WORDS(event->info.gauge ? "gauge" : "counter"), WORDS(event->info.description),
+            WORDS(verdict), WORDS(shown));
+    }
+    table_end(&page);
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {FLAG("check", 'c'), FORMAT_OPTIONS, LAST_OPTIONS};
+    event_list events = {0};
+    bool check = false;
+
+    page.out = stdout;
+    while (next_option(argc, argv, "ch", options, &page) != -1)
+        check = true;
+    if (argc - optind > 1)
+        misused("give one pattern, in quotes if it has a *");
+    const char *typed = optind < argc ? argv[optind] : "*";
+    OWNED *pattern = strpbrk(typed, "*?[") ? text_of("%s", typed) : text_of("*%s*", typed);
+    int error = events_match(&events, pattern) ? 0 : events_find(&events, typed);
+    if (!error) {
+        list_events(&events, check && events.items->source);
+        if (page.format != TABLE_CSV &&
+            (optind == argc || events.items->source == &tare_infiniband_source))
+            list_ports();
+        page_end(&page);
+    }
+    free(events.items);
+    return error != 0;
+}
+
+const struct command list_command = {
+    "list", "show this machine's events and adapters",
+    "Usage: tare list [--check] [--csv|--json] [PATTERN]\n"
+    "Shows the events whose names hold PATTERN, or match it if it is a glob.\n\n"
+    "  -c, --check    try each event, and say why one is unavailable\n"
+    "  --csv, --json  write for programs\n",
+    run};

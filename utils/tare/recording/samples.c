@@ -1,0 +1,70 @@
+#include "samples.h"
+
+#include <unistd.h>
+
+#include "../events/cpu.h"
+#include "analysis/memory.h"
+#include "analysis/output/destination.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/number.h"
+#include "record/identity.h"
+
+static void define(struct samples *samples, uint32_t id, const struct named_event *event)
+{
+    unsigned flags = event->info.gauge * NAME_GAUGE | event->info.mirror * NAME_MIRROR |
+                     cpu_is_per_process(event) * NAME_PER_PROCESS;
+
+    if (tare_file_define(&samples->file, (struct trace_definition){id, KIND_COUNTER, flags},
+                         event->name, event->info.unit))
+        tare_stream_stop(&samples->stream);
+}
+
+int samples_open(struct samples *samples, const char *folder, const event_list *events,
+                 pid_t command)
+{
+    const char *cap = getenv("TARE_MAX_SIZE");
+    uint64_t max_size = 0;
+
+    *samples = (struct samples){0};
+    int error = watch_start(&samples->watch, events, command);
+    if (error)
+        return error;
+    if (cap)
+        tare_parse_size(cap, &max_size);
+    tare_clock_start();
+    error = tare_identified_file(&samples->file, folder, FILE_MAPPED | FILE_SAMPLER, max_size);
+    if (error)
+        return cannot_write(folder, error);
+    tare_stream_open(&samples->stream, &samples->file, getpid(), tare_clock_ticks());
+    for (size_t i = 0; i < events->count; i++)
+        define(samples, i + 1, &events->items[i]);
+    samples_take(samples);
+    return 0;
+}
+
+void samples_take(struct samples *samples)
+{
+    uint64_t before = tare_clock_ticks();
+    uint32_t id = 0;
+
+    watch_read(&samples->watch, true);
+    uint64_t middle = before + (tare_clock_ticks() - before) / 2;
+    EACH (reading, &samples->watch.readings) {
+        struct trace_sample sample = {++id, reading->value};
+        tare_stream_put(&samples->stream, middle, TRACE_SAMPLE, reading->status, &sample,
+                        sizeof sample);
+    }
+    tare_anchor_now(&samples->file);
+}
+
+void samples_close(struct samples *samples)
+{
+    samples_take(samples);
+    tare_stream_close(&samples->stream);
+    tare_mark_ended(&samples->file);
+    int error = tare_file_close(&samples->file);
+    if (error)
+        tare_log("%s is incomplete: %s", samples->file.path, tare_error_text(error));
+    watch_end(&samples->watch);
+}

@@ -1,0 +1,121 @@
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "analysis/live.h"
+#include "base/clock.h"
+#include "command.h"
+
+static volatile sig_atomic_t interrupted;
+static struct termios saved_terminal;
+static bool has_keys;
+
+static void interrupt(int number)
+{
+    interrupted = number;
+}
+
+static void restore_screen(void)
+{
+    fputs("\033[?7h\033[?25h\033[?1049l", stdout);
+    if (has_keys)
+        tcsetattr(STDIN_FILENO, TCSANOW, &saved_terminal);
+}
+
+static void take_screen(void)
+{
+    has_keys = tcgetattr(STDIN_FILENO, &saved_terminal) == 0;
+    struct termios raw = saved_terminal;
+    raw.c_lflag &= ~(ICANON | ECHO);
+    raw.c_cc[VSUSP] = _POSIX_VDISABLE;
+    if (has_keys)
+        tcsetattr(STDIN_FILENO, TCSANOW, &raw);
+    fputs("\033[?1049h\033[?25l\033[?7l", stdout); /* the other screen, no cursor, no wrapping */
+}
+
+static void draw(const struct live *live, bool on_screen)
+{
+    enum {
+        HEADINGS = 8,
+        PLAIN_ROWS = 20
+    };
+    struct page page = {.out = stdout, .tables = 1};
+    struct winsize size = {0};
+
+    if (on_screen) {
+        ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+        fputs("\033[H\033[J", stdout);
+    }
+    printf("%zu of %zu processes running, %zu threads%s\n", live->running,
+           live->trace->processes.count, live->trace->threads.count, on_screen ? "; q quits" : "");
+    live_print(live, &page, size.ws_row > HEADINGS ? size.ws_row - HEADINGS : PLAIN_ROWS);
+    fflush(stdout);
+}
+
+/* Whether to go on. */
+static bool pause_for(uint64_t interval)
+{
+    struct pollfd keys = {.fd = has_keys ? STDIN_FILENO : -1, .events = POLLIN};
+    struct timespec wait = clock_timespec(interval);
+    char key = 0;
+
+    if (ppoll(&keys, 1, &wait, NULL) > 0 && read(STDIN_FILENO, &key, 1) != 1)
+        return false;
+    return !interrupted && key != 'q' && key != 'Q';
+}
+
+static int watch(struct live *live, uint64_t interval, uint64_t frames)
+{
+    bool on_screen = isatty(STDOUT_FILENO), going = true;
+    int error = live_update(live);
+
+    if (on_screen && !error)
+        take_screen();
+    else
+        on_screen = false;
+    while (!error && going) {
+        draw(live, on_screen);
+        going = --frames && (live->running || !live->trace->processes.count) && pause_for(interval);
+        error = going ? live_update(live) : 0;
+    }
+    if (on_screen) {
+        restore_screen();
+        draw(live, false);
+    }
+    return error;
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {VALUED("interval", 'I'), VALUED("frames", 'n'),
+                                            LAST_OPTIONS};
+    uint64_t interval = 1000 * MS, frames = 0;
+    struct live live = {0};
+
+    for (int option; (option = next_option(argc, argv, "I:n:h", options, NULL)) != -1;) {
+        if (option == 'I')
+            interval = interval_argument(optarg);
+        else
+            frames = count_argument(optarg);
+    }
+    if (trace_follow(trace_argument(argc, argv), &live.trace))
+        return 1;
+    signal(SIGINT, interrupt);
+    signal(SIGTERM, interrupt);
+    signal(SIGQUIT, interrupt);
+    int error = watch(&live, interval, frames);
+    live_free(&live);
+    return error != 0;
+}
+
+const struct command top_command = {
+    "top", "watch a running program's hottest regions",
+    "Usage: tare top [-I INTERVAL] [-n FRAMES] DIR\n"
+    "Follows a trace as it grows, until its processes end or q is pressed.\n\n"
+    "  -I, --interval INTERVAL  how often to draw; default: 1s\n"
+    "  -n, --frames FRAMES      stop after so many\n",
+    run};
