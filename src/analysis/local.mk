@@ -3,6 +3,12 @@ libanalysis_la_SOURCES += src/format/reader/chunks.c src/format/reader/contents.
 	src/format/reader/labels.c src/format/reader/merge.c src/format/reader/notices.c \
 	src/format/reader/scanner.c src/format/reader/timeline.c src/format/reader/trace.c
 
+libanalysis_la_SOURCES += src/analysis/counters.c src/analysis/histogram.c src/analysis/live.c \
+	src/analysis/memory.c src/analysis/messages.c src/analysis/openmp.c src/analysis/profile.c \
+	src/analysis/spans.c src/analysis/waits.c src/analysis/output/destination.c \
+	src/analysis/output/table.c src/analysis/output/text.c
+libanalysis_la_LIBADD += $(YAJL_LIBS) -lm
+
 libtest_la_SOURCES += tests/support/traces.c
 
 check_PROGRAMS += tests/unit/reader/run

@@ -1,75 +1,101 @@
-/* Joins the MPI records of a trace into messages, collectives and waits, in one pass whose memory
- * follows what is in flight. A function that fails has logged the cause. */
+/* Joins the MPI records of a trace into messages and collectives, in memory that grows with their
+ * number: about 250 bytes a message. */
 #pragma once
 
+#include "analysis/pass.h"
 #include "format/mpi.h"
-#include "format/reader.h"
 
 #define MESSAGE_TYPES (TRACE_TYPE(TRACE_MPI_LAST + 1) - TRACE_TYPE(TRACE_MPI_FIRST))
 
 /* One record. It is absent if recording was off, the process was killed, or its file is missing. */
 struct message_point {
-    bool known;
-    uint32_t thread;
-    uint64_t ordinal; /* how many events of MESSAGE_TYPES precede it on its thread */
     int64_t time;
+    int64_t call; /* when the call that made it began */
+    uint32_t thread;
+    bool known;
 };
 
-/* It is matched if `sent` and `received` are both known. Then neither `received` nor `probed` is
- * before `sent`: a time that the clocks put earlier is raised. */
+/* It is matched if `sent` and `received` are both known. */
 struct message {
     uint64_t communicator, bytes;
     int32_t sender, receiver, tag;
-    unsigned flags;                        /* of the send: REQUEST_BLOCKING, SEND_* */
-    struct message_point sent, send_done;  /* TRACE_MPI_SEND, TRACE_MPI_DONE */
-    struct message_point posted, received; /* TRACE_MPI_POST, TRACE_MPI_RECEIVE */
-    struct message_point probed;           /* the first TRACE_MPI_PROBE that found it */
-    int64_t raised;                        /* by how much `received` was raised */
+    unsigned flags; /* of the send */
+    struct message_point sent, send_done, posted, received, probed;
 };
 
-struct collective_member {
-    int32_t world_rank;
+static inline bool is_matched(const struct message *message)
+{
+    return message->sent.known && message->received.known;
+}
+
+struct member {
+    uint32_t collective;
     uint32_t rank; /* in the communicator */
+    bool is_root;
     uint64_t sent, received;
-    struct message_point started, done; /* TRACE_MPI_COLLECTIVE, TRACE_MPI_DONE */
+    struct message_point started, done;
 };
 
 struct collective {
     uint64_t communicator;
+    uint32_t size;
+    int32_t root; /* its rank in the communicator, or TRACE_MPI_ANY */
     enum trace_operation operation;
     enum trace_flow flow;
-    int32_t root;   /* a world rank, or TRACE_MPI_ANY */
-    unsigned flags; /* REQUEST_BLOCKING */
-    uint32_t size;
-    ARRAY(struct collective_member) members; /* by rank; fewer than `size` if some are absent */
+    bool blocking;
 };
 
-enum wait_cause {
-    WAIT_LATE_SENDER,
-    WAIT_LATE_RECEIVER,
-    WAIT_COLLECTIVE,
-    WAIT_CAUSES
+enum role_kind {
+    ROLE_NONE,
+    ROLE_SENT,
+    ROLE_SEND_DONE,
+    ROLE_POSTED,
+    ROLE_RECEIVED,
+    ROLE_PROBED,
+    ROLE_STARTED,
+    ROLE_DONE
 };
 
-/* The start of one call, until the last partner that it needed had started. */
-struct message_wait {
-    uint32_t thread, name;
-    enum wait_cause cause;
-    int64_t begin, end;
+/* What a record is, and of which message or member. */
+struct record_role {
+    enum role_kind kind;
+    uint32_t index;
 };
 
-/* Each is called once all its parts are known, which is not in time order. Any may be NULL. A
- * negative result ends the pass, and is its result. */
-struct message_visitor {
-    void *context;
-    int (*message)(void *context, const struct message *message);
-    int (*collective)(void *context, const struct collective *collective);
-    int (*wait)(void *context, const struct message_wait *wait);
+struct thread_roles {
+    ARRAY(struct record_role) roles;
+    size_t next;
 };
 
-/* Reads nothing if the trace has no rank. */
-int messages_match(struct trace *trace, const struct message_visitor *visitor);
+/* All zero at first. */
+struct exchange {
+    ARRAY(struct message) messages;
+    ARRAY(struct member) members;
+    ARRAY(struct collective) collectives;
+    ARRAY(struct thread_roles) threads;
+    struct tare_map ranks; /* communicator, world rank -> its rank there */
+    uint64_t unmatched;
+};
 
-/* Call it right after trace_open. Where measured clocks still let a message arrive before it is
- * sent, it moves whole nodes by the least that prevents it. Reads nothing if there is one clock. */
-int messages_align(struct trace *trace);
+/* Reads nothing if the trace has no rank. Where measured clocks still let a message arrive before
+ * it is sent, it moves whole nodes of the trace by the least that prevents it. */
+int exchange_read(struct exchange *exchange, struct trace *trace);
+void exchange_free(struct exchange *exchange);
+
+/* For one more pass over the trace: give it every event of MESSAGE_TYPES, in each thread's order.
+ */
+struct record_role exchange_next_role(struct exchange *exchange, const struct trace_event *event);
+
+/* Whether others need this member's start, and whether it needs theirs. */
+static inline bool member_gives(const struct collective *collective, const struct member *member)
+{
+    return collective->flow != FLOW_NONE &&
+           (collective->flow != FLOW_ONE_TO_ALL || member->is_root);
+}
+
+static inline bool member_takes(const struct collective *collective, const struct member *member)
+{
+    return collective->flow != FLOW_NONE &&
+           (collective->flow != FLOW_ALL_TO_ONE || member->is_root) &&
+           (collective->flow != FLOW_PREFIX || member->rank);
+}

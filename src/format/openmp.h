@@ -7,7 +7,7 @@
  *       omp:barrier                         omp:barrier
  *                                         omp:idle
  *
- * A team's fork is the begin of the region around member 0's implicit task. Its join is the last
+ * A team's join is the last
  * barrier of each implicit task; a team of one may have none. The runtime tells the other members
  * of the join only when it next needs them, so their barrier and their implicit task end at the
  * time at which member 0's barrier did.
@@ -54,6 +54,9 @@ enum {
 
     /* uint64_t id: the thread has created the task whose span will have this id. */
     OPENMP_CREATION,
+
+    /* uint64_t team, right after the begin of the region that forks it. */
+    OPENMP_FORK,
 };
 
 struct __attribute__((packed)) openmp_member {

@@ -31,6 +31,8 @@ struct trace_process {
     double ns_per_tick;
     int64_t start;
     uint64_t clock_uncertainty_ns; /* against rank 0; 0 if it was not measured */
+    int64_t clock_offset_ns;       /* by how much its clock was ahead */
+    double clock_drift;            /* and the fraction by which it was faster */
     bool truncated;
     bool replaced;                       /* by exec: a later file has the same pid */
     int64_t end;                         /* its exit, or else the last time known */
@@ -93,6 +95,9 @@ void trace_close(struct trace *trace);
  * and times are those of CLOCK_REALTIME. The folder may still be empty. */
 int trace_follow(const char *path, struct trace **trace);
 int trace_refresh(struct trace *trace);
+
+/* Makes each process later by its entry of `shifts`, which is not negative. No cursor is open. */
+void trace_shift(struct trace *trace, const int64_t *shifts);
 
 /* The last value of `key`, or NULL. */
 const char *trace_property(const struct trace_process *process, const char *key);

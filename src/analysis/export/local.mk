@@ -1,0 +1,11 @@
+libanalysis_la_SOURCES += src/analysis/export/ctf.c src/analysis/export/export.c \
+	src/analysis/export/filter.c src/analysis/export/folded.c src/analysis/export/paje.c
+
+if HAVE_YAJL
+libanalysis_la_SOURCES += src/analysis/export/chrome.c
+endif
+
+if HAVE_OTF2
+libanalysis_la_SOURCES += src/analysis/export/otf2.c
+libanalysis_la_LIBADD += $(OTF2_LIBS)
+endif

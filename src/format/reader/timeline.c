@@ -61,6 +61,8 @@ static int place_process(struct trace_process *process, const struct trace_heade
     if (fabs((double)file->first_time) > 2 * READER_TIME_MAX)
         return file_corrupt(file, 0, "its clock is decades away from the other files'");
     file->ns_per_tick *= 1 + drift_of(speaker);
+    process->clock_drift = -drift_of(speaker);
+    process->clock_offset_ns = speaker->sync_count ? -(uint64_t)speaker->syncs[0].offset_ns : 0;
     for (uint32_t i = 0; i < speaker->sync_count; i++)
         process->clock_uncertainty_ns =
             MAX(process->clock_uncertainty_ns, speaker->syncs[i].uncertainty_ns);
@@ -151,6 +153,13 @@ static void start_at_zero(struct trace *trace)
     for (size_t i = 0; i < trace->processes.count; i++)
         trace->processes.items[i].file->first_time -= origin;
     time_everything(trace);
+}
+
+void trace_shift(struct trace *trace, const int64_t *shifts)
+{
+    for (size_t i = 0; i < trace->processes.count; i++)
+        trace->processes.items[i].file->first_time += shifts[i];
+    start_at_zero(trace);
 }
 
 static int compare_processes(const void *left, const void *right)

@@ -1,0 +1,36 @@
+/* What recording cost one thread, event by event, by the costs that the trace has stored. */
+#pragma once
+
+#include "analysis/pass.h"
+
+/* All zero but for `ns_per_tick`. */
+struct ledger {
+    double ns_per_tick;
+    double region, record, clock; /* ns */
+    int64_t clock_read;           /* the time of the latest */
+};
+
+/* The ns that recording this event added after its time. A stall's duration lies before it. */
+static inline double ledger_charge(struct ledger *ledger, const struct trace_event *event)
+{
+    struct trace_cost cost;
+    double ns = ledger->region;
+
+    if (event->type > TRACE_END) {
+        if (event->type == TRACE_COST && PAYLOAD(event, &cost)) {
+            ledger->region = cost.region_milliticks * ledger->ns_per_tick / 1000;
+            ledger->record = cost.record_milliticks * ledger->ns_per_tick / 1000;
+            ledger->clock = cost.clock_milliticks * ledger->ns_per_tick / 1000;
+        }
+        if ((event->type >= TRACE_SAMPLE && event->type < TRACE_OPENMP_FIRST) ||
+            event->type == TRACE_GAP)
+            return 0;
+        ns = ledger->record;
+    } else if (event->flags) {
+        return 0; /* no probe of its own ended it */
+    }
+    if (event->time == ledger->clock_read)
+        return ns > ledger->clock ? ns - ledger->clock : 0;
+    ledger->clock_read = event->time;
+    return ns;
+}

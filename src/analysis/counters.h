@@ -1,0 +1,34 @@
+/* Sums a trace's counter samples, and shares each rise among the regions that were open on its node
+ * meanwhile, in proportion to time. Threads that are in one region at once count once. */
+#pragma once
+
+#include "analysis/pass.h"
+
+/* One counter of one sampling process. */
+struct counter_series {
+    uint32_t process, name;
+    uint64_t samples;
+    int64_t first_time, last_time, last, min, max;
+    double sum;
+    int status;
+};
+
+/* All zero at first. */
+struct counters {
+    ARRAY(struct counter_series) series;
+    struct tare_map shares; /* region's name, counter's name -> the bits of a double */
+};
+
+int counters_read(struct counters *counters, struct trace *trace);
+void counters_free(struct counters *counters);
+
+static inline double share_of(uint64_t bits)
+{
+    double share;
+
+    __builtin_memcpy(&share, &bits, sizeof share);
+    return share;
+}
+
+/* Words for `enum tare_status`, from malloc. */
+char *status_text(int status);

@@ -1,0 +1,94 @@
+/* Chrome's trace event JSON. Tracks are numbered, since pids recur across hosts. */
+#include <inttypes.h>
+
+#include "analysis/export/export.h"
+#include "analysis/output/text.h"
+
+#define MICROSECONDS "%" PRId64 ".%03d"
+#define IN_MICROSECONDS(ns) (ns) / 1000, (int)((ns) % 1000)
+
+static void put_head(const struct export *export, char phase, const char *category,
+                     const char *name, uint32_t thread, int64_t time)
+{
+    fprintf(
+        export->out,
+        ",\n{\"ph\":\"%c\",\"cat\":\"%s\",\"name\":%s,\"pid\":%u,\"tid\":%u,\"ts\":" MICROSECONDS,
+        phase, category, name, export->trace->threads.items[thread].process + 1, thread + 1,
+        IN_MICROSECONDS(time));
+}
+
+static void put_label(const struct export *export, const char *key, uint32_t thread,
+                      const char *label)
+{
+    OWNED *quoted = text_json(label);
+
+    put_head(export, 'M', "__metadata", key, thread, 0);
+    fprintf(export->out, ",\"args\":{\"name\":%s}}", quoted);
+}
+
+static int start(struct export *export)
+{
+    const struct trace *trace = export->trace;
+    const struct trace_process *named = NULL;
+
+    fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{\"ph\":\"M\",\"cat\":\"__metadata\","
+          "\"name\":\"version\",\"pid\":1,\"tid\":1,\"ts\":0,\"args\":{\"name\":\"" PACKAGE_STRING
+          "\"}}",
+          export->out);
+    for (uint32_t i = 0; i < trace->threads.count; i++) {
+        if (!export->sieve.threads[i])
+            continue;
+        if (named != process_of_thread(trace, i))
+            put_label(export, "\"process_name\"", i, (named = process_of_thread(trace, i))->label);
+        put_label(export, "\"thread_name\"", i, trace->threads.items[i].label);
+    }
+    return 0;
+}
+
+static void put_region(const struct export *export, const struct item *item)
+{
+    char phase = !export->verbose ? 'X' : item->type == ITEM_BEGIN ? 'B' : 'E';
+
+    put_head(export, phase, "region", export->names[item->name], item->thread,
+             phase == 'X' ? item->begin : item->time);
+    if (phase == 'X')
+        fprintf(export->out, ",\"dur\":" MICROSECONDS, IN_MICROSECONDS(item->time - item->begin));
+    fputs(item->unfinished ? ",\"args\":{\"unfinished\":true}}" : ",\"args\":{}}", export->out);
+}
+
+static void put(struct export *export, const struct item *item)
+{
+    FILE *out = export->out;
+    bool ends = item->type == ITEM_SPAN_END;
+
+    if (item->type == ITEM_END || (item->type == ITEM_BEGIN && export->verbose)) {
+        put_region(export, item);
+    } else if (item->type == ITEM_SPAN_BEGIN || ends) {
+        put_head(export, ends ? 'e' : 'b', "span", export->names[item->name],
+                 ends ? item->end_thread : item->thread, item->time);
+        fprintf(out, ",\"id\":\"%#" PRIx64 "\",\"args\":{\"id\":\"%" PRIu64 "\"%s}}",
+                item->serial + 1, item->id, item->unfinished ? ",\"unfinished\":true" : "");
+    } else if (item->type == ITEM_MARK) {
+        put_head(export, 'I', "mark", export->names[item->name], item->thread, item->time);
+        fputs(",\"s\":\"t\",\"args\":{}}", out);
+    } else if (item->type == ITEM_VALUE || item->type == ITEM_SAMPLE) {
+        put_head(export, 'C', "counter", export->names[item->name], item->thread, item->time);
+        fprintf(out, ",\"args\":{\"value\":%.*Lg}}", item->type == ITEM_SAMPLE ? 20 : 17,
+                item->value);
+    } else if (item->type == ITEM_SEND || item->type == ITEM_RECEIVE) {
+        const struct message *message = &export->exchange.messages.items[item->serial];
+        put_head(export, item->type == ITEM_SEND ? 's' : 'f', "mpi", "\"message\"", item->thread,
+                 item->time);
+        fprintf(out,
+                ",\"id\":%" PRIu64 ",\"bp\":\"e\",\"args\":{\"bytes\":%" PRIu64 ",\"tag\":%d}}",
+                item->serial + 1, message->bytes, message->tag);
+    }
+}
+
+static int finish(struct export *export)
+{
+    fputs("\n]}\n", export->out);
+    return 0;
+}
+
+const struct format chrome_format = {"chrome", false, text_json, start, put, finish};

@@ -1,0 +1,100 @@
+/* The Common Trace Format 1.8: a metadata file, and one stream that is one packet. */
+#include <errno.h>
+#include <string.h>
+
+#include "analysis/export/export.h"
+#include "analysis/output/destination.h"
+#include "analysis/output/text.h"
+
+#define NAME "string name; "
+#define MESSAGE "u64 message; i64 peer; i64 tag; u64 bytes;"
+
+static const struct {
+    const char *name, *fields;
+} events[] = {
+    [ITEM_BEGIN] = {"region_begin", NAME},
+    [ITEM_END] = {"region_end", NAME "u64 duration_ns; u8 unfinished;"},
+    [ITEM_SPAN_BEGIN] = {"span_begin", NAME "u64 id; u64 span;"},
+    [ITEM_SPAN_END] = {"span_end", NAME "u64 id; u64 span; u64 duration_ns; u8 unfinished;"},
+    [ITEM_MARK] = {"mark", NAME},
+    [ITEM_VALUE] = {"value", NAME "f64 value;"},
+    [ITEM_SAMPLE] = {"sample", NAME "i64 value;"},
+    [ITEM_SEND] = {"send", MESSAGE},
+    [ITEM_RECEIVE] = {"receive", MESSAGE}};
+
+static const char prologue[] =
+    "/* CTF 1.8 */\n"
+    "typealias integer { size = 8; align = 8; signed = false; } := u8;\n"
+    "typealias integer { size = 32; align = 8; signed = true; } := i32;\n"
+    "typealias integer { size = 64; align = 8; signed = true; } := i64;\n"
+    "typealias integer { size = 64; align = 8; signed = false; } := u64;\n"
+    "typealias floating_point { exp_dig = 11; mant_dig = 53; align = 8; } := f64;\n"
+    "trace { major = 1; minor = 8; byte_order = %s; };\n"
+    "env { tracer_name = \"tare\"; };\n"
+    "clock { name = timeline; freq = 1000000000; };\n"
+    "typealias integer { size = 64; align = 8; map = clock.timeline.value; } := ns;\n"
+    "stream {\n"
+    "    event.header := struct { u8 id; ns timestamp; };\n"
+    "    event.context := struct { i32 rank; i32 pid; i32 tid; };\n"
+    "};\n";
+
+static char *spell(const char *name)
+{
+    return text_printable(name, "");
+}
+
+static int start(struct export *export)
+{
+    OWNED *metadata = text_of("%s/metadata", export->folder);
+    OWNED *stream = text_of("%s/events", export->folder);
+    FILE *file = fopen(metadata, "we");
+
+    if (!file)
+        return cannot_write(metadata, errno);
+    fprintf(file, prologue, __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "le" : "be");
+    for (size_t i = 0; i < COUNT_OF(events); i++)
+        fprintf(file, "event { name = \"tare:%s\"; id = %zu; fields := struct { %s }; };\n",
+                events[i].name, i, events[i].fields);
+    int error = stream_finish(file, metadata);
+    if (!error && !(export->out = fopen(stream, "we")))
+        error = cannot_write(stream, errno);
+    return error;
+}
+
+#define PUT(type, ...) fwrite((type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__}), 1, export->out)
+
+static void put(struct export *export, const struct item *item)
+{
+    uint32_t thread = item->type == ITEM_SPAN_END ? item->end_thread : item->thread;
+    const struct trace_header *header = &process_of_thread(export->trace, thread)->header;
+
+    if (item->type == ITEM_MPI)
+        return;
+    PUT(uint8_t, item->type);
+    PUT(int64_t, item->time);
+    PUT(int32_t, header->rank, header->pid, export->trace->threads.items[thread].tid);
+    if (item->type >= ITEM_SEND) {
+        const struct message *message = &export->exchange.messages.items[item->serial];
+        PUT(uint64_t, item->serial, item->type == ITEM_SEND ? message->receiver : message->sender,
+            message->tag, message->bytes);
+        return;
+    }
+    fwrite(export->names[item->name], strlen(export->names[item->name]) + 1, 1, export->out);
+    if (item->type == ITEM_SPAN_BEGIN || item->type == ITEM_SPAN_END)
+        PUT(uint64_t, item->id, item->serial);
+    if (item->type == ITEM_END || item->type == ITEM_SPAN_END) {
+        PUT(int64_t, item->time - item->begin);
+        PUT(uint8_t, item->unfinished);
+    }
+    if (item->type == ITEM_VALUE)
+        PUT(double, item->value);
+    if (item->type == ITEM_SAMPLE)
+        PUT(int64_t, item->value);
+}
+
+static int finish(struct export *export)
+{
+    return stream_finish(export->out, export->folder);
+}
+
+const struct format ctf_format = {"ctf", true, spell, start, put, finish};

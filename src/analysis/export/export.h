@@ -1,0 +1,68 @@
+/* Writes a trace in another format. Failures are logged. */
+#pragma once
+
+#include <stdio.h>
+
+#include "analysis/export/filter.h"
+#include "analysis/messages.h"
+
+#define GAP_NAME "tare: events were dropped"
+
+enum item_type {
+    ITEM_BEGIN,
+    ITEM_END,
+    ITEM_SPAN_BEGIN,
+    ITEM_SPAN_END,
+    ITEM_MARK,
+    ITEM_VALUE,
+    ITEM_SAMPLE,
+    ITEM_SEND,
+    ITEM_RECEIVE,
+    ITEM_MPI /* any other record with a role */
+};
+
+/* What a format gets, in time order. Regions nest, each span ends, and no message is received
+ * before it is sent. Where events were dropped, there is a region GAP_NAME. */
+struct item {
+    enum item_type type;
+    uint32_t thread, name;
+    bool unfinished;
+    int64_t time, begin; /* `begin` is that of what ends */
+    uint64_t serial;     /* of a span or a message; a span's end has the thread of its begin */
+    uint64_t id;         /* of a span */
+    uint32_t end_thread;
+    long double value;
+    struct record_role role;
+};
+
+struct export
+{
+    /* From the caller. */
+    struct trace *trace;
+    const struct format *format;
+    struct filter filter;
+    bool verbose, strict;
+
+    /* For the format. */
+    FILE *out;
+    const char *folder; /* one of them */
+    size_t name_count;
+    char **names; /* as the format spells them */
+    struct exchange exchange;
+    struct sieve sieve;
+    int64_t end;
+    void *state;
+};
+
+struct format {
+    const char *name;
+    bool is_folder;
+    char *(*spell)(const char *name); /* from malloc */
+    int (*start)(struct export *export);
+    void (*put)(struct export *export, const struct item *item);
+    int (*finish)(struct export *export); /* also after a failure, if `start` has succeeded */
+};
+
+extern const struct format chrome_format, paje_format, otf2_format, ctf_format, folded_format;
+
+int export_trace(struct export *export, const char *path);

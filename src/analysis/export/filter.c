@@ -1,0 +1,133 @@
+#include "analysis/export/filter.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "analysis/spans.h"
+#include "base/log.h"
+
+/* An entry is a glob for the text, or a number or a range of them. The whole list may also be the
+ * text, since names hold commas. */
+static bool is_listed(const char *list, const char *text, long number)
+{
+    if (!list || strcmp(list, text) == 0)
+        return true;
+    OWNED *copy = text_of("%s", list);
+    char *rest, *end;
+
+    for (char *entry = strtok_r(copy, ",", &rest); entry; entry = strtok_r(NULL, ",", &rest)) {
+        entry += strspn(entry, " ");
+        long first = strtol(entry, &end, 10),
+             last = end > entry && *end == '-' ? strtol(end + 1, &end, 10) : first;
+        if (fnmatch(entry, text, 0) == 0 ||
+            (end > entry && !*end && number >= 0 && number >= first && number <= last))
+            return true;
+    }
+    return false;
+}
+
+static void set_bit(struct bits *bits, uint64_t index)
+{
+    *AT(&bits->bytes, index / 8) |= 1 << index % 8;
+}
+
+static bool has_bit(const struct bits *bits, uint64_t index)
+{
+    return index / 8 < bits->bytes.count && bits->bytes.items[index / 8] >> index % 8 & 1;
+}
+
+static bool is_in_time(const struct filter *filter, int64_t begin, int64_t end)
+{
+    return end >= filter->from && begin <= filter->to && end - begin >= filter->min_duration;
+}
+
+struct marking {
+    struct sieve *sieve;
+    uint64_t begun;
+    ARRAY(uint64_t) open;
+};
+
+static void mark_region(void *context, const struct trace_event *event)
+{
+    struct marking *marking = context;
+
+    if (event->type == TRACE_BEGIN)
+        *AT(&marking->open, event->depth) = marking->begun++;
+    else if (event->type == TRACE_END &&
+             is_in_time(&marking->sieve->filter, event->begin, event->time))
+        set_bit(&marking->sieve->regions[event->thread], *AT(&marking->open, event->depth));
+}
+
+static void mark_span(void *context, const struct span *span)
+{
+    struct sieve *sieve = context;
+
+    if (is_in_time(&sieve->filter, span->begin, span->end))
+        set_bit(&sieve->spans, span->serial);
+}
+
+static int mark_all(struct sieve *sieve, struct trace *trace)
+{
+    struct spans spans = {.trace = trace, .context = sieve, .closed = mark_span, .quiet = true};
+    int error = spans_match(&spans, trace);
+
+    for (uint32_t i = 0; !error && i < trace->threads.count; i++) {
+        struct marking marking = {.sieve = sieve};
+        if (sieve->threads[i])
+            error = trace_pass(trace_read_thread(trace, i), mark_region, &marking);
+        free(marking.open.items);
+    }
+    return error;
+}
+
+int sieve_prepare(struct sieve *sieve, struct trace *trace, struct filter filter)
+{
+    bool any_thread = !filter.ranks && !filter.threads, any_name = !filter.names;
+
+    *sieve = (struct sieve){.filter = filter,
+                            .threads = NEW(bool, trace->threads.count),
+                            .names = NEW(bool, trace->names.count),
+                            .timed = filter.from || filter.to != INT64_MAX || filter.min_duration,
+                            .regions = NEW(struct bits, trace->threads.count)};
+    for (uint32_t i = 0; i < trace->threads.count; i++) {
+        const struct trace_thread *thread = &trace->threads.items[i];
+        const struct trace_process *process = process_of_thread(trace, i);
+        sieve->threads[i] = is_listed(filter.ranks, process->label, process->header.rank) &&
+                            is_listed(filter.threads, thread->label, thread->tid);
+        any_thread |= sieve->threads[i];
+    }
+    for (size_t i = 0; i < trace->names.count; i++)
+        any_name |= sieve->names[i] = is_listed(filter.names, trace->names.items[i].text, -1);
+    if (!any_thread || !any_name) {
+        tare_log("no %s of the trace matches the filter; `tare report --threads` shows them",
+                 any_thread ? "name" : "thread");
+        return -ENOENT;
+    }
+    return sieve->timed ? mark_all(sieve, trace) : 0;
+}
+
+void sieve_free(struct sieve *sieve, const struct trace *trace)
+{
+    for (size_t i = 0; sieve->regions && i < trace->threads.count; i++)
+        free(sieve->regions[i].bytes.items);
+    free(sieve->regions);
+    free(sieve->spans.bytes.items);
+    free(sieve->threads);
+    free(sieve->names);
+}
+
+bool sieve_keeps_region(struct sieve *sieve, const struct trace_event *begin)
+{
+    struct bits *bits = &sieve->regions[begin->thread];
+
+    return (!sieve->timed || has_bit(bits, bits->next++)) && sieve->threads[begin->thread] &&
+           sieve->names[begin->name];
+}
+
+bool sieve_keeps_span(const struct sieve *sieve, const struct span *span)
+{
+    return (!sieve->timed || has_bit(&sieve->spans, span->serial)) &&
+           sieve->threads[span->begin_thread] && sieve->names[span->name];
+}

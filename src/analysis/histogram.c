@@ -1,0 +1,34 @@
+#include "analysis/histogram.h"
+
+#include <math.h>
+
+static uint64_t count_at(const struct histogram *histogram, size_t bucket)
+{
+    const uint64_t *octave = histogram->octaves[bucket / STEPS];
+
+    return octave ? octave[bucket % STEPS] : 0;
+}
+
+double histogram_percentile(const struct histogram *histogram, int percent)
+{
+    uint64_t all = 0, seen = 0;
+    size_t bucket = 0;
+
+    for (size_t octave = 0; octave < COUNT_OF(histogram->octaves); octave++)
+        for (size_t step = 0; histogram->octaves[octave] && step < STEPS; step++)
+            all += histogram->octaves[octave][step];
+    if (!all)
+        return NAN;
+    while ((seen += count_at(histogram, bucket)) * 100 < all * percent)
+        bucket++;
+    if (bucket < STEPS)
+        return (double)bucket;
+    double width = ldexp(1, (int)(bucket / STEPS) - 1);
+    return (double)(STEPS + bucket % STEPS) * width + (width - 1) / 2;
+}
+
+void histogram_free(struct histogram *histogram)
+{
+    for (size_t i = 0; i < COUNT_OF(histogram->octaves); i++)
+        free(histogram->octaves[i]);
+}

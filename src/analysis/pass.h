@@ -1,0 +1,39 @@
+/* One reading of some of a trace's events. */
+#pragma once
+
+#include "analysis/memory.h"
+#include "format/reader.h"
+
+/* Takes a new cursor, calls `visit` for each event, and closes it. Inline, so that `visit` can be.
+ */
+static inline __attribute__((always_inline)) int
+trace_pass(struct trace_cursor *cursor,
+           void (*visit)(void *context, const struct trace_event *event), void *context)
+{
+    struct trace_event event;
+    int result;
+
+    must(cursor);
+    while ((result = trace_next(cursor, &event)) > 0)
+        visit(context, &event);
+    trace_cursor_close(cursor);
+    return result;
+}
+
+#define REGION_TYPES (TRACE_TYPE(TRACE_BEGIN) | TRACE_TYPE(TRACE_END))
+
+/* Copies an adapter's payload, unless it is too short. */
+#define PAYLOAD(event, value)                                                                      \
+    ((event)->payload_size >= sizeof *(value) &&                                                   \
+     __builtin_memcpy(value, (event)->payload, sizeof *(value)))
+
+static inline const struct trace_process *process_of_thread(const struct trace *trace,
+                                                            uint32_t thread)
+{
+    return &trace->processes.items[trace->threads.items[thread].process];
+}
+
+static inline bool is_sampler(const struct trace_process *process)
+{
+    return process->header.flags & FILE_SAMPLER;
+}

@@ -1,0 +1,101 @@
+/* The tables of sampled counters. */
+#include <string.h>
+
+#include "analysis/report/report.h"
+
+double *shares_in(const struct report *report, const char *unit)
+{
+    const struct tare_map *shares = &report->counters.shares;
+    double *sums = NEW(double, report->trace->names.count);
+
+    for (size_t i = 0; i < report->trace->names.count; i++)
+        sums[i] = NAN;
+    for (size_t i = 0; i < shares->capacity; i++) {
+        const struct tare_map_entry *entry = &shares->entries[i];
+        const struct trace_name *counter =
+            entry->used ? &report->trace->names.items[entry->b] : NULL;
+        if (counter && !(counter->flags & NAME_MIRROR) && strcmp(counter->unit, unit) == 0)
+            sums[entry->a] = (isnan(sums[entry->a]) ? 0 : sums[entry->a]) + share_of(entry->value);
+    }
+    return sums;
+}
+
+static void print_series(const struct trace *trace, const struct counter_series *series,
+                         struct page *page)
+{
+    const struct trace_name *name = &trace->names.items[series->name];
+    bool gauge = name->flags & NAME_GAUGE;
+    double seconds = (double)(series->last_time - series->first_time) / 1e9;
+    long double figures[] = {gauge ? NAN : (long double)series->last,
+                             gauge || !(seconds > 0) ? NAN : (double)series->last / seconds,
+                             gauge ? (long double)series->min : NAN,
+                             gauge ? series->sum / (double)series->samples : NAN,
+                             gauge ? (long double)series->max : NAN};
+    OWNED *status = status_text(series->status);
+    struct cell cells[] = {
+        WORDS(name->text), WORDS(trace->processes.items[series->process].header.host),
+        WORDS(name->unit), [3 + COUNT_OF(figures)] = FIGURE(series->samples), WORDS(status)};
+
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        cells[3 + i] = (struct cell){
+            isnan(figures[i]) ? NULL : amount_text(figures[i], name->unit, i == 1 ? "/s" : ""),
+            figures[i], 0};
+    table_row(page, cells);
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        free((char *)cells[3 + i].text);
+}
+
+void print_counters(const struct report *report, struct page *page)
+{
+    static const struct column columns[] = {{"name", "name", COLUMN_TEXT, true},
+                                            {.key = "host", .title = "host"},
+                                            {.key = "unit"},
+                                            {"total", "total", COLUMN_NUMBER, false},
+                                            {"per_second", "rate", COLUMN_NUMBER, false},
+                                            {"min", "min", COLUMN_NUMBER, false},
+                                            {"mean", "mean", COLUMN_NUMBER, false},
+                                            {"max", "max", COLUMN_NUMBER, false},
+                                            {"samples", "samples", COLUMN_NUMBER, false},
+                                            {.key = "status", .title = "status"},
+                                            {0}};
+
+    table_begin(page, "counters", "Counters", columns);
+    EACH (series, &report->counters.series)
+        print_series(report->trace, series, page);
+    table_end(page);
+}
+
+static int by_counter_and_share(const void *left, const void *right)
+{
+    const struct tare_map_entry *a = left, *b = right;
+
+    return a->b != b->b           ? COMPARE(a->b, b->b)
+           : a->value != b->value ? COMPARE(share_of(b->value), share_of(a->value))
+                                  : COMPARE(a->a, b->a);
+}
+
+void print_shares(const struct report *report, struct page *page)
+{
+    static const struct column columns[] = {{.key = "counter", .title = "counter"},
+                                            {"value", "rise", COLUMN_NUMBER, false},
+                                            {.key = "unit"},
+                                            {.key = "name", .title = "region"},
+                                            {0}};
+    const struct tare_map *shares = &report->counters.shares;
+    const struct trace_name *names = report->trace->names.items;
+    ARRAY(struct tare_map_entry) rows = {0};
+
+    for (size_t i = 0; i < shares->capacity; i++)
+        if (shares->entries[i].used && shares->entries[i].value)
+            *PUSH(&rows) = shares->entries[i];
+    SORT(&rows, by_counter_and_share);
+    table_begin(page, "region_counters",
+                "Counters by region (node-wide, and interpolated between samples)", columns);
+    EACH (row, &rows) {
+        OWNED *rise = amount_text(share_of(row->value), names[row->b].unit, "");
+        ROW(page, WORDS(names[row->b].text), {rise, share_of(row->value), 0},
+            WORDS(names[row->b].unit), WORDS(names[row->a].text));
+    }
+    table_end(page);
+    free(rows.items);
+}

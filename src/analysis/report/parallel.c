@@ -1,0 +1,170 @@
+/* The tables of OpenMP and MPI. */
+#include "analysis/openmp.h"
+#include "analysis/report/report.h"
+#include "analysis/waits.h"
+
+static ranking worst_first(const struct report *report, bool barriers)
+{
+    ranking order = {0};
+
+    for (uint32_t i = 0; i < report->trace->names.count; i++)
+        if (report->teams[i].calls &&
+            barriers == (report->trace->names.items[i].kind == KIND_OMP_SYNC))
+            *PUSH(&order) = (struct ranked){i, report->teams[i].imbalance};
+    rank_heaviest_first(&order);
+    return order;
+}
+
+static double imbalance_percent(const struct team_profile *team)
+{
+    return team->slowest > 0 ? 100 * team->imbalance / team->slowest : 0;
+}
+
+void print_teams(const struct report *report, struct page *page)
+{
+    static const struct column columns[] = {
+        {"name", "region", COLUMN_TEXT, true},
+        {"calls", "calls", COLUMN_NUMBER, false},
+        {"threads", "threads", COLUMN_NUMBER, false},
+        {"elapsed_ns", "elapsed", COLUMN_NS, false},
+        {"work_ns", "work", COLUMN_NS, false},
+        {"barrier_wait_ns", "barrier wait", COLUMN_NS, false},
+        {"other_wait_ns", "other wait", COLUMN_NS, false},
+        {"runtime_ns", "runtime", COLUMN_NS, false},
+        {"imbalance_ns", "imbalance", COLUMN_NS, false},
+        {"imbalance_percent", "of busiest", COLUMN_PERCENT, false},
+        {0}};
+    ranking order = worst_first(report, false);
+
+    table_begin(
+        page, "openmp",
+        "Parallel regions, worst imbalance first (work, waits and runtime are summed over threads)",
+        columns);
+    EACH (row, &order) {
+        const struct team_profile *team = &report->teams[row->index];
+        ROW(page, WORDS(report->trace->names.items[row->index].text), FIGURE(team->calls),
+            FIGURE(team->threads), FIGURE(team->elapsed), FIGURE(team->work),
+            FIGURE(team->barrier_wait), FIGURE(team->other_wait), FIGURE(team->runtime),
+            FIGURE(team->imbalance), FIGURE(imbalance_percent(team)));
+    }
+    table_end(page);
+    free(order.items);
+}
+
+void print_barriers(const struct report *report, struct page *page)
+{
+    static const struct column columns[] = {
+        {"name", "barrier", COLUMN_TEXT, true},
+        {"calls", "calls", COLUMN_NUMBER, false},
+        {"work_ns", "work before", COLUMN_NS, false},
+        {"wait_ns", "wait", COLUMN_NS, false},
+        {"imbalance_ns", "imbalance", COLUMN_NS, false},
+        {"imbalance_percent", "of busiest", COLUMN_PERCENT, false},
+        {0}};
+    ranking order = worst_first(report, true);
+
+    table_begin(page, "barriers", "Barriers", columns);
+    EACH (row, &order) {
+        const struct team_profile *team = &report->teams[row->index];
+        ROW(page, WORDS(report->trace->names.items[row->index].text), FIGURE(team->calls),
+            FIGURE(team->work), FIGURE(team->barrier_wait), FIGURE(team->imbalance),
+            FIGURE(imbalance_percent(team)));
+    }
+    table_end(page);
+    free(order.items);
+}
+
+void print_over_ranks(const struct report *report, struct page *page)
+{
+    static const struct column columns[] = {
+        {"name", "name", COLUMN_TEXT, true},           {"min_ns", "min", COLUMN_NS, false},
+        {"mean_ns", "mean", COLUMN_NS, false},         {"max_ns", "max", COLUMN_NS, false},
+        {"max_rank", "on rank", COLUMN_NUMBER, false}, {0}};
+    const struct profile *profile = &report->profile;
+    ranking order = {0};
+
+    for (uint32_t i = 0; i < report->trace->names.count; i++)
+        if (profile->names[i].ranks)
+            *PUSH(&order) = (struct ranked){i, (double)profile->names[i].rank_max};
+    rank_heaviest_first(&order);
+    table_begin(page, "over_ranks", "Total time per rank", columns);
+    EACH (row, &order) {
+        const struct name_profile *name = &profile->names[row->index];
+        ROW(page, WORDS(report->trace->names.items[row->index].text),
+            FIGURE(name->ranks < profile->ranks ? 0 : name->rank_min),
+            FIGURE((double)name->rank_sum / profile->ranks), FIGURE(name->rank_max),
+            FIGURE(name->slowest_rank));
+    }
+    table_end(page);
+    free(order.items);
+}
+
+void print_ranks(const struct report *report, struct page *page)
+{
+    static const struct column columns[] = {{"rank", "rank", COLUMN_NUMBER, false},
+                                            {.key = "host", .title = "host"},
+                                            {"duration_ns", "duration", COLUMN_NS, false},
+                                            {"late_sender_ns", "late sender", COLUMN_NS, false},
+                                            {"late_receiver_ns", "late receiver", COLUMN_NS, false},
+                                            {"collective_wait_ns", "collectives", COLUMN_NS, false},
+                                            {"clock_offset_ns", "clock offset", COLUMN_NS, false},
+                                            {"clock_uncertainty_ns", "+/-", COLUMN_NS, false},
+                                            {"clock_drift_ppm", "drift ppm", COLUMN_NUMBER, false},
+                                            {0}};
+    const struct trace *trace = report->trace;
+    struct waits *waits = waits_of(&report->exchange, trace);
+
+    table_begin(page, "ranks", "Ranks: waiting time, and clocks against rank 0", columns);
+    EACH (process, &trace->processes) {
+        const int64_t *ns = waits[process - trace->processes.items].ns;
+        if (process->header.rank >= 0)
+            ROW(page, FIGURE(process->header.rank), WORDS(process->header.host),
+                FIGURE(process->end - process->start), FIGURE(ns[WAIT_LATE_SENDER]),
+                FIGURE(ns[WAIT_LATE_RECEIVER]), FIGURE(ns[WAIT_COLLECTIVE]),
+                FIGURE(process->clock_offset_ns), FIGURE(process->clock_uncertainty_ns),
+                FIGURE(1e6 * process->clock_drift + 0.0));
+    }
+    table_end(page);
+    free(waits);
+}
+
+struct traffic {
+    int32_t sender, receiver;
+    uint64_t messages, bytes, unmatched;
+};
+
+static int by_ranks(const void *left, const void *right)
+{
+    const struct traffic *a = left, *b = right;
+
+    return a->sender != b->sender ? COMPARE(a->sender, b->sender)
+                                  : COMPARE(a->receiver, b->receiver);
+}
+
+/* The matrix's entries that are not zero, since most are. */
+void print_traffic(const struct report *report, struct page *page)
+{
+    static const struct column columns[] = {
+        {"sender", "from", COLUMN_NUMBER, false},         {"receiver", "to", COLUMN_NUMBER, false},
+        {"messages", "messages", COLUMN_NUMBER, false},   {"bytes", "bytes", COLUMN_BYTES, false},
+        {"unmatched", "unmatched", COLUMN_NUMBER, false}, {0}};
+    ARRAY(struct traffic) pairs = {0};
+    struct tare_map indexes = {0};
+
+    EACH (message, &report->exchange.messages) {
+        uint64_t *index = map_at(&indexes, message->sender, message->receiver);
+        *index = *index ? *index : pairs.count + 1;
+        struct traffic *pair = AT(&pairs, *index - 1);
+        *pair =
+            (struct traffic){message->sender, message->receiver, pair->messages + 1,
+                             pair->bytes + message->bytes, pair->unmatched + !is_matched(message)};
+    }
+    SORT(&pairs, by_ranks);
+    table_begin(page, "traffic", "Traffic matrix of point-to-point messages", columns);
+    EACH (pair, &pairs)
+        ROW(page, FIGURE(pair->sender), FIGURE(pair->receiver), FIGURE(pair->messages),
+            FIGURE(pair->bytes), {pair->unmatched ? NULL : "", pair->unmatched, 0});
+    table_end(page);
+    free(pairs.items);
+    tare_map_free(&indexes);
+}

@@ -1,0 +1,172 @@
+/* The tables of regions, spans, marks and values. */
+#include "analysis/report/report.h"
+
+/* clang-format off */
+#define SUM_COLUMNS \
+    {"name", "name", COLUMN_TEXT, true}, {"calls", "calls", COLUMN_NUMBER, false}, \
+    {"total_ns", "total", COLUMN_NS, false}, {"self_ns", "self", COLUMN_NS, false}, \
+    {"corrected_ns", "corrected", COLUMN_NS, false}, \
+    {"unfinished", "unfinished", COLUMN_NUMBER, false}
+#define SUM_CELLS(sums) \
+    FIGURE((sums).calls), FIGURE((sums).total), FIGURE((sums).self), FIGURE(corrected(sums)), \
+    {(sums).unfinished ? NULL : "", (sums).unfinished, 0}
+/* clang-format on */
+
+static double corrected(struct sums sums)
+{
+    return sums.overhead > (double)sums.total ? 0 : (double)sums.total - sums.overhead;
+}
+
+static double percentile(const struct spread *spread, int percent)
+{
+    if (!spread->histogram)
+        return NAN;
+    return percent == 0 ? (double)spread->min
+           : percent == 100
+               ? (double)spread->max
+               : fmin(fmax(histogram_percentile(spread->histogram, percent), (double)spread->min),
+                      (double)spread->max);
+}
+
+static void print_names(const struct report *report, struct page *page, bool spans)
+{
+    const struct trace *trace = report->trace;
+    double *microjoules = shares_in(report, "uJ"), *bytes = shares_in(report, "bytes");
+    ranking order = {0};
+
+    for (uint32_t i = 0; i < trace->names.count; i++) {
+        const struct sums *sums =
+            spans ? &report->profile.names[i].spans : &report->profile.names[i].regions;
+        if (sums->calls)
+            *PUSH(&order) = (struct ranked){i, (double)sums->total};
+    }
+    rank_heaviest_first(&order);
+    EACH (row, &order) {
+        const struct name_profile *name = &report->profile.names[row->index];
+        const struct spread *spread = spans ? &name->span_spread : &name->region_spread;
+        struct sums sums = spans ? name->spans : name->regions;
+        struct cell cells[] = {WORDS(trace->names.items[row->index].text),
+                               SUM_CELLS(sums),
+                               WORDS(spans ? "span" : "region"),
+                               FIGURE(percentile(spread, 0)),
+                               FIGURE(percentile(spread, 50)),
+                               FIGURE(percentile(spread, 90)),
+                               FIGURE(percentile(spread, 99)),
+                               FIGURE(percentile(spread, 100)),
+                               FIGURE(spans ? NAN : microjoules[row->index] / 1e6),
+                               FIGURE(spans ? NAN : rint(bytes[row->index]))};
+        if (spans)
+            cells[3].number = cells[4].number = NAN; /* spans do not nest */
+        table_row(page, cells);
+    }
+    free(order.items);
+    free(microjoules);
+    free(bytes);
+}
+
+void print_flat(const struct report *report, struct page *page)
+{
+    static const struct column columns[] = {SUM_COLUMNS,
+                                            {.key = "kind"},
+                                            {"min_ns", "min", COLUMN_NS, false},
+                                            {"p50_ns", "p50", COLUMN_NS, false},
+                                            {"p90_ns", "p90", COLUMN_NS, false},
+                                            {"p99_ns", "p99", COLUMN_NS, false},
+                                            {"max_ns", "max", COLUMN_NS, false},
+                                            {"joules", "joules", COLUMN_NUMBER, false},
+                                            {"bytes", "bytes", COLUMN_BYTES, false},
+                                            {0}};
+
+    table_begin(page, "regions",
+                report->counters.shares.count
+                    ? "Regions (joules and bytes are node-wide, and interpolated between samples)"
+                    : "Regions",
+                columns);
+    print_names(report, page, false);
+    if (page->format != TABLE_CSV) {
+        table_end(page);
+        table_begin(page, "spans", "Spans", columns);
+    }
+    print_names(report, page, true);
+    table_end(page);
+}
+
+void print_points(const struct report *report, struct page *page)
+{
+    static const struct column columns[] = {{"name", "name", COLUMN_TEXT, true},
+                                            {.key = "kind", .title = "kind"},
+                                            {"count", "count", COLUMN_NUMBER, false},
+                                            {"min", "min", COLUMN_NUMBER, false},
+                                            {"mean", "mean", COLUMN_NUMBER, false},
+                                            {"max", "max", COLUMN_NUMBER, false},
+                                            {0}};
+
+    table_begin(page, "points", "Marks and values", columns);
+    for (size_t i = 0; i < report->trace->names.count; i++) {
+        const struct name_profile *name = &report->profile.names[i];
+        const char *text = report->trace->names.items[i].text;
+        if (name->marks)
+            ROW(page, WORDS(text), WORDS("mark"), FIGURE(name->marks), FIGURE(NAN), FIGURE(NAN),
+                FIGURE(NAN));
+        if (name->values)
+            ROW(page, WORDS(text), WORDS("value"), FIGURE(name->values), FIGURE(name->value_min),
+                FIGURE(name->value_sum / (double)name->values), FIGURE(name->value_max));
+    }
+    table_end(page);
+}
+
+/* Lightest first, so that the heaviest is on top. */
+static void push_children(ranking *stack, const struct call_path *paths, uint32_t parent)
+{
+    size_t first = stack->count;
+
+    for (uint32_t child = paths[parent].first_child; child; child = paths[child].next_sibling)
+        *PUSH(stack) = (struct ranked){child, -(double)paths[child].sums.total};
+    if (stack->count > first)
+        rank_heaviest_first(&(ranking){stack->items + first, stack->count - first, 0});
+}
+
+void print_tree(const struct report *report, struct page *page)
+{
+    static const struct column columns[] = {
+        SUM_COLUMNS, {.key = "depth", .type = COLUMN_NUMBER}, {0}};
+    const struct call_path *paths = report->profile.tree.paths.items;
+    ranking stack = {0};
+
+    table_begin(page, "tree", "Call tree", columns);
+    if (paths)
+        push_children(&stack, paths, 0);
+    while (stack.count) {
+        const struct call_path *path = &paths[stack.items[--stack.count].index];
+        ROW(page, {report->trace->names.items[path->name].text, NAN, (int)path->depth - 1},
+            SUM_CELLS(path->sums), FIGURE(path->depth - 1));
+        push_children(&stack, paths, path - paths);
+    }
+    table_end(page);
+    free(stack.items);
+}
+
+static int by_thread_and_total(const void *left, const void *right)
+{
+    const struct thread_profile *a = left, *b = right;
+
+    return a->thread != b->thread ? COMPARE(a->thread, b->thread)
+                                  : COMPARE(b->sums.total, a->sums.total);
+}
+
+void print_threads(const struct report *report, struct page *page)
+{
+    static const struct column columns[] = {{.key = "process", .title = "process"},
+                                            {.key = "thread", .title = "thread"},
+                                            SUM_COLUMNS,
+                                            {0}};
+    const struct trace *trace = report->trace;
+
+    SORT(&report->profile.threads, by_thread_and_total);
+    table_begin(page, "threads", "Threads", columns);
+    EACH (row, &report->profile.threads)
+        ROW(page, WORDS(process_of_thread(trace, row->thread)->label),
+            WORDS(trace->threads.items[row->thread].label),
+            WORDS(trace->names.items[row->name].text), SUM_CELLS(row->sums));
+    table_end(page);
+}

@@ -1,0 +1,60 @@
+/* What `tare report` shows. Failures are logged. */
+#pragma once
+
+#include "analysis/counters.h"
+#include "analysis/messages.h"
+#include "analysis/output/table.h"
+#include "analysis/profile.h"
+
+enum view {
+    VIEW_FLAT = 1,
+    VIEW_TREE = 2,
+    VIEW_THREADS = 4,
+    VIEW_COUNTERS = 8,
+    VIEW_OPENMP = 16,
+    VIEW_RANKS = 32,
+    VIEW_TRAFFIC = 64,
+    VIEW_SUMMARY = 128 /* what else a first look needs */
+};
+
+/* The caller sets the first two, and the rest to zero. */
+struct report {
+    struct trace *trace;
+    unsigned views;
+    struct profile profile;
+    struct counters counters;
+    struct exchange exchange;
+    struct team_profile *teams;
+    uint64_t span_faults;
+};
+
+int report_read(struct report *report);
+void report_print(const struct report *report, struct page *page);
+int report_html(struct report *report, FILE *out); /* only with HAVE_YAJL */
+void report_free(struct report *report);
+
+/* The rest is shared by the files of this folder. */
+struct ranked {
+    uint32_t index;
+    double weight;
+};
+
+typedef ARRAY(struct ranked) ranking;
+
+void rank_heaviest_first(ranking *list);
+
+void print_flat(const struct report *report, struct page *page);
+void print_points(const struct report *report, struct page *page);
+void print_tree(const struct report *report, struct page *page);
+void print_threads(const struct report *report, struct page *page);
+void print_counters(const struct report *report, struct page *page);
+void print_shares(const struct report *report, struct page *page);
+void print_teams(const struct report *report, struct page *page);
+void print_barriers(const struct report *report, struct page *page);
+void print_over_ranks(const struct report *report, struct page *page);
+void print_ranks(const struct report *report, struct page *page);
+void print_traffic(const struct report *report, struct page *page);
+
+/* By name: each region's share of the counters with this unit that overlap no other, or NAN. From
+ * malloc. */
+double *shares_in(const struct report *report, const char *unit);

@@ -1,0 +1,168 @@
+#include "analysis/spans.h"
+
+#include <inttypes.h>
+
+#include "base/log.h"
+
+enum {
+    FAULTS_LOGGED = 10
+};
+
+/* Links are a slot's index + 1. */
+struct span_slot {
+    struct span span;
+    uint32_t below;    /* open with the same key, or the next free one */
+    uint64_t silences; /* its process's, at the begin */
+};
+
+/* While recording is off or has no room, ends and begins go missing. What is open then can no
+ * longer be paired, and a lone end after it is no fault. */
+struct span_process {
+    uint64_t silences;
+};
+
+static struct span_process *process_state(struct spans *spans, uint32_t thread)
+{
+    return AT(&spans->processes, spans->trace->threads.items[thread].process);
+}
+
+static uint64_t scope_of(const struct spans *spans, const struct trace_event *event)
+{
+    return (uint64_t)spans->trace->threads.items[event->thread].process << 32 | event->name;
+}
+
+static void log_fault(struct spans *spans, const struct trace_event *event, const struct span *open)
+{
+    const struct trace *trace = spans->trace;
+
+    if (++spans->faults > FAULTS_LOGGED || spans->quiet)
+        return;
+    OWNED *cause = open ? text_of("while still open from %s at %" PRId64 " ns",
+                                  trace->threads.items[open->begin_thread].label, open->begin)
+                        : text_of("with no begin");
+    tare_log("span \"%.200s\" id %" PRIu64 " was %s by %s of %s at %" PRId64 " ns, %s",
+             trace->names.items[event->name].text, event->id, open ? "begun again" : "ended",
+             trace->threads.items[event->thread].label,
+             process_of_thread(trace, event->thread)->label, event->time, cause);
+}
+
+static struct span_slot *latest_open(struct spans *spans, const struct trace_event *event)
+{
+    const uint64_t *link = tare_map_find(&spans->open, scope_of(spans, event), event->id);
+
+    return link ? &spans->slots.items[*link - 1] : NULL;
+}
+
+static void open_span(struct spans *spans, const struct trace_event *event)
+{
+    uint64_t *link = map_at(&spans->open, scope_of(spans, event), event->id);
+    uint32_t index = spans->free_slot ? spans->free_slot - 1 : spans->slots.count;
+    struct span_slot *slot = AT(&spans->slots, index);
+
+    spans->free_slot = slot->below;
+    *slot = (struct span_slot){{.id = event->id,
+                                .serial = spans->serials++,
+                                .name = event->name,
+                                .begin_thread = event->thread,
+                                .end_thread = event->thread,
+                                .unfinished = true,
+                                .begin = event->time},
+                               *link,
+                               process_state(spans, event->thread)->silences};
+    *link = index + 1;
+    if (spans->opened)
+        spans->opened(spans->context, &slot->span);
+}
+
+static void close_span(struct spans *spans, struct span_slot *slot, const struct trace_event *event,
+                       bool unfinished)
+{
+    slot->span.end = event->time;
+    slot->span.end_thread = event->thread;
+    slot->span.unfinished = unfinished;
+    spans->closed(spans->context, &slot->span);
+    if (slot->below)
+        *map_at(&spans->open, scope_of(spans, event), event->id) = slot->below;
+    else
+        tare_map_remove(&spans->open, scope_of(spans, event), event->id);
+    slot->span.unfinished = false;
+    slot->below = spans->free_slot;
+    spans->free_slot = slot - spans->slots.items + 1;
+}
+
+/* An event that does not fit is taken only if `forced`. */
+static bool take(struct spans *spans, const struct trace_event *event, bool forced)
+{
+    const struct span_process *process = process_state(spans, event->thread);
+    struct span_slot *open = latest_open(spans, event);
+    bool begins = event->type == TRACE_SPAN_BEGIN, fits = begins == !open;
+    bool doubtful = open && open->silences != process->silences;
+
+    if (!fits && !forced)
+        return false;
+    if (!fits && !(begins ? doubtful : process->silences))
+        log_fault(spans, event, open ? &open->span : NULL);
+    if (open && (!begins || doubtful))
+        close_span(spans, open, event, doubtful);
+    if (begins)
+        open_span(spans, event);
+    return true;
+}
+
+/* Threads' events of one time come in no particular order, so those that did not fit get further
+ * turns. */
+static void settle_ties(struct spans *spans)
+{
+    enum {
+        TURNS = 8
+    };
+
+    for (int turn = 1; spans->tied.count; turn++) {
+        size_t left = 0;
+        EACH (event, &spans->tied)
+            if (!take(spans, event, turn == TURNS))
+                spans->tied.items[left++] = *event;
+        spans->tied.count = left;
+    }
+}
+
+void spans_add(struct spans *spans, const struct trace_event *event)
+{
+    if (spans->tied.count && event->time > spans->tied.items->time)
+        settle_ties(spans);
+    if (event->type == TRACE_PAUSED || event->type == TRACE_GAP)
+        process_state(spans, event->thread)->silences++;
+    else if ((event->type == TRACE_SPAN_BEGIN || event->type == TRACE_SPAN_END) &&
+             !take(spans, event, false))
+        *PUSH(&spans->tied) = *event;
+}
+
+void spans_finish(struct spans *spans)
+{
+    settle_ties(spans);
+    EACH (slot, &spans->slots) {
+        slot->span.end = spans->trace->end;
+        if (slot->span.unfinished)
+            spans->closed(spans->context, &slot->span);
+    }
+    if (spans->faults > FAULTS_LOGGED && !spans->quiet)
+        tare_log("%" PRIu64 " more span events do not pair up", spans->faults - FAULTS_LOGGED);
+    tare_map_free(&spans->open);
+    free(spans->slots.items);
+    free(spans->tied.items);
+    free(spans->processes.items);
+}
+
+static void visit(void *spans, const struct trace_event *event)
+{
+    spans_add(spans, event);
+}
+
+int spans_match(struct spans *spans, struct trace *trace)
+{
+    int error =
+        trace_pass(trace_read_selected(trace, 0, trace->threads.count, SPAN_TYPES), visit, spans);
+
+    spans_finish(spans);
+    return error;
+}

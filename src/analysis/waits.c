@@ -1,0 +1,60 @@
+#include "analysis/waits.h"
+
+#include <sys/param.h>
+
+struct wait {
+    uint32_t thread;
+    enum wait_cause cause;
+    int64_t begin, end;
+};
+
+typedef ARRAY(struct wait) wait_list;
+
+/* A partner that started after the call had ended was not waited for. */
+static void add(wait_list *list, struct message_point done, int64_t partner, enum wait_cause cause)
+{
+    if (done.known && partner > done.call && partner <= done.time)
+        *PUSH(list) = (struct wait){done.thread, cause, done.call, partner};
+}
+
+static void add_collectives(wait_list *list, const struct exchange *exchange)
+{
+    int64_t *latest = NEW(int64_t, exchange->collectives.count);
+
+    EACH (member, &exchange->members)
+        if (member_gives(&exchange->collectives.items[member->collective], member))
+            latest[member->collective] = MAX(latest[member->collective], member->started.time);
+    EACH (member, &exchange->members)
+        if (member_takes(&exchange->collectives.items[member->collective], member))
+            add(list, member->done, latest[member->collective], WAIT_COLLECTIVE);
+    free(latest);
+}
+
+static int by_call_longest_first(const void *left, const void *right)
+{
+    const struct wait *a = left, *b = right;
+
+    return a->thread != b->thread ? COMPARE(a->thread, b->thread)
+           : a->begin != b->begin ? COMPARE(a->begin, b->begin)
+                                  : COMPARE(b->end, a->end);
+}
+
+struct waits *waits_of(const struct exchange *exchange, const struct trace *trace)
+{
+    struct waits *waits = NEW(struct waits, trace->processes.count);
+    wait_list list = {0};
+
+    EACH (message, &exchange->messages) {
+        add(&list, message->probed.known ? message->probed : message->received, message->sent.time,
+            WAIT_LATE_SENDER);
+        add(&list, message->send_done, message->posted.time, WAIT_LATE_RECEIVER);
+    }
+    add_collectives(&list, exchange);
+    SORT(&list, by_call_longest_first);
+    EACH (wait, &list)
+        if (wait == list.items || wait->thread != wait[-1].thread || wait->begin != wait[-1].begin)
+            waits[trace->threads.items[wait->thread].process].ns[wait->cause] +=
+                wait->end - wait->begin;
+    free(list.items);
+    return waits;
+}

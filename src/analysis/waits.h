@@ -1,0 +1,18 @@
+/* How long MPI calls lasted before the last partner that they needed had started. */
+#pragma once
+
+#include "analysis/messages.h"
+
+enum wait_cause {
+    WAIT_LATE_SENDER,
+    WAIT_LATE_RECEIVER,
+    WAIT_COLLECTIVE,
+    WAIT_CAUSES
+};
+
+struct waits {
+    int64_t ns[WAIT_CAUSES];
+};
+
+/* One for each process, from malloc. */
+struct waits *waits_of(const struct exchange *exchange, const struct trace *trace);

@@ -1,0 +1,2 @@
+#include "command.h"
+const struct command compensate_command = {"compensate", "", "", NULL};

@@ -1,0 +1,93 @@
+#include "analysis/report/report.h"
+
+#include "analysis/output/destination.h"
+#include "base/log.h"
+#include "command.h"
+
+enum {
+    HTML = OPTION_OWN,
+    STRICT,
+    VIEW = 1 << 16
+};
+
+static int write_report(struct report *report, struct page *page, const char *path, bool html)
+{
+    struct destination destination;
+    int error = destination_open_file(&destination, path);
+
+    if (error)
+        return error;
+    page->out = destination.file;
+#ifdef HAVE_YAJL
+    if (html)
+        error = report_html(report, page->out);
+#endif
+    if (!html)
+        report_print(report, page);
+    if (!html && !page->tables)
+        tare_log("the trace holds nothing for this view");
+    return destination_close(&destination, error);
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {VALUED("output", 'o'),
+                                            VALUED("html", HTML),
+                                            FLAG("strict", STRICT),
+                                            FLAG("flat", VIEW | VIEW_FLAT),
+                                            FLAG("tree", VIEW | VIEW_TREE),
+                                            FLAG("threads", VIEW | VIEW_THREADS),
+                                            FLAG("counters", VIEW | VIEW_COUNTERS),
+                                            FLAG("openmp", VIEW | VIEW_OPENMP),
+                                            FLAG("ranks", VIEW | VIEW_RANKS),
+                                            FLAG("traffic", VIEW | VIEW_TRAFFIC),
+                                            FORMAT_OPTIONS,
+                                            LAST_OPTIONS};
+    struct report report = {0};
+    struct page page = {0};
+    const char *path = NULL;
+    bool html = false, strict = false;
+
+    for (int option; (option = next_option(argc, argv, "o:h", options, &page)) != -1;) {
+        if (option & VIEW)
+            report.views |= option ^ VIEW;
+        else if (option == STRICT)
+            strict = true;
+        else
+            path = optarg;
+        html |= option == HTML;
+    }
+    if (html) {
+        need_json();
+        report.views |= VIEW_FLAT | VIEW_SUMMARY | VIEW_OPENMP | VIEW_COUNTERS;
+    }
+    if (!report.views)
+        report.views = VIEW_FLAT | (page.format == TABLE_CSV ? 0 : VIEW_SUMMARY);
+    if (trace_open(trace_argument(argc, argv), &report.trace))
+        return 1;
+    trace_log_notices(report.trace);
+    int error = report_read(&report);
+    bool refused = strict && report.span_faults;
+    if (!error && !refused)
+        error = write_report(&report, &page, path, html);
+    report_free(&report);
+    trace_close(report.trace);
+    return error || refused;
+}
+
+const struct command report_command = {
+    "report", "sum up a trace",
+    "Usage: tare report [VIEW...] [--csv|--json|--html FILE] [-o FILE] [--strict] DIR\n"
+    "With no view, shows regions, spans and counters, and ranks and traffic if there are any.\n\n"
+    "  --flat             regions and spans by name, with percentiles\n"
+    "  --tree             regions by call path\n"
+    "  --threads          regions by thread\n"
+    "  --counters         counters, in all and by region\n"
+    "  --openmp           work, waits and imbalance of each parallel region\n"
+    "  --ranks            times over ranks, waits and clocks\n"
+    "  --traffic          messages between each pair of ranks\n"
+    "  --csv, --json      write for programs\n"
+    "  --html FILE        write one page with a timeline, plots and the tables\n"
+    "  -o, --output FILE  default: standard output\n"
+    "  --strict           fail if spans do not pair up\n",
+    run};
