@@ -25,6 +25,7 @@ libanalysis_la_LIBADD =
 link_injected = -Wl,-z,nodelete -Wl,-z,now
 link_adapter = -version-info 1:0:0 $(link_injected) \
 	-Wl,--version-script=$(srcdir)/src/adapters/adapters.map
+compile_adapter = -fno-plt
 lib_LTLIBRARIES = libtare.la
 libtare_la_SOURCES =
 libtare_la_LIBADD = libcore.la

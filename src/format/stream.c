@@ -115,8 +115,7 @@ uint32_t *stream_reserve(struct tare_stream *stream, uint64_t ticks, size_t size
 
 void stream_commit(struct tare_stream *stream, unsigned type, unsigned flags, size_t size)
 {
-    stream_publish(stream,
-                   type << RECORD_TYPE_SHIFT | flags << RECORD_FLAGS_SHIFT | words_for(size),
+    stream_publish(stream, stream_record_word(type, flags, words_for(size)),
                    HEAD_WORDS + words_for(size));
 }
 

@@ -26,9 +26,9 @@ uint64_t tare_now(void);
 void tare_begin_at(tare_region_t region, uint64_t ticks);
 void tare_end_at(tare_region_t region, uint64_t ticks);
 
-/* Appends a record to this thread's trace, unless there is none or `kind` is switched off.
- * With `ticks` 0 it has the time of the thread's latest event, and costs no clock read. */
-void tare_emit(enum trace_kind kind, uint64_t ticks, unsigned type, unsigned flags,
+/* Appends a record to this thread's trace, and returns false if there is none or `kind` is switched
+ * off. With `ticks` 0 it has the time of the thread's latest event, and costs no clock read. */
+bool tare_emit(enum trace_kind kind, uint64_t ticks, unsigned type, unsigned flags,
                const void *payload, size_t size);
 
 /* Says that this thread has worked for tare since `ticks`, as in resolving a name, so that

@@ -1,11 +1,22 @@
 /* Events that exist only in a trace: spans, marks, values and the adapters' records. */
+#include <string.h>
+
 #include "base/clock.h"
+#include "format/stream.h"
 #include "record/control.h"
 #include "timing/general.h"
 #include "timing/losses.h"
 #include "timing/tracing.h"
 
 #define NOW UINT64_MAX
+
+HOT uint32_t name_in(const void *payload)
+{
+    uint32_t name;
+
+    memcpy(&name, payload, sizeof name);
+    return name;
+}
 
 /* Once per switch, so that analysis does not pair what lies on both sides of it. */
 static void note_left_out(struct thread *thread, uint32_t control)
@@ -31,31 +42,71 @@ HOT struct thread *enter_traced(void)
     return thread;
 }
 
-HOT void put(struct thread *thread, enum trace_kind kind, uint64_t ticks, unsigned type,
-             unsigned flags, const void *payload, size_t size)
-{
-    uint32_t control = __atomic_load_n(thread->control, __ATOMIC_RELAXED);
-
-    if (!(control & control_mask(kind)))
-        tracing_put(thread, ticks == NOW ? tare_clock_ticks() : ticks, type, flags, payload, size);
-    else if (type != TRACE_MARK && type != TRACE_VALUE)
-        note_left_out(thread, control);
-}
-
-static void put_named(tare_region_t name, unsigned type, const void *payload, size_t size)
+static bool put_generally(enum trace_kind kind, uint64_t ticks, unsigned type, unsigned flags,
+                          const void *payload, size_t size)
 {
     struct thread *thread = enter_traced();
 
     if (!thread)
-        return;
-    const struct region *region = registry_get(name);
-    if (region) {
-        tracing_define(thread, name);
-        put(thread, region->kind, NOW, type, 0, payload, size);
-    } else {
-        lose_event(LOST_TO_NAME);
-    }
+        return false;
+    uint32_t control = __atomic_load_n(thread->control, __ATOMIC_RELAXED);
+    bool on = !(control & control_mask(kind));
+    if (on && type <= TRACE_VALUE)
+        tracing_define(thread, name_in(payload));
+    if (on)
+        tracing_put(thread, ticks == NOW ? tare_clock_ticks() : ticks, type, flags, payload, size);
+    else if (type != TRACE_MARK && type != TRACE_VALUE)
+        note_left_out(thread, control);
     general_leave(thread);
+    return on;
+}
+
+/* The hot path, for a payload of whole words that is no larger than a collective's. */
+HOT bool put_quickly(enum trace_kind kind, uint64_t ticks, unsigned type, unsigned flags,
+                     const void *payload, size_t size)
+{
+    enum {
+        SIZE_MAX_QUICK = 64
+    };
+    struct thread *thread = this_thread;
+    struct tare_stream *stream = &thread->recording.stream;
+
+    if (RARELY(thread->lane != LANE_TRACED || size > SIZE_MAX_QUICK || size % 4))
+        return false;
+    lane_occupy(thread);
+    uint64_t delta = !ticks ? 0 : (ticks == NOW ? clock_counter() : ticks) - stream->last;
+    bool quick = !switched_off(thread, control_mask(kind)) && stream->cursor < stream->low &&
+                 !(delta >> BEGIN_DELTA_BITS) &&
+                 (type > TRACE_VALUE || name_in(payload) <= recorder_names());
+    if (!RARELY(!quick)) {
+        uint32_t *words = stream->cursor;
+        words[1] = delta;
+        for (size_t i = 0; i < size / 4; i++) {
+            memcpy(&words[2 + i], (const char *)payload + 4 * i, 4);
+            atomic_signal_fence(memory_order_seq_cst); /* or the loop becomes a call of memcpy */
+        }
+        stream->last += delta;
+        stream_publish(stream, stream_record_word(type, flags, size / 4), 2 + size / 4);
+    }
+    lane_leave(thread, LANE_TRACED);
+    return quick;
+}
+
+HOT bool put(enum trace_kind kind, uint64_t ticks, unsigned type, unsigned flags,
+             const void *payload, size_t size)
+{
+    return put_quickly(kind, ticks, type, flags, payload, size) ||
+           put_generally(kind, ticks, type, flags, payload, size);
+}
+
+HOT void put_named(tare_region_t name, unsigned type, const void *payload, size_t size)
+{
+    const struct region *region = registry_get(name);
+
+    if (region)
+        put(region->kind, NOW, type, 0, payload, size);
+    else if (tare_trace_header())
+        lose_event(LOST_TO_NAME);
 }
 
 void tare_span_begin(tare_region_t name, uint64_t id)
@@ -78,15 +129,10 @@ void tare_value(tare_region_t name, double value)
     put_named(name, TRACE_VALUE, &(struct trace_value){name, value}, sizeof(struct trace_value));
 }
 
-void tare_emit(enum trace_kind kind, uint64_t ticks, unsigned type, unsigned flags,
+bool tare_emit(enum trace_kind kind, uint64_t ticks, unsigned type, unsigned flags,
                const void *payload, size_t size)
 {
-    struct thread *thread = enter_traced();
-
-    if (thread) {
-        put(thread, kind, ticks, type, flags, payload, size);
-        general_leave(thread);
-    }
+    return put(kind, ticks, type, flags, payload, size);
 }
 
 void tare_stalled_since(uint64_t ticks)

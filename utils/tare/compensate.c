@@ -1,2 +1,157 @@
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "analysis/compensate/dump/dump.h"
+#include "analysis/compensate/dump/fields.h"
+#include "analysis/compensate/trace.h"
+#include "analysis/output/destination.h"
+#include "base/number.h"
 #include "command.h"
-const struct command compensate_command = {"compensate", "", "", NULL};
+
+#define CLAMPED                                                                                    \
+    "%" PRIu64                                                                                     \
+    " events came closer together than their overhead, and were clamped; the first is on "
+
+static double percent_removed(const struct outcome *outcome)
+{
+    return outcome->before > 0 ? 100 * (1 - outcome->after / outcome->before) : 0;
+}
+
+static void tell_of_recording(const struct trace *trace, const struct outcome *outcome, bool lower)
+{
+    printf("The run took %s traced, and %s without tare (%s bound): %.1f%% less.\n",
+           tare_format_duration(outcome->before).text, tare_format_duration(outcome->after).text,
+           lower ? "lower" : "upper", percent_removed(outcome));
+    printf("%s of overhead was removed from %zu threads.\n",
+           tare_format_duration(outcome->removed).text, trace->threads.count);
+    if (!outcome->clamps) {
+        puts("Nothing was clamped.");
+        return;
+    }
+    const struct trace_thread *thread = &trace->threads.items[outcome->first_clamp_lane];
+    printf(CLAMPED "thread %d of %s, at %s.\n", outcome->clamps, thread->tid,
+           basename(trace->processes.items[thread->process].path),
+           tare_format_duration(outcome->first_clamp).text);
+}
+
+static int compensate_recording(const char *path, const char *output, bool lower)
+{
+    struct destination destination;
+    struct outcome outcome;
+    struct trace *trace;
+    unsigned flags = 0;
+    int error = trace_open(path, &trace);
+
+    if (error)
+        return error;
+    trace_log_notices(trace);
+    EACH (process, &trace->processes)
+        flags |= process->header.flags;
+    if (flags & FILE_THINNED)
+        tare_log("the calls that thinning left out keep their overhead, and so do the totals");
+    allow_many_descriptors();
+    if (flags & FILE_COMPENSATED) {
+        tare_log("%s has been compensated already", path);
+        error = -EALREADY;
+    } else if (!(error = destination_open_folder(&destination, output))) {
+        error = destination_close(&destination,
+                                  compensate_trace(trace, destination.draft, lower, &outcome));
+        if (!error)
+            tell_of_recording(trace, &outcome, lower);
+    }
+    trace_close(trace);
+    return error;
+}
+
+static FILE *open_input(const char *path)
+{
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+
+    if (!file)
+        tare_log("cannot read %s: %s", path, tare_error_text(errno));
+    return file;
+}
+
+/* A bare number is in the trace's unit. One with a unit takes that to be seconds, as Paje's is. */
+static double overhead_argument(const char *text)
+{
+    enum {
+        MILLI = 1000
+    };
+    char *unit;
+    double overhead = strtod(text, &unit);
+    OWNED *thousand = text_of("%d%s", MILLI, unit);
+    uint64_t ns = MILLI * (1000 * MS);
+
+    if (unit == text || !(overhead >= 0 && overhead < 1e100) ||
+        (*unit && (strpbrk(unit, "0123456789.,") || tare_parse_duration(thousand, 1000 * MS, &ns))))
+        misused("the overhead '%s' is not a time such as 0.0000001 or 100ns", text);
+    return *unit ? overhead / (1e12 / (double)ns) : overhead;
+}
+
+static int compensate_dump(char **arguments, const char *output, bool lower)
+{
+    struct dump dump = {.path = strcmp(arguments[0], "-") ? arguments[0] : "standard input",
+                        .overhead = overhead_argument(arguments[2]),
+                        .sync_bytes = size_argument(arguments[3]),
+                        .lower = lower};
+    FILE *text = open_input(arguments[0]), *copy_times = text ? open_input(arguments[1]) : NULL;
+    struct destination destination;
+    struct outcome outcome = {0};
+    bool failed = !copy_times || dump_read_copy_times(&dump, copy_times, arguments[1]) ||
+                  dump_read(&dump, text) || dump_match(&dump) || dump_move(&dump, &outcome) ||
+                  destination_open_file(&destination, output);
+
+    if (!failed) {
+        dump_write(&dump, destination.file);
+        failed = destination_close(&destination, 0);
+    }
+    if (!failed)
+        tare_log("removed %.9g of overhead in all; the run lasts %.9g instead of %.9g",
+                 outcome.removed, outcome.after, outcome.before);
+    if (!failed && outcome.clamps)
+        tare_log(CLAMPED "%s, at %.9g", outcome.clamps,
+                 container_name(&dump, outcome.first_clamp_lane), outcome.first_clamp);
+    dump_free(&dump);
+    if (copy_times && copy_times != stdin)
+        fclose(copy_times);
+    if (text && text != stdin)
+        fclose(text);
+    return failed;
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {FLAG("lower", 'l'), FLAG("version", 'v'),
+                                            VALUED("output", 'o'), LAST_OPTIONS};
+    const char *output = NULL;
+    bool lower = false;
+
+    for (int option; (option = next_option(argc, argv, "lvo:h", options, NULL)) != -1;) {
+        if (option == 'v')
+            return puts(PACKAGE_STRING) < 0;
+        if (option == 'l')
+            lower = true;
+        else
+            output = optarg;
+    }
+    if (argc - optind == 4)
+        return compensate_dump(argv + optind, output, lower);
+    if (argc - optind != 1 || !output)
+        misused("give DIR -o OUT, or TRACE COPYTIME OVERHEAD SYNC-BYTES");
+    return compensate_recording(trace_argument(argc, argv), output, lower) != 0;
+}
+
+const struct command compensate_command = {
+    "compensate", "take the overhead of tracing off a trace",
+    "Usage: tare compensate [-l] DIR -o OUT\n"
+    "       tare compensate [-l] [-o FILE] TRACE COPYTIME OVERHEAD SYNC-BYTES\n"
+    "The first form writes a recording again without its own costs. The second does the same\n"
+    "for the text of `pj_dump -u`, or for standard input if TRACE is -.\n\n"
+    "  -l, --lower       give the lower bound of the times, not the upper\n"
+    "  -o, --output OUT  a new folder, or in the second form a file\n"
+    "  COPYTIME          sizes and their copy times, as `tare calibrate -o` writes them\n"
+    "  OVERHEAD          the cost of one event, as in 0.0000001 or 100ns\n"
+    "  SYNC-BYTES        from this size on, a send waits for its receive\n",
+    run};

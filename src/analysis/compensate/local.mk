@@ -1,0 +1,5 @@
+libanalysis_la_SOURCES += src/analysis/compensate/partners.c src/analysis/compensate/rewrite.c \
+	src/analysis/compensate/trace.c src/analysis/compensate/dump/copy_times.c \
+	src/analysis/compensate/dump/fields.c src/analysis/compensate/dump/match.c \
+	src/analysis/compensate/dump/move.c src/analysis/compensate/dump/read.c \
+	src/analysis/compensate/dump/write.c

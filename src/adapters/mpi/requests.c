@@ -1,0 +1,206 @@
+#include "adapters/mpi/requests.h"
+
+#include "base/array.h"
+#include "base/log.h"
+#include "base/map.h"
+
+/* Handles recur, so their slots stay. A message's handle may equal a request's. */
+#define MESSAGE_KEY(message) ~(uint64_t)(uintptr_t)(message)
+
+static struct tare_map slots; /* key -> index + 1 */
+static ARRAY(struct operation) operations;
+
+static void log_shortage(void)
+{
+    static _Atomic bool logged;
+
+    if (!logged)
+        tare_log("out of memory: some MPI messages will lack their ends");
+    logged = true;
+}
+
+static struct operation *find(uint64_t key)
+{
+    const uint64_t *slot = tare_map_find(&slots, key, 0);
+
+    return slot && *slot ? &operations.items[*slot - 1] : NULL;
+}
+
+static void keep(uint64_t key, struct operation operation, uint64_t ticks)
+{
+    struct operation replaced = {0};
+
+    tables_lock();
+    uint64_t *slot = tare_map_add(&slots, key, 0);
+    if (slot && !*slot && ARRAY_APPEND(&operations))
+        *slot = operations.count;
+    if (slot && *slot) {
+        replaced = operations.items[*slot - 1];
+        operations.items[*slot - 1] = operation;
+    } else {
+        log_shortage();
+    }
+    tables_unlock();
+    /* Open MPI has one handle for all sends that were complete at once. */
+    if (replaced.type == TRACE_MPI_SEND)
+        record_completion(&replaced, NULL, ticks);
+}
+
+static void follow(struct call *call, struct operation operation, const MPI_Request *request)
+{
+    if (request)
+        keep((uintptr_t)*request, operation, call->end);
+    else
+        record_completion(&operation, operation.type == TRACE_MPI_POST ? call->status : NULL,
+                          call->end);
+}
+
+void start(struct call *call, struct operation operation, const MPI_Request *request)
+{
+    operation.flags |= request ? 0 : REQUEST_BLOCKING;
+    record_start(&operation, call->begin);
+    follow(call, operation, request);
+}
+
+void swap(struct call *call, struct operation send, struct operation receive)
+{
+    send.flags = receive.flags = REQUEST_BLOCKING;
+    record_start(&send, call->begin);
+    record_start(&receive, call->begin);
+    follow(call, send, NULL);
+    follow(call, receive, NULL);
+}
+
+void start_collective(struct call *call, struct communicator *known, enum trace_operation operation,
+                      enum trace_flow flow, int root, uint64_t sent, uint64_t received,
+                      const MPI_Request *request)
+{
+    if (!known)
+        return;
+    struct trace_collective record = {known->place,
+                                      known->collectives++,
+                                      new_request_id(),
+                                      root < 0 ? TRACE_MPI_ANY : known->world_ranks[root],
+                                      operation,
+                                      flow,
+                                      sent,
+                                      received};
+    unsigned flags = request ? 0 : REQUEST_BLOCKING;
+
+    tare_emit(KIND_MPI, call->begin, TRACE_MPI_COLLECTIVE, flags, &record, sizeof record);
+    follow(call,
+           (struct operation){.type = TRACE_MPI_COLLECTIVE,
+                              .flags = flags,
+                              .active = true,
+                              .message.request = record.request},
+           request);
+}
+
+void prepare(struct operation operation, MPI_Request request)
+{
+    operation.persistent = true;
+    keep((uintptr_t)request, operation, 0);
+}
+
+static void look_up(struct recalled *recalled, uint64_t key)
+{
+    const struct operation *operation = find(key);
+
+    *recalled = (struct recalled){key, operation ? *operation : (struct operation){0}};
+}
+
+void start_prepared(struct call *call, int count, const MPI_Request *requests)
+{
+    recall(call, count, requests, NULL);
+    for (struct recalled *recalled = call->recalled; recalled < call->recalled + call->count;
+         recalled++) {
+        if (!recalled->operation.persistent)
+            continue;
+        record_start(&recalled->operation, call->begin);
+        keep(recalled->key, recalled->operation, call->begin);
+    }
+}
+
+void probed(struct call *call, MPI_Comm comm, const MPI_Status *status, const MPI_Message *message)
+{
+    struct operation receive =
+        message_operation(TRACE_MPI_POST, 0, comm, status->MPI_SOURCE, status->MPI_TAG, 0);
+
+    if (!receive.type)
+        return;
+    if (message) {
+        record_start(&receive, call->begin);
+        keep(MESSAGE_KEY(*message), receive, call->begin);
+    }
+    tare_emit(KIND_MPI, call->end, TRACE_MPI_PROBE, 0, &receive.message.envelope,
+              sizeof receive.message.envelope);
+}
+
+void recall(struct call *call, int count, const MPI_Request *requests, MPI_Status **statuses)
+{
+    MPI_Status *own = call->own_statuses;
+
+    call->count = 0;
+    call->recalled = call->own_recalled;
+    if (!world || !requests || count <= 0)
+        return;
+    if (count > FEW_REQUESTS) {
+        if (!(call->memory = calloc(count, sizeof *call->recalled + sizeof *own)))
+            return log_shortage();
+        call->recalled = call->memory;
+        own = (MPI_Status *)(call->recalled + count);
+    }
+    if (statuses && *statuses == MPI_STATUSES_IGNORE)
+        *statuses = own;
+    tables_lock();
+    for (; call->count < count; call->count++)
+        look_up(&call->recalled[call->count], (uintptr_t)requests[call->count]);
+    tables_unlock();
+}
+
+void recall_message(struct call *call, const MPI_Message *message)
+{
+    call->count = message != NULL;
+    call->recalled = call->own_recalled;
+    tables_lock();
+    if (message)
+        look_up(call->recalled, MESSAGE_KEY(*message));
+    tables_unlock();
+}
+
+/* Another thread may have been given the handle meanwhile. */
+static void retire(const struct recalled *recalled, bool for_good)
+{
+    tables_lock();
+    struct operation *operation = recalled->operation.type ? find(recalled->key) : NULL;
+    if (operation && operation->message.request == recalled->operation.message.request) {
+        operation->active = false;
+        if (for_good || !operation->persistent)
+            *operation = (struct operation){0};
+    }
+    tables_unlock();
+}
+
+void complete(struct call *call, int count, const int *indexes, const MPI_Status *statuses)
+{
+    for (int i = 0; call->count && i < count; i++) {
+        const struct recalled *recalled = &call->recalled[indexes ? indexes[i] : i];
+        record_completion(&recalled->operation, &statuses[i], call->end);
+        retire(recalled, false);
+    }
+}
+
+void abandon(struct call *call)
+{
+    if (!call->count)
+        return;
+    call->recalled->operation.flags |= REQUEST_ABANDONED;
+    record_completion(&call->recalled->operation, NULL, call->end);
+    retire(call->recalled, true);
+}
+
+void hand_over(struct call *call, MPI_Request request)
+{
+    retire(call->recalled, true);
+    keep((uintptr_t)request, call->recalled->operation, call->end);
+}

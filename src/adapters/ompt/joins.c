@@ -1,0 +1,55 @@
+#include "adapters/ompt/joins.h"
+
+#include <stdatomic.h>
+
+enum {
+    MASTERS = 1 << 13,
+    LOGS = 256,
+    LOG_SIZE = 1024,
+    LONG_AGO = 1
+};
+
+/* Pages that are never touched cost nothing. */
+static struct join {
+    _Atomic uint64_t team, ticks;
+} logs[LOGS][LOG_SIZE];
+
+static struct join *join_of(uint64_t team)
+{
+    return &logs[(team >> 32) % LOGS][team % LOG_SIZE];
+}
+
+uint64_t team_create(tare_region_t parallel)
+{
+    static _Atomic uint64_t masters;
+    static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
+        uint64_t number;
+        uint32_t teams;
+    } master;
+
+    if (!master.number)
+        master.number = ++masters;
+    return (uint64_t)parallel << TEAM_REGION_SHIFT | master.number % MASTERS << 32 | ++master.teams;
+}
+
+void team_joined(uint64_t team, uint64_t ticks)
+{
+    struct join *join = join_of(team);
+
+    /* Release, twice: whoever sees these ticks sees that the earlier team is gone, and whoever sees
+     * this team sees its ticks. */
+    atomic_store_explicit(&join->team, 0, memory_order_relaxed);
+    atomic_store_explicit(&join->ticks, ticks, memory_order_release);
+    atomic_store_explicit(&join->team, team, memory_order_release);
+}
+
+/* For a member that has sat out a whole log of teams, that one wait counts as idle. */
+uint64_t team_join_time(uint64_t team)
+{
+    const struct join *join = join_of(team);
+    uint64_t logged = join->team, ticks = join->ticks;
+
+    if (logged == team && join->team == team)
+        return ticks;
+    return (int32_t)(logged - team) > 0 ? LONG_AGO : 0;
+}

@@ -1,0 +1,22 @@
+/* When each team's last barrier ended, for the members that the runtime tells only later.
+ *
+ * A team's id holds its parallel region's handle and its place in its master's log, so a member
+ * learns all that it needs from the one word that the runtime passes on. */
+#pragma once
+
+#include "tare.h"
+
+enum {
+    TEAM_REGION_SHIFT = 45
+};
+
+uint64_t team_create(tare_region_t parallel);
+void team_joined(uint64_t team, uint64_t ticks);
+
+/* 0 if the master has yet to say. */
+uint64_t team_join_time(uint64_t team);
+
+static inline tare_region_t team_region(uint64_t team)
+{
+    return team >> TEAM_REGION_SHIFT;
+}

@@ -1,0 +1,57 @@
+/* A thread's open constructs. An end callback does not say which begin it belongs to. */
+#pragma once
+
+#include <omp-tools.h>
+
+#include "adapters/ompt/constructs.h"
+#include "base/array.h"
+#include "format/openmp.h"
+
+struct open_construct {
+    enum construct construct;
+    tare_region_t region;
+    const ompt_data_t *interrupted;   /* EXECUTE: the task that it runs on top of */
+    struct openmp_arrival outer_team; /* IMPLICIT_TASK */
+};
+
+static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
+    size_t depth;
+    ARRAY(struct open_construct) open;
+    struct openmp_arrival team;
+    uint64_t latest; /* the time of a join, which the task's end shares */
+    uint64_t lock_wanted;
+} self;
+
+/* NULL when memory runs out. A `ticks` of 0 is now. */
+HOT struct open_construct *enter(enum construct construct, tare_region_t region, uint64_t ticks)
+{
+    if (RARELY(self.depth == self.open.count) && !ARRAY_APPEND(&self.open))
+        return NULL;
+    struct open_construct *open = &self.open.items[self.depth++];
+    open->construct = construct;
+    open->region = region;
+    tare_begin_at(region, ticks);
+    return open;
+}
+
+HOT struct open_construct *innermost(enum construct construct)
+{
+    return self.depth && self.open.items[self.depth - 1].construct == construct
+               ? &self.open.items[self.depth - 1]
+               : NULL;
+}
+
+/* Runtimes leave out some ends, as after a cancellation, so this also ends what is open inside. No
+ * end reaches past a task or a parallel region. */
+HOT const struct open_construct *leave(enum construct construct, uint64_t ticks)
+{
+    size_t depth = self.depth;
+
+    while (RARELY(depth && self.open.items[depth - 1].construct != construct))
+        depth = self.open.items[depth - 1].construct <= EXECUTE ? 0 : depth - 1;
+    if (RARELY(!depth))
+        return NULL;
+    while (self.depth >= depth)
+        tare_end_at(self.open.items[--self.depth].region, ticks);
+    return &self.open.items[self.depth];
+}

@@ -1,0 +1,293 @@
+/* The OMPT callbacks. format/openmp.h says what they record. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdlib.h>
+
+#include "adapters/ompt/joins.h"
+#include "adapters/ompt/stack.h"
+#include "base/log.h"
+#include "record/identity.h"
+
+#define UNUSED __attribute__((unused))
+
+static bool stands_in_for_libgomp;
+
+HOT tare_region_t region_here(enum construct construct, const void *address)
+{
+    return construct_region(construct, address, team_region(self.team.member.team));
+}
+
+static void on_thread_begin(ompt_thread_t type, UNUSED ompt_data_t *thread)
+{
+    if (type != ompt_thread_worker)
+        return;
+    enter(THREAD, region_here(THREAD, NULL), 0);
+    enter(IDLE, region_here(IDLE, NULL), 0);
+}
+
+static void on_thread_end(UNUSED ompt_data_t *thread)
+{
+    leave(THREAD, 0);
+    free(self.open.items);
+    memset(&self, 0, sizeof self);
+}
+
+static void on_parallel_begin(UNUSED ompt_data_t *task, UNUSED const ompt_frame_t *frame,
+                              ompt_data_t *parallel, UNUSED unsigned threads, int flags,
+                              const void *address)
+{
+    tare_region_t region = region_here(flags & ompt_parallel_league ? TEAMS : PARALLEL, address);
+    uint64_t team = parallel->value = team_create(region);
+
+    enter(PARALLEL, region, 0);
+    tare_emit(KIND_OMP, 0, OPENMP_FORK, 0, &team, sizeof team);
+}
+
+static void on_parallel_end(UNUSED ompt_data_t *parallel, UNUSED ompt_data_t *task,
+                            UNUSED int flags, UNUSED const void *address)
+{
+    leave(PARALLEL, 0);
+}
+
+HOT void begin_implicit_task(struct openmp_member member)
+{
+    uint64_t now = tare_now();
+
+    if (innermost(IDLE))
+        leave(IDLE, now);
+    struct open_construct *open =
+        enter(IMPLICIT_TASK, companions[team_region(member.team)].body, now);
+    if (!open)
+        return;
+    open->outer_team = self.team;
+    self.team = (struct openmp_arrival){member, 0};
+    tare_emit(KIND_OMP, 0, OPENMP_MEMBER, 0, &member, sizeof member);
+}
+
+HOT void end_implicit_task(void)
+{
+    uint64_t ticks = self.latest ? self.latest : tare_now();
+    const struct open_construct *task = leave(IMPLICIT_TASK, ticks);
+
+    self.latest = 0;
+    if (task)
+        self.team = task->outer_team;
+    if (innermost(THREAD))
+        enter(IDLE, region_here(IDLE, NULL), ticks);
+}
+
+static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
+                             UNUSED ompt_data_t *task, unsigned size, unsigned index,
+                             UNUSED int flags)
+{
+    if (endpoint == ompt_scope_end)
+        end_implicit_task();
+    else if (parallel && parallel->value)
+        begin_implicit_task((struct openmp_member){parallel->value, size, index});
+}
+
+static void on_work(ompt_work_t type, ompt_scope_endpoint_t endpoint, UNUSED ompt_data_t *parallel,
+                    UNUSED ompt_data_t *task, UNUSED uint64_t count, const void *address)
+{
+    /* Later versions add a type for each schedule of a loop. */
+    static const enum construct constructs[] = {[ompt_work_loop] = LOOP,
+                                                [ompt_work_sections] = SECTIONS,
+                                                [ompt_work_single_executor] = SINGLE,
+                                                [ompt_work_workshare] = WORKSHARE,
+                                                [ompt_work_distribute] = DISTRIBUTE,
+                                                [ompt_work_taskloop] = TASKLOOP,
+                                                SCOPE};
+    enum construct construct = type < COUNT_OF(constructs) ? constructs[type] : LOOP;
+
+    if (type == ompt_work_single_other)
+        return;
+    if (endpoint != ompt_scope_end)
+        enter(construct, region_here(construct, address), 0);
+    /* GCC's code does not tell the runtime where a single ends. */
+    if (endpoint != ompt_scope_begin || (construct == SINGLE && stands_in_for_libgomp))
+        leave(construct, 0);
+}
+
+static void on_masked(ompt_scope_endpoint_t endpoint, UNUSED ompt_data_t *parallel,
+                      UNUSED ompt_data_t *task, const void *address)
+{
+    if (endpoint == ompt_scope_begin)
+        enter(MASKED, region_here(MASKED, address), 0);
+    else
+        leave(MASKED, 0);
+}
+
+HOT void begin_barrier(const void *address)
+{
+    tare_region_t join = companions[team_region(self.team.member.team)].join;
+
+    enter(BARRIER, address || !join ? region_here(BARRIER, address) : join, 0);
+    if (self.team.ordinal)
+        tare_emit(KIND_OMP_SYNC, 0, OPENMP_ARRIVAL, 0, &self.team, sizeof self.team);
+    self.team.ordinal += self.team.member.size != 0;
+}
+
+HOT void end_join(void)
+{
+    if (self.team.member.index) {
+        self.latest = team_join_time(self.team.member.team);
+        self.latest = self.latest ? self.latest : tare_now();
+    } else {
+        team_joined(self.team.member.team, self.latest = tare_now());
+    }
+    leave(BARRIER, self.latest);
+}
+
+/* Of a sync region, only the wait is recorded: the rest is the body of a taskgroup, or nothing. */
+static void on_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
+                    UNUSED ompt_data_t *task, const void *address)
+{
+    enum construct construct = kind == ompt_sync_region_taskwait    ? TASKWAIT
+                               : kind == ompt_sync_region_taskgroup ? TASKGROUP
+                                                                    : BARRIER;
+
+    if (endpoint == ompt_scope_begin && construct == BARRIER)
+        begin_barrier(address);
+    else if (endpoint == ompt_scope_begin)
+        enter(construct, region_here(construct, address), 0);
+    else if (construct == BARRIER && !parallel && self.team.member.size)
+        end_join();
+    else
+        leave(construct, 0);
+}
+
+static void on_lock_wanted(UNUSED ompt_mutex_t kind, UNUSED unsigned hint,
+                           UNUSED unsigned implementation, UNUSED ompt_wait_id_t lock,
+                           UNUSED const void *address)
+{
+    self.lock_wanted = tare_now();
+}
+
+/* The wait is recorded only now, since no callback follows a test that fails. */
+static void on_lock_taken(ompt_mutex_t kind, UNUSED ompt_wait_id_t lock, const void *address)
+{
+    uint64_t now = tare_now();
+    tare_region_t region = region_here(kind == ompt_mutex_critical  ? CRITICAL
+                                       : kind == ompt_mutex_atomic  ? ATOMIC
+                                       : kind == ompt_mutex_ordered ? ORDERED
+                                                                    : LOCK,
+                                       address);
+
+    tare_begin_at(region, self.lock_wanted);
+    tare_end_at(region, now);
+}
+
+/* The word of an explicit task. That of any other is 0. */
+union task_word {
+    uint64_t value;
+    struct {
+        uint64_t region : 19, started : 1, id : 44;
+    };
+};
+
+static void on_task_create(UNUSED ompt_data_t *creator, UNUSED const ompt_frame_t *frame,
+                           ompt_data_t *task, int flags, UNUSED int has_dependences,
+                           const void *address)
+{
+    if (!(flags & ompt_task_explicit))
+        return;
+    union task_word word = {.region = region_here(TASK, address), .id = tare_span_id()};
+    uint64_t id = word.id;
+
+    task->value = word.value;
+    tare_emit(KIND_OMP_TASK, tare_now(), OPENMP_CREATION, 0, &id, sizeof id);
+}
+
+static void mark_span(unsigned type, union task_word word, uint64_t ticks)
+{
+    if (word.region && word.region < TRACE_NAMES_MAX)
+        tare_emit(KIND_OMP_TASK, ticks, type, 0, &(struct trace_span){word.region, word.id},
+                  sizeof(struct trace_span));
+}
+
+static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt_data_t *next)
+{
+    union task_word from = {prior ? prior->value : 0}, to = {next ? next->value : 0};
+    const struct open_construct *running = innermost(EXECUTE);
+    bool switches = status == ompt_task_switch || status == ompt_task_yield;
+    uint64_t now = tare_now();
+
+    if (status == ompt_task_complete || status == ompt_task_cancel || status == ompt_task_detach) {
+        if (!from.started)
+            return;
+        mark_span(TRACE_SPAN_END, from, now);
+        leave(EXECUTE, now);
+    } else if (switches && running && running->interrupted == next) {
+        leave(EXECUTE, now); /* an untied task gives up its thread */
+    } else if (switches && to.region) {
+        struct open_construct *open = enter(EXECUTE, companions[to.region].body, now);
+        if (open)
+            open->interrupted = prior;
+        if (!to.started)
+            mark_span(TRACE_SPAN_BEGIN, to, now);
+        to.started = true;
+        next->value = to.value;
+    }
+}
+
+static int on_control(uint64_t command, UNUSED uint64_t modifier, UNUSED void *argument,
+                      UNUSED const void *address)
+{
+    enum {
+        START = 1,
+        PAUSE,
+        FLUSH,
+        END,
+        SUCCESS = 0,
+        IGNORED
+    };
+    static bool ended;
+
+    if (ended || command < START || command > END)
+        return IGNORED;
+    if (command == START)
+        tare_resume();
+    else if (command != FLUSH)
+        tare_pause();
+    ended = command == END;
+    return SUCCESS;
+}
+
+static int initialize(ompt_function_lookup_t lookup, UNUSED int device, UNUSED ompt_data_t *tool)
+{
+    ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
+    Dl_info runtime;
+
+    stands_in_for_libgomp =
+        dladdr((void *)lookup, &runtime) && strstr(basename(runtime.dli_fname), "libgomp");
+    if (stands_in_for_libgomp && tare_is_first_rank())
+        tare_log(
+            "%s runs on LLVM's libomp, since libgomp has no OMPT; --keep-libgomp prevents that",
+            program_invocation_short_name);
+#define SET(event, callback) set(ompt_callback_##event, (ompt_callback_t)(callback))
+    SET(thread_begin, on_thread_begin);
+    SET(thread_end, on_thread_end);
+    SET(parallel_begin, on_parallel_begin);
+    SET(parallel_end, on_parallel_end);
+    SET(implicit_task, on_implicit_task);
+    SET(work, on_work);
+    SET(masked, on_masked);
+    SET(sync_region_wait, on_wait);
+    SET(mutex_acquire, on_lock_wanted);
+    SET(mutex_acquired, on_lock_taken);
+    SET(task_create, on_task_create);
+    SET(task_schedule, on_task_schedule);
+    SET(control_tool, on_control);
+    return true;
+}
+
+static void finalize(UNUSED ompt_data_t *tool)
+{
+}
+
+ompt_start_tool_result_t *ompt_start_tool(UNUSED unsigned version, UNUSED const char *runtime)
+{
+    static ompt_start_tool_result_t tool = {.initialize = initialize, .finalize = finalize};
+
+    return &tool;
+}
