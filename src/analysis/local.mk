@@ -16,3 +16,13 @@ tests_unit_reader_run_SOURCES = tests/unit/reader/cursor.c tests/unit/reader/dam
 	tests/unit/reader/describe.c tests/unit/reader/live.c tests/unit/reader/timeline.c \
 	tests/unit/writer/file.c tests/unit/writer/round_trip.c
 tests_unit_reader_run_LDADD = libtest.la libanalysis.la libcore.la
+
+check_PROGRAMS += tests/unit/analysis/run
+tests_unit_analysis_run_SOURCES = tests/unit/analysis/compensate.c tests/unit/analysis/dump.c \
+	tests/unit/analysis/jobs.c tests/unit/analysis/messages.c tests/unit/analysis/report.c \
+	tests/unit/analysis/spans.c
+tests_unit_analysis_run_LDADD = libtest.la libanalysis.la libcore.la
+
+INSTALLED_TESTS += tests/traces/control.sh tests/traces/exports.sh tests/traces/html.sh \
+	tests/traces/record.sh tests/traces/released.sh tests/compensate/cases.sh tests/fuzz/run.sh
+BENCHMARKS += tests/bench/traces.sh tests/bench/compensation.sh

@@ -46,4 +46,4 @@ PAPI_EVENTS=infiniband:::mlx5_0_1:tx_bytes,infiniband:::mlx5_0_1:tx_bytez,timing
     expect_status 0 ./high_level "echo 1250 >$port/counters/port_xmit_data"
 expect_match err 'mlx5_0_1:tx_bytez is no event'
 expect 'high level' 1000 \
-    "$(jq -r '.. | ."infiniband:::mlx5_0_1:tx_bytes"? // empty' papi_hl_output/*.json)"
+    "$(jq -r '.. | ."infiniband:::mlx5_0_1:tx_bytes"? | strings' papi_hl_output/*.json)"

@@ -82,3 +82,28 @@ in_new_network() {
 need_namespaces() {
     in_new_network true || skip "namespaces cannot be made here"
 }
+
+# column NAME-REGEX COLUMN ARGUMENT...: that column's sum over the matching rows of `tare report`.
+column() {
+    tare report --csv "${@:3}" 2>report.err | python3 -c '
+import csv, re, sys
+rows = csv.DictReader(sys.stdin)
+print(round(sum(float(row[sys.argv[2]] or 0) for row in rows if re.fullmatch(sys.argv[1], row.get("name", ""), re.S))))
+' "$1" "$2"
+}
+
+# eventually COMMAND...: waits until it succeeds.
+eventually() {
+    local try
+    for ((try = 0; try < 600; try++)); do
+        ! "$@" >/dev/null 2>&1 || return 0
+        sleep 0.05
+    done
+    fail "'$*' never succeeded"
+}
+
+# mpi RANKS COMMAND...
+mpi() {
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
+        timeout 300 mpirun --oversubscribe -n "$@" </dev/null
+}

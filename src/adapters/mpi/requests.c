@@ -32,7 +32,7 @@ static void keep(uint64_t key, struct operation operation, uint64_t ticks)
 
     tables_lock();
     uint64_t *slot = tare_map_add(&slots, key, 0);
-    if (slot && !*slot && ARRAY_APPEND(&operations))
+    if (slot && !*slot && ARRAY_EXTEND(&operations, operations.count + 1) == 0)
         *slot = operations.count;
     if (slot && *slot) {
         replaced = operations.items[*slot - 1];

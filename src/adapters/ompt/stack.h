@@ -25,7 +25,7 @@ static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
 /* NULL when memory runs out. A `ticks` of 0 is now. */
 HOT struct open_construct *enter(enum construct construct, tare_region_t region, uint64_t ticks)
 {
-    if (RARELY(self.depth == self.open.count) && !ARRAY_APPEND(&self.open))
+    if (RARELY(self.depth == self.open.count) && ARRAY_EXTEND(&self.open, self.depth + 1))
         return NULL;
     struct open_construct *open = &self.open.items[self.depth++];
     open->construct = construct;

@@ -3,8 +3,8 @@
  * SDE's delta mode has one baseline for the whole process, so one thread's PAPI_start would change
  * another's reading. The events are instant instead, and each thread keeps its own baseline. */
 #include <errno.h>
+#include <pthread.h>
 #include <sde_lib.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 

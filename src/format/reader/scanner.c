@@ -52,6 +52,9 @@ static int enter_next_chunk(struct scanner *scanner)
 
     if (got < 0)
         return got;
+    /* A chunk starts at the time of the last record before it. */
+    if (scanner->limited && scanner->chunks && chunk.ticks != scanner->ticks)
+        return scanner_corrupt(scanner, "records have been replaced by zeros, or damaged");
     if (scanner->limited)
         progress_add(&scanner->file->reader->progress, place.size);
     scanner_seek(scanner,

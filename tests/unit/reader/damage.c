@@ -68,7 +68,7 @@ static void expect_refusal(int error, const char *cause)
     int64_t time_sum;
 
     test_capture_log();
-    ck_assert_int_eq(read_all(&time_sum), error);
+    ck_assert_msg(read_all(&time_sum) == error, "'%s' was not refused", cause);
     ck_assert_int_eq(test_log_lines(), 1);
     ck_assert_msg(strstr(test_log(), "trace") && strstr(test_log(), cause), "no '%s' in: %s", cause,
                   test_log());

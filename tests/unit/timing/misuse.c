@@ -145,8 +145,8 @@ TEST(a_million_warm_pairs_allocate_nothing)
         TARE_END("warm");
         before = i ? before : faults[CALL_ALLOCATE].calls;
     }
-    ck_assert_int_gt(before, 0);
     ck_assert_int_eq(faults[CALL_ALLOCATE].calls, before);
+    ck_assert_int_gt(before, 0);
 }
 
 static void *draw_ids(void *ids)

@@ -1,0 +1,59 @@
+#!/bin/bash
+# Regions from C++, Fortran, -finstrument-functions and PerfFlowAspect's woven calls.
+# shellcheck source=tests/support/script.sh
+. "$SOURCE/tests/support/script.sh"
+need "$CXX" "$FC"
+
+echo 'int in_library(int number) { return number + 1; }' >library.c
+$CC -shared -fPIC -finstrument-functions -o libown.so library.c
+program=(-finstrument-functions -fPIE -pie "$SOURCE/tests/regions/names.cc" ./libown.so)
+build "$CXX" linked "${program[@]}" -ltare-functions
+TARE_REPORT=stderr expect_status 0 ./linked
+for row in '3 .* solver::step\(int\)' '3 .* scope' '1 .* hidden\(int\)' '1 .* in_library' '1 .* main'; do
+    expect_match err "^ +$row\$"
+done
+build "$CXX" plain "${program[@]}"
+tare record -o filtered --functions 'solver::*,in_*,!in_library' -- ./plain
+expect 'the filter' '3 6' "$(column 'solver.*' calls filtered) $(column '.*' calls filtered)"
+
+cat >regions.f90 <<'END'
+program regions
+  use tare
+  use, intrinsic :: iso_c_binding
+  integer(c_int32_t) :: handle
+  integer(c_int64_t) :: id
+  handle = tare_region("inner   ")
+  id = tare_span_id()
+  call tare_begin("outer")
+  call tare_span_begin("span", id)
+  do i = 1, 5
+    call tare_begin(handle)
+    call tare_end(handle)
+  end do
+  call tare_span_end("span", id)
+  call tare_end("outer")
+end program
+END
+build "$FC" fortran regions.f90 -ltare-fortran
+tare record -o from-fortran -- ./fortran
+expect Fortran '5 2' "$(column inner calls from-fortran) $(column 'outer|span' calls from-fortran)"
+
+cat >woven.c <<'END'
+typedef void weave(int, const char *, const char *, const char *, const char *, const char *);
+weave perfflow_weave_before, perfflow_weave_after;
+static void f(int depth) {
+    perfflow_weave_before(0, "woven.c", "f", "", "NA", "around");
+    if (depth) f(depth - 1);
+    perfflow_weave_after(0, "woven.c", "f", "", "NA", "around");
+}
+int main(void) {
+    f(2);
+    for (int i = 0; i < 2; i++) perfflow_weave_before(1, "woven.c", "_Z4postv", "job", "NA", "before_async");
+    for (int i = 0; i < 2; i++) perfflow_weave_after(1, "woven.c", "_Z4reapv", "job", "NA", "after_async");
+}
+END
+build "$CC" woven woven.c -ltare-perfflow
+tare record -o from-woven -- ./woven
+tare report --strict --csv from-woven >out
+expect_match out '^f,3,.*,region,'
+expect_match out '^job,2,[0-9]+,,,0,span,'

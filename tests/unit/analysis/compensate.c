@@ -1,0 +1,187 @@
+/* Recordings. */
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "analysis/compensate/trace.h"
+#include "jobs.h"
+
+static void compensate(const char *folder, bool lower)
+{
+    struct outcome outcome;
+    struct trace *trace;
+
+    ck_assert_int_eq(mkdir(folder, 0755), 0);
+    ck_assert_int_eq(trace_open("trace", &trace), 0);
+    ck_assert_int_eq(compensate_trace(trace, folder, lower, &outcome), 0);
+    trace_close(trace);
+}
+
+typedef ARRAY(int64_t) times;
+
+static void add_time(void *list, const struct trace_event *event)
+{
+    if (event->type < TRACE_STALL)
+        *PUSH((times *)list) = event->time;
+}
+
+/* Thread after thread. */
+static times times_in(const char *folder)
+{
+    times list = {0};
+    struct trace *trace;
+
+    ck_assert_int_eq(trace_open(folder, &trace), 0);
+    for (uint32_t i = 0; i < trace->threads.count; i++)
+        ck_assert_int_eq(trace_pass(trace_read_thread(trace, i), add_time, &list), 0);
+    trace_close(trace);
+    return list;
+}
+
+static const char *compensated(bool lower)
+{
+    static char text[1024];
+    char *end = text;
+
+    compensate(lower ? "lower" : "upper", lower);
+    times list = times_in(lower ? "lower" : "upper");
+    EACH (time, &list)
+        end += sprintf(end, "%s%" PRId64, end > text ? " " : "", *time);
+    free(list.items);
+    return text;
+}
+
+TEST(a_parent_loses_its_childrens_overhead_and_samples_move_along)
+{
+    struct test_process *process = test_process_open("trace", (struct trace_header){0}),
+                        *sampler = test_process_open("trace",
+                                                     (struct trace_header){.flags = FILE_SAMPLER});
+
+    test_events(process, 0,
+                "0 cost 10000 20000; 100 begin a; 200 begin b; 300 end; 500 stall 150; 600 mark m; "
+                "700 end");
+    test_events(sampler, 0, "50 sample c 1; 650 sample c 2");
+    test_process_close(process, 800);
+    test_process_close(sampler, 790);
+    ck_assert_str_eq(compensated(false), "100 190 280 420 500 50 470");
+    expect_part(report_text("upper", VIEW_SUMMARY, TABLE_TEXT), "590 ns");
+}
+
+TEST(a_span_never_ends_before_it_begins)
+{
+    struct test_process *process = test_process_open("trace", (struct trace_header){0});
+
+    test_events(process, 0, "300 span-begin s 1");
+    test_events(process, 1, "200 stall 200; 310 span-end s 1");
+    test_process_close(process, 400);
+    ck_assert_str_eq(compensated(false), "300 300");
+}
+
+TEST(a_team_joins_when_its_slowest_member_would_have)
+{
+    struct test_process *process = test_process_open("trace", (struct trace_header){0});
+
+    put_member(process, 0, 7, 100, 110, NULL, 300, 1010);
+    put_member(process, 1, 7, 100, 120, "900 stall 600", 1000, 1010);
+    test_process_close(process, 1100);
+    ck_assert_str_eq(compensated(false), "100 110 300 410 410 410 120 400 410 410");
+}
+
+TEST(the_bounds_differ_by_how_long_a_late_receivers_message_may_have_taken)
+{
+    struct test_process *a = open_rank(0, 2, 0), *b = open_rank(1, 2, 0);
+
+    put_send(a, 100, 110, 1, 0, 8, 0);
+    put_send(a, 500, 510, 1, 0, 8, 0);
+    put_receive(b, 50, 130, 0, 0);
+    test_events(b, 0, "900 stall 700");
+    put_receive(b, 1000, 1005, 0, 0);
+    test_process_close(a, 1100);
+    test_process_close(b, 1100);
+    ck_assert_str_eq(compensated(false), "100 110 500 510 50 130 300 530");
+    ck_assert_str_eq(compensated(true), "100 110 500 510 50 130 300 505");
+}
+
+enum {
+    RANKS = 4
+};
+
+static void write_random_job(uint64_t *seed, int cost)
+{
+    struct test_process *ranks[RANKS];
+    uint64_t now[RANKS] = {0};
+
+    for (int i = 0; i < RANKS; i++)
+        test_events(ranks[i] = open_rank(i, RANKS, 0), 0, "0 cost %d %d %d", 1000 * cost,
+                    1000 * cost, 500 * cost);
+    for (uint32_t step = 0; step < 150; step++) {
+        uint64_t a = test_random(seed, RANKS), b = (a + 1 + test_random(seed, RANKS - 1)) % RANKS,
+                 kind = test_random(seed, 8), latest = 0;
+        uint64_t begin = now[a] + 1 + test_random(seed, 60),
+                 post = now[b] + 1 + test_random(seed, 60), met = (begin > post ? begin : post) + 1;
+        if (kind < 4) {
+            test_events(
+                ranks[a], 0,
+                "%" PRIu64 " begin a; %" PRIu64 " begin b; %" PRIu64 " end; %" PRIu64 " end", begin,
+                begin + kind, begin + 20, now[a] = begin + 20 + test_random(seed, 90));
+        } else if (kind < 7) {
+            put_send(ranks[a], begin, now[a] = (kind == 6 ? met : begin) + test_random(seed, 30),
+                     (int)b, 0, 8, kind == 6 ? SEND_SYNCHRONOUS : 0);
+            put_receive(ranks[b], post, now[b] = met + test_random(seed, 30), (int)a, 0);
+        } else {
+            for (int i = 0; i < RANKS; i++)
+                latest = (now[i] += 1 + test_random(seed, 60)) > latest ? now[i] : latest;
+            for (int i = 0; i < RANKS; i++) {
+                uint64_t entry = now[i];
+                put_barrier(ranks[i], entry, now[i] = latest + 1 + test_random(seed, 9), step);
+            }
+        }
+    }
+    for (int i = 0; i < RANKS; i++)
+        test_process_close(ranks[i], now[i] + 1);
+}
+
+static void expect_causality(const char *folder)
+{
+    struct exchange exchange = {0};
+    struct trace *trace;
+    int faults = 0;
+
+    ck_assert_int_eq(trace_open(folder, &trace), 0);
+    ck_assert_int_eq(exchange_read(&exchange, trace), 0);
+    EACH (message, &exchange.messages)
+        faults +=
+            !is_matched(message) || message->received.time < message->sent.time ||
+            (message->flags & SEND_SYNCHRONOUS && message->send_done.time < message->posted.time);
+    EACH (a, &exchange.members)
+        EACH (b, &exchange.members)
+            faults += a->collective == b->collective && a->done.time < b->started.time;
+    ck_assert_int_eq(faults, 0);
+    ck_assert(exchange.messages.count && exchange.members.count);
+    exchange_free(&exchange);
+    trace_close(trace);
+}
+
+TEST(random_jobs_keep_causality_and_their_bounds)
+{
+    for (uint64_t round = 0, seed = 2; round < 40; round++) {
+        OWNED *folder = text_of("%" PRIu64, round);
+        ck_assert(mkdir(folder, 0755) == 0 && chdir(folder) == 0);
+        write_random_job(&seed, round % 4 * 7);
+        compensate("upper", false);
+        compensate("lower", true);
+        expect_causality("upper");
+        expect_causality("lower");
+        times measured = times_in("trace"), upper = times_in("upper"), lower = times_in("lower");
+        size_t moved = 0;
+        ck_assert(measured.count == upper.count && measured.count == lower.count);
+        for (size_t i = 0; i < measured.count; i++) {
+            if (lower.items[i] > upper.items[i] || upper.items[i] > measured.items[i])
+                ck_abort_msg("round %s, event %zu", folder, i);
+            moved += upper.items[i] != measured.items[i];
+        }
+        ck_assert(round % 4 ? moved > 0 : moved == 0);
+        free(measured.items);
+        free(upper.items);
+        free(lower.items);
+    }
+}

@@ -1,0 +1,328 @@
+/* The text of pj_dump. The defects are those of pj_compensate, as tare-compensate(1) numbers them.
+ */
+#include "analysis/compensate/dump/dump.h"
+
+#include "analysis/compensate/dump/fields.h"
+#include "jobs.h"
+
+static const char *copy_times = "64 0.25\n8192 1\n";
+
+static int load(struct dump *dump, const char *text)
+{
+    FILE *times = fmemopen((char *)copy_times, strlen(copy_times), "r"),
+         *file = fmemopen((char *)text, strlen(text), "r");
+    struct outcome outcome;
+    int error = dump_read_copy_times(dump, times, "times") || dump_read(dump, file) ||
+                dump_match(dump) || dump_move(dump, &outcome);
+
+    fclose(times);
+    fclose(file);
+    return error;
+}
+
+/* The output without its trailing zeros, or the error. */
+static const char *compensated(const char *text)
+{
+    static char output[1 << 14];
+    struct dump dump = {.path = "trace", .overhead = 0.125, .sync_bytes = 4096};
+    FILE *out = fmemopen(output, sizeof output, "w");
+
+    test_capture_log();
+    int error = load(&dump, text);
+    if (!error)
+        dump_write(&dump, out);
+    fclose(out);
+    dump_free(&dump);
+    for (char *point = output; !error && (point = strchr(point + 1, '.'));) {
+        char *end = point + 1 + strspn(point + 1, "0123456789"), *kept = end;
+        while (end - point == 16 && kept > point && strchr("0.", kept[-1]))
+            kept--;
+        memmove(kept, end, strlen(end) + 1);
+    }
+    return error ? test_log() : output;
+}
+
+#define STATE(rank, start, end, name) "State, " #rank ", S, " #start ", " #end ", 0, 0, " name "\n"
+#define LINK(from, to, start, end, kind, mark, bytes)                                              \
+    "Link, root, L, " #start ", " #end ", 0, " #kind ", " #from ", " #to ", " #mark ", " #bytes "\n"
+#define expect_state(text, rank, start, end)                                                       \
+    expect_part(compensated(text), "State, " #rank ", S, " #start ", " #end ", ")
+
+TEST(defect_1_each_rank_keeps_its_start)
+{
+    const char *text = STATE(a, 0, 1, "x") STATE(a, 11, 11.5, "MPI_Send, 0")
+        STATE(b, 9, 12, "MPI_Recv") LINK(a, b, 11, 12, PTP, 0, 64);
+
+    expect_state(text, a, 0, 0.875);
+    expect_state(text, b, 9, 11.625);
+}
+
+TEST(defect_2_a_parent_loses_all_its_childrens_overhead)
+{
+    const char *text = STATE(
+        a, 0, 10, "outer") "State, a, S, 0, 4, 4, 1, inner\nState, a, S, 5, 10, 5, 1, inner\n";
+
+    expect_state(text, a, 0, 9.5);
+    expect_state(text, a, 0, 3.75);
+}
+
+TEST(defect_3_collectives_synchronise)
+{
+    static const char *const names[] = {"MPI_Barrier", "MPI_Bcast", "MPI_Allreduce"};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        OWNED *text = text_of(STATE(a, 0, 1, "x") STATE(a, 2, 3, "x") STATE(a, 9, 11, "%s")
+                                  STATE(b, 10, 11, "%s"),
+                              names[i], names[i]);
+        expect_state(text, a, 8.5, 10.875);
+        expect_state(text, b, 10, 10.875);
+    }
+}
+
+TEST(defect_4_a_gathers_root_is_written_once_wherever_it_stands)
+{
+    const char *text = STATE(a, 0, 6, "MPI_Gather") STATE(b, 1, 2, "MPI_Gather, 0")
+        STATE(c, 0, 1, "x") STATE(c, 4, 5, "MPI_Gather, 0") LINK(b, a, 1, 6, NT1, 0, 64)
+            LINK(c, a, 4, 6, nt1, 0, 64);
+
+    expect_state(text, a, 0, 5.875);
+    ck_assert_ptr_null(strstr(strstr(compensated(text), "State, a") + 1, "State, a"));
+}
+
+TEST(defect_5_scatters_may_have_any_root_and_only_some_ranks)
+{
+    const char *text = STATE(a, 0, 1, "MPI_Scatter, 0") STATE(a, 2, 6, "MPI_Scatter")
+        STATE(b, 0, 2, "MPI_Scatter") STATE(b, 4, 5, "MPI_Scatter, 0") STATE(c, 0, 9, "x")
+            LINK(b, a, 4, 6, 1TN, 0, 64) LINK(a, b, 0, 2, 1TN, 0, 64);
+
+    expect_part(compensated(text), "Link, root, L, 0, 1.875, 1.875, 1TN, a, b, 0, 64\n");
+    expect_part(compensated(text), "Link, root, L, 3.75, 5.625, 1.875, 1TN, b, a, 0, 64\n");
+}
+
+TEST(defect_6_each_end_of_a_large_message_keeps_its_own_duration)
+{
+    const char *text =
+        STATE(a, 0, 5, "MPI_Send, 0") STATE(b, 3, 7, "MPI_Recv") LINK(a, b, 0, 7, PTP, 0, 4096);
+
+    expect_state(text, a, 0, 4.75);
+    expect_state(text, b, 3, 6.875);
+    expect_state(STATE(a, 0, 1, "MPI_Send, 0") STATE(b, 4, 5, "MPI_Recv")
+                     LINK(a, b, 0, 5, PTP, 0, 4096),
+                 b, 4, 4.875);
+}
+
+TEST(defect_7_a_small_ssend_waits_for_its_receiver)
+{
+    expect_state(STATE(a, 0, 6, "MPI_Ssend, 0") STATE(b, 0, 1, "x") STATE(b, 5, 6, "MPI_Recv")
+                     LINK(a, b, 0, 6, PTP, 0, 64),
+                 a, 0, 5.5);
+}
+
+TEST(defect_8_a_large_wait_keeps_its_duration)
+{
+    expect_state(STATE(a, 0, 1, "MPI_Isend, 0") STATE(a, 8, 9, "MPI_Wait, 0")
+                     STATE(b, 0, 3, "MPI_Recv") LINK(a, b, 0, 3, PTP, 0, 8192),
+                 a, 7.625, 8.5);
+}
+
+TEST(defect_10_short_gaps_are_clamped)
+{
+    const char *text = STATE(a, 0, 0.0625, "x") STATE(a, 0.125, 1, "y");
+
+    expect_state(text, a, 0, 0);
+    expect_state(text, a, 0, 0.625);
+}
+
+TEST(defect_11_other_lines_move_and_keep_their_fields)
+{
+    const char *text =
+        "Container, 0, ROOT, 0, 4, 4, root\nContainer, root, P, 0, 4, 4, a\nEvent, a, E, 2, "
+        "tick\nVariable, a, V, 1, 3, 2, 42\nanything else\n" STATE(a, 0, 1, "x")
+            STATE(a, 2, 3, "y");
+
+    expect_part(
+        compensated(text),
+        "Container, 0, ROOT, 0, 3.625, 3.625, root\nContainer, root, P, 0, 3.625, 3.625, a\nEvent, "
+        "a, E, 1.75, tick\nVariable, a, V, 0.875, 2.625, 1.75, 42\nanything else\n");
+}
+
+TEST(defect_12_names_are_kept_whole)
+{
+    const char *text = STATE(rank0 .0, 0, 1, "phase 2") STATE(rank0 .1, 0, 1, "f(int, 3)");
+
+    expect_part(compensated(text), "State, rank0.0, S, 0, 0.875, 0.875, 0, phase 2\nState, "
+                                   "rank0.1, S, 0, 0.875, 0.875, 0, f(int, 3)\n");
+}
+
+TEST(immediate_receives_and_other_sends_are_followed)
+{
+    const char *sender = STATE(a, 0, 1, "x") STATE(a, 4, 5, "MPI_Rsend, 0"),
+               *receiver = STATE(b, 0, 1, "MPI_Irecv") STATE(b, 2, 6, "MPI_Wait");
+    OWNED *into_wait = text_of("%s%s" LINK(a, b, 4, 6, PTP, 0, 64), sender, receiver);
+    OWNED *into_irecv = text_of("%s%s" LINK(a, b, 4, 1, PTP, 0, 64), sender, receiver);
+
+    expect_state(into_wait, b, 1.75, 5.625);
+    expect_state(into_irecv, b, 1.75, 5.625);
+    expect_state(STATE(a, 0, 3, "MPI_Sendrecv") STATE(b, 2, 3, "MPI_Sendrecv")
+                     LINK(a, b, 0, 3, PTP, 0, 8192) LINK(b, a, 2, 3, PTP, 0, 8192),
+                 a, 0, 2.75);
+}
+
+TEST(other_spellings_give_the_same_result)
+{
+    static const char *const texts[] = {
+        "State, a, S, 0, 1, 1, 0, MPI_Send, 0\r\nState, b, S, 0, 2, 2, 0, MPI_Recv\r\nLink, root, "
+        "L, 0, 2, 2, PTP, a, b, 0_1_7, 64, 0\r\n",
+        "\xef\xbb\xbfSTATE;a;S;0;1;1;0;MPI_Send;0;;\nstate;b;S;0;2;2;0;MPI_Recv;;;\nLink;root;L;0;"
+        "2;2;ptp;a;b;0;64",
+        "\"State\",\"a\",\"S\",\"0\",\"1e0\",\"1\",\"0\",\"MPI_Send\","
+        "\"0\"\nState\tb\tS\t0\t2\t2\t0\tMPI_Recv\n  Link root  L 0 2 2 PTP a b 0 64\n"};
+    OWNED *clean = text_of("%s", compensated(STATE(a, 0, 1, "MPI_Send, 0") STATE(
+                                     b, 0, 2, "MPI_Recv") LINK(a, b, 0, 2, PTP, 0, 64)));
+
+    expect_part(clean, "Link, root, L, 0, 1.875, ");
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        ck_assert_str_eq(compensated(texts[i]), clean);
+}
+
+TEST(errors_name_their_line)
+{
+    OWNED *long_line = text_of("%70000s", "");
+
+    expect_part(compensated(STATE(a, 0, 1, "x") STATE(a, nan, 1, "x")),
+                "line 2: its start, \"nan\", is not a number");
+    expect_part(compensated("\nState, a, S, 0\n"), "line 2: a State has container");
+    expect_part(compensated(STATE(a, 0, 1, "MPI_Send, 0")), "line 1: this MPI_Send has no partner");
+    expect_part(compensated(STATE(a, 0, 1, "MPI_Recv")), "line 1: this MPI_Recv has no partner");
+    expect_part(compensated(STATE(a, 0, 1, "x") LINK(a, b, 0, 1, PTP, 0, 1)),
+                "line 2: this Link has no partner");
+    expect_part(compensated(STATE(a, 0, 1, "MPI_Send, 0") STATE(a, 2, 3, "MPI_Recv")
+                                STATE(b, 0, 1, "MPI_Send, 0") STATE(b, 2, 3, "MPI_Recv")
+                                    LINK(a, b, 0, 3, PTP, 0, 4096) LINK(b, a, 0, 3, PTP, 0, 4096)),
+                "line 3: a cycle");
+    expect_part(compensated("\n"), "has no State lines");
+    expect_part(compensated(long_line), "line 1: it is longer than 65535 bytes");
+    copy_times = "64 0.25\n128 fast\n";
+    expect_part(compensated(""), "times, line 2: wanted a size");
+}
+
+TEST(copy_times_may_have_a_count_repeats_and_gaps)
+{
+    struct dump dump = {0};
+
+    copy_times = "bytes,time\r\n3\r\n300,4\r\n100 1\r\n\r\n100;3\r\n";
+    ck_assert_int_eq(load(&dump, STATE(a, 0, 1, "x")), 0);
+    ck_assert(dump_copy_time(&dump, 1) == 2 && dump_copy_time(&dump, 200) == 3 &&
+              dump_copy_time(&dump, 600) == 8);
+    dump_free(&dump);
+}
+
+TEST(numbers_are_written_as_printf_does_and_read_back)
+{
+    char ours[FIXED_MAX], theirs[FIXED_MAX];
+    double again;
+
+    for (uint64_t i = 0, seed = 3; i < 200000; i++) {
+        double value = ldexp((double)test_random(&seed, UINT64_C(1) << (i % 2 ? 53 : 20)),
+                             -(int)test_random(&seed, 70));
+        *put_fixed(ours, value) = '\0';
+        snprintf(theirs, sizeof theirs, "%.15f", value);
+        if (strcmp(ours, theirs) != 0 || !parse_real(ours, &again) ||
+            fabs(again - strtod(ours, NULL)) > ldexp(value, -52))
+            ck_abort_msg("%s is not %s", ours, theirs);
+    }
+}
+
+static char *random_trace(uint64_t *seed)
+{
+    enum {
+        RANKS = 4
+    };
+    static const char *const sends[] = {"MPI_Send", "MPI_Ssend", "MPI_Isend"};
+    double now[RANKS] = {1, 0, 7, 2};
+    int marks[RANKS] = {0};
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+
+#define GAP ((double)test_random(seed, 1000) / 997)
+#define LINE "State, r%d, S, %.15f, %.15f, 0, "
+    for (int step = 0; step < 100; step++) {
+        int a = (int)test_random(seed, RANKS),
+            b = (a + 1 + (int)test_random(seed, RANKS - 1)) % RANKS,
+            kind = (int)test_random(seed, 6), bytes = test_random(seed, 2) ? 64 : 8192;
+        double start = now[a] + GAP, post = now[b] + GAP, met = fmax(start, post) + 0.001,
+               latest = 0;
+        if (kind < 3) {
+            bool waits = kind == 1 || (kind == 0 && bytes > 64);
+            fprintf(out, LINE "0, %s, %d\n", a, start, now[a] = (waits ? met : start) + GAP,
+                    sends[kind], marks[a]);
+            fprintf(out, LINE "0, MPI_Recv\n", b, post, now[b] = met + GAP);
+            fprintf(out, "Link, 0, L, %.15f, %.15f, 0, PTP, r%d, r%d, %d, %d\n", start, now[b], a,
+                    b, marks[a]++, bytes);
+            start = now[a] + GAP;
+            if (kind == 2)
+                fprintf(out, LINE "0, MPI_Wait, %d\n", a, start,
+                        now[a] = fmax(start, bytes > 64 ? met : 0) + GAP, marks[a] - 1);
+        } else if (kind < 5) {
+            double inner = start + GAP, inner_end = inner + GAP;
+            fprintf(out, LINE "0, outer\n" LINE "1, inner\n", a, start, now[a] = inner_end + GAP, a,
+                    inner, inner_end);
+        } else {
+            for (int i = 0; i < RANKS; i++)
+                latest = fmax(latest, now[i] += GAP);
+            for (int i = 0; i < RANKS; i++) {
+                start = now[i];
+                fprintf(out, LINE "0, MPI_Barrier\n", i, start, now[i] = latest + GAP);
+            }
+        }
+    }
+    fclose(out);
+    return text;
+}
+
+static int faults_in(const struct dump *dump)
+{
+    const struct state *states = dump->states.items;
+    int faults = 0;
+
+    for (const struct state *state = states + 1; state < states + dump->states.count; state++) {
+        const struct state *next = state->next ? &states[state->next] : NULL;
+        faults += !(state->moved[END] >= state->moved[START]);
+        if (next && dump->labels.items[next->label].depth)
+            faults +=
+                next->moved[START] < state->moved[START] || next->moved[END] > state->moved[END];
+        else if (next)
+            faults += next->moved[START] < state->moved[END];
+    }
+    EACH (link, &dump->links)
+        faults += states[link->receive].moved[END] < states[link->send].moved[START];
+    EACH (a, &dump->members)
+        EACH (b, &dump->members)
+            faults += a->state && b->state && a->gate == b->gate &&
+                      states[a->state].moved[END] < states[b->state].moved[START];
+    return faults;
+}
+
+TEST(defect_9_and_the_other_properties_hold_on_random_traces)
+{
+    for (uint64_t round = 0, seed = 4; round < 200; round++) {
+        OWNED *text = random_trace(&seed);
+        struct dump upper = {.path = "trace",
+                             .overhead = (double)(round % 4) * 0.11,
+                             .sync_bytes = 4096},
+                    lower = upper;
+        int faults = 0;
+        lower.lower = true;
+        ck_assert(!load(&upper, text) && !load(&lower, text));
+        for (size_t i = 2; i < 2 * upper.states.count; i++) {
+            const struct state *state = &upper.states.items[i / 2];
+            faults += lower.states.items[i / 2].moved[i % 2] > state->moved[i % 2] + 1e-12 ||
+                      (upper.overhead == 0 && state->moved[i % 2] != state->times[i % 2]);
+        }
+        ck_assert_msg(!faults && !faults_in(&upper) && !faults_in(&lower), "round %d: %d, %d, %d",
+                      (int)round, faults, faults_in(&upper), faults_in(&lower));
+        dump_free(&upper);
+        dump_free(&lower);
+    }
+}

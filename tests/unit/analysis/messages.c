@@ -1,0 +1,65 @@
+#include "jobs.h"
+
+TEST(waits_traffic_and_rank_extremes_are_summed)
+{
+    struct test_process *a = open_rank(0, 2, 0), *b = open_rank(1, 2, 0);
+
+    put_send(a, 100, 110, 1, 7, 8, 0);
+    put_send(a, 120, 260, 1, 7, 1 << 20, 0);
+    put_barrier(a, 300, 410, 0);
+    put_receive(b, 60, 115, 0, 7);
+    put_receive(b, 200, 270, 0, 7);
+    put_barrier(b, 400, 410, 0);
+    test_process_close(a, 500);
+    test_process_close(b, 500);
+    expect_part(report_text("trace", VIEW_RANKS, TABLE_CSV),
+                "\n0,node,500,0,80,100,0,0,0\n1,node,500,40,0,0,0,0,0\n");
+    expect_part(report_text("trace", VIEW_TRAFFIC, TABLE_CSV), "\n0,1,2,1048584,0\n");
+    expect_part(report_text("trace", VIEW_RANKS, TABLE_TEXT),
+                "10 ns    60 ns  110 ns        0  MPI_Barrier");
+}
+
+static struct message only_match(void)
+{
+    struct exchange exchange = {0};
+    struct message matched = {0};
+    struct trace *trace;
+
+    test_capture_log();
+    ck_assert_int_eq(trace_open("trace", &trace), 0);
+    ck_assert_int_eq(exchange_read(&exchange, trace), 0);
+    ck_assert_int_eq(exchange.messages.count - exchange.unmatched, 1);
+    EACH (message, &exchange.messages)
+        if (is_matched(message))
+            matched = *message;
+    exchange_free(&exchange);
+    trace_close(trace);
+    return matched;
+}
+
+TEST(messages_that_passed_during_a_pause_keep_later_ones_in_step)
+{
+    struct test_process *a = open_rank(0, 2, 0), *b = open_rank(1, 2, 0);
+
+    put_send(a, 10, 11, 1, 7, 1, 0);
+    put_send(a, 20, 21, 1, 7, 2, 0);
+    PUT_RECORD(b, 0, 22, TRACE_MPI_SKIPPED, SKIPPED_RECEIVES, (struct trace_skipped){{1, 0, 7}, 1});
+    put_receive(b, 25, 30, 0, 7);
+    test_process_close(a, 50);
+    test_process_close(b, 50);
+    ck_assert_int_eq(only_match().bytes, 2);
+    expect_part(test_log(), "1 of 2 messages have only one of their ends");
+}
+
+TEST(a_node_is_moved_so_that_no_message_arrives_before_it_is_sent)
+{
+    struct test_process *a = open_rank(0, 2, 1), *b = open_rank(1, 2, 2);
+
+    put_send(a, 100, 110, 1, 7, 8, 0);
+    put_receive(b, 60, 70, 0, 7);
+    test_process_close(a, 500);
+    test_process_close(b, 500);
+    struct message message = only_match();
+    ck_assert_int_eq(message.received.time, message.sent.time);
+    ck_assert_int_eq(message.posted.time, 90);
+}

@@ -1,0 +1,114 @@
+#include "analysis/output/text.h"
+#include "jobs.h"
+
+static struct test_process *open_process(void)
+{
+    return test_process_open("trace", (struct trace_header){0});
+}
+
+TEST(recursion_counts_once_and_the_tree_keeps_each_level)
+{
+    struct test_process *process = open_process();
+
+    test_events(process, 0,
+                "0 begin f; 10 begin f; 20 begin g; 25 end; 30 end; 40 end; 50 begin g");
+    test_process_close(process, 57);
+    expect_part(report_text("trace", VIEW_FLAT, TABLE_CSV), "name,calls,total_ns,self_ns,");
+    expect_part(report_text("trace", VIEW_FLAT, TABLE_CSV),
+                "\nf,2,40,35,40,0,region,20,20,40,40,40,,\ng,2,12,12,12,1,region,5,5,7,7,7,,\n");
+    expect_part(report_text("trace", VIEW_TREE, TABLE_CSV),
+                "\nf,1,40,20,40,0,0\nf,1,20,15,20,0,1\ng,1,5,5,5,0,2\ng,1,7,7,7,1,0\n");
+}
+
+TEST(a_parent_is_corrected_for_its_children_and_for_stalls)
+{
+    struct test_process *process = open_process();
+
+    test_events(
+        process, 0,
+        "0 cost 10000 0; 100 begin parent; 120 begin child; 125 end; 300 stall 100; 400 end");
+    test_process_close(process, 400);
+    expect_part(report_text("trace", VIEW_FLAT, TABLE_CSV), "\nparent,1,300,295,170,");
+    expect_part(report_text("trace", VIEW_FLAT, TABLE_CSV), "\nchild,1,5,5,0,");
+}
+
+TEST(tallies_stand_for_the_calls_that_were_thinned_out)
+{
+    struct test_process *process = open_process();
+
+    test_events(process, 0, "0 begin a; 10 end");
+    test_tally(process, 0, "a", 100, 900, 800);
+    test_events(process, 1, "0 begin a; 10 end");
+    test_process_close(process, 10);
+    expect_part(report_text("trace", VIEW_FLAT, TABLE_CSV), "\na,101,910,810,,");
+    expect_part(report_text("trace", VIEW_THREADS, TABLE_CSV), "thread 101,a,1,10,10,");
+}
+
+TEST(percentiles_are_within_their_stated_error)
+{
+    struct histogram histogram = {0};
+
+    for (int64_t i = 1; i <= 10000; i++)
+        histogram_add(&histogram, 997 * i);
+    for (int percent = 1; percent < 100; percent++)
+        ck_assert_double_eq_tol(histogram_percentile(&histogram, percent) / (99700.0 * percent), 1,
+                                0.016);
+    histogram_free(&histogram);
+}
+
+TEST(energy_is_interpolated_and_counts_each_zone_and_moment_once)
+{
+    struct test_process *sampler = test_process_open("trace",
+                                                     (struct trace_header){.flags = FILE_SAMPLER}),
+                        *process = open_process();
+    struct test_process *elsewhere =
+        test_process_open("trace", (struct trace_header){.host = "other"});
+
+    test_define(sampler, "package", KIND_COUNTER, 0, "uJ");
+    test_define(sampler, "dram", KIND_COUNTER, 0, "uJ");
+    test_define(sampler, "core", KIND_COUNTER, NAME_MIRROR, "uJ");
+    test_define(sampler, "tx", KIND_COUNTER, 0, "bytes");
+    test_events(
+        sampler, 0,
+        "0 sample package 0; 0 sample dram 0; 0 sample core 0; 0 sample tx 0; 100 sample package "
+        "8000000; 100 sample dram 2000000; 100 sample core 5000000; 100 sample tx 1000; 200 sample "
+        "package 28000000; 200 sample dram 2000000; 200 sample core 9000000; 200 sample tx 1000");
+    test_events(process, 0, "50 begin a; 125 end");
+    test_events(process, 1, "60 begin a; 150 end");
+    test_events(elsewhere, 0, "0 begin a; 200 end");
+    test_process_close(sampler, 200);
+    test_process_close(process, 200);
+    test_process_close(elsewhere, 200);
+    expect_part(report_text("trace", VIEW_FLAT, TABLE_CSV), ",200,15,500\n");
+    expect_part(report_text("trace", VIEW_FLAT, TABLE_TEXT), "node-wide, and interpolated");
+    expect_part(report_text("trace", VIEW_COUNTERS, TABLE_CSV), "\npackage,node,uJ,28000000,");
+}
+
+TEST(a_team_is_split_into_work_waiting_and_runtime)
+{
+    struct test_process *process = open_process();
+
+    put_member(process, 0, 7, 0, 10, NULL, 110, 320);
+    put_member(process, 1, 7, 0, 15, NULL, 315, 320);
+    test_process_close(process, 400);
+    expect_part(report_text("trace", VIEW_OPENMP, TABLE_CSV),
+                "\nomp:parallel,1,2,320,400,215,0,25,100,33.3");
+}
+
+TEST(any_bytes_stay_text)
+{
+    static const char *const fields[][2] = {
+        {"=1+1", "'=1+1"},
+        {" @x", "' @x"},
+        {"a,\"b\"", "\"a,\"\"b\"\"\""},
+        {"\xff\xc3\xa9\xed\xa0\x80", "\\xff\xc3\xa9\\xed\\xa0\\x80"},
+        {"\xf4\x90\x80\x80", "\\xf4\\x90\\x80\\x80"},
+        {"", ""}};
+    OWNED *printable = text_printable("a\033[2J\n\xc2\x9b;", ";");
+
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        OWNED *field = text_csv(fields[i][0]);
+        ck_assert_str_eq(field, fields[i][1]);
+    }
+    ck_assert_str_eq(printable, "a\\x1b[2J\\x0a\\xc2\\x9b\\x3b");
+}
