@@ -119,7 +119,8 @@ static inline void visit(void *context, const struct trace_event *event)
         add_value(&profile->names[event->name], event->value);
     summing->overhead += ledger_charge(&summing->ledger, event);
     profile->types |= TRACE_TYPE(event->type);
-    profile->events += event->type < TRACE_STALL || event->type >= TRACE_OPENMP_FIRST;
+    profile->events += event->type < TRACE_STALL ||
+                       (event->type >= TRACE_OPENMP_FIRST && event->type != TRACE_GAP);
 }
 
 static void finish_thread(struct summing *summing, const struct trace *trace, uint32_t thread)

@@ -41,7 +41,7 @@ widths_and_errors() {
     load_fake ext=0
     expect 'legacy bytes' 67372036 "$(./measure $port:tx_bytes "echo 1 >$fake/fill")"
     expect 'legacy, all ones' '1 1 1 1 1' "$(./measure "$events" "echo 255 >$fake/fill")"
-    expect 'EINVAL in mid-run' $'error -3\n4\n1' \
+    expect 'EINVAL in mid-run' $'error -3\n5\n1' \
         "$(./measure $port:link_downed:status "echo 1 >$fake/fail" '' "echo 0 >$fake/fail" 2>err)"
     echo 1 >"$fake/fail"
     expect_status 1 ./measure $port:link_downed

@@ -36,7 +36,8 @@ int main(void) {
     return PAPI_stop(set, &calls) || printf("%lld\n", calls) < 0;
 }
 END
-$CC -o region region.c -I"$PREFIX/include" -idirafter /usr/include -lpapi "$PREFIX/lib/libtare.so"
+$CC -o region region.c -I"$PREFIX/include" -idirafter /usr/include -lpapi "$PREFIX/lib/libtare.so.1"
+provider="$PREFIX/lib/libtare.so.1 $provider"
 LD_PRELOAD=$provider ldd ./region >out
 expect_match out 'libpapi.* => /(usr/)?lib/'
 expect 'a region' 5 "$(LD_PRELOAD=$provider ./region)"

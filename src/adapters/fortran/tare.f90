@@ -6,26 +6,35 @@ module tare
   public :: tare_region, tare_begin, tare_end, tare_span_begin, tare_span_end, tare_span_id
   public :: tare_mark, tare_value, tare_pause, tare_resume
 
-  abstract interface
-    subroutine probe(region) bind(c)
+  ! Each is spelled out, since gfortran 12 loses `value` through an abstract interface.
+  interface
+    subroutine c_begin(region) bind(c, name='tare_begin')
       import
       integer(c_int32_t), value :: region
     end subroutine
 
-    subroutine span_probe(name, id) bind(c)
+    subroutine c_end(region) bind(c, name='tare_end')
+      import
+      integer(c_int32_t), value :: region
+    end subroutine
+
+    subroutine c_mark(region) bind(c, name='tare_mark')
+      import
+      integer(c_int32_t), value :: region
+    end subroutine
+
+    subroutine c_span_begin(name, id) bind(c, name='tare_span_begin')
       import
       integer(c_int32_t), value :: name
       integer(c_int64_t), value :: id
     end subroutine
-  end interface
 
-  procedure(probe), bind(c, name='tare_begin') :: c_begin
-  procedure(probe), bind(c, name='tare_end') :: c_end
-  procedure(probe), bind(c, name='tare_mark') :: c_mark
-  procedure(span_probe), bind(c, name='tare_span_begin') :: c_span_begin
-  procedure(span_probe), bind(c, name='tare_span_end') :: c_span_end
+    subroutine c_span_end(name, id) bind(c, name='tare_span_end')
+      import
+      integer(c_int32_t), value :: name
+      integer(c_int64_t), value :: id
+    end subroutine
 
-  interface
     integer(c_int32_t) function c_region(name) bind(c, name='tare_region')
       import
       character(kind=c_char), intent(in) :: name(*)

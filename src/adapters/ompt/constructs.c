@@ -34,9 +34,48 @@ static const struct {
                   [TASKLOOP] = {"omp:taskloop", KIND_OMP_WORK},
                   [SCOPE] = {"omp:scope", KIND_OMP_WORK}};
 
+/* GCC often gives the call that starts a region or a task the line of the statement before it. The
+ * body has the right one, and its address is loaded just before the call. */
+static void take_line_of_body(struct place *place, uintptr_t return_address)
+{
+#ifdef __x86_64__
+    enum {
+        CALL = 0xe8,
+        LEA = 0x8d,
+        RIP_RELATIVE = 0x05,
+        WITHOUT_REGISTER = 0xc7,
+        MOVE_TO_EDI = 0xbf,
+        REACH = 64
+    };
+    const uint8_t *after_call = (const uint8_t *)return_address;
+    int32_t called, operand;
+
+    if (place->offset < REACH + 8 || after_call[-5] != CALL)
+        return;
+    memcpy(&called, after_call - 4, sizeof called);
+    for (const uint8_t *end = after_call - 5; end > after_call - REACH; end--) {
+        memcpy(&operand, end - 4, sizeof operand);
+        bool relative = end[-6] == LEA && (end[-5] & WITHOUT_REGISTER) == RIP_RELATIVE;
+        if (end[-5] == CALL && end + operand == after_call + called)
+            return; /* the construct before */
+        if (!relative && end[-5] != MOVE_TO_EDI)
+            continue;
+        struct place body =
+            symbols_find(relative ? (uintptr_t)(end + operand) : (uintptr_t)operand, true);
+        if (body.function && body.file && strstr(body.function, "._omp_fn")) {
+            place->file = body.file;
+            place->line = body.line;
+            return;
+        }
+    }
+#else
+    (void)place, (void)return_address;
+#endif
+}
+
 /* Returns the function. The body of a construct is a function of the compiler's making: GCC names
  * it after the program's own, and clang does not. */
-static const char *describe_place(char *text, size_t size, uintptr_t return_address,
+static const char *describe_place(char *text, size_t size, uintptr_t return_address, bool has_body,
                                   const char *enclosing)
 {
     struct place place = symbols_find(return_address - 1, true);
@@ -55,6 +94,8 @@ static const char *describe_place(char *text, size_t size, uintptr_t return_addr
         length -= length > 8 && !strncmp(function + length - 8, " [clone ", 8) ? 8 : 0;
         length = snprintf(text, size, " %.*s", length < 2000 ? length : 2000, function);
     }
+    if (has_body && place.file)
+        take_line_of_body(&place, return_address);
     if (place.file)
         snprintf(text + length, size - length, " %s:%d", place.file, place.line);
     else
@@ -79,6 +120,7 @@ tare_region_t name_construct(uint64_t key, const void *enclosing)
     place[0] = '\0';
     const char *function = address
                                ? describe_place(place, sizeof place, address,
+                                                construct == PARALLEL || construct == TASK,
                                                 ((const struct companions *)enclosing)->function)
                                : NULL;
     tare_region_t region = region_at(construct, place);

@@ -92,14 +92,35 @@ static const char *name_of(struct function *function)
     return function->name = demangled ? demangled : function->name;
 }
 
+/* Several lines may share an address. At a function's entry, the first is that of its head. */
+static Dwarf_Line *first_at(Dwarf_Die *unit, Dwarf_Line *last)
+{
+    Dwarf_Addr wanted, address;
+    Dwarf_Lines *lines;
+    size_t count = 0;
+    bool ends, is_statement;
+
+    dwarf_lineaddr(last, &wanted);
+    dwarf_getsrclines(unit, &lines, &count);
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Line *line = dwarf_onesrcline(lines, i);
+        if (!dwarf_lineaddr(line, &address) && address == wanted &&
+            !dwarf_lineendsequence(line, &ends) && !ends &&
+            !dwarf_linebeginstatement(line, &is_statement) && is_statement)
+            return line;
+    }
+    return last;
+}
+
 /* Unit by unit, since clang writes no table of address ranges. */
-static void find_line(Dwfl_Module *module, uintptr_t address, struct place *place)
+static void find_line(Dwfl_Module *module, uintptr_t address, bool is_entry, struct place *place)
 {
     Dwarf_Addr bias;
 
     for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(module, unit, &bias));) {
         Dwarf_Line *line =
             dwarf_haspc(unit, address - bias) > 0 ? dwarf_getsrc_die(unit, address - bias) : NULL;
+        line = line && is_entry ? first_at(unit, line) : line;
         const char *path = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
         if (path && dwarf_lineno(line, &place->line) == 0 && place->line) {
             place->file = basename(path);
@@ -139,7 +160,7 @@ struct place symbols_find(uintptr_t address, bool with_line)
     if (function)
         place.function = name_of(function);
     if (module && with_line)
-        find_line(module, address, &place);
+        find_line(module, address, function && function->start == address, &place);
     return place;
 }
 

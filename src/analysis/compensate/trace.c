@@ -108,6 +108,11 @@ static double end_of(const struct compensation *compensation, const struct trace
         measured = greatest(measured, lane->measured);
         moved = greatest(moved, lane->moved);
     }
+    if (is_sampler(process) && process->thread_count)
+        return greatest(
+            moved, (double)process->end -
+                       compensation->threads[compensation->threads[process->first_thread].leader]
+                           .lane.shift);
     return moved + ((double)process->end - measured);
 }
 

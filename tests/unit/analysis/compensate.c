@@ -1,6 +1,7 @@
 /* Recordings. */
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "analysis/compensate/trace.h"
 #include "jobs.h"
@@ -63,7 +64,7 @@ TEST(a_parent_loses_its_childrens_overhead_and_samples_move_along)
     test_process_close(process, 800);
     test_process_close(sampler, 790);
     ck_assert_str_eq(compensated(false), "100 190 280 420 500 50 470");
-    expect_part(report_text("upper", VIEW_SUMMARY, TABLE_TEXT), "590 ns");
+    expect_part(report_text("upper", VIEW_SUMMARY, TABLE_TEXT), "600 ns");
 }
 
 TEST(a_span_never_ends_before_it_begins)

@@ -148,7 +148,8 @@ TEST(defect_11_other_lines_move_and_keep_their_fields)
 
 TEST(defect_12_names_are_kept_whole)
 {
-    const char *text = STATE(rank0 .0, 0, 1, "phase 2") STATE(rank0 .1, 0, 1, "f(int, 3)");
+    const char *text =
+        "State, rank0.0, S, 0, 1, 1, 0, phase 2\nState, rank0.1, S, 0, 1, 1, 0, f(int, 3)\n";
 
     expect_part(compensated(text), "State, rank0.0, S, 0, 0.875, 0.875, 0, phase 2\nState, "
                                    "rank0.1, S, 0, 0.875, 0.875, 0, f(int, 3)\n");

@@ -16,7 +16,7 @@ TEST(waits_traffic_and_rank_extremes_are_summed)
                 "\n0,node,500,0,80,100,0,0,0\n1,node,500,40,0,0,0,0,0\n");
     expect_part(report_text("trace", VIEW_TRAFFIC, TABLE_CSV), "\n0,1,2,1048584,0\n");
     expect_part(report_text("trace", VIEW_RANKS, TABLE_TEXT),
-                "10 ns    60 ns  110 ns        0  MPI_Barrier");
+                "10 ns  60 ns  110 ns        0  MPI_Barrier");
 }
 
 static struct message only_match(void)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "software.h"
 
 static int check(int result, const char *what)
 {
@@ -32,6 +33,8 @@ int cpu_describe(const char *name, struct named_event *event)
     PAPI_event_info_t info = {0};
     int code;
 
+    if (software_describe(name, event))
+        return 0;
     if (!PAPI_is_initialized() && check(PAPI_library_init(PAPI_VER_CURRENT), "PAPI"))
         return -EIO;
     if (PAPI_event_name_to_code(name, &code) != PAPI_OK)
@@ -45,9 +48,9 @@ int cpu_describe(const char *name, struct named_event *event)
 
 bool cpu_is_per_process(const struct named_event *event)
 {
-    const PAPI_component_info_t *component =
-        event->source ? NULL : PAPI_get_component_info(event->code);
-
+    if (event->source || event->code >= SOFTWARE_CODES)
+        return !event->source;
+    const PAPI_component_info_t *component = PAPI_get_component_info(event->code);
     return component && strcmp(component->name, "perf_event") == 0;
 }
 
@@ -60,10 +63,6 @@ int cpu_create(const struct named_event *event, pid_t command)
         return -EIO;
     if (!cpu_is_per_process(event))
         return set;
-    if (!command) {
-        tare_log("%s counts a command; give one after --", event->name);
-        return -EINVAL;
-    }
     PAPI_option_t option = {.inherit = {.eventset = set, .inherit = PAPI_INHERIT_ALL}};
     return check(PAPI_set_opt(PAPI_INHERIT, &option), event->name) ||
                    check(PAPI_attach(set, command), event->name)

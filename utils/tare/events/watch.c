@@ -2,24 +2,32 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "analysis/memory.h"
 #include "base/log.h"
 #include "cpu.h"
+#include "software.h"
 
 struct group {
     const struct named_event *first;
     struct tare_set *set;
-    int papi_set, count;
+    int handle; /* PAPI's set, or a software event's descriptor */
+    int count;
     bool failed;
     const long long *values;
-    long long *papi_values;
+    long long *own_values;
 };
+
+static bool is_software(const struct named_event *event)
+{
+    return !event->source && event->code >= SOFTWARE_CODES;
+}
 
 static bool belongs(const struct group *group, const struct named_event *event)
 {
     return group->first->source == event->source && group->count < TARE_SET_MAX &&
-           (event->source || group->first->code == event->code);
+           !is_software(event) && (event->source || group->first->code == event->code);
 }
 
 static struct group *group_for(struct watch *watch, const struct named_event *event, pid_t command)
@@ -33,10 +41,10 @@ static struct group *group_for(struct watch *watch, const struct named_event *ev
     if (event->source) {
         group->set = must(event->source->create());
     } else {
-        group->papi_set = cpu_create(event, command);
-        group->values = group->papi_values = NEW(long long, TARE_SET_MAX);
+        group->handle = (is_software(event) ? software_open : cpu_create)(event, command);
+        group->values = group->own_values = NEW(long long, TARE_SET_MAX);
     }
-    return group->papi_set < 0 ? NULL : group;
+    return group->handle < 0 ? NULL : group;
 }
 
 static int add(struct watch *watch, const struct named_event *event, pid_t command)
@@ -47,11 +55,16 @@ static int add(struct watch *watch, const struct named_event *event, pid_t comma
                  event->name);
         return -EINVAL;
     }
+    if (!command && cpu_is_per_process(event)) {
+        tare_log("%s counts a command; give one after --", event->name);
+        return -EINVAL;
+    }
     struct group *group = group_for(watch, event, command);
     if (!group)
         return -EIO;
-    int slot =
-        group->set ? event->source->add(group->set, event->code) : cpu_add(group->papi_set, event);
+    int slot = group->set           ? event->source->add(group->set, event->code)
+               : is_software(event) ? 0
+                                    : cpu_add(group->handle, event);
     if (slot < 0)
         return slot;
     group->count++;
@@ -70,9 +83,8 @@ int watch_start(struct watch *watch, const event_list *events, pid_t command)
     EACH (event, events)
         error = error ? error : add(watch, event, command);
     EACH (group, &watch->groups)
-        if (!error)
-            error =
-                group->set ? group->first->source->start(group->set) : cpu_start(group->papi_set);
+        if (!error && !is_software(group->first))
+            error = group->set ? group->first->source->start(group->set) : cpu_start(group->handle);
     return error;
 }
 
@@ -83,7 +95,8 @@ void watch_read(struct watch *watch, bool fresh)
         if (source)
             (fresh ? source->read_fresh : source->read)(group->set, &group->values);
         else if (!group->failed)
-            group->failed = cpu_read(group->papi_set, group->papi_values) != 0;
+            group->failed = (is_software(group->first) ? software_read : cpu_read)(
+                                group->handle, group->own_values) != 0;
     }
     EACH (reading, &watch->readings) {
         const struct group *group = &watch->groups.items[reading->group];
@@ -98,7 +111,9 @@ void watch_end(struct watch *watch)
     EACH (group, &watch->groups) {
         if (group->set)
             group->first->source->destroy(group->set);
-        free(group->papi_values);
+        if (is_software(group->first) && group->handle >= 0)
+            close(group->handle);
+        free(group->own_values);
     }
     free(watch->groups.items);
     free(watch->readings.items);

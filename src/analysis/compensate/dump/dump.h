@@ -74,7 +74,7 @@ struct edge {
 };
 
 /* The members of one collective lie together, by start. */
-struct member {
+struct arrival {
     uint32_t state, container, gate;
     uint32_t needs; /* the last member that had started when this one ended */
     double latest;  /* the latest moved start up to this member */
@@ -103,7 +103,7 @@ struct dump {
     ARRAY(struct state) states;
     ARRAY(struct link) links;
     ARRAY(struct edge) edges;
-    ARRAY(struct member) members;
+    ARRAY(struct arrival) members;
     ARRAY(uint32_t) gates; /* the first member whose start has yet to be moved */
     ARRAY(char *) other_lines;
 };

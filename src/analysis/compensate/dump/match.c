@@ -286,7 +286,7 @@ static int match_ends(struct dump *dump, enum call kind, int end,
 
 static int by_gate_and_start(const void *left, const void *right, void *dump)
 {
-    const struct member *a = left, *b = right;
+    const struct arrival *a = left, *b = right;
 
     return a->gate != b->gate ? COMPARE(a->gate, b->gate) : by_start(&a->state, &b->state, dump);
 }
@@ -313,9 +313,9 @@ static void find_members(struct dump *dump)
                 PUSH(&dump->gates);
             }
             *PUSH(&dump->members) =
-                (struct member){.state = state,
-                                .container = container,
-                                .gate = *AT(&operation->gates, operation->calls)};
+                (struct arrival){.state = state,
+                                 .container = container,
+                                 .gate = *AT(&operation->gates, operation->calls)};
         }
     }
     for (size_t i = 0; i <= dump->words.texts.count; i++)
@@ -325,7 +325,7 @@ static void find_members(struct dump *dump)
 
 static void connect_members(struct dump *dump)
 {
-    struct member *members = dump->members.items;
+    struct arrival *members = dump->members.items;
 
     qsort_r(members + 1, dump->members.count - 1, sizeof *members, by_gate_and_start, dump);
     for (uint32_t i = dump->members.count - 1, end = i + 1; i; i--) {

@@ -73,12 +73,12 @@ static struct demand hold_for_receiver(const struct dump *dump, struct runner *r
 }
 
 static struct demand hold_member(struct dump *dump, struct runner *runner,
-                                 const struct member *member)
+                                 const struct arrival *member)
 {
     uint32_t *next = &dump->gates.items[member->gate];
 
     for (; *next <= member->needs; ++*next) {
-        struct member *arrival = &dump->members.items[*next];
+        struct arrival *arrival = &dump->members.items[*next];
         struct demand demand = demand_of(dump, arrival->container, arrival->state, START);
         if (demand.container)
             return demand;
@@ -87,7 +87,7 @@ static struct demand hold_member(struct dump *dump, struct runner *runner,
                                         ? arrival[-1].latest
                                         : -INFINITY);
     }
-    const struct member *last = &dump->members.items[member->needs];
+    const struct arrival *last = &dump->members.items[member->needs];
     hold_meeting(&runner->hold, &runner->lane, STATE(last->state)->times[START], last->latest);
     return (struct demand){0};
 }
