@@ -34,7 +34,7 @@ struct observers_of {
 struct sharing {
     struct counters *counters;
     const struct trace *trace;
-    struct observer *observers; /* by process */
+    struct observer *observers; /* two for each process: of its node, and of its command */
     struct observers_of *observers_of;
     struct tare_map series; /* process, name -> index + 1 */
 };
@@ -97,7 +97,9 @@ static void share_rise(struct sharing *sharing, const struct observer *observer,
 
 static void add_sample(struct sharing *sharing, uint32_t process, const struct trace_event *event)
 {
-    struct observer *observer = &sharing->observers[process];
+    struct observer *observer =
+        &sharing->observers[2 * process +
+                            !!(sharing->trace->names.items[event->name].flags & NAME_PER_PROCESS)];
     uint64_t *index = map_at(&sharing->series, process, event->name);
 
     *index = *index ? *index : sharing->counters->series.count + 1;
@@ -130,16 +132,17 @@ static void visit(void *context, const struct trace_event *event)
     if (event->type == TRACE_SAMPLE)
         return add_sample(sharing, process, event);
     if (observers.node)
-        observe(&sharing->observers[observers.node - 1], event);
-    if (observers.command && observers.command != observers.node)
-        observe(&sharing->observers[observers.command - 1], event);
+        observe(&sharing->observers[2 * (observers.node - 1)], event);
+    if (observers.command)
+        observe(&sharing->observers[2 * (observers.command - 1) + 1], event);
 }
 
-static bool samples_its_node(const struct trace *trace, const struct trace_process *process)
+static bool samples(const struct trace *trace, const struct trace_process *process,
+                    unsigned per_process)
 {
     EACH (name, &process->names)
         if (*name != TRACE_NO_NAME && trace->names.items[*name].kind == KIND_COUNTER &&
-            !(trace->names.items[*name].flags & NAME_PER_PROCESS))
+            (trace->names.items[*name].flags & NAME_PER_PROCESS) == per_process)
             return true;
     return false;
 }
@@ -158,9 +161,9 @@ static void find_observers(struct sharing *sharing)
     EACH (process, &trace->processes) {
         uint64_t host = tare_hash_text(process->header.host),
                  link = process - trace->processes.items + 1;
-        if (samples_its_node(trace, process))
+        if (samples(trace, process, 0))
             *map_at(&samplers, host, NODE) = link;
-        if (!is_sampler(process))
+        if (!samples(trace, process, NAME_PER_PROCESS))
             continue;
         *map_at(&samplers, host, process->header.pid) = link;
         *map_at(&samplers, host, ANY) = link;
@@ -181,7 +184,7 @@ int counters_read(struct counters *counters, struct trace *trace)
 {
     struct sharing sharing = {.counters = counters,
                               .trace = trace,
-                              .observers = NEW(struct observer, trace->processes.count),
+                              .observers = NEW(struct observer, 2 * trace->processes.count),
                               .observers_of = NEW(struct observers_of, trace->processes.count)};
 
     find_observers(&sharing);
@@ -189,7 +192,7 @@ int counters_read(struct counters *counters, struct trace *trace)
                                                REGION_TYPES | TRACE_TYPE(TRACE_SAMPLE)),
                            visit, &sharing);
     for (struct observer *observer = sharing.observers;
-         observer < sharing.observers + trace->processes.count; observer++) {
+         observer < sharing.observers + 2 * trace->processes.count; observer++) {
         tare_map_free(&observer->indexes);
         free(observer->presences.items);
         free(observer->listed.items);

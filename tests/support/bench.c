@@ -1,9 +1,13 @@
 #include "support/bench.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 static bool missed;
 
@@ -50,6 +54,60 @@ void bench_run(const char *title, const char *unit, struct contender *contenders
         printf("  %-44s %12.2f  [%.2f, %.2f]\n", contenders[i].name, bench_median(&contenders[i]),
                quartile(&contenders[i], 1), quartile(&contenders[i], 3));
     fflush(stdout);
+}
+
+double bench_excess(const struct contender *contender, const struct contender *base)
+{
+    double excess[BENCH_ROUNDS_MAX];
+    int count = contender->rounds, outside = (int)((count - 1.96 * sqrt(count)) / 2);
+
+    for (int i = 0; i < count; i++)
+        excess[i] = 100 * (contender->costs[i] / base->costs[i] - 1);
+    qsort(excess, count, sizeof *excess, by_cost);
+    outside = outside > 0 ? outside - 1 : 0;
+    printf("  %-44s %+11.2f%%  95%%: [%+.2f, %+.2f]\n", contender->name, excess[count / 2],
+           excess[outside], excess[count - 1 - outside]);
+    return excess[count / 2];
+}
+
+static __attribute__((noreturn)) void give_up(const char *command)
+{
+    fprintf(stderr, "'%s' failed\n", command);
+    exit(2);
+}
+
+double bench_printed(void *command)
+{
+    FILE *output = popen(command, "r");
+    char line[256] = "", *end;
+
+    while (output && fgets(line, sizeof line, output))
+        continue;
+    double figure = strtod(line, &end);
+    if (!output || pclose(output) != 0 || end == line)
+        give_up(command);
+    return figure;
+}
+
+double bench_peak_mib(const char *command)
+{
+    struct rusage usage;
+    int status;
+    pid_t pid = fork();
+
+    if (pid == 0)
+        _exit(execl("/bin/sh", "sh", "-c", command, NULL));
+    if (wait4(pid, &status, 0, &usage) < 0 || status != 0)
+        give_up(command);
+    return (double)usage.ru_maxrss / 1024;
+}
+
+double bench_seconds(void *command)
+{
+    double start = bench_now();
+
+    bench_peak_mib(command);
+    return (bench_now() - start) / 1e9;
 }
 
 static void judge(const char *what, double figure, const char *bound, double target, bool met)

@@ -24,6 +24,16 @@ void bench_run(const char *title, const char *unit, struct contender *contenders
 
 double bench_median(const struct contender *contender);
 
+/* The median of the rounds' ratios, less one, in percent. Prints it with its 95% confidence
+ * interval. */
+double bench_excess(const struct contender *contender, const struct contender *base);
+
+/* As a contender's `run`, for a shell command: the number that it prints, or its seconds. A failure
+ * ends the benchmark. */
+double bench_printed(void *command);
+double bench_seconds(void *command);
+double bench_peak_mib(const char *command);
+
 /* Print a figure beside its target. */
 void bench_at_most(const char *what, double figure, double target);
 void bench_at_least(const char *what, double figure, double target);

@@ -19,6 +19,10 @@ static const struct column columns[] = {{"name", "event", COLUMN_TEXT, true},
                                         {.key = "end_s", .type = COLUMN_NUMBER},
                                         {0}};
 
+enum {
+    SCREENFUL = 24
+};
+
 struct counting {
     struct page page;
     struct watch watch;
@@ -141,9 +145,9 @@ static int run(int argc, char **argv)
             path = optarg;
     }
     if (!error && !events.count) {
-        counting.hide_idle = counting.page.format == TABLE_TEXT;
         error = events_find(&events, "timing:::clock:wall_ns");
         events_find_default(&events);
+        counting.hide_idle = counting.page.format == TABLE_TEXT && events.count > SCREENFUL;
     }
     int status = error ? 1 : measure(&counting, &events, argv + optind, path);
     watch_end(&counting.watch);

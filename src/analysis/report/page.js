@@ -31,7 +31,7 @@ function duration(ns, digits = 3) {
 }
 
 /** @param {number} value */
-const figure = value => value.toLocaleString("en", {maximumFractionDigits: 3});
+const figure = value => value.toLocaleString("en", {maximumFractionDigits: Math.abs(value) < 1000 ? 3 : 0});
 
 /** @param {number} time */
 const xOf = time => (time - from) / length * width;

@@ -1,0 +1,34 @@
+/* hydro CELLS STEPS: prints the ms of one step. As in LULESH, a step is 500 short parallel loops,
+ * which make about 10,000 OMPT events on two threads. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "support/bench.h"
+
+static double pressure[1 << 20], energy[1 << 20];
+
+static void step(long cells)
+{
+    for (int loop = 0; loop < 250; loop++) {
+#pragma omp parallel for
+        for (long i = 0; i < cells; i++)
+            pressure[i] = (energy[i] + 1) / (pressure[i] + 2);
+#pragma omp parallel for
+        for (long i = 0; i < cells; i++)
+            energy[i] = (pressure[i] + 3) / (energy[i] + 4);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 3)
+        return 2;
+    long cells = strtol(argv[1], NULL, 10), steps = strtol(argv[2], NULL, 10);
+
+    step(cells); /* starts the threads */
+    double start = bench_now();
+    for (long i = 0; i < steps; i++)
+        step(cells);
+    printf("%f\n", (bench_now() - start) / 1e6 / (double)steps);
+    return pressure[0] <= 0;
+}

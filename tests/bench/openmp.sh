@@ -1,0 +1,10 @@
+#!/bin/bash
+# shellcheck source=tests/bench/lttng.sh
+. "$SOURCE/tests/bench/lttng.sh"
+need clang
+
+build clang hydro -fopenmp -Wl,--as-needed "$SOURCE"/tests/{bench/hydro,support/bench}.c -lm
+build clang empty.so -shared -fPIC -Wl,--as-needed "$SOURCE/tests/bench/peer_tool.c"
+build clang lttng.so -shared -fPIC -Wl,--as-needed "$SOURCE/tests/bench/peer_tool.c" "${with_lttng[@]}"
+build_benchmark openmp "$SOURCE/tests/bench/openmp.c"
+OMP_PROC_BIND=true beside_lttng ./openmp

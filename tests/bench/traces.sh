@@ -1,0 +1,10 @@
+#!/bin/bash
+# shellcheck source=tests/bench/lttng.sh
+. "$SOURCE/tests/bench/lttng.sh"
+need uftrace
+
+build_benchmark with-tare "$SOURCE/tests/bench/pairs.c"
+build_benchmark with-uftrace "$SOURCE/tests/bench/pairs.c" -DUFTRACE -pg
+build_benchmark with-lttng "$SOURCE/tests/bench/pairs.c" "${with_lttng[@]}"
+build_benchmark traces "$SOURCE/tests/bench/traces.c"
+beside_lttng ./traces
