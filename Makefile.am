@@ -9,7 +9,10 @@ AM_CXXFLAGS = -pthread -Wall -Wextra $(WERROR)
 EXTRA_DIST = components src tests utils .clang-format .clang-tidy
 BUILT_SOURCES =
 CLEANFILES =
-dist_man_MANS =
+dist_man_MANS = man/tare.1 man/tare-calibrate.1 man/tare-compensate.1 man/tare-ctl.1 \
+	man/tare-export.1 man/tare-list.1 man/tare-record.1 man/tare-report.1 man/tare-stat.1 \
+	man/tare-top.1 man/tare.3 man/tare-trace.5 man/tare-events.7 man/tare-internals.7 \
+	man/tare-performance.7
 include_HEADERS = src/include/tare.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = utils/tare.pc
@@ -82,13 +85,12 @@ include src/adapters/perfflow/local.mk
 include src/adapters/ompt/local.mk
 include src/adapters/mpi/local.mk
 include utils/local.mk
-include tests/guest/local.mk
 include tests/stress/local.mk
 include tests/install/local.mk
 
 # For clang-tidy, which is run from the top of the source tree.
 .PHONY: lint-flags
 lint-flags:
-	@echo -std=gnu11 -fopenmp $(DEFS) $(AM_CPPFLAGS) $(MPI_CFLAGS) -I$(abs_top_builddir) \
+	@echo -std=gnu11 -fopenmp $(DEFS) $(AM_CPPFLAGS) $(MPI_CFLAGS) $(OMPT_CFLAGS) -I$(abs_top_builddir) \
 		-I$(abs_top_srcdir)/tests/bench -isystem $(abs_top_builddir)/papi/tree/src \
 		$(PAPI_LINT_FLAGS) | sed 's|-I$(srcdir)/|-I|g'

@@ -9,3 +9,15 @@ completiondir = $(datadir)/bash-completion/completions
 completion_DATA = utils/completion/tare
 
 INSTALLED_TESTS += tests/command/counters.sh tests/command/help.sh
+
+cmakedir = $(libdir)/cmake/tare
+cmake_DATA = utils/tare-config.cmake utils/tare-config-version.cmake
+modulefiledir = $(datadir)/modulefiles
+modulefile_DATA = utils/modulefiles/tare
+CLEANFILES += $(cmake_DATA) $(modulefile_DATA)
+
+# Here and not in configure, which leaves ${prefix} in the folders' names.
+$(cmake_DATA) $(modulefile_DATA): %: %.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed -e 's|@''prefix@|$(prefix)|; s|@''bindir@|$(bindir)|' \
+		-e 's|@''libdir@|$(libdir)|; s|@''includedir@|$(includedir)|' \
+		-e 's|@''PACKAGE_VERSION@|$(PACKAGE_VERSION)|' $< >$@

@@ -1,0 +1,26 @@
+#!/bin/bash
+# From a clone, with clang, with only PAPI, hwloc and Check, and with no PAPI source.
+# shellcheck source=tests/install/user.sh
+. "$SOURCE/tests/install/user.sh"
+need git clang /usr/bin/papi_command_line
+[ -e "$SOURCE/.git" ] || skip 'the source is not a clone'
+
+git clone -q "file://$SOURCE" clone
+# shellcheck disable=SC2016
+as_user 'cd clone
+    autoreconf -i
+    ./configure --prefix="$HOME/prefix" --enable-werror CC=clang CFLAGS=-O1 \
+        --without-{mnl,yajl,dw,otf2,fortran,ompt,mpi}
+    make -j"$(nproc)" install
+    cd ..
+    rm -rf clone'
+expect_match log 'OpenMP tracing +left out; needs libomp-dev'
+
+export PATH=$PWD/prefix/bin:$PATH PKG_CONFIG_PATH=$PWD/prefix/lib/pkgconfig
+build "$CC" workload "$SOURCE/tests/traces/workload.c"
+TARE_READ='batch' tare record -o trace -e 'net:lo:*' -- ./workload pairs 5
+expect calls 5 "$(column pair calls trace)"
+expect_status 1 tare report --json trace
+expect_match err 'built without JSON'
+LD_PRELOAD=$PWD/prefix/lib/libtare-sde.so /usr/bin/papi_command_line sde:::tare::timing:clock:wall_ns >out
+expect_match out 'wall_ns : \s*[1-9]'
