@@ -91,6 +91,7 @@ include tests/install/local.mk
 # For clang-tidy, which is run from the top of the source tree.
 .PHONY: lint-flags
 lint-flags:
-	@echo -std=gnu11 -fopenmp $(DEFS) $(AM_CPPFLAGS) $(MPI_CFLAGS) $(OMPT_CFLAGS) -I$(abs_top_builddir) \
+	@echo -std=gnu11 -fopenmp $(filter -DHAVE_%,$(DEFS)) $(AM_CPPFLAGS) $(MPI_CFLAGS) $(OMPT_CFLAGS) -I$(abs_top_builddir) \
 		-I$(abs_top_srcdir)/tests/bench -isystem $(abs_top_builddir)/papi/tree/src \
-		$(PAPI_LINT_FLAGS) | sed 's|-I$(srcdir)/|-I|g'
+		-DPACKAGE_STRING='"tare"' -DOSLOCK='"linux-lock.h"' -DOSCONTEXT='"linux-context.h"' \
+		| sed 's|-I$(srcdir)/|-I|g'

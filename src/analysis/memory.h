@@ -25,6 +25,8 @@ static inline void *must(void *memory)
         size_t at_ = (index);                                                                      \
         if (at_ >= (array)->count && ARRAY_EXTEND(array, at_ + 1))                                 \
             out_of_memory();                                                                       \
+        if (!(array)->items)                                                                       \
+            __builtin_unreachable();                                                               \
         &(array)->items[at_];                                                                      \
     })
 #define PUSH(array) AT(array, (array)->count)

@@ -212,7 +212,7 @@ static void visit(void *context, const struct trace_event *event)
 static void match_receipt(struct matching *matching, struct receipt *receipt)
 {
     struct exchange *exchange = matching->exchange;
-    struct channel *channel = &matching->channels.items[receipt->channel];
+    struct channel *channel = AT(&matching->channels, receipt->channel);
     struct trace_envelope envelope = receipt->message.envelope;
     const uint64_t *send =
         tare_map_find(&matching->sends, receipt->channel, channel->receives += receipt->skipped);
@@ -225,7 +225,7 @@ static void match_receipt(struct matching *matching, struct receipt *receipt)
                                                       .receiver = (int32_t)receipt->message.request,
                                                       .tag = envelope.tag};
     receipt->matched = send ? *send : exchange->messages.count;
-    struct message *message = &exchange->messages.items[receipt->matched - 1];
+    struct message *message = AT(&exchange->messages, receipt->matched - 1);
     message->posted = receipt->posted;
     message->received = receipt->received;
     if (receipt->probe) {

@@ -79,7 +79,7 @@ static inline void begin(struct summing *summing, const struct trace_event *even
 
 static inline void end(struct summing *summing, const struct trace_event *event)
 {
-    struct open_call *call = &summing->stack.items[event->depth + 1];
+    struct open_call *call = AT(&summing->stack, event->depth + 1);
     struct local *local = &summing->locals[event->name];
     int64_t elapsed = event->time - event->begin;
     struct sums sums = {1, event->flags != 0, elapsed, elapsed - call->children,

@@ -131,6 +131,7 @@ static const char *remedy_for(int error)
 
 void file_log_failure(const char *path, int error, const char *text)
 {
+    text = text ? text : "";
     if (error == FILE_OUTSIDE_ROOT)
         tare_log("%s lies outside %s; give a path that is relative to it and stays inside", path,
                  tare_sysfs_root());

@@ -39,7 +39,8 @@ struct tare_set {
 };
 
 #define EACH_SHARE(share, slot)                                                                    \
-    for (struct share *share = (slot)->shares; (share) < (slot)->shares + (slot)->count; (share)++)
+    for (struct share(*(share)) = (slot)->shares; (share) < (slot)->shares + (slot)->count;        \
+         (share)++)
 
 static bool is_sampled(const struct tare_set *set)
 {

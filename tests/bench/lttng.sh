@@ -24,5 +24,5 @@ chmod +x in-lttng
 # beside_lttng COMMAND...: with a daemon of its own, which ends with it.
 beside_lttng() {
     LTTNG_HOME=$PWD in_new_mounts 'mount -t tmpfs none /run; mount -t tmpfs none /dev/shm' \
-        unshare --pid --fork --mount-proc sh -ec 'lttng-sessiond --no-kernel --daemonize; "$@"' sh "$@"
+        unshare --pid --fork --mount-proc sh -ec 'lttng-sessiond --no-kernel --group root --daemonize; "$@"' sh "$@"
 }

@@ -21,8 +21,8 @@ done
 
 # An example starts with a comment that names its file.
 mandoc -Tascii "$man/man3/tare.3" | sed 's/.\x08//g' |
-    awk '$2 ~ /^[a-z]+\.c$/ && $1 == "/*" { file = $2; indent = index($0, "/") }
-         file && NF && match($0, /[^ ]/) < indent { file = "" } file { print >file }'
+    awk '$2 ~ /^[a-z]+\.c$/ && $1 == "/*" { file = $2 }
+         /^[A-Z]|^ +[A-Z].*:$/ { file = "" } file { print >file }'
 expect examples 'handles.c regions.c spans.c' "$(echo ./*.c | sed 's|\./||g')"
 for example in regions handles spans; do
     build_with_papi $example $example.c

@@ -1,4 +1,5 @@
 /* Signals, forks, threads and devices that come and go during reads and recording. */
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/time.h>

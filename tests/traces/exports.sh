@@ -35,7 +35,7 @@ expect otf2-print "$wanted" "$(otf2-print otf2/traces.otf2 | read_back otf2-prin
 expect_status 1 tare export --format otf2 -o otf2 trace
 tare export --format ctf -o ctf trace
 expect babeltrace2 "$wanted" "$(babeltrace2 --clock-cycles ctf | read_back babeltrace2)"
-tare export --format folded trace >folded
+tare export --format folded -o folded trace
 expect folded "$(column '.*' self_ns trace)" "$(awk '{ sum += $NF } END { print sum }' folded)"
 expect_match folded '^step;pair [0-9]+$'
 

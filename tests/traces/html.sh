@@ -12,7 +12,7 @@ render() {
 <script>
 const pixels = pen.getImageData(0, AXIS + LABEL + 2, canvas.width, 1).data;
 for (const key of "++") dispatchEvent(new KeyboardEvent("keydown", {key}));
-document.body.append(`painted ${pixels.some(byte => byte)}, zoom ${whole / length}, images ${document.images.length}.`);
+document.body.append(`painted ${pixels.some(byte => byte)}, zoom ${whole / shown}, images ${document.images.length}.`);
 </script>
 END
     HOME=$PWD timeout 120 chromium --headless --no-sandbox --disable-gpu --disable-background-networking \

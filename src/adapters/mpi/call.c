@@ -10,13 +10,19 @@ pthread_mutex_t tables_mutex = PTHREAD_MUTEX_INITIALIZER;
 
 void *entry_resolve(struct entry *entry)
 {
-    if (!(entry->function = dlsym(RTLD_NEXT, entry->symbol)))
+    void *function = dlsym(RTLD_NEXT, entry->symbol);
+
+    entry->function = function;
+    if (!function)
         tare_log("%s is not found after libtare-mpi; link or preload that before MPI's library",
                  entry->symbol);
-    return entry->function;
+    return function;
 }
 
 tare_region_t entry_name(struct entry *entry)
 {
-    return entry->region = tare_region_of_kind(entry->symbol + 1, KIND_MPI);
+    tare_region_t region = tare_region_of_kind(entry->symbol + 1, KIND_MPI);
+
+    entry->region = region;
+    return region;
 }

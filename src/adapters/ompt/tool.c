@@ -219,7 +219,7 @@ static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt
         leave(EXECUTE, now);
     } else if (switches && running && running->interrupted == next) {
         leave(EXECUTE, now); /* an untied task gives up its thread */
-    } else if (switches && to.region) {
+    } else if (switches && next && to.region) {
         struct open_construct *open = enter(EXECUTE, companions[to.region].body, now);
         if (open)
             open->interrupted = prior;

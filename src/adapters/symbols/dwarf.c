@@ -79,7 +79,7 @@ static function_table *functions_of(Dwfl_Module *module)
             (function = ARRAY_APPEND(table)))
             *function = (struct function){start, symbol.st_size, name, false};
     }
-    if (table->count)
+    if (table->items)
         qsort(table->items, table->count, sizeof *table->items, by_start);
     return table;
 }

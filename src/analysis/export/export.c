@@ -90,7 +90,7 @@ static void put_mpi(struct exporting *exporting, struct item item, struct record
         return;
     }
     put(exporting, item);
-    if (item.type != ITEM_SEND)
+    if (!message || item.type != ITEM_SEND)
         return;
     if (exporting->messages[role.index] == RECEIVED_EARLY)
         put(exporting, (struct item){.type = ITEM_RECEIVE,

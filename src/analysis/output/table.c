@@ -138,7 +138,7 @@ static void print_line(const struct page *page, const int *widths, char *const *
     int owed = 0;
 
     for (size_t turn = 0; turn < 2 * count; turn++) {
-        size_t i = turn % count;
+        size_t i = turn < count ? turn : turn - count;
         const struct column *column = &page->columns[i];
         if (!widths[i] || column->last != (turn >= count))
             continue;

@@ -51,7 +51,7 @@ static char *replace(const char *text, char byte, const char *replacement)
 #ifdef HAVE_YAJL
 char *text_json(const char *bytes)
 {
-    OWNED *valid = escape(bytes, true, "");
+    char *valid = escape(bytes, true, "");
     yajl_gen generator = must(yajl_gen_alloc(NULL));
     const unsigned char *quoted;
     size_t length;
@@ -60,6 +60,7 @@ char *text_json(const char *bytes)
     yajl_gen_get_buf(generator, &quoted, &length);
     char *text = replace((const char *)quoted, '<', "\\u003c");
     yajl_gen_free(generator);
+    free(valid);
     return text;
 }
 #endif

@@ -22,7 +22,7 @@ const element = id => /** @type {HTMLElement} */ (document.getElementById(id));
 const canvas = /** @type {HTMLCanvasElement} */ (element("timeline"));
 const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
 const whole = Math.max(data.end, 1);
-let from = 0, length = whole, width = 1;
+let from = 0, shown = whole, width = 1;
 
 /** @param {number} ns @param {number} digits */
 function duration(ns, digits = 3) {
@@ -34,7 +34,7 @@ function duration(ns, digits = 3) {
 const figure = value => value.toLocaleString("en", {maximumFractionDigits: Math.abs(value) < 1000 ? 3 : 0});
 
 /** @param {number} time */
-const xOf = time => (time - from) / length * width;
+const xOf = time => (time - from) / shown * width;
 
 /** @returns {Band[]} */
 function layOut() {
@@ -104,12 +104,12 @@ const levelText = (plot, level) => `${figure(level)} ${plot.unit}${plot.rises ? 
 
 /** @param {Plot} plot @param {number} y */
 function drawPlot(plot, y) {
-    const shown = steps(plot).filter(([begin, end]) => end >= from && begin <= from + length);
-    const levels = shown.map(step => step[2]);
+    const visible = steps(plot).filter(([begin, end]) => end >= from && begin <= from + shown);
+    const levels = visible.map(step => step[2]);
     const high = Math.max(0, ...levels), low = Math.min(0, ...levels);
     const scale = (PLOT - 4) / (high - low || 1);
     pen.fillStyle = "#8db4dd";
-    for (const [begin, end, level] of shown) {
+    for (const [begin, end, level] of visible) {
         const left = Math.max(0, xOf(begin)), right = Math.min(width, xOf(end));
         pen.fillRect(left, y + 2 + high * scale, Math.max(1, right - left), -level * scale);
     }
@@ -118,11 +118,11 @@ function drawPlot(plot, y) {
 }
 
 function drawAxis() {
-    const power = 10 ** Math.ceil(Math.log10(length * 110 / width));
-    const step = [power / 5, power / 2, power].find(size => size / length * width >= 110) ?? power;
+    const power = 10 ** Math.ceil(Math.log10(shown * 110 / width));
+    const step = [power / 5, power / 2, power].find(size => size / shown * width >= 110) ?? power;
     pen.clearRect(0, 0, width, AXIS);
     pen.fillStyle = "#5b6472";
-    for (let tick = Math.ceil(from / step); tick * step < from + length; tick++) {
+    for (let tick = Math.ceil(from / step); tick * step < from + shown; tick++) {
         pen.fillRect(xOf(tick * step), 0, 1, AXIS - 2);
         pen.fillText(duration(tick * step, 12), xOf(tick * step) + 4, 14);
     }
@@ -148,20 +148,20 @@ function draw() {
             pen.fillText(band.label ?? "", 3, y + 13);
     }
     drawAxis();
-    element("window").textContent = `Showing ${duration(length)} from ${duration(from, 6)}`;
+    element("window").textContent = `Showing ${duration(shown)} from ${duration(from, 6)}`;
 }
 
 /** @param {number} factor @param {number} x the pixel that stays @param {number} shift in pixels */
 function move(factor, x, shift = 0) {
-    const fixed = from + (x - shift) / width * length;
-    length = Math.min(whole, Math.max(20, length * factor));
-    from = Math.max(0, Math.min(whole - length, fixed - x / width * length));
+    const fixed = from + (x - shift) / width * shown;
+    shown = Math.min(whole, Math.max(20, shown * factor));
+    from = Math.max(0, Math.min(whole - shown, fixed - x / width * shown));
     draw();
 }
 
 /** @param {MouseEvent} event */
 function describe(event) {
-    const y = event.offsetY + element("scroller").scrollTop, pixel = length / width;
+    const y = event.offsetY + element("scroller").scrollTop, pixel = shown / width;
     const band = bands.find(({top, height}) => y >= top && y < top + height);
     const time = from + event.offsetX * pixel;
     if (band?.plot) {
@@ -225,6 +225,9 @@ canvas.onpointermove = event => {
 };
 canvas.onpointerleave = () => element("tip").hidden = true;
 canvas.ondblclick = () => move(Infinity, 0);
-onkeydown = event => !event.ctrlKey && "+=-".includes(event.key) ? move(event.key === "-" ? 2 : 0.5, width / 2) : undefined;
+addEventListener("keydown", ({key, ctrlKey}) => {
+    if (!ctrlKey && "+=-".includes(key))
+        move(key === "-" ? 2 : 0.5, width / 2);
+});
 element("scroller").onscroll = onresize = draw;
 draw();

@@ -46,10 +46,12 @@ static void offer_zone(struct scan *scan, const char *class, const char *zone, b
         return;
     offer.mirror |= copy;
     int type = (int)strcspn(zone, ":");
-    group = label_of("powercap:", path_of("%.*s:%s", type, zone, name.text).text);
+    struct label typed = label_of("powercap:", path_of("%.*s:%s", type, zone, name.text).text);
+    offer.group = typed.text;
     if (copy && scan_offer(scan, &offer))
         return;
-    group = label_of("powercap:", path_of("%s:%s", zone, name.text).text);
+    struct label numbered = label_of("powercap:", path_of("%s:%s", zone, name.text).text);
+    offer.group = numbered.text;
     scan_offer(scan, &offer);
 }
 

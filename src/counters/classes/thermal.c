@@ -20,7 +20,9 @@ void scan_thermal(struct scan *scan)
                               .about = "Temperature",
                               .place = zone,
                               .term = {path.text, {.gauge = true}, 1, NULL}};
-        for (int twin = 2; !scan_offer(scan, &offer); twin++)
+        for (int twin = 2; !scan_offer(scan, &offer); twin++) {
             group = label_of("thermal:", path_of("%s-%d", type.text, twin).text);
+            offer.group = group.text;
+        }
     }
 }

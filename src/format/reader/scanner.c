@@ -125,7 +125,7 @@ int scanner_next_slowly(struct scanner *scanner, struct record *record)
         int found = need_words(scanner, 1);
         if (found < 0)
             return found;
-        if (!found || !*scanner->at) {
+        if (!found || !scanner->at || !*scanner->at) {
             if (scanner->chunks == scanner->stream->chunks.count)
                 return 0;
             int error = enter_next_chunk(scanner);

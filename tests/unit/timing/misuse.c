@@ -97,8 +97,8 @@ static volatile sig_atomic_t signals;
 static void probe_in_handler(int signal)
 {
     (void)signal;
-    TARE_BEGIN("handler");
-    TARE_END("handler");
+    TARE_BEGIN("handler"); // NOLINT(bugprone-signal-handler)
+    TARE_END("handler");   // NOLINT(bugprone-signal-handler)
     signals++;
 }
 

@@ -54,8 +54,9 @@ static enum call call_named(const char *name)
         [CALL_WAIT] = " wait waitall waitany waitsome test testall testany testsome ",
         [CALL_SCATTER] = " scatter scatterv ",
         [CALL_GATHER] = " gather gatherv ",
-        [CALL_COLLECTIVE] = " barrier bcast reduce allreduce allgather allgatherv alltoall "
-                            "alltoallv alltoallw reduce_scatter reduce_scatter_block scan exscan "};
+        [CALL_COLLECTIVE] =
+            (" barrier bcast reduce allreduce allgather allgatherv alltoall "
+             "alltoallv alltoallw reduce_scatter reduce_scatter_block scan exscan ")};
     char word[32];
 
     name += name[0] == 'P';
