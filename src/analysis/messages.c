@@ -7,6 +7,8 @@
 
 #include "base/log.h"
 
+#define COLLECTIVES (UINT64_C(1) << 32) /* keeps their requests apart from those of messages */
+
 struct channel {
     uint64_t sends, receives, skipped_receives;
     uint32_t probe; /* index + 1 */
@@ -45,13 +47,13 @@ static uint32_t channel_of(struct matching *matching, struct trace_envelope enve
     return *number - 1;
 }
 
-static void await(struct matching *matching, int32_t rank, uint32_t request, enum role_kind kind,
+static void await(struct matching *matching, int32_t rank, uint64_t request, enum role_kind kind,
                   uint32_t index)
 {
     *map_at(&matching->requests, rank, request) = (uint64_t)kind << 32 | index;
 }
 
-static struct record_role complete(struct matching *matching, int32_t rank, uint32_t request)
+static struct record_role complete(struct matching *matching, int32_t rank, uint64_t request)
 {
     uint64_t role = *map_at(&matching->requests, rank, request);
 
@@ -133,14 +135,16 @@ static struct record_role add_member(struct matching *matching, int32_t rank,
                                                 .sent = call.sent,
                                                 .received = call.received,
                                                 .started = point};
-    await(matching, rank, call.request, ROLE_DONE, exchange->members.count - 1);
+    await(matching, rank, COLLECTIVES | collective_request(call), ROLE_DONE,
+          exchange->members.count - 1);
     return (struct record_role){ROLE_STARTED, exchange->members.count - 1};
 }
 
 static struct record_role add_done(struct matching *matching, int32_t rank, uint32_t request,
                                    unsigned flags, struct message_point point)
 {
-    struct record_role role = complete(matching, rank, request);
+    struct record_role role =
+        complete(matching, rank, (flags & REQUEST_COLLECTIVE ? COLLECTIVES : 0) | request);
 
     if (role.kind == ROLE_DONE) {
         matching->exchange->members.items[role.index].done = point;

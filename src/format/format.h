@@ -118,14 +118,18 @@ struct trace_tally {
  *
  *   1 name:12 delta:19                       a region begins
  *   01 delta:30                              the innermost open region ends
+ *   0011 slot:6 step:6 delta:16              an adapter's record again; see repeats.h
  *   00 type:6 flags:8 words:16, delta:32     then `words` words of payload; the first word is
  *                                            stored last, so a record is whole or absent */
 #define WORD_BEGIN 0x80000000u
 #define WORD_END 0x40000000u
+#define WORD_REPEAT 0x30000000u
 enum {
     BEGIN_DELTA_BITS = 19,
     BEGIN_NAME_BITS = 12,
     END_DELTA_BITS = 30,
+    REPEAT_DELTA_BITS = 16,
+    REPEAT_SLOT_SHIFT = 22,
     RECORD_TYPE_SHIFT = 24,
     RECORD_FLAGS_SHIFT = 16,
     RECORD_WORDS_MAX = 0xffff,
@@ -150,7 +154,8 @@ enum trace_type {
     TRACE_PROPERTY = 15, /* stream 0: key and value, each with NUL */
     TRACE_OPENMP_FIRST = 16,
     TRACE_MPI_FIRST = 24,
-    TRACE_GAP = 63, /* never stored: the reader's report of a chunk's `dropped` */
+    TRACE_REPEAT = 48, /* this and all higher types are the bits of WORD_REPEAT */
+    TRACE_GAP = 63,    /* never stored: the reader's report of a chunk's `dropped` */
 };
 
 enum {
@@ -176,7 +181,8 @@ struct __attribute__((packed)) trace_sample {
 struct trace_cost {
     uint32_t region_milliticks; /* of one begin or end */
     uint32_t record_milliticks; /* of one span event, mark or value */
-    uint32_t clock_milliticks; /* the part of each that an event with no clock read of its own saves */
+    uint32_t
+        clock_milliticks; /* the part of each that an event with no clock read of its own saves */
 };
 
 enum {

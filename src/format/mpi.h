@@ -33,6 +33,7 @@ enum {
     SEND_SYNCHRONOUS = 8,  /* with none of these three, the send is in standard mode */
     SEND_BUFFERED = 16,
     SEND_READY = 32,
+    REQUEST_COLLECTIVE = 64, /* TRACE_MPI_DONE: the request is a collective_request */
     SKIPPED_RECEIVES = 1,
 };
 
@@ -47,8 +48,8 @@ struct __attribute__((packed)) trace_envelope {
 };
 
 struct __attribute__((packed)) trace_message {
-    struct trace_envelope envelope;
     uint32_t request;
+    struct trace_envelope envelope;
     uint64_t bytes;
 };
 
@@ -98,9 +99,14 @@ enum trace_flow {
 
 /* The calls with one communicator and one `sequence` belong together. */
 struct __attribute__((packed)) trace_collective {
+    uint32_t sequence;
     struct trace_communicator communicator;
-    uint32_t sequence, request;
     int32_t root;
     uint16_t operation, flow;
     uint64_t sent, received; /* bytes that this member's buffers give and take */
 };
+
+static inline uint32_t collective_request(struct trace_collective collective)
+{
+    return (uint32_t)collective.communicator.id + collective.sequence;
+}

@@ -132,6 +132,11 @@ void tare_stream_put(struct tare_stream *stream, uint64_t ticks, unsigned type, 
             __atomic_fetch_add(&stream->file->header->dropped, 1, __ATOMIC_RELAXED);
         return;
     }
+    if (size && size % 4 == 0) {
+        uint32_t delta = place[-1];
+        place[-1] = 0; /* a repeat would leave it behind, as the start of another record */
+        return stream_append(stream, delta, type, flags, payload, size / 4);
+    }
     if (size)
         memcpy(place, payload, size);
     stream_commit(stream, type, flags, size);

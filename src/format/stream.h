@@ -1,6 +1,7 @@
 /* The encoding of records, inline because the probes' hot path is made of it. */
 #pragma once
 
+#include "base/hot.h"
 #include "format/writer.h"
 
 /* Release: a reader that sees a record's first word sees all of it. */
@@ -18,9 +19,24 @@ static inline uint32_t stream_begin_word(uint32_t name)
     return WORD_BEGIN | name << BEGIN_DELTA_BITS;
 }
 
-static inline uint32_t stream_record_word(unsigned type, unsigned flags, size_t words)
+HOT uint32_t stream_record_word(unsigned type, unsigned flags, size_t words)
 {
     return type << RECORD_TYPE_SHIFT | flags << RECORD_FLAGS_SHIFT | words;
+}
+
+/* There is room for the whole record. */
+HOT void stream_append(struct tare_stream *stream, uint32_t delta, unsigned type, unsigned flags,
+                       const void *payload, size_t words)
+{
+    uint32_t head = stream_record_word(type, flags, words);
+    uint32_t repeat =
+        may_repeat(type, words) ? repeat_encode(stream->repeats, head, payload, words, delta) : 0;
+
+    if (repeat)
+        return stream_publish(stream, repeat, 1);
+    stream->cursor[1] = delta;
+    memcpy(stream->cursor + 2, payload, 4 * words);
+    stream_publish(stream, head, 2 + words);
 }
 
 /* Returns where a record's payload goes, or NULL if the record is dropped. */

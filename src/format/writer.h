@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 #include "base/descriptor.h"
-#include "format/format.h"
+#include "format/repeats.h"
 
 /* A chunk that is being filled. */
 struct tare_chunk {
@@ -24,6 +24,7 @@ struct tare_stream {
     uint32_t number;
     int32_t tid;
     bool full; /* no room was to be had, so every later event is counted as dropped */
+    struct repeat repeats[REPEAT_SLOTS];
 };
 
 struct tare_file {

@@ -67,13 +67,14 @@ static uint32_t milliticks(void (*probe)(void), uint64_t idle)
     return ticks > idle ? 1000 * (ticks - idle) / (2 * PAIRS) : 0;
 }
 
-struct trace_cost cost_measure(const struct thread *like)
+struct trace_cost cost_measure(const struct thread *like, bool fenced)
 {
     static uint32_t nothing_off;
     struct usage usage = {.begin_word = stream_begin_word(1), .totals = NO_TOTALS};
     struct frame stack[3] = {{.key = FRAME_EDGE}};
     struct thread scratch = {
-        .lane = like->home_lane,
+        .lane = fenced ? LANE_FENCED : like->home_lane,
+        .overlap.fenced = fenced ? UINT32_MAX : 0,
         .home_lane = like->home_lane,
         .started = true,
         .traced = like->traced,
@@ -91,8 +92,8 @@ struct trace_cost cost_measure(const struct thread *like)
     this_thread = &scratch;
     uint64_t idle = median_ticks(probe_nothing);
     cost.region_milliticks = milliticks(probe_regions, idle);
-    cost.clock_milliticks = milliticks(probe_clock, idle);
-    if (like->traced && recorder_names())
+    cost.clock_milliticks = fenced ? 0 : milliticks(probe_clock, idle);
+    if (!fenced && like->traced && recorder_names())
         cost.record_milliticks = milliticks(probe_records, idle);
     this_thread = caller;
     return cost;

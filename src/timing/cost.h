@@ -5,4 +5,4 @@
 
 /* Times real probes on a scratch thread that takes the same lane as `like`. The caller is
  * sheltered. Takes some microseconds. */
-struct trace_cost cost_measure(const struct thread *like);
+struct trace_cost cost_measure(const struct thread *like, bool fenced);

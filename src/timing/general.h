@@ -29,7 +29,9 @@ HOT struct thread *general_enter(void)
 /* A stall keeps the thread in the general lane until it is recorded. */
 HOT void general_leave(struct thread *thread)
 {
-    lane_leave(thread, thread->stall ? LANE_GENERAL : thread->home_lane);
+    lane_leave(thread, thread->stall            ? LANE_GENERAL
+                       : thread->overlap.fenced ? LANE_FENCED
+                                                : thread->home_lane);
 }
 
 /* Ends the calling thread's open regions as unfinished. Their own ends may still come. */

@@ -1,7 +1,7 @@
 /* Events that exist only in a trace: spans, marks, values and the adapters' records. */
-#include <string.h>
-
 #include "base/clock.h"
+#include "format/mpi.h"
+#include "format/openmp.h"
 #include "format/stream.h"
 #include "record/control.h"
 #include "timing/general.h"
@@ -9,14 +9,6 @@
 #include "timing/tracing.h"
 
 #define NOW UINT64_MAX
-
-HOT uint32_t name_in(const void *payload)
-{
-    uint32_t name;
-
-    memcpy(&name, payload, sizeof name);
-    return name;
-}
 
 /* Once per switch, so that analysis does not pair what lies on both sides of it. */
 static void note_left_out(struct thread *thread, uint32_t control)
@@ -52,7 +44,7 @@ static bool put_generally(enum trace_kind kind, uint64_t ticks, unsigned type, u
     uint32_t control = __atomic_load_n(thread->control, __ATOMIC_RELAXED);
     bool on = !(control & control_mask(kind));
     if (on && type <= TRACE_VALUE)
-        tracing_define(thread, name_in(payload));
+        tracing_define(thread, payload_word(payload, 0));
     if (on)
         tracing_put(thread, ticks == NOW ? tare_clock_ticks() : ticks, type, flags, payload, size);
     else if (type != TRACE_MARK && type != TRACE_VALUE)
@@ -70,25 +62,20 @@ HOT bool put_quickly(enum trace_kind kind, uint64_t ticks, unsigned type, unsign
     };
     struct thread *thread = this_thread;
     struct tare_stream *stream = &thread->recording.stream;
+    uintptr_t lane = thread->lane;
 
-    if (RARELY(thread->lane != LANE_TRACED || size > SIZE_MAX_QUICK || size % 4))
+    if (RARELY((lane != LANE_TRACED && lane != LANE_FENCED) || size > SIZE_MAX_QUICK || size % 4))
         return false;
     lane_occupy(thread);
     uint64_t delta = !ticks ? 0 : (ticks == NOW ? clock_counter() : ticks) - stream->last;
     bool quick = !switched_off(thread, control_mask(kind)) && stream->cursor < stream->low &&
                  !(delta >> BEGIN_DELTA_BITS) &&
-                 (type > TRACE_VALUE || name_in(payload) <= recorder_names());
+                 (type > TRACE_VALUE || payload_word(payload, 0) <= recorder_names());
     if (!RARELY(!quick)) {
-        uint32_t *words = stream->cursor;
-        words[1] = delta;
-        for (size_t i = 0; i < size / 4; i++) {
-            memcpy(&words[2 + i], (const char *)payload + 4 * i, 4);
-            atomic_signal_fence(memory_order_seq_cst); /* or the loop becomes a call of memcpy */
-        }
         stream->last += delta;
-        stream_publish(stream, stream_record_word(type, flags, size / 4), 2 + size / 4);
+        stream_append(stream, delta, type, flags, payload, size / 4);
     }
-    lane_leave(thread, LANE_TRACED);
+    lane_leave(thread, lane);
     return quick;
 }
 
@@ -129,10 +116,24 @@ void tare_value(tare_region_t name, double value)
     put_named(name, TRACE_VALUE, &(struct trace_value){name, value}, sizeof(struct trace_value));
 }
 
+/* Each common size has its own code, with no loops. */
 bool tare_emit(enum trace_kind kind, uint64_t ticks, unsigned type, unsigned flags,
                const void *payload, size_t size)
 {
-    return put(kind, ticks, type, flags, payload, size);
+    switch (size) {
+    case sizeof(uint32_t):
+        return put(kind, ticks, type, flags, payload, sizeof(uint32_t));
+    case sizeof(uint64_t):
+        return put(kind, ticks, type, flags, payload, sizeof(uint64_t));
+    case sizeof(struct openmp_member):
+        return put(kind, ticks, type, flags, payload, sizeof(struct openmp_member));
+    case sizeof(struct trace_message):
+        return put(kind, ticks, type, flags, payload, sizeof(struct trace_message));
+    case sizeof(struct trace_collective):
+        return put(kind, ticks, type, flags, payload, sizeof(struct trace_collective));
+    default:
+        return put(kind, ticks, type, flags, payload, size);
+    }
 }
 
 void tare_stalled_since(uint64_t ticks)

@@ -3,6 +3,7 @@
 #include "format/stream.h"
 #include "timing/frames.h"
 #include "timing/general.h"
+#include "timing/tracing.h"
 
 HOT void begin_in(enum lane lane, struct thread *thread, tare_region_t region, uint64_t ticks)
 {
@@ -67,6 +68,23 @@ HOT void end_in(enum lane lane, struct thread *thread, tare_region_t region, uin
     lane_leave(thread, lane);
 }
 
+static __attribute__((noinline)) void probe_fenced(bool begins, tare_region_t region,
+                                                   uint64_t ticks)
+{
+    struct thread *thread = this_thread;
+
+    overlap_fence();
+    if (begins)
+        begin_in(LANE_TRACED, thread, region, ticks);
+    else
+        end_in(LANE_TRACED, thread, region, ticks);
+    lane_occupy(thread);
+    if (thread->overlap.fenced && --thread->overlap.fenced == 0)
+        tracing_end_burst(thread);
+    general_leave(thread);
+    overlap_fence();
+}
+
 HOT void begin(tare_region_t region, uint64_t ticks)
 {
     struct thread *thread = this_thread;
@@ -76,6 +94,8 @@ HOT void begin(tare_region_t region, uint64_t ticks)
         begin_in(LANE_PLAIN, thread, region, ticks);
     else if (lane == LANE_TRACED)
         begin_in(LANE_TRACED, thread, region, ticks);
+    else if (lane == LANE_FENCED)
+        probe_fenced(true, region, ticks);
     else
         general_begin(region, ticks);
 }
@@ -89,6 +109,8 @@ HOT void end(tare_region_t region, uint64_t ticks)
         end_in(LANE_PLAIN, thread, region, ticks);
     else if (lane == LANE_TRACED)
         end_in(LANE_TRACED, thread, region, ticks);
+    else if (lane == LANE_FENCED)
+        probe_fenced(false, region, ticks);
     else
         general_end(region, ticks);
 }

@@ -106,11 +106,14 @@ __attribute__((destructor(101))) static void on_exit_of_process(void)
     process_unlock();
 }
 
+static __attribute__((noinline)) uint64_t now_in_general(void)
+{
+    return thread_attach() || started ? tare_clock_ticks() : 0;
+}
+
 uint64_t tare_now(void)
 {
-    if (RARELY(!this_thread->started) && !thread_attach() && !started)
-        return 0;
-    return RARELY(this_thread->home_lane > LANE_TRACED) ? tare_clock_ticks() : clock_counter();
+    return RARELY(this_thread->lane > LANE_FENCED) ? now_in_general() : clock_counter();
 }
 
 static void flip(uint32_t off, uint32_t on)

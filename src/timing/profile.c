@@ -93,7 +93,7 @@ static void add_table(struct page *page, const struct totals *sums, const tare_r
                       size_t count)
 {
     const struct thread *thread = thread_attach();
-    double probe_ticks = thread ? cost_measure(thread).region_milliticks / 1000.0 : 0;
+    double probe_ticks = thread ? cost_measure(thread, false).region_milliticks / 1000.0 : 0;
     char host[HOST_NAME_MAX + 1] = "";
 
     gethostname(host, HOST_NAME_MAX);

@@ -225,6 +225,7 @@ void threads_restart(void)
     thread->first_usage = NULL;
     thread->started = thread->traced = false;
     thread->stall = 0;
+    thread->overlap = (struct overlap){0};
     thread->lane = thread->home_lane = LANE_GENERAL;
     thread->forks++;
 }

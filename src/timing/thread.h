@@ -6,6 +6,7 @@
 #include "base/arena.h"
 #include "record/recorder.h"
 #include "timing/lock.h"
+#include "timing/overlap.h"
 #include "timing/registry.h"
 
 /* One region on one thread. It never moves. */
@@ -39,6 +40,7 @@ struct frame {
 enum lane {
     LANE_PLAIN,
     LANE_TRACED,
+    LANE_FENCED, /* traced, in a burst of overlap.h */
     LANE_GENERAL,
     LANE_CLOSED,
 };
@@ -59,6 +61,7 @@ struct thread {
     uint64_t excess; /* open regions that found no room on the stack */
     struct usage *first_usage;
     uint64_t stall, stall_end; /* tare's own time that the trace has yet to be told of */
+    struct overlap overlap;
     struct arena memory;
     struct thread *next, **link;
     unsigned holders;

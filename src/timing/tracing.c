@@ -31,9 +31,33 @@ static void put_stall_before(struct thread *thread, uint64_t now)
 
 static void put_cost(struct thread *thread)
 {
-    struct trace_cost cost = cost_measure(thread);
+    struct trace_cost cost = overlap_cost(&thread->overlap);
 
+    cost.region_milliticks =
+        thread->overlap.fenced ? thread->overlap.fenced_milliticks : cost.region_milliticks;
     tare_stream_put(&thread->recording.stream, 0, TRACE_COST, 0, &cost, sizeof cost);
+}
+
+static void measure_cost(struct thread *thread, bool with_burst)
+{
+    thread->overlap.cost = cost_measure(thread, false);
+    if (with_burst && thread->home_lane == LANE_TRACED && !thread->recording.stream.full) {
+        thread->overlap.fenced_milliticks = cost_measure(thread, true).region_milliticks;
+        thread->overlap.fenced = OVERLAP_BURST;
+    }
+    put_cost(thread);
+}
+
+/* After a pause, the words before the cursor are not all the burst's. */
+void tracing_end_burst(struct thread *thread)
+{
+    const struct tare_stream *stream = &thread->recording.stream;
+
+    if (stream->full || stream->cursor >= stream->low)
+        return;
+    if (stream->cursor - (uint32_t *)stream->chunk.memory > OVERLAP_BURST)
+        thread->overlap.burst_end = stream->cursor;
+    put_cost(thread);
 }
 
 void tracing_start(struct thread *thread, uint64_t since)
@@ -41,7 +65,8 @@ void tracing_start(struct thread *thread, uint64_t since)
     recording_open(&thread->recording, since);
     if (registry_count())
         tracing_define(thread, 1); /* the name that the measurement uses */
-    put_cost(thread);
+    thread->overlap = (struct overlap){0};
+    measure_cost(thread, false);
     tracing_stalled(thread, since);
 }
 
@@ -76,6 +101,7 @@ static void renew(struct thread *thread, size_t payload_size)
     struct shelter shelter = shelter_enter();
     /* Only where another thread may store this one's chunk at exit must threads take turns. */
     bool unmapped = !(stream->file->header->flags & FILE_MAPPED);
+    bool dense = overlap_observe(&thread->overlap, stream);
 
     if (unmapped)
         process_lock();
@@ -84,7 +110,7 @@ static void renew(struct thread *thread, size_t payload_size)
         tare_file_flush(stream->file);
         process_unlock();
     }
-    put_cost(thread);
+    measure_cost(thread, dense);
     shelter_leave(&shelter);
     tracing_stalled(thread, since);
 }

@@ -20,6 +20,8 @@ uint64_t tracing_end(struct thread *thread, uint64_t now, unsigned flags);
 void tracing_put(struct thread *thread, uint64_t now, unsigned type, unsigned flags,
                  const void *payload, size_t size);
 
+void tracing_end_burst(struct thread *thread);
+
 /* Notes that the time from `since` to now was tare's. */
 void tracing_stalled(struct thread *thread, uint64_t since);
 

@@ -110,7 +110,6 @@ static long calls_in(const char *folder)
     int result = cursor ? 1 : -1;
     while (result > 0 && (result = trace_next(cursor, &event)) > 0)
         calls += event.type == TRACE_BEGIN;
-    trace_log_notices(trace);
     trace_cursor_close(cursor);
     trace_close(trace);
     return result ? -1 : calls;

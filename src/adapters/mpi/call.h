@@ -36,6 +36,7 @@ enum {
 struct call {
     tare_region_t region;
     uint64_t begin, end;
+    struct operation send, receive;
     const MPI_Status *status; /* of its blocking receive */
     int count;
     struct recalled *recalled; /* the requests that it was given, as they were before it */

@@ -7,7 +7,7 @@
 static struct tare_map skipped[2];
 static _Atomic bool any_skipped;
 
-uint32_t new_request_id(void)
+static uint32_t new_request_id(void)
 {
     static uint32_t latest;
 
@@ -64,22 +64,22 @@ static uint64_t bytes_received(const MPI_Status *status)
 
 void record_completion(const struct operation *operation, const MPI_Status *status, uint64_t ticks)
 {
-    struct trace_message message = operation->message;
-    uint32_t request = message.request;
-    unsigned flags = operation->flags & (REQUEST_BLOCKING | REQUEST_ABANDONED);
+    uint32_t request = operation->message.request;
+    unsigned flags = operation->flags & (REQUEST_BLOCKING | REQUEST_ABANDONED | REQUEST_COLLECTIVE);
     int cancelled = false;
 
     if (!operation->type || !operation->active)
         return;
-    if (status && !flags && operation->type != TRACE_MPI_COLLECTIVE)
+    if (status && !flags)
         PMPI_Test_cancelled(status, &cancelled);
     if (operation->type != TRACE_MPI_POST || cancelled || !status || status->MPI_SOURCE < 0) {
         tare_emit(KIND_MPI, ticks, TRACE_MPI_DONE, flags | (cancelled ? REQUEST_CANCELLED : 0),
                   &request, sizeof request);
         return;
     }
-    message.envelope.peer = operation->world_ranks[status->MPI_SOURCE];
-    message.envelope.tag = status->MPI_TAG;
-    message.bytes = bytes_received(status);
+    struct trace_message message = {request,
+                                    {operation->message.envelope.communicator,
+                                     operation->world_ranks[status->MPI_SOURCE], status->MPI_TAG},
+                                    bytes_received(status)};
     record_message(TRACE_MPI_RECEIVE, flags, &message, ticks);
 }

@@ -26,47 +26,45 @@ static struct operation *find(uint64_t key)
     return slot && *slot ? &operations.items[*slot - 1] : NULL;
 }
 
-static void keep(uint64_t key, struct operation operation, uint64_t ticks)
+static void keep(uint64_t key, struct operation *operation, uint64_t ticks)
 {
-    struct operation replaced = {0};
-
     tables_lock();
     uint64_t *slot = tare_map_add(&slots, key, 0);
     if (slot && !*slot && ARRAY_EXTEND(&operations, operations.count + 1) == 0)
         *slot = operations.count;
     if (slot && *slot) {
-        replaced = operations.items[*slot - 1];
-        operations.items[*slot - 1] = operation;
+        /* Open MPI has one handle for all sends that were complete at once. */
+        const struct operation *replaced = &operations.items[*slot - 1];
+        if (replaced->type == TRACE_MPI_SEND)
+            record_completion(replaced, NULL, ticks);
+        operations.items[*slot - 1] = *operation;
     } else {
         log_shortage();
     }
     tables_unlock();
-    /* Open MPI has one handle for all sends that were complete at once. */
-    if (replaced.type == TRACE_MPI_SEND)
-        record_completion(&replaced, NULL, ticks);
 }
 
-static void follow(struct call *call, struct operation operation, const MPI_Request *request)
+static void follow(struct call *call, struct operation *operation, const MPI_Request *request)
 {
     if (request)
         keep((uintptr_t)*request, operation, call->end);
     else
-        record_completion(&operation, operation.type == TRACE_MPI_POST ? call->status : NULL,
+        record_completion(operation, operation->type == TRACE_MPI_POST ? call->status : NULL,
                           call->end);
 }
 
-void start(struct call *call, struct operation operation, const MPI_Request *request)
+void start(struct call *call, struct operation *operation, const MPI_Request *request)
 {
-    operation.flags |= request ? 0 : REQUEST_BLOCKING;
-    record_start(&operation, call->begin);
+    operation->flags |= request ? 0 : REQUEST_BLOCKING;
+    record_start(operation, call->begin);
     follow(call, operation, request);
 }
 
-void swap(struct call *call, struct operation send, struct operation receive)
+void swap(struct call *call, struct operation *send, struct operation *receive)
 {
-    send.flags = receive.flags = REQUEST_BLOCKING;
-    record_start(&send, call->begin);
-    record_start(&receive, call->begin);
+    send->flags = receive->flags = REQUEST_BLOCKING;
+    record_start(send, call->begin);
+    record_start(receive, call->begin);
     follow(call, send, NULL);
     follow(call, receive, NULL);
 }
@@ -77,9 +75,8 @@ void start_collective(struct call *call, struct communicator *known, enum trace_
 {
     if (!known)
         return;
-    struct trace_collective record = {known->place,
-                                      known->collectives++,
-                                      new_request_id(),
+    struct trace_collective record = {known->collectives++,
+                                      known->place,
                                       root < 0 ? TRACE_MPI_ANY : known->world_ranks[root],
                                       operation,
                                       flow,
@@ -89,16 +86,16 @@ void start_collective(struct call *call, struct communicator *known, enum trace_
 
     tare_emit(KIND_MPI, call->begin, TRACE_MPI_COLLECTIVE, flags, &record, sizeof record);
     follow(call,
-           (struct operation){.type = TRACE_MPI_COLLECTIVE,
-                              .flags = flags,
-                              .active = true,
-                              .message.request = record.request},
+           &(struct operation){.type = TRACE_MPI_COLLECTIVE,
+                               .flags = flags | REQUEST_COLLECTIVE,
+                               .active = true,
+                               .message.request = collective_request(record)},
            request);
 }
 
-void prepare(struct operation operation, MPI_Request request)
+void prepare(struct operation *operation, MPI_Request request)
 {
-    operation.persistent = true;
+    operation->persistent = true;
     keep((uintptr_t)request, operation, 0);
 }
 
@@ -117,23 +114,23 @@ void start_prepared(struct call *call, int count, const MPI_Request *requests)
         if (!recalled->operation.persistent)
             continue;
         record_start(&recalled->operation, call->begin);
-        keep(recalled->key, recalled->operation, call->begin);
+        keep(recalled->key, &recalled->operation, call->begin);
     }
 }
 
 void probed(struct call *call, MPI_Comm comm, const MPI_Status *status, const MPI_Message *message)
 {
-    struct operation receive =
-        message_operation(TRACE_MPI_POST, 0, comm, status->MPI_SOURCE, status->MPI_TAG, 0);
+    struct operation *receive = message_operation(&call->receive, TRACE_MPI_POST, 0, comm,
+                                                  status->MPI_SOURCE, status->MPI_TAG, 0);
 
-    if (!receive.type)
+    if (!receive->type)
         return;
     if (message) {
-        record_start(&receive, call->begin);
+        record_start(receive, call->begin);
         keep(MESSAGE_KEY(*message), receive, call->begin);
     }
-    tare_emit(KIND_MPI, call->end, TRACE_MPI_PROBE, 0, &receive.message.envelope,
-              sizeof receive.message.envelope);
+    tare_emit(KIND_MPI, call->end, TRACE_MPI_PROBE, 0, &receive->message.envelope,
+              sizeof receive->message.envelope);
 }
 
 void recall(struct call *call, int count, const MPI_Request *requests, MPI_Status **statuses)
@@ -202,5 +199,5 @@ void abandon(struct call *call)
 void hand_over(struct call *call, MPI_Request request)
 {
     retire(call->recalled, true);
-    keep((uintptr_t)request, call->recalled->operation, call->end);
+    keep((uintptr_t)request, &call->recalled->operation, call->end);
 }

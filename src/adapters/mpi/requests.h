@@ -6,13 +6,13 @@
 
 #pragma GCC visibility push(hidden)
 
-void start(struct call *call, struct operation operation, const MPI_Request *request);
-void swap(struct call *call, struct operation send, struct operation receive);
+void start(struct call *call, struct operation *operation, const MPI_Request *request);
+void swap(struct call *call, struct operation *send, struct operation *receive);
 void start_collective(struct call *call, struct communicator *known, enum trace_operation operation,
                       enum trace_flow flow, int root, uint64_t sent, uint64_t received,
                       const MPI_Request *request);
 
-void prepare(struct operation operation, MPI_Request request);
+void prepare(struct operation *operation, MPI_Request request);
 void start_prepared(struct call *call, int count, const MPI_Request *requests);
 
 /* With a `message`, the probe has also taken it. */

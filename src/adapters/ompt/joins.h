@@ -20,3 +20,9 @@ static inline tare_region_t team_region(uint64_t team)
 {
     return team >> TEAM_REGION_SHIFT;
 }
+
+/* For the trace, where it then differs from the last by one. */
+static inline uint64_t team_number(uint64_t team)
+{
+    return team & ((UINT64_C(1) << TEAM_REGION_SHIFT) - 1);
+}

@@ -37,7 +37,7 @@ static void on_parallel_begin(UNUSED ompt_data_t *task, UNUSED const ompt_frame_
                               const void *address)
 {
     tare_region_t region = region_here(flags & ompt_parallel_league ? TEAMS : PARALLEL, address);
-    uint64_t team = parallel->value = team_create(region);
+    uint64_t team = team_number(parallel->value = team_create(region));
 
     enter(PARALLEL, region, 0);
     tare_emit(KIND_OMP, 0, OPENMP_FORK, 0, &team, sizeof team);
@@ -61,6 +61,7 @@ HOT void begin_implicit_task(struct openmp_member member)
         return;
     open->outer_team = self.team;
     self.team = (struct openmp_arrival){member, 0};
+    member.team = team_number(member.team);
     tare_emit(KIND_OMP, 0, OPENMP_MEMBER, 0, &member, sizeof member);
 }
 
@@ -122,8 +123,11 @@ HOT void begin_barrier(const void *address)
     tare_region_t join = companions[team_region(self.team.member.team)].join;
 
     enter(BARRIER, address || !join ? region_here(BARRIER, address) : join, 0);
-    if (self.team.ordinal)
-        tare_emit(KIND_OMP_SYNC, 0, OPENMP_ARRIVAL, 0, &self.team, sizeof self.team);
+    if (self.team.ordinal) {
+        struct openmp_arrival arrival = self.team;
+        arrival.member.team = team_number(arrival.member.team);
+        tare_emit(KIND_OMP_SYNC, 0, OPENMP_ARRIVAL, 0, &arrival, sizeof arrival);
+    }
     self.team.ordinal += self.team.member.size != 0;
 }
 

@@ -22,6 +22,7 @@ void thread_cursor_close(struct thread_cursor *cursor)
 {
     scanner_free(&cursor->scanner);
     free(cursor->stack.items);
+    free(cursor->repeats);
 }
 
 static inline int find_name(struct thread_cursor *cursor, uint32_t id, struct trace_event *event)
@@ -86,6 +87,27 @@ static int run_out(struct thread_cursor *cursor, struct trace_event *event)
     return close_regions(cursor, event);
 }
 
+static int follow_repeats(struct thread_cursor *cursor, const struct record *record,
+                          struct trace_event *event)
+{
+    if (!cursor->repeats && !(cursor->repeats = calloc(REPEAT_SLOTS, sizeof *cursor->repeats)))
+        return reader_out_of_memory(cursor->scanner.file->reader);
+    if (record->type != TRACE_REPEAT) {
+        uint32_t head = ((const uint32_t *)record->payload)[-2];
+        size_t words = record->size / 4;
+        repeat_keep(&cursor->repeats[repeat_slot(head, record->payload, words)], head,
+                    record->payload, words);
+        return 1;
+    }
+    const struct repeat *repeat = repeat_decode(cursor->repeats, record->id);
+    event->type = repeat->head >> RECORD_TYPE_SHIFT;
+    event->flags = repeat->head >> RECORD_FLAGS_SHIFT;
+    event->payload = repeat->payload;
+    event->payload_size = 4 * (repeat->head & RECORD_WORDS_MAX);
+    return repeat->head ? 1
+                        : scanner_corrupt(&cursor->scanner, "a record repeats one that never was");
+}
+
 /* 0 for a record that is no event. */
 static int decode(struct thread_cursor *cursor, const struct record *record,
                   struct trace_event *event)
@@ -115,10 +137,11 @@ static int decode(struct thread_cursor *cursor, const struct record *record,
     case 0:
     case TRACE_NAME:
     case TRACE_PROPERTY:
-    case TRACE_GAP:
         return 0;
     default:
-        return 1;
+        return record->type == TRACE_REPEAT || may_repeat(record->type, record->size / 4)
+                   ? follow_repeats(cursor, record, event)
+                   : 1;
     }
 }
 

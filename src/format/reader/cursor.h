@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/reader/scanner.h"
+#include "format/repeats.h"
 
 struct open_region {
     int64_t begin;
@@ -13,7 +14,8 @@ struct thread_cursor {
     int64_t time, end;
     uint32_t thread, depth;
     ARRAY(struct open_region) stack;
-    uint8_t closing; /* the event that follows the ends of all open regions, or 0 */
+    struct repeat *repeats; /* made when first needed */
+    uint8_t closing;        /* the event that follows the ends of all open regions, or 0 */
     bool done;
 };
 

@@ -45,6 +45,9 @@ static inline bool scanner_take_word(struct scanner *scanner, struct record *rec
     } else if (word & WORD_END) {
         *record = (struct record){.type = TRACE_END};
         scanner->ticks += word ^ WORD_END;
+    } else if (word >= WORD_REPEAT) {
+        *record = (struct record){.type = TRACE_REPEAT, .id = word};
+        scanner->ticks += word & ((1u << REPEAT_DELTA_BITS) - 1);
     } else {
         return false;
     }

@@ -13,9 +13,9 @@ static void begin_call(struct test_process *process, uint64_t time, const char *
     tare_stream_begin(test_stream(process, 0), time, test_define(process, name, KIND_MPI, 0, ""));
 }
 
-static void end_call(struct test_process *process, uint64_t time)
+static void end_call(struct test_process *process, uint64_t time, unsigned flags, uint32_t request)
 {
-    PUT_RECORD(process, 0, time, TRACE_MPI_DONE, REQUEST_BLOCKING, (uint32_t){1});
+    PUT_RECORD(process, 0, time, TRACE_MPI_DONE, REQUEST_BLOCKING | flags, request);
     tare_stream_end(test_stream(process, 0), time, 0);
 }
 
@@ -24,17 +24,17 @@ void put_send(struct test_process *process, uint64_t begin, uint64_t end, int pe
 {
     begin_call(process, begin, "MPI_Send");
     PUT_RECORD(process, 0, begin, TRACE_MPI_SEND, REQUEST_BLOCKING | flags,
-               (struct trace_message){{1, peer, tag}, 1, bytes});
-    end_call(process, end);
+               (struct trace_message){1, {1, peer, tag}, bytes});
+    end_call(process, end, 0, 1);
 }
 
 void put_receive(struct test_process *process, uint64_t begin, uint64_t end, int peer, int tag)
 {
     begin_call(process, begin, "MPI_Recv");
     PUT_RECORD(process, 0, begin, TRACE_MPI_POST, REQUEST_BLOCKING,
-               (struct trace_message){{1, TRACE_MPI_ANY, TRACE_MPI_ANY}, 1, 0});
+               (struct trace_message){1, {1, TRACE_MPI_ANY, TRACE_MPI_ANY}, 0});
     PUT_RECORD(process, 0, end, TRACE_MPI_RECEIVE, REQUEST_BLOCKING,
-               (struct trace_message){{1, peer, tag}, 1, 8});
+               (struct trace_message){1, {1, peer, tag}, 8});
     tare_stream_end(test_stream(process, 0), end, 0);
 }
 
@@ -44,15 +44,14 @@ void put_barrier(struct test_process *process, uint64_t begin, uint64_t end, uin
 
     begin_call(process, begin, "MPI_Barrier");
     PUT_RECORD(process, 0, begin, TRACE_MPI_COLLECTIVE, REQUEST_BLOCKING,
-               (struct trace_collective){{1, header->rank, header->ranks},
-                                         sequence,
-                                         1,
+               (struct trace_collective){sequence,
+                                         {1, header->rank, header->ranks},
                                          TRACE_MPI_ANY,
                                          COLLECTIVE_BARRIER,
                                          FLOW_ALL_TO_ALL,
                                          0,
                                          0});
-    end_call(process, end);
+    end_call(process, end, REQUEST_COLLECTIVE, 1 + sequence);
 }
 
 void put_member(struct test_process *process, unsigned thread, uint64_t team, uint64_t fork,

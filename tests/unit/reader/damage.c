@@ -241,10 +241,10 @@ TEST(records_and_fields_of_later_releases_are_passed_over)
     struct test_process *process = open_process();
     uint32_t longer_mark[] = {test_name(process, "a"), 1, 2, 3};
 
-    tare_stream_put(test_stream(process, 0), 1, 60, 0, longer_mark, sizeof longer_mark);
+    tare_stream_put(test_stream(process, 0), 1, 40, 0, longer_mark, sizeof longer_mark);
     tare_stream_put(test_stream(process, 0), 2, TRACE_MARK, 0, longer_mark, sizeof longer_mark);
-    tare_stream_put(&test_file(process)->definitions, 0, 61, 0, "x", 2);
+    tare_stream_put(&test_file(process)->definitions, 0, 41, 0, "x", 2);
     test_events(process, 0, "3 mark b");
     test_process_close(process, 9);
-    ck_assert_str_eq(describe_trace(), "1 type60; 2 mark a; 3 mark b");
+    ck_assert_str_eq(describe_trace(), "1 type40; 2 mark a; 3 mark b");
 }

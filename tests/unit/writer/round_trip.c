@@ -12,7 +12,7 @@ enum {
     THREADS = 3,
     EVENTS = 20000, /* of each thread */
     NAMES = 5000,   /* more than a one-word begin can hold */
-    OPAQUE = 50,    /* a type that the reader hands over as it is */
+    OPAQUE = 40,    /* a type that the reader hands over as it is */
     PAYLOAD_WORDS = 3000,
 };
 
@@ -51,6 +51,11 @@ static void next_step(struct script *script)
         script->type = TRACE_END;
         script->flags = test_random(seed, 20) ? 0 : END_FORCED;
         script->depth--;
+    } else if (test_random(seed, 2)) {
+        script->type = OPAQUE; /* a repeat, with a step near its limits */
+        script->words = 1 + test_random(seed, 2);
+        script->payload[0] = test_random(seed, 40) - 5;
+        script->payload[1] = test_random(seed, 3);
     } else {
         script->type = OPAQUE;
         script->flags = test_random(seed, 256);

@@ -62,13 +62,25 @@ static char *unquote(char *field)
     return from;
 }
 
+static char separator_of(const char *at)
+{
+    while (*at == ' ' || *at == '\t')
+        at++;
+    while (*at && *at != ',' && *at != ';' && *at != '\t' && *at != ' ')
+        at++;
+    while (*at == ' ')
+        at++;
+    return *at == ',' || *at == ';' || *at == '\t' ? *at : ' ';
+}
+
 int split_fields(char *line, char *fields[FIELDS_MAX])
 {
-    char *at = line + strspn(line, " \t");
-    char separator = *(at + strcspn(at, ",;\t ") + strspn(at + strcspn(at, ",;\t "), " "));
+    char *at = line;
+    char separator = separator_of(line);
     int count = 0, filled = 0;
 
-    separator = separator && strchr(",;\t", separator) ? separator : ' ';
+    while (*at == '\t')
+        at++;
     for (bool more = true; more && count < FIELDS_MAX;) {
         while (*at == ' ')
             at++;
@@ -86,6 +98,21 @@ int split_fields(char *line, char *fields[FIELDS_MAX])
     return filled;
 }
 
+/* At once, in the lanes of one word. */
+static bool take_eight_digits(const char *text, uint64_t *number)
+{
+    uint64_t lanes;
+
+    memcpy(&lanes, text, sizeof lanes);
+    lanes = le64toh(lanes) ^ 0x3030303030303030;
+    if ((lanes | (lanes + 0x0606060606060606)) & 0xf0f0f0f0f0f0f0f0)
+        return false;
+    lanes = (lanes * 10 + (lanes >> 8)) & 0x00ff00ff00ff00ff;
+    lanes = (lanes * 100 + (lanes >> 16)) & 0x0000ffff0000ffff;
+    *number = *number * 100000000 + (uint32_t)(lanes * 10000 + (lanes >> 32));
+    return true;
+}
+
 bool parse_real(const char *text, double *value)
 {
     static const long double powers[] = {1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,
@@ -98,8 +125,12 @@ bool parse_real(const char *text, double *value)
     for (; (unsigned)(*at - '0') < 10; at++)
         digits = 10 * digits + (*at - '0');
     if (*at == '.')
-        for (point = ++at; (unsigned)(*at - '0') < 10; at++)
-            digits = 10 * digits + (*at - '0');
+        point = ++at;
+    for (size_t left = point ? strlen(at) : 0; left >= 8 && take_eight_digits(at, &digits);
+         left -= 8)
+        at += 8;
+    for (; (unsigned)(*at - '0') < 10; at++)
+        digits = 10 * digits + (*at - '0');
     ptrdiff_t count = at - text - !!point;
     if (!*at && count > 0 && count <= 19) {
         *value = (double)(digits / powers[point ? at - point : 0]);
@@ -142,16 +173,26 @@ static uint64_t eight_digits(uint64_t value)
     return htole64((tens | (pairs - 10 * tens) << 8) + 0x3030303030303030);
 }
 
+/* Of a fraction in [0, 1), exactly. A tie rounds to even. */
+static uint64_t decimals_of(double fraction)
+{
+    uint64_t bits;
+
+    if (fraction < 1e-17)
+        return 0;
+    memcpy(&bits, &fraction, sizeof bits);
+    int shift = 1075 - (int)(bits >> 52);
+    unsigned __int128 scaled =
+        (unsigned __int128)((bits & ((UINT64_C(1) << 52) - 1)) | UINT64_C(1) << 52) * DECIMALS;
+    return (scaled + ((unsigned __int128)1 << (shift - 1)) - 1 + (scaled >> shift & 1)) >> shift;
+}
+
 char *put_fixed(char *text, double value)
 {
-    if (!(value >= 0 && value < 1e15) || (value < 1e-3 && value != 0))
+    if (!(value >= 0 && value < 1e15))
         return text + snprintf(text, FIXED_MAX, "%.15f", value);
-    /* From 2^-10 on, the fraction fits 63 bits. A tie rounds to even. */
     int64_t whole = (int64_t)value;
-    unsigned __int128 scaled =
-        (unsigned __int128)(uint64_t)(int64_t)((value - (double)whole) * 0x1p63) * 2 * DECIMALS;
-    uint64_t decimals = scaled >> 64;
-    decimals += (uint64_t)scaled > (UINT64_C(1) << 63) - (decimals & 1);
+    uint64_t decimals = decimals_of(value - (double)whole);
     text = put_whole(text, whole + (decimals == DECIMALS));
     decimals = decimals == DECIMALS ? 0 : decimals;
     memcpy(text,

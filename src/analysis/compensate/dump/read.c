@@ -25,6 +25,7 @@ struct reading {
     char *fields[FIELDS_MAX];
     int count;
     uint32_t last_container;
+    ARRAY(uint32_t) successors; /* by label */
     char key[2 * LINE_LIMIT];
 };
 
@@ -99,14 +100,20 @@ static int read_label(struct reading *reading, struct state *state)
 {
     struct dump *dump = reading->dump;
     char **fields = reading->fields;
-    bool marked = reading->count > NAME + 1 && call_named(fields[NAME]) != CALL_LOCAL;
+    bool marked = reading->count > NAME + 1 &&
+                  strncasecmp(fields[NAME] + (fields[NAME][0] == 'P'), "MPI_", strlen("MPI_")) == 0;
     char *name = stpcpy(join(reading->key, (char *[]){fields[TYPE], fields[DEPTH]}, 2, "\n"), "\n");
     double depth;
 
     if (marked && *fields[NAME + 1] && !parse_whole(fields[NAME + 1], &state->mark))
         return MALFORMED(reading, "its mark, \"%.40s\", is not a whole number", fields[NAME + 1]);
     join(name, fields + NAME, marked ? 1 : reading->count - NAME, ", ");
-    state->label = intern(&dump->label_texts, reading->key);
+    /* Programs repeat themselves, so what followed the last label before is tried first. */
+    uint32_t *successor =
+        AT(&reading->successors, dump->states.items[dump->states.count - 1].label);
+    if (!*successor || strcmp(reading->key, dump->label_texts.texts.items[*successor - 1]) != 0)
+        *successor = intern(&dump->label_texts, reading->key);
+    state->label = *successor;
     if (state->label < dump->labels.count)
         return 0;
     if (!parse_real(fields[DEPTH], &depth) || depth < 0 || depth > INT32_MAX)
@@ -241,6 +248,7 @@ int dump_read(struct dump *dump, FILE *file)
     while ((result = lines_next(&reading->lines, &line)) > 0 &&
            !(result = read_line(reading, line)))
         continue;
+    free(reading->successors.items);
     free(reading);
     if (!result && dump->states.count == 1) {
         tare_log("%s has no State lines; it should be the output of `pj_dump -u`", dump->path);

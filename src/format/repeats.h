@@ -1,0 +1,78 @@
+/* An adapter's records mostly repeat earlier ones but for a small step in their first word, and
+ * then take one word. Writer and reader keep the same table of the latest. */
+#pragma once
+
+#include <stdbool.h>
+#include <string.h>
+
+#include "base/hot.h"
+#include "format/format.h"
+
+enum {
+    REPEAT_SLOTS = 64,
+    REPEAT_WORDS_MAX = 11,
+    REPEAT_STEP_MAX = 31
+};
+
+struct repeat {
+    uint32_t head, payload[REPEAT_WORDS_MAX];
+};
+
+static inline bool may_repeat(unsigned type, size_t words)
+{
+    return type >= TRACE_OPENMP_FIRST && words >= 1 && words <= REPEAT_WORDS_MAX;
+}
+
+static inline uint32_t payload_word(const void *payload, size_t i)
+{
+    uint32_t word;
+
+    memcpy(&word, (const char *)payload + 4 * i, sizeof word);
+    return word;
+}
+
+/* The terms do not depend on each other, so they are computed side by side. */
+HOT unsigned repeat_slot(uint32_t head, const void *payload, size_t words)
+{
+    uint32_t sum = head;
+
+#pragma GCC unroll 11
+    for (size_t i = 1; i < words; i++)
+        sum += payload_word(payload, i) * (uint32_t)(2 * i + 1) * (uint32_t)(2 * i + 1);
+    return sum * 0x9e3779b1 >> 26;
+}
+
+HOT void repeat_keep(struct repeat *repeat, uint32_t head, const void *payload, size_t words)
+{
+    repeat->head = head;
+    memcpy(repeat->payload, payload, 4 * words);
+}
+
+/* Enters a record into the table, and returns its one-word form, or 0 if it has none. */
+HOT uint32_t repeat_encode(struct repeat *table, uint32_t head, const void *payload, size_t words,
+                           uint32_t delta)
+{
+    unsigned slot = repeat_slot(head, payload, words);
+    struct repeat *repeat = &table[slot];
+    uint32_t differs = repeat->head ^ head,
+             step = payload_word(payload, 0) - repeat->payload[0] + REPEAT_STEP_MAX;
+
+#pragma GCC unroll 11
+    for (size_t i = 1; i < words; i++)
+        differs |= repeat->payload[i] ^ payload_word(payload, i);
+    repeat->payload[0] = payload_word(payload, 0);
+    if (differs)
+        repeat_keep(repeat, head, payload, words);
+    return differs || step > 2 * REPEAT_STEP_MAX || delta >> REPEAT_DELTA_BITS
+               ? 0
+               : WORD_REPEAT | slot << REPEAT_SLOT_SHIFT | step << REPEAT_DELTA_BITS | delta;
+}
+
+/* Its `head` is 0 if there is nothing to repeat. */
+static inline const struct repeat *repeat_decode(struct repeat *table, uint32_t word)
+{
+    struct repeat *repeat = &table[(word >> REPEAT_SLOT_SHIFT) % REPEAT_SLOTS];
+
+    repeat->payload[0] += (word >> REPEAT_DELTA_BITS) % 64 - REPEAT_STEP_MAX;
+    return repeat;
+}

@@ -1,0 +1,41 @@
+/* A processor runs part of a probe while the program's own instructions wait for their operands, so
+ * a probe may cost a program far less than it takes alone. How much less is measured in the program
+ * itself.
+ *
+ * Where events are dense, a chunk starts with a burst of fenced probes, which overlap with nothing.
+ * Their gaps, less their own cost, are the program's true work. Gaps between the same events just
+ * after the burst are that work and what a probe really adds. */
+#pragma once
+
+#include "format/writer.h"
+
+enum {
+    OVERLAP_WINDOW = 96,
+    OVERLAP_BURST = 2 * OVERLAP_WINDOW, /* the first half warms up */
+    OVERLAP_SAMPLES = 15
+};
+
+struct overlap {
+    unsigned fenced;           /* probes left in the burst */
+    const uint32_t *burst_end; /* in the current chunk */
+    struct trace_cost cost;    /* of a probe, as measured alone */
+    uint32_t fenced_milliticks;
+    unsigned count;
+    int32_t samples[OVERLAP_SAMPLES]; /* the latest, in milliticks */
+};
+
+/* Before the stream leaves its chunk. Returns whether the next should have a burst. */
+bool overlap_observe(struct overlap *overlap, const struct tare_stream *stream);
+
+/* What a probe adds to this program. */
+struct trace_cost overlap_cost(const struct overlap *overlap);
+
+/* Waits for all earlier instructions, and holds back later ones. */
+static inline void overlap_fence(void)
+{
+#if defined(__x86_64__)
+    __asm__ volatile("lfence" ::: "memory");
+#elif defined(__aarch64__)
+    __asm__ volatile("isb" ::: "memory");
+#endif
+}
