@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "format/chunk.h"
 
@@ -48,14 +49,16 @@ void tare_stream_renew(struct tare_stream *stream, size_t payload_size)
 {
     struct tare_chunk next = {0};
     size_t least = sizeof *next.memory + 4 * (words_for(payload_size) + 2 * SPARE_WORDS);
-    size_t size = stream->chunk.memory ? 2 * stream->chunk.memory->size : 0;
+    size_t size = stream->chunk_size = MIN(MAX(2 * stream->chunk_size, TRACE_BLOCK), CHUNK_SIZE);
     struct trace_chunk header = {
         .magic = CHUNK_EVENTS, .stream = stream->number, .tid = stream->tid, .ticks = stream->last};
     int error;
 
     if (stream->full)
         return;
-    size = size < CHUNK_SIZE ? size : CHUNK_SIZE;
+    /* Aligned chunks get larger pieces of the page cache, and cost a third less. */
+    size = MIN(size, CHUNK_SIZE -
+                         __atomic_load_n(&stream->file->reserved, __ATOMIC_RELAXED) % CHUNK_SIZE);
     do {
         header.size = size > least ? size : least;
         size /= 2;

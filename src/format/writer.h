@@ -22,6 +22,7 @@ struct tare_stream {
     struct tare_file *file;
     struct tare_chunk chunk;
     uint32_t number;
+    uint32_t chunk_size; /* that it last asked for */
     int32_t tid;
     bool full; /* no room was to be had, so every later event is counted as dropped */
     struct repeat repeats[REPEAT_SLOTS];

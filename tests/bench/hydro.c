@@ -1,5 +1,5 @@
-/* hydro CELLS STEPS: prints the ms of one step. As in LULESH, a step is 500 short parallel loops,
- * which make about 10,000 OMPT events on two threads. */
+/* hydro CELLS STEPS: for each line of input, runs the steps and prints the ms of one. As in LULESH,
+ * a step is 500 short parallel loops, which make about 10,000 OMPT events on two threads. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -26,9 +26,12 @@ int main(int argc, char **argv)
     long cells = strtol(argv[1], NULL, 10), steps = strtol(argv[2], NULL, 10);
 
     step(cells); /* starts the threads */
-    double start = bench_now();
-    for (long i = 0; i < steps; i++)
-        step(cells);
-    printf("%f\n", (bench_now() - start) / 1e6 / (double)steps);
+    while (getchar() != EOF) {
+        double start = bench_now();
+        for (long i = 0; i < steps; i++)
+            step(cells);
+        printf("%f\n", (bench_now() - start) / 1e6 / (double)steps);
+        fflush(stdout);
+    }
     return pressure[0] <= 0;
 }
