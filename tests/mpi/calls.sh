@@ -30,6 +30,10 @@ for bound in --lower ''; do
     expect "compensated $bound" '[216,true]' "$(flows "compensated$bound")"
 done
 
+OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
+    tare record -o outside -- mpirun --oversubscribe -n 2 ./calls
+expect 'around mpirun' '[108,true]' "$(flows outside)"
+
 mpi 2 tare record -o paused -- ./calls pause
 expect 'around a pause' '[128,true]' "$(flows paused)"
 expect_match err '20 of 148 messages have only one'

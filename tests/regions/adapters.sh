@@ -13,6 +13,8 @@ for row in '3 .* solver::step\(int\)' '3 .* scope' '1 .* hidden\(int\)' '1 .* in
     expect_match err "^ +$row\$"
 done
 build "$CXX" plain "${program[@]}"
+tare record -o whole -- ./plain
+expect 'with no linking' 1 "$(column in_library calls whole)"
 tare record -o filtered --functions 'solver::*,in_*,!in_library' -- ./plain
 expect 'the filter' '3 6' "$(column 'solver.*' calls filtered) $(column '.*' calls filtered)"
 

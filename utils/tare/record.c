@@ -186,7 +186,7 @@ const struct command record_command = {
     "  --thin GLOB              the regions that these three apply to; default: all\n"
     "  --max-size SIZE          cap each process's file, as in 500M\n"
     "  --no-mmap                write without shared mappings\n"
-    "  --functions GLOBS        trace these functions of an -finstrument-functions build\n"
+    "  --functions GLOBS        only these functions of an -finstrument-functions build\n"
     "  --keep-libgomp           do not run GCC's OpenMP programs on LLVM's libomp\n"
     "  --no-openmp, --no-mpi    do not load that adapter\n",
     run};

@@ -174,9 +174,10 @@ TEST(other_spellings_give_the_same_result)
     static const char *const texts[] = {
         "State, a, S, 0, 1, 1, 0, MPI_Send, 0\r\nState, b, S, 0, 2, 2, 0, MPI_Recv\r\nLink, root, "
         "L, 0, 2, 2, PTP, a, b, 0_1_7, 64, 0\r\n",
-        "\xef\xbb\xbfSTATE;a;S;0;1;1;0;MPI_Send;0;;\nstate;b;S;0;2;2;0;MPI_Recv;;;\nLink;root;L;0;"
+        "\xef\xbb\xbfSTATE;a;S;0;1;1;0;MPI_Send;0;;\nstate;b;S;0;2;2;0;MPI_Recv;;;checked\nLink;"
+        "root;L;0;"
         "2;2;ptp;a;b;0;64",
-        "\"State\",\"a\",\"S\",\"0\",\"1e0\",\"1\",\"0\",\"MPI_Send\","
+        "\"State\",\" a\",\"S\",\"0\",\"1e0\",\"1\",\"0\",\"MPI_Send\","
         "\"0\"\nState\tb\tS\t0\t2\t2\t0\tMPI_Recv\n  Link root  L 0 2 2 PTP a b 0 64\n"};
     OWNED *clean = text_of("%s", compensated(STATE(a, 0, 1, "MPI_Send, 0") STATE(
                                      b, 0, 2, "MPI_Recv") LINK(a, b, 0, 2, PTP, 0, 64)));
@@ -201,6 +202,7 @@ TEST(errors_name_their_line)
                                 STATE(b, 0, 1, "MPI_Send, 0") STATE(b, 2, 3, "MPI_Recv")
                                     LINK(a, b, 0, 3, PTP, 0, 4096) LINK(b, a, 0, 3, PTP, 0, 4096)),
                 "line 3: a cycle");
+    expect_part(compensated("Sate, a, S, 0, 1, 1, 0, x"), "line 1: it has the times of a record");
     expect_part(compensated("\n"), "has no State lines");
     expect_part(compensated(long_line), "line 1: it is longer than 65535 bytes");
     copy_times = "64 0.25\n128 fast\n";

@@ -15,6 +15,8 @@
 #define FUNCTION_HOOKS TARE_LIBDIR "/libtare-functions.so.1"
 #define GOMP_FOLDER TARE_LIBDIR "/tare/gomp" /* its libgomp.so.1 is a link to LLVM's libomp */
 
+#define INSTRUMENTED "with-instrumented-functions"
+
 static void prepend(const char *variable, const char *path)
 {
     const char *old = getenv(variable);
@@ -26,9 +28,11 @@ static void prepend(const char *variable, const char *path)
 /* What the loader says of a program's libraries and symbols, with `first` searched first. */
 static char *ask_loader(const char *program, const char *first)
 {
-    static char script[] = "PATH=$PATH:/usr/bin:/bin; program=$(command -v -- \"$1\") && "
-                           "LD_LIBRARY_PATH=$2${2:+${LD_LIBRARY_PATH:+:}}$LD_LIBRARY_PATH LC_ALL=C "
-                           "ldd ${2:+-r} \"$program\" 2>&1";
+    static char script[] =
+        "PATH=$PATH:/usr/bin:/bin; program=$(command -v -- \"$1\") || exit\n"
+        "grep -qs __cyg_profile_func_enter \"$program\" && echo " INSTRUMENTED "\n"
+        "[ -z \"$2\" ] || export LD_LIBRARY_PATH=\"$2${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"\n"
+        "LC_ALL=C ldd ${2:+-r} \"$program\" 2>&1";
     char *arguments[] = {"sh", "-c", script, "sh", (char *)program, (char *)first, NULL};
     posix_spawn_file_actions_t actions;
     char *text = NULL;
@@ -139,6 +143,6 @@ void adapters_load(struct adapters wishes, const char *command)
         load_openmp(wishes, command, libraries);
     if (!wishes.no_mpi)
         load_mpi(wishes, command, libraries);
-    if (getenv("TARE_FUNCTIONS"))
+    if (getenv("TARE_FUNCTIONS") || strstr(libraries, INSTRUMENTED))
         prepend("LD_PRELOAD", FUNCTION_HOOKS);
 }

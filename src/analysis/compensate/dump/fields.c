@@ -54,7 +54,7 @@ int lines_next(struct lines *lines, char **line)
 /* Returns where the closing quote was. */
 static char *unquote(char *field)
 {
-    char *from = field + 1;
+    char *from = field + 1 + strspn(field + 1, " ");
 
     for (; *from && (*from != '"' || *++from == '"'); from++)
         *field++ = *from;

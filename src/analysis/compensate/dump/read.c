@@ -107,7 +107,10 @@ static int read_label(struct reading *reading, struct state *state)
 
     if (marked && *fields[NAME + 1] && !parse_whole(fields[NAME + 1], &state->mark))
         return MALFORMED(reading, "its mark, \"%.40s\", is not a whole number", fields[NAME + 1]);
-    join(name, fields + NAME, marked ? 1 : reading->count - NAME, ", ");
+    int parts = 1;
+    while (!marked && NAME + parts < reading->count && *fields[NAME + parts])
+        parts++;
+    join(name, fields + NAME, parts, ", ");
     /* Programs repeat themselves, so what followed the last label before is tried first. */
     uint32_t *successor =
         AT(&reading->successors, dump->states.items[dump->states.count - 1].label);
@@ -212,15 +215,29 @@ static bool starts_with_word(const char *line, const char *word)
            strchr(",;\t \"", line[length]);
 }
 
+/* A State whose first word is damaged must not pass for a line that is only copied. */
+static int keep_other(struct reading *reading, char *line)
+{
+    char **fields = reading->fields;
+    double time;
+
+    *PUSH(&reading->dump->other_lines) = text_of("%s", line);
+    if (starts_with_word(line, "container") || starts_with_word(line, "variable") ||
+        starts_with_word(line, "event") || split_fields(line, fields) <= NAME ||
+        !parse_real(fields[START_TIME], &time) || !parse_real(fields[END_TIME], &time) ||
+        !parse_real(fields[DURATION], &time))
+        return 0;
+    return MALFORMED(reading, "it has the times of a record, but \"%.40s\" is not State or Link",
+                     fields[0]);
+}
+
 static int read_line(struct reading *reading, char *line)
 {
     struct dump *dump = reading->dump;
     bool state = starts_with_word(line, "state");
 
-    if (!state && !starts_with_word(line, "link")) {
-        *PUSH(&dump->other_lines) = text_of("%s", line);
-        return 0;
-    }
+    if (!state && !starts_with_word(line, "link"))
+        return keep_other(reading, line);
     reading->count = split_fields(line, reading->fields);
     if (reading->count > END_TIME && (*reading->fields[START_TIME] | ' ') == 's' &&
         strncasecmp(reading->fields[START_TIME], "start", strlen("start")) == 0) {
