@@ -8,7 +8,10 @@ AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra $(WERROR) -fno-semantic-interposit
 	-fno-tree-vectorize
 AM_CXXFLAGS = -pthread -Wall -Wextra $(WERROR)
 
-EXTRA_DIST = components src tests utils .clang-format .clang-tidy
+# Every file but those that a build in the source folder leaves.
+EXTRA_DIST = .clang-format .clang-tidy \
+	$(filter-out $(CLEANFILES) $(check_PROGRAMS) $(pkgconfig_DATA) %.o %.lo %.log %.trs, \
+		$(shell cd '$(srcdir)' && find components src tests utils ! -type d ! -path '*/.*'))
 BUILT_SOURCES =
 CLEANFILES =
 dist_man_MANS = man/tare.1 man/tare-calibrate.1 man/tare-compensate.1 man/tare-ctl.1 \

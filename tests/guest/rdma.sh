@@ -59,6 +59,7 @@ queries_of_one_read() {
 driver_queries() {
     local events
     load_fake opt=1
+    echo 0 >"$fake/queries" # the kernel makes some when the device registers
     ./measure ''
     expect 'queries at initialisation' 0 "$(cat "$fake/queries")"
     events=$(seq -s, -f 'infiniband:::fake0_1_ext:counter_%03g' 2 17)

@@ -15,6 +15,7 @@ if [ ! -e "$root/unpacked" ]; then
     touch "$root/unpacked"
 fi
 
+unset CC CXX FC
 libraries=$root/usr/lib/aarch64-linux-gnu
 quietly log "$SOURCE/configure" --host=aarch64-linux-gnu --enable-werror \
     --without-{yajl,dw,otf2,fortran,ompt,mpi,sde} CFLAGS=-O1 \
@@ -25,5 +26,5 @@ quietly log "$SOURCE/configure" --host=aarch64-linux-gnu --enable-werror \
 programs=(tests/unit/{base,counters,timing,reader,analysis}/run)
 quietly log make -j"$(nproc)" libtare.la "${programs[@]}"
 for program in "${programs[@]}"; do
-    CK_EXCLUDE_TAGS=native qemu-aarch64 -L /usr/aarch64-linux-gnu "$program" | sed 's/%: Checks:/% of/'
+    qemu-aarch64 -L /usr/aarch64-linux-gnu "$program" | sed 's/%: Checks:/% of/'
 done

@@ -12,5 +12,5 @@ as_user() {
         chown -R 65534:65534 .
         drop=(setpriv --reuid 65534 --regid 65534 --clear-groups)
     fi
-    HOME=$PWD "${drop[@]}" bash -ec "$1" >log 2>&1 || fail "$(tail -n 40 log)"
+    HOME=$PWD "${drop[@]}" bash -ec "$1" >log 2>&1 || fail "$(grep -v ^libtool: log | tail -n 30)"
 }

@@ -246,3 +246,9 @@ TEST(a_multiplexed_set_reads_exactly)
     expect_values(set, 1, 10);
     PAPI_shutdown();
 }
+
+/* For LeakSanitizer: PAPI never frees the sets of other threads. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:_papi_hwi_create_eventset\nleak:_papi_hwi_assign_eventset\n";
+}
