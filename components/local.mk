@@ -14,9 +14,10 @@ papi/built: config.status components/build-papi components/common/Rules.common \
 		--includedir='$(includedir)' --datarootdir='$(datarootdir)' --mandir='$(mandir)'
 	@touch $@
 
-# Files only, so that existing folders keep their modes.
+# tar gets only files: it would change the modes of folders, and fail if another job made one first.
 install-exec-local: papi/built
 	$(MKDIR_P) '$(DESTDIR)/'
+	(cd papi/root && find . -type d -print0) | (cd '$(DESTDIR)/' && xargs -0 $(MKDIR_P))
 	(cd papi/root && find . ! -type d -print0 | tar -cf - --null -T -) | \
 		tar -xf - --no-same-owner --keep-directory-symlink -C '$(DESTDIR)/'
 

@@ -26,5 +26,5 @@ quietly log "$SOURCE/configure" --host=aarch64-linux-gnu --enable-werror \
 programs=(tests/unit/{base,counters,timing,reader,analysis}/run)
 quietly log make -j"$(nproc)" libtare.la "${programs[@]}"
 for program in "${programs[@]}"; do
-    qemu-aarch64 -L /usr/aarch64-linux-gnu "$program" | sed 's/%: Checks:/% of/'
+    CK_EXCLUDE_TAGS=native qemu-aarch64 -L /usr/aarch64-linux-gnu "$program" | sed 's/%: Checks:/% of/'
 done

@@ -84,7 +84,8 @@ THREADED_TEST(an_overdue_value_is_flagged_stale)
     end_events(events);
 }
 
-TEST(the_sampler_takes_no_signal_and_survives_fork)
+/* qemu-user cannot start a thread in the child of a process that has several. */
+TAGGED_TEST(the_sampler_takes_no_signal_and_survives_fork, "native")
 {
     sigset_t alarm_only;
     int status;
