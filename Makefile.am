@@ -64,6 +64,11 @@ INSTALLED_TESTS =
 installcheck-local:
 	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(INSTALLED_TESTS)' TEST_SUITE_LOG=installcheck.log
 
+# What the scripts leave, and what they fetch or build for their next run.
+distclean-local:
+	rm -rf *check.log aarch64 aarch64.log guest stock-papi trace-engine
+	find tests -name '*.log' -delete -o -name '*.trs' -delete
+
 # `make bench` runs every benchmark even after one has missed its target, and then fails.
 BENCHMARKS =
 .PHONY: bench

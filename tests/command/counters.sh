@@ -3,6 +3,7 @@
 # shellcheck source=tests/support/script.sh
 . "$SOURCE/tests/support/script.sh"
 need jq
+need_built json
 
 expect_status 3 tare stat -- sh -c 'echo own; exit 3'
 expect "the command's output" own "$(cat out)"

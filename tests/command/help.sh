@@ -3,6 +3,7 @@
 # shellcheck source=tests/support/script.sh
 . "$SOURCE/tests/support/script.sh"
 need mandoc
+need_built components
 man=$PREFIX/share/man
 
 expect lint '' "$(mandoc -Tlint -Wwarning "$SOURCE"/man/*.[0-9] 2>&1)"

@@ -3,6 +3,7 @@
 # shellcheck source=tests/support/script.sh
 . "$SOURCE/tests/support/script.sh"
 need nm cmake clang modulecmd
+need_built fortran mpi ompt sde
 pinned=$SOURCE/tests/install/interface
 
 exported() { nm -D --defined-only "$PREFIX/lib/$1.so" | awk '$2 != "A" { print $3 }'; }

@@ -2,6 +2,7 @@
 # shellcheck source=tests/support/script.sh
 . "$SOURCE/tests/support/script.sh"
 need mpicc mpifort mpirun jq pj_dump otf2-print babeltrace2
+need_built json otf2
 build mpicc calls "$SOURCE/tests/mpi/calls.c"
 
 mpi 4 tare record -o trace -e net:lo:rx_bytes -- ./calls

@@ -3,6 +3,7 @@
 # shellcheck source=tests/support/script.sh
 . "$SOURCE/tests/support/script.sh"
 need mpicc mpirun ip jq nsenter
+need_built json
 need_namespaces
 unshare --map-root-user --time --monotonic 5 --fork true || skip 'there are no time namespaces'
 build mpicc calls "$SOURCE/tests/mpi/calls.c"

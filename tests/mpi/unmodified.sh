@@ -3,6 +3,7 @@
 # shellcheck source=tests/support/script.sh
 . "$SOURCE/tests/support/script.sh"
 need hpcc mpirun jq
+need_built json
 
 # One small problem on a grid of 1 by 2. hpcc reads the first word of each line.
 printf '%s\n' title title HPL.out 8 1 256 1 32 0 1 1 2 16.0 1 2 1 4 1 2 1 1 1 1 1 1 2 64 0 0 1 8 \

@@ -3,6 +3,7 @@
 # shellcheck source=tests/support/script.sh
 . "$SOURCE/tests/support/script.sh"
 need /usr/bin/papi_command_line ip
+need_built components
 need_namespaces
 provider=$PREFIX/lib/libtare-sde.so
 lo=sde:::tare::sysfs:net:lo

@@ -3,6 +3,7 @@
 # shellcheck source=tests/support/script.sh
 . "$SOURCE/tests/support/script.sh"
 need "$CXX" "$FC"
+need_built fortran
 
 echo 'int in_library(int number) { return number + 1; }' >library.c
 $CC -shared -fPIC -finstrument-functions -o libown.so library.c

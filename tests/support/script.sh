@@ -32,6 +32,19 @@ need() {
     done
 }
 
+# need_built PART...: optional parts of the installation.
+need_built() {
+    local part
+    for part; do
+        case $part in
+        components) [ -e "$PREFIX/lib/libpapi.so" ] ;;
+        json) tare list --json >/dev/null ;;
+        otf2) grep -q OTF2_Archive_Open "$PREFIX/bin/tare" ;;
+        *) [ -e "$PREFIX/lib/libtare-$part.so" ] ;;
+        esac || skip "tare was built without $part"
+    done
+}
+
 # expect WHAT WANTED GOT
 expect() {
     [ "$2" = "$3" ] || fail "$1: wanted '$2', got '$3'"

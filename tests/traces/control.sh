@@ -3,6 +3,7 @@
 # shellcheck source=tests/support/script.sh
 . "$SOURCE/tests/support/script.sh"
 need tmux jq setpriv
+need_built json
 build "$CC" workload "$SOURCE/tests/traces/workload.c"
 
 # thinned TRACED OPTION...

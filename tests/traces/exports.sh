@@ -3,6 +3,7 @@
 # shellcheck source=tests/support/script.sh
 . "$SOURCE/tests/support/script.sh"
 need python3 jq npm pj_dump otf2-print babeltrace2
+need_built json otf2
 build "$CC" workload "$SOURCE/tests/traces/workload.c"
 tare record -o trace -e net:lo:rx_bytes -- ./workload mixed $'"\\\n\x01\xff'
 

@@ -3,6 +3,7 @@
 # shellcheck source=tests/support/script.sh
 . "$SOURCE/tests/support/script.sh"
 need chromium
+need_built json
 build "$CC" workload "$SOURCE/tests/traces/workload.c"
 
 # render TRACE: zooms in twice, and leaves the document in the file dom.

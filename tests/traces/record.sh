@@ -3,6 +3,7 @@
 # shellcheck source=tests/support/script.sh
 . "$SOURCE/tests/support/script.sh"
 need jq
+need_built components json
 need_namespaces
 build "$CC" workload "$SOURCE/tests/traces/workload.c"
 ulimit -c 0

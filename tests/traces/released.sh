@@ -3,6 +3,7 @@
 # shellcheck source=tests/support/script.sh
 . "$SOURCE/tests/support/script.sh"
 need jq
+need_built json
 
 for version in "$SOURCE"/tests/fixtures/traces/*/; do
     tare export --verbose "$version" 2>err | jq -c '.traceEvents[] | select(.name != "version")' >events
