@@ -85,6 +85,11 @@ static bool is_byte_event(const char *leaf)
 static void offer_file(struct scan *scan, const struct port *port, enum folder folder,
                        const char *file)
 {
+    /* Looking its facts up would be most of what counting adds to each program's start. */
+    if (scan->counting) {
+        scan->count++;
+        return;
+    }
     const struct fact *fact = fact_about(folder == DRIVER ? driver_facts : port_facts, file);
     bool shadowed = false;
 

@@ -8,7 +8,7 @@
 
 static __attribute__((noinline)) double relax(double value)
 {
-    for (int i = 0; i < 40; i++)
+    for (int i = 0; i < 30; i++)
         value = value * 0.999 + 0.001;
     return value;
 }

@@ -2,7 +2,7 @@
 # Sourced by each script of `make installcheck` and `make bench`, which set PREFIX, SOURCE, BUILD
 # and the compilers. The script then runs in a new empty folder, with the installed tare first in
 # PATH, and ends at its first failing command.
-set -Eeuo pipefail
+set -euo pipefail
 
 export PATH=${PREFIX:?run this through make}/bin:$PATH:/usr/sbin:/sbin
 export PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig

@@ -163,7 +163,7 @@ static int record(struct request *request, char **command)
 
 static int run(int argc, char **argv)
 {
-    struct request request = {.interval = 10 * MS};
+    struct request request = {.interval = 20 * MS};
     int status = parse(argc, argv, &request) ? 1 : record(&request, argv + optind);
 
     free(request.events.items);
@@ -177,7 +177,7 @@ const struct command record_command = {
     "  -o, --output DIR         default: tare-trace, numbered if that is taken\n"
     "  -f, --force              replace an earlier trace in DIR\n"
     "  -e, --events EVENTS      counters to sample: names and globs, with commas\n"
-    "  -I, --interval INTERVAL  how often; default: 10ms\n"
+    "  -I, --interval INTERVAL  how often; default: 20ms\n"
     "  --paused                 wait for `tare ctl DIR resume` or tare_resume()\n"
     "  --kinds KINDS            only these of user, functions, omp, mpi, omp-sync, ...\n"
     "  --skip N                 leave each region's first N calls out of the trace\n"
