@@ -6,7 +6,7 @@ need mandoc
 need_built components
 man=$PREFIX/share/man
 
-expect lint '' "$(mandoc -Tlint -Wwarning "$SOURCE"/man/*.[0-9] 2>&1)"
+expect lint '' "$(mandoc -Tlint "$SOURCE"/man/*.[0-9] 2>&1)"
 expect_status 64 tare
 expect_status 64 tare reprot
 expect_status 1 sh -c 'tare --help >/dev/full'

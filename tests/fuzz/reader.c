@@ -1,4 +1,4 @@
-/* Reads any bytes as a trace, and checks what reader.h promises of the result.
+/* Reads any bytes as a trace, checks what reader.h promises of it, and analyses it.
  *
  * Traces are mostly zeros, on which a fuzzer would waste its time. So an input is a list of blocks
  * without their trailing zeros, between separators. A block that has the magic starts a new file.
@@ -9,10 +9,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/compensate/trace.h"
+#include "analysis/export/export.h"
+#include "analysis/output/destination.h"
+#include "analysis/report/overview.h"
+#include "analysis/report/report.h"
 #include "base/log.h"
-#include "format/reader.h"
 
 #define SEPARATOR "\n--\n"
 
@@ -121,6 +126,35 @@ static void follow(void)
     trace_close(trace);
 }
 
+/* One analysis for each input, which its size picks. */
+static void analyse(struct trace *trace, size_t choice)
+{
+    struct report report = {.trace = trace, .views = ~0u};
+    struct export export = {.trace = trace,
+                            .format = choice % 2 ? &paje_format : &folded_format,
+                            .filter = {.to = INT64_MAX, .min_duration = choice % 3}};
+    struct page page = {.out = fopen("/dev/null", "w")};
+    struct overview overview = {0};
+    struct trace *compensated = NULL;
+    struct outcome outcome;
+
+    if (choice % 5 < 2) {
+        if (!report_read(&report) && !overview_read(&overview, trace, true))
+            report_print(&report, &page);
+        report_free(&report);
+        overview_free(&overview);
+    } else if (choice % 5 < 3) {
+        export_trace(&export, "/dev/null");
+    } else if (!mkdir("out", 0755)) {
+        if (!compensate_trace(trace, "out", choice % 2, &outcome) &&
+            !trace_open("out", &compensated))
+            check_events(compensated);
+        trace_close(compensated);
+        remove_tree("out");
+    }
+    fclose(page.out);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct trace *trace;
@@ -132,8 +166,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!error)
         error = check_events(trace);
     assert(lines_logged == (error ? 1 : 0));
-    if (!error)
+    if (!error) {
         trace_log_notices(trace);
+        analyse(trace, size);
+    }
     trace_close(trace);
     follow();
     return 0;

@@ -67,5 +67,5 @@ expect_match err 'OpenMP events are absent'
 
 echo 'int acc_get_num_devices(int); int main(void) { return acc_get_num_devices(2) < 0; }' >offload.c
 gcc -fopenmp -o offload offload.c
-expect_status 0 tare record -o offload.trace -- ./offload
+expect_status 0 tare record -o offload.trace -- env ./offload
 expect_match err 'stays on libgomp, since it needs more'

@@ -153,7 +153,7 @@ static int record(struct request *request, char **command)
         keep_own_events(&request->events);
     setenv("TARE_TRACE", folder, 1);
     setenv("TARE_RUN", run_text, 1);
-    adapters_load(request->adapters, command[0]);
+    adapters_load(request->adapters, command);
     if (child_prepare(&child, command) || sample_until_end(request, folder, &child))
         return 1;
     if (!request->folder && tare_is_first_rank())

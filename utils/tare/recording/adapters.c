@@ -25,21 +25,33 @@ static void prepend(const char *variable, const char *path)
     setenv(variable, value, 1);
 }
 
-/* What the loader says of a program's libraries and symbols, with `first` searched first. */
-static char *ask_loader(const char *program, const char *first)
+/* What the loader says of the libraries and symbols of each program in a command, with `first`
+ * searched first. The one that matters often follows mpirun, env or numactl. */
+static char *ask_loader(char *const *command, const char *first)
 {
+    enum {
+        FIXED = 5,
+        WORDS_MAX = 64
+    };
     static char script[] =
-        "PATH=$PATH:/usr/bin:/bin; program=$(command -v -- \"$1\") || exit\n"
-        "grep -qs __cyg_profile_func_enter \"$program\" && echo " INSTRUMENTED "\n"
-        "[ -z \"$2\" ] || export LD_LIBRARY_PATH=\"$2${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"\n"
-        "LC_ALL=C ldd ${2:+-r} \"$program\" 2>&1";
-    char *arguments[] = {"sh", "-c", script, "sh", (char *)program, (char *)first, NULL};
+        "PATH=$PATH:/usr/bin:/bin; first=$1; shift\n"
+        "[ -z \"$first\" ] || export "
+        "LD_LIBRARY_PATH=\"$first${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"\n"
+        "for word; do\n"
+        "  program=$(command -v -- \"$word\") && [ -f \"$program\" -a -x \"$program\" ] || "
+        "continue\n"
+        "  grep -qs __cyg_profile_func_enter \"$program\" && echo " INSTRUMENTED "\n"
+        "  LC_ALL=C ldd ${first:+-r} \"$program\" 2>&1\n"
+        "done";
+    char *arguments[FIXED + WORDS_MAX + 1] = {"sh", "-c", script, "sh", (char *)first};
     posix_spawn_file_actions_t actions;
     char *text = NULL;
     size_t size = 0;
     int ends[2];
     pid_t pid;
 
+    for (int i = 0; i < WORDS_MAX && command[i]; i++)
+        arguments[FIXED + i] = command[i];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return text_of("%s", "");
     posix_spawn_file_actions_init(&actions);
@@ -59,9 +71,9 @@ static char *ask_loader(const char *program, const char *first)
 }
 
 /* The first version or symbol that the program needs and libomp lacks, or NULL. */
-static char *lacking_in_libomp(const char *program)
+static char *lacking_in_libomp(char *const *command)
 {
-    OWNED *answer = ask_loader(program, GOMP_FOLDER);
+    OWNED *answer = ask_loader(command, GOMP_FOLDER);
     static const char *const signs[] = {"libgomp.so.1: version `", "undefined symbol: GOMP_",
                                         "undefined symbol: omp_", "undefined symbol: GOACC_"};
 
@@ -75,7 +87,7 @@ static char *lacking_in_libomp(const char *program)
     return NULL;
 }
 
-static void load_openmp(struct adapters wishes, const char *program, const char *libraries)
+static void load_openmp(struct adapters wishes, char *const *command, const char *libraries)
 {
     bool gcc_built = strstr(libraries, "libgomp.so");
     OWNED *lacking = NULL;
@@ -88,15 +100,16 @@ static void load_openmp(struct adapters wishes, const char *program, const char 
     prepend("OMP_TOOL_LIBRARIES", OMPT_TOOL);
     if (wishes.keep_libgomp) {
         if (gcc_built)
-            tare_log("OpenMP events are absent: %s stays on libgomp, which has no OMPT", program);
+            tare_log("OpenMP events are absent: the program stays on libgomp, which has no OMPT");
     } else if (access(GOMP_FOLDER "/libgomp.so.1", R_OK) != 0) {
         if (gcc_built)
             tare_log("OpenMP events are absent: libgomp has no OMPT, and LLVM's libomp, which "
                      "could stand in for it, is not installed (Debian: libomp-dev)");
-    } else if (gcc_built && (lacking = lacking_in_libomp(program))) {
-        tare_log("OpenMP events are absent: %s stays on libgomp, since it needs more than LLVM's "
+    } else if (gcc_built && (lacking = lacking_in_libomp(command))) {
+        tare_log("OpenMP events are absent: the program stays on libgomp, since it needs more than "
+                 "LLVM's "
                  "libomp has (%s)",
-                 program, lacking);
+                 lacking);
     } else {
         prepend("LD_LIBRARY_PATH", GOMP_FOLDER);
     }
@@ -125,24 +138,25 @@ static void load_mpi(struct adapters wishes, const char *program, const char *li
 
     if (!theirs && !wishes.in_job && !is_launcher(program))
         return;
-    OWNED *answer = ask_loader(MPI_WRAPPERS, "");
+    OWNED *answer = ask_loader((char *[]){MPI_WRAPPERS, NULL}, "");
     OWNED *ours = mpi_soname(answer);
     if (ours && (!theirs || strcmp(ours, theirs) == 0))
         prepend("LD_PRELOAD", MPI_WRAPPERS);
     else if (theirs)
-        tare_log("MPI events are absent: %s uses %s, and tare was built for %s; build tare with "
+        tare_log("MPI events are absent: the program uses %s, and tare was built for %s; build "
+                 "tare with "
                  "that MPI's mpicc",
-                 program, theirs, ours ? ours : "no MPI");
+                 theirs, ours ? ours : "no MPI");
 }
 
-void adapters_load(struct adapters wishes, const char *command)
+void adapters_load(struct adapters wishes, char *const *command)
 {
     OWNED *libraries = ask_loader(command, "");
 
     if (!wishes.no_openmp)
         load_openmp(wishes, command, libraries);
     if (!wishes.no_mpi)
-        load_mpi(wishes, command, libraries);
+        load_mpi(wishes, command[0], libraries);
     if (getenv("TARE_FUNCTIONS") || strstr(libraries, INSTRUMENTED))
         prepend("LD_PRELOAD", FUNCTION_HOOKS);
 }

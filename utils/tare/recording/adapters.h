@@ -8,4 +8,4 @@ struct adapters {
     bool in_job;
 };
 
-void adapters_load(struct adapters wishes, const char *command);
+void adapters_load(struct adapters wishes, char *const *command);
