@@ -154,53 +154,66 @@ static void judge_cost(void)
     bench_at_least("PAPI_hl / tare", cost[PAPI] / cost[PLAIN], 100);
 }
 
-static double spin_in_region(void *set) {
-long long values[1];
-double spun = 0;
+static double spin_in_region(void *set)
+{
+    long long values[1];
+    double spun = 0;
 
-PAPI_start(*(int *)set);
-for (int i = 0; i < 100; i++) {
-TARE_BEGIN("spin");
-double start = bench_now(), now;
-while ((now = bench_now()) < start + 55000) continue;
-TARE_END("spin");
-spun += now - start;
-}
-PAPI_stop(*(int *)set, values);
-return 100 * fabs((double)values[0] / spun - 1);
-}
-
-static void judge_accuracy(void) {
-int set = PAPI_NULL;
-struct contender spin = {.name = "difference from clock_gettime", .run = spin_in_region, .argument = &set};
-
-if (PAPI_library_init(PAPI_VER_CURRENT) < 0 || PAPI_create_eventset(&set) || PAPI_add_named_event(set, "timing:::region:spin:total_ns")) exit(2);
-bench_run("A region around a 55 us spin", "%", &spin, 1, 21);
-bench_at_most("difference", bench_median(&spin), 1);
+    PAPI_start(*(int *)set);
+    for (int i = 0; i < 100; i++) {
+        TARE_BEGIN("spin");
+        double start = bench_now(), now;
+        while ((now = bench_now()) < start + 55000)
+            continue;
+        TARE_END("spin");
+        spun += now - start;
+    }
+    PAPI_stop(*(int *)set, values);
+    return 100 * fabs((double)values[0] / spun - 1);
 }
 
-static double mapped_kib(void) {
-char text[64] = "";
-FILE *file = fopen("/proc/self/statm", "r");
+static void judge_accuracy(void)
+{
+    int set = PAPI_NULL;
+    struct contender spin = {
+        .name = "difference from clock_gettime", .run = spin_in_region, .argument = &set};
 
-if (!file || !fgets(text, sizeof text, file)) exit(2);
-fclose(file);
-return strtod(text, NULL) * getpagesize() / 1024;
+    if (PAPI_library_init(PAPI_VER_CURRENT) < 0 || PAPI_create_eventset(&set) ||
+        PAPI_add_named_event(set, "timing:::region:spin:total_ns"))
+        exit(2);
+    bench_run("A region around a 55 us spin", "%", &spin, 1, 21);
+    bench_at_most("difference", bench_median(&spin), 1);
 }
 
-static void *first_pair(void *kib) {
-mapped_kib(); /* malloc's arena for this thread is not ours */
-double before = mapped_kib();
-TARE_BEGIN("pair"); TARE_END("pair");
-*(double *)kib = mapped_kib() - before;
-return NULL;
+static double mapped_kib(void)
+{
+    char text[64] = "";
+    FILE *file = fopen("/proc/self/statm", "r");
+
+    if (!file || !fgets(text, sizeof text, file))
+        exit(2);
+    fclose(file);
+    return strtod(text, NULL) * getpagesize() / 1024;
 }
 
-static void judge_memory(void) {
-pthread_t thread; double kib;
+static void *first_pair(void *kib)
+{
+    mapped_kib(); /* malloc's arena for this thread is not ours */
+    double before = mapped_kib();
+    TARE_BEGIN("pair");
+    TARE_END("pair");
+    *(double *)kib = mapped_kib() - before;
+    return NULL;
+}
 
-pthread_create(&thread, NULL, first_pair, &kib); pthread_join(thread, NULL);
-bench_at_most("KiB that an idle thread holds", kib, 64);
+static void judge_memory(void)
+{
+    pthread_t thread;
+    double kib;
+
+    pthread_create(&thread, NULL, first_pair, &kib);
+    pthread_join(thread, NULL);
+    bench_at_most("KiB that an idle thread holds", kib, 64);
 }
 
 int main(void)
