@@ -103,5 +103,5 @@ include tests/install/local.mk
 lint-flags:
 	@echo -std=gnu11 -fopenmp $(filter -DHAVE_%,$(DEFS)) $(AM_CPPFLAGS) $(MPI_CFLAGS) $(OMPT_CFLAGS) -I$(abs_top_builddir) \
 		-I$(abs_top_srcdir)/tests/bench -isystem $(abs_top_builddir)/papi/tree/src \
-		-DPACKAGE_STRING='"tare"' -DOSLOCK='"linux-lock.h"' -DOSCONTEXT='"linux-context.h"' \
+		-DPACKAGE_STRING='"tare"' -DPAPI_NUM_COMP=8 -DOSLOCK='"linux-lock.h"' -DOSCONTEXT='"linux-context.h"' \
 		| sed 's|-I$(srcdir)/|-I|g'

@@ -247,7 +247,7 @@ static void match_receipts(struct matching *matching)
         EACH (role, &thread->roles) {
             if (role->kind < ROLE_POSTED || role->kind > ROLE_PROBED)
                 continue;
-            uint32_t matched = matching->receipts.items[role->index].matched;
+            uint32_t matched = AT(&matching->receipts, role->index)->matched;
             *role = (struct record_role){matched ? role->kind : ROLE_NONE, matched - 1};
         }
     }

@@ -100,6 +100,7 @@ static void offer_file(struct scan *scan, const struct port *port, enum folder f
                                             : "_ext";
     bool flits = folder != DRIVER && counts_flits(port) && strstr(file, "_data");
     struct path group = path_of("%s%s", port->group, suffix);
+    // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it takes `folder` to be past the last
     struct path path = path_of("%s/%s/%s", port->path, folder_names[folder], file);
     struct offer offer = {.group = group.text,
                           .leaf = file,

@@ -20,8 +20,8 @@ enum {
 
 struct program {
     char command[192];
-    pid_t group;
     FILE *in, *out;
+    pid_t group;
     int turns;
 };
 

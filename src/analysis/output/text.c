@@ -67,11 +67,14 @@ char *text_json(const char *bytes)
 
 char *text_csv(const char *bytes)
 {
-    OWNED *valid = escape(bytes, true, "");
-    OWNED *doubled = replace(valid, '"', "\"\"");
+    char *valid = escape(bytes, true, "");
+    char *doubled = replace(valid, '"', "\"\"");
     char first = valid[strspn(valid, " ")];
     const char *quote = strpbrk(valid, "\",;\t\r\n") ? "\"" : "";
+    char *text =
+        text_of("%s%s%s%s", quote, first && strchr("=+-@\t\r\n", first) ? "'" : "", doubled, quote);
 
-    return text_of("%s%s%s%s", quote, first && strchr("=+-@\t\r\n", first) ? "'" : "", doubled,
-                   quote);
+    free(valid);
+    free(doubled);
+    return text;
 }

@@ -216,13 +216,13 @@ canvas.addEventListener("wheel", event => {
     event.preventDefault();
     move(1.003 ** event.deltaY, event.offsetX);
 }, {passive: false});
-canvas.onpointermove = event => {
+canvas.addEventListener("pointermove", event => {
     if (event.buttons)
         move(1, 0, event.movementX);
     const text = describe(event);
     Object.assign(element("tip"), {textContent: text, hidden: !text});
     Object.assign(element("tip").style, {left: `${event.clientX + 12}px`, top: `${event.clientY + 12}px`});
-};
+});
 canvas.onpointerleave = () => element("tip").hidden = true;
 canvas.ondblclick = () => move(Infinity, 0);
 addEventListener("keydown", ({key, ctrlKey}) => {

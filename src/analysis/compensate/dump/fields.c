@@ -132,8 +132,9 @@ bool parse_real(const char *text, double *value)
     for (; (unsigned)(*at - '0') < 10; at++)
         digits = 10 * digits + (*at - '0');
     ptrdiff_t count = at - text - !!point;
-    if (!*at && count > 0 && count <= 19) {
-        *value = (double)(digits / powers[point ? at - point : 0]);
+    size_t decimals = point ? at - point : 0;
+    if (!*at && count > 0 && count <= 19 && decimals < sizeof powers / sizeof *powers) {
+        *value = (double)(digits / powers[decimals]);
         return true;
     }
     *value = strtod(text, &end);
