@@ -2,7 +2,7 @@ INSTALLED_TESTS += tests/install/interface.sh
 
 # These build tare again, so they are no part of what distcheck runs. utils/check names them.
 .PHONY: buildcheck
+BUILD_TESTS = tests/install/tarball.sh tests/install/minimal.sh tests/install/aarch64.sh \
+	tests/install/distcheck.sh
 buildcheck:
-	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TEST_SUITE_LOG=buildcheck.log \
-		TESTS='tests/install/tarball.sh tests/install/minimal.sh tests/install/aarch64.sh \
-		tests/install/distcheck.sh'
+	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(BUILD_TESTS)' TEST_SUITE_LOG=buildcheck.log
