@@ -28,6 +28,10 @@ TARE_TRACE=deep/bare ./workload pairs 4
 TARE_TRACE=deep/bare ./workload pairs 4
 expect 'two runs without the tool' 8 "$(column pair calls deep/bare)"
 expect_match report.err 'more than one run'
+expect_status 127 tare record -o empty -e net:lo:rx_bytes -- ./misspelt
+expect_status 127 tare record -o failed -e net:lo:rx_bytes -- sh -c 'exit 127'
+tare report --csv --counters failed >counters
+expect_match counters net:lo:rx_bytes
 tare record -o empty -- true 2>err
 expect_match err 'nothing was recorded'
 expect_status 0 tare report empty

@@ -1,17 +1,16 @@
 #include "child.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/signals.h"
 
 enum {
     EXIT_CANNOT_RUN = 126,
@@ -25,8 +24,10 @@ static __attribute__((noreturn)) void run_when_released(int gate, char **command
     if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1)
         _exit(1);
     execvp(command[0], command);
-    tare_log("cannot run %s: %s", command[0], tare_error_text(errno));
-    _exit(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+    int error = errno;
+    tare_log("cannot run %s: %s", command[0], tare_error_text(error));
+    send(gate, "", 1, MSG_NOSIGNAL);
+    _exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
 int child_prepare(struct child *child, char **command)
@@ -47,7 +48,8 @@ int child_prepare(struct child *child, char **command)
 
     /* While SIGCHLD is ignored, no exit status is kept. */
     sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
-    if (pipe2(gate, O_CLOEXEC) != 0 || (child->pid = fork()) < 0) {
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) != 0 ||
+        (child->pid = fork()) < 0) {
         tare_log("cannot run %s: %s", command[0], tare_error_text(errno));
         return -EAGAIN;
     }
@@ -62,12 +64,17 @@ int child_prepare(struct child *child, char **command)
     return 0;
 }
 
-void child_release(struct child *child)
+/* An exec closes the gate, and one that fails answers through it. */
+bool child_release(struct child *child)
 {
-    if (child->pid) {
-        tare_write_quietly(child->gate, "", 1);
-        close(child->gate);
-    }
+    char failure;
+
+    if (!child->pid)
+        return true;
+    send(child->gate, "", 1, MSG_NOSIGNAL);
+    bool runs = TEMP_FAILURE_RETRY(read(child->gate, &failure, 1)) != 1;
+    close(child->gate);
+    return runs;
 }
 
 void child_cancel(struct child *child)

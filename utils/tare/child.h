@@ -1,5 +1,4 @@
-/* The command that `tare stat` and `tare record` run. It gets their signals, and they its status.
- */
+/* The command of `tare stat` and `tare record`. It gets their signals, and they its status. */
 #pragma once
 
 #include <signal.h>
@@ -14,8 +13,10 @@ struct child {
 
 /* Forks a process that waits for child_release. It inherits the environment as it is now. */
 int child_prepare(struct child *child, char **command);
-void child_release(struct child *child);
 void child_cancel(struct child *child);
+
+/* Returns false if the command cannot be run. The process then ends, and is still waited for. */
+bool child_release(struct child *child);
 
 /* Whether it has ended. `deadline` is on CLOCK_MONOTONIC. */
 bool child_wait(struct child *child, uint64_t deadline);

@@ -125,12 +125,16 @@ static int sample_until_end(const struct request *request, const char *folder, s
     uint64_t interval =
         MIN(request->interval, samples.watch.poll_ns ? samples.watch.poll_ns : UINT64_MAX);
     uint64_t due = request->events.count ? clock_ns(CLOCK_MONOTONIC) : UINT64_MAX / 2;
-    child_release(child);
+    bool ran = child_release(child);
     while (!child_wait(child, due = next_deadline(due, interval)))
         samples_take(&samples);
-    if (request->events.count) {
+    if (request->events.count)
         samples_close(&samples);
-    } else if (!folder_has_trace(folder) && !request->adapters.in_job) {
+    if (!ran) {
+        /* Or the corrected command would be refused for an earlier trace. */
+        if (request->events.count && folder_count_files(folder) == 1)
+            unlink(samples.file.path);
+    } else if (!request->adapters.in_job && !folder_count_files(folder)) {
         tare_log("nothing was recorded: the command ran no region of tare.h, OpenMP or MPI");
         if (samples_open(&samples, folder, &request->events, 0) == 0)
             samples_close(&samples);

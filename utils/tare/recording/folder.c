@@ -84,14 +84,14 @@ bool folder_claim_node(const char *folder, uint64_t run)
     return fd >= 0 && close(fd) == 0;
 }
 
-bool folder_has_trace(const char *folder)
+int folder_count_files(const char *folder)
 {
     DIR *listing = opendir(folder);
-    bool found = false;
+    int count = 0;
 
-    for (const struct dirent *entry; listing && !found && (entry = readdir(listing));)
-        found = fnmatch("*" TRACE_SUFFIX, entry->d_name, FNM_PERIOD) == 0;
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        count += fnmatch("*" TRACE_SUFFIX, entry->d_name, FNM_PERIOD) == 0;
     if (listing)
         closedir(listing);
-    return found;
+    return count;
 }

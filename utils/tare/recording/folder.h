@@ -11,4 +11,4 @@ char *folder_prepare(const char *wanted, uint64_t run, bool replace);
 /* True for one process of each node. */
 bool folder_claim_node(const char *folder, uint64_t run);
 
-bool folder_has_trace(const char *folder);
+int folder_count_files(const char *folder);
