@@ -20,6 +20,7 @@ in_new_network tare stat --csv -o totals -e "$lo:*" -- ./counters
 expect_match totals "^$lo:tx_bytes,1000000,bytes,"
 expect_match totals "^$lo:rx_packets,1000,packets,"
 
-# With the sysfs of another namespace, batch must count what the files count.
-expect 'foreign sysfs' '0 0 0' "$(TARE_READ='batch' in_new_network unshare -n sh -c \
+# With the sysfs of another namespace, batch must count what the files count. The kernel removes a
+# namespace with its last process, so `timeout` stays in it.
+expect 'foreign sysfs' '0 0 0' "$(TARE_READ='batch' in_new_network timeout 60 unshare -n sh -c \
     "ip link set lo up; ./measure $lo:tx_bytes,$lo:rx_bytes,$lo:rx_packets './counters >/dev/null'")"
