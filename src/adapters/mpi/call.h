@@ -20,12 +20,14 @@ struct operation {
     uint8_t type; /* of the record that starts it; 0 if it leaves none */
     uint8_t flags;
     bool persistent, active;
+    uint32_t request;
+    int32_t peer, tag;
+    uint64_t communicator, bytes;
     const int *world_ranks; /* of its communicator's peers */
-    struct trace_message message;
 };
 
 struct recalled {
-    uint64_t key;
+    size_t slot; /* in the table of requests */
     struct operation operation;
 };
 
@@ -36,8 +38,6 @@ enum {
 struct call {
     tare_region_t region;
     uint64_t begin, end;
-    struct operation send, receive;
-    const MPI_Status *status; /* of its blocking receive */
     int count;
     struct recalled *recalled; /* the requests that it was given, as they were before it */
     void *memory;

@@ -19,91 +19,37 @@ static void log_shortage(void)
     logged = true;
 }
 
-static struct operation *find(uint64_t key)
+struct operation *vacate(uint64_t key, uint64_t ticks)
 {
-    const uint64_t *slot = tare_map_find(&slots, key, 0);
-
-    return slot && *slot ? &operations.items[*slot - 1] : NULL;
-}
-
-static void keep(uint64_t key, struct operation *operation, uint64_t ticks)
-{
-    tables_lock();
     uint64_t *slot = tare_map_add(&slots, key, 0);
+
     if (slot && !*slot && ARRAY_EXTEND(&operations, operations.count + 1) == 0)
         *slot = operations.count;
-    if (slot && *slot) {
-        /* Open MPI has one handle for all sends that were complete at once. */
-        const struct operation *replaced = &operations.items[*slot - 1];
-        if (replaced->type == TRACE_MPI_SEND)
-            record_completion(replaced, NULL, ticks);
-        operations.items[*slot - 1] = *operation;
-    } else {
+    if (!slot || !*slot) {
         log_shortage();
+        return NULL;
     }
-    tables_unlock();
+    /* Open MPI has one handle for all sends that were complete at once. */
+    struct operation *replaced = &operations.items[*slot - 1];
+    if (replaced->type == TRACE_MPI_SEND)
+        record_completion(replaced, NULL, ticks);
+    return replaced;
 }
 
-static void follow(struct call *call, struct operation *operation, const MPI_Request *request)
+void prepare(struct operation operation, MPI_Request request)
 {
-    if (request)
-        keep((uintptr_t)*request, operation, call->end);
-    else
-        record_completion(operation, operation->type == TRACE_MPI_POST ? call->status : NULL,
-                          call->end);
-}
-
-void start(struct call *call, struct operation *operation, const MPI_Request *request)
-{
-    operation->flags |= request ? 0 : REQUEST_BLOCKING;
-    record_start(operation, call->begin);
-    follow(call, operation, request);
-}
-
-void swap(struct call *call, struct operation *send, struct operation *receive)
-{
-    send->flags = receive->flags = REQUEST_BLOCKING;
-    record_start(send, call->begin);
-    record_start(receive, call->begin);
-    follow(call, send, NULL);
-    follow(call, receive, NULL);
-}
-
-void start_collective(struct call *call, struct communicator *known, enum trace_operation operation,
-                      enum trace_flow flow, int root, uint64_t sent, uint64_t received,
-                      const MPI_Request *request)
-{
-    if (!known)
-        return;
-    struct trace_collective record = {known->collectives++,
-                                      known->place,
-                                      root < 0 ? TRACE_MPI_ANY : known->world_ranks[root],
-                                      operation,
-                                      flow,
-                                      sent,
-                                      received};
-    unsigned flags = request ? 0 : REQUEST_BLOCKING;
-
-    tare_emit(KIND_MPI, call->begin, TRACE_MPI_COLLECTIVE, flags, &record, sizeof record);
-    follow(call,
-           &(struct operation){.type = TRACE_MPI_COLLECTIVE,
-                               .flags = flags | REQUEST_COLLECTIVE,
-                               .active = true,
-                               .message.request = collective_request(record)},
-           request);
-}
-
-void prepare(struct operation *operation, MPI_Request request)
-{
-    operation->persistent = true;
+    operation.persistent = true;
     keep((uintptr_t)request, operation, 0);
 }
 
 static void look_up(struct recalled *recalled, uint64_t key)
 {
-    const struct operation *operation = find(key);
+    const uint64_t *slot = tare_map_find(&slots, key, 0);
 
-    *recalled = (struct recalled){key, operation ? *operation : (struct operation){0}};
+    if (slot && *slot)
+        *recalled = (struct recalled){*slot - 1, operations.items[*slot - 1]};
+    else
+        *recalled = (struct recalled){0};
 }
 
 void start_prepared(struct call *call, int count, const MPI_Request *requests)
@@ -114,23 +60,24 @@ void start_prepared(struct call *call, int count, const MPI_Request *requests)
         if (!recalled->operation.persistent)
             continue;
         record_start(&recalled->operation, call->begin);
-        keep(recalled->key, &recalled->operation, call->begin);
+        keep((uintptr_t)requests[recalled - call->recalled], recalled->operation, call->begin);
     }
 }
 
 void probed(struct call *call, MPI_Comm comm, const MPI_Status *status, const MPI_Message *message)
 {
-    struct operation *receive = message_operation(&call->receive, TRACE_MPI_POST, 0, comm,
-                                                  status->MPI_SOURCE, status->MPI_TAG, 0);
+    struct operation receive =
+        message_operation(TRACE_MPI_POST, 0, comm, status->MPI_SOURCE, status->MPI_TAG, 0);
 
-    if (!receive->type)
+    if (!receive.type)
         return;
     if (message) {
-        record_start(receive, call->begin);
+        record_start(&receive, call->begin);
         keep(MESSAGE_KEY(*message), receive, call->begin);
     }
-    tare_emit(KIND_MPI, call->end, TRACE_MPI_PROBE, 0, &receive->message.envelope,
-              sizeof receive->message.envelope);
+    tare_emit(KIND_MPI, call->end, TRACE_MPI_PROBE, 0,
+              &(struct trace_envelope){receive.communicator, receive.peer, receive.tag},
+              sizeof(struct trace_envelope));
 }
 
 void recall(struct call *call, int count, const MPI_Request *requests, MPI_Status **statuses)
@@ -169,8 +116,9 @@ void recall_message(struct call *call, const MPI_Message *message)
 static void retire(const struct recalled *recalled, bool for_good)
 {
     tables_lock();
-    struct operation *operation = recalled->operation.type ? find(recalled->key) : NULL;
-    if (operation && operation->message.request == recalled->operation.message.request) {
+    struct operation *operation =
+        recalled->operation.type ? &operations.items[recalled->slot] : NULL;
+    if (operation && operation->request == recalled->operation.request) {
         operation->active = false;
         if (for_good || !operation->persistent)
             *operation = (struct operation){0};
@@ -199,5 +147,5 @@ void abandon(struct call *call)
 void hand_over(struct call *call, MPI_Request request)
 {
     retire(call->recalled, true);
-    keep((uintptr_t)request, &call->recalled->operation, call->end);
+    keep((uintptr_t)request, call->recalled->operation, call->end);
 }

@@ -51,9 +51,8 @@ static inline uint64_t all_bytes(int size, const int *counts, const MPI_Datatype
 
 #define KEEP_STATUS (status = status == MPI_STATUS_IGNORE ? call.own_statuses : status)
 #define GIVEN(amount) (data == MPI_IN_PLACE ? 0 : (amount))
-#define SEND(flags)                                                                                \
-    message_operation(&call.send, TRACE_MPI_SEND, flags, comm, peer, tag, bytes(count, type))
-#define RECEIVE(peer, tag) message_operation(&call.receive, TRACE_MPI_POST, 0, comm, peer, tag, 0)
+#define SEND(flags) message_operation(TRACE_MPI_SEND, flags, comm, peer, tag, bytes(count, type))
+#define RECEIVE(peer, tag) message_operation(TRACE_MPI_POST, 0, comm, peer, tag, 0)
 #define CREATION COLLECTIVE(CREATE, ALL_TO_ALL, NO_ROOT, 0, 0), communicator_add(*made, *made, comm)
 
 /* On an intercommunicator, counts and roots mean other things. */
