@@ -6,9 +6,13 @@
 
 #include "support/bench.h"
 
+#ifndef CHAIN
+#define CHAIN 30
+#endif
+
 static __attribute__((noinline)) double relax(double value)
 {
-    for (int i = 0; i < 30; i++)
+    for (int i = 0; i < CHAIN; i++)
         value = value * 0.999 + 0.001;
     return value;
 }
