@@ -7,10 +7,9 @@
  *       omp:barrier                         omp:barrier
  *                                         omp:idle
  *
- * A team's join is the last
- * barrier of each implicit task; a team of one may have none. The runtime tells the other members
- * of the join only when it next needs them, so their barrier and their implicit task end at the
- * time at which member 0's barrier did.
+ * A team's join is the last barrier of each implicit task; a team of one may have none. The runtime
+ * tells the other members of the join only when it next needs them, so their barrier and their
+ * implicit task end at the time at which member 0's barrier did.
  *
  * An explicit task is a span, omp:task, from its first start to its completion. Each stretch in
  * which a thread runs it is a region, omp:execute, often inside a barrier or a taskwait.
