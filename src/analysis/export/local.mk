@@ -6,6 +6,6 @@ libanalysis_la_SOURCES += src/analysis/export/chrome.c
 endif
 
 if HAVE_OTF2
-libanalysis_la_SOURCES += src/analysis/export/otf2.c
+libanalysis_la_SOURCES += src/analysis/export/otf2.c src/analysis/export/otf2_definitions.c
 libanalysis_la_LIBADD += $(OTF2_LIBS)
 endif
