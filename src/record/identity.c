@@ -36,7 +36,12 @@ static size_t read_process_file(long pid, const char *name)
     return read_text(path);
 }
 
-/* Fields are numbered as in proc(5). */
+/* As proc(5) numbers them. */
+enum {
+    PARENT = 4,
+    START_TIME = 22
+};
+
 static long process_field(long pid, int field)
 {
     read_process_file(pid, "stat");
@@ -56,10 +61,6 @@ static uint64_t mix(uint64_t hash, const char *more)
 static uint64_t tree_id(void)
 {
     static const char variable[] = "TARE_TRACE=";
-    enum {
-        PARENT = 4,
-        START_TIME = 22
-    };
     long root = getpid(), parent;
 
     while ((parent = process_field(root, PARENT)) > 0 &&
@@ -68,25 +69,52 @@ static uint64_t tree_id(void)
     return (uint64_t)process_field(root, START_TIME) << 22 | root;
 }
 
-uint64_t tare_run_id(bool job_only)
+/* MPICH's launcher names its job in no variable, but gives each node's proxy the same address. */
+static uint64_t hydra_job(void)
 {
-    /* Of PMIx (Open MPI, srun), Slurm, Flux, Cray's PALS and MPICH's Hydra. Each is equal on all
-     * ranks; Slurm's step is not when mpirun starts its own rank 0, so the first match stands. */
+    static const char option[] = "hydra_pmi_proxy\0--control-port";
+
+    for (long pid = getppid(); pid > 0; pid = process_field(pid, PARENT)) {
+        const char *found = memmem(text, read_process_file(pid, "cmdline"), option, sizeof option);
+        if (found)
+            return tare_hash_text(found + sizeof option);
+    }
+    return 0;
+}
+
+static uint64_t job_named_by_launcher(void)
+{
+    /* Of PMIx (Open MPI, srun), Cray's PALS, Intel MPI, Flux and Slurm. Each is equal on all ranks;
+     * Slurm's step is not when mpirun starts its own rank 0, so the first match stands. */
     static const char *const jobs[][2] = {
-        {"TARE_RUN"},    {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"},
-        {"PALS_APID"},   {"FLUX_JOB_ID"},
-        {"PMI_KVSNAME"}, {"SLURM_STEP_ID", "SLURM_JOB_ID"},
+        {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"},
+        {"PALS_APID"},
+        {"I_MPI_HYDRA_UUID"},
+        {"FLUX_JOB_ID"},
+        {"SLURM_STEP_ID", "SLURM_JOB_ID"},
     };
 
     for (size_t i = 0; i < COUNT_OF(jobs); i++) {
         const char *id = secure_getenv(jobs[i][0]);
         const char *more = jobs[i][1] ? secure_getenv(jobs[i][1]) : NULL;
-        if (id && i == 0)
-            return strtoull(id, NULL, 16);
         if (id)
             return mix(tare_hash_text(id), more ? more : "");
     }
-    return job_only ? 0 : tree_id();
+    return 0;
+}
+
+uint64_t tare_run_id(bool job_only)
+{
+    const char *given = secure_getenv("TARE_RUN");
+    char *end;
+
+    if (given && *given) {
+        uint64_t number = strtoull(given, &end, 16);
+        return number && !*end ? number : tare_hash_text(given);
+    }
+    uint64_t job = secure_getenv("MPI_LOCALRANKID") ? hydra_job() : 0;
+    job = job ? job : job_named_by_launcher();
+    return job || job_only ? job : tree_id();
 }
 
 bool tare_is_first_rank(void)

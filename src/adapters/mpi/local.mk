@@ -12,6 +12,7 @@ CLEANFILES += src/adapters/mpi/wrappers.c
 src/adapters/mpi/wrappers.c: src/adapters/mpi/generate.awk src/adapters/mpi/calls.table
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(AWK) -f $^ >$@.part && mv $@.part $@
 
-INSTALLED_TESTS += tests/mpi/calls.sh tests/mpi/hosts.sh tests/mpi/unmodified.sh
+INSTALLED_TESTS += tests/mpi/calls.sh tests/mpi/hosts.sh tests/mpi/launchers.sh \
+	tests/mpi/unmodified.sh
 BENCHMARKS += tests/bench/mpi.sh
 endif
