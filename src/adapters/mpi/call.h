@@ -20,9 +20,7 @@ struct operation {
     uint8_t type; /* of the record that starts it; 0 if it leaves none */
     uint8_t flags;
     bool persistent, active;
-    uint32_t request;
-    int32_t peer, tag;
-    uint64_t communicator, bytes;
+    struct trace_message message;
     const int *world_ranks; /* of its communicator's peers */
 };
 

@@ -1,5 +1,4 @@
-/* Writes what format/mpi.h describes. It is inline, so that each wrapper keeps only its own case.
- */
+/* Writes what format/mpi.h describes. Inline, so that each wrapper keeps only its own case. */
 #pragma once
 
 #include "adapters/mpi/communicators.h"
@@ -23,14 +22,13 @@ HOT struct operation message_operation(unsigned type, unsigned flags, MPI_Comm c
 
     if (RARELY(!known || peer == MPI_PROC_NULL))
         return (struct operation){0};
+    struct trace_envelope envelope = {
+        known->place.id, peer == MPI_ANY_SOURCE ? TRACE_MPI_ANY : known->world_ranks[peer],
+        tag == MPI_ANY_TAG ? TRACE_MPI_ANY : tag};
     return (struct operation){.type = type,
                               .flags = flags,
-                              .world_ranks = known->world_ranks,
-                              .communicator = known->place.id,
-                              .peer =
-                                  peer == MPI_ANY_SOURCE ? TRACE_MPI_ANY : known->world_ranks[peer],
-                              .tag = tag == MPI_ANY_TAG ? TRACE_MPI_ANY : tag,
-                              .bytes = bytes};
+                              .message = {0, envelope, bytes},
+                              .world_ranks = known->world_ranks};
 }
 
 HOT void record_message(unsigned type, unsigned flags, struct trace_message message, uint64_t ticks)
@@ -46,16 +44,11 @@ HOT void record_message(unsigned type, unsigned flags, struct trace_message mess
 HOT void record_start(struct operation *operation, uint64_t ticks)
 {
     operation->active = true;
-    operation->request = threads_share_mpi
-                             ? __atomic_add_fetch(&latest_request_id, 1, __ATOMIC_RELAXED)
-                             : ++latest_request_id;
+    operation->message.request = threads_share_mpi
+                                     ? __atomic_add_fetch(&latest_request_id, 1, __ATOMIC_RELAXED)
+                                     : ++latest_request_id;
     if (operation->type)
-        record_message(
-            operation->type, operation->flags,
-            (struct trace_message){operation->request,
-                                   {operation->communicator, operation->peer, operation->tag},
-                                   operation->bytes},
-            ticks);
+        record_message(operation->type, operation->flags, operation->message, ticks);
 }
 
 HOT uint64_t bytes_received(const MPI_Status *status)
@@ -71,7 +64,7 @@ HOT uint64_t bytes_received(const MPI_Status *status)
 HOT void record_completion(const struct operation *operation, const MPI_Status *status,
                            uint64_t ticks)
 {
-    uint32_t request = operation->request;
+    uint32_t request = operation->message.request;
     unsigned flags = operation->flags & (REQUEST_BLOCKING | REQUEST_ABANDONED | REQUEST_COLLECTIVE);
     int cancelled = false;
 
@@ -84,9 +77,9 @@ HOT void record_completion(const struct operation *operation, const MPI_Status *
                   &request, sizeof request);
         return;
     }
-    struct trace_message message = {
-        request,
-        {operation->communicator, operation->world_ranks[status->MPI_SOURCE], status->MPI_TAG},
-        bytes_received(status)};
+    struct trace_message message = {request,
+                                    {operation->message.envelope.communicator,
+                                     operation->world_ranks[status->MPI_SOURCE], status->MPI_TAG},
+                                    bytes_received(status)};
     record_message(TRACE_MPI_RECEIVE, flags, message, ticks);
 }

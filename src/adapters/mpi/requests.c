@@ -55,12 +55,12 @@ static void look_up(struct recalled *recalled, uint64_t key)
 void start_prepared(struct call *call, int count, const MPI_Request *requests)
 {
     recall(call, count, requests, NULL);
-    for (struct recalled *recalled = call->recalled; recalled < call->recalled + call->count;
-         recalled++) {
-        if (!recalled->operation.persistent)
+    for (int i = 0; i < call->count; i++) {
+        struct operation *operation = &call->recalled[i].operation;
+        if (!operation->persistent)
             continue;
-        record_start(&recalled->operation, call->begin);
-        keep((uintptr_t)requests[recalled - call->recalled], recalled->operation, call->begin);
+        record_start(operation, call->begin);
+        keep((uintptr_t)requests[i], *operation, call->begin);
     }
 }
 
@@ -75,9 +75,8 @@ void probed(struct call *call, MPI_Comm comm, const MPI_Status *status, const MP
         record_start(&receive, call->begin);
         keep(MESSAGE_KEY(*message), receive, call->begin);
     }
-    tare_emit(KIND_MPI, call->end, TRACE_MPI_PROBE, 0,
-              &(struct trace_envelope){receive.communicator, receive.peer, receive.tag},
-              sizeof(struct trace_envelope));
+    tare_emit(KIND_MPI, call->end, TRACE_MPI_PROBE, 0, &receive.message.envelope,
+              sizeof receive.message.envelope);
 }
 
 void recall(struct call *call, int count, const MPI_Request *requests, MPI_Status **statuses)
@@ -118,7 +117,7 @@ static void retire(const struct recalled *recalled, bool for_good)
     tables_lock();
     struct operation *operation =
         recalled->operation.type ? &operations.items[recalled->slot] : NULL;
-    if (operation && operation->request == recalled->operation.request) {
+    if (operation && operation->message.request == recalled->operation.message.request) {
         operation->active = false;
         if (for_good || !operation->persistent)
             *operation = (struct operation){0};

@@ -84,6 +84,6 @@ HOT void start_collective(struct call *call, struct communicator *known,
            (struct operation){.type = TRACE_MPI_COLLECTIVE,
                               .flags = flags | REQUEST_COLLECTIVE,
                               .active = true,
-                              .request = collective_request(record)},
+                              .message.request = collective_request(record)},
            request, NULL);
 }
