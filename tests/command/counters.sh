@@ -8,7 +8,8 @@ need_built json
 expect_status 3 tare stat -- sh -c 'echo own; exit 3'
 expect "the command's output" own "$(cat out)"
 expect_match err 'timing:::clock:wall_ns'
-expect_status 127 tare stat -- ./no-such-command
+# A folder of PATH that cannot be searched would make it 126.
+expect_status 127 env PATH="$PREFIX/bin" tare stat -- no-such-command
 expect_status 1 tare stat -e sysfs:::net:lo:rx_byts -- touch ran
 expect_match err 'did you mean sysfs:::net:lo:rx_bytes\?'
 expect_status 1 tare stat -o missing/file -- touch ran
