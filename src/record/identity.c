@@ -108,6 +108,7 @@ uint64_t tare_run_id(bool job_only)
     const char *given = secure_getenv("TARE_RUN");
     char *end;
 
+    /* `tare record` passes its own id on in hexadecimal. A user may give any word. */
     if (given && *given) {
         uint64_t number = strtoull(given, &end, 16);
         return number && !*end ? number : tare_hash_text(given);
