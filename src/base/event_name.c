@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/map.h"
+#include "base/printable.h"
 
 enum {
     HASH_DIGITS = 16
@@ -17,7 +18,7 @@ static bool needs_escape(const char *text, const char *byte)
 {
     if (*byte == ':')
         return byte == text || byte[-1] == ':' || byte[1] == ':' || !byte[1];
-    return (unsigned char)*byte <= ' ' || strchr(",=%\x7f", *byte);
+    return !tare_printable_length(byte) || strchr(" ,=%", *byte);
 }
 
 /* Whether all of the text fitted. */
@@ -26,13 +27,18 @@ static bool escape(char *label, size_t size, const char *text)
     const char *byte = text;
     size_t length = 0;
 
-    for (; *byte && length + (needs_escape(text, byte) ? 3 : 1) < size; byte++) {
-        if (needs_escape(text, byte)) {
+    while (*byte) {
+        size_t plain = needs_escape(text, byte) ? 0 : tare_printable_length(byte);
+        if (length + (plain ? plain : 3) >= size)
+            break;
+        if (plain) {
+            memcpy(label + length, byte, plain);
+            length += plain;
+            byte += plain;
+        } else {
             label[length++] = '%';
             label[length++] = digits[(unsigned char)*byte >> 4];
-            label[length++] = digits[*byte & 15];
-        } else {
-            label[length++] = *byte;
+            label[length++] = digits[*byte++ & 15];
         }
     }
     label[length] = '\0';

@@ -13,6 +13,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/number.h"
+#include "base/printable.h"
 #include "base/signals.h"
 #include "record/settings.h"
 #include "timing/cost.h"
@@ -46,8 +47,11 @@ __attribute__((format(printf, 2, 3))) static void add(struct page *page, const c
 
 static void add_name(struct page *page, const char *name)
 {
-    for (; *name; name++)
-        add(page, "%c", (unsigned char)*name < ' ' || *name == 0x7f ? '?' : *name);
+    size_t start = page->length;
+
+    add(page, "%s", name);
+    page->text[page->length] = '\0';
+    tare_make_printable(page->text + start);
 }
 
 static void add_row(struct page *page, const struct totals *sum, double probe_ticks,

@@ -1,36 +1,36 @@
 #include "analysis/output/text.h"
 
-#include <locale.h>
 #include <stdio.h>
 #include <string.h>
-#include <wchar.h>
 #ifdef HAVE_YAJL
 #include <yajl/yajl_gen.h>
 #endif
 
 #include "analysis/memory.h"
+#include "base/printable.h"
+
+static size_t control_length(const char *bytes)
+{
+    if (bytes[0] == '\xc2')
+        return (bytes[1] & 0xe0) == 0x80 ? 2 : 0;
+    return !(bytes[0] & 0x80);
+}
 
 static char *escape(const char *bytes, bool keep_controls, const char *reserved)
 {
-    static locale_t utf8;
-    size_t left = strlen(bytes);
-    char *text = NEW(char, 4 * left), *end = text;
+    char *text = NEW(char, 4 * strlen(bytes)), *end = text;
 
-    utf8 = utf8 ? utf8 : newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-    locale_t previous = uselocale(utf8);
-    for (size_t length; left; bytes += length, left -= length) {
-        wchar_t code = 0;
-        length = mbrtowc(&code, bytes, left, &(mbstate_t){0});
-        bool control = code < ' ' || (code >= 0x7f && code < 0xa0);
-        if (length > left || code > 0x10ffff || (control && !keep_controls) ||
-            strchr(reserved, *bytes)) {
-            end += sprintf(end, "\\x%02x", (unsigned char)*bytes);
-            length = 1;
-        } else {
+    while (*bytes) {
+        size_t length = tare_printable_length(bytes);
+        if (!length && keep_controls)
+            length = control_length(bytes);
+        if (length && !strchr(reserved, *bytes)) {
             end = mempcpy(end, bytes, length);
+            bytes += length;
+        } else {
+            end += sprintf(end, "\\x%02x", (unsigned char)*bytes++);
         }
     }
-    uselocale(previous);
     return text;
 }
 

@@ -114,6 +114,34 @@ static int find_one(event_list *events, const char *name)
     return error == -ENOENT ? suggest(name) : error;
 }
 
+static bool is_listed(const char *name)
+{
+    event_list found = {0};
+
+    events_match(&found, "*");
+    bool listed = false;
+    EACH (event, &found)
+        listed |= strcasecmp(name, event->name) == 0 || strcasecmp(name, event->info.name) == 0;
+    listed = listed || events_match(&found, name);
+    free(found.items);
+    return listed;
+}
+
+/* A semicolon parts names, unless it lies within one. */
+static int find_between_semicolons(event_list *events, char *names)
+{
+    int error = 0;
+
+    while (!error && *(names += strspn(names, ";"))) {
+        OWNED *name = text_of("%s", names);
+        for (char *last; (last = strrchr(name, ';')) && !is_listed(name);)
+            *last = '\0';
+        error = find_one(events, name);
+        names += strlen(name);
+    }
+    return error;
+}
+
 static void drop_repeats(event_list *events)
 {
     struct tare_names seen = {0};
@@ -132,9 +160,9 @@ int events_find(event_list *events, const char *list)
     char *rest;
     int error = 0;
 
-    for (char *name = strtok_r(copy, ",; \t\r\n", &rest); name && !error;
-         name = strtok_r(NULL, ",; \t\r\n", &rest))
-        error = find_one(events, name);
+    for (char *names = strtok_r(copy, ", \t\r\n", &rest); names && !error;
+         names = strtok_r(NULL, ", \t\r\n", &rest))
+        error = find_between_semicolons(events, names);
     drop_repeats(events);
     if (!error && !events->count) {
         tare_log("the list of events is empty");
