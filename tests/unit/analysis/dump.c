@@ -207,6 +207,10 @@ TEST(errors_name_their_line)
     expect_part(compensated(long_line), "line 1: it is longer than 65535 bytes");
     copy_times = "64 0.25\n128 fast\n";
     expect_part(compensated(""), "times, line 2: wanted a size");
+    copy_times = "l024 0.5\n64 0.25\n";
+    expect_part(compensated(""), "times, line 1: wanted a size");
+    copy_times = "bytes time\nl024 0.S\n64 0.25\n";
+    expect_part(compensated(""), "times, line 2: wanted a size");
 }
 
 TEST(copy_times_may_have_a_count_repeats_and_gaps)

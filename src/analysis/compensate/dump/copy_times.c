@@ -6,10 +6,23 @@
 #include "analysis/compensate/dump/fields.h"
 #include "base/log.h"
 
-/* Before the first pair there may be titles, and a count. */
+static const char separators[] = " \t,;\"";
+
+/* Before the first pair there may be a count, and titles. A line that starts like a number, or has
+ * one in the place of the time, is a mistyped pair. */
+static bool is_preamble(const char *size, const char *time)
+{
+    int64_t count;
+    double number;
+
+    if (parse_whole(size, &count))
+        return !time;
+    return !isdigit((unsigned char)size[strspn(size, "+-.")]) &&
+           !(time && (parse_real(time, &number) || isdigit((unsigned char)*time)));
+}
+
 static int read_pairs(struct dump *dump, const struct lines *lines, char *line)
 {
-    static const char separators[] = " \t,;\"";
     char *rest;
     int64_t bytes;
     double time;
@@ -18,11 +31,9 @@ static int read_pairs(struct dump *dump, const struct lines *lines, char *line)
     for (char *size = strtok_r(line, separators, &rest); size;
          size = strtok_r(NULL, separators, &rest)) {
         const char *text = strtok_r(NULL, separators, &rest);
-        bool has_size = parse_whole(size, &bytes);
-        if (!dump->copy_times.count &&
-            (has_size ? !text : !isdigit((unsigned char)size[size[0] == '-'])))
+        if (!dump->copy_times.count && is_preamble(size, text))
             return 0;
-        if (!has_size || !text || !parse_real(text, &time) || time < 0)
+        if (!parse_whole(size, &bytes) || !text || !parse_real(text, &time) || time < 0)
             return line_error(lines->path, lines->number,
                               "wanted a size in bytes and a time, as in \"1024 0.000001\"");
         *PUSH(&dump->copy_times) = (struct copy_time){(double)bytes, time};
