@@ -8,7 +8,7 @@ tare_SOURCES += utils/tare/calibrate.c utils/tare/child.c utils/tare/command.c \
 completiondir = $(datadir)/bash-completion/completions
 completion_DATA = utils/completion/tare
 
-INSTALLED_TESTS += tests/command/counters.sh tests/command/help.sh
+INSTALLED_TESTS += tests/command/counters.sh tests/command/help.sh tests/command/text.sh
 
 cmakedir = $(libdir)/cmake/tare
 cmake_DATA = utils/tare-config.cmake utils/tare-config-version.cmake

@@ -91,4 +91,4 @@ static int finish(struct export *export)
     return 0;
 }
 
-const struct format chrome_format = {"chrome", false, text_json, start, put, finish};
+const struct format chrome_format = {"chrome", false, text_json, start, put, finish, true};

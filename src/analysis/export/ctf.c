@@ -97,4 +97,4 @@ static int finish(struct export *export)
     return stream_finish(export->out, export->folder);
 }
 
-const struct format ctf_format = {"ctf", true, spell, start, put, finish};
+const struct format ctf_format = {"ctf", true, spell, start, put, finish, false};

@@ -1,10 +1,12 @@
 #include "analysis/export/export.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <sys/param.h>
 
 #include "analysis/output/destination.h"
 #include "analysis/spans.h"
+#include "base/log.h"
 
 enum passage {
     NOT_SEEN,
@@ -18,6 +20,8 @@ struct exporting {
     ARRAY(bool) * kept; /* by thread and depth */
     enum passage *messages;
     ARRAY(struct item) gaps; /* their ends */
+    uint64_t not_finite;     /* values that were left out */
+    uint32_t not_finite_name;
 };
 
 static void put(const struct exporting *exporting, struct item item)
@@ -115,6 +119,15 @@ static void put_gap(struct exporting *exporting, struct item item)
                                             .begin = item.time};
 }
 
+static bool can_hold(struct exporting *exporting, const struct item *item)
+{
+    if (__builtin_isfinite(item->value) || !exporting->export->format->finite_only)
+        return true;
+    if (!exporting->not_finite++)
+        exporting->not_finite_name = item->name;
+    return false;
+}
+
 static void visit(void *context, const struct trace_event *event)
 {
     struct exporting *exporting = context;
@@ -136,7 +149,7 @@ static void visit(void *context, const struct trace_event *event)
                sieve_keeps_moment(&export->sieve, event->thread, event->time);
         item.type = ITEM_MARK + (event->type - TRACE_MARK);
         item.value = event->type == TRACE_SAMPLE ? (long double)event->sample : event->value;
-        kept &= __builtin_isfinite(item.value);
+        kept = kept && can_hold(exporting, &item);
     } else if (event->type == TRACE_GAP) {
         put_gap(exporting, item);
     } else if (TRACE_TYPE(event->type) & MESSAGE_TYPES) {
@@ -164,6 +177,11 @@ static int write_items(struct export *export)
     EACH (gap, &exporting.gaps)
         put(&exporting, *gap);
     int unwritten = export->format->finish(export);
+    if (exporting.not_finite)
+        tare_log("%s has no NaN or infinity, so such values are left out: %" PRIu64
+                 ", the first of \"%s\"; ctf and otf2 keep them",
+                 export->format->name, exporting.not_finite,
+                 trace->names.items[exporting.not_finite_name].text);
     for (size_t i = 0; i < trace->threads.count; i++)
         free(exporting.kept[i].items);
     free(exporting.kept);

@@ -61,6 +61,7 @@ struct format {
     int (*start)(struct export *export);
     void (*put)(struct export *export, const struct item *item);
     int (*finish)(struct export *export); /* also after a failure, if `start` has succeeded */
+    bool finite_only;                     /* it cannot hold NaN or an infinity */
 };
 
 extern const struct format chrome_format, paje_format, otf2_format, ctf_format, folded_format;

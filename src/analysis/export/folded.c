@@ -60,4 +60,4 @@ static int finish(struct export *export)
     return 0;
 }
 
-const struct format folded_format = {"folded", false, spell, start, put, finish};
+const struct format folded_format = {"folded", false, spell, start, put, finish, false};

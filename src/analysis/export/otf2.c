@@ -254,4 +254,4 @@ static int finish(struct export *export)
     return error;
 }
 
-const struct format otf2_format = {"otf2", true, spell, start, put, finish};
+const struct format otf2_format = {"otf2", true, spell, start, put, finish, false};

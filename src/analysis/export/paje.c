@@ -152,4 +152,4 @@ static int finish(struct export *export)
     return 0;
 }
 
-const struct format paje_format = {"paje", false, spell, start, put, finish};
+const struct format paje_format = {"paje", false, spell, start, put, finish, true};
