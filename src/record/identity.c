@@ -103,6 +103,13 @@ static uint64_t job_named_by_launcher(void)
     return 0;
 }
 
+uint64_t tare_launch_id(void)
+{
+    uint64_t job = secure_getenv("MPI_LOCALRANKID") ? hydra_job() : 0;
+
+    return job ? job : job_named_by_launcher();
+}
+
 uint64_t tare_run_id(bool job_only)
 {
     const char *given = secure_getenv("TARE_RUN");
@@ -113,8 +120,7 @@ uint64_t tare_run_id(bool job_only)
         uint64_t number = strtoull(given, &end, 16);
         return number && !*end ? number : tare_hash_text(given);
     }
-    uint64_t job = secure_getenv("MPI_LOCALRANKID") ? hydra_job() : 0;
-    job = job ? job : job_named_by_launcher();
+    uint64_t job = tare_launch_id();
     return job || job_only ? job : tree_id();
 }
 

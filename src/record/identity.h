@@ -7,6 +7,10 @@
  * started with TARE_TRACE. 0 when there is no job and `job_only` is set. */
 uint64_t tare_run_id(bool job_only);
 
+/* The launcher's name for this process's MPI_COMM_WORLD, whatever TARE_RUN says, or 0. It is equal
+ * on all ranks, or their messages would not be paired. */
+uint64_t tare_launch_id(void);
+
 /* False for the other ranks of a job, which need not repeat a notice. */
 bool tare_is_first_rank(void);
 
