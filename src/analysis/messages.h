@@ -15,17 +15,30 @@ struct message_point {
     bool known;
 };
 
-/* It is matched if `sent` and `received` are both known. */
 struct message {
     uint64_t communicator, bytes;
     int32_t sender, receiver, tag;
-    unsigned flags; /* of the send */
+    uint8_t flags;  /* of the send, and REQUEST_CANCELLED */
+    bool taken;     /* by a receive; `received` is still unknown if that was freed */
+    bool uncertain; /* which one took it, as when threads race for one envelope */
     struct message_point sent, send_done, posted, received, probed;
 };
 
+/* Whether it is known when it was sent and when it arrived. */
 static inline bool is_matched(const struct message *message)
 {
     return message->sent.known && message->received.known;
+}
+
+static inline bool is_cancelled(const struct message *message)
+{
+    return message->flags & REQUEST_CANCELLED;
+}
+
+/* Whether one of its ends is missing. */
+static inline bool is_unmatched(const struct message *message)
+{
+    return !is_cancelled(message) && !(message->sent.known && message->taken);
 }
 
 struct member {
@@ -38,8 +51,8 @@ struct member {
 
 struct collective {
     uint64_t communicator;
-    uint32_t size;
-    int32_t root; /* its rank in the communicator, or TRACE_MPI_ANY */
+    uint32_t size, present; /* members, and those of them that are in the trace */
+    int32_t root;           /* its process, or TRACE_MPI_ANY */
     enum trace_operation operation;
     enum trace_flow flow;
     bool blocking;
@@ -73,12 +86,11 @@ struct exchange {
     ARRAY(struct member) members;
     ARRAY(struct collective) collectives;
     ARRAY(struct thread_roles) threads;
-    struct tare_map ranks; /* communicator, world rank -> its rank there */
-    uint64_t unmatched;
+    struct tare_map ranks; /* communicator, process -> its rank there */
+    uint64_t unmatched, cancelled;
 };
 
-/* Reads nothing if the trace has no rank. Where measured clocks still let a message arrive before
- * it is sent, it moves whole nodes of the trace by the least that prevents it. */
+/* Reads nothing if the trace has no rank. It aligns the trace's clocks, as clocks.h describes. */
 int exchange_read(struct exchange *exchange, struct trace *trace);
 void exchange_free(struct exchange *exchange);
 

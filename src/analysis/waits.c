@@ -30,6 +30,24 @@ static void add_collectives(wait_list *list, const struct exchange *exchange)
     free(latest);
 }
 
+static void note_missing_partners(struct waits *waits, const struct exchange *exchange,
+                                  const struct trace *trace)
+{
+    const struct trace_thread *threads = trace->threads.items;
+
+    EACH (message, &exchange->messages) {
+        if (message->received.known && !message->sent.known)
+            waits[threads[message->received.thread].process].partial[WAIT_LATE_SENDER] = true;
+        if (message->send_done.known && !message->taken)
+            waits[threads[message->send_done.thread].process].partial[WAIT_LATE_RECEIVER] = true;
+    }
+    EACH (member, &exchange->members) {
+        const struct collective *collective = &exchange->collectives.items[member->collective];
+        if (collective->present < collective->size)
+            waits[threads[member->started.thread].process].partial[WAIT_COLLECTIVE] = true;
+    }
+}
+
 static int by_call_longest_first(const void *left, const void *right)
 {
     const struct wait *a = left, *b = right;
@@ -56,5 +74,6 @@ struct waits *waits_of(const struct exchange *exchange, const struct trace *trac
             waits[trace->threads.items[wait->thread].process].ns[wait->cause] +=
                 wait->end - wait->begin;
     free(list.items);
+    note_missing_partners(waits, exchange, trace);
     return waits;
 }

@@ -8,16 +8,19 @@
  *   receive      TRACE_MPI_POST        TRACE_MPI_RECEIVE, or TRACE_MPI_DONE if it got nothing
  *   collective   TRACE_MPI_COLLECTIVE  TRACE_MPI_DONE
  *
- * Peers and roots are ranks in MPI_COMM_WORLD. A communicator's id is the same on all its members,
- * and differs between jobs. Calls that fail, and messages to or from MPI_PROC_NULL, leave none. */
+ * Peers and roots are ranks in MPI_COMM_WORLD. A communicator's id is the same on all its members.
+ * Calls that move nothing, and messages to or from MPI_PROC_NULL, leave none. */
 #pragma once
 
 #include "format/format.h"
 
+/* A property: the launcher's name of the job. Where a process has it, ids recur in other jobs. */
+#define TRACE_MPI_JOB "job"
+
 enum trace_mpi_type {
     TRACE_MPI_SEND = TRACE_MPI_FIRST, /* struct trace_message; flags: REQUEST_*, SEND_* */
-    TRACE_MPI_POST,         /* struct trace_message with 0 bytes, and maybe wildcards; REQUEST_* */
-    TRACE_MPI_RECEIVE,      /* struct trace_message; flags: REQUEST_* */
+    TRACE_MPI_POST,         /* struct trace_message, maybe with wildcards; flags: REQUEST_* */
+    TRACE_MPI_RECEIVE,      /* the same; wildcards stay where MPI did not tell what arrived */
     TRACE_MPI_DONE,         /* uint32_t request; flags: REQUEST_* */
     TRACE_MPI_COLLECTIVE,   /* struct trace_collective; flags: REQUEST_* */
     TRACE_MPI_PROBE,        /* struct trace_envelope of a message that a probe has found */
@@ -29,7 +32,7 @@ enum trace_mpi_type {
 enum {
     REQUEST_BLOCKING = 1,  /* starts and completes in one call */
     REQUEST_CANCELLED = 2, /* TRACE_MPI_DONE: nothing was transferred */
-    REQUEST_ABANDONED = 4, /* TRACE_MPI_DONE: freed or failed, so its true end is not known */
+    REQUEST_ABANDONED = 4, /* freed or failed, so its true end is not known */
     SEND_SYNCHRONOUS = 8,  /* with none of these three, the send is in standard mode */
     SEND_BUFFERED = 16,
     SEND_READY = 32,

@@ -33,6 +33,7 @@ struct trace_process {
     uint64_t clock_uncertainty_ns; /* against rank 0; 0 if it was not measured */
     int64_t clock_offset_ns;       /* by how much its clock was ahead */
     double clock_drift;            /* and the fraction by which it was faster */
+    uint32_t job;                  /* of a rank: equal for those of one MPI_COMM_WORLD */
     bool truncated;
     bool replaced;                       /* by exec: a later file has the same pid */
     int64_t end;                         /* its exit, or else the last time known */
@@ -55,12 +56,19 @@ struct trace_thread {
     struct trace_stream *stream;       /* the reader's own */
 };
 
+/* Ranks `first` to `last` of a job of `ranks` have no file. */
+struct trace_missing {
+    uint32_t job;
+    int32_t ranks, first, last;
+};
+
 /* Processes are sorted by rank (those without come last) and then by start, and threads by process
  * and then by start. There may be none of either, if every file was cut short. */
 struct trace {
     ARRAY(struct trace_name) names;
     ARRAY(struct trace_process) processes;
     ARRAY(struct trace_thread) threads;
+    ARRAY(struct trace_missing) missing; /* by job and rank; none while it is being followed */
     uint64_t bytes;
     int64_t end; /* no event is later */
 };
@@ -99,6 +107,15 @@ int trace_refresh(struct trace *trace);
 /* Makes each process later by its entry of `shifts`, which is not negative. No cursor is open. */
 void trace_shift(struct trace *trace, const int64_t *shifts);
 
+/* Adds shift_ns + drift * time to the times of a process. */
+struct trace_correction {
+    double shift_ns, drift;
+    uint64_t uncertainty_ns; /* against the first process's clock; 0 if that is not known */
+};
+
+/* Takes one for each process. No cursor is open. */
+void trace_correct(struct trace *trace, const struct trace_correction *corrections);
+
 /* The last value of `key`, or NULL. */
 const char *trace_property(const struct trace_process *process, const char *key);
 
@@ -108,7 +125,8 @@ static inline uint32_t trace_name_of(const struct trace_process *process, uint32
     return id < process->names.count ? process->names.items[id] : TRACE_NO_NAME;
 }
 
-/* Logs what a user must know: truncated files, killed processes, dropped events, thinning. */
+/* Logs what a user must know: truncated files, killed processes, dropped events, thinning,
+ * missing ranks. */
 void trace_log_notices(const struct trace *trace);
 
 /* Any number of cursors may be open at once, over any number of files. Opening one gives NULL when

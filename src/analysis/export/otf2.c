@@ -89,6 +89,7 @@ static int start(struct export *export)
     OTF2_Archive_SetSerialCollectiveCallbacks(archive->archive);
     OTF2_Archive_SetCreator(archive->archive, PACKAGE_STRING);
     OTF2_Archive_OpenEvtFiles(archive->archive);
+    otf2_number_members(export, archive);
     archive->free_locations = NEW(uint32_t, export->trace->processes.count);
     EACH (thread, &export->trace->threads)
         add_location(archive, thread->process);
@@ -123,13 +124,23 @@ static void put_span(const struct export *export, struct archive *archive, const
     }
 }
 
+static uint32_t rank_in(const struct export *export, uint64_t communicator, uint32_t process)
+{
+    const uint64_t *rank =
+        tare_map_find(&((const struct archive *)export->state)->ranks, communicator, process);
+
+    return rank ? *rank : OTF2_UNDEFINED_UINT32;
+}
+
 static void put_message(struct export *export, OTF2_EvtWriter *writer, const struct item *item)
 {
     const struct message *message = &export->exchange.messages.items[item->role.index];
     OTF2_CommRef communicator =
         reference(&((struct archive *)export->state)->communicators, message->communicator, 0);
-    uint32_t sender = *map_at(&export->exchange.ranks, message->communicator, message->sender),
-             receiver = *map_at(&export->exchange.ranks, message->communicator, message->receiver);
+    const struct trace_thread *threads = export->trace->threads.items;
+    uint32_t sender = rank_in(export, message->communicator, threads[message->sent.thread].process),
+             receiver =
+                 rank_in(export, message->communicator, threads[message->received.thread].process);
     bool blocking_send = message->flags & REQUEST_BLOCKING,
          blocking_receive =
              !message->posted.known || message->posted.call == message->received.call;
@@ -186,8 +197,7 @@ static void put_collective(struct export *export, OTF2_EvtWriter *writer, const 
         OTF2_EvtWriter_MpiCollectiveEnd(writer, NULL, item->time, operations[collective->operation],
                                         reference(&((struct archive *)export->state)->communicators,
                                                   collective->communicator, 0),
-                                        collective->root < 0 ? OTF2_UNDEFINED_UINT32
-                                                             : (uint32_t)collective->root,
+                                        rank_in(export, collective->communicator, collective->root),
                                         member->sent, member->received);
 }
 
@@ -248,6 +258,7 @@ static int finish(struct export *export)
     tare_map_free(&archive->spans);
     tare_map_free(&archive->metrics);
     tare_map_free(&archive->communicators);
+    tare_map_free(&archive->ranks);
     free(archive->locations.items);
     free(archive->free_locations);
     free(archive);

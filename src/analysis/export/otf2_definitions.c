@@ -92,11 +92,35 @@ static void define_metrics(const struct trace *trace, struct archive *archive)
     free(metrics);
 }
 
+static int by_communicator_and_rank(const void *left, const void *right)
+{
+    const struct tare_map_entry *a = left, *b = right;
+
+    return a->a != b->a ? COMPARE(a->a, b->a) : COMPARE(a->value, b->value);
+}
+
+void otf2_number_members(const struct export *export, struct archive *archive)
+{
+    const struct tare_map *ranks = &export->exchange.ranks;
+    ARRAY(struct tare_map_entry) members = {0};
+    uint64_t place = 0;
+
+    for (size_t i = 0; i < ranks->capacity; i++)
+        if (ranks->entries[i].used)
+            *PUSH(&members) = ranks->entries[i];
+    SORT(&members, by_communicator_and_rank);
+    EACH (member, &members) {
+        place = member > members.items && member[-1].a == member->a ? place + 1 : 0;
+        *map_at(&archive->ranks, member->a, member->b) = place;
+    }
+    free(members.items);
+}
+
 /* Group 0 has a location for each rank that is in the trace, and each communicator's group has
  * places in that one. */
 static void define_communicators(const struct export *export, struct archive *archive)
 {
-    const struct tare_map *ranks = &export->exchange.ranks;
+    const struct tare_map *ranks = &archive->ranks;
     ARRAY(uint64_t)
     locations = {0}, *groups = NEW(__typeof__(locations), archive->communicators.count);
     struct tare_map places = {0};
@@ -104,14 +128,14 @@ static void define_communicators(const struct export *export, struct archive *ar
     EACH (process, &export->trace->processes) {
         if (process->header.rank < 0 || !process->thread_count)
             continue;
-        *map_at(&places, process->header.rank, 0) = locations.count;
+        *map_at(&places, process - export->trace->processes.items, 0) = locations.count;
         *PUSH(&locations) = process->first_thread;
     }
     for (size_t i = 0; i < ranks->capacity; i++) {
         const struct tare_map_entry *entry = &ranks->entries[i];
         const uint64_t *number =
             entry->used ? tare_map_find(&archive->communicators, entry->a, 0) : NULL;
-        if (number && entry->value < TRACE_DEPTH_MAX)
+        if (number)
             *AT(&groups[*number - 1], entry->value) = *map_at(&places, entry->b, 0);
     }
     if (archive->communicators.count)

@@ -14,6 +14,7 @@ const TITLES = new Map([
     ["counters", "Counters"], ["openmp", "Parallel regions"], ["barriers", "Barriers"],
     ["region_counters", "Counters by region (node-wide, and interpolated between samples)"],
     ["over_ranks", "Total time per rank"], ["ranks", "Ranks"], ["traffic", "Traffic"],
+    ["missing_ranks", "Ranks that are not in the trace"],
     ["tree", "Call tree"], ["threads", "Threads"],
 ]);
 

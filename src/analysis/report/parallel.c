@@ -99,6 +99,12 @@ void print_over_ranks(const struct report *report, struct page *page)
     free(order.items);
 }
 
+/* With partners missing, a wait is a lower bound, and 0 says nothing. */
+static long double wait_figure(const struct waits *waits, enum wait_cause cause)
+{
+    return waits->partial[cause] && !waits->ns[cause] ? NAN : (long double)waits->ns[cause];
+}
+
 void print_ranks(const struct report *report, struct page *page)
 {
     static const struct column columns[] = {{"rank", "rank", COLUMN_NUMBER, false},
@@ -116,16 +122,34 @@ void print_ranks(const struct report *report, struct page *page)
 
     table_begin(page, "ranks", "Ranks: waiting time, and clocks against rank 0", columns);
     EACH (process, &trace->processes) {
-        const int64_t *ns = waits[process - trace->processes.items].ns;
+        const struct waits *own = &waits[process - trace->processes.items];
+        bool measured = process->header.sync_count ||
+                        process->header.clock_domain == trace->processes.items->header.clock_domain;
+        bool aligned = measured || process->clock_uncertainty_ns;
         if (process->header.rank >= 0)
             ROW(page, FIGURE(process->header.rank), WORDS(process->header.host),
-                FIGURE(process->end - process->start), FIGURE(ns[WAIT_LATE_SENDER]),
-                FIGURE(ns[WAIT_LATE_RECEIVER]), FIGURE(ns[WAIT_COLLECTIVE]),
-                FIGURE(process->clock_offset_ns), FIGURE(process->clock_uncertainty_ns),
-                FIGURE(1e6 * process->clock_drift + 0.0));
+                FIGURE(process->end - process->start), FIGURE(wait_figure(own, WAIT_LATE_SENDER)),
+                FIGURE(wait_figure(own, WAIT_LATE_RECEIVER)),
+                FIGURE(wait_figure(own, WAIT_COLLECTIVE)),
+                FIGURE(aligned ? (long double)process->clock_offset_ns : NAN),
+                FIGURE(aligned ? (long double)process->clock_uncertainty_ns : NAN),
+                FIGURE(measured || process->clock_drift ? 1e6 * process->clock_drift + 0.0 : NAN));
     }
     table_end(page);
     free(waits);
+}
+
+void print_missing_ranks(const struct report *report, struct page *page)
+{
+    static const struct column columns[] = {{"first_rank", "from rank", COLUMN_NUMBER, false},
+                                            {"last_rank", "to rank", COLUMN_NUMBER, false},
+                                            {"ranks", "in a job of", COLUMN_NUMBER, false},
+                                            {0}};
+
+    table_begin(page, "missing_ranks", "Ranks that are not in the trace", columns);
+    EACH (missing, &report->trace->missing)
+        ROW(page, FIGURE(missing->first), FIGURE(missing->last), FIGURE(missing->ranks));
+    table_end(page);
 }
 
 struct traffic {
@@ -152,12 +176,14 @@ void print_traffic(const struct report *report, struct page *page)
     struct tare_map indexes = {0};
 
     EACH (message, &report->exchange.messages) {
+        if (is_cancelled(message))
+            continue;
         uint64_t *index = map_at(&indexes, message->sender, message->receiver);
         *index = *index ? *index : pairs.count + 1;
         struct traffic *pair = AT(&pairs, *index - 1);
         *pair =
             (struct traffic){message->sender, message->receiver, pair->messages + 1,
-                             pair->bytes + message->bytes, pair->unmatched + !is_matched(message)};
+                             pair->bytes + message->bytes, pair->unmatched + is_unmatched(message)};
     }
     SORT(&pairs, by_ranks);
     table_begin(page, "traffic", "Traffic matrix of point-to-point messages", columns);

@@ -103,6 +103,7 @@ void report_print(const struct report *report, struct page *page)
                   {print_barriers, VIEW_OPENMP, false},
                   {print_over_ranks, VIEW_RANKS | VIEW_SUMMARY, false},
                   {print_ranks, VIEW_RANKS | VIEW_SUMMARY, true},
+                  {print_missing_ranks, VIEW_RANKS | VIEW_SUMMARY, false},
                   {print_traffic, VIEW_TRAFFIC | VIEW_SUMMARY, true}};
 
     for (size_t i = 0; i < COUNT_OF(tables); i++)

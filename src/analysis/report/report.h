@@ -53,6 +53,7 @@ void print_teams(const struct report *report, struct page *page);
 void print_barriers(const struct report *report, struct page *page);
 void print_over_ranks(const struct report *report, struct page *page);
 void print_ranks(const struct report *report, struct page *page);
+void print_missing_ranks(const struct report *report, struct page *page);
 void print_traffic(const struct report *report, struct page *page);
 
 /* By name: each region's share of the counters with this unit that overlap no other, or NAN. From

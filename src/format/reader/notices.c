@@ -1,6 +1,7 @@
 /* Each kind of notice is one line, however many files it concerns. */
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/log.h"
 #include "format/reader/private.h"
@@ -71,6 +72,29 @@ static void log_runs(const struct reader *reader)
     }
 }
 
+/* Names the first job's ranks, as far as a line has room. */
+static void log_missing_ranks(const struct trace *trace)
+{
+    const struct trace_missing *missing = trace->missing.items;
+    char list[128];
+    size_t named = 0, length = 0;
+
+    if (!trace->missing.count)
+        return;
+    for (; named < trace->missing.count && missing[named].job == missing->job &&
+           length < sizeof list - sizeof ", 2147483646-2147483647";
+         named++) {
+        length += sprintf(list + length, "%s%d", named ? ", " : "", missing[named].first);
+        if (missing[named].last > missing[named].first)
+            length += sprintf(list + length, "-%d", missing[named].last);
+    }
+    bool one = trace->missing.count == 1 && missing->first == missing->last;
+    tare_log("%s %s of %d%s %s not in the trace, so waits for %s are not counted",
+             one ? "rank" : "ranks", list, missing->ranks,
+             named < trace->missing.count ? ", and more," : "", one ? "is" : "are",
+             one ? "it" : "them");
+}
+
 void trace_log_notices(const struct trace *trace)
 {
     const struct reader *reader = (const struct reader *)trace;
@@ -84,4 +108,5 @@ void trace_log_notices(const struct trace *trace)
     log_files(reader, is_thinned, "tracing was thinned, so some calls are only in the totals");
     log_dropped(trace);
     log_runs(reader);
+    log_missing_ranks(trace);
 }

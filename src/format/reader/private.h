@@ -119,6 +119,9 @@ int thread_read_tallies(struct trace_file *file, struct trace_thread *thread);
 /* timeline.c: gives every process and thread its times, and sorts them. */
 int reader_lay_timeline(struct reader *reader);
 
+/* jobs.c, once the processes are sorted. */
+int reader_find_jobs(struct reader *reader);
+
 /* labels.c */
 int reader_label(struct reader *reader);
 

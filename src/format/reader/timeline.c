@@ -47,7 +47,7 @@ static uint64_t synced_ns(const struct trace_header *speaker, uint64_t ns)
 static uint64_t real_ns(const struct trace_header *chief, const struct trace_header *speaker,
                         uint64_t ns)
 {
-    if (!is_synced(speaker))
+    if (!speaker->sync_count) /* rank 0 of another job has a clock of its own */
         return speaker->realtime_ns + (ns - speaker->first.ns);
     return chief->realtime_ns + (synced_ns(speaker, ns) - synced_ns(chief, chief->first.ns));
 }
@@ -159,6 +159,30 @@ void trace_shift(struct trace *trace, const int64_t *shifts)
 {
     for (size_t i = 0; i < trace->processes.count; i++)
         trace->processes.items[i].file->first_time += shifts[i];
+    start_at_zero(trace);
+}
+
+/* What its raw clock read at time 0. */
+static uint64_t raw_origin(const struct trace_process *process)
+{
+    return process->header.first.ns - process->file->first_time;
+}
+
+void trace_correct(struct trace *trace, const struct trace_correction *corrections)
+{
+    struct trace_process *processes = trace->processes.items;
+
+    for (size_t i = 0; i < trace->processes.count; i++) {
+        struct trace_file *file = processes[i].file;
+        file->first_time +=
+            llround(corrections[i].shift_ns + corrections[i].drift * (double)file->first_time);
+        file->ns_per_tick *= 1 + corrections[i].drift;
+        if (!corrections[i].uncertainty_ns)
+            continue;
+        processes[i].clock_offset_ns = raw_origin(&processes[i]) - raw_origin(&processes[0]);
+        processes[i].clock_drift = 1 / (1 + corrections[i].drift) - 1;
+        processes[i].clock_uncertainty_ns = corrections[i].uncertainty_ns;
+    }
     start_at_zero(trace);
 }
 

@@ -101,7 +101,8 @@ int trace_refresh(struct trace *trace)
 
     for (size_t i = 0; !error && i < reader->files.count; i++)
         error = update_file(reader->files.items[i]);
-    if (error || (error = reader_lay_timeline(reader)))
+    if (error || (error = reader_lay_timeline(reader)) ||
+        (!reader->following && (error = reader_find_jobs(reader))))
         return error;
     return reader_label(reader);
 }
@@ -181,6 +182,7 @@ void trace_close(struct trace *trace)
     free(trace->threads.items);
     free(trace->processes.items);
     free(trace->names.items);
+    free(trace->missing.items);
     free(reader->files.items);
     tare_names_free(&reader->paths);
     tare_names_free(&reader->names);

@@ -1,0 +1,112 @@
+/* For a given drift, the bounds leave an interval of offsets at time 0. Its ends are concave and
+ * convex in the drift, so each question here is a search for one peak. */
+#include "analysis/clock_fit.h"
+
+#include <math.h>
+
+#define DRIFT_MAX 500e-6 /* as much as NTP allows a clock */
+
+enum {
+    SEARCH_STEPS = 64
+};
+
+/* `sign` is 1 for lower bounds and -1 for upper ones. */
+struct side {
+    const struct clock_bound *bounds;
+    size_t count;
+    double sign;
+};
+
+/* Only the corners of the convex hull can be the tightest for some drift. */
+static struct side hull(struct clock_bound *bounds, size_t count, double sign)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        struct clock_bound c = bounds[i];
+        for (; kept >= 2; kept--) {
+            struct clock_bound a = bounds[kept - 2], b = bounds[kept - 1];
+            double turn = (b.offset - a.offset) * (c.time - a.time) -
+                          (c.offset - a.offset) * (b.time - a.time);
+            if (sign * turn > 0 || b.time == a.time || c.time == b.time)
+                break;
+        }
+        bounds[kept++] = c;
+    }
+    return (struct side){bounds, kept, sign};
+}
+
+/* The tightest bound on the offset at `time`. */
+static double limit(const struct side *side, double drift, double time)
+{
+    double tightest = -INFINITY;
+
+    for (size_t i = 0; i < side->count; i++)
+        tightest = fmax(tightest, side->sign * (side->bounds[i].offset +
+                                                drift * (time - side->bounds[i].time)));
+    return side->sign * tightest;
+}
+
+/* How far the limit of `upper` lies above that of `lower`. One that is NULL counts as 0. */
+struct gap {
+    const struct side *lower, *upper;
+    double time;
+};
+
+static double width(struct gap gap, double drift)
+{
+    return (gap.upper ? limit(gap.upper, drift, gap.time) : 0) -
+           (gap.lower ? limit(gap.lower, drift, gap.time) : 0);
+}
+
+static double drift_of_widest(struct gap gap, double low, double high)
+{
+    for (int step = 0; step < SEARCH_STEPS; step++) {
+        double third = (high - low) / 3;
+        if (width(gap, low + third) < width(gap, high - third))
+            low += third;
+        else
+            high -= third;
+    }
+    return (low + high) / 2;
+}
+
+/* The last drift from `inside` towards `outside` that the bounds allow. */
+static double last_allowed(struct gap gap, double inside, double outside)
+{
+    for (int step = 0; step < SEARCH_STEPS; step++) {
+        double middle = (inside + outside) / 2;
+        *(width(gap, middle) >= 0 ? &inside : &outside) = middle;
+    }
+    return inside;
+}
+
+/* The middle, but for what a few close messages leave open: most clocks drift little. */
+static double likely_drift(double low, double high)
+{
+    double middle = (low + high) / 2;
+
+    return low > 0 ? fmin(middle, 2 * low) : high < 0 ? fmax(middle, 2 * high) : 0;
+}
+
+struct clock_line clock_fit(struct clock_bound *lower_bounds, size_t lower_count,
+                            struct clock_bound *upper_bounds, size_t upper_count, double end)
+{
+    struct side lower = hull(lower_bounds, lower_count, 1),
+                upper = hull(upper_bounds, upper_count, -1);
+    struct gap both = {&lower, &upper, 0};
+    double best = drift_of_widest(both, -DRIFT_MAX, DRIFT_MAX);
+    double low = last_allowed(both, best, -DRIFT_MAX), high = last_allowed(both, best, DRIFT_MAX);
+    double drift = likely_drift(low, high);
+    double shift = (limit(&lower, drift, 0) + limit(&upper, drift, 0)) / 2;
+    /* The width is negative where a clock has wandered, so that no line fits. */
+    double uncertainty = fabs(width(both, drift)) / 2;
+
+    for (int at_end = 0; at_end < 2; at_end++) {
+        double time = at_end ? end : 0, offset = shift + drift * time;
+        struct gap above = {NULL, &upper, time}, below = {&lower, NULL, time};
+        uncertainty = fmax(uncertainty, width(above, drift_of_widest(above, low, high)) - offset);
+        uncertainty = fmax(uncertainty, width(below, drift_of_widest(below, low, high)) + offset);
+    }
+    return (struct clock_line){1 + drift, shift, uncertainty};
+}
