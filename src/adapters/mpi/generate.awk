@@ -1,31 +1,47 @@
-# Writes a wrapper for each row of calls.table, whose first lines describe its form.
+# Expands calls.table, whose first lines describe its form, into one line for each function:
+# CALL(name, (parameters), (arguments), (parameters as words), (before), (after), (first), persistent)
 
-function wrap(name, parameters,    list, count, i, arguments) {
+function or_nothing(code) {
+    return code ? code : "(void)0"
+}
+
+function print_call(name, parameters, persistent,    list, count, i, wide, arguments, words) {
     count = split(parameters, list, /, */)
     for (i = 1; i <= count; i++) {
+        wide = list[i] ~ /^MPI_(Count|Offset) [a-z_]*$/
         sub(/\[\]$/, "", list[i])
         sub(/.*[ *]/, "", list[i])
         arguments = arguments (i > 1 ? ", " : "") list[i]
+        words = words (i > 1 ? ", " : "") (wide ? "int64_t " : "word ") list[i]
     }
-    printf "WRAPPER(%s, (%s), (%s), (%s), (%s))\n", name, parameters, arguments == "void" ? "" : arguments,
-        before ? before : "(void)0", after ? after : "(void)0"
+    printf "CALL(%s, (%s), (%s), (%s), (%s), (%s), (%s), %d)\n", name, parameters, arguments, words,
+        or_nothing(hook["before"]), or_nothing(hook["after"]), or_nothing(hook["first"]), persistent
 }
 
-function finish_row(    count, names, i) {
+function print_sizes(name, parameters, persistent,    large) {
+    large = parameters
+    gsub(/COUNT|PLACE/, "int", parameters)
+    print_call(name, parameters, persistent)
+    if (gsub(/COUNT/, "MPI_Count", large) + gsub(/PLACE/, "MPI_Aint", large))
+        print_call(name "_c", large, persistent)
+}
+
+function finish_row(    count, names, i, persistent, immediate) {
     count = split(row_names, names, / +/)
     for (i = 1; i <= count; i++) {
+        persistent = sub(/\*$/, "", names[i])
         immediate = sub(/\+$/, "", names[i])
-        wrap(names[i], parameters)
+        print_sizes(names[i], parameters, 0)
         if (immediate)
-            wrap("I" tolower(substr(names[i], 1, 1)) substr(names[i], 2), parameters ", MPI_Request *request")
+            print_sizes("I" tolower(substr(names[i], 1, 1)) substr(names[i], 2), parameters ", MPI_Request *request", 0)
+        if (persistent)
+            print_sizes(names[i] "_init", parameters ", MPI_Info info, MPI_Request *request", 1)
     }
-    row_names = before = after = ""
+    split("", hook)
 }
 
-BEGIN { print "#include \"adapters/mpi/wrapper.h\"" }
 /^#/ || !NF { next }
-$1 == "before" { sub(/^ *before +/, ""); before = $0; next }
-$1 == "after" { sub(/^ *after +/, ""); after = $0; next }
+/^ / { word = $1; sub(/^ *[a-z]+ +/, ""); hook[word] = $0; next }
 {
     finish_row()
     row_names = parameters = $0

@@ -115,48 +115,14 @@ static void load_openmp(struct adapters wishes, char *const *command, const char
     }
 }
 
-static char *mpi_soname(const char *libraries)
-{
-    const char *found = strstr(libraries, "\tlibmpi.so");
-
-    found = found ? found : strstr(libraries, "\tlibmpich.so");
-    return found ? text_of("%.*s", (int)strcspn(found + 1, " \n"), found + 1) : NULL;
-}
-
-static bool is_launcher(const char *program)
-{
-    const char *name = basename(program);
-
-    return strncmp(name, "mpirun", strlen("mpirun")) == 0 ||
-           strncmp(name, "mpiexec", strlen("mpiexec")) == 0 || strcmp(name, "srun") == 0;
-}
-
-/* Wrappers that were built for another MPI would crash the program. */
-static void load_mpi(struct adapters wishes, const char *program, const char *libraries)
-{
-    OWNED *theirs = mpi_soname(libraries);
-
-    if (!theirs && !wishes.in_job && !is_launcher(program))
-        return;
-    OWNED *answer = ask_loader((char *[]){MPI_WRAPPERS, NULL}, "");
-    OWNED *ours = mpi_soname(answer);
-    if (ours && (!theirs || strcmp(ours, theirs) == 0))
-        prepend("LD_PRELOAD", MPI_WRAPPERS);
-    else if (theirs)
-        tare_log("MPI events are absent: the program uses %s, and tare was built for %s; build "
-                 "tare with "
-                 "that MPI's mpicc",
-                 theirs, ours ? ours : "no MPI");
-}
-
 void adapters_load(struct adapters wishes, char *const *command)
 {
     OWNED *libraries = ask_loader(command, "");
 
     if (!wishes.no_openmp)
         load_openmp(wishes, command, libraries);
-    if (!wishes.no_mpi)
-        load_mpi(wishes, command[0], libraries);
+    if (!wishes.no_mpi && access(MPI_WRAPPERS, R_OK) == 0)
+        prepend("LD_PRELOAD", MPI_WRAPPERS);
     if (getenv("TARE_FUNCTIONS") || strstr(libraries, INSTRUMENTED))
         prepend("LD_PRELOAD", FUNCTION_HOOKS);
 }

@@ -1,0 +1,69 @@
+#include "adapters/mpi/dispatch/family.h"
+
+#include <dlfcn.h>
+#include <fnmatch.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "adapters/mpi/dispatch/objects.h"
+#include "base/array.h"
+#include "record/identity.h"
+
+/* A soname's number is its maker's promise of an ABI. The symbol tells whose promise it is, since
+ * Open MPI 1.10 had the number 12 too. */
+static const struct family {
+    const char *name, *soname, *symbol, *module;
+} families[] = {
+    {"Open MPI", "libmpi*.so.40*", "ompi_mpi_comm_world", TARE_LIBDIR "/libtare-mpi-openmpi.so"},
+    {"MPICH", "libmpi*.so.12*", "MPIR_Dup_fn", TARE_LIBDIR "/libtare-mpi-mpich.so"},
+};
+
+void *from_libtare(const char *name)
+{
+    void *libtare = dlopen(TARE_LIBDIR "/libtare.so.1", RTLD_NOW);
+
+    return libtare ? dlsym(libtare, name) : NULL;
+}
+
+static const struct family *family_of(void *library)
+{
+    for (size_t i = 0; library && i < COUNT_OF(families); i++)
+        if (fnmatch(families[i].soname, object_name(library), 0) == 0 &&
+            dlsym(library, families[i].symbol))
+            return &families[i];
+    return NULL;
+}
+
+static bool notice_is_due(void)
+{
+    static atomic_bool given;
+    __auto_type is_first_rank = FROM_LIBTARE(tare_is_first_rank);
+
+    return !atomic_exchange(&given, true) && is_first_rank && is_first_rank();
+}
+
+const struct module *module_for(void *library)
+{
+    const struct family *family = family_of(library);
+    void *loaded = family ? dlopen(family->module, RTLD_NOW) : NULL;
+    const struct module *module = loaded ? dlsym(loaded, "tare_mpi_module") : NULL;
+    const char *name = object_name(library);
+
+    if (module && module->attach(library))
+        return module;
+    if (!notice_is_due())
+        return NULL;
+    if (!family)
+        NOTICE("MPI events are absent: %s has the ABI of neither Open MPI 3 to 5 nor MPICH", name);
+    else if (module)
+        NOTICE("MPI events of %s are absent: it lacks functions of MPI 3, or is the second %s in "
+               "this process",
+               name, family->name);
+    else if (access(family->module, F_OK) == 0)
+        NOTICE("MPI events are absent: %s cannot be loaded", family->module);
+    else
+        NOTICE("MPI events are absent: the program uses %s, and tare was built without the headers "
+               "of %s; build it again with MPICC set to that MPI's mpicc",
+               name, family->name);
+    return NULL;
+}

@@ -1,0 +1,104 @@
+/* No lock is taken here, since a caller may be a constructor, which holds the loader's. Threads
+ * that race each add an equal route. */
+#include "adapters/mpi/dispatch/route.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "adapters/mpi/dispatch/family.h"
+#include "adapters/mpi/dispatch/objects.h"
+
+/* No tool wraps it, so it tells which object is the MPI library. */
+#define SIGN_OF_MPI "PMPI_Get_version"
+
+const struct route *_Atomic global_route;
+static const struct route *_Atomic local_routes;
+
+/* Texts in place of pointers, which the loader would have to relocate in every process. */
+static const char names[CALL_COUNT][40] = {
+#define CALL(name, ...) "PMPI_" #name,
+#include "src/adapters/mpi/calls.h"
+};
+
+static const char *name_of(unsigned index)
+{
+    return index < CALL_COUNT ? names[index] + 1 : names[index - CALL_COUNT];
+}
+
+/* As the loader searches: the global scope first. `scope` may be NULL. */
+static void *next_definition(void *scope, const char *name)
+{
+    void *found = dlsym(RTLD_NEXT, name);
+
+    return found || !scope ? found : object_symbol(scope, name);
+}
+
+static void fill(struct route *route, void *scope, const void *called)
+{
+    const void *sign = next_definition(scope, SIGN_OF_MPI);
+    void *library = object_open(sign ? sign : called);
+    const struct module *module = module_for(library);
+
+    for (unsigned i = 0; i < 2 * CALL_COUNT; i++) {
+        void *next = next_definition(scope, name_of(i));
+        bool is_tool = next && (!library || next != dlsym(library, name_of(i)));
+        if (is_tool)
+            object_open(next); /* like the library, it must stay while a route leads there */
+        route->targets[i] = (struct target){next, module ? module->wrappers[i % CALL_COUNT] : NULL,
+                                            i >= CALL_COUNT, is_tool};
+    }
+}
+
+/* A library that came by dlopen with RTLD_LOCAL, as under Python, sees an MPI that RTLD_NEXT does
+ * not, and two such libraries may each see their own. */
+static const struct target *add_route(unsigned index, const void *caller)
+{
+    const char *name = name_of(index);
+    bool in_global_scope = dlsym(RTLD_NEXT, name);
+    void *scope = object_open_with(name, caller);
+    void *called = next_definition(scope, name);
+    struct route *route = called ? calloc(1, sizeof *route) : NULL;
+
+    if (route && in_global_scope && dlsym(RTLD_NEXT, SIGN_OF_MPI)) {
+        fill(route, NULL, called);
+        global_route = route;
+    } else if (route) {
+        fill(route, scope, called);
+        object_extent(caller, &route->start, &route->end);
+        route->older = local_routes;
+        while (!atomic_compare_exchange_weak(&local_routes, &route->older, route))
+            ;
+    }
+    if (scope)
+        dlclose(scope);
+    if (route)
+        return &route->targets[index];
+    NOTICE(called ? "%s fails, since memory has run out"
+                  : "%s fails, since no library of this process defines it; if the program is "
+                    "linked with -ltare-mpi, put -Wl,--no-as-needed before MPI's library",
+           name);
+    return NULL;
+}
+
+static int fail(void)
+{
+    return 16; /* MPI_ERR_OTHER of Open MPI, and MPI_ERR_INTERN of MPICH */
+}
+
+const struct target *target_find(unsigned index, const void *caller)
+{
+    static const struct target failing = {.next = fail};
+
+    for (const struct route *route = local_routes; route; route = route->older)
+        if ((uintptr_t)caller >= route->start && (uintptr_t)caller < route->end &&
+            route->targets[index].next)
+            return &route->targets[index];
+
+    int saved_errno = errno;
+    const struct target *target = add_route(index, caller);
+    dlerror(); /* our failed searches are not the program's */
+    errno = saved_errno;
+    return target ? target : &failing;
+}

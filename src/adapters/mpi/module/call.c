@@ -1,0 +1,67 @@
+#include "adapters/mpi/module/call.h"
+
+#include "adapters/mpi/module/requests.h"
+
+_Thread_local __attribute__((tls_model("initial-exec"))) enum place place;
+_Atomic bool records_messages, threads_share_mpi;
+pthread_mutex_t tables_mutex = PTHREAD_MUTEX_INITIALIZER;
+
+/* glibc's longjmp runs the handlers of this list for the frames that it leaves. They are part of
+ * its ABI, but no header declares them any more. */
+void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*handler)(void *),
+                           void *argument);
+void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
+
+static void finish(void *context)
+{
+    struct call *call = context;
+
+    if (RARELY(call->left))
+        return;
+    call->left = true;
+    if (RARELY(!call->end))
+        call_returned(call);
+    if (RARELY(call->status))
+        finish_failed_transfer(call);
+    if (call->count)
+        release(call);
+    tare_end_at(call->region, call->end);
+    place = call->outer;
+    *call->errno_address = call->saved_errno;
+}
+
+void call_enter(struct call *call, const struct target *target, const char *name,
+                _Atomic tare_region_t *region)
+{
+    call->errno_address = &errno;
+    call->saved_errno = errno;
+    if (RARELY(!*region))
+        *region = tare_region_of_kind(name, KIND_MPI);
+    call->region = *region;
+    call->outer = place;
+    call->end = call->count = 0;
+    call->recorded = records_messages;
+    call->some_pending = call->left = false;
+    call->status = NULL;
+    /* Only the outermost, since calls of user-level threads need not end in order. */
+    if (place == IN_PROGRAM)
+        _pthread_cleanup_push(&call->on_jump, finish, call);
+    place = target->is_tool ? IN_TOOL : IN_LIBRARY;
+    tare_begin_at(call->region, call->begin = tare_now());
+}
+
+bool call_took_effect(struct call *call, int error)
+{
+    int class = MPI_ERR_UNKNOWN;
+
+    mpi.Error_class(error, &class);
+    call->some_pending = class == MPI_ERR_IN_STATUS;
+    return call->some_pending || class == MPI_ERR_TRUNCATE;
+}
+
+void call_leave(struct call *call)
+{
+    if (call->outer == IN_PROGRAM && !call->left)
+        _pthread_cleanup_pop(&call->on_jump, false);
+    finish(call);
+}

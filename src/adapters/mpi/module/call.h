@@ -1,0 +1,104 @@
+/* One MPI call of the program, from its begin to its end. */
+#pragma once
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "adapters/mpi/interface.h"
+#include "adapters/mpi/module/library.h"
+#include "base/hot.h"
+#include "format/mpi.h"
+#include "timing/adapter.h"
+
+/* Whose code a thread runs, as far as its wrappers know. */
+enum place {
+    IN_PROGRAM,
+    IN_LIBRARY, /* which calls PMPI_ for its own work; a call of MPI_ is a callback's */
+    IN_TOOL,    /* which may call either */
+};
+
+/* The arguments of a blocking receive, and of the send that goes with it. */
+struct transfer {
+    MPI_Comm comm;
+    int source, source_tag, peer, tag;
+    MPI_Count count;
+    MPI_Datatype type;
+};
+
+enum {
+    FEW_REQUESTS = 16
+};
+
+struct call {
+    struct _pthread_cleanup_buffer on_jump;
+    tare_region_t region;
+    enum place outer;
+    uint64_t begin, end; /* `end` is 0 until the library returns */
+    int *errno_address, saved_errno;
+    bool recorded;     /* with its messages, and not only as a region */
+    bool some_pending; /* it failed, and its statuses say which requests are complete */
+    bool left;
+
+    int count; /* of the requests that it was given */
+    const void *handles;
+    struct request **claimed;
+
+    MPI_Status *status; /* of `transfer`, until that is recorded */
+    int saved_source;
+    union {
+        struct transfer transfer;
+        struct {
+            MPI_Comm handle;
+            uint64_t id;
+        } freed;
+        struct request *own_claimed[FEW_REQUESTS];
+    };
+    MPI_Status own_statuses[FEW_REQUESTS];
+};
+
+#pragma GCC visibility push(hidden)
+
+extern _Thread_local __attribute__((tls_model("initial-exec"))) enum place place;
+
+/* From when a traced process has started MPI. */
+extern _Atomic bool records_messages;
+
+/* The tables need a lock only where several threads may call MPI at once. */
+extern _Atomic bool threads_share_mpi;
+extern pthread_mutex_t tables_mutex;
+
+/* `region` caches that of `name`. */
+void call_enter(struct call *call, const struct target *target, const char *name,
+                _Atomic tare_region_t *region);
+
+/* Whether a call that returned this error has still moved its messages. */
+bool call_took_effect(struct call *call, int error);
+
+/* However the call is left: by a return, an exception, a longjmp or the end of its thread. */
+void call_leave(struct call *call);
+
+#pragma GCC visibility pop
+
+HOT bool is_programs_call(const struct target *target)
+{
+    return !RARELY(place != IN_PROGRAM) || (place == IN_LIBRARY && !target->is_pmpi);
+}
+
+HOT void call_returned(struct call *call)
+{
+    call->end = tare_now();
+    call->saved_errno = *call->errno_address;
+}
+
+HOT void tables_lock(void)
+{
+    if (threads_share_mpi)
+        pthread_mutex_lock(&tables_mutex);
+}
+
+HOT void tables_unlock(void)
+{
+    if (threads_share_mpi)
+        pthread_mutex_unlock(&tables_mutex);
+}

@@ -1,0 +1,99 @@
+#include "adapters/mpi/module/job.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+#include "adapters/mpi/module/requests.h"
+#include "base/array.h"
+#include "record/identity.h"
+
+static _Atomic bool has_world; /* between MPI_Init and MPI_Finalize */
+static ARRAY(MPI_Session) sessions;
+
+bool job_group(MPI_Group *group)
+{
+    if (has_world)
+        return mpi.Comm_group(MPI_COMM_WORLD, group) == MPI_SUCCESS;
+    tables_lock();
+    bool any = sessions.count;
+    MPI_Session session = any ? sessions.items[0] : 0;
+    tables_unlock();
+    return any && mpi.Group_from_session_pset(session, "mpi://WORLD", group) == MPI_SUCCESS;
+}
+
+/* A spawned job may have its parent's name. */
+static void start_recording(struct trace_header *header, bool spawned)
+{
+    static _Atomic bool named;
+    MPI_Group everyone;
+    char name[32];
+
+    if (!job_group(&everyone))
+        return;
+    mpi.Group_size(everyone, &header->ranks);
+    mpi.Group_rank(everyone, &header->rank);
+    mpi.Group_free(&everyone);
+    records_messages = true;
+    if (atomic_exchange(&named, true))
+        return;
+    snprintf(name, sizeof name, "%" PRIx64 "%s", tare_launch_id(), spawned ? " spawned" : "");
+    tare_trace_property(TRACE_MPI_JOB, name);
+}
+
+void job_start(struct call *call)
+{
+    struct trace_header *header = tare_trace_header();
+    int started = false, threading;
+    MPI_Comm parent;
+
+    /* Serial stubs ahead of the library may have taken the call. */
+    if (!header || mpi.Initialized(&started) != MPI_SUCCESS || !started)
+        return;
+    mpi.Query_thread(&threading);
+    if (threading == MPI_THREAD_MULTIPLE)
+        threads_share_mpi = true;
+    has_world = true;
+    mpi.Comm_get_parent(&parent);
+    start_recording(header, parent != MPI_COMM_NULL);
+    world = communicator_find(MPI_COMM_WORLD);
+    start_collective(call, world, COLLECTIVE_INIT, FLOW_ALL_TO_ALL, TRACE_MPI_ANY, 0, 0, NULL,
+                     false);
+}
+
+void job_finish(struct call *call)
+{
+    start_collective(call, world, COLLECTIVE_FINALIZE, FLOW_ALL_TO_ALL, TRACE_MPI_ANY, 0, 0, NULL,
+                     false);
+    has_world = false;
+    if (!sessions.count)
+        abandon_all(call->end);
+}
+
+/* Each session has a level of threading of its own, and any thread may start one. */
+void job_start_session(MPI_Session session)
+{
+    struct trace_header *header = tare_trace_header();
+
+    if (!header || !mpi.Group_from_session_pset)
+        return;
+    threads_share_mpi = true;
+    tables_lock();
+    MPI_Session *kept = ARRAY_APPEND(&sessions);
+    if (kept)
+        *kept = session;
+    tables_unlock();
+    start_recording(header, false);
+}
+
+void job_finish_session(struct call *call, const MPI_Session *session)
+{
+    tables_lock();
+    for (size_t i = 0; session && i < sessions.count; i++)
+        if (sessions.items[i] == *session)
+            sessions.items[i] = sessions.items[--sessions.count];
+    bool was_last = !sessions.count && !has_world;
+    tables_unlock();
+    if (was_last)
+        abandon_all(call->begin);
+}

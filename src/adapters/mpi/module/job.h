@@ -1,0 +1,16 @@
+/* This process's place in its job, from MPI_Init or from a session. */
+#pragma once
+
+#include "adapters/mpi/module/call.h"
+
+#pragma GCC visibility push(hidden)
+
+void job_start(struct call *call);
+void job_finish(struct call *call);
+void job_start_session(MPI_Session session);
+void job_finish_session(struct call *call, const MPI_Session *session);
+
+/* Gives the group of all its processes, which the caller frees. */
+bool job_group(MPI_Group *group);
+
+#pragma GCC visibility pop

@@ -1,0 +1,145 @@
+#include "adapters/mpi/module/table.h"
+
+#include <string.h>
+
+#include "base/log.h"
+#include "base/map.h"
+
+/* Handles recur, so their entries stay. */
+static struct tare_map requests;
+
+static void log_shortage(void)
+{
+    static _Atomic bool logged;
+
+    if (!logged)
+        tare_log("out of memory: some MPI messages will lack their ends");
+    logged = true;
+}
+
+void request_finish(struct request *request, const MPI_Status *status, unsigned flags,
+                    uint64_t ticks)
+{
+    request->active = false;
+    if (RARELY(request->has_send))
+        record_done(request->send, flags, ticks);
+    record_completion(&request->operation, request->lacks_status ? NULL : status, flags, ticks);
+}
+
+static void abandon(struct request *request, uint64_t ticks)
+{
+    if (request->active)
+        request_finish(request, NULL, request->cancelled ? REQUEST_CANCELLED : REQUEST_ABANDONED,
+                       ticks);
+    request->persistent = false;
+}
+
+struct request *request_add(enum handle_kind kind, uint64_t handle, uint64_t ticks)
+{
+    uint64_t *slot = tare_map_add(&requests, handle, kind);
+    struct request *request = slot ? (struct request *)*slot : NULL;
+
+    if (RARELY(request && request->claimed)) {
+        request->replaced = true;
+        request = NULL;
+    }
+    if (RARELY(slot && !request))
+        *slot = (uintptr_t)(request = calloc(1, sizeof *request));
+    if (RARELY(!request)) {
+        log_shortage();
+        return NULL;
+    }
+    /* Operations that were complete at once may all have one handle. */
+    if (request->active)
+        request_finish(request, NULL,
+                       request->operation.type == TRACE_MPI_POST ? REQUEST_ABANDONED : 0, ticks);
+    request->handle = handle;
+    request->persistent = request->cancelled = request->lacks_status = request->has_send = false;
+    request->partitions = request->unready = 0;
+    return request;
+}
+
+struct request *request_find(enum handle_kind kind, uint64_t handle)
+{
+    const uint64_t *slot = tare_map_find(&requests, handle, kind);
+    struct request *request = slot ? (struct request *)*slot : NULL;
+
+    return request && (request->active || request->persistent) ? request : NULL;
+}
+
+uint64_t claimed_handle(const struct call *call, int index)
+{
+    _Static_assert(sizeof(MPI_Message) == sizeof(MPI_Request), "one reads as the other");
+    MPI_Request handle;
+
+    memcpy(&handle, (const MPI_Request *)call->handles + index, sizeof handle);
+    return (uintptr_t)handle;
+}
+
+HOT void claim_all(struct call *call, enum handle_kind kind, int count, const void *handles)
+{
+    call->handles = handles;
+    tables_lock();
+    for (int i = 0; i < count; i++) {
+        struct request *request = request_find(kind, claimed_handle(call, i));
+        call->claimed[i] = request && !request->claimed ? request : NULL;
+        if (request)
+            request->claimed = true;
+    }
+    call->count = count;
+    tables_unlock();
+}
+
+void claim(struct call *call, int count, const MPI_Request *handles, MPI_Status **statuses)
+{
+    bool ignored = statuses && *statuses == MPI_STATUSES_IGNORE;
+    MPI_Status *own = call->own_statuses;
+
+    if (!handles || count <= 0)
+        return;
+    call->claimed = call->own_claimed;
+    if (count > FEW_REQUESTS) {
+        if (!(call->claimed = calloc(count, sizeof *call->claimed + ignored * sizeof *own)))
+            return log_shortage();
+        own = (MPI_Status *)(call->claimed + count);
+    }
+    if (ignored)
+        *statuses = own;
+    claim_all(call, OF_REQUEST, count, handles);
+}
+
+void claim_message(struct call *call, const MPI_Message *message)
+{
+    call->claimed = call->own_claimed;
+    if (message)
+        claim_all(call, OF_MESSAGE, 1, message);
+}
+
+void release(struct call *call)
+{
+    tables_lock();
+    for (int i = 0; i < call->count; i++) {
+        struct request *request = call->claimed[i];
+        if (!request)
+            continue;
+        if (request->replaced || claimed_handle(call, i) != request->handle)
+            abandon(request, call->end);
+        request->claimed = false;
+        if (RARELY(request->replaced))
+            free(request);
+    }
+    tables_unlock();
+    if (RARELY(call->claimed != call->own_claimed))
+        free(call->claimed);
+}
+
+void abandon_all(uint64_t ticks)
+{
+    tables_lock();
+    for (size_t i = 0; i < requests.capacity; i++) {
+        struct request *request = (struct request *)requests.entries[i].value;
+        if (requests.entries[i].used && request && !request->claimed)
+            abandon(request, ticks);
+    }
+    tables_unlock();
+}
