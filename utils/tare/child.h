@@ -5,13 +5,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "relay.h"
+
 struct child {
     pid_t pid; /* 0 if there is no command, and then a signal ends the wait */
-    int gate, status;
+    int gate, terminal, status;
     sigset_t signals;
+    struct relay relay;
 };
 
-/* Forks a process that waits for child_release. It inherits the environment as it is now. */
+/* Forks a process that waits for child_release. It inherits the environment as it is now.
+ * `command` is the tail of main's arguments. From here on, signals wait for child_wait. */
 int child_prepare(struct child *child, char **command);
 void child_cancel(struct child *child);
 

@@ -1,0 +1,12 @@
+#!/bin/bash
+# Under tare record and tare stat, a command gets the signals that it gets alone.
+# shellcheck source=tests/support/script.sh
+. "$SOURCE/tests/support/script.sh"
+need python3 pgrep
+build "$CC" signals "$SOURCE/tests/command/signals.c"
+ulimit -c 0
+
+check() { timeout 120 python3 "$SOURCE/tests/command/signals.py" "$@"; }
+check
+check tare record --force -o trace -e timing:::clock:wall_ns --
+check tare stat -o totals -e timing:::clock:wall_ns --
