@@ -10,6 +10,7 @@
 
 #define TRACE_MAGIC "\x89tare\r\n\x1a"
 #define TRACE_SUFFIX ".tare"
+#define LATER_RUN "run." /* and a number from 2: a trace inside the folder of an earlier one */
 
 enum {
     TRACE_VERSION = 1,

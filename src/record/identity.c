@@ -1,178 +1,137 @@
 #include "record/identity.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/array.h"
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/map.h"
+#include "record/claim.h"
+#include "record/proc.h"
 
-/* Static, as the first probe may run on a signal handler's small stack. */
-static char text[128 << 10];
+/* Where this process's run is. The child of a fork keeps it. */
+static struct {
+    char asked[PATH_MAX], folder[PATH_MAX];
+    struct claim claim;
+    uint64_t run;
+} place;
 
-/* Reads the start of a file into `text`, and returns its length. */
-static size_t read_text(const char *path)
+/* A program may clear its environment before its first probe. */
+__attribute__((constructor)) static void remember_claim(void)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? 0 : read(fd, text, sizeof text - 1);
+    const char *claim = secure_getenv(CLAIM_VARIABLE);
 
-    if (fd >= 0)
-        close(fd);
-    length = length > 0 ? length : 0;
-    text[length] = '\0';
-    return length;
+    if (claim && !place.run)
+        strncpy(place.claim.path, claim, sizeof place.claim.path - 1);
 }
 
-static size_t read_process_file(long pid, const char *name)
+static int make_folder(const char *path)
 {
-    char path[64];
-
-    snprintf(path, sizeof path, "/proc/%ld/%s", pid, name);
-    return read_text(path);
+    return mkdir(path, 0777) == 0 || errno == EEXIST ? 0 : -errno;
 }
 
-/* As proc(5) numbers them. */
-enum {
-    PARENT = 4,
-    START_TIME = 22
-};
-
-static long process_field(long pid, int field)
+int tare_make_folders(const char *folder)
 {
-    read_process_file(pid, "stat");
-    const char *space = strrchr(text, ')');
-    for (int i = 2; space && i < field; i++)
-        space = strchr(space + 1, ' ');
-    return space ? strtol(space, NULL, 10) : 0;
-}
+    static char path[PATH_MAX];
+    int error = make_folder(folder), cause = 0;
 
-static uint64_t mix(uint64_t hash, const char *more)
-{
-    return hash * 0x9e3779b97f4a7c15 + tare_hash_text(more);
-}
-
-/* The oldest ancestor that was started with TARE_TRACE. Setting a variable of our own would change
- * the program's environment. */
-static uint64_t tree_id(void)
-{
-    static const char variable[] = "TARE_TRACE=";
-    long root = getpid(), parent;
-
-    while ((parent = process_field(root, PARENT)) > 0 &&
-           memmem(text, read_process_file(parent, "environ"), variable, strlen(variable)))
-        root = parent;
-    return (uint64_t)process_field(root, START_TIME) << 22 | root;
-}
-
-/* MPICH's launcher names its job in no variable, but gives each node's proxy the same address. */
-static uint64_t hydra_job(void)
-{
-    static const char option[] = "hydra_pmi_proxy\0--control-port";
-
-    for (long pid = getppid(); pid > 0; pid = process_field(pid, PARENT)) {
-        const char *found = memmem(text, read_process_file(pid, "cmdline"), option, sizeof option);
-        if (found)
-            return tare_hash_text(found + sizeof option);
+    if (error != -ENOENT)
+        return error;
+    strncpy(path, folder, sizeof path - 1);
+    for (char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        error = make_folder(path);
+        cause = error == -ENOENT ? cause : error;
+        *slash = '/';
     }
-    return 0;
+    error = make_folder(folder);
+    return error == -ENOENT && cause ? cause : error;
 }
 
-static uint64_t job_named_by_launcher(void)
+static bool join_recorder(const char *folder)
 {
-    /* Of PMIx (Open MPI, srun), Cray's PALS, Intel MPI, Flux and Slurm. Each is equal on all ranks;
-     * Slurm's step is not when mpirun starts its own rank 0, so the first match stands. */
-    static const char *const jobs[][2] = {
-        {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"},
-        {"PALS_APID"},
-        {"I_MPI_HYDRA_UUID"},
-        {"FLUX_JOB_ID"},
-        {"SLURM_STEP_ID", "SLURM_JOB_ID"},
-    };
+    const char *claim = secure_getenv(CLAIM_VARIABLE);
 
-    for (size_t i = 0; i < COUNT_OF(jobs); i++) {
-        const char *id = secure_getenv(jobs[i][0]);
-        const char *more = jobs[i][1] ? secure_getenv(jobs[i][1]) : NULL;
-        if (id)
-            return mix(tare_hash_text(id), more ? more : "");
-    }
-    return 0;
+    if (claim)
+        strncpy(place.claim.path, claim, sizeof place.claim.path - 1);
+    place.run = tare_claim_run(place.claim.path);
+    return tare_claim_is_in(place.claim.path, folder);
 }
 
-uint64_t tare_launch_id(void)
+/* Without `tare record` nobody can be asked for another folder, so a later run gets its own. */
+static void find_free_folder(const char *folder)
 {
-    uint64_t job = secure_getenv("MPI_LOCALRANKID") ? hydra_job() : 0;
+    struct tare_job job = tare_job();
+    uint64_t tree = job_tree_id();
+    struct claimant who = {job.id ? job.id : tree, job.id && job.rank ? job.rank : tree, tree};
+    int error, number = 1;
 
-    return job ? job : job_named_by_launcher();
+    while (!(error = tare_make_folders(place.folder)) &&
+           ((error = tare_claim_take(&place.claim, place.folder, who, false)) == -EEXIST ||
+            error == -EALREADY))
+        snprintf(place.folder, sizeof place.folder, "%s/" LATER_RUN "%d", folder, ++number);
+    place.run = who.job + (error ? 0 : place.claim.round);
+    if (error)
+        place.claim.path[0] = '\0';
+    else if (number > 1 && place.claim.is_new && tare_is_first_rank())
+        tare_log("%s holds an earlier trace; this one is in %s", folder, place.folder);
 }
 
-uint64_t tare_run_id(bool job_only)
+static void find_place(const char *folder)
 {
-    const char *given = secure_getenv("TARE_RUN");
-    char *end;
-
-    /* `tare record` passes its own id on in hexadecimal. A user may give any word. */
-    if (given && *given) {
-        uint64_t number = strtoull(given, &end, 16);
-        return number && !*end ? number : tare_hash_text(given);
-    }
-    uint64_t job = tare_launch_id();
-    return job || job_only ? job : tree_id();
+    if (strcmp(place.asked, folder) == 0)
+        return;
+    strncpy(place.asked, folder, sizeof place.asked - 1);
+    strncpy(place.folder, folder, sizeof place.folder - 1);
+    if (!join_recorder(folder))
+        find_free_folder(folder);
 }
 
-bool tare_is_first_rank(void)
+static int create_in_place(struct tare_file *file, const struct trace_header *header,
+                           uint64_t max_size)
 {
-    static const char *const variables[] = {"PMIX_RANK", "PMI_RANK", "PALS_RANKID",
-                                            "FLUX_TASK_RANK", "SLURM_PROCID"};
+    int error = tare_make_folders(place.folder);
 
-    for (size_t i = 0; i < COUNT_OF(variables); i++)
-        if (secure_getenv(variables[i]))
-            return strcmp(secure_getenv(variables[i]), "0") == 0;
-    return true;
+    error = error ? error : tare_file_create(file, place.folder, header, max_size);
+    if (!place.claim.path[0])
+        return error;
+    /* A file that is made where the claim cannot be seen is in another folder of the same name. */
+    int unlisted = error ? error : tare_claim_add(place.claim.path, basename(file->path));
+    if (error || unlisted == -ENOENT)
+        claim_complain(place.claim.path, unlisted);
+    return error;
 }
 
 static uint64_t clock_domain(const char *host)
 {
-    uint64_t hash = read_text("/proc/sys/kernel/random/boot_id") ? mix(0, text) : mix(0, host);
+    struct proc_text boot = proc_read("/proc/sys/kernel/random/boot_id");
+    uint64_t hash = tare_hash_text(boot.length ? boot.bytes : host) * 0x9e3779b97f4a7c15;
 
-    read_text("/proc/self/timens_offsets");
-    return mix(hash, text);
-}
-
-void tare_make_folders(const char *folder)
-{
-    snprintf(text, PATH_MAX, "%s/", folder);
-    for (char *slash = text; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(text, 0777);
-        *slash = '/';
-    }
+    return hash + tare_hash_text(proc_read("/proc/self/timens_offsets").bytes);
 }
 
 static void add_properties(struct tare_file *file)
 {
-    size_t length = read_text("/proc/self/cmdline");
+    struct proc_text command = proc_read("/proc/self/cmdline");
 
-    for (size_t i = 0; i + 1 < length; i++)
-        if (!text[i])
-            text[i] = ' ';
+    for (size_t i = 0; i + 1 < command.length; i++)
+        if (!command.bytes[i])
+            command.bytes[i] = ' ';
     tare_file_property(file, "program", program_invocation_short_name);
-    tare_file_property(file, "command", text);
+    tare_file_property(file, "command", command.bytes);
     tare_file_property(file, "clock", tare_clock_name());
 }
 
 int tare_identified_file(struct tare_file *file, const char *folder, uint32_t flags,
                          uint64_t max_size)
 {
-    struct trace_header header = {.flags = flags,
-                                  .pid = getpid(),
-                                  .parent_pid = getppid(),
-                                  .rank = -1,
-                                  .run = tare_run_id(false)};
+    find_place(folder);
+    struct trace_header header = {
+        .flags = flags, .pid = getpid(), .parent_pid = getppid(), .rank = -1, .run = place.run};
 
     gethostname(header.host, sizeof header.host - 1);
     header.clock_domain = clock_domain(header.host);
@@ -182,8 +141,7 @@ int tare_identified_file(struct tare_file *file, const char *folder, uint32_t fl
     header.latest[0] = (struct trace_anchor){now.ticks + 1000000,
                                              now.ns + (uint64_t)(1e6 * tare_clock_ns_per_tick())};
 
-    tare_make_folders(folder);
-    int error = tare_file_create(file, folder, &header, max_size);
+    int error = create_in_place(file, &header, max_size);
     if (error)
         return error;
     add_properties(file);

@@ -24,10 +24,17 @@ expect 'children, replacing it' 3 "$(column pair calls kill)"
 tare record -- ./workload pairs 1 2>err
 tare record -- ./workload pairs 2 2>err
 expect_match err 'the trace is in .*/tare-trace\.2$'
-TARE_TRACE=deep/bare ./workload pairs 4
-TARE_TRACE=deep/bare ./workload pairs 4
-expect 'two runs without the tool' 8 "$(column pair calls deep/bare)"
+TARE_TRACE=deep/bare sh -c './workload pairs 1; ./workload pairs 3'
+TARE_TRACE=deep/bare ./workload pairs 5 2>err
+expect_match err 'deep/bare holds an earlier trace; this one is in .*/deep/bare/run\.2$'
+expect 'two runs without the tool' '5 4' "$(column pair calls deep/bare/run.2) $(column pair calls deep/bare)"
+expect_match report.err 'later runs too.*deep/bare/run\.2'
+cp deep/bare/run.2/*.tare deep/bare
+expect 'two runs put together by hand' 9 "$(column pair calls deep/bare)"
 expect_match report.err 'more than one run'
+rm deep/bare/*.tare
+tare record -o deep/bare -- ./workload pairs 6
+expect 'a folder that was emptied' 6 "$(column pair calls deep/bare)"
 expect_status 127 tare record -o empty -e net:lo:rx_bytes -- ./misspelt
 expect_status 127 tare record -o failed -e net:lo:rx_bytes -- sh -c 'exit 127'
 tare report --csv --counters failed >counters

@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <inttypes.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -10,6 +11,8 @@
 #include "record/identity.h"
 #include "recording/adapters.h"
 #include "recording/folder.h"
+#include "recording/forward.h"
+#include "recording/outcome.h"
 #include "recording/samples.h"
 
 enum {
@@ -113,6 +116,7 @@ static void keep_own_events(event_list *events)
     events->count = kept;
 }
 
+/* Returns 0 once the command has run and ended. */
 static int sample_until_end(const struct request *request, const char *folder, struct child *child)
 {
     static struct samples samples;
@@ -120,7 +124,7 @@ static int sample_until_end(const struct request *request, const char *folder, s
     allow_many_descriptors();
     if (request->events.count && samples_open(&samples, folder, &request->events, child->pid)) {
         child_cancel(child);
-        return -1;
+        return -ECANCELED;
     }
     uint64_t interval =
         MIN(request->interval, samples.watch.poll_ns ? samples.watch.poll_ns : UINT64_MAX);
@@ -130,39 +134,69 @@ static int sample_until_end(const struct request *request, const char *folder, s
         samples_take(&samples);
     if (request->events.count)
         samples_close(&samples);
-    if (!ran) {
-        /* Or the corrected command would be refused for an earlier trace. */
-        if (request->events.count && folder_count_files(folder) == 1)
-            unlink(samples.file.path);
-    } else if (!request->adapters.in_job && !folder_count_files(folder)) {
-        tare_log("nothing was recorded: the command ran no region of tare.h, OpenMP or MPI");
-        if (samples_open(&samples, folder, &request->events, 0) == 0)
-            samples_close(&samples);
-    }
-    return 0;
+    if (request->events.count && !ran)
+        unlink(samples.file.path);
+    return ran ? 0 : -ENOEXEC;
+}
+
+static void prepare_environment(struct request *request, const struct folder *folder,
+                                char **command)
+{
+    OWNED *run = text_of("%" PRIx64, tare_claim_run(folder->claim.path));
+
+    setenv("TARE_TRACE", folder->path, 1);
+    setenv("TARE_RUN", run, 1);
+    setenv(CLAIM_VARIABLE, folder->claim.path, 1);
+    request->adapters.in_job = folder->in_job;
+    adapters_load(request->adapters, command);
+    forward_variables();
+}
+
+static void finish(const struct request *request, const struct folder *folder, int listener,
+                   char **command)
+{
+    static struct samples none;
+    bool left_out = request->adapters.no_openmp || request->adapters.no_mpi ||
+                    getenv("TARE_KINDS") || getenv("TARE_PAUSED");
+
+    /* A trace with no events can still be read. */
+    if (outcome_log(folder, listener, command, left_out) && !folder->in_job &&
+        samples_open(&none, folder->path, &request->events, 0) == 0)
+        samples_close(&none);
+    if (!request->folder && tare_is_first_rank() && access(folder->path, F_OK) == 0)
+        tare_log("the trace is in %s", folder->path);
+}
+
+static int record_in(struct request *request, const struct folder *folder, char **command)
+{
+    bool samples_node = request->events.count && tare_claim_node(folder->claim.path);
+    int listener = outcome_listen(folder);
+    struct child child;
+
+    if (folder->in_job && !samples_node)
+        keep_own_events(&request->events);
+    prepare_environment(request, folder, command);
+    int error = child_prepare(&child, command);
+    error = error ? error : sample_until_end(request, folder->path, &child);
+    /* Or the corrected command would be refused for an earlier trace. */
+    if (error && !folder->nested)
+        tare_claim_release(folder->claim.path, samples_node);
+    else if (!folder->nested)
+        finish(request, folder, listener, command);
+    tare_claim_settle(folder->claim.path);
+    if (listener >= 0)
+        close(listener);
+    return error && error != -ENOEXEC ? 1 : child_status(&child);
 }
 
 static int record(struct request *request, char **command)
 {
-    uint64_t run = tare_run_id(true);
-    struct child child;
+    struct folder folder;
+    int error = folder_prepare(&folder, request->folder, request->force);
+    int status = error ? 1 : record_in(request, &folder, command);
 
-    request->adapters.in_job = run != 0;
-    run = run ? run : clock_ns(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40;
-    OWNED *folder = folder_prepare(request->folder, run, request->force);
-    OWNED *run_text = text_of("%" PRIx64, run);
-    if (!folder)
-        return 1;
-    if (request->adapters.in_job && request->events.count && !folder_claim_node(folder, run))
-        keep_own_events(&request->events);
-    setenv("TARE_TRACE", folder, 1);
-    setenv("TARE_RUN", run_text, 1);
-    adapters_load(request->adapters, command);
-    if (child_prepare(&child, command) || sample_until_end(request, folder, &child))
-        return 1;
-    if (!request->folder && tare_is_first_rank())
-        tare_log("the trace is in %s", folder);
-    return child_status(&child);
+    free(folder.path);
+    return status;
 }
 
 static int run(int argc, char **argv)

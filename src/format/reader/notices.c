@@ -1,7 +1,9 @@
 /* Each kind of notice is one line, however many files it concerns. */
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "format/reader/private.h"
@@ -95,6 +97,16 @@ static void log_missing_ranks(const struct trace *trace)
              one ? "it" : "them");
 }
 
+static void log_later_runs(const struct reader *reader)
+{
+    char path[PATH_MAX];
+
+    snprintf(path, sizeof path, "%s/" LATER_RUN "2", reader->path);
+    if (access(path, F_OK) == 0)
+        tare_log("%s holds later runs too, such as %s; each is a trace of its own", reader->path,
+                 path);
+}
+
 void trace_log_notices(const struct trace *trace)
 {
     const struct reader *reader = (const struct reader *)trace;
@@ -109,4 +121,5 @@ void trace_log_notices(const struct trace *trace)
     log_dropped(trace);
     log_runs(reader);
     log_missing_ranks(trace);
+    log_later_runs(reader);
 }

@@ -2,96 +2,146 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <fnmatch.h>
-#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "analysis/memory.h"
 #include "analysis/output/destination.h"
+#include "base/clock.h"
 #include "base/log.h"
 #include "record/control.h"
 #include "record/identity.h"
 
 #define DEFAULT_FOLDER "tare-trace"
-#define CLAIM ".counters-"
 
-/* A file with no header yet may be one that another rank is just creating. */
-static bool is_of_another_run(int folder, const char *name, uint64_t run)
+static void add_if_trace_file(path_list *files, const char *folder, const char *name)
 {
-    struct trace_header header = {0};
-
-    if (strncmp(name, CLAIM, strlen(CLAIM)) == 0)
-        return strtoull(name + strlen(CLAIM), NULL, 16) != run;
-    if (fnmatch("*" TRACE_SUFFIX, name, FNM_PERIOD) != 0)
-        return false;
-    int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return errno != ENOENT;
-    bool whole = read(fd, &header, sizeof header) == sizeof header && header.host[0];
-    close(fd);
-    return whole && header.run != run;
+    if (fnmatch("*" TRACE_SUFFIX, name, FNM_PERIOD | FNM_PATHNAME) == 0)
+        *PUSH(files) = text_of("%s/%s", folder, name);
 }
 
-/* Whether other runs' files are there, or are still there after removing them. */
-static bool holds_other_runs(const char *path, uint64_t run, bool replace)
-{
-    DIR *folder = opendir(path);
-    bool found = false;
-
-    for (const struct dirent *entry; folder && !found && (entry = readdir(folder));) {
-        if (!is_of_another_run(dirfd(folder), entry->d_name, run))
-            continue;
-        if (replace)
-            unlinkat(dirfd(folder), CONTROL_FILE, 0);
-        found = !replace || (unlinkat(dirfd(folder), entry->d_name, 0) != 0 && errno != ENOENT);
-    }
-    if (folder)
-        closedir(folder);
-    return found;
-}
-
-char *folder_prepare(const char *wanted, uint64_t run, bool replace)
-{
-    OWNED *path = text_of("%s", wanted ? wanted : DEFAULT_FOLDER);
-
-    for (int number = 2; holds_other_runs(path, run, replace); number++) {
-        if (wanted) {
-            tare_log("%s holds an earlier trace%s; name another folder%s", path,
-                     replace ? " that cannot be removed" : "",
-                     replace ? "" : ", or give --force to replace it");
-            return NULL;
-        }
-        free(path);
-        path = text_of(DEFAULT_FOLDER ".%d", number);
-    }
-    tare_make_folders(path);
-    OWNED *inside = text_of("%s/.", path);
-    char *absolute = access(inside, W_OK | X_OK) == 0 ? realpath(path, NULL) : NULL;
-    if (!absolute)
-        cannot_write(path, errno);
-    return absolute;
-}
-
-bool folder_claim_node(const char *folder, uint64_t run)
-{
-    char host[HOST_NAME_MAX + 1] = "";
-
-    gethostname(host, HOST_NAME_MAX);
-    OWNED *path = text_of("%s/" CLAIM "%" PRIx64 "-%" PRIx64, folder, run, tare_hash_text(host));
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-    return fd >= 0 && close(fd) == 0;
-}
-
-int folder_count_files(const char *folder)
+void folder_list(path_list *files, const char *folder)
 {
     DIR *listing = opendir(folder);
-    int count = 0;
 
     for (const struct dirent *entry; listing && (entry = readdir(listing));)
-        count += fnmatch("*" TRACE_SUFFIX, entry->d_name, FNM_PERIOD) == 0;
+        add_if_trace_file(files, folder, entry->d_name);
     if (listing)
         closedir(listing);
-    return count;
+}
+
+int folder_list_claimed(path_list *files, const char *folder, const char *claim)
+{
+    char name[NAME_MAX + 2];
+    FILE *list = fopen(claim, "re");
+
+    if (!list)
+        return -errno;
+    while (fgets(name, sizeof name, list)) {
+        name[strcspn(name, "\n")] = '\0';
+        add_if_trace_file(files, folder, name);
+    }
+    fclose(list);
+    return 0;
+}
+
+void path_list_free(path_list *files)
+{
+    EACH (file, files)
+        free(*file);
+    free(files->items);
+}
+
+static int remove_all(const path_list *files)
+{
+    EACH (file, files) {
+        if (unlink(*file) != 0 && errno != ENOENT) {
+            tare_log("%s is of an earlier trace, and cannot be removed: %s; name another folder",
+                     *file, tare_error_text(errno));
+            return -ECANCELED;
+        }
+    }
+    return 0;
+}
+
+static void remove_control(const char *folder)
+{
+    OWNED *path = text_of("%s/" CONTROL_FILE, folder);
+
+    unlink(path);
+}
+
+/* The rank that seizes the folder has listed it before, when no other rank could write to it. */
+static int replace_other_job(const char *folder, uint64_t job)
+{
+    path_list files = {0};
+
+    remove_control(folder);
+    folder_list(&files, folder);
+    int result = tare_claim_seize(folder, job);
+    result = result > 0 ? remove_all(&files) : result;
+    path_list_free(&files);
+    return result;
+}
+
+/* Each rank removes only its own, as another may still be in that round or before it. */
+static int replace_last_round(const struct folder *folder, struct claimant who)
+{
+    char last[PATH_MAX];
+    path_list files = {0};
+
+    remove_control(folder->path);
+    tare_claim_path(last, folder->path, who, folder->claim.round - 1);
+    folder_list_claimed(&files, folder->path, last);
+    int error = remove_all(&files);
+    path_list_free(&files);
+    return error;
+}
+
+static int take(struct folder *folder, struct claimant who, bool replace)
+{
+    const char *outer = getenv(CLAIM_VARIABLE);
+
+    if (outer && tare_claim_is_in(outer, folder->path) && access(outer, F_OK) == 0) {
+        snprintf(folder->claim.path, sizeof folder->claim.path, "%s", outer);
+        folder->nested = folder->in_job = true;
+        return 0;
+    }
+    int error = tare_claim_take(&folder->claim, folder->path, who, replace);
+    if (error == -EEXIST && replace && !(error = replace_other_job(folder->path, who.job)))
+        error = tare_claim_take(&folder->claim, folder->path, who, replace);
+    return !error && replace && folder->claim.round ? replace_last_round(folder, who) : error;
+}
+
+static int take_at(struct folder *folder, const char *path, struct claimant who, bool replace)
+{
+    int error = tare_make_folders(path);
+
+    free(folder->path);
+    folder->path = error ? NULL : realpath(path, NULL);
+    if (!error)
+        error = folder->path ? take(folder, who, replace) : -errno;
+    return error == -EALREADY ? -EEXIST : error;
+}
+
+int folder_prepare(struct folder *folder, const char *wanted, bool replace)
+{
+    struct tare_job job = tare_job();
+    uint64_t self = clock_ns(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40;
+    struct claimant who = {job.id ? job.id : self, job.rank ? job.rank : self, self};
+    OWNED *path = text_of("%s", wanted ? wanted : DEFAULT_FOLDER);
+    int error;
+
+    *folder = (struct folder){.in_job = job.id != 0};
+    for (int number = 2; (error = take_at(folder, path, who, replace)) == -EEXIST && !wanted;) {
+        free(path);
+        path = text_of(DEFAULT_FOLDER ".%d", number++);
+    }
+    if (error == -EEXIST)
+        tare_log("%s holds an earlier trace; name another folder, or give --force to replace it",
+                 path);
+    else if (error && error != -ECANCELED)
+        cannot_write(path, error);
+    return error;
 }

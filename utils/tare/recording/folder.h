@@ -1,14 +1,25 @@
 /* The folder of a recording. The ranks of a job each call these at once, with no lock. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/array.h"
+#include "record/claim.h"
 
-/* Makes sure that `wanted` holds no other run, or for NULL picks a name. Returns the absolute path
- * from malloc, or NULL after logging why. */
-char *folder_prepare(const char *wanted, uint64_t run, bool replace);
+struct folder {
+    char *path; /* absolute, from malloc */
+    struct claim claim;
+    bool in_job; /* other ranks may record into it too */
+    bool nested; /* the claim is that of a `tare record` that has started this one */
+};
 
-/* True for one process of each node. */
-bool folder_claim_node(const char *folder, uint64_t run);
+/* Makes sure that `wanted` holds no other run, or for NULL picks a name. Failures are logged. */
+int folder_prepare(struct folder *folder, const char *wanted, bool replace);
 
-int folder_count_files(const char *folder);
+typedef ARRAY(char *) path_list;
+
+/* Appends the trace files that are in a folder. */
+void folder_list(path_list *files, const char *folder);
+
+/* Appends those that the processes of one claim have made. An error if the claim is gone. */
+int folder_list_claimed(path_list *files, const char *folder, const char *claim);
+
+void path_list_free(path_list *files);

@@ -1,0 +1,298 @@
+#include "record/claim.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/map.h"
+#include "base/signals.h"
+#include "format/format.h"
+
+#define ID "%016" PRIx64
+#define OWNERS "%s/.tare-run"
+#define OWNER OWNERS "/" ID
+#define SETTLED "/.settled-"
+
+enum {
+    ID_LENGTH = 16,
+    ROUNDS_MAX = 1 << 20,
+    ATTEMPTS = 100 /* each fails only because another process has succeeded */
+};
+
+/* Static, as the first probe may run on a signal handler's small stack. */
+static char from[PATH_MAX], to[PATH_MAX];
+
+/* A path that is too long becomes one that every call refuses for that reason. */
+__attribute__((format(printf, 2, 3))) static char *spell(char path[PATH_MAX], const char *format,
+                                                         ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    if (vsnprintf(path, PATH_MAX, format, arguments) >= PATH_MAX)
+        memset(path, '_', NAME_MAX + 1);
+    va_end(arguments);
+    return path;
+}
+
+/* Until `visit` returns true. opendir would call malloc. */
+static bool any_entry(const char *path, bool (*visit)(int folder, const char *name, uint64_t *id),
+                      uint64_t *id)
+{
+    static _Alignas(struct dirent64) char entries[32 << 10];
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool found = false;
+    ssize_t size;
+
+    if (folder < 0)
+        return false;
+    while (!found && (size = getdents64(folder, entries, sizeof entries)) > 0) {
+        for (ssize_t at = 0; !found && at < size;) {
+            const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
+            found = visit(folder, entry->d_name, id);
+            at += entry->d_reclen;
+        }
+    }
+    close(folder);
+    return found;
+}
+
+static bool is_trace_file(int folder, const char *name, uint64_t *id)
+{
+    const char *suffix = strrchr(name, '.');
+
+    (void)folder, (void)id;
+    return *name != '.' && suffix && strcmp(suffix, TRACE_SUFFIX) == 0;
+}
+
+static bool is_owner(int folder, const char *name, uint64_t *job)
+{
+    (void)folder;
+    *job = strtoull(name, NULL, 16);
+    return *job != 0;
+}
+
+/* Each file of an owner is named .KIND-RUN or .KIND-RUN-KEY. */
+static uint64_t run_in(const char *name)
+{
+    const char *dash = strchr(name, '-');
+
+    return dash ? strtoull(dash + 1, NULL, 16) : 0;
+}
+
+static bool remove_unless_of_job(int folder, const char *name, uint64_t *job)
+{
+    if (run_in(name) && run_in(name) - *job >= ROUNDS_MAX)
+        unlinkat(folder, name, 0);
+    return false;
+}
+
+static uint64_t owner_of(const char *folder)
+{
+    uint64_t job = 0;
+
+    any_entry(spell(from, OWNERS, folder), is_owner, &job);
+    return job;
+}
+
+/* A job that has written nothing yet may be about to. */
+static bool is_free(const char *folder, uint64_t owner)
+{
+    return (!owner || access(spell(from, OWNER SETTLED ID, folder, owner, owner), F_OK) == 0) &&
+           !any_entry(folder, is_trace_file, NULL);
+}
+
+/* A folder is never renamed onto one that has an entry. */
+static int become_first_owner(const char *folder, uint64_t job)
+{
+    spell(from, OWNERS "." ID, folder, clock_ns(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40);
+    if (mkdir(from, 0777) != 0)
+        return errno == EEXIST ? -EAGAIN : -errno;
+    int error = 0;
+    if (mkdir(spell(to, "%s/" ID, from, job), 0777) != 0 ||
+        rename(from, spell(to, OWNERS, folder)) != 0) {
+        error = errno == ENOTEMPTY || errno == EEXIST ? -EAGAIN : -errno;
+        rmdir(spell(to, "%s/" ID, from, job));
+        rmdir(from);
+    }
+    return error;
+}
+
+static int succeed_owner(const char *folder, uint64_t owner, uint64_t job)
+{
+    if (rename(spell(from, OWNER, folder, owner), spell(to, OWNER, folder, job)) != 0)
+        return errno == ENOENT || errno == ESTALE ? -EAGAIN : -errno;
+    any_entry(to, remove_unless_of_job, &job);
+    return 0;
+}
+
+static int own(const char *folder, uint64_t job, bool by_force)
+{
+    int error = -EAGAIN;
+
+    for (int attempt = 0; error == -EAGAIN && attempt < ATTEMPTS; attempt++) {
+        uint64_t owner = owner_of(folder);
+        if (owner == job)
+            return 0;
+        if (by_force || is_free(folder, owner))
+            error = owner ? succeed_owner(folder, owner, job) : become_first_owner(folder, job);
+        /* What stands in the way may be the work of a rank that was faster. */
+        else if (owner_of(folder) == owner)
+            return -EEXIST;
+    }
+    return error ? error : 1;
+}
+
+int tare_claim_seize(const char *folder, uint64_t job)
+{
+    return own(folder, job, true);
+}
+
+void tare_claim_path(char path[PATH_MAX], const char *folder, struct claimant who, uint32_t round)
+{
+    spell(path, OWNER "/.rank-" ID "-" ID, folder, who.job, who.job + round, who.rank);
+}
+
+/* A claim starts with its starter: the first that was appended. Returns its size so far. */
+static ssize_t read_starter(int fd, uint64_t *starter)
+{
+    char start[ID_LENGTH + 3] = "";
+    ssize_t size = pread(fd, start, sizeof start - 1, 0);
+
+    if (size > ID_LENGTH)
+        *starter = strtoull(start, NULL, 16);
+    return size;
+}
+
+/* Where the disk is too full for a starter, the claim is anyone's. */
+static bool join(int fd, struct claim *claim, uint64_t starter, bool *has_files)
+{
+    char line[ID_LENGTH + 2];
+    uint64_t first = starter;
+    ssize_t size = read_starter(fd, &first);
+
+    claim->is_new = size <= 0;
+    if (claim->is_new) {
+        tare_write_quietly(fd, line, snprintf(line, sizeof line, ID "\n", starter));
+        read_starter(fd, &first);
+    }
+    *has_files = size > ID_LENGTH + 1;
+    close(fd);
+    return first == starter;
+}
+
+int tare_claim_take(struct claim *claim, const char *folder, struct claimant who, bool replace)
+{
+    int owned = own(folder, who.job, false);
+    bool has_files = false;
+
+    if (owned < 0)
+        return owned;
+    for (claim->round = 0; claim->round < ROUNDS_MAX; claim->round++) {
+        bool may_begin =
+            !claim->round || replace || (has_files && !any_entry(folder, is_trace_file, NULL));
+        tare_claim_path(claim->path, folder, who, claim->round);
+        int fd = open(claim->path, O_RDWR | O_APPEND | O_CLOEXEC | (may_begin ? O_CREAT : 0), 0666);
+        if (fd < 0)
+            return may_begin ? -errno : -EALREADY;
+        if (join(fd, claim, who.starter, &has_files))
+            return 0;
+    }
+    return -EALREADY;
+}
+
+bool tare_claim_is_in(const char *claim, const char *folder)
+{
+    spell(from, OWNERS "/", folder);
+    return strncmp(claim, from, strlen(from)) == 0;
+}
+
+uint64_t tare_claim_run(const char *claim)
+{
+    return run_in(basename(claim));
+}
+
+static int owner_length(const char *claim)
+{
+    return (int)(basename(claim) - claim) - 1;
+}
+
+static bool create(const char *path)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+
+    return fd >= 0 && close(fd) == 0;
+}
+
+static const char *node_path(const char *claim)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+
+    gethostname(host, HOST_NAME_MAX);
+    return spell(from, "%.*s/.counters-" ID "-" ID, owner_length(claim), claim,
+                 tare_claim_run(claim), tare_hash_text(host));
+}
+
+bool tare_claim_node(const char *claim)
+{
+    return create(node_path(claim));
+}
+
+void tare_claim_release(const char *claim, bool node)
+{
+    if (node)
+        unlink(node_path(claim));
+    unlink(claim);
+}
+
+void tare_claim_settle(const char *claim)
+{
+    int length = owner_length(claim);
+
+    if (length > ID_LENGTH)
+        create(spell(from, "%.*s" SETTLED "%.*s", length, claim, ID_LENGTH,
+                     claim + length - ID_LENGTH));
+}
+
+int tare_claim_add(const char *claim, const char *name)
+{
+    int fd = open(claim, O_WRONLY | O_APPEND | O_CLOEXEC | O_NONBLOCK);
+
+    if (fd < 0)
+        return -errno;
+    spell(from, "%s\n", name);
+    int error = tare_write_quietly(fd, from, strlen(from));
+    close(fd);
+    tare_claim_settle(claim);
+    return error;
+}
+
+struct sockaddr_un tare_claim_address(const char *claim)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+
+    snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "tare-" ID, tare_hash_text(claim));
+    return address;
+}
+
+void claim_complain(const char *claim, int error)
+{
+    struct sockaddr_un address = tare_claim_address(claim);
+    struct complaint complaint = {.error = -error, .pid = getpid()};
+    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+    if (fd < 0)
+        return;
+    strncpy(complaint.program, program_invocation_short_name, sizeof complaint.program - 1);
+    sendto(fd, &complaint, sizeof complaint, MSG_NOSIGNAL, (struct sockaddr *)&address,
+           sizeof address);
+    close(fd);
+}

@@ -1,0 +1,5 @@
+/* Gets tare's variables to the other nodes of an mpirun that the command starts. */
+#pragma once
+
+/* After they are all set. */
+void forward_variables(void);

@@ -1,0 +1,153 @@
+#include "outcome.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/memory.h"
+#include "base/log.h"
+#include "program.h"
+#include "record/identity.h"
+
+enum {
+    RANKS_MAX = 1 << 26,
+    RANGES_SHOWN = 20
+};
+
+int outcome_listen(const struct folder *folder)
+{
+    struct sockaddr_un address = tare_claim_address(folder->claim.path);
+    int fd = folder->nested ? -1 : socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+    if (fd >= 0 && bind(fd, (struct sockaddr *)&address, sizeof address) != 0) {
+        close(fd);
+        return -1;
+    }
+    return fd;
+}
+
+static void log_lost_claim(const struct folder *folder, int error)
+{
+    if (access(folder->path, F_OK) != 0 && errno == ENOENT)
+        tare_log("the trace is lost: %s was removed or renamed while the command ran",
+                 folder->path);
+    else if (error == -ENOENT)
+        tare_log("the trace is lost, or a part of it: %s was replaced while the command ran",
+                 folder->path);
+    else
+        tare_log("the trace may be lost: cannot read %s: %s", folder->path, tare_error_text(error));
+}
+
+static bool log_removed(const path_list *files)
+{
+    const char *first = NULL;
+    size_t count = 0;
+
+    EACH (file, files)
+        if (access(*file, F_OK) != 0 && errno == ENOENT && !count++)
+            first = *file;
+    if (count)
+        tare_log(
+            "the trace has lost %zu of its %zu files, such as %s: removed or renamed while the "
+            "command ran",
+            count, files->count, first);
+    return count;
+}
+
+static bool log_complaints(const struct folder *folder, int listener)
+{
+    struct complaint first, other;
+
+    if (recv(listener, &first, sizeof first, 0) != sizeof first)
+        return false;
+    bool more = recv(listener, &other, sizeof other, 0) > 0;
+    tare_log("the trace lacks %.*s (process %d)%s, which could not write to %s: %s",
+             (int)sizeof first.program, first.program, first.pid, more ? " and more" : "",
+             folder->path,
+             first.error == ENOENT ? "under its root directory there is no such folder"
+                                   : tare_error_text(first.error));
+    return true;
+}
+
+static void log_nothing(const struct folder *folder, char *const *command, bool left_out)
+{
+    const char *where = folder->in_job ? " on the first rank" : "";
+
+    /* The program may follow a launcher, or env. */
+    for (; *command; command++) {
+        const char *obstacle = program_obstacle(*command);
+        if (obstacle) {
+            tare_log("nothing was recorded%s: %s %s, so tare cannot enter it", where, *command,
+                     obstacle);
+            return;
+        }
+    }
+    tare_log("nothing was recorded%s: where tare could enter it, the command ran no region of %s",
+             where, left_out ? "the kinds that were asked for" : "tare.h, OpenMP or MPI");
+}
+
+typedef ARRAY(bool) rank_set;
+
+static void add_rank(rank_set *traced, const char *path)
+{
+    struct trace_header header;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+    if (fd < 0)
+        return;
+    if (read(fd, &header, sizeof header) == sizeof header && header.rank >= 0 &&
+        header.rank < header.ranks && header.ranks <= RANKS_MAX) {
+        (void)AT(traced, header.ranks - 1);
+        *AT(traced, header.rank) = true;
+    }
+    close(fd);
+}
+
+static void log_missing_ranks(const path_list *files, const char *folder)
+{
+    char list[RANGES_SHOWN * sizeof ", 67108863-67108863" + sizeof "..."], *end = list;
+    size_t missing = 0, ranges = 0;
+    rank_set traced = {0};
+
+    EACH (file, files)
+        add_rank(&traced, *file);
+    for (size_t first = 0, next; first < traced.count; first = next + 1) {
+        for (next = first; next < traced.count && !traced.items[next];)
+            next++;
+        missing += next - first;
+        if (next == first || ranges++ >= RANGES_SHOWN)
+            continue;
+        end += sprintf(end, "%s%zu", end > list ? ", " : "", first);
+        if (next - first > 1)
+            end += sprintf(end, "-%zu", next - 1);
+    }
+    if (missing)
+        tare_log("the trace lacks rank%s %s%s of %zu; each node needs tare's libraries, its "
+                 "variables and the folder %s",
+                 missing > 1 ? "s" : "", list, ranges > RANGES_SHOWN ? "..." : "", traced.count,
+                 folder);
+    free(traced.items);
+}
+
+/* A rank of a job looks only at its own files, and never lists the folder. */
+bool outcome_log(const struct folder *folder, int listener, char *const *command, bool left_out)
+{
+    path_list own = {0}, all = {0};
+    int error = folder_list_claimed(&own, folder->path, folder->claim.path);
+    bool lost = error || (log_removed(&own) + log_complaints(folder, listener));
+
+    if (error)
+        log_lost_claim(folder, error);
+    if (!folder->in_job)
+        folder_list(&all, folder->path);
+    if (!lost)
+        log_missing_ranks(&all, folder->path);
+    bool empty = !lost && !own.count && !all.count;
+    if (empty && (!folder->in_job || tare_is_first_rank()))
+        log_nothing(folder, command, left_out);
+    path_list_free(&own);
+    path_list_free(&all);
+    return empty;
+}
