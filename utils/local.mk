@@ -12,7 +12,8 @@ completiondir = $(datadir)/bash-completion/completions
 completion_DATA = utils/completion/tare
 
 INSTALLED_TESTS += tests/command/counters.sh tests/command/help.sh tests/command/signals.sh \
-	tests/command/text.sh
+	tests/command/text.sh tests/jobs/forwarding.sh tests/jobs/lost.sh tests/jobs/runs.sh \
+	tests/jobs/slurm.sh tests/jobs/start.sh
 
 cmakedir = $(libdir)/cmake/tare
 cmake_DATA = utils/tare-config.cmake utils/tare-config-version.cmake

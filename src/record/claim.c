@@ -88,9 +88,14 @@ static uint64_t run_in(const char *name)
     return dash ? strtoull(dash + 1, NULL, 16) : 0;
 }
 
+bool tare_run_follows(uint64_t run, uint64_t first)
+{
+    return run - first < ROUNDS_MAX;
+}
+
 static bool remove_unless_of_job(int folder, const char *name, uint64_t *job)
 {
-    if (run_in(name) && run_in(name) - *job >= ROUNDS_MAX)
+    if (run_in(name) && !tare_run_follows(run_in(name), *job))
         unlinkat(folder, name, 0);
     return false;
 }
@@ -262,13 +267,13 @@ void tare_claim_settle(const char *claim)
                      claim + length - ID_LENGTH));
 }
 
-int tare_claim_add(const char *claim, const char *name)
+int tare_claim_add(const char *claim, uint64_t launch, const char *name)
 {
     int fd = open(claim, O_WRONLY | O_APPEND | O_CLOEXEC | O_NONBLOCK);
 
     if (fd < 0)
         return -errno;
-    spell(from, "%s\n", name);
+    spell(from, ID "/%s\n", launch, name);
     int error = tare_write_quietly(fd, from, strlen(from));
     close(fd);
     tare_claim_settle(claim);

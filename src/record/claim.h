@@ -45,8 +45,12 @@ bool tare_claim_node(const char *claim);
 /* Gives up the claim of a command that never ran, and with `node` that of the node. */
 void tare_claim_release(const char *claim, bool node);
 
-/* Lists a trace file, by a name that is one line. */
-int tare_claim_add(const char *claim, const char *name);
+/* Whether `run` is `first`, or a later round of its job. */
+bool tare_run_follows(uint64_t run, uint64_t first);
+
+/* Lists a trace file, as a line of its process's tare_launch_id in hexadecimal, '/' and its name.
+ */
+int tare_claim_add(const char *claim, uint64_t launch, const char *name);
 
 /* From now on, another job may have the folder when it holds no trace file. */
 void tare_claim_settle(const char *claim);

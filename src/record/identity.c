@@ -100,7 +100,8 @@ static int create_in_place(struct tare_file *file, const struct trace_header *he
     if (!place.claim.path[0])
         return error;
     /* A file that is made where the claim cannot be seen is in another folder of the same name. */
-    int unlisted = error ? error : tare_claim_add(place.claim.path, basename(file->path));
+    int unlisted =
+        error ? error : tare_claim_add(place.claim.path, tare_launch_id(), basename(file->path));
     if (error || unlisted == -ENOENT)
         claim_complain(place.claim.path, unlisted);
     return error;

@@ -10,8 +10,8 @@
 #include "record/proc.h"
 
 /* The innermost launcher's first: Slurm's are also set under an mpirun that it has started. */
-static const char *const rank_variables[] = {"PMIX_RANK", "PMI_RANK", "PALS_RANKID",
-                                             "FLUX_TASK_RANK", "SLURM_PROCID"};
+static const char *const rank_variables[] = {"PMIX_RANK",   "PMI_RANK",       "PMI_ID",
+                                             "PALS_RANKID", "FLUX_TASK_RANK", "SLURM_PROCID"};
 
 static uint64_t hash_of_variables(const char *const *names, size_t count)
 {
@@ -24,16 +24,18 @@ static uint64_t hash_of_variables(const char *const *names, size_t count)
     return hash;
 }
 
-/* MPICH's launcher names its job in no variable, but gives each node's proxy the same address. */
+/* MPICH's launcher names its job in no variable, but gives each node's proxy the same address.
+ * A later job may get that address too: its ranks find their claims taken, or its size differs. */
 static uint64_t hydra_job(void)
 {
     static const char option[] = "hydra_pmi_proxy\0--control-port";
+    static const char *const size[] = {"PMI_SIZE"};
 
     for (pid_t pid = getppid(); pid > 0; pid = proc_parent(pid)) {
         struct proc_text command = proc_read_of(pid, "cmdline");
         const char *found = memmem(command.bytes, command.length, option, sizeof option);
         if (found)
-            return tare_hash_text(found + sizeof option);
+            return tare_hash_text(found + sizeof option) + hash_of_variables(size, 1);
     }
     return 0;
 }
@@ -72,14 +74,10 @@ uint64_t tare_launch_id(void)
 static uint64_t job_named_by_user(void)
 {
     const char *given = secure_getenv("TARE_RUN"), *claim = secure_getenv(CLAIM_VARIABLE);
-    char *end;
 
-    if (!given || !*given)
+    if (!given || !*given || (claim && tare_claim_run(claim) == strtoull(given, NULL, 16)))
         return 0;
-    uint64_t number = strtoull(given, &end, 16);
-    if (!number || *end)
-        return tare_hash_text(given);
-    return claim && tare_claim_run(claim) == number ? 0 : number;
+    return tare_hash_text(given);
 }
 
 struct tare_job tare_job(void)

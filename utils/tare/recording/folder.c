@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
 #include <unistd.h>
@@ -33,17 +34,22 @@ void folder_list(path_list *files, const char *folder)
 
 int folder_list_claimed(path_list *files, const char *folder, const char *claim)
 {
-    char name[NAME_MAX + 2];
+    char line[PATH_MAX], *name;
+    bool launched = false;
     FILE *list = fopen(claim, "re");
 
     if (!list)
         return -errno;
-    while (fgets(name, sizeof name, list)) {
-        name[strcspn(name, "\n")] = '\0';
-        add_if_trace_file(files, folder, name);
+    for (uint64_t own = tare_launch_id(); fgets(line, sizeof line, list);) {
+        line[strcspn(line, "\n")] = '\0';
+        uint64_t launch = strtoull(line, &name, 16);
+        if (*name != '/')
+            continue;
+        launched |= launch && launch != own;
+        add_if_trace_file(files, folder, name + 1);
     }
     fclose(list);
-    return 0;
+    return launched;
 }
 
 void path_list_free(path_list *files)
@@ -53,36 +59,54 @@ void path_list_free(path_list *files)
     free(files->items);
 }
 
-static int remove_all(const path_list *files)
+bool read_trace_header(const char *path, struct trace_header *header)
 {
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+    if (fd < 0)
+        return false;
+    bool whole = read(fd, header, sizeof *header) == sizeof *header && header->host[0];
+    close(fd);
+    return whole;
+}
+
+/* A file with no header yet may be one that another rank is just creating. */
+static bool is_earlier(const char *path, uint64_t run)
+{
+    struct trace_header header;
+
+    return read_trace_header(path, &header) ? !tare_run_follows(header.run, run)
+                                            : access(path, R_OK) != 0;
+}
+
+/* Frees the list. */
+static int remove_earlier(path_list *files, const char *folder, uint64_t run)
+{
+    OWNED *control = text_of("%s/" CONTROL_FILE, folder);
+    int error = 0;
+
+    unlink(control);
     EACH (file, files) {
-        if (unlink(*file) != 0 && errno != ENOENT) {
+        if (!error && is_earlier(*file, run) && unlink(*file) != 0 && errno != ENOENT) {
             tare_log("%s is of an earlier trace, and cannot be removed: %s; name another folder",
                      *file, tare_error_text(errno));
-            return -ECANCELED;
+            error = -ECANCELED;
         }
     }
-    return 0;
+    path_list_free(files);
+    return error;
 }
 
-static void remove_control(const char *folder)
-{
-    OWNED *path = text_of("%s/" CONTROL_FILE, folder);
-
-    unlink(path);
-}
-
-/* The rank that seizes the folder has listed it before, when no other rank could write to it. */
+/* One rank seizes the folder and clears it. The others start without waiting for that. */
 static int replace_other_job(const char *folder, uint64_t job)
 {
     path_list files = {0};
+    int seized = tare_claim_seize(folder, job);
 
-    remove_control(folder);
+    if (seized <= 0)
+        return seized;
     folder_list(&files, folder);
-    int result = tare_claim_seize(folder, job);
-    result = result > 0 ? remove_all(&files) : result;
-    path_list_free(&files);
-    return result;
+    return remove_earlier(&files, folder, job);
 }
 
 /* Each rank removes only its own, as another may still be in that round or before it. */
@@ -91,12 +115,10 @@ static int replace_last_round(const struct folder *folder, struct claimant who)
     char last[PATH_MAX];
     path_list files = {0};
 
-    remove_control(folder->path);
     tare_claim_path(last, folder->path, who, folder->claim.round - 1);
-    folder_list_claimed(&files, folder->path, last);
-    int error = remove_all(&files);
-    path_list_free(&files);
-    return error;
+    if (folder_list_claimed(&files, folder->path, last) > 0)
+        folder_list(&files, folder->path);
+    return remove_earlier(&files, folder->path, tare_claim_run(folder->claim.path));
 }
 
 static int take(struct folder *folder, struct claimant who, bool replace)

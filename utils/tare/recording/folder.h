@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "format/format.h"
 #include "record/claim.h"
 
 struct folder {
@@ -19,7 +20,12 @@ typedef ARRAY(char *) path_list;
 /* Appends the trace files that are in a folder. */
 void folder_list(path_list *files, const char *folder);
 
-/* Appends those that the processes of one claim have made. An error if the claim is gone. */
+/* Appends those that the processes of one claim have made. Returns an error if the claim is gone,
+ * or 1 if its command has launched a job. The list then lacks those whose nodes appended at once.
+ */
 int folder_list_claimed(path_list *files, const char *folder, const char *claim);
 
 void path_list_free(path_list *files);
+
+/* False if the file cannot be read, or has no header yet. */
+bool read_trace_header(const char *path, struct trace_header *header);

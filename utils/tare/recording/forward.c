@@ -1,9 +1,11 @@
-/* Hydra and srun pass on the whole environment; Open MPI over ssh passes on none. Its -x and
- * mca_base_env_list exclude one another, so adding to either would end a job that uses the other.
- * Its daemons are started through env(1) instead, and the ranks inherit from them. */
+/* Hydra passes on the whole environment, and so does srun unless it has a list. Open MPI over ssh
+ * passes on none. Its -x and mca_base_env_list exclude one another, so adding to either would end a
+ * job that uses the other. Its daemons are started through env(1) instead, and the ranks inherit.
+ */
 #include "forward.h"
 
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "analysis/memory.h"
@@ -38,6 +40,16 @@ static bool has_resource_manager(void)
     return getenv("SLURM_JOBID") || getenv("PBS_ENVIRONMENT") || getenv("LSB_JOBID");
 }
 
+/* A daemon that starts others gets the command between double quotes, where a shell reads these. */
+static bool can_be_quoted(const char *entry)
+{
+    const char *shell = getenv("SHELL");
+
+    if (shell && strstr(shell, "csh") && strchr(entry, '!'))
+        return false;
+    return !has_resource_manager() && !strpbrk(entry, "\"$`\\\n");
+}
+
 static void append(char **text, const char *more)
 {
     char *longer = text_of("%s%s", *text, more);
@@ -67,16 +79,39 @@ static void start_through(const char *env, const char *variable, const char *dae
     setenv(variable, value, 1);
 }
 
-void forward_variables(void)
+static void forward_for_open_mpi(void)
 {
     OWNED *env = text_of("env");
 
     for (char **entry = environ; *entry; entry++) {
-        if (!is_ours(*entry) || (!is_plain(*entry) && has_resource_manager()))
+        if (!is_ours(*entry) || !(is_plain(*entry) || can_be_quoted(*entry)))
             continue;
         append(&env, " ");
         (is_plain(*entry) ? append : append_quoted)(&env, *entry);
     }
     start_through(env, "OMPI_MCA_orte_launch_agent", "orted");
     start_through(env, "PRTE_MCA_prte_launch_agent", "prted");
+}
+
+/* `sbatch --export` leaves its list, or NONE, to each srun of the job. */
+static void forward_for_srun(const char *variable)
+{
+    const char *given = getenv(variable);
+
+    if (!given || !*given || strcasecmp(given, "ALL") == 0)
+        return;
+    OWNED *list = text_of("%s", strcasecmp(given, "NONE") == 0 ? "" : given);
+    for (char **entry = environ; *entry; entry++) {
+        OWNED *name = text_of("%s%.*s", *list ? "," : "", (int)strcspn(*entry, "="), *entry);
+        if (is_ours(*entry))
+            append(&list, name);
+    }
+    setenv(variable, list, 1);
+}
+
+void forward_variables(void)
+{
+    forward_for_open_mpi();
+    forward_for_srun("SLURM_EXPORT_ENV");
+    forward_for_srun("SRUN_EXPORT_ENV");
 }

@@ -1,4 +1,4 @@
-/* Gets tare's variables to the other nodes of an mpirun that the command starts. */
+/* Gets tare's variables to the other nodes of an mpirun or srun that the command starts. */
 #pragma once
 
 /* After they are all set. */

@@ -1,7 +1,6 @@
 #include "outcome.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -34,8 +33,9 @@ static void log_lost_claim(const struct folder *folder, int error)
         tare_log("the trace is lost: %s was removed or renamed while the command ran",
                  folder->path);
     else if (error == -ENOENT)
-        tare_log("the trace is lost, or a part of it: %s was replaced while the command ran",
-                 folder->path);
+        tare_log(
+            "the trace is lost, or a part of it: %s was removed or replaced while the command ran",
+            folder->path);
     else
         tare_log("the trace may be lost: cannot read %s: %s", folder->path, tare_error_text(error));
 }
@@ -66,7 +66,7 @@ static bool log_complaints(const struct folder *folder, int listener)
     tare_log("the trace lacks %.*s (process %d)%s, which could not write to %s: %s",
              (int)sizeof first.program, first.program, first.pid, more ? " and more" : "",
              folder->path,
-             first.error == ENOENT ? "under its root directory there is no such folder"
+             first.error == ENOENT ? "under its root directory or mounts, that is not this folder"
                                    : tare_error_text(first.error));
     return true;
 }
@@ -93,16 +93,12 @@ typedef ARRAY(bool) rank_set;
 static void add_rank(rank_set *traced, const char *path)
 {
     struct trace_header header;
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
-    if (fd < 0)
-        return;
-    if (read(fd, &header, sizeof header) == sizeof header && header.rank >= 0 &&
-        header.rank < header.ranks && header.ranks <= RANKS_MAX) {
+    if (read_trace_header(path, &header) && header.rank >= 0 && header.rank < header.ranks &&
+        header.ranks <= RANKS_MAX) {
         (void)AT(traced, header.ranks - 1);
         *AT(traced, header.rank) = true;
     }
-    close(fd);
 }
 
 static void log_missing_ranks(const path_list *files, const char *folder)
@@ -135,15 +131,16 @@ static void log_missing_ranks(const path_list *files, const char *folder)
 bool outcome_log(const struct folder *folder, int listener, char *const *command, bool left_out)
 {
     path_list own = {0}, all = {0};
-    int error = folder_list_claimed(&own, folder->path, folder->claim.path);
-    bool lost = error || (log_removed(&own) + log_complaints(folder, listener));
+    int launched = folder_list_claimed(&own, folder->path, folder->claim.path);
+    bool lost = launched < 0 || log_removed(&own);
 
-    if (error)
-        log_lost_claim(folder, error);
-    if (!folder->in_job)
+    if (launched < 0)
+        log_lost_claim(folder, launched);
+    if (!folder->in_job || launched > 0)
         folder_list(&all, folder->path);
     if (!lost)
         log_missing_ranks(&all, folder->path);
+    lost |= log_complaints(folder, listener);
     bool empty = !lost && !own.count && !all.count;
     if (empty && (!folder->in_job || tare_is_first_rank()))
         log_nothing(folder, command, left_out);
