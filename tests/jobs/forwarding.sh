@@ -51,6 +51,10 @@ OMPI_MCA_orte_launch_agent='env AGENT=1 orted' tare record -o agent -- \
     "$(command -v mpirun)" "${open_mpi[@]:1}" ./ring AGENT >out
 expect "the user's own launch agent" '2 AGENT=1' "$(seen)"
 expect_ring agent 2
+expect_status 0 tare record -o option -- "${open_mpi[@]}" --host 192.0.2.1 --launch-agent orted ./ring
+expect_match err 'lacks ranks [-, 0-2]* of 3'
+tare record -o singleton -- ./ring
+expect_ring singleton 1
 
 # shellcheck disable=SC2016
 expect_status 0 tare record -o 'a"$b`c' -- "${open_mpi[@]}" --host 192.0.2.1 ./ring

@@ -1,7 +1,5 @@
 /* Hydra passes on the whole environment, and so does srun unless it has a list. Open MPI over ssh
- * passes on none. Its -x and mca_base_env_list exclude one another, so adding to either would end a
- * job that uses the other. Its daemons are started through env(1) instead, and the ranks inherit.
- */
+ * passes on only its own variables. */
 #include "forward.h"
 
 #include <string.h>
@@ -67,40 +65,31 @@ static void append_quoted(char **text, const char *entry)
     append(text, "'");
 }
 
-/* The daemon stays the last word, before which Open MPI puts its --prefix. */
-static void start_through(const char *env, const char *variable, const char *daemon)
+/* Its -x and mca_base_env_list exclude one another, so adding to either would end a job that uses
+ * the other. The daemons are started through env(1) instead, and the ranks inherit from them. */
+static void forward_for_open_mpi_4(void)
 {
-    const char *agent = getenv(variable);
-
-    agent = agent && *agent ? agent : daemon;
+    static const char variable[] = "OMPI_MCA_orte_launch_agent";
+    const char *given = getenv(variable), *agent = given && *given ? given : "orted";
     const char *space = strrchr(agent, ' ');
-    int head = space && strcmp(space + 1, daemon) == 0 ? (int)(space + 1 - agent) : 0;
-    OWNED *value = text_of("%.*s%s %s", head, agent, env, agent + head);
-    setenv(variable, value, 1);
-}
-
-static void forward_for_open_mpi(void)
-{
-    OWNED *env = text_of("env");
+    /* The daemon stays the last word, before which Open MPI puts its --prefix. */
+    int head = space && strcmp(space + 1, "orted") == 0 ? (int)(space + 1 - agent) : 0;
+    OWNED *command = text_of("%.*senv ", head, agent);
 
     for (char **entry = environ; *entry; entry++) {
         if (!is_ours(*entry) || !(is_plain(*entry) || can_be_quoted(*entry)))
             continue;
-        append(&env, " ");
-        (is_plain(*entry) ? append : append_quoted)(&env, *entry);
+        (is_plain(*entry) ? append : append_quoted)(&command, *entry);
+        append(&command, " ");
     }
-    start_through(env, "OMPI_MCA_orte_launch_agent", "orted");
-    start_through(env, "PRTE_MCA_prte_launch_agent", "prted");
+    append(&command, agent + head);
+    setenv(variable, command, 1);
 }
 
-/* `sbatch --export` leaves its list, or NONE, to each srun of the job. */
-static void forward_for_srun(const char *variable)
+static void list_ours_after(const char *variable, const char *others)
 {
-    const char *given = getenv(variable);
+    OWNED *list = text_of("%s", others);
 
-    if (!given || !*given || strcasecmp(given, "ALL") == 0)
-        return;
-    OWNED *list = text_of("%s", strcasecmp(given, "NONE") == 0 ? "" : given);
     for (char **entry = environ; *entry; entry++) {
         OWNED *name = text_of("%s%.*s", *list ? "," : "", (int)strcspn(*entry, "="), *entry);
         if (is_ours(*entry))
@@ -109,9 +98,28 @@ static void forward_for_srun(const char *variable)
     setenv(variable, list, 1);
 }
 
+/* Setting the list replaces its default. */
+static void forward_for_open_mpi_5(void)
+{
+    static const char variable[] = "PMIX_MCA_pmdl_ompi_include_envars";
+    const char *given = getenv(variable);
+
+    list_ours_after(variable, given ? given : "OMPI_*,OPAL_*");
+}
+
+/* `sbatch --export` leaves its list, or NONE, to each srun of the job. */
+static void forward_for_srun(const char *variable)
+{
+    const char *given = getenv(variable);
+
+    if (given && *given && strcasecmp(given, "ALL") != 0)
+        list_ours_after(variable, strcasecmp(given, "NONE") == 0 ? "" : given);
+}
+
 void forward_variables(void)
 {
-    forward_for_open_mpi();
+    forward_for_open_mpi_4();
+    forward_for_open_mpi_5();
     forward_for_srun("SLURM_EXPORT_ENV");
     forward_for_srun("SRUN_EXPORT_ENV");
 }
