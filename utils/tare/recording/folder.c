@@ -79,13 +79,18 @@ static bool is_earlier(const char *path, uint64_t run)
                                             : access(path, R_OK) != 0;
 }
 
-/* Frees the list. */
-static int remove_earlier(path_list *files, const char *folder, uint64_t run)
+static void remove_control(const char *folder)
 {
-    OWNED *control = text_of("%s/" CONTROL_FILE, folder);
+    OWNED *path = text_of("%s/" CONTROL_FILE, folder);
+
+    unlink(path);
+}
+
+/* Frees the list. */
+static int remove_earlier(path_list *files, uint64_t run)
+{
     int error = 0;
 
-    unlink(control);
     EACH (file, files) {
         if (!error && is_earlier(*file, run) && unlink(*file) != 0 && errno != ENOENT) {
             tare_log("%s is of an earlier trace, and cannot be removed: %s; name another folder",
@@ -101,12 +106,13 @@ static int remove_earlier(path_list *files, const char *folder, uint64_t run)
 static int replace_other_job(const char *folder, uint64_t job)
 {
     path_list files = {0};
-    int seized = tare_claim_seize(folder, job);
 
+    remove_control(folder); /* first, or they might start with the earlier run's switches */
+    int seized = tare_claim_seize(folder, job);
     if (seized <= 0)
         return seized;
     folder_list(&files, folder);
-    return remove_earlier(&files, folder, job);
+    return remove_earlier(&files, job);
 }
 
 /* Each rank removes only its own, as another may still be in that round or before it. */
@@ -115,10 +121,11 @@ static int replace_last_round(const struct folder *folder, struct claimant who)
     char last[PATH_MAX];
     path_list files = {0};
 
+    remove_control(folder->path);
     tare_claim_path(last, folder->path, who, folder->claim.round - 1);
     if (folder_list_claimed(&files, folder->path, last) > 0)
         folder_list(&files, folder->path);
-    return remove_earlier(&files, folder->path, tare_claim_run(folder->claim.path));
+    return remove_earlier(&files, tare_claim_run(folder->claim.path));
 }
 
 static int take(struct folder *folder, struct claimant who, bool replace)
