@@ -1,9 +1,10 @@
 #include "adapters/mpi/dispatch/objects.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "adapters/mpi/dispatch/dynamic.h"
 
 static const struct link_map *map_of(const void *address)
 {
@@ -77,22 +78,13 @@ void *object_open_with(const char *name, const void *caller)
 
 const char *object_name(void *object)
 {
-    const ElfW(Dyn) *soname = NULL;
     struct link_map *map;
-    uintptr_t texts = 0;
 
     if (!object || dlinfo(object, RTLD_DI_LINKMAP, &map) != 0)
         return "";
-    for (const ElfW(Dyn) *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
-        if (entry->d_tag == DT_SONAME)
-            soname = entry;
-        if (entry->d_tag == DT_STRTAB)
-            texts = entry->d_un.d_ptr;
-    }
-    if (!soname)
-        return map->l_name;
-    /* The loader relocates these entries on most processors, but not on all. */
-    return (const char *)(texts < map->l_addr ? texts + map->l_addr : texts) + soname->d_un.d_val;
+    struct dynamic dynamic = {map->l_addr, map->l_ld};
+    uintptr_t soname = dynamic_number(dynamic, DT_SONAME);
+    return soname ? (const char *)dynamic_table(dynamic, DT_STRTAB) + soname : map->l_name;
 }
 
 struct extent {
@@ -102,17 +94,14 @@ struct extent {
 static int widen_to_segment(struct dl_phdr_info *object, size_t size, void *context)
 {
     struct extent *extent = context;
+    const ElfW(Phdr) *segment = dynamic_segment(object, PT_LOAD, extent->start);
 
     (void)size;
-    for (int i = 0; i < object->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
-        uintptr_t start = object->dlpi_addr + segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && extent->start - start < segment->p_memsz) {
-            *extent = (struct extent){start, start + segment->p_memsz};
-            return 1;
-        }
+    if (segment) {
+        extent->start = object->dlpi_addr + segment->p_vaddr;
+        extent->end = extent->start + segment->p_memsz;
     }
-    return 0;
+    return segment != NULL;
 }
 
 void object_extent(const void *address, uintptr_t *start, uintptr_t *end)

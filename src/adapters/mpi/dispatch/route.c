@@ -9,6 +9,7 @@
 
 #include "adapters/mpi/dispatch/family.h"
 #include "adapters/mpi/dispatch/objects.h"
+#include "adapters/mpi/dispatch/weak.h"
 
 /* No tool wraps it, so it tells which object is the MPI library. */
 #define SIGN_OF_MPI "PMPI_Get_version"
@@ -57,10 +58,11 @@ static const struct target *add_route(unsigned index, const void *caller)
 {
     const char *name = name_of(index);
     bool in_global_scope = dlsym(RTLD_NEXT, name);
-    void *scope = object_open_with(name, caller);
+    void *scope = in_global_scope ? object_open(caller) : object_open_with(name, caller);
     void *called = next_definition(scope, name);
     struct route *route = called ? calloc(1, sizeof *route) : NULL;
 
+    weak_unbind(caller); /* in case its start-up code has not */
     if (route && in_global_scope && dlsym(RTLD_NEXT, SIGN_OF_MPI)) {
         fill(route, NULL, called);
         global_route = route;
@@ -75,9 +77,10 @@ static const struct target *add_route(unsigned index, const void *caller)
         dlclose(scope);
     if (route)
         return &route->targets[index];
-    NOTICE(called ? "%s fails, since memory has run out"
-                  : "%s fails, since no library of this process defines it; if the program is "
-                    "linked with -ltare-mpi, put -Wl,--no-as-needed before MPI's library",
+    NOTICE(called
+               ? "%s fails, since memory has run out"
+               : "%s fails, since only libtare-mpi defines it; record with --no-mpi, or link with "
+                 "-Wl,--no-as-needed before MPI's library",
            name);
     return NULL;
 }
