@@ -16,6 +16,7 @@ static const struct family {
 } families[] = {
     {"Open MPI", "libmpi*.so.40*", "ompi_mpi_comm_world", TARE_LIBDIR "/libtare-mpi-openmpi.so"},
     {"MPICH", "libmpi*.so.12*", "MPIR_Dup_fn", TARE_LIBDIR "/libtare-mpi-mpich.so"},
+    {"MPICH", "libmpi.so.0", "MPIR_Dup_fn", TARE_LIBDIR "/libtare-mpi-mpich.so"}, /* MVAPICH 4 */
 };
 
 void *from_libtare(const char *name)

@@ -14,7 +14,7 @@
 /* Whose code a thread runs, as far as its wrappers know. */
 enum place {
     IN_PROGRAM,
-    IN_LIBRARY, /* which calls PMPI_ for its own work; a call of MPI_ is a callback's */
+    IN_LIBRARY, /* or in one of the program's callbacks */
     IN_TOOL,    /* which may call either */
 };
 
@@ -27,7 +27,7 @@ struct transfer {
 };
 
 enum {
-    FEW_REQUESTS = 16
+    FEW_REQUESTS = 8 /* more would take too much of the program's stack */
 };
 
 struct call {
@@ -79,11 +79,6 @@ bool call_took_effect(struct call *call, int error);
 void call_leave(struct call *call);
 
 #pragma GCC visibility pop
-
-HOT bool is_programs_call(const struct target *target)
-{
-    return !RARELY(place != IN_PROGRAM) || (place == IN_LIBRARY && !target->is_pmpi);
-}
 
 HOT void call_returned(struct call *call)
 {

@@ -189,7 +189,14 @@ void communicator_remove(const struct call *call)
     tables_unlock();
 }
 
-/* The predefined ones, and the parent of a spawned job, are first seen here. */
+bool communicator_is_known(MPI_Comm comm)
+{
+    tables_lock();
+    bool known = look_up(comm);
+    tables_unlock();
+    return known;
+}
+
 struct communicator *communicator_find(MPI_Comm comm)
 {
     struct communicator described;

@@ -38,6 +38,9 @@ struct trace_communicator communicator_derive(const struct communicator *parent,
 void communicator_note_free(struct call *call, const MPI_Comm *comm);
 void communicator_remove(const struct call *call);
 
+bool communicator_is_known(MPI_Comm comm);
+
+/* Adds it if need be. */
 struct communicator *communicator_find(MPI_Comm comm);
 
 #pragma GCC visibility pop

@@ -57,6 +57,9 @@ void job_start(struct call *call)
     mpi.Comm_get_parent(&parent);
     start_recording(header, parent != MPI_COMM_NULL);
     world = communicator_find(MPI_COMM_WORLD);
+    communicator_find(MPI_COMM_SELF);
+    if (parent != MPI_COMM_NULL)
+        communicator_find(parent);
     start_collective(call, world, COLLECTIVE_INIT, FLOW_ALL_TO_ALL, TRACE_MPI_ANY, 0, 0, NULL,
                      false);
 }

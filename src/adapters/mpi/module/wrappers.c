@@ -3,7 +3,9 @@
 #include "adapters/mpi/module/requests.h"
 #include "base/map.h"
 
+/* For the calls that have no such parameter. */
 static MPI_Request *const request = NULL;
+static const MPI_Comm comm = 0;
 
 enum {
     NO_ROOT = -1
@@ -39,6 +41,14 @@ enum {
                          request, persistent);                                                     \
     })
 
+/* A call inside another is the program's if a callback makes it. The library calls PMPI_, except
+ * that some builds of ROMIO call MPI_, on communicators that the program has not made. */
+HOT bool is_programs_call(const struct target *target, MPI_Comm used)
+{
+    return !RARELY(place != IN_PROGRAM) ||
+           (place == IN_LIBRARY && !target->is_pmpi && (!used || communicator_is_known(used)));
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists and statements. */
 #define CALL(name, parameters, arguments, words, before, after, first, is_persistent)              \
     static int wrap_##name(const struct target *target REST parameters)                            \
@@ -46,7 +56,7 @@ enum {
         static _Atomic tare_region_t region;                                                       \
         __attribute__((unused)) const bool persistent = is_persistent;                             \
         int(*next) parameters = target->next;                                                      \
-        if (!is_programs_call(target))                                                             \
+        if (!is_programs_call(target, comm))                                                       \
             return next arguments;                                                                 \
         __attribute__((cleanup(call_leave))) struct call call;                                     \
         call_enter(&call, target, "MPI_" #name, &region);                                          \
