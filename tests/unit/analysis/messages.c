@@ -51,6 +51,36 @@ TEST(messages_that_passed_during_a_pause_keep_later_ones_in_step)
     expect_part(test_log(), "1 of 2 messages have only one of their ends");
 }
 
+TEST(a_cancelled_send_meets_no_receive)
+{
+    struct test_process *a = open_rank(0, 2, 0), *b = open_rank(1, 2, 0);
+
+    PUT_RECORD(a, 0, 10, TRACE_MPI_SEND, 0, (struct trace_message){5, {1, 1, 7}, 100});
+    put_send(a, 20, 21, 1, 7, 2, 0);
+    PUT_RECORD(a, 0, 25, TRACE_MPI_DONE, REQUEST_CANCELLED, (uint32_t){5});
+    put_receive(b, 15, 30, 0, 7);
+    test_process_close(a, 50);
+    test_process_close(b, 50);
+    expect_part(report_text("trace", VIEW_TRAFFIC, TABLE_CSV), "\n0,1,1,2,0\n");
+    expect_part(report_text("trace", VIEW_RANKS, TABLE_CSV), "\n1,node,50,5,");
+}
+
+TEST(a_freed_wildcard_takes_the_message_that_is_left_over)
+{
+    struct test_process *a = open_rank(0, 2, 0), *b = open_rank(1, 2, 0);
+    struct trace_message any = {5, {1, TRACE_MPI_ANY, TRACE_MPI_ANY}, 0};
+
+    put_send(a, 10, 11, 1, 7, 1, 0);
+    put_send(a, 40, 41, 1, 7, 2, 0);
+    PUT_RECORD(b, 0, 5, TRACE_MPI_POST, 0, any);
+    PUT_RECORD(b, 0, 6, TRACE_MPI_RECEIVE, REQUEST_ABANDONED, any);
+    put_receive(b, 15, 45, 0, 7);
+    test_process_close(a, 50);
+    test_process_close(b, 50);
+    expect_part(report_text("trace", VIEW_TRAFFIC, TABLE_CSV), "\n0,1,2,3,0\n");
+    expect_part(report_text("trace", VIEW_RANKS, TABLE_CSV), "\n1,node,50,25,");
+}
+
 TEST(a_node_is_moved_so_that_no_message_arrives_before_it_is_sent)
 {
     struct test_process *a = open_rank(0, 2, 1), *b = open_rank(1, 2, 2);
