@@ -17,7 +17,7 @@ CLEANFILES =
 dist_man_MANS = man/tare.1 man/tare-calibrate.1 man/tare-compensate.1 man/tare-ctl.1 \
 	man/tare-export.1 man/tare-list.1 man/tare-record.1 man/tare-report.1 man/tare-stat.1 \
 	man/tare-top.1 man/tare.3 man/tare-trace.5 man/tare-events.7 man/tare-internals.7 \
-	man/tare-performance.7
+	man/tare-mpi.7 man/tare-performance.7
 include_HEADERS = src/include/tare.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = utils/tare.pc
@@ -66,7 +66,7 @@ installcheck-local:
 
 # What the scripts leave, and what they fetch or build for their next run.
 distclean-local:
-	rm -rf *check.log aarch64 aarch64.log guest stock-papi trace-engine
+	rm -rf *check.log aarch64 aarch64.log guest mpich-tests stock-papi trace-engine
 	find tests -name '*.log' -delete -o -name '*.trs' -delete
 
 # `make bench` runs every benchmark even after one has missed its target, and then fails.
