@@ -123,7 +123,8 @@ void print_ranks(const struct report *report, struct page *page)
     table_begin(page, "ranks", "Ranks: waiting time, and clocks against rank 0", columns);
     EACH (process, &trace->processes) {
         const struct waits *own = &waits[process - trace->processes.items];
-        bool measured = process->header.sync_count ||
+        /* Compensation gives each file a sync, with no uncertainty if its node was not aligned. */
+        bool measured = (process->header.sync_count && process->clock_uncertainty_ns) ||
                         process->header.clock_domain == trace->processes.items->header.clock_domain;
         bool aligned = measured || process->clock_uncertainty_ns;
         if (process->header.rank >= 0)

@@ -107,6 +107,15 @@ TEST(barriers_alone_align_nodes)
     expect_aligned(1, 30e-6, 2 * LATENCY);
 }
 
+TEST(a_sync_without_an_uncertainty_is_no_measurement)
+{
+    struct trace_header header = {.rank = 1, .ranks = 2, .clock_domain = 2, .sync_count = 1};
+
+    test_process_close(open_rank(0, 2, 1), 10);
+    test_process_close(test_process_open("trace", header), 10);
+    expect_part(report_text("trace", VIEW_RANKS, TABLE_CSV), "\n1,node,10,0,0,0,,,\n");
+}
+
 TEST(messages_one_way_leave_the_offset_unknown)
 {
     struct node a = open_node(0, 2, 0, 0), b = open_node(1, 2, 0, 0);
