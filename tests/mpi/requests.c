@@ -47,6 +47,12 @@ static void refused(void)
     }
 }
 
+/* MPICH fails it on rank 1 alone, after both have taken part. */
+static void mismatched(void)
+{
+    MPI_Bcast(data, 1 + rank, MPI_BYTE, 0, MPI_COMM_WORLD);
+}
+
 static void freed(void)
 {
     for (int wild = 0; wild < 2; wild++) {
@@ -257,6 +263,7 @@ int main(int argc, char **argv)
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     RUN_IF_NAMED(truncated);
     RUN_IF_NAMED(refused);
+    RUN_IF_NAMED(mismatched);
     RUN_IF_NAMED(freed);
     RUN_IF_NAMED(cancelled);
     RUN_IF_NAMED(buffered);

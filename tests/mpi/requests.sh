@@ -15,6 +15,7 @@ for family in openmpi mpich; do
     compile $family $family "$SOURCE/tests/mpi/requests.c"
     try truncated 0,1,4,31
     try refused 0,1,1,1
+    try mismatched 0,1,1,1
     try freed 0,1,3,21
     try cancelled 0,1,2,11
     try buffered 0,1,6,500001

@@ -1,8 +1,9 @@
 # Expands calls.table, whose first lines describe its form, into one line for each function:
-# CALL(name, (parameters), (arguments), (parameters as words), (before), (after), (first), persistent)
+# CALL(name, (parameters), (arguments), (parameters as words), (before), (after), (first), persistent,
+#      collective)
 
-function or_nothing(code) {
-    return code ? code : "(void)0"
+function code_of(word) {
+    return word in hook ? hook[word] : "(void)0"
 }
 
 function print_call(name, parameters, persistent,    list, count, i, wide, arguments, words) {
@@ -14,8 +15,9 @@ function print_call(name, parameters, persistent,    list, count, i, wide, argum
         arguments = arguments (i > 1 ? ", " : "") list[i]
         words = words (i > 1 ? ", " : "") (wide ? "int64_t " : "word ") list[i]
     }
-    printf "CALL(%s, (%s), (%s), (%s), (%s), (%s), (%s), %d)\n", name, parameters, arguments, words,
-        or_nothing(hook["before"]), or_nothing(hook["after"]), or_nothing(hook["first"]), persistent
+    printf "CALL(%s, (%s), (%s), (%s), (%s), (%s), (%s), %d, %d)\n", name, parameters, arguments, words,
+        code_of("before"), code_of("after"), code_of("first"), persistent,
+        code_of("after") ~ /^COLLECTIVE/
 }
 
 function print_sizes(name, parameters, persistent,    large) {

@@ -50,13 +50,15 @@ void call_enter(struct call *call, const struct target *target, const char *name
     tare_begin_at(call->region, call->begin = tare_now());
 }
 
-bool call_took_effect(struct call *call, int error)
+bool call_took_effect(struct call *call, int error, bool is_blocking_collective)
 {
     int class = MPI_ERR_UNKNOWN;
 
     mpi.Error_class(error, &class);
     call->some_pending = class == MPI_ERR_IN_STATUS;
-    return call->some_pending || class == MPI_ERR_TRUNCATE;
+    /* That is how MPICH tells some members of a collective that the sizes did not agree. */
+    return call->some_pending || class == MPI_ERR_TRUNCATE ||
+           (is_blocking_collective && class == MPI_ERR_OTHER);
 }
 
 void call_leave(struct call *call)

@@ -73,7 +73,7 @@ void call_enter(struct call *call, const struct target *target, const char *name
                 _Atomic tare_region_t *region);
 
 /* Whether a call that returned this error has still moved its messages. */
-bool call_took_effect(struct call *call, int error);
+bool call_took_effect(struct call *call, int error, bool is_blocking_collective);
 
 /* However the call is left: by a return, an exception, a longjmp or the end of its thread. */
 void call_leave(struct call *call);

@@ -50,7 +50,8 @@ HOT bool is_programs_call(const struct target *target, MPI_Comm used)
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists and statements. */
-#define CALL(name, parameters, arguments, words, before, after, first, is_persistent)              \
+#define CALL(name, parameters, arguments, words, before, after, first, is_persistent,              \
+             is_collective)                                                                        \
     static int wrap_##name(const struct target *target REST parameters)                            \
     {                                                                                              \
         static _Atomic tare_region_t region;                                                       \
@@ -65,7 +66,8 @@ HOT bool is_programs_call(const struct target *target, MPI_Comm used)
         *call.errno_address = call.saved_errno;                                                    \
         int result = next arguments;                                                               \
         call_returned(&call);                                                                      \
-        if (call.recorded && (result == MPI_SUCCESS || call_took_effect(&call, result)))           \
+        if (call.recorded &&                                                                       \
+            (result == MPI_SUCCESS || call_took_effect(&call, result, is_collective && !request))) \
             after;                                                                                 \
         if (result == MPI_SUCCESS)                                                                 \
             first;                                                                                 \
