@@ -40,15 +40,10 @@ static const struct group *share(struct group *group)
 static bool translate(MPI_Group members, struct group *group)
 {
     int *ranks = calloc(group->size + 1, sizeof *ranks);
-    MPI_Group everyone;
-    bool known = ranks && job_group(&everyone);
 
-    for (int i = 0; known && i < group->size; i++)
+    for (int i = 0; ranks && i < group->size; i++)
         ranks[i] = i;
-    if (known) {
-        mpi.Group_translate_ranks(members, group->size, ranks, everyone, group->world_ranks);
-        mpi.Group_free(&everyone);
-    }
+    bool known = ranks && job_translate(members, group->size, ranks, group->world_ranks);
     free(ranks);
     return known;
 }

@@ -11,15 +11,39 @@
 static _Atomic bool has_world; /* between MPI_Init and MPI_Finalize */
 static ARRAY(MPI_Session) sessions;
 
-bool job_group(MPI_Group *group)
+/* Held while a session's group is in use, so that another thread does not end that session. */
+static pthread_mutex_t sessions_mutex = PTHREAD_MUTEX_INITIALIZER;
+
+/* The group of all the job's processes. If it succeeds, put_back follows. */
+static bool borrow(MPI_Group *everyone)
 {
+    int error = MPI_ERR_OTHER;
+
+    pthread_mutex_lock(&sessions_mutex);
     if (has_world)
-        return mpi.Comm_group(MPI_COMM_WORLD, group) == MPI_SUCCESS;
-    tables_lock();
-    bool any = sessions.count;
-    MPI_Session session = any ? sessions.items[0] : 0;
-    tables_unlock();
-    return any && mpi.Group_from_session_pset(session, "mpi://WORLD", group) == MPI_SUCCESS;
+        error = mpi.Comm_group(MPI_COMM_WORLD, everyone);
+    else if (sessions.items && sessions.count)
+        error = mpi.Group_from_session_pset(sessions.items[0], "mpi://WORLD", everyone);
+    if (error != MPI_SUCCESS)
+        pthread_mutex_unlock(&sessions_mutex);
+    return error == MPI_SUCCESS;
+}
+
+static void put_back(MPI_Group *everyone)
+{
+    mpi.Group_free(everyone);
+    pthread_mutex_unlock(&sessions_mutex);
+}
+
+bool job_translate(MPI_Group members, int count, const int *ranks, int *world_ranks)
+{
+    MPI_Group everyone;
+
+    if (!borrow(&everyone))
+        return false;
+    mpi.Group_translate_ranks(members, count, ranks, everyone, world_ranks);
+    put_back(&everyone);
+    return true;
 }
 
 /* A spawned job may have its parent's name. */
@@ -29,11 +53,11 @@ static void start_recording(struct trace_header *header, bool spawned)
     MPI_Group everyone;
     char name[32];
 
-    if (!job_group(&everyone))
+    if (!borrow(&everyone))
         return;
     mpi.Group_size(everyone, &header->ranks);
     mpi.Group_rank(everyone, &header->rank);
-    mpi.Group_free(&everyone);
+    put_back(&everyone);
     records_messages = true;
     if (atomic_exchange(&named, true))
         return;
@@ -81,22 +105,22 @@ void job_start_session(MPI_Session session)
     if (!header || !mpi.Group_from_session_pset)
         return;
     threads_share_mpi = true;
-    tables_lock();
+    pthread_mutex_lock(&sessions_mutex);
     MPI_Session *kept = ARRAY_APPEND(&sessions);
     if (kept)
         *kept = session;
-    tables_unlock();
+    pthread_mutex_unlock(&sessions_mutex);
     start_recording(header, false);
 }
 
 void job_finish_session(struct call *call, const MPI_Session *session)
 {
-    tables_lock();
+    pthread_mutex_lock(&sessions_mutex);
     for (size_t i = 0; session && i < sessions.count; i++)
         if (sessions.items[i] == *session)
             sessions.items[i] = sessions.items[--sessions.count];
     bool was_last = !sessions.count && !has_world;
-    tables_unlock();
+    pthread_mutex_unlock(&sessions_mutex);
     if (was_last)
         abandon_all(call->begin);
 }

@@ -10,7 +10,7 @@ void job_finish(struct call *call);
 void job_start_session(MPI_Session session);
 void job_finish_session(struct call *call, const MPI_Session *session);
 
-/* Gives the group of all its processes, which the caller frees. */
-bool job_group(MPI_Group *group);
+/* Gives the rank in the job, or MPI_UNDEFINED, of each of these `ranks` of `members`. */
+bool job_translate(MPI_Group members, int count, const int *ranks, int *world_ranks);
 
 #pragma GCC visibility pop
