@@ -26,7 +26,7 @@ static void finish(void *context)
     if (call->count)
         release(call);
     tare_end_at(call->region, call->end);
-    place = call->outer;
+    place_return(&call->outer);
     *call->errno_address = call->saved_errno;
 }
 
@@ -38,15 +38,14 @@ void call_enter(struct call *call, const struct target *target, const char *name
     if (RARELY(!*region))
         *region = tare_region_of_kind(name, KIND_MPI);
     call->region = *region;
-    call->outer = place;
+    call->outer = place_enter(target);
     call->end = call->count = 0;
     call->recorded = records_messages;
     call->some_pending = call->left = false;
     call->status = NULL;
     /* Only the outermost, since calls of user-level threads need not end in order. */
-    if (place == IN_PROGRAM)
+    if (call->outer == IN_PROGRAM)
         _pthread_cleanup_push(&call->on_jump, finish, call);
-    place = target->is_tool ? IN_TOOL : IN_LIBRARY;
     tare_begin_at(call->region, call->begin = tare_now());
 }
 

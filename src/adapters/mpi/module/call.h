@@ -80,6 +80,20 @@ void call_leave(struct call *call);
 
 #pragma GCC visibility pop
 
+/* Returns the place that it leaves. */
+HOT enum place place_enter(const struct target *target)
+{
+    enum place outer = place;
+
+    place = target->is_tool ? IN_TOOL : IN_LIBRARY;
+    return outer;
+}
+
+HOT void place_return(const enum place *outer)
+{
+    place = *outer;
+}
+
 HOT void call_returned(struct call *call)
 {
     call->end = tare_now();

@@ -57,8 +57,10 @@ HOT bool is_programs_call(const struct target *target, MPI_Comm used)
         static _Atomic tare_region_t region;                                                       \
         __attribute__((unused)) const bool persistent = is_persistent;                             \
         int(*next) parameters = target->next;                                                      \
-        if (!is_programs_call(target, comm))                                                       \
+        if (!is_programs_call(target, comm)) {                                                     \
+            __attribute__((cleanup(place_return))) enum place outer = place_enter(target);         \
             return next arguments;                                                                 \
+        }                                                                                          \
         __attribute__((cleanup(call_leave))) struct call call;                                     \
         call_enter(&call, target, "MPI_" #name, &region);                                          \
         if (call.recorded)                                                                         \
