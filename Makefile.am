@@ -34,6 +34,8 @@ link_injected = -Wl,-z,nodelete -Wl,-z,now
 link_adapter = -version-info 1:0:0 $(link_injected) \
 	-Wl,--version-script=$(srcdir)/src/adapters/adapters.map
 compile_adapter = -fno-plt
+link_plugin = -module -avoid-version $(link_injected)
+pkglib_LTLIBRARIES =
 lib_LTLIBRARIES = libtare.la
 libtare_la_SOURCES =
 libtare_la_LIBADD = libcore.la
@@ -80,6 +82,7 @@ bench: install
 include components/local.mk
 include src/base/local.mk
 include src/counters/local.mk
+include src/symbols/local.mk
 include src/timing/local.mk
 include src/format/local.mk
 include src/record/local.mk
@@ -87,11 +90,12 @@ include src/analysis/local.mk
 include src/analysis/report/local.mk
 include src/analysis/export/local.mk
 include src/analysis/compensate/local.mk
-include src/adapters/symbols/local.mk
 include src/adapters/sde/local.mk
 include src/adapters/functions/local.mk
 include src/adapters/fortran/local.mk
 include src/adapters/perfflow/local.mk
+include src/adapters/openmp/local.mk
+include src/adapters/gomp/local.mk
 include src/adapters/ompt/local.mk
 include src/adapters/mpi/local.mk
 include utils/local.mk

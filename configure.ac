@@ -35,7 +35,9 @@ AC_DEFUN([TARE_PACKAGE], [PKG_CHECK_MODULES([$1], [$2], [found=yes], [:])])
 
 TARE_OPTION([mnl], [batch reads], [libmnl-dev], [TARE_PACKAGE([MNL], [libmnl])])
 TARE_OPTION([yajl], [JSON and HTML output], [libyajl-dev], [TARE_PACKAGE([YAJL], [yajl])])
-TARE_OPTION([dw], [function and line names], [libdw-dev], [TARE_PACKAGE([DW], [libdw libelf])])
+TARE_OPTION([demangle], [C++ names], [g++],
+    [AC_CHECK_LIB([supc++], [__gcclibcxx_demangle_callback], [found=yes])])
+TARE_OPTION([dw], [source lines], [libdw-dev], [TARE_PACKAGE([DW], [libdw libelf])])
 TARE_OPTION([otf2], [OTF2 export], [libopen-trace-format2-dev], [TARE_PACKAGE([OTF2], [otf2 >= 3])])
 TARE_OPTION([fortran], [the Fortran module], [gfortran], [test -z "$FC" || found=yes])
 m4_include([src/adapters/sde/sde.m4])

@@ -1,6 +1,6 @@
 libanalysis_la_SOURCES += src/format/reader/chunks.c src/format/reader/contents.c \
 	src/format/reader/cursor.c src/format/reader/header.c src/format/reader/io.c \
-	src/format/reader/jobs.c \
+	src/format/reader/code.c src/format/reader/jobs.c \
 	src/format/reader/labels.c src/format/reader/merge.c src/format/reader/notices.c \
 	src/format/reader/scanner.c src/format/reader/timeline.c src/format/reader/trace.c
 

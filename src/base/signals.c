@@ -41,26 +41,32 @@ static void discard_pending(int signal)
     sigtimedwait(&one, NULL, &(struct timespec){0});
 }
 
-int tare_write_quietly(int fd, const void *data, size_t size)
+int tare_write_quietly_at(int fd, const void *data, size_t size, off_t offset)
 {
-    sigset_t raised_by_write, before;
+    sigset_t before = tare_signals_block(), pending;
     int error = 0;
 
-    sigemptyset(&raised_by_write);
-    sigaddset(&raised_by_write, SIGPIPE);
-    sigaddset(&raised_by_write, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &raised_by_write, &before);
+    sigpending(&pending);
     for (size_t done = 0; done < size && !error;) {
-        ssize_t written = write(fd, (const char *)data + done, size - done);
+        const char *rest = (const char *)data + done;
+        ssize_t written = offset < 0 ? write(fd, rest, size - done)
+                                     : pwrite(fd, rest, size - done, offset + (off_t)done);
         if (written >= 0)
             done += written;
         else if (errno != EINTR)
             error = errno;
     }
-    if (error == EPIPE || error == EFBIG)
-        discard_pending(error == EPIPE ? SIGPIPE : SIGXFSZ);
+    /* One that was pending before is the program's own. */
+    int raised = error == EPIPE ? SIGPIPE : error == EFBIG ? SIGXFSZ : 0;
+    if (raised && !sigismember(&pending, raised))
+        discard_pending(raised);
     tare_signals_restore(&before);
     return -error;
+}
+
+int tare_write_quietly(int fd, const void *data, size_t size)
+{
+    return tare_write_quietly_at(fd, data, size, -1);
 }
 
 int tare_thread_start(pthread_t *thread, void *(*run)(void *), void *argument)

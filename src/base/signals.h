@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 /* Blocks every signal on this thread, and returns the mask for tare_signals_restore. */
 sigset_t tare_signals_block(void);
@@ -18,8 +19,10 @@ struct shelter {
 struct shelter shelter_enter(void);
 void shelter_leave(const struct shelter *shelter);
 
-/* Writes all of `data`. A closed pipe or a file size limit is an error, not a signal. */
+/* Writes all of `data`, and raises no signal: a closed pipe or a file size limit is an error, and
+ * a terminal does not stop a job in the background. A negative `offset` is the present one. */
 int tare_write_quietly(int fd, const void *data, size_t size);
+int tare_write_quietly_at(int fd, const void *data, size_t size, off_t offset);
 
 /* Starts a thread that never receives the program's signals. */
 int tare_thread_start(pthread_t *thread, void *(*run)(void *), void *argument);

@@ -6,6 +6,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/signals.h"
+
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
 #endif
@@ -39,14 +41,7 @@ static int write_at(int fd, const void *data, size_t size, uint64_t offset)
 {
     static char zeros[TRACE_CHUNK_MAX];
 
-    for (size_t done = 0; done < size;) {
-        ssize_t written =
-            pwrite(fd, (data ? (const char *)data : zeros) + done, size - done, offset + done);
-        if (written < 0 && errno != EINTR)
-            return -errno;
-        done += written > 0 ? written : 0;
-    }
-    return 0;
+    return tare_write_quietly_at(fd, data ? data : zeros, size, (off_t)offset);
 }
 
 int chunk_note_failure(struct tare_file *file, int error)
@@ -59,7 +54,7 @@ int chunk_note_failure(struct tare_file *file, int error)
     return error;
 }
 
-/* Writing past RLIMIT_FSIZE would raise SIGXFSZ. */
+/* Knowing RLIMIT_FSIZE lets a smaller chunk use what is left of it. */
 static bool fits(const struct tare_file *file, uint64_t end)
 {
     struct rlimit limit;
@@ -167,9 +162,22 @@ int chunk_create_header(struct tare_file *file, const struct trace_header *heade
     return chunk_store_header(file);
 }
 
+int chunk_copy_header(struct tare_file *file, const struct trace_header *header)
+{
+    size_t size = whole_pages(sizeof *header);
+
+    if (!(file->header = map(-1, false, size, 0)))
+        return -errno;
+    *file->header = *header;
+    file->header->header_size = size;
+    file->header->flags &= ~FILE_MAPPED;
+    file->is_reopened = true;
+    return 0;
+}
+
 int chunk_store_header(struct tare_file *file)
 {
-    return store(file, file->header, sizeof *file->header, 0);
+    return file->is_reopened ? 0 : store(file, file->header, sizeof *file->header, 0);
 }
 
 void chunk_release_header(struct tare_file *file)

@@ -15,5 +15,9 @@ void chunk_release(struct tare_chunk *chunk, struct tare_file *file);
 
 /* Claims the file's first block. */
 int chunk_create_header(struct tare_file *file, const struct trace_header *header);
+
+/* For a file that has one: a copy that is never stored. */
+int chunk_copy_header(struct tare_file *file, const struct trace_header *header);
+
 int chunk_store_header(struct tare_file *file);
 void chunk_release_header(struct tare_file *file);

@@ -2,6 +2,8 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "format/chunk.h"
@@ -56,6 +58,20 @@ int tare_file_create(struct tare_file *file, const char *folder, const struct tr
     return 0;
 }
 
+int tare_file_reopen(struct tare_file *file, const char *path, const struct trace_header *header)
+{
+    struct stat status;
+
+    if (stat(path, &status) != 0)
+        return -errno;
+    *file = (struct tare_file){.fd = -1,
+                               .identity = path_identity(path),
+                               .reserved = roundup(status.st_size, getpagesize())};
+    snprintf(file->path, sizeof file->path, "%s", path);
+    tare_stream_open(&file->definitions, file, 0, 0);
+    return chunk_copy_header(file, header);
+}
+
 static int define(struct tare_file *file, unsigned type, const void *head, size_t head_size,
                   const char *first, const char *second)
 {
@@ -98,6 +114,14 @@ int tare_file_flush(struct tare_file *file)
 {
     tare_stream_flush(&file->definitions);
     return chunk_store_header(file);
+}
+
+bool tare_file_is_deleted(const struct tare_file *file)
+{
+    struct stat status;
+
+    return descriptor_is(file->fd, file->identity) && fstat(file->fd, &status) == 0 &&
+           status.st_nlink == 0;
 }
 
 int tare_file_close(struct tare_file *file)

@@ -190,6 +190,7 @@ enum {
     NAME_GAUGE = 1,
     NAME_MIRROR = 2,      /* other counters already include it */
     NAME_PER_PROCESS = 4, /* counts the command, as CPU events do, and not the node */
+    NAME_CODE = 8,        /* ends with an address, and its unit says where to look that up */
 };
 
 struct trace_definition {

@@ -1,4 +1,4 @@
-/* What the OpenMP tool writes to a trace. No payload holds a time.
+/* What the OpenMP adapters write to a trace. No payload holds a time.
  *
  *   the thread that forks               each other thread of the team
  *   omp:parallel                        omp:thread
@@ -62,6 +62,9 @@ struct __attribute__((packed)) openmp_member {
     uint64_t team; /* one run of one parallel region; recurs only after 2^32 runs */
     uint16_t size, index;
 };
+
+/* The ordinal of a join whose team may be cancelled, so that its members' counts may differ. */
+#define OPENMP_LAST_BARRIER (UINT32_MAX - 1)
 
 struct __attribute__((packed)) openmp_arrival {
     struct openmp_member member;

@@ -28,6 +28,7 @@ struct trace_process {
     const char *label; /* for people, as in "rank 3" or "solver 4711"; unique in the trace */
     ARRAY(struct trace_property) properties; /* "program", "command", ... */
     ARRAY(uint32_t) names;                   /* the file's ids -> indexes of the trace's names */
+    ARRAY(uint32_t) looked_up;               /* the ids whose names came from its binaries */
     double ns_per_tick;
     int64_t start;
     uint64_t clock_uncertainty_ns; /* against rank 0; 0 if it was not measured */

@@ -36,6 +36,7 @@ struct tare_file {
     uint32_t streams;
     int fd;
     uint64_t identity;
+    bool is_reopened;
 };
 
 /* Creates FOLDER/HOST.PID.tare, or the same with a number if that exists. `header` gives what
@@ -43,6 +44,10 @@ struct tare_file {
  * where there are none. A `max_size` of 0 is no cap. */
 int tare_file_create(struct tare_file *file, const char *folder, const struct trace_header *header,
                      uint64_t max_size);
+
+/* Opens the file of a process that has ended, to add definitions. `header` is the one that it has.
+ */
+int tare_file_reopen(struct tare_file *file, const char *path, const struct trace_header *header);
 
 /* One thread at a time. An id must be defined before a stream uses it. */
 int tare_file_define(struct tare_file *file, struct trace_definition definition, const char *name,
@@ -52,6 +57,8 @@ void tare_file_anchor(struct tare_file *file, struct trace_anchor anchor);
 
 /* Stores the header and the names of a file that is not mapped. */
 int tare_file_flush(struct tare_file *file);
+
+bool tare_file_is_deleted(const struct tare_file *file);
 
 /* After its streams. Returns the first error that cost the file any data. */
 int tare_file_close(struct tare_file *file);

@@ -48,10 +48,10 @@ uint32_t recorder_names(void)
     return names;
 }
 
-int recorder_define_next(const char *name, enum trace_kind kind)
+int recorder_define_next(const char *name, enum trace_kind kind, const char *code)
 {
-    struct trace_definition definition = {.name = names + 1, .kind = kind};
-    int error = tare_file_define(&file, definition, name, NULL);
+    struct trace_definition definition = {names + 1, kind, code ? NAME_CODE : 0};
+    int error = tare_file_define(&file, definition, name, code);
 
     names += !error;
     return error;
@@ -77,7 +77,9 @@ void recorder_finish(void)
     tare_mark_ended(&file);
     tare_file_flush(&file);
     uint32_t cause = __atomic_load_n(&file.header->stop_cause, __ATOMIC_RELAXED);
-    if (cause)
+    if (tare_file_is_deleted(&file))
+        tare_log("the trace is lost: %s was deleted while the program ran", file.path);
+    else if (cause)
         tare_log("%s is incomplete: %s", file.path,
                  cause == EFBIG ? "it reached its size limit" : tare_error_text((int)cause));
 }

@@ -13,7 +13,7 @@ struct tare_file *recorder_file(void);
 
 /* Names are defined in the order of their ids. Returns how many are; needs no lock. */
 uint32_t recorder_names(void);
-int recorder_define_next(const char *name, enum trace_kind kind);
+int recorder_define_next(const char *name, enum trace_kind kind, const char *code);
 
 /* At exit. Threads that still run may go on recording. */
 void recorder_finish(void);

@@ -35,6 +35,17 @@ bool tare_emit(enum trace_kind kind, uint64_t ticks, unsigned type, unsigned fla
  * compensation can take the time off. */
 void tare_stalled_since(uint64_t ticks);
 
+/* The calling thread's state, or NULL. It lasts until the program's own thread-exit destructors have
+ * run once. */
+struct thread *tare_thread_self(void);
+
+/* Runs `work`, whose probes count as those of another thread. The caller keeps that thread from
+ * running any of its own meanwhile. */
+void tare_act_for(struct thread *thread, void (*work)(void *), void *argument);
+
+/* 1, 2, 3, ... over all adapters. */
+uint64_t tare_unique_number(void);
+
 /* Starts this process's trace if one is asked for, and returns its header, or NULL. The MPI adapter
  * fills in `rank`, `ranks` and `syncs`. */
 struct trace_header *tare_trace_header(void);

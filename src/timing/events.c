@@ -6,7 +6,6 @@
 
 #include "base/event_name.h"
 #include "base/log.h"
-#include "base/signals.h"
 
 static const struct {
     const char *name, *unit, *description;
@@ -164,11 +163,8 @@ static void (*watcher)(int code);
 
 static void announce(tare_region_t region)
 {
-    struct shelter shelter = shelter_enter();
-
     for (enum field field = 0; field < FIELD_WALL; field++)
         watcher(encode((struct timing_event){region, field, false}));
-    shelter_leave(&shelter);
 }
 
 void tare_timing_watch(void (*added)(int code))

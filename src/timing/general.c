@@ -18,7 +18,8 @@ static bool probe_was_abandoned(uintptr_t occupant, uintptr_t stack_address)
     };
     stack_t alternate;
 
-    return occupant > LANE_CLOSED && stack_address + LESS_THAN_A_SIGNAL_FRAME > occupant &&
+    return occupant > LANE_CLOSED && !tare_is_aside() &&
+           stack_address + LESS_THAN_A_SIGNAL_FRAME > occupant &&
            sigaltstack(NULL, &alternate) == 0 && !(alternate.ss_flags & SS_ONSTACK);
 }
 
@@ -53,7 +54,7 @@ static struct usage *usage_of(struct thread *thread, tare_region_t handle)
 {
     if (handle < thread->usage_count && thread->usages[handle])
         return thread->usages[handle];
-    const struct region *region = registry_get(handle);
+    struct region *region = registry_get(handle);
     uint64_t since = tare_clock_ticks();
     struct usage *usage = region ? thread_add_usage(thread, region) : NULL;
     if (!usage) {

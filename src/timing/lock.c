@@ -1,6 +1,6 @@
 #include "timing/lock.h"
 
-#include <pthread.h>
+#include "base/signals.h"
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct shelter holder;
@@ -8,8 +8,10 @@ static THREAD_LOCAL unsigned depth;
 
 void process_lock(void)
 {
-    struct shelter shelter = shelter_enter();
+    struct shelter shelter = {0};
 
+    if (!tare_is_aside())
+        shelter = shelter_enter();
     if (depth++)
         return; /* the outer shelter stays up */
     pthread_mutex_lock(&mutex);
@@ -22,5 +24,25 @@ void process_unlock(void)
         return;
     struct shelter shelter = holder;
     pthread_mutex_unlock(&mutex);
-    shelter_leave(&shelter);
+    if (!tare_is_aside())
+        shelter_leave(&shelter);
+}
+
+struct call {
+    void (*work)(void *);
+    void *argument;
+};
+
+static void call_locked(void *argument)
+{
+    const struct call *call = argument;
+
+    process_lock();
+    call->work(call->argument);
+    process_unlock();
+}
+
+bool process_run_locked(void (*work)(void *), void *argument)
+{
+    return tare_aside(call_locked, &(struct call){work, argument});
 }

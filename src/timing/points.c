@@ -146,6 +146,13 @@ void tare_stalled_since(uint64_t ticks)
     }
 }
 
+uint64_t tare_unique_number(void)
+{
+    static _Atomic uint64_t latest;
+
+    return ++latest;
+}
+
 /* Each thread draws from a block of its own. Only a signal handler can make the exchange fail. */
 uint64_t tare_span_id(void)
 {

@@ -15,6 +15,12 @@ static bool loaded, watching;
 static atomic_bool started;
 static struct thread *forking_thread;
 
+static void end_thread(void *thread)
+{
+    general_end_all(thread);
+    thread_detach(thread);
+}
+
 static void on_thread_exit(void *state)
 {
     struct thread *thread = state;
@@ -25,10 +31,7 @@ static void on_thread_exit(void *state)
         if (process_watch_thread(thread))
             return;
     }
-    process_lock();
-    general_end_all(thread);
-    thread_detach(thread);
-    process_unlock();
+    process_run_locked(end_thread, thread);
 }
 
 bool process_watch_thread(struct thread *thread)
@@ -86,12 +89,9 @@ void process_start(void)
     process_unlock();
 }
 
-/* A library's destructor runs after the exit handlers and destructors of all that link it. */
-__attribute__((destructor(101))) static void on_exit_of_process(void)
+static void end_process(void *unused)
 {
-    if (!started)
-        return;
-    process_lock();
+    (void)unused;
     if (this_thread->started)
         general_end_all(this_thread);
     for (struct thread *thread = threads_first(); thread; thread = thread->next)
@@ -103,7 +103,13 @@ __attribute__((destructor(101))) static void on_exit_of_process(void)
     for (enum loss cause = 0; cause < LOSS_KINDS; cause++)
         if (losses_of(cause) && cause != LOST_TO_LONE_END)
             tare_log("%llu %s", losses_of(cause), loss_text(cause));
-    process_unlock();
+}
+
+/* A library's destructor runs after the exit handlers and destructors of all that link it. */
+__attribute__((destructor(101))) static void on_exit_of_process(void)
+{
+    if (started)
+        process_run_locked(end_process, NULL);
 }
 
 static __attribute__((noinline)) uint64_t now_in_general(void)
@@ -141,10 +147,41 @@ struct trace_header *tare_trace_header(void)
     return thread && thread->traced ? thread->recording.stream.file->header : NULL;
 }
 
+static void put_property(void *argument)
+{
+    const char **texts = argument;
+
+    tare_file_property(recorder_file(), texts[0], texts[1]);
+}
+
 void tare_trace_property(const char *key, const char *value)
 {
-    process_lock();
     if (tare_trace_header())
-        tare_file_property(recorder_file(), key, value);
-    process_unlock();
+        process_run_locked(put_property, (const char *[]){key, value});
+}
+
+struct thread *tare_thread_self(void)
+{
+    return thread_attach();
+}
+
+struct errand {
+    struct thread *thread;
+    void (*work)(void *);
+    void *argument;
+};
+
+static void run_errand(void *argument)
+{
+    const struct errand *errand = argument;
+    struct thread *own = this_thread;
+
+    this_thread = errand->thread;
+    errand->work(errand->argument);
+    this_thread = own;
+}
+
+void tare_act_for(struct thread *thread, void (*work)(void *), void *argument)
+{
+    process_run_locked(run_errand, &(struct errand){thread, work, argument});
 }

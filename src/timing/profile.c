@@ -15,6 +15,7 @@
 #include "base/number.h"
 #include "base/printable.h"
 #include "base/signals.h"
+#include "base/sort.h"
 #include "record/settings.h"
 #include "timing/cost.h"
 #include "timing/losses.h"
@@ -26,6 +27,11 @@ void profile_load_setting(void)
 {
     to_stderr = settings_path("TARE_REPORT", path) &&
                 strcasecmp(secure_getenv("TARE_REPORT"), "stderr") == 0;
+}
+
+bool profile_is_wanted(void)
+{
+    return path[0];
 }
 
 /* No malloc and no FILE: a signal handler may have called exit from inside them. */
@@ -79,18 +85,9 @@ static void add_row(struct page *page, const struct totals *sum, double probe_ti
     add(page, "\n");
 }
 
-/* A Shell sort, since qsort may call malloc. */
-static void sort_by_total(tare_region_t *rows, size_t count, const struct totals *sums)
+static uint64_t longest_first(uint32_t row, const void *sums)
 {
-    for (size_t gap = count; (gap = gap == 2 ? 1 : gap * 5 / 11);) {
-        for (size_t i = gap; i < count; i++) {
-            tare_region_t row = rows[i];
-            size_t place = i;
-            for (; place >= gap && sums[rows[place - gap]].total < sums[row].total; place -= gap)
-                rows[place] = rows[place - gap];
-            rows[place] = row;
-        }
-    }
+    return ~((const struct totals *)sums)[row].total;
 }
 
 static void add_table(struct page *page, const struct totals *sums, const tare_region_t *rows,
@@ -151,10 +148,10 @@ static int print(struct arena *memory)
     page.text = arena_take(memory, page.size);
     if (!page.text)
         return -ENOMEM;
-    sort_by_total(rows, count, sums);
+    sort_by_key(rows, count, longest_first, sums);
     add_table(&page, sums, rows, count);
     int error = write_page(&page);
-    if (error && !to_stderr)
+    if (error && !to_stderr && tare_stderr_is_unchanged())
         tare_write_quietly(STDERR_FILENO, page.text, page.length);
     return error;
 }

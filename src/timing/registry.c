@@ -49,7 +49,7 @@ static tare_region_t refuse(const char *name, const char *cause)
     return REGION_REFUSED;
 }
 
-static tare_region_t add(const char *name)
+static tare_region_t add(const char *name, const char *code)
 {
     if (!name)
         return refuse("", "its name is NULL");
@@ -61,7 +61,8 @@ static tare_region_t add(const char *name)
         return known;
     if (count + 1 == TRACE_NAMES_MAX)
         return refuse(name, "there are 262143 names already");
-    struct region *region = arena_take(&memory, sizeof *region + length + 1);
+    size_t code_size = code ? strlen(code) + 1 : 0;
+    struct region *region = arena_take(&memory, sizeof *region + length + 1 + code_size);
     if (!region)
         return refuse(name, "out of memory");
 
@@ -69,6 +70,8 @@ static tare_region_t add(const char *name)
     *region =
         (struct region){.finished = NO_TOTALS, .next_in_bucket = *bucket, .handle = count + 1};
     memcpy(region->name, name, length + 1);
+    if (code)
+        region->code = memcpy(region->name + length + 1, code, code_size);
     by_handle[region->handle] = region;
     count = region->handle;
     *bucket = region;
@@ -81,7 +84,7 @@ tare_region_t registry_reserve(const char *name)
 
     if (!handle) {
         process_lock();
-        handle = add(name);
+        handle = add(name, NULL);
         process_unlock();
     }
     return handle;
@@ -92,23 +95,41 @@ uint32_t registry_claims(void)
     return claims;
 }
 
-tare_region_t tare_region_of_kind(const char *name, enum trace_kind kind)
-{
-    tare_region_t handle = registry_reserve(name);
-    struct region *region = registry_get(handle);
+struct naming {
+    const char *name, *code;
+    enum trace_kind kind;
+    tare_region_t handle;
+};
 
-    if (region && !region->claimed) {
-        process_lock();
-        bool first = !region->claimed;
-        if (first)
-            region->kind = kind;
+static void claim(void *argument)
+{
+    struct naming *naming = argument;
+
+    process_lock();
+    struct region *region = registry_get(naming->handle = add(naming->name, naming->code));
+    bool first = region && !region->claimed;
+    if (first) {
+        region->kind = naming->kind;
         region->claimed = true;
         claims++;
-        process_unlock();
-        if (first && kind == KIND_USER && registry_watcher)
-            registry_watcher(handle);
     }
-    return handle;
+    process_unlock();
+    if (first && naming->kind == KIND_USER && registry_watcher)
+        registry_watcher(naming->handle);
+}
+
+tare_region_t registry_claim(const char *name, enum trace_kind kind, const char *code)
+{
+    struct naming naming = {name, code, kind, name ? find(name) : 0};
+
+    if (naming.handle && registry_get(naming.handle)->claimed)
+        return naming.handle;
+    return tare_aside(claim, &naming) ? naming.handle : REGION_REFUSED;
+}
+
+tare_region_t tare_region_of_kind(const char *name, enum trace_kind kind)
+{
+    return registry_claim(name, kind, NULL);
 }
 
 tare_region_t tare_region(const char *name)

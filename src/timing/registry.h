@@ -15,6 +15,7 @@ struct totals {
 struct region {
     struct totals finished; /* of threads that have exited */
     struct region *next_in_bucket;
+    const char *code; /* if the name is still to be looked up: see format/code.h */
     tare_region_t handle;
     enum trace_kind kind;
     _Atomic bool claimed; /* the program has used the name; before that only an event did */
@@ -32,10 +33,13 @@ uint32_t registry_count(void);
 /* Rises whenever a name is claimed. */
 uint32_t registry_claims(void);
 
-/* Called, without the lock, when the program first uses a name of its own. */
+/* Called aside, without the lock, when the program first uses a name of its own. */
 extern void (*_Atomic registry_watcher)(tare_region_t handle);
 
 /* A handle for an event, which leaves the kind to whoever claims the name. */
 tare_region_t registry_reserve(const char *name);
+
+/* As tare_region_of_kind. `code` is kept with a new name, and may be NULL. */
+tare_region_t registry_claim(const char *name, enum trace_kind kind, const char *code);
 
 void totals_add(struct totals *sum, const struct totals *more);

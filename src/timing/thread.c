@@ -71,21 +71,25 @@ static void start(struct thread *thread)
         tracing_start(thread, since);
 }
 
+static void attach(void *unused)
+{
+    struct thread *thread = this_thread;
+
+    (void)unused;
+    if (thread->started)
+        return; /* a signal handler came first */
+    this_thread = &closed_thread; /* in case the program instruments what we call */
+    process_start();
+    thread = thread == &stand_in ? create() : thread;
+    if (thread)
+        start(thread);
+    this_thread = thread ? thread : &stand_in;
+}
+
 struct thread *thread_attach(void)
 {
-    if (this_thread->started)
-        return this_thread;
-    process_lock();
-    struct thread *thread = this_thread;
-    if (!thread->started && thread != &closed_thread) {
-        this_thread = &closed_thread; /* in case the program instruments what we call */
-        process_start();
-        thread = thread == &stand_in ? create() : thread;
-        if (thread)
-            start(thread);
-        this_thread = thread ? thread : &stand_in;
-    }
-    process_unlock();
+    if (!this_thread->started && this_thread != &closed_thread)
+        process_run_locked(attach, NULL);
     return this_thread->started ? this_thread : NULL;
 }
 
@@ -124,47 +128,55 @@ static bool grow_usages(struct thread *thread, tare_region_t region)
     return true;
 }
 
-struct usage *thread_add_usage(struct thread *thread, const struct region *region)
+static void add_usage(void *argument)
 {
+    const struct region *region = argument;
+    struct thread *thread = this_thread;
     tare_region_t handle = region->handle;
     struct usage *usage = NULL;
 
-    process_lock();
     if (handle < thread->usage_count || grow_usages(thread, handle))
         usage = arena_take(&thread->memory, sizeof *usage);
-    if (usage) {
-        *usage = (struct usage){
-            .control_mask = control_mask(region->kind),
-            .begin_word = handle >> BEGIN_NAME_BITS ? 0 : stream_begin_word(handle),
-            .totals = NO_TOTALS,
-            .next = thread->first_usage,
-            .region = handle,
-        };
-        if (thread->traced)
-            tracing_prepare(thread, usage);
-        thread->first_usage = usage;
-        __atomic_store_n(&thread->usages[handle], usage, __ATOMIC_RELEASE);
-    }
-    process_unlock();
-    return usage;
+    if (!usage)
+        return;
+    *usage = (struct usage){
+        .control_mask = control_mask(region->kind),
+        .begin_word = handle >> BEGIN_NAME_BITS ? 0 : stream_begin_word(handle),
+        .totals = NO_TOTALS,
+        .next = thread->first_usage,
+        .region = handle,
+    };
+    if (thread->traced)
+        tracing_prepare(thread, usage);
+    thread->first_usage = usage;
+    __atomic_store_n(&thread->usages[handle], usage, __ATOMIC_RELEASE);
+}
+
+struct usage *thread_add_usage(struct thread *thread, struct region *region)
+{
+    process_run_locked(add_usage, region);
+    return region->handle < thread->usage_count ? thread->usages[region->handle] : NULL;
+}
+
+static void grow_stack(void *argument)
+{
+    struct thread *thread = argument;
+    size_t depth = thread->top - thread->bottom;
+    size_t deepest = 2 * depth < TRACE_DEPTH_MAX ? 2 * depth : TRACE_DEPTH_MAX;
+    struct frame *stack = arena_take(&thread->memory, (deepest + 2) * sizeof *stack);
+
+    if (!stack)
+        return;
+    thread->bottom = memcpy(stack, thread->bottom, (depth + 1) * sizeof *stack);
+    thread->top = stack + depth;
+    thread->limit = stack + deepest;
 }
 
 bool thread_grow_stack(struct thread *thread)
 {
-    size_t depth = thread->top - thread->bottom;
-    size_t deepest = 2 * depth < TRACE_DEPTH_MAX ? 2 * depth : TRACE_DEPTH_MAX;
-
-    if (depth >= TRACE_DEPTH_MAX)
-        return false;
-    process_lock();
-    struct frame *stack = arena_take(&thread->memory, (deepest + 2) * sizeof *stack);
-    if (stack) {
-        thread->bottom = memcpy(stack, thread->bottom, (depth + 1) * sizeof *stack);
-        thread->top = stack + depth;
-        thread->limit = stack + deepest;
-    }
-    process_unlock();
-    return stack;
+    if (thread->top - thread->bottom < TRACE_DEPTH_MAX)
+        process_run_locked(grow_stack, thread);
+    return thread->top < thread->limit;
 }
 
 READS_OTHER_THREADS struct totals thread_totals(const struct thread *thread, tare_region_t region)

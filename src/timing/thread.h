@@ -81,8 +81,8 @@ struct thread *thread_attach(void);
 struct thread *thread_hold(void);
 void thread_release(struct thread *thread);
 
-/* Both return NULL or false when memory or the limit is reached. */
-struct usage *thread_add_usage(struct thread *thread, const struct region *region);
+/* For the calling thread. Both return NULL or false when memory or the limit is reached. */
+struct usage *thread_add_usage(struct thread *thread, struct region *region);
 bool thread_grow_stack(struct thread *thread);
 
 /* From any thread, with no lock. A probe that is under way may show in part. */

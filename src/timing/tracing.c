@@ -70,17 +70,29 @@ void tracing_start(struct thread *thread, uint64_t since)
     tracing_stalled(thread, since);
 }
 
+struct request {
+    struct thread *thread;
+    size_t amount;
+};
+
+static void define_up_to(void *argument)
+{
+    const struct request *request = argument;
+
+    while (recorder_names() < request->amount) {
+        const struct region *region = registry_get(recorder_names() + 1);
+        if (recorder_define_next(region->name, region->kind, region->code) != 0)
+            return;
+    }
+}
+
 void tracing_define(struct thread *thread, tare_region_t handle)
 {
     if (handle <= recorder_names() || thread->recording.stream.full)
         return;
-    process_lock();
-    while (recorder_names() < handle && !thread->recording.stream.full) {
-        const struct region *region = registry_get(recorder_names() + 1);
-        if (recorder_define_next(region->name, region->kind) != 0)
-            tare_stream_stop(&thread->recording.stream);
-    }
-    process_unlock();
+    process_run_locked(define_up_to, &(struct request){thread, handle});
+    if (recorder_names() < handle)
+        tare_stream_stop(&thread->recording.stream);
 }
 
 void tracing_prepare(struct thread *thread, struct usage *usage)
@@ -94,34 +106,41 @@ void tracing_prepare(struct thread *thread, struct usage *usage)
     usage->thinned = usage->tally && thinning_covers(registry_get(usage->region)->name);
 }
 
-static void renew(struct thread *thread, size_t payload_size)
+static void renew(void *argument)
 {
-    struct tare_stream *stream = &thread->recording.stream;
-    uint64_t since = tare_clock_ticks();
-    struct shelter shelter = shelter_enter();
+    const struct request *request = argument;
+    struct tare_stream *stream = &request->thread->recording.stream;
     /* Only where another thread may store this one's chunk at exit must threads take turns. */
     bool unmapped = !(stream->file->header->flags & FILE_MAPPED);
-    bool dense = overlap_observe(&thread->overlap, stream);
+    bool dense = overlap_observe(&request->thread->overlap, stream);
 
     if (unmapped)
         process_lock();
-    tare_stream_renew(stream, payload_size);
+    tare_stream_renew(stream, request->amount);
     if (unmapped) {
         tare_file_flush(stream->file);
         process_unlock();
     }
-    measure_cost(thread, dense);
-    shelter_leave(&shelter);
-    tracing_stalled(thread, since);
+    measure_cost(request->thread, dense);
 }
 
 /* What is left at `low` holds a stall and one small event. */
 void tracing_make_room(struct thread *thread, size_t payload_size)
 {
-    const struct tare_stream *stream = &thread->recording.stream;
+    struct tare_stream *stream = &thread->recording.stream;
 
-    if (!stream->full && stream->low - stream->cursor <= (ptrdiff_t)payload_size / 4)
-        renew(thread, payload_size);
+    if (stream->full || stream->low - stream->cursor > (ptrdiff_t)payload_size / 4)
+        return;
+    uint64_t since = tare_clock_ticks();
+    if (!tare_aside(renew, &(struct request){thread, payload_size}))
+        tare_stream_stop(stream);
+    tracing_stalled(thread, since);
+}
+
+static void anchor(void *unused)
+{
+    (void)unused;
+    recorder_anchor();
 }
 
 static uint64_t after_event(struct thread *thread)
@@ -130,9 +149,7 @@ static uint64_t after_event(struct thread *thread)
 
     if (RARELY(recorder_wants_anchor(now))) {
         uint64_t since = tare_clock_ticks();
-        process_lock();
-        recorder_anchor();
-        process_unlock();
+        process_run_locked(anchor, NULL);
         tracing_stalled(thread, since);
     }
     return now;
@@ -162,15 +179,21 @@ void tracing_put(struct thread *thread, uint64_t now, unsigned type, unsigned fl
     after_event(thread);
 }
 
+static void restart(void *argument)
+{
+    struct thread *thread = argument;
+
+    tare_stream_close(&thread->recording.stream);
+    tracing_start(thread, tare_clock_ticks());
+    tracing_define(thread, registry_count());
+}
+
 void tracing_abandon(struct thread *thread)
 {
     if (thinning_is_on())
         return tare_stream_stop(&thread->recording.stream); /* its tallies belong to this stream */
     for (struct frame *frame = thread->top; frame > thread->bottom; frame--)
         frame->key |= FRAME_UNTRACED;
-    process_lock();
-    tare_stream_close(&thread->recording.stream);
-    tracing_start(thread, tare_clock_ticks());
-    tracing_define(thread, registry_count());
-    process_unlock();
+    if (!process_run_locked(restart, thread))
+        tare_stream_stop(&thread->recording.stream);
 }

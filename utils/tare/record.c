@@ -12,6 +12,7 @@
 #include "recording/adapters.h"
 #include "recording/folder.h"
 #include "recording/forward.h"
+#include "recording/names.h"
 #include "recording/outcome.h"
 #include "recording/samples.h"
 
@@ -92,11 +93,9 @@ static int parse(int argc, char **argv, struct request *request)
             request->force = true;
         else if (option == NO_OPENMP)
             request->adapters.no_openmp = true;
-        else if (option == KEEP_LIBGOMP)
-            request->adapters.keep_libgomp = true;
         else if (option == NO_MPI)
             request->adapters.no_mpi = true;
-        else
+        else if (option != KEEP_LIBGOMP) /* accepted for older scripts */
             set_variable(option, optarg ? optarg : "1");
     }
     if (!error && optind == argc)
@@ -139,16 +138,14 @@ static int sample_until_end(const struct request *request, const char *folder, s
     return ran ? 0 : -ENOEXEC;
 }
 
-static void prepare_environment(struct request *request, const struct folder *folder,
-                                char **command)
+static void prepare_environment(const struct request *request, const struct folder *folder)
 {
     OWNED *run = text_of("%" PRIx64, tare_claim_run(folder->claim.path));
 
     setenv("TARE_TRACE", folder->path, 1);
     setenv("TARE_RUN", run, 1);
     setenv(CLAIM_VARIABLE, folder->claim.path, 1);
-    request->adapters.in_job = folder->in_job;
-    adapters_load(request->adapters, command);
+    adapters_load(request->adapters);
     forward_variables();
 }
 
@@ -175,9 +172,11 @@ static int record_in(struct request *request, const struct folder *folder, char 
 
     if (folder->in_job && !samples_node)
         keep_own_events(&request->events);
-    prepare_environment(request, folder, command);
+    prepare_environment(request, folder);
     int error = child_prepare(&child, command);
     error = error ? error : sample_until_end(request, folder->path, &child);
+    if (!error && !folder->nested)
+        names_store(folder, child.pid);
     /* Or the corrected command would be refused for an earlier trace. */
     if (error && !folder->nested)
         tare_claim_release(folder->claim.path, samples_node);
@@ -225,6 +224,5 @@ const struct command record_command = {
     "  --max-size SIZE          cap each process's file, as in 500M\n"
     "  --no-mmap                write without shared mappings\n"
     "  --functions GLOBS        only these functions of an -finstrument-functions build\n"
-    "  --keep-libgomp           do not run GCC's OpenMP programs on LLVM's libomp\n"
     "  --no-openmp, --no-mpi    do not load that adapter\n",
     run};

@@ -1,23 +1,28 @@
 /* The hooks that -finstrument-functions calls. */
+#include <dlfcn.h>
 #include <fnmatch.h>
+#include <gnu/libc-version.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "adapters/symbols/sites.h"
-#include "adapters/symbols/symbols.h"
+#include "base/objects.h"
+#include "timing/sites.h"
 
-/* Static, as a function's first call may be on a signal handler's small stack. */
-static char name[TRACE_TEXT_MAX + 1], bare[TRACE_TEXT_MAX + 1], pattern[TRACE_TEXT_MAX + 1];
+typedef void hook(void *function, void *caller);
+
+/* Those of another tool, which ours stand in front of. */
+static hook *_Atomic next_enter, *_Atomic next_exit;
 
 /* The last pattern that matches decides. With no match, only a list of exclusions keeps it. */
-static bool is_wanted(const char *list)
+static bool is_wanted(const char *name, const char *list)
 {
     static const char separators[] = ",; \t\r\n";
+    char bare[TRACE_TEXT_MAX + 1], pattern[TRACE_TEXT_MAX + 1];
     bool wanted = false, matched = false, includes = false;
 
     snprintf(bare, sizeof bare, "%.*s", (int)strcspn(name, "("), name);
-    for (; list && *(list += strspn(list, separators)); list += strcspn(list, separators)) {
+    for (; *(list += strspn(list, separators)); list += strcspn(list, separators)) {
         bool excludes = *list == '!';
         snprintf(pattern, sizeof pattern, "%.*s", (int)strcspn(list, separators) - excludes,
                  list + excludes);
@@ -30,46 +35,66 @@ static bool is_wanted(const char *list)
     return matched ? wanted : !includes;
 }
 
-static tare_region_t name_function(uint64_t address, const void *unused)
+/* libc's do nothing. */
+static hook *next_hook(const char *name)
 {
-    struct place place = symbols_find(address, false);
+    void *next = dlsym(RTLD_NEXT, name);
+    struct object libc;
+
+    return tare_object_at((uintptr_t)gnu_get_libc_version(), &libc) &&
+                   libc.start <= (uintptr_t)next && (uintptr_t)next < libc.end
+               ? NULL
+               : (hook *)next;
+}
+
+/* A library's constructor may be instrumented, and run before ours. */
+__attribute__((constructor)) static void find_next_hooks(void)
+{
+    static _Atomic bool found;
+
+    if (found)
+        return;
+    next_enter = next_hook("__cyg_profile_func_enter");
+    next_exit = next_hook("__cyg_profile_func_exit");
+    found = true;
+}
+
+static struct site make_site(uint64_t key, const void *unused)
+{
+    const char *list = secure_getenv("TARE_FUNCTIONS");
+    uintptr_t address = key;
+    char name[TRACE_TEXT_MAX + 1];
 
     (void)unused;
-    if (place.function)
-        snprintf(name, sizeof name, "%s", place.function);
-    else
-        snprintf(name, sizeof name, "%s+%#zx", place.module, place.offset);
-    return is_wanted(secure_getenv("TARE_FUNCTIONS")) ? tare_region_of_kind(name, KIND_FUNCTION)
-                                                      : 0;
+    find_next_hooks();
+    if (!list)
+        return (struct site){.region = tare_code_region("", KIND_FUNCTION, &address, 1)};
+    tare_function_name(name, address);
+    return (struct site){
+        .region = is_wanted(name, list) ? tare_region_of_kind(name, KIND_FUNCTION) : 0};
 }
 
-static tare_region_t prepare(uint64_t key, const void *symbol)
+HOT tare_region_t region_of(void *function)
 {
-    (void)key;
-    symbols_prepare(symbol);
-    return 0;
-}
-
-/* Through a key of its own, which gives it the namers' lock. */
-__attribute__((constructor)) static void on_load(void)
-{
-    site_add(1, prepare, "__cyg_profile_func_enter");
+    return site_find(site_key(SITE_FUNCTION, (uintptr_t)function), make_site, NULL).region;
 }
 
 void __cyg_profile_func_enter(void *function, void *caller)
 {
-    tare_region_t region = site_region((uintptr_t)function, name_function, NULL);
+    tare_region_t region = region_of(function);
 
-    (void)caller;
+    if (RARELY(next_enter))
+        next_enter(function, caller);
     if (region)
         tare_begin(region);
 }
 
 void __cyg_profile_func_exit(void *function, void *caller)
 {
-    tare_region_t region = site_region((uintptr_t)function, name_function, NULL);
+    tare_region_t region = region_of(function);
 
-    (void)caller;
     if (region)
         tare_end(region);
+    if (RARELY(next_exit))
+        next_exit(function, caller);
 }

@@ -3,18 +3,24 @@
 
 #include <omp-tools.h>
 
-#include "adapters/ompt/constructs.h"
+#include "adapters/openmp/records.h"
 #include "base/array.h"
-#include "format/openmp.h"
 
 struct open_construct {
     enum construct construct;
     tare_region_t region;
-    const ompt_data_t *interrupted;   /* EXECUTE: the task that it runs on top of */
-    struct openmp_arrival outer_team; /* IMPLICIT_TASK */
+    union {
+        struct openmp_arrival outer_team; /* IMPLICIT_TASK */
+        const void *address;              /* TASKLOOP */
+        struct {                          /* EXECUTE */
+            uint64_t task;
+            const ompt_data_t *interrupted; /* the task that it runs on top of */
+            bool is_resumed;
+        };
+    };
 };
 
-static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
+extern __attribute__((visibility("hidden"))) THREAD_LOCAL struct ompt_thread {
     size_t depth;
     ARRAY(struct open_construct) open;
     struct openmp_arrival team;

@@ -1,21 +1,12 @@
 /* The OMPT callbacks. format/openmp.h says what they record. */
-#include <dlfcn.h>
-#include <errno.h>
 #include <stdlib.h>
 
-#include "adapters/ompt/joins.h"
-#include "adapters/ompt/stack.h"
-#include "base/log.h"
-#include "record/identity.h"
+#include "adapters/ompt/places.h"
+#include "adapters/ompt/tasks.h"
 
 #define UNUSED __attribute__((unused))
 
-static bool stands_in_for_libgomp;
-
-HOT tare_region_t region_here(enum construct construct, const void *address)
-{
-    return construct_region(construct, address, team_region(self.team.member.team));
-}
+THREAD_LOCAL struct ompt_thread self;
 
 static void on_thread_begin(ompt_thread_t type, UNUSED ompt_data_t *thread)
 {
@@ -37,10 +28,10 @@ static void on_parallel_begin(UNUSED ompt_data_t *task, UNUSED const ompt_frame_
                               const void *address)
 {
     tare_region_t region = region_here(flags & ompt_parallel_league ? TEAMS : PARALLEL, address);
-    uint64_t team = team_number(parallel->value = team_create(region));
 
+    parallel->value = team_create(region);
     enter(PARALLEL, region, 0);
-    tare_emit(KIND_OMP, 0, OPENMP_FORK, 0, &team, sizeof team);
+    record_fork(parallel->value);
 }
 
 static void on_parallel_end(UNUSED ompt_data_t *parallel, UNUSED ompt_data_t *task,
@@ -61,8 +52,7 @@ HOT void begin_implicit_task(struct openmp_member member)
         return;
     open->outer_team = self.team;
     self.team = (struct openmp_arrival){member, 0};
-    member.team = team_number(member.team);
-    tare_emit(KIND_OMP, 0, OPENMP_MEMBER, 0, &member, sizeof member);
+    record_member(member);
 }
 
 HOT void end_implicit_task(void)
@@ -88,7 +78,7 @@ static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parall
 }
 
 static void on_work(ompt_work_t type, ompt_scope_endpoint_t endpoint, UNUSED ompt_data_t *parallel,
-                    UNUSED ompt_data_t *task, UNUSED uint64_t count, const void *address)
+                    ompt_data_t *task, UNUSED uint64_t count, const void *address)
 {
     /* Later versions add a type for each schedule of a loop. */
     static const enum construct constructs[] = {[ompt_work_loop] = LOOP,
@@ -102,10 +92,17 @@ static void on_work(ompt_work_t type, ompt_scope_endpoint_t endpoint, UNUSED omp
 
     if (type == ompt_work_single_other)
         return;
-    if (endpoint != ompt_scope_end)
-        enter(construct, region_here(construct, address), 0);
+    end_unseen_parts(task);
+    if (endpoint != ompt_scope_end) {
+        if (construct == TASKLOOP && is_in_runtime(address))
+            address = find_call_into_runtime();
+        struct open_construct *open = enter(construct, region_here(construct, address), 0);
+        if (open)
+            open->address = address;
+    }
     /* GCC's code does not tell the runtime where a single ends. */
-    if (endpoint != ompt_scope_begin || (construct == SINGLE && stands_in_for_libgomp))
+    if (endpoint != ompt_scope_begin ||
+        (construct == SINGLE && is_gcc_single(__builtin_return_address(0))))
         leave(construct, 0);
 }
 
@@ -123,12 +120,7 @@ HOT void begin_barrier(const void *address)
     tare_region_t join = companions[team_region(self.team.member.team)].join;
 
     enter(BARRIER, address || !join ? region_here(BARRIER, address) : join, 0);
-    if (self.team.ordinal) {
-        struct openmp_arrival arrival = self.team;
-        arrival.member.team = team_number(arrival.member.team);
-        tare_emit(KIND_OMP_SYNC, 0, OPENMP_ARRIVAL, 0, &arrival, sizeof arrival);
-    }
-    self.team.ordinal += self.team.member.size != 0;
+    record_arrival(&self.team);
 }
 
 HOT void end_join(void)
@@ -144,12 +136,13 @@ HOT void end_join(void)
 
 /* Of a sync region, only the wait is recorded: the rest is the body of a taskgroup, or nothing. */
 static void on_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
-                    UNUSED ompt_data_t *task, const void *address)
+                    ompt_data_t *task, const void *address)
 {
     enum construct construct = kind == ompt_sync_region_taskwait    ? TASKWAIT
                                : kind == ompt_sync_region_taskgroup ? TASKGROUP
                                                                     : BARRIER;
 
+    end_unseen_parts(task);
     if (endpoint == ompt_scope_begin && construct == BARRIER)
         begin_barrier(address);
     else if (endpoint == ompt_scope_begin)
@@ -181,59 +174,6 @@ static void on_lock_taken(ompt_mutex_t kind, UNUSED ompt_wait_id_t lock, const v
     tare_end_at(region, now);
 }
 
-/* The word of an explicit task. That of any other is 0. */
-union task_word {
-    uint64_t value;
-    struct {
-        uint64_t region : 19, started : 1, id : 44;
-    };
-};
-
-static void on_task_create(UNUSED ompt_data_t *creator, UNUSED const ompt_frame_t *frame,
-                           ompt_data_t *task, int flags, UNUSED int has_dependences,
-                           const void *address)
-{
-    if (!(flags & ompt_task_explicit))
-        return;
-    union task_word word = {.region = region_here(TASK, address), .id = tare_span_id()};
-    uint64_t id = word.id;
-
-    task->value = word.value;
-    tare_emit(KIND_OMP_TASK, tare_now(), OPENMP_CREATION, 0, &id, sizeof id);
-}
-
-static void mark_span(unsigned type, union task_word word, uint64_t ticks)
-{
-    if (word.region && word.region < TRACE_NAMES_MAX)
-        tare_emit(KIND_OMP_TASK, ticks, type, 0, &(struct trace_span){word.region, word.id},
-                  sizeof(struct trace_span));
-}
-
-static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt_data_t *next)
-{
-    union task_word from = {prior ? prior->value : 0}, to = {next ? next->value : 0};
-    const struct open_construct *running = innermost(EXECUTE);
-    bool switches = status == ompt_task_switch || status == ompt_task_yield;
-    uint64_t now = tare_now();
-
-    if (status == ompt_task_complete || status == ompt_task_cancel || status == ompt_task_detach) {
-        if (!from.started)
-            return;
-        mark_span(TRACE_SPAN_END, from, now);
-        leave(EXECUTE, now);
-    } else if (switches && running && running->interrupted == next) {
-        leave(EXECUTE, now); /* an untied task gives up its thread */
-    } else if (switches && next && to.region) {
-        struct open_construct *open = enter(EXECUTE, companions[to.region].body, now);
-        if (open)
-            open->interrupted = prior;
-        if (!to.started)
-            mark_span(TRACE_SPAN_BEGIN, to, now);
-        to.started = true;
-        next->value = to.value;
-    }
-}
-
 static int on_control(uint64_t command, UNUSED uint64_t modifier, UNUSED void *argument,
                       UNUSED const void *address)
 {
@@ -260,14 +200,8 @@ static int on_control(uint64_t command, UNUSED uint64_t modifier, UNUSED void *a
 static int initialize(ompt_function_lookup_t lookup, UNUSED int device, UNUSED ompt_data_t *tool)
 {
     ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
-    Dl_info runtime;
 
-    stands_in_for_libgomp =
-        dladdr((void *)lookup, &runtime) && strstr(basename(runtime.dli_fname), "libgomp");
-    if (stands_in_for_libgomp && tare_is_first_rank())
-        tare_log(
-            "%s runs on LLVM's libomp, since libgomp has no OMPT; --keep-libgomp prevents that",
-            program_invocation_short_name);
+    places_start((const void *)lookup);
 #define SET(event, callback) set(ompt_callback_##event, (ompt_callback_t)(callback))
     SET(thread_begin, on_thread_begin);
     SET(thread_end, on_thread_end);

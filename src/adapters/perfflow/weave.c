@@ -1,28 +1,27 @@
 /* The two functions that code woven by PerfFlowAspect calls. */
-#include <stdlib.h>
 #include <string.h>
 
-#include "adapters/symbols/sites.h"
-#include "adapters/symbols/symbols.h"
 #include "base/map.h"
+#include "symbols/demangle.h"
+#include "timing/sites.h"
 
 /* By name. The n-th async end closes the n-th async begin, as in PerfFlowAspect. */
 static _Atomic uint64_t begun[TRACE_NAMES_MAX + 1], ended[TRACE_NAMES_MAX + 1];
 
-static tare_region_t name_function(uint64_t key, const void *function)
+static struct site make_site(uint64_t key, const void *function)
 {
-    char *demangled = symbols_demangle(function);
-    tare_region_t region = tare_region_of_kind(demangled ? demangled : function, KIND_FUNCTION);
+    char name[TRACE_TEXT_MAX + 1];
 
     (void)key;
-    free(demangled);
-    return region;
+    tare_demangle(name, function);
+    return (struct site){.region = tare_region_of_kind(name, KIND_FUNCTION)};
 }
 
 static tare_region_t region_of(const char *function)
 {
     function = function ? function : "?";
-    return site_region(tare_hash_text(function) | 1, name_function, function);
+    uint64_t hash = tare_hash_text(function) >> (64 - SITE_TAG_SHIFT);
+    return site_find(site_key(SITE_TEXT, hash), make_site, function).region;
 }
 
 static bool is_around(const char *pointcut)

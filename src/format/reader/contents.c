@@ -25,7 +25,7 @@ static const char *take_text(const struct record *record, size_t *offset)
     return text;
 }
 
-static int add_name(struct reader *reader, struct trace_name name)
+int reader_add_name(struct reader *reader, struct trace_name name)
 {
     int index = tare_names_add(&reader->names, name.text);
 
@@ -41,9 +41,21 @@ static int add_name(struct reader *reader, struct trace_name name)
     return index;
 }
 
+/* It is looked up only if no later definition replaces it. */
+static int keep_unnamed(struct trace_file *file, uint32_t id, struct trace_name name)
+{
+    name.text = reader_keep_text(file->reader, name.text);
+    name.unit = reader_keep_text(file->reader, name.unit);
+    if (!name.text || !name.unit || ARRAY_EXTEND(&file->unnamed, id + 1))
+        return reader_out_of_memory(file->reader);
+    file->unnamed.items[id] = name;
+    return 0;
+}
+
 static int define_name(struct scanner *scanner, const struct record *record)
 {
-    struct trace_process *process = process_of(scanner->file);
+    struct trace_file *file = scanner->file;
+    struct trace_process *process = process_of(file);
     struct trace_definition definition;
     size_t offset = sizeof definition, known = process->names.count;
     const char *text = take_text(record, &offset);
@@ -52,15 +64,20 @@ static int define_name(struct scanner *scanner, const struct record *record)
     memcpy(&definition, record->payload, sizeof definition);
     if (!unit || !definition.name || definition.name > TRACE_NAMES_MAX)
         return scanner_corrupt(scanner, "a name's definition is damaged");
-    enum trace_kind kind = definition.kind < KIND_COUNT ? definition.kind : KIND_USER;
-    int index =
-        add_name(scanner->file->reader, (struct trace_name){text, unit, kind, definition.flags});
-    if (index < 0)
-        return index;
     if (ARRAY_EXTEND(&process->names, definition.name + 1))
-        return reader_out_of_memory(scanner->file->reader);
+        return reader_out_of_memory(file->reader);
     while (known < process->names.count)
         process->names.items[known++] = TRACE_NO_NAME;
+
+    enum trace_kind kind = definition.kind < KIND_COUNT ? definition.kind : KIND_USER;
+    struct trace_name name = {text, unit, kind, definition.flags};
+    if (name.flags & NAME_CODE)
+        return keep_unnamed(file, definition.name, name);
+    if (definition.name < file->unnamed.count)
+        file->unnamed.items[definition.name].text = NULL;
+    int index = reader_add_name(file->reader, name);
+    if (index < 0)
+        return index;
     process->names.items[definition.name] = index;
     return 0;
 }
@@ -90,7 +107,7 @@ static int allow_lost_names(struct trace_file *file)
 
     if (!process->truncated && process->header.end_ticks && !process->header.stop_cause)
         return 0;
-    int index = add_name(file->reader, (struct trace_name){.text = LOST_NAME, .unit = ""});
+    int index = reader_add_name(file->reader, (struct trace_name){.text = LOST_NAME, .unit = ""});
     if (index < 0)
         return index;
     file->lost_name = index;
@@ -115,6 +132,7 @@ int file_read_definitions(struct trace_file *file)
     }
     file->definitions.end = scanner_tell(&scanner);
     scanner_free(&scanner);
+    result = result ? result : file_look_up_names(file);
     return result ? result : allow_lost_names(file);
 }
 

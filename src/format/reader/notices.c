@@ -118,6 +118,9 @@ void trace_log_notices(const struct trace *trace)
     log_files(reader, may_lack_its_end,
               "the file was written without shared mappings, so its last events may be missing");
     log_files(reader, is_thinned, "tracing was thinned, so some calls are only in the totals");
+    if (reader->changed_binary)
+        tare_log("%s has changed or gone since the run, so its functions are shown as addresses",
+                 reader->changed_binary);
     log_dropped(trace);
     log_runs(reader);
     log_missing_ranks(trace);

@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "base/names.h"
 #include "format/reader.h"
+#include "symbols/name.h"
 
 enum {
     READER_DESCRIPTORS = 32,
@@ -30,6 +31,11 @@ struct reader {
     struct trace_file *open_files[READER_DESCRIPTORS];
     unsigned opens;
     struct progress progress;
+
+    ARRAY(struct symbols) symbols;
+    struct tare_map binaries;   /* path and stamp -> index of `symbols`, plus 1 */
+    struct tare_map looked_up;  /* text and unit -> index of the trace's names, plus 1 */
+    const char *changed_binary; /* the first in which no name could be looked up */
 };
 
 struct extent {
@@ -64,6 +70,7 @@ struct trace_file {
     uint64_t size, scanned;
     ARRAY(struct extent) holes; /* where a running program may yet put chunks */
     struct trace_stream definitions;
+    ARRAY(struct trace_name) unnamed; /* by id: those with NAME_CODE, while definitions are read */
     struct tare_map threads; /* stream number -> index of the trace's threads */
     uint32_t lost_name;      /* stands for ids whose definition is missing, or TRACE_NO_NAME */
     uint64_t first_ticks;
@@ -121,6 +128,13 @@ int reader_lay_timeline(struct reader *reader);
 
 /* jobs.c, once the processes are sorted. */
 int reader_find_jobs(struct reader *reader);
+
+/* code.c */
+int file_look_up_names(struct trace_file *file);
+void reader_close_symbols(struct reader *reader);
+
+/* Returns its index of the trace's names. */
+int reader_add_name(struct reader *reader, struct trace_name name);
 
 /* labels.c */
 int reader_label(struct reader *reader);

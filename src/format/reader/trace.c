@@ -159,7 +159,9 @@ static void free_file(struct trace_file *file)
     if (file->has_process) {
         free(process_of(file)->properties.items);
         free(process_of(file)->names.items);
+        free(process_of(file)->looked_up.items);
     }
+    free(file->unnamed.items);
     free(file->holes.items);
     free_chunks(&file->definitions);
     tare_map_free(&file->threads);
@@ -184,6 +186,7 @@ void trace_close(struct trace *trace)
     free(trace->names.items);
     free(trace->missing.items);
     free(reader->files.items);
+    reader_close_symbols(reader);
     tare_names_free(&reader->paths);
     tare_names_free(&reader->names);
     tare_names_free(&reader->texts);

@@ -1,11 +1,11 @@
-/* Sets the variables that load tare's adapters into an unmodified command. */
+/* Sets the variables that load tare's adapters into an unmodified command. Each adapter decides
+ * inside the process whether there is anything for it to do. */
 #pragma once
 
 #include <stdbool.h>
 
 struct adapters {
-    bool no_openmp, keep_libgomp, no_mpi;
-    bool in_job;
+    bool no_openmp, no_mpi;
 };
 
-void adapters_load(struct adapters wishes, char *const *command);
+void adapters_load(struct adapters wishes);

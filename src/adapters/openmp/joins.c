@@ -1,6 +1,9 @@
-#include "adapters/ompt/joins.h"
+#include "adapters/openmp/joins.h"
 
 #include <stdatomic.h>
+
+#include "base/hot.h"
+#include "timing/adapter.h"
 
 enum {
     MASTERS = 1 << 13,
@@ -10,31 +13,30 @@ enum {
 };
 
 /* Pages that are never touched cost nothing. */
-static struct join {
+static struct logged_join {
     _Atomic uint64_t team, ticks;
 } logs[LOGS][LOG_SIZE];
 
-static struct join *join_of(uint64_t team)
+static struct logged_join *join_of(uint64_t team)
 {
     return &logs[(team >> 32) % LOGS][team % LOG_SIZE];
 }
 
 uint64_t team_create(tare_region_t parallel)
 {
-    static _Atomic uint64_t masters;
-    static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
+    static THREAD_LOCAL struct {
         uint64_t number;
         uint32_t teams;
     } master;
 
     if (!master.number)
-        master.number = ++masters;
+        master.number = tare_unique_number();
     return (uint64_t)parallel << TEAM_REGION_SHIFT | master.number % MASTERS << 32 | ++master.teams;
 }
 
 void team_joined(uint64_t team, uint64_t ticks)
 {
-    struct join *join = join_of(team);
+    struct logged_join *join = join_of(team);
 
     /* Release, twice: whoever sees these ticks sees that the earlier team is gone, and whoever sees
      * this team sees its ticks. */
@@ -46,7 +48,7 @@ void team_joined(uint64_t team, uint64_t ticks)
 /* For a member that has sat out a whole log of teams, that one wait counts as idle. */
 uint64_t team_join_time(uint64_t team)
 {
-    const struct join *join = join_of(team);
+    const struct logged_join *join = join_of(team);
     uint64_t logged = join->team, ticks = join->ticks;
 
     if (logged == team && join->team == team)

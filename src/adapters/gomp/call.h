@@ -1,0 +1,62 @@
+/* Where a thread stands, and what one of its calls into the runtime means. */
+#pragma once
+
+#include "adapters/gomp/runtime.h"
+#include "adapters/openmp/records.h"
+
+/* A thread's place in its innermost team. All zero outside any. */
+struct membership {
+    struct openmp_arrival next; /* at its next barrier */
+    struct runtime *runtime;
+    uintptr_t body;     /* of the region or task that it is running */
+    int level;          /* omp_get_level() */
+    tare_region_t work; /* the open loop or sections */
+    unsigned inner_work; /* those open inside that one, in teams that we do not see */
+};
+
+extern __attribute__((visibility("hidden"))) THREAD_LOCAL struct membership member;
+
+struct call {
+    tare_region_t region; /* 0: the call only passes through */
+    struct runtime *runtime;
+};
+
+/* The note is the runtime's index plus 1, or 0 if the address does not tell. */
+struct site make_site(uint64_t key, const void *unused);
+struct runtime *runtime_without_site(uintptr_t address);
+
+/* The linker's marks of this library's start, and of the end of its code. */
+extern __attribute__((visibility("hidden"))) const char __ehdr_start[], __etext[];
+
+HOT struct call call_at(enum construct construct, uintptr_t address)
+{
+    /* A body that ends with a tail call returns to us. */
+    if (address - (uintptr_t)__ehdr_start < (uintptr_t)(__etext - __ehdr_start))
+        address = member.body;
+
+    struct site site = site_find(site_key(SITE_GOMP + construct, address), make_site, NULL);
+    if (RARELY(!site.note)) {
+        struct runtime *runtime = runtime_without_site(address);
+        return (struct call){runtime->is_libgomp ? site.region : 0, runtime};
+    }
+    return (struct call){site.region, &runtimes[site.note - 1]};
+}
+
+/* A `ticks` of 0 is now. */
+HOT void begin_work(tare_region_t region, uint64_t ticks)
+{
+    if (RARELY(member.work))
+        member.inner_work++;
+    else
+        tare_begin_at(member.work = region, ticks);
+}
+
+HOT void end_work(uint64_t ticks)
+{
+    if (RARELY(member.inner_work)) {
+        member.inner_work--;
+    } else if (member.work) {
+        tare_end_at(member.work, ticks);
+        member.work = 0;
+    }
+}

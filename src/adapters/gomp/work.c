@@ -1,0 +1,117 @@
+/* Loops, sections, single, and the barriers between them. */
+#include <sys/param.h>
+
+#include "adapters/gomp/call.h"
+#include "adapters/gomp/doacross.h"
+
+#define DEFINE_START(name, version, words, construct, first_step)                                  \
+    ENTRY(word, name, version, PARAMETERS_##words)                                                 \
+    {                                                                                              \
+        struct call call = call_at(construct, CALLER);                                             \
+        first_step;                                                                                \
+        if (call.region)                                                                           \
+            begin_work(call.region, 0);                                                            \
+        return REAL(call.runtime, name)(a, b, AFTER_TWO_##words);                                  \
+    }
+#define DEFINE_WORK(...) DEFINE_START(__VA_ARGS__, )
+#define DEFINE_DOACROSS(...)                                                                       \
+    DEFINE_START(__VA_ARGS__, doacross_loops = MAX(doacross_loops, (unsigned)a))
+WORK_ENTRIES(DEFINE_WORK)
+DOACROSS_ENTRIES(DEFINE_DOACROSS)
+
+#define DEFINE_END_NOWAIT(name)                                                                    \
+    ENTRY(void, name, "GOMP_1.0", void)                                                            \
+    {                                                                                              \
+        struct call call = call_at(NO_CONSTRUCT, CALLER);                                          \
+        if (call.runtime->is_libgomp)                                                              \
+            end_work(0);                                                                           \
+        REAL(call.runtime, name)();                                                                \
+    }
+DEFINE_END_NOWAIT(GOMP_loop_end_nowait)
+DEFINE_END_NOWAIT(GOMP_sections_end_nowait)
+
+/* One in a team that we do not see, as inside a target region, would count as the outer team's. */
+HOT bool is_own_barrier(struct call call)
+{
+    return call.region &&
+           (!member.runtime ||
+            (member.runtime == call.runtime && member.level == ASK(call.runtime, omp_get_level)));
+}
+
+HOT void begin_barrier(tare_region_t region, uint64_t ticks)
+{
+    tare_begin_at(region, ticks);
+    record_arrival(&member.next);
+}
+
+HOT word pass_barrier(word (*real)(word), word argument, struct call call, bool ends_work)
+{
+    uint64_t now = ends_work && call.runtime->is_libgomp ? tare_now() : 0;
+
+    if (now)
+        end_work(now);
+    if (!is_own_barrier(call))
+        return real(argument);
+    begin_barrier(call.region, now);
+    word result = real(argument);
+    tare_end(call.region);
+    return result;
+}
+
+#define DEFINE_BARRIER(name, version, ends_work)                                                   \
+    ENTRY(word, name, version, word argument)                                                      \
+    {                                                                                              \
+        struct call call = call_at(BARRIER, CALLER);                                               \
+        return pass_barrier(REAL(call.runtime, name), argument, call, ends_work);                  \
+    }
+BARRIER_ENTRIES(DEFINE_BARRIER)
+
+ENTRY(word, GOMP_workshare_task_reduction_unregister, "GOMP_5.0", word cancelled)
+{
+    struct call call = call_at(BARRIER, CALLER);
+
+    if ((uint8_t)cancelled)
+        call.region = 0;
+    return pass_barrier(REAL(call.runtime, GOMP_workshare_task_reduction_unregister), cancelled,
+                        call, false);
+}
+
+/* GCC's code does not tell the runtime where a single ends, so only its start is recorded. */
+HOT void mark_single(tare_region_t region)
+{
+    uint64_t now = tare_now();
+
+    tare_begin_at(region, now);
+    tare_end_at(region, now);
+}
+
+ENTRY(bool, GOMP_single_start, "GOMP_1.0", void)
+{
+    struct call call = call_at(SINGLE, CALLER);
+
+    if (!call.region)
+        return REAL(call.runtime, GOMP_single_start)();
+    bool runs_it = REAL(call.runtime, GOMP_single_start)();
+    if (runs_it)
+        mark_single(call.region);
+    return runs_it;
+}
+
+/* Only afterwards is it known whether this thread has waited for the one that runs the single. */
+ENTRY(void *, GOMP_single_copy_start, "GOMP_1.0", void)
+{
+    struct call call = call_at(SINGLE, CALLER);
+
+    if (!call.region)
+        return REAL(call.runtime, GOMP_single_copy_start)();
+    struct call barrier = call_at(BARRIER, CALLER);
+    uint64_t since = tare_now();
+    void *values = REAL(call.runtime, GOMP_single_copy_start)();
+    if (!values) {
+        mark_single(call.region);
+    } else if (is_own_barrier(barrier)) {
+        begin_barrier(barrier.region, since);
+        tare_end(barrier.region);
+    }
+    return values;
+}

@@ -1,0 +1,76 @@
+#include "adapters/ompt/places.h"
+
+#include <dlfcn.h>
+#include <unwind.h>
+
+#include "base/aside.h"
+
+struct object runtime_object;
+static uintptr_t gcc_single, gcc_single_size;
+
+void places_start(const void *inside)
+{
+    const ElfW(Sym) *symbol = NULL;
+    Dl_info info;
+
+    if (!tare_object_at((uintptr_t)inside, &runtime_object))
+        return;
+    void *runtime = dlopen(runtime_object.name, RTLD_LAZY | RTLD_NOLOAD);
+    void *function = runtime ? dlsym(runtime, "GOMP_single_start") : NULL;
+    if (function && dladdr1(function, &info, (void **)&symbol, RTLD_DL_SYMENT) && symbol) {
+        gcc_single = (uintptr_t)function;
+        gcc_single_size = symbol->st_size;
+    }
+    if (runtime)
+        dlclose(runtime);
+    dlerror();
+}
+
+bool is_gcc_single(const void *address)
+{
+    return (uintptr_t)address - gcc_single < gcc_single_size;
+}
+
+static bool is_in_program(uintptr_t address)
+{
+    struct object object;
+
+    return tare_object_at(address, &object) &&
+           !(object.name[0] && object.start == runtime_object.start) &&
+           strncmp(basename(object.name), "libtare", strlen("libtare")) != 0;
+}
+
+struct site make_site(uint64_t key, const void *unused)
+{
+    enum construct construct = (key >> SITE_TAG_SHIFT) - SITE_OMPT;
+    uintptr_t address = is_in_program(site_address(key)) ? site_address(key) : 0;
+
+    (void)unused;
+    return (struct site){
+        .region = construct_name(construct, address, team_region(self.team.member.team))};
+}
+
+static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *found)
+{
+    uintptr_t address = _Unwind_GetIP(frame);
+
+    if (is_in_runtime((void *)address) || !is_in_program(address))
+        return _URC_NO_REASON;
+    *(uintptr_t *)found = address;
+    return _URC_END_OF_STACK;
+}
+
+static void walk_stack(void *found)
+{
+    _Unwind_Backtrace(visit_frame, found);
+}
+
+const void *find_call_into_runtime(void)
+{
+    uint64_t since = tare_now();
+    uintptr_t found = 0;
+
+    tare_aside(walk_stack, &found);
+    tare_stalled_since(since);
+    return (const void *)found;
+}

@@ -1,0 +1,94 @@
+#include "adapters/ompt/tasks.h"
+
+#include "adapters/ompt/places.h"
+
+/* Of OpenMP 5.1, which older headers lack. */
+enum {
+    TASK_IS_TASKWAIT = 0x10,
+    TASKWAIT_COMPLETE = 8
+};
+
+/* The runtime makes the parts of a taskloop itself, in the loop or in tasks that split it. */
+static tare_region_t region_of_task(const ompt_data_t *creator, const void *address)
+{
+    const struct open_construct *loop = innermost(TASKLOOP);
+
+    if (loop)
+        return region_here(TASK, loop->address);
+    if (is_in_runtime(address) && word_of(creator).region)
+        return word_of(creator).region;
+    return region_here(TASK, address);
+}
+
+void on_task_create(ompt_data_t *creator, const ompt_frame_t *frame, ompt_data_t *task, int flags,
+                    int has_dependences, const void *address)
+{
+    (void)frame, (void)has_dependences;
+    end_unseen_parts(creator);
+    if (flags & TASK_IS_TASKWAIT) {
+        enter(TASKWAIT, region_here(TASKWAIT, address), 0);
+    } else if (flags & ompt_task_explicit) {
+        union task_word word = {.region = region_of_task(creator, address), .id = tare_span_id()};
+        task->value = word.value;
+        record_creation(word.id);
+    }
+}
+
+static void start_running(ompt_data_t *prior, ompt_data_t *next, uint64_t now)
+{
+    union task_word word = word_of(next);
+    struct open_construct *open = enter(EXECUTE, companions[word.region].body, now);
+
+    if (open) {
+        open->task = word.id;
+        open->interrupted = prior;
+        open->is_resumed = word.started;
+    }
+    if (!word.started)
+        record_task(TRACE_SPAN_BEGIN, word.region, word.id, now);
+    word.started = true;
+    next->value = word.value;
+}
+
+/* A part of an untied task that follows at once is reported as a switch from the task to itself. */
+static void switch_tasks(ompt_data_t *prior, ompt_data_t *next)
+{
+    if (prior != next)
+        end_unseen_parts(prior);
+
+    const struct open_construct *running = innermost(EXECUTE);
+    if (running && running->task == word_of(prior).id &&
+        (running->interrupted == next || prior == next))
+        leave(EXECUTE, 0); /* an untied task gives up its thread */
+    else if (word_of(next).region)
+        start_running(prior, next, tare_now());
+}
+
+static void stop_running(uint64_t task, uint64_t now)
+{
+    size_t depth = self.depth;
+
+    while (depth && self.open.items[depth - 1].construct == EXECUTE &&
+           self.open.items[depth - 1].task != task)
+        depth--;
+    if (depth && self.open.items[depth - 1].construct == EXECUTE)
+        while (self.depth >= depth)
+            leave(EXECUTE, now);
+}
+
+void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt_data_t *next)
+{
+    union task_word word = word_of(prior);
+
+    if (status == ompt_task_switch || status == ompt_task_yield)
+        return switch_tasks(prior, next);
+    if ((int)status == TASKWAIT_COMPLETE) {
+        end_unseen_parts(NULL);
+        leave(TASKWAIT, 0);
+    } else if (word.started && status != ompt_task_early_fulfill) {
+        uint64_t now = tare_now();
+        if (status != ompt_task_detach)
+            record_task(TRACE_SPAN_END, word.region, word.id, now);
+        stop_running(word.id, now);
+    }
+}

@@ -1,0 +1,42 @@
+/* The records of format/openmp.h, as both OpenMP adapters write them. */
+#pragma once
+
+#include "adapters/openmp/constructs.h"
+#include "adapters/openmp/joins.h"
+#include "format/openmp.h"
+
+HOT void record_fork(uint64_t team)
+{
+    team = team_number(team);
+    tare_emit(KIND_OMP, 0, OPENMP_FORK, 0, &team, sizeof team);
+}
+
+HOT void record_member(struct openmp_member member)
+{
+    member.team = team_number(member.team);
+    tare_emit(KIND_OMP, 0, OPENMP_MEMBER, 0, &member, sizeof member);
+}
+
+/* Counts the barrier too. */
+HOT void record_arrival(struct openmp_arrival *next)
+{
+    if (next->ordinal) {
+        struct openmp_arrival arrival = *next;
+        arrival.member.team = team_number(arrival.member.team);
+        tare_emit(KIND_OMP_SYNC, 0, OPENMP_ARRIVAL, 0, &arrival, sizeof arrival);
+    }
+    next->ordinal += next->member.size != 0;
+}
+
+HOT void record_creation(uint64_t id)
+{
+    tare_emit(KIND_OMP_TASK, tare_now(), OPENMP_CREATION, 0, &id, sizeof id);
+}
+
+/* `type` is TRACE_SPAN_BEGIN or TRACE_SPAN_END. */
+HOT void record_task(unsigned type, tare_region_t region, uint64_t id, uint64_t ticks)
+{
+    if (region && region < TRACE_NAMES_MAX)
+        tare_emit(KIND_OMP_TASK, ticks, type, 0, &(struct trace_span){region, id},
+                  sizeof(struct trace_span));
+}

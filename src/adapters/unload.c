@@ -1,0 +1,13 @@
+/* Part of each preloaded adapter that remembers addresses. */
+#include <dlfcn.h>
+
+#include "timing/sites.h"
+
+__attribute__((visibility("default"))) int dlclose(void *handle)
+{
+    int (*next)(void *) = (int (*)(void *))dlsym(RTLD_NEXT, "dlclose");
+    int result = next(handle);
+
+    tare_sites_forget_unloaded();
+    return result;
+}

@@ -1,0 +1,11 @@
+/* Rare work that needs more stack than a probe may take from the program. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Runs `work` on a stack of tare's own, where neither a signal nor a cancellation reaches it, and
+ * keeps errno. Safe in a signal handler. False, with nothing run, if there is no memory for it. */
+bool tare_aside(void (*work)(void *), void *argument);
+
+/* Whether this thread is inside tare_aside. */
+bool tare_is_aside(void);

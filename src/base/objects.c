@@ -1,0 +1,47 @@
+#include "base/objects.h"
+
+#include <sys/param.h>
+
+struct search {
+    bool (*matches)(const struct object *object, void *context);
+    void *context;
+    struct object *found;
+};
+
+static int visit(struct dl_phdr_info *info, size_t size, void *argument)
+{
+    const struct search *search = argument;
+    struct object object = {.name = info->dlpi_name, .bias = info->dlpi_addr, .start = UINTPTR_MAX};
+
+    (void)size;
+    for (int i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+        uintptr_t start = object.bias + segment->p_vaddr;
+        if (segment->p_type == PT_DYNAMIC)
+            object.dynamic = (const void *)start;
+        if (segment->p_type == PT_LOAD) {
+            object.start = MIN(object.start, start);
+            object.end = MAX(object.end, start + segment->p_memsz);
+        }
+    }
+    if (!search->matches(&object, search->context))
+        return false;
+    *search->found = object;
+    return true;
+}
+
+bool tare_object_find(bool (*matches)(const struct object *object, void *context), void *context,
+                      struct object *found)
+{
+    return dl_iterate_phdr(visit, &(struct search){matches, context, found});
+}
+
+static bool holds(const struct object *object, void *address)
+{
+    return object->start <= (uintptr_t)address && (uintptr_t)address < object->end;
+}
+
+bool tare_object_at(uintptr_t address, struct object *found)
+{
+    return tare_object_find(holds, (void *)address, found);
+}

@@ -1,0 +1,9 @@
+/* For where qsort will not do, since it may call malloc. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Sorts numbers by their rising keys. */
+void sort_by_key(uint32_t *numbers, size_t count,
+                 uint64_t (*key_of)(uint32_t number, const void *context), const void *context);

@@ -1,0 +1,30 @@
+/* The names of functions and of OpenMP constructs are looked up after the run. Until then such a
+ * name has the flag NAME_CODE and ends with an address, as in "omp:loop solver+0x1a2b". Its unit is
+ *
+ *   STAMP ADDRESS[,ADDRESS...] PATH
+ *
+ * with numbers in hexadecimal. A later definition of the same id replaces it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "format/format.h"
+
+enum {
+    CODE_DEPTH_MAX = 6
+};
+
+struct code {
+    const char *path;
+    uint64_t stamp; /* see symbols/binary.h */
+
+    /* As the binary has them: the place, then those of the parallel regions around it. */
+    uint64_t addresses[CODE_DEPTH_MAX];
+    size_t depth;
+};
+
+void code_format(char unit[TRACE_TEXT_MAX + 1], const struct code *code);
+
+/* The path points into `unit`. */
+bool tare_code_parse(struct code *code, const char *unit);

@@ -1,0 +1,20 @@
+/* The functions of a program or library on disk. Nothing here calls malloc. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct binary;
+
+/* Differs between two builds of a file. 0 if there is no such file. */
+uint64_t tare_binary_stamp(const char *path);
+
+/* NULL if it is no ELF file of this machine's kind, or its stamp is another. */
+struct binary *tare_binary_open(const char *path, uint64_t stamp);
+void tare_binary_close(struct binary *binary);
+
+/* The file that has its debugging information, which may be itself. */
+const char *tare_binary_debug_path(const struct binary *binary);
+
+/* The symbol of the function that holds `address`, or NULL. */
+const char *binary_function_at(const struct binary *binary, uint64_t address, bool *is_entry);

@@ -1,0 +1,18 @@
+/* Turns an address into the name that users see. */
+#pragma once
+
+#include "format/code.h"
+#include "symbols/binary.h"
+#include "symbols/lines.h"
+
+/* What is known of one binary. Any part may be NULL. */
+struct symbols {
+    struct binary *binary;
+    struct lines *lines;
+    const struct line_reader *line_reader;
+};
+
+/* From "solver+0x1a2b" it makes "relax(Grid&)", and from "omp:loop solver+0x1a2b" it makes
+ * "omp:loop relax(Grid&) grid.cc:41". The address stays where nothing better is known. */
+void tare_name_code(char name[TRACE_TEXT_MAX + 1], const char *unnamed, enum trace_kind kind,
+                    const struct code *code, const struct symbols *symbols);

@@ -1,0 +1,109 @@
+/* Names for the program's code: an address that the trace's reader looks up, or at once the same
+ * name that it would find. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/plugin.h"
+#include "record/control.h"
+#include "record/settings.h"
+#include "timing/lock.h"
+#include "timing/modules.h"
+#include "timing/profile.h"
+#include "timing/registry.h"
+#include "timing/sites.h"
+
+int PAPI_library_init(int version) __attribute__((weak));
+
+/* A program with PAPI may ask for a region's events by its name. */
+static bool names_are_needed_at_once(void)
+{
+    return !settings.folder[0] || profile_is_wanted() || thinning_is_on() || PAPI_library_init;
+}
+
+/* libdw calls malloc, so this is done without the lock: a thread inside malloc may wait for that. */
+static void read_lines(struct module *module)
+{
+#ifdef HAVE_DW
+    if (module->has_read_lines || !module->symbols.binary)
+        return;
+    const struct line_reader *reader = plugin_load("line_reader");
+    struct lines *lines =
+        reader ? reader->open(tare_binary_debug_path(module->symbols.binary)) : NULL;
+
+    process_lock();
+    bool is_first = !module->has_read_lines;
+    if (is_first) {
+        module->symbols.line_reader = reader;
+        module->symbols.lines = lines;
+        module->has_read_lines = true;
+    }
+    process_unlock();
+    if (lines && !is_first)
+        reader->close(lines);
+#else
+    (void)module;
+#endif
+}
+
+static void look_up(char name[TRACE_TEXT_MAX + 1], const char *unnamed, enum trace_kind kind,
+                    const struct code *code, struct module *module)
+{
+    process_lock();
+    if (!module->has_read_binary)
+        module->symbols.binary = tare_binary_open(module->path, module->stamp);
+    module->has_read_binary = true;
+    process_unlock();
+    if (kind != KIND_FUNCTION)
+        read_lines(module);
+    tare_name_code(name, unnamed, kind, code, &module->symbols);
+}
+
+/* Returns the module, if there is one. */
+static struct module *locate(char unnamed[TRACE_TEXT_MAX + 1], struct code *code,
+                             const char *construct, const uintptr_t *addresses, size_t count)
+{
+    struct module *module = module_at(addresses[0]);
+
+    snprintf(unnamed, TRACE_TEXT_MAX + 1, "%s%s%s+%#" PRIxPTR, construct, construct[0] ? " " : "",
+             module ? module->label : "?", addresses[0] - (module ? module->object.bias : 0));
+    if (!module)
+        return NULL;
+    *code = (struct code){.path = module->path, .stamp = module->stamp};
+    for (size_t i = 0; i < count && i < CODE_DEPTH_MAX && module_at(addresses[i]) == module; i++)
+        code->addresses[code->depth++] = addresses[i] - module->object.bias;
+    return module;
+}
+
+tare_region_t tare_code_region(const char *construct, enum trace_kind kind,
+                               const uintptr_t *addresses, size_t count)
+{
+    char unnamed[TRACE_TEXT_MAX + 1], text[TRACE_TEXT_MAX + 1];
+    struct code code;
+    struct module *module = locate(unnamed, &code, construct, addresses, count);
+
+    if (!module)
+        return tare_region_of_kind(unnamed, kind);
+    if (names_are_needed_at_once()) {
+        look_up(text, unnamed, kind, &code, module);
+        return tare_region_of_kind(text, kind);
+    }
+    code_format(text, &code);
+    return registry_claim(unnamed, kind, text);
+}
+
+void tare_function_name(char name[TRACE_TEXT_MAX + 1], uintptr_t address)
+{
+    char unnamed[TRACE_TEXT_MAX + 1];
+    struct code code;
+    struct module *module = locate(unnamed, &code, "", &address, 1);
+
+    if (module)
+        look_up(name, unnamed, KIND_FUNCTION, &code, module);
+    else
+        snprintf(name, TRACE_TEXT_MAX + 1, "%s", unnamed);
+}
+
+void tare_code_watch(uintptr_t address)
+{
+    module_at(address);
+}

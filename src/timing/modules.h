@@ -1,0 +1,22 @@
+/* The binaries in which this process has met code to name. For use aside, without the lock. */
+#pragma once
+
+#include "base/objects.h"
+#include "symbols/name.h"
+
+struct module {
+    struct object object;
+    const char *label; /* its base name, with a number if another has the same */
+    const char *path;
+    uint64_t stamp;
+    struct symbols symbols; /* read only when names are needed at once */
+    bool is_loaded, has_read_binary;
+    _Atomic bool has_read_lines;
+    struct module *next;
+};
+
+/* NULL for an address in none, or when memory runs out. A module is never released. */
+struct module *module_at(uintptr_t address);
+
+/* Calls `forget` for each that has been unloaded since the last time, with the lock held. */
+void modules_find_unloaded(void (*forget)(uintptr_t start, uintptr_t end));

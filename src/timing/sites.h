@@ -1,0 +1,76 @@
+/* For adapters: the region that stands for a place in the program's code. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/hot.h"
+#include "timing/adapter.h"
+
+enum {
+    SITE_BITS = 19, /* room for twice the names that there can be */
+    SITE_TAG_SHIFT = 58
+};
+
+/* A key is a tag and an address, or for SITE_TEXT a hash. */
+enum site_tag {
+    SITE_FUNCTION,
+    SITE_TEXT,
+    SITE_DOACROSS,
+    SITE_OMPT = 4, /* plus a construct */
+    SITE_GOMP = 32,
+};
+
+HOT uint64_t site_key(unsigned tag, uintptr_t address)
+{
+    return (uint64_t)tag << SITE_TAG_SHIFT | address;
+}
+
+HOT uintptr_t site_address(uint64_t key)
+{
+    return key & ((UINT64_C(1) << SITE_TAG_SHIFT) - 1);
+}
+
+struct site {
+    tare_region_t region; /* 0 leaves it out */
+    uint32_t note;        /* the adapter's own */
+};
+
+extern struct site_slot {
+    _Atomic uint64_t key;
+    struct site site;
+} tare_sites[1 << SITE_BITS];
+
+/* Runs aside, with no lock, and maybe on several threads at once for one key. */
+typedef struct site site_maker(uint64_t key, const void *context);
+
+struct site tare_site_add(uint64_t key, site_maker *make, const void *context);
+
+HOT size_t site_home(uint64_t key)
+{
+    return key * 0x9e3779b97f4a7c15 >> (64 - SITE_BITS);
+}
+
+/* `key` is not 0. All zero if the table is full, or if tare itself has called this code. */
+HOT struct site site_find(uint64_t key, site_maker *make, const void *context)
+{
+    const struct site_slot *slot = &tare_sites[site_home(key)];
+
+    return RARELY(atomic_load_explicit(&slot->key, memory_order_acquire) != key)
+               ? tare_site_add(key, make, context)
+               : slot->site;
+}
+
+/* After a dlclose: other code may come to have the same addresses. */
+void tare_sites_forget_unloaded(void);
+
+/* For a maker: the region of a function, or of the `construct` at addresses[0], which lies inside
+ * the parallel regions at the others. Where nothing needs its name during the run, that is looked
+ * up afterwards. */
+tare_region_t tare_code_region(const char *construct, enum trace_kind kind,
+                               const uintptr_t *addresses, size_t count);
+
+/* For a maker whose site has no such region, and must be forgotten all the same. */
+void tare_code_watch(uintptr_t address);
+
+/* For a maker that needs a function's name at once. */
+void tare_function_name(char name[TRACE_TEXT_MAX + 1], uintptr_t address);

@@ -1,0 +1,66 @@
+#include "names.h"
+
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/memory.h"
+#include "base/log.h"
+#include "format/reader.h"
+#include "format/writer.h"
+
+/* Nothing may be added to a file that its process can still make longer. */
+static bool has_ended(const struct trace_header *header, pid_t command)
+{
+    char host[sizeof header->host] = "";
+
+    gethostname(host, sizeof host - 1);
+    if (strcmp(host, header->host) != 0)
+        return header->end_ticks;
+    return header->pid == command || (header->end_ticks && kill(header->pid, 0) != 0);
+}
+
+static int append_names(const struct trace *trace, const struct trace_process *process)
+{
+    static struct tare_file file;
+    int error = tare_file_reopen(&file, process->path, &process->header);
+
+    if (error)
+        return error;
+    EACH (id, &process->looked_up) {
+        const struct trace_name *name = &trace->names.items[trace_name_of(process, *id)];
+        tare_file_define(&file, (struct trace_definition){*id, name->kind, 0}, name->text, NULL);
+    }
+    return tare_file_close(&file);
+}
+
+static void store_in(const char *path, pid_t command)
+{
+    struct trace *trace;
+    int error = 0;
+
+    if (access(path, F_OK) != 0 || trace_open(path, &trace) != 0)
+        return;
+    EACH (process, &trace->processes)
+        if (!error && process->looked_up.count && !process->truncated &&
+            !process->header.stop_cause && has_ended(&process->header, command) &&
+            (error = append_names(trace, process)))
+            tare_log("%s needs the program's binaries for its names, which it cannot be given: %s",
+                     process->path, tare_error_text(error));
+    trace_close(trace);
+}
+
+/* Read as one, the files share the work on each binary. A rank reads only its own. */
+void names_store(const struct folder *folder, pid_t command)
+{
+    path_list files = {0};
+
+    folder_list_claimed(&files, folder->path, folder->claim.path);
+    if (folder->in_job) {
+        EACH (file, &files)
+            store_in(*file, command);
+    } else if (files.count) {
+        store_in(folder->path, command);
+    }
+    path_list_free(&files);
+}

@@ -1,0 +1,10 @@
+/* Puts the names of functions and constructs into a trace whose command has ended, so that it stays
+ * readable when the program is built again, and on another machine. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "folder.h"
+
+/* `command` is the process that has ended, however it did. */
+void names_store(const struct folder *folder, pid_t command);
