@@ -19,6 +19,7 @@ struct level {
     uint32_t name;
     uint32_t task; /* the depth + 1 of the implicit task that it is or lies in, or 0 */
     struct openmp_arrival place; /* of a fork, a task or a barrier */
+    uint64_t team;               /* of a fork */
     double work;                 /* of a task, since its last barrier */
 };
 
@@ -38,6 +39,7 @@ struct reading {
     enum role *roles;
     uint32_t *regions; /* an implicit task's name -> its parallel region's */
     struct team_thread *threads;
+    struct tare_map forks;  /* a running team -> the name of its parallel region */
     struct tare_map phases; /* team, ordinal -> struct phase * */
 };
 
@@ -100,18 +102,36 @@ static void end_fork(struct reading *reading, const struct level *fork,
     struct team_profile *region = &reading->profiles[fork->name];
     double elapsed = (double)(event->time - event->begin);
 
+    tare_map_remove(&reading->forks, fork->team, 0);
     region->calls++;
     region->threads = MAX(region->threads, fork->place.member.size);
     region->elapsed += elapsed;
     region->runtime += elapsed * fork->place.member.size;
 }
 
+/* A combined construct gives the tasks of its league and of its teams one name, so a task is counted
+ * under the name of its fork where that is known. */
 static void join_team(struct reading *reading, struct level *task, bool has_parent)
 {
+    const uint64_t *fork = tare_map_find(&reading->forks, task->place.member.team, 0);
+
     if (has_parent && task->place.member.index == 0 && task[-1].role == ROLE_FORK) {
         task[-1].place = task->place;
         reading->regions[task->name] = task[-1].name + 1;
     }
+    if (fork)
+        task->name = *fork;
+}
+
+/* To the team around it, all of an inner team's time is work. */
+static void end_task(struct reading *reading, struct team_thread *thread,
+                     const struct trace_event *event)
+{
+    const struct level *outer = event->depth ? &thread->stack.items[event->depth - 1] : NULL;
+
+    if (outer && outer->task)
+        spend(reading, thread, &(struct level){.role = ROLE_WORK, .task = outer->task},
+              (double)(event->time - event->begin));
 }
 
 static void visit(void *context, const struct trace_event *event)
@@ -135,7 +155,12 @@ static void visit(void *context, const struct trace_event *event)
             pass_barrier(reading, &thread->stack.items[task - 1], top);
         if (top->role == ROLE_FORK)
             end_fork(reading, top, event);
+        if (top->role == ROLE_TASK)
+            end_task(reading, thread, event);
         thread->stack.count--;
+    } else if (event->type == OPENMP_FORK && top->role == ROLE_FORK &&
+               PAYLOAD(event, &top->team)) {
+        *map_at(&reading->forks, top->team, 0) = top->name;
     } else if (event->type == OPENMP_MEMBER && top->role == ROLE_TASK &&
                PAYLOAD(event, &top->place.member)) {
         join_team(reading, top, event->depth > 1);
@@ -149,7 +174,7 @@ static void move_to_region(struct team_profile *task, struct team_profile *regio
     region->work += task->work;
     region->barrier_wait += task->barrier_wait;
     region->other_wait += task->other_wait;
-    region->runtime = fmax(0, region->runtime + task->runtime);
+    region->runtime += task->runtime;
     region->slowest += task->slowest;
     region->imbalance += task->imbalance;
 }
@@ -177,14 +202,17 @@ int openmp_read(struct team_profile *profiles, struct trace *trace)
         if (!error)
             error =
                 trace_pass(trace_read_selected(trace, process->first_thread, process->thread_count,
-                                               REGION_TYPES | TRACE_TYPE(OPENMP_MEMBER) |
+                                               REGION_TYPES | TRACE_TYPE(OPENMP_FORK) | TRACE_TYPE(OPENMP_MEMBER) |
                                                    TRACE_TYPE(OPENMP_ARRIVAL)),
                            visit, &reading);
         forget_phases(&reading.phases);
+        tare_map_free(&reading.forks);
     }
     for (size_t i = 0; i < names; i++)
         if (reading.regions[i])
             move_to_region(&profiles[i], &profiles[reading.regions[i] - 1]);
+    for (size_t i = 0; i < names; i++)
+        profiles[i].runtime = fmax(0, profiles[i].runtime);
     for (size_t i = 0; i < trace->threads.count; i++)
         free(reading.threads[i].stack.items);
     free(reading.threads);

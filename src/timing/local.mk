@@ -11,5 +11,6 @@ tests_unit_timing_run_SOURCES = tests/unit/timing/misuse.c tests/unit/timing/mod
 tests_unit_timing_run_LDADD = libtest.la libcore.la
 tests_unit_timing_run_LDFLAGS = $(link_faults)
 
-INSTALLED_TESTS += tests/regions/profile.sh tests/regions/adapters.sh
+INSTALLED_TESTS += tests/regions/profile.sh tests/regions/adapters.sh tests/host/limits.sh \
+	tests/host/names.sh tests/host/programs.sh
 BENCHMARKS += tests/bench/regions.sh

@@ -10,14 +10,8 @@ count() { column "$1( .*)?" calls "$trace"; }
 for trace in gcc clang; do
     build $trace program -fopenmp "$program"
     expect_status 0 tare record -o $trace -- ./program
-    if [ $trace = gcc ]; then
-        extra=0
-        expect_match err "runs on LLVM's libomp"
-        expect 'lines on stderr' 1 "$(wc -l <err)"
-    else
-        extra=1
-        expect stderr '' "$(cat err)"
-    fi
+    expect stderr '' "$(cat err)"
+    [ $trace = gcc ] && extra=0 || extra=1
     expect 'parallel regions' $((12 + extra)) "$(count omp:parallel)"
     expect 'at their line' 10 "$(count "omp:parallel main constructs.c:$(line_of ten)")"
     expect 'implicit tasks' $((24 + extra)) "$(count omp:implicit_task)"
@@ -62,10 +56,5 @@ tare record -o $trace -- sh -c ./loops 2>err
 expect Fortran '3 6 12 6' "$(count omp:parallel) $(count omp:loop) $(count omp:barrier) $(count omp:task)"
 tare record --kinds omp-work -o work -- ./loops 2>err
 expect 'one kind' 6 "$(column '.*' calls work)"
-tare record --keep-libgomp -o kept -- ./loops 2>err
-expect_match err 'OpenMP events are absent'
-
-echo 'int acc_get_num_devices(int); int main(void) { return acc_get_num_devices(2) < 0; }' >offload.c
-gcc -fopenmp -o offload offload.c
-expect_status 0 tare record -o offload.trace -- env ./offload
-expect_match err 'stays on libgomp, since it needs more'
+tare record --keep-libgomp -o kept -- ./loops
+expect --keep-libgomp 3 "$(column 'omp:parallel.*' calls kept)"

@@ -7,3 +7,5 @@ libtare_gomp_la_CFLAGS = $(AM_CFLAGS) $(compile_adapter) -fvisibility=hidden
 libtare_gomp_la_LIBADD = libopenmp.la libtare.la
 libtare_gomp_la_LDFLAGS = -version-info 1:0:0 $(link_injected) \
 	-Wl,--version-script=$(srcdir)/src/adapters/gomp/gomp.map
+
+INSTALLED_TESTS += tests/openmp/unmodified.sh

@@ -7,6 +7,7 @@ libtare_ompt_la_CFLAGS = $(AM_CFLAGS) $(compile_adapter)
 libtare_ompt_la_LIBADD = libopenmp.la libtare.la
 libtare_ompt_la_LDFLAGS = $(link_adapter)
 
-INSTALLED_TESTS += tests/openmp/constructs.sh tests/openmp/unmodified.sh
+INSTALLED_TESTS += tests/openmp/cases.sh tests/openmp/constructs.sh tests/openmp/runtimes.sh \
+	tests/openmp/suite.sh
 BENCHMARKS += tests/bench/openmp.sh
 endif

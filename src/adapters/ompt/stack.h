@@ -10,10 +10,14 @@ struct open_construct {
     enum construct construct;
     tare_region_t region;
     union {
-        struct openmp_arrival outer_team; /* IMPLICIT_TASK */
+        struct { /* IMPLICIT_TASK */
+            struct openmp_arrival outer_team;
+            bool is_of_league;
+        };
         const void *address;              /* TASKLOOP */
         struct {                          /* EXECUTE */
             uint64_t task;
+            tare_region_t span;
             const ompt_data_t *interrupted; /* the task that it runs on top of */
             bool is_resumed;
         };
@@ -28,7 +32,7 @@ extern __attribute__((visibility("hidden"))) THREAD_LOCAL struct ompt_thread {
     uint64_t lock_wanted;
 } self;
 
-/* NULL when memory runs out. A `ticks` of 0 is now. */
+/* NULL when memory runs out. A `ticks` of 0 is now, and a `region` of 0 is not recorded. */
 HOT struct open_construct *enter(enum construct construct, tare_region_t region, uint64_t ticks)
 {
     if (RARELY(self.depth == self.open.count) && ARRAY_EXTEND(&self.open, self.depth + 1))
@@ -36,7 +40,8 @@ HOT struct open_construct *enter(enum construct construct, tare_region_t region,
     struct open_construct *open = &self.open.items[self.depth++];
     open->construct = construct;
     open->region = region;
-    tare_begin_at(region, ticks);
+    if (region)
+        tare_begin_at(region, ticks);
     return open;
 }
 
@@ -58,6 +63,7 @@ HOT const struct open_construct *leave(enum construct construct, uint64_t ticks)
     if (RARELY(!depth))
         return NULL;
     while (self.depth >= depth)
-        tare_end_at(self.open.items[--self.depth].region, ticks);
+        if (self.open.items[--self.depth].region)
+            tare_end_at(self.open.items[self.depth].region, ticks);
     return &self.open.items[self.depth];
 }

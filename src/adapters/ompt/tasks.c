@@ -9,14 +9,14 @@ enum {
 };
 
 /* The runtime makes the parts of a taskloop itself, in the loop or in tasks that split it. */
-static tare_region_t region_of_task(const ompt_data_t *creator, const void *address)
+static tare_region_t region_of_task(const void *address)
 {
-    const struct open_construct *loop = innermost(TASKLOOP);
+    const struct open_construct *loop = innermost(TASKLOOP), *running = innermost(EXECUTE);
 
     if (loop)
         return region_here(TASK, loop->address);
-    if (is_in_runtime(address) && word_of(creator).region)
-        return word_of(creator).region;
+    if (running && is_in_runtime(address))
+        return running->span;
     return region_here(TASK, address);
 }
 
@@ -28,7 +28,7 @@ void on_task_create(ompt_data_t *creator, const ompt_frame_t *frame, ompt_data_t
     if (flags & TASK_IS_TASKWAIT) {
         enter(TASKWAIT, region_here(TASKWAIT, address), 0);
     } else if (flags & ompt_task_explicit) {
-        union task_word word = {.region = region_of_task(creator, address), .id = tare_span_id()};
+        union task_word word = {.region = region_of_task(address), .id = tare_span_id()};
         task->value = word.value;
         record_creation(word.id);
     }
@@ -41,6 +41,7 @@ static void start_running(ompt_data_t *prior, ompt_data_t *next, uint64_t now)
 
     if (open) {
         open->task = word.id;
+        open->span = word.region;
         open->interrupted = prior;
         open->is_resumed = word.started;
     }

@@ -27,8 +27,15 @@ static void on_parallel_begin(UNUSED ompt_data_t *task, UNUSED const ompt_frame_
                               ompt_data_t *parallel, UNUSED unsigned threads, int flags,
                               const void *address)
 {
-    tare_region_t region = region_here(flags & ompt_parallel_league ? TEAMS : PARALLEL, address);
+    const struct open_construct *outer = innermost(IMPLICIT_TASK);
 
+    /* libomp wraps each team of a league in a region that the program does not have. */
+    if (outer && outer->is_of_league && !address) {
+        parallel->value = 0;
+        enter(PARALLEL, 0, 0);
+        return;
+    }
+    tare_region_t region = region_here(flags & ompt_parallel_league ? TEAMS : PARALLEL, address);
     parallel->value = team_create(region);
     enter(PARALLEL, region, 0);
     record_fork(parallel->value);
@@ -40,7 +47,7 @@ static void on_parallel_end(UNUSED ompt_data_t *parallel, UNUSED ompt_data_t *ta
     leave(PARALLEL, 0);
 }
 
-HOT void begin_implicit_task(struct openmp_member member)
+HOT void begin_implicit_task(struct openmp_member member, bool is_of_league)
 {
     uint64_t now = tare_now();
 
@@ -51,6 +58,7 @@ HOT void begin_implicit_task(struct openmp_member member)
     if (!open)
         return;
     open->outer_team = self.team;
+    open->is_of_league = is_of_league;
     self.team = (struct openmp_arrival){member, 0};
     record_member(member);
 }
@@ -68,13 +76,13 @@ HOT void end_implicit_task(void)
 }
 
 static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
-                             UNUSED ompt_data_t *task, unsigned size, unsigned index,
-                             UNUSED int flags)
+                             UNUSED ompt_data_t *task, unsigned size, unsigned index, int flags)
 {
     if (endpoint == ompt_scope_end)
         end_implicit_task();
     else if (parallel && parallel->value)
-        begin_implicit_task((struct openmp_member){parallel->value, size, index});
+        begin_implicit_task((struct openmp_member){parallel->value, size, index},
+ flags & ompt_task_initial);
 }
 
 static void on_work(ompt_work_t type, ompt_scope_endpoint_t endpoint, UNUSED ompt_data_t *parallel,

@@ -1,0 +1,116 @@
+#include "counters/hwloc_plugin.h"
+
+#include <errno.h>
+#include <hwloc.h>
+#include <stdbool.h>
+#include <string.h>
+#include <unistd.h>
+
+static hwloc_topology_t load(bool with_devices)
+{
+    hwloc_topology_t topology;
+
+    if (hwloc_topology_init(&topology) != 0)
+        return NULL;
+    /* This back end binds the calling thread to each processor in turn. */
+    hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+    if (with_devices)
+        hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+    if (hwloc_topology_load(topology) == 0)
+        return topology;
+    hwloc_topology_destroy(topology);
+    return NULL;
+}
+
+static hwloc_bitmap_t bitmap_of(const cpu_set_t *cpus)
+{
+    hwloc_bitmap_t bitmap = hwloc_bitmap_alloc();
+
+    for (int cpu = 0; bitmap && cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, cpus))
+            hwloc_bitmap_set(bitmap, cpu);
+    return bitmap;
+}
+
+static bool bind_to_idle(hwloc_topology_t topology, hwloc_obj_type_t type, hwloc_cpuset_t busy)
+{
+    hwloc_bitmap_t idle = hwloc_bitmap_alloc();
+
+    for (hwloc_obj_t part = NULL;
+         idle && (part = hwloc_get_next_obj_by_type(topology, type, part));)
+        if (!hwloc_bitmap_intersects(part->cpuset, busy))
+            hwloc_bitmap_or(idle, idle, part->cpuset);
+    bool bound = idle && hwloc_set_cpubind(topology, idle, HWLOC_CPUBIND_THREAD) == 0;
+    hwloc_bitmap_free(idle);
+    return bound;
+}
+
+static void avoid(const cpu_set_t *busy)
+{
+    bool room = CPU_COUNT(busy) < sysconf(_SC_NPROCESSORS_ONLN);
+    hwloc_topology_t topology = room ? load(false) : NULL;
+    hwloc_bitmap_t taken = topology ? bitmap_of(busy) : NULL;
+
+    if (!taken || (!bind_to_idle(topology, HWLOC_OBJ_CORE, taken) &&
+                   !bind_to_idle(topology, HWLOC_OBJ_PU, taken)))
+        sched_setaffinity(0, sizeof *busy, busy);
+    hwloc_bitmap_free(taken);
+    if (topology)
+        hwloc_topology_destroy(topology);
+}
+
+static hwloc_const_cpuset_t cpus_near(hwloc_topology_t topology, const char *adapter, int node)
+{
+    hwloc_obj_t place = node < 0 ? NULL : hwloc_get_numanode_obj_by_os_index(topology, node);
+
+    for (hwloc_obj_t device = NULL; !place && (device = hwloc_get_next_osdev(topology, device));)
+        if (device->name && strcmp(device->name, basename(adapter)) == 0)
+            place = hwloc_get_non_io_ancestor_obj(topology, device);
+    return (place ? place : hwloc_get_root_obj(topology))->cpuset;
+}
+
+/* Lower is nearer: first by how much of the binding is not local to the adapter, then by the size
+ * of the smallest part of the machine that holds both the adapter and the processor in use. */
+static long distance(hwloc_topology_t topology, hwloc_const_cpuset_t near,
+                     hwloc_const_cpuset_t binding, int cpu, hwloc_bitmap_t scratch)
+{
+    if (hwloc_bitmap_isequal(near, hwloc_get_root_obj(topology)->cpuset))
+        return LONG_MAX; /* nothing is known of it */
+    hwloc_bitmap_andnot(scratch, binding, near);
+    long remote = hwloc_bitmap_weight(scratch);
+    hwloc_bitmap_copy(scratch, near);
+    hwloc_bitmap_set(scratch, cpu);
+    hwloc_obj_t both = hwloc_get_obj_covering_cpuset(topology, scratch);
+    return remote * 2 * CPU_SETSIZE + (both ? hwloc_bitmap_weight(both->cpuset) : CPU_SETSIZE);
+}
+
+static int find_nearest(const char *const *adapters, const int *nodes, size_t count)
+{
+    cpu_set_t own;
+    bool with_devices = false;
+    int cpu = sched_getcpu(), nearest = -ENOMEM;
+
+    if (cpu < 0 || sched_getaffinity(0, sizeof own, &own) != 0)
+        return -errno;
+    /* Discovering devices is slow and queries their drivers, so sysfs is asked first. */
+    for (size_t i = 0; i < count; i++)
+        with_devices |= nodes[i] < 0;
+    hwloc_topology_t topology = load(with_devices);
+    if (!topology)
+        return errno ? -errno : -EIO;
+    hwloc_bitmap_t binding = bitmap_of(&own), scratch = hwloc_bitmap_alloc();
+    long least = 0;
+    for (size_t i = 0; binding && scratch && i < count; i++) {
+        long far = distance(topology, cpus_near(topology, adapters[i], nodes[i]), binding, cpu, scratch);
+        if (i == 0 || far < least) {
+            least = far;
+            nearest = (int)i;
+        }
+    }
+    hwloc_bitmap_free(scratch);
+    hwloc_bitmap_free(binding);
+    hwloc_topology_destroy(topology);
+    return nearest;
+}
+
+const struct hwloc_plugin tare_hwloc = {avoid, find_nearest};
