@@ -109,8 +109,8 @@ static void end_fork(struct reading *reading, const struct level *fork,
     region->runtime += elapsed * fork->place.member.size;
 }
 
-/* A combined construct gives the tasks of its league and of its teams one name, so a task is counted
- * under the name of its fork where that is known. */
+/* A combined construct gives the tasks of its league and of its teams one name, so a task is
+ * counted under the name of its fork where that is known. */
 static void join_team(struct reading *reading, struct level *task, bool has_parent)
 {
     const uint64_t *fork = tare_map_find(&reading->forks, task->place.member.team, 0);
@@ -158,8 +158,7 @@ static void visit(void *context, const struct trace_event *event)
         if (top->role == ROLE_TASK)
             end_task(reading, thread, event);
         thread->stack.count--;
-    } else if (event->type == OPENMP_FORK && top->role == ROLE_FORK &&
-               PAYLOAD(event, &top->team)) {
+    } else if (event->type == OPENMP_FORK && top->role == ROLE_FORK && PAYLOAD(event, &top->team)) {
         *map_at(&reading->forks, top->team, 0) = top->name;
     } else if (event->type == OPENMP_MEMBER && top->role == ROLE_TASK &&
                PAYLOAD(event, &top->place.member)) {
@@ -200,11 +199,11 @@ int openmp_read(struct team_profile *profiles, struct trace *trace)
         reading.roles[i] = role_of(&trace->names.items[i]);
     EACH (process, &trace->processes) {
         if (!error)
-            error =
-                trace_pass(trace_read_selected(trace, process->first_thread, process->thread_count,
-                                               REGION_TYPES | TRACE_TYPE(OPENMP_FORK) | TRACE_TYPE(OPENMP_MEMBER) |
-                                                   TRACE_TYPE(OPENMP_ARRIVAL)),
-                           visit, &reading);
+            error = trace_pass(
+                trace_read_selected(trace, process->first_thread, process->thread_count,
+                                    REGION_TYPES | TRACE_TYPE(OPENMP_FORK) |
+                                        TRACE_TYPE(OPENMP_MEMBER) | TRACE_TYPE(OPENMP_ARRIVAL)),
+                visit, &reading);
         forget_phases(&reading.phases);
         tare_map_free(&reading.forks);
     }

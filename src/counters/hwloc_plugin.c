@@ -101,7 +101,8 @@ static int find_nearest(const char *const *adapters, const int *nodes, size_t co
     hwloc_bitmap_t binding = bitmap_of(&own), scratch = hwloc_bitmap_alloc();
     long least = 0;
     for (size_t i = 0; binding && scratch && i < count; i++) {
-        long far = distance(topology, cpus_near(topology, adapters[i], nodes[i]), binding, cpu, scratch);
+        long far =
+            distance(topology, cpus_near(topology, adapters[i], nodes[i]), binding, cpu, scratch);
         if (i == 0 || far < least) {
             least = far;
             nearest = (int)i;

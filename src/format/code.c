@@ -6,7 +6,7 @@
 
 void code_format(char unit[TRACE_TEXT_MAX + 1], const struct code *code)
 {
-    int length = sprintf(unit, "%" PRIx64, code->stamp);
+    int length = sprintf(unit, "%" PRIx64 " %" PRIx64, code->stamp, code->caller);
 
     for (size_t i = 0; i < code->depth; i++)
         length += sprintf(unit + length, "%c%" PRIx64, i ? ',' : ' ', code->addresses[i]);
@@ -18,6 +18,7 @@ bool tare_code_parse(struct code *code, const char *unit)
     char *rest;
 
     *code = (struct code){.stamp = strtoull(unit, &rest, 16)};
+    code->caller = strtoull(rest, &rest, 16);
     while (code->depth < CODE_DEPTH_MAX && *rest == (code->depth ? ',' : ' '))
         code->addresses[code->depth++] = strtoull(rest + 1, &rest, 16);
     code->path = rest + 1;

@@ -1,7 +1,7 @@
 /* The names of functions and of OpenMP constructs are looked up after the run. Until then such a
  * name has the flag NAME_CODE and ends with an address, as in "omp:loop solver+0x1a2b". Its unit is
  *
- *   STAMP ADDRESS[,ADDRESS...] PATH
+ *   STAMP CALLER ADDRESS[,ADDRESS...] PATH
  *
  * with numbers in hexadecimal. A later definition of the same id replaces it. */
 #pragma once
@@ -22,6 +22,7 @@ struct code {
     /* As the binary has them: the place, then those of the parallel regions around it. */
     uint64_t addresses[CODE_DEPTH_MAX];
     size_t depth;
+    uint64_t caller; /* where the place is a body, the call that starts it; or 0 */
 };
 
 void code_format(char unit[TRACE_TEXT_MAX + 1], const struct code *code);

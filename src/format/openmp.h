@@ -28,6 +28,7 @@
 #define OPENMP_TEAMS "omp:teams" /* forks as omp:parallel does */
 #define OPENMP_IMPLICIT_TASK "omp:implicit_task"
 #define OPENMP_BARRIER "omp:barrier"
+#define OPENMP_SINGLE "omp:single"
 #define OPENMP_TASKWAIT "omp:taskwait"
 #define OPENMP_TASKGROUP "omp:taskgroup"
 #define OPENMP_TASK "omp:task"
@@ -40,6 +41,12 @@ static inline bool openmp_name_is(const char *name, const char *construct)
     size_t length = strlen(construct);
 
     return strncmp(name, construct, length) == 0 && (!name[length] || name[length] == ' ');
+}
+
+/* GCC's code does not tell the runtime where a single ends, so that is recorded with no length. */
+static inline bool openmp_is_untimed(const char *name, uint64_t total_time)
+{
+    return !total_time && openmp_name_is(name, OPENMP_SINGLE);
 }
 
 enum {

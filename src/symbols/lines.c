@@ -78,7 +78,8 @@ static struct source_line find_line(struct lines *lines, uint64_t address, bool 
     lock();
     while (!found.file &&
            dwarf_get_units((Dwarf *)lines, position, &position, NULL, NULL, &unit, NULL) == 0) {
-        Dwarf_Line *line = dwarf_haspc(&unit, address) > 0 ? dwarf_getsrc_die(&unit, address) : NULL;
+        Dwarf_Line *line =
+            dwarf_haspc(&unit, address) > 0 ? dwarf_getsrc_die(&unit, address) : NULL;
         line = line && is_entry ? first_at(&unit, line) : line;
         const char *path = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
         if (path && dwarf_lineno(line, &found.number) == 0 && found.number)

@@ -18,6 +18,8 @@ static void find_source_function(char function[TRACE_TEXT_MAX + 1], const struct
 
     for (size_t i = 0; symbol && symbol[0] == '.'; i++)
         symbol = i < code->depth ? binary_function_at(binary, code->addresses[i], &is_entry) : NULL;
+    if (!symbol && code->caller) /* a stripped library knows only the functions it exports */
+        symbol = binary_function_at(binary, code->caller, &is_entry);
     tare_demangle(function, symbol ? symbol : "");
     for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
         char *suffix = strstr(function, suffixes[i]);
@@ -42,9 +44,9 @@ void tare_name_code(char name[TRACE_TEXT_MAX + 1], const char *unnamed, enum tra
     if (symbols->lines)
         line = symbols->line_reader->find(symbols->lines, code->addresses[0], is_entry);
 
-    int length = snprintf(name, TRACE_TEXT_MAX + 1, "%.*s%s%.2000s",
-                          (int)MIN(address - unnamed, 64), unnamed,
-                          function[0] ? " " : "", function);
+    int length =
+        snprintf(name, TRACE_TEXT_MAX + 1, "%.*s%s%.2000s", (int)MIN(address - unnamed, 64),
+                 unnamed, function[0] ? " " : "", function);
     if (line.file)
         snprintf(name + length, TRACE_TEXT_MAX + 1 - length, " %s:%d", line.file, line.number);
     else

@@ -35,8 +35,8 @@ bool tare_emit(enum trace_kind kind, uint64_t ticks, unsigned type, unsigned fla
  * compensation can take the time off. */
 void tare_stalled_since(uint64_t ticks);
 
-/* The calling thread's state, or NULL. It lasts until the program's own thread-exit destructors have
- * run once. */
+/* The calling thread's state, or NULL. It lasts until the program's own thread-exit destructors
+ * have run once. */
 struct thread *tare_thread_self(void);
 
 /* Runs `work`, whose probes count as those of another thread. The caller keeps that thread from

@@ -20,7 +20,8 @@ static bool names_are_needed_at_once(void)
     return !settings.folder[0] || profile_is_wanted() || thinning_is_on() || PAPI_library_init;
 }
 
-/* libdw calls malloc, so this is done without the lock: a thread inside malloc may wait for that. */
+/* libdw calls malloc, so this is done without the lock: a thread inside malloc may wait for that.
+ */
 static void read_lines(struct module *module)
 {
 #ifdef HAVE_DW
@@ -60,26 +61,28 @@ static void look_up(char name[TRACE_TEXT_MAX + 1], const char *unnamed, enum tra
 
 /* Returns the module, if there is one. */
 static struct module *locate(char unnamed[TRACE_TEXT_MAX + 1], struct code *code,
-                             const char *construct, const uintptr_t *addresses, size_t count)
+                             const char *construct, const struct code *place)
 {
-    struct module *module = module_at(addresses[0]);
+    struct module *module = module_at(place->addresses[0]);
+    uint64_t bias = module ? module->object.bias : 0;
 
-    snprintf(unnamed, TRACE_TEXT_MAX + 1, "%s%s%s+%#" PRIxPTR, construct, construct[0] ? " " : "",
-             module ? module->label : "?", addresses[0] - (module ? module->object.bias : 0));
+    snprintf(unnamed, TRACE_TEXT_MAX + 1, "%s%s%s+%#" PRIx64, construct, construct[0] ? " " : "",
+             module ? module->label : "?", place->addresses[0] - bias);
     if (!module)
         return NULL;
     *code = (struct code){.path = module->path, .stamp = module->stamp};
-    for (size_t i = 0; i < count && i < CODE_DEPTH_MAX && module_at(addresses[i]) == module; i++)
-        code->addresses[code->depth++] = addresses[i] - module->object.bias;
+    for (size_t i = 0; i < place->depth && module_holds(module, place->addresses[i]); i++)
+        code->addresses[code->depth++] = place->addresses[i] - bias;
+    code->caller = module_holds(module, place->caller) ? place->caller - bias : 0;
     return module;
 }
 
 tare_region_t tare_code_region(const char *construct, enum trace_kind kind,
-                               const uintptr_t *addresses, size_t count)
+                               const struct code *place)
 {
     char unnamed[TRACE_TEXT_MAX + 1], text[TRACE_TEXT_MAX + 1];
     struct code code;
-    struct module *module = locate(unnamed, &code, construct, addresses, count);
+    struct module *module = locate(unnamed, &code, construct, place);
 
     if (!module)
         return tare_region_of_kind(unnamed, kind);
@@ -95,7 +98,8 @@ void tare_function_name(char name[TRACE_TEXT_MAX + 1], uintptr_t address)
 {
     char unnamed[TRACE_TEXT_MAX + 1];
     struct code code;
-    struct module *module = locate(unnamed, &code, "", &address, 1);
+    struct module *module =
+        locate(unnamed, &code, "", &(struct code){.addresses = {address}, .depth = 1});
 
     if (module)
         look_up(name, unnamed, KIND_FUNCTION, &code, module);
@@ -103,7 +107,9 @@ void tare_function_name(char name[TRACE_TEXT_MAX + 1], uintptr_t address)
         snprintf(name, TRACE_TEXT_MAX + 1, "%s", unnamed);
 }
 
-void tare_code_watch(uintptr_t address)
+_Atomic uint32_t *tare_binary_note(uintptr_t address)
 {
-    module_at(address);
+    struct module *module = module_at(address);
+
+    return module ? &module->note : NULL;
 }

@@ -88,7 +88,8 @@ static struct module *add(const struct object *object)
     struct module *module = arena_take(&memory, sizeof *module);
     if (!module || !label)
         return NULL;
-    *module = (struct module){*object, label, keep(path), stamp, .is_loaded = true, .next = modules};
+    *module =
+        (struct module){*object, label, keep(path), stamp, .is_loaded = true, .next = modules};
     return module->path ? modules = module : NULL;
 }
 
@@ -96,8 +97,7 @@ static struct module *find(uintptr_t address)
 {
     struct module *module = modules;
 
-    while (module &&
-           !(module->is_loaded && module->object.start <= address && address < module->object.end))
+    while (module && !(module->is_loaded && module_holds(module, address)))
         module = module->next;
     return module;
 }
@@ -126,6 +126,7 @@ void modules_find_unloaded(void (*forget)(uintptr_t start, uintptr_t end))
             continue;
         process_lock();
         module->is_loaded = false;
+        module->note = 0;
         forget(was.start, was.end);
         process_unlock();
     }

@@ -12,8 +12,14 @@ struct module {
     struct symbols symbols; /* read only when names are needed at once */
     bool is_loaded, has_read_binary;
     _Atomic bool has_read_lines;
+    _Atomic uint32_t note;
     struct module *next;
 };
+
+static inline bool module_holds(const struct module *module, uintptr_t address)
+{
+    return module->object.start <= address && address < module->object.end;
+}
 
 /* NULL for an address in none, or when memory runs out. A module is never released. */
 struct module *module_at(uintptr_t address);

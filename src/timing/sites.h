@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "base/hot.h"
+#include "format/code.h"
 #include "timing/adapter.h"
 
 enum {
@@ -63,14 +64,14 @@ HOT struct site site_find(uint64_t key, site_maker *make, const void *context)
 /* After a dlclose: other code may come to have the same addresses. */
 void tare_sites_forget_unloaded(void);
 
-/* For a maker: the region of a function, or of the `construct` at addresses[0], which lies inside
- * the parallel regions at the others. Where nothing needs its name during the run, that is looked
- * up afterwards. */
+/* For a maker: the region of a function, or of a `construct`. `place` has this process's addresses,
+ * and no path. Where nothing needs the name during the run, it is looked up afterwards. */
 tare_region_t tare_code_region(const char *construct, enum trace_kind kind,
-                               const uintptr_t *addresses, size_t count);
+                               const struct code *place);
 
-/* For a maker whose site has no such region, and must be forgotten all the same. */
-void tare_code_watch(uintptr_t address);
+/* For a maker: a word of the binary at `address`, or NULL. It starts as 0, and again after a
+ * dlclose. From now on that binary's sites are forgotten with it, as after tare_code_region. */
+_Atomic uint32_t *tare_binary_note(uintptr_t address);
 
 /* For a maker that needs a function's name at once. */
 void tare_function_name(char name[TRACE_TEXT_MAX + 1], uintptr_t address);

@@ -77,7 +77,7 @@ static void attach(void *unused)
 
     (void)unused;
     if (thread->started)
-        return; /* a signal handler came first */
+        return;                   /* a signal handler came first */
     this_thread = &closed_thread; /* in case the program instruments what we call */
     process_start();
     thread = thread == &stand_in ? create() : thread;

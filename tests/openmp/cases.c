@@ -158,10 +158,17 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"falling_loop", falling_loop}, {"task_data", task_data}, {"nested", nested},
-                 {"league", league}, {"dependence", dependence}, {"doacross", doacross},
-                 {"detached", detached}, {"taskloop", taskloop}, {"untied", untied},
-                 {"cancelled", cancelled}, {"shrinking", shrinking}};
+    } cases[] = {{"falling_loop", falling_loop},
+                 {"task_data", task_data},
+                 {"nested", nested},
+                 {"league", league},
+                 {"dependence", dependence},
+                 {"doacross", doacross},
+                 {"detached", detached},
+                 {"taskloop", taskloop},
+                 {"untied", untied},
+                 {"cancelled", cancelled},
+                 {"shrinking", shrinking}};
 
     for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++) {
         if (strcmp(argv[1], cases[i].name) == 0) {

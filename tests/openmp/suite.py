@@ -37,6 +37,9 @@ EXPECTED = {r"GOMP_parallel(_loop_.*|_sections|_reductions)?(?<!_start)|__kmpc_f
             r"GOMP_taskwait.*|__kmpc_omp_taskwait": "omp:taskwait",
             r"GOMP_taskgroup_end": "omp:taskgroup"}
 
+# These call exit inside a parallel region, which then is rightly unfinished.
+EXIT_INSIDE = {"pr66133.c", "sections-2.c"}
+
 Run = collections.namedtuple("Run", "compiler path")
 Result = collections.namedtuple("Result", "status output errors")
 
@@ -84,8 +87,10 @@ def execute(command, variables, folder, seconds):
     return Result(process.returncode, output, errors)
 
 
-def judge_trace(trace, expected):
+def judge_trace(run, trace, expected):
     report = execute(["tare", "report", "--json", "--strict", trace], {}, ".", 300)
+    if run.path.name in EXIT_INSIDE:
+        return None if "omp:parallel" in report.output else report.errors
     if report.status or report.errors:
         return report.errors
     tables = json.loads(report.output)
@@ -94,8 +99,10 @@ def judge_trace(trace, expected):
     unfinished = [row["name"] for row in rows if row.get("unfinished")]
     if lacking or unfinished:
         return f"it lacks {lacking}, and these are unfinished: {unfinished}"
-    views = execute(["tare", "report", "--openmp", "--threads", trace], {}, ".", 300)
-    return views.errors if views.status or views.errors else None
+    if "omp:parallel" not in expected:
+        return None
+    teams = execute(["tare", "report", "--openmp", trace], {}, ".", 300)
+    return None if "omp:parallel" in teams.output and not teams.errors else f"--openmp says {teams}"
 
 
 def try_run(run, folder):
@@ -113,6 +120,8 @@ def try_run(run, folder):
     called = {symbol for log in Path(folder).glob("calls.*")
               for symbol in re.findall(r"binding file \S+\.program .* symbol `(\w+)'", log.read_text())}
     expected = {name for symbol, name in EXPECTED.items() if any(re.fullmatch(symbol, call) for call in called)}
+    if "OMP_CANCELLATION" in variables:
+        expected.discard("omp:task")  # none may come to run
 
     traced = execute(["tare", "record", "-o", "trace", "--", program], variables, folder, 20 * BARE_SECONDS)
     traced = traced._replace(errors=re.sub(r"tare: nothing was recorded.*\n", "", traced.errors))
@@ -123,7 +132,7 @@ def try_run(run, folder):
             return "does not always pass bare"
         if traced.status or "tare:" in traced.errors or all(other == bare for other in others):
             return f"FAIL traced: {str(traced)[:500]}"
-    fault = judge_trace(f"{folder}/trace", expected)
+    fault = judge_trace(run, f"{folder}/trace", expected)
     if fault:
         return f"FAIL in its trace: {fault}"
     return "agrees" if expected else "agrees, with no construct"

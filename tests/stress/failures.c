@@ -1,5 +1,6 @@
 /* Each allocation, open, read and write fails in turn. The result is right, or there is a notice.
  */
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/wait.h>

@@ -62,16 +62,16 @@ __attribute__((constructor)) static void find_next_hooks(void)
 static struct site make_site(uint64_t key, const void *unused)
 {
     const char *list = secure_getenv("TARE_FUNCTIONS");
-    uintptr_t address = key;
+    struct code place = {.addresses = {key}, .depth = 1};
     char name[TRACE_TEXT_MAX + 1];
 
     (void)unused;
     find_next_hooks();
     if (!list)
-        return (struct site){.region = tare_code_region("", KIND_FUNCTION, &address, 1)};
-    tare_function_name(name, address);
-    return (struct site){
-        .region = is_wanted(name, list) ? tare_region_of_kind(name, KIND_FUNCTION) : 0};
+        return (struct site){.region = tare_code_region("", KIND_FUNCTION, &place)};
+    tare_function_name(name, key);
+    return (struct site){.region =
+                             is_wanted(name, list) ? tare_region_of_kind(name, KIND_FUNCTION) : 0};
 }
 
 HOT tare_region_t region_of(void *function)

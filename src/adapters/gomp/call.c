@@ -8,22 +8,31 @@ THREAD_LOCAL struct membership member;
 /* That of the latest call whose address told. */
 static THREAD_LOCAL struct runtime *latest_runtime;
 
-struct site make_site(uint64_t key, const void *unused)
+/* A binary's answer is kept, since a member of a team may be unable to ask the loader. */
+static uint32_t runtime_number(uintptr_t address)
+{
+    _Atomic uint32_t *kept = tare_binary_note(address);
+    uint32_t number = kept ? *kept : 0;
+    struct object object;
+
+    if (!number && binding_of(address, &object))
+        number = runtime_of(&object) - runtimes + 1;
+    if (kept && number)
+        *kept = number;
+    return number;
+}
+
+struct site make_site(uint64_t key, const void *caller)
 {
     enum construct construct = (key >> SITE_TAG_SHIFT) - SITE_GOMP;
-    uintptr_t address = site_address(key);
-    struct object object;
-    struct site site = {0};
+    struct construct_place where = {site_address(key), (uintptr_t)caller,
+                                    team_region(member.next.member.team)};
+    struct site site = {.note = runtime_number(where.address)};
 
-    (void)unused;
-    if (binding_of(address, &object)) {
-        latest_runtime = runtime_of(&object);
-        site.note = latest_runtime - runtimes + 1;
-    }
-    if (construct == NO_CONSTRUCT || (site.note && !latest_runtime->is_libgomp))
-        tare_code_watch(address);
-    else
-        site.region = construct_name(construct, address, team_region(member.next.member.team));
+    if (site.note)
+        latest_runtime = &runtimes[site.note - 1];
+    if (construct != NO_CONSTRUCT && (!site.note || latest_runtime->is_libgomp))
+        site.region = construct_name(construct, where);
     return site;
 }
 

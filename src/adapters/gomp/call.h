@@ -8,9 +8,9 @@
 struct membership {
     struct openmp_arrival next; /* at its next barrier */
     struct runtime *runtime;
-    uintptr_t body;     /* of the region or task that it is running */
-    int level;          /* omp_get_level() */
-    tare_region_t work; /* the open loop or sections */
+    uintptr_t body;      /* of the region or task that it is running */
+    int level;           /* omp_get_level() */
+    tare_region_t work;  /* the open loop or sections */
     unsigned inner_work; /* those open inside that one, in teams that we do not see */
 };
 
@@ -22,24 +22,31 @@ struct call {
 };
 
 /* The note is the runtime's index plus 1, or 0 if the address does not tell. */
-struct site make_site(uint64_t key, const void *unused);
+struct site make_site(uint64_t key, const void *caller);
 struct runtime *runtime_without_site(uintptr_t address);
 
 /* The linker's marks of this library's start, and of the end of its code. */
 extern __attribute__((visibility("hidden"))) const char __ehdr_start[], __etext[];
 
-HOT struct call call_at(enum construct construct, uintptr_t address)
+/* For a construct that is known by its body, which is never the wrong place after a tail call. */
+HOT struct call call_with_body(enum construct construct, uintptr_t address, uintptr_t caller)
 {
-    /* A body that ends with a tail call returns to us. */
-    if (address - (uintptr_t)__ehdr_start < (uintptr_t)(__etext - __ehdr_start))
-        address = member.body;
+    struct site site =
+        site_find(site_key(SITE_GOMP + construct, address), make_site, (const void *)caller);
 
-    struct site site = site_find(site_key(SITE_GOMP + construct, address), make_site, NULL);
     if (RARELY(!site.note)) {
         struct runtime *runtime = runtime_without_site(address);
         return (struct call){runtime->is_libgomp ? site.region : 0, runtime};
     }
     return (struct call){site.region, &runtimes[site.note - 1]};
+}
+
+HOT struct call call_at(enum construct construct, uintptr_t caller)
+{
+    /* A body that ends with a tail call returns to us. */
+    bool is_ours = caller - (uintptr_t)__ehdr_start < (uintptr_t)(__etext - __ehdr_start);
+
+    return call_with_body(construct, is_ours ? member.body : caller, 0);
 }
 
 /* A `ticks` of 0 is now. */

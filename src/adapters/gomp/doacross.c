@@ -1,5 +1,5 @@
-/* The wait of a doacross loop for an earlier iteration. OMPT reports only its end, so it is recorded
- * here for every runtime. */
+/* The wait of a doacross loop for an earlier iteration. OMPT reports only its end, so it is
+ * recorded here for every runtime. */
 #include "adapters/gomp/doacross.h"
 
 #include <stdarg.h>
@@ -48,7 +48,8 @@ static void wait_in_nest(void (*wait)(word, ...), tare_region_t region, word fir
 
 static struct site make_wait_site(uint64_t key, const void *unused)
 {
-    struct site site = {construct_name(ORDERED, site_address(key), 0), 0};
+    struct site site = {
+        construct_name(ORDERED, (struct construct_place){.address = site_address(key)}), 0};
     struct object object;
 
     (void)unused;

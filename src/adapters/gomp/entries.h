@@ -140,7 +140,7 @@ enum entry {
 #define NUMBER(name, ...) ENTRY_##name,
     ALL_ENTRIES(NUMBER)
 #undef NUMBER
-        ENTRY___kmpc_doacross_wait, /* the only one that libgomp lacks */
+    ENTRY___kmpc_doacross_wait, /* the only one that libgomp lacks */
     ENTRY_COUNT
 };
 

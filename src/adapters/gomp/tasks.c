@@ -75,7 +75,8 @@ static void copy_task(void *block, void *argument)
     source->copy((char *)block + source->header.offset, source->data);
 }
 
-/* The stack that `wrap` needs. GCC gives a task a copy function unless its data is a few scalars. */
+/* The stack that `wrap` needs. GCC gives a task a copy function unless its data is a few scalars.
+ */
 HOT size_t room_for(struct task task)
 {
     return task.copy ? sizeof(struct source)
@@ -134,7 +135,7 @@ static __attribute__((noinline)) void trace_task(struct call call, struct task t
 ENTRY(void, GOMP_task, "GOMP_2.0", TASK_PARAMETERS, bool may_be_deferred, unsigned flags,
       word dependences, word priority, word event)
 {
-    struct call call = call_at(TASK, (uintptr_t)body);
+    struct call call = call_with_body(TASK, (uintptr_t)body, CALLER);
 
     if (call.region)
         return trace_task(call, (struct task){body, data, copy, size, alignment}, may_be_deferred,
@@ -176,7 +177,7 @@ static __attribute__((noinline)) void trace_taskloop(taskloop_entry *real, tare_
     ENTRY(void, name, "GOMP_4.5", TASK_PARAMETERS, word flags, word task_count, word priority,     \
           word start, word end, word step)                                                         \
     {                                                                                              \
-        struct call call = call_at(TASKLOOP, (uintptr_t)body);                                     \
+        struct call call = call_with_body(TASKLOOP, (uintptr_t)body, CALLER);                      \
         if (call.region)                                                                           \
             return trace_taskloop(REAL(call.runtime, name), call.region,                           \
                                   (struct task){body, data, copy, size, alignment},                \

@@ -81,19 +81,19 @@ HOT void join_team(uint64_t id)
     {                                                                                              \
         struct membership outer = member;                                                          \
         struct team team;                                                                          \
-        tare_region_t work = (construct) == PARALLEL ? 0 : call_at(construct, a).region;           \
+        tare_region_t work = (construct) == PARALLEL ? 0 : call_with_body(construct, a, 0).region; \
         fork_team(&team, call, a, b, 1);                                                           \
         team.work = work;                                                                          \
         if (ENTRY_##name == ENTRY_GOMP_parallel_reductions)                                        \
             team.reductions = *(const word *)b;                                                    \
-        word result = REAL(call.runtime, name)((word)run_member, (word) & team, AFTER_TWO_##words); \
+        word result = REAL(call.runtime, name)((word)run_member, (word)&team, AFTER_TWO_##words);  \
         join_team(team.id);                                                                        \
         member = outer;                                                                            \
         return result;                                                                             \
     }                                                                                              \
     ENTRY(word, name, version, PARAMETERS_##words)                                                 \
     {                                                                                              \
-        struct call call = call_at(PARALLEL, a);                                                   \
+        struct call call = call_with_body(PARALLEL, a, CALLER);                                    \
         return call.region ? trace_##name(a, b, AFTER_TWO_##words, call)                           \
                            : REAL(call.runtime, name)(a, b, AFTER_TWO_##words);                    \
     }
@@ -122,7 +122,7 @@ static __attribute__((noinline)) void trace_league(PARAMETERS_6, struct call cal
 
 ENTRY(void, GOMP_teams_reg, "GOMP_5.0", PARAMETERS_6)
 {
-    struct call call = call_at(TEAMS, a);
+    struct call call = call_with_body(TEAMS, a, CALLER);
 
     if (call.region)
         trace_league(a, b, AFTER_TWO_6, call);

@@ -33,9 +33,8 @@ DEFINE_END_NOWAIT(GOMP_sections_end_nowait)
 /* One in a team that we do not see, as inside a target region, would count as the outer team's. */
 HOT bool is_own_barrier(struct call call)
 {
-    return call.region &&
-           (!member.runtime ||
-            (member.runtime == call.runtime && member.level == ASK(call.runtime, omp_get_level)));
+    return call.region && (!member.runtime || (member.runtime == call.runtime &&
+                                               member.level == ASK(call.runtime, omp_get_level)));
 }
 
 HOT void begin_barrier(tare_region_t region, uint64_t ticks)
@@ -76,7 +75,7 @@ ENTRY(word, GOMP_workshare_task_reduction_unregister, "GOMP_5.0", word cancelled
                         call, false);
 }
 
-/* GCC's code does not tell the runtime where a single ends, so only its start is recorded. */
+/* See openmp_is_untimed. */
 HOT void mark_single(tare_region_t region)
 {
     uint64_t now = tare_now();

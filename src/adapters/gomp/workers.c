@@ -94,8 +94,8 @@ static void watch_threads(void)
 {
     has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0 &&
                    pthread_atfork(NULL, NULL, forget_workers) == 0;
-    thread_region = construct_name(THREAD, 0, 0);
-    idle_region = construct_name(IDLE, 0, 0);
+    thread_region = construct_name(THREAD, (struct construct_place){0});
+    idle_region = construct_name(IDLE, (struct construct_place){0});
 }
 
 static void list_self(void *unused)

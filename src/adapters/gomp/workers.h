@@ -1,5 +1,6 @@
-/* The threads of a team other than its master. libgomp keeps them from the start of the last barrier
- * until it next needs them, so that barrier is ended afterwards, at the time when the master left. */
+/* The threads of a team other than its master. libgomp keeps them from the start of the last
+ * barrier until it next needs them, so that barrier is ended afterwards, at the time when the
+ * master left. */
 #pragma once
 
 #include <stdint.h>

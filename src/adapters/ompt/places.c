@@ -46,8 +46,8 @@ struct site make_site(uint64_t key, const void *unused)
     uintptr_t address = is_in_program(site_address(key)) ? site_address(key) : 0;
 
     (void)unused;
-    return (struct site){
-        .region = construct_name(construct, address, team_region(self.team.member.team))};
+    struct construct_place where = {address, .enclosing = team_region(self.team.member.team)};
+    return (struct site){.region = construct_name(construct, where)};
 }
 
 static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *found)

@@ -14,8 +14,8 @@ struct open_construct {
             struct openmp_arrival outer_team;
             bool is_of_league;
         };
-        const void *address;              /* TASKLOOP */
-        struct {                          /* EXECUTE */
+        const void *address; /* TASKLOOP */
+        struct {             /* EXECUTE */
             uint64_t task;
             tare_region_t span;
             const ompt_data_t *interrupted; /* the task that it runs on top of */

@@ -82,7 +82,7 @@ static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parall
         end_implicit_task();
     else if (parallel && parallel->value)
         begin_implicit_task((struct openmp_member){parallel->value, size, index},
- flags & ompt_task_initial);
+                            flags & ompt_task_initial);
 }
 
 static void on_work(ompt_work_t type, ompt_scope_endpoint_t endpoint, UNUSED ompt_data_t *parallel,

@@ -1,6 +1,5 @@
 #include "adapters/openmp/constructs.h"
 
-#include "format/code.h"
 #include "format/openmp.h"
 
 struct companions companions[TRACE_NAMES_MAX + 1];
@@ -25,37 +24,34 @@ static const struct {
                   [MASKED] = {"omp:masked", KIND_OMP_WORK},
                   [LOOP] = {"omp:loop", KIND_OMP_WORK},
                   [SECTIONS] = {"omp:sections", KIND_OMP_WORK},
-                  [SINGLE] = {"omp:single", KIND_OMP_WORK},
+                  [SINGLE] = {OPENMP_SINGLE, KIND_OMP_WORK},
                   [WORKSHARE] = {"omp:workshare", KIND_OMP_WORK},
                   [DISTRIBUTE] = {"omp:distribute", KIND_OMP_WORK},
                   [TASKLOOP] = {"omp:taskloop", KIND_OMP_WORK},
                   [SCOPE] = {"omp:scope", KIND_OMP_WORK}};
 
-static tare_region_t region_at(enum construct construct, uintptr_t address, tare_region_t enclosing)
+static tare_region_t region_at(enum construct construct, const struct code *place)
 {
-    uintptr_t addresses[CODE_DEPTH_MAX] = {address};
-    size_t count = 1;
-
-    if (!address)
-        return tare_region_of_kind(constructs[construct].name, constructs[construct].kind);
-    for (; enclosing && count < CODE_DEPTH_MAX; enclosing = companions[enclosing].enclosing)
-        if (companions[enclosing].address)
-            addresses[count++] = companions[enclosing].address;
-    return tare_code_region(constructs[construct].name, constructs[construct].kind, addresses,
-                            count);
+    return place->addresses[0]
+               ? tare_code_region(constructs[construct].name, constructs[construct].kind, place)
+               : tare_region_of_kind(constructs[construct].name, constructs[construct].kind);
 }
 
-tare_region_t construct_name(enum construct construct, uintptr_t address, tare_region_t enclosing)
+tare_region_t construct_name(enum construct construct, struct construct_place where)
 {
-    tare_region_t region = region_at(construct, address, enclosing);
+    struct code place = {.addresses = {where.address}, .depth = 1, .caller = where.caller};
 
-    /* Handles rise, so this keeps a chain of enclosing regions from ever closing. */
-    tare_region_t outer = enclosing < region ? enclosing : 0;
+    for (tare_region_t outer = where.enclosing; outer && place.depth < CODE_DEPTH_MAX;
+         outer = companions[outer].enclosing)
+        place.addresses[place.depth++] = companions[outer].address;
+
+    tare_region_t region = region_at(construct, &place);
     if (construct == PARALLEL || construct == TEAMS)
-        companions[region] =
-            (struct companions){region_at(IMPLICIT_TASK, address, enclosing),
-                                region_at(BARRIER, address, enclosing), address, outer};
+        companions[region] = (struct companions){.body = region_at(IMPLICIT_TASK, &place),
+                                                 .join = region_at(BARRIER, &place),
+                                                 .address = where.address,
+                                                 .enclosing = where.enclosing};
     else if (construct == TASK)
-        companions[region].body = region_at(EXECUTE, address, enclosing);
+        companions[region].body = region_at(EXECUTE, &place);
     return region;
 }

@@ -37,6 +37,12 @@ extern __attribute__((visibility("hidden"))) struct companions {
     tare_region_t enclosing;
 } companions[TRACE_NAMES_MAX + 1];
 
-/* For a site's maker. `address` lies in the construct's call or starts its body, and is 0 where it
- * is not known. `enclosing` is the parallel region around it, or 0. */
-tare_region_t construct_name(enum construct construct, uintptr_t address, tare_region_t enclosing);
+/* Each part is 0 where it is not known. */
+struct construct_place {
+    uintptr_t address;       /* lies in the construct's call, or starts its body */
+    uintptr_t caller;        /* lies in the call, if `address` is the body */
+    tare_region_t enclosing; /* the parallel region around it */
+};
+
+/* For a site's maker. */
+tare_region_t construct_name(enum construct construct, struct construct_place where);

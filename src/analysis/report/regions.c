@@ -1,5 +1,6 @@
 /* The tables of regions, spans, marks and values. */
 #include "analysis/report/report.h"
+#include "format/openmp.h"
 
 /* clang-format off */
 #define SUM_COLUMNS \
@@ -7,8 +8,11 @@
     {"total_ns", "total", COLUMN_NS, false}, {"self_ns", "self", COLUMN_NS, false}, \
     {"corrected_ns", "corrected", COLUMN_NS, false}, \
     {"unfinished", "unfinished", COLUMN_NUMBER, false}
-#define SUM_CELLS(sums) \
-    FIGURE((sums).calls), FIGURE((sums).total), FIGURE((sums).self), FIGURE(corrected(sums)), \
+#define TIME_CELL(name, sums, time) \
+    FIGURE(openmp_is_untimed(name, (sums).total) ? NAN : (long double)(time))
+#define SUM_CELLS(name, sums) \
+    FIGURE((sums).calls), TIME_CELL(name, sums, (sums).total), \
+    TIME_CELL(name, sums, (sums).self), TIME_CELL(name, sums, corrected(sums)), \
     {(sums).unfinished ? NULL : "", (sums).unfinished, 0}
 /* clang-format on */
 
@@ -30,6 +34,7 @@ static double percentile(const struct spread *spread, int percent)
 
 static void print_names(const struct report *report, struct page *page, bool spans)
 {
+    static const struct spread no_spread;
     const struct trace *trace = report->trace;
     double *microjoules = shares_in(report, "uJ"), *bytes = shares_in(report, "bytes");
     ranking order = {0};
@@ -45,8 +50,11 @@ static void print_names(const struct report *report, struct page *page, bool spa
         const struct name_profile *name = &report->profile.names[row->index];
         const struct spread *spread = spans ? &name->span_spread : &name->region_spread;
         struct sums sums = spans ? name->spans : name->regions;
-        struct cell cells[] = {WORDS(trace->names.items[row->index].text),
-                               SUM_CELLS(sums),
+        const char *text = trace->names.items[row->index].text;
+        if (openmp_is_untimed(text, sums.total))
+            spread = &no_spread;
+        struct cell cells[] = {WORDS(text),
+                               SUM_CELLS(text, sums),
                                WORDS(spans ? "span" : "region"),
                                FIGURE(percentile(spread, 0)),
                                FIGURE(percentile(spread, 50)),
@@ -138,8 +146,9 @@ void print_tree(const struct report *report, struct page *page)
         push_children(&stack, paths, 0);
     while (stack.count) {
         const struct call_path *path = &paths[stack.items[--stack.count].index];
-        ROW(page, {report->trace->names.items[path->name].text, NAN, (int)path->depth - 1},
-            SUM_CELLS(path->sums), FIGURE(path->depth - 1));
+        const char *text = report->trace->names.items[path->name].text;
+        ROW(page, {text, NAN, (int)path->depth - 1}, SUM_CELLS(text, path->sums),
+            FIGURE(path->depth - 1));
         push_children(&stack, paths, path - paths);
     }
     table_end(page);
@@ -167,6 +176,7 @@ void print_threads(const struct report *report, struct page *page)
     EACH (row, &report->profile.threads)
         ROW(page, WORDS(process_of_thread(trace, row->thread)->label),
             WORDS(trace->threads.items[row->thread].label),
-            WORDS(trace->names.items[row->name].text), SUM_CELLS(row->sums));
+            WORDS(trace->names.items[row->name].text),
+            SUM_CELLS(trace->names.items[row->name].text, row->sums));
     table_end(page);
 }

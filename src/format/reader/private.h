@@ -71,8 +71,8 @@ struct trace_file {
     ARRAY(struct extent) holes; /* where a running program may yet put chunks */
     struct trace_stream definitions;
     ARRAY(struct trace_name) unnamed; /* by id: those with NAME_CODE, while definitions are read */
-    struct tare_map threads; /* stream number -> index of the trace's threads */
-    uint32_t lost_name;      /* stands for ids whose definition is missing, or TRACE_NO_NAME */
+    struct tare_map threads;          /* stream number -> index of the trace's threads */
+    uint32_t lost_name; /* stands for ids whose definition is missing, or TRACE_NO_NAME */
     uint64_t first_ticks;
     int64_t first_time;
     double ns_per_tick;

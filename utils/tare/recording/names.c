@@ -54,9 +54,9 @@ static void store_in(const char *path, pid_t command)
 void names_store(const struct folder *folder, pid_t command)
 {
     path_list files = {0};
+    bool launched_job = folder_list_claimed(&files, folder->path, folder->claim.path) > 0;
 
-    folder_list_claimed(&files, folder->path, folder->claim.path);
-    if (folder->in_job) {
+    if (folder->in_job && !launched_job) {
         EACH (file, &files)
             store_in(*file, command);
     } else if (files.count) {
