@@ -189,6 +189,7 @@ TEST(a_child_reads_on_or_starts_afresh)
 
 TEST(a_device_may_go_between_shutdown_and_init)
 {
+    allow_papi_to_restart();
     for (int round = 0; round < 3; round++) {
         int code;
         put(NET("eth9") "tx_bytes", "0");

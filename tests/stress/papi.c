@@ -46,6 +46,7 @@ static long heap_growth(int cycles, bool measuring)
 
 TEST(a_thousand_inits_and_shutdowns_stay_flat)
 {
+    allow_papi_to_restart();
     put("a", "7");
     heap_growth(10, true);
     int descriptors = open_descriptors();

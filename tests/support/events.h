@@ -1,6 +1,8 @@
 /* Events through their sources, and small trees that stand for /sys. */
 #pragma once
 
+#include <stdlib.h>
+
 #include "base/source.h"
 #include "support/test.h"
 
@@ -35,6 +37,12 @@ struct tare_event_info info_of(const char *name);
 
 /* Every listed name, each between spaces. Checks that all are described and found as listed. */
 const char *listed_names(const struct tare_source *source);
+
+/* On a processor that libpfm knows, PAPI 7.0's own components crash when it is initialised again. */
+static inline void allow_papi_to_restart(void)
+{
+    setenv("LIBPFM_FORCE_PMU", "perf", 1);
+}
 
 int open_descriptors(void);
 int running_threads(void);

@@ -1,6 +1,7 @@
 /* The tables of OpenMP and MPI. */
 #include "analysis/openmp.h"
 #include "analysis/report/report.h"
+#include "format/openmp.h"
 #include "analysis/waits.h"
 
 static ranking worst_first(const struct report *report, bool barriers)
@@ -84,7 +85,8 @@ void print_over_ranks(const struct report *report, struct page *page)
     ranking order = {0};
 
     for (uint32_t i = 0; i < report->trace->names.count; i++)
-        if (profile->names[i].ranks)
+        if (profile->names[i].ranks &&
+            !openmp_is_untimed(report->trace->names.items[i].text, profile->names[i].rank_max))
             *PUSH(&order) = (struct ranked){i, (double)profile->names[i].rank_max};
     rank_heaviest_first(&order);
     table_begin(page, "over_ranks", "Total time per rank", columns);
