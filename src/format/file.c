@@ -58,7 +58,8 @@ int tare_file_create(struct tare_file *file, const char *folder, const struct tr
     return 0;
 }
 
-int tare_file_reopen(struct tare_file *file, const char *path, const struct trace_header *header)
+int tare_file_reopen(struct tare_file *file, const char *path, const struct trace_header *header,
+                     uint64_t max_size)
 {
     struct stat status;
 
@@ -66,6 +67,7 @@ int tare_file_reopen(struct tare_file *file, const char *path, const struct trac
         return -errno;
     *file = (struct tare_file){.fd = -1,
                                .identity = path_identity(path),
+                               .max_size = max_size,
                                .reserved = roundup(status.st_size, getpagesize())};
     snprintf(file->path, sizeof file->path, "%s", path);
     tare_stream_open(&file->definitions, file, 0, 0);

@@ -45,9 +45,9 @@ struct tare_file {
 int tare_file_create(struct tare_file *file, const char *folder, const struct trace_header *header,
                      uint64_t max_size);
 
-/* Opens the file of a process that has ended, to add definitions. `header` is the one that it has.
- */
-int tare_file_reopen(struct tare_file *file, const char *path, const struct trace_header *header);
+/* Opens the file of a process that has ended, to add definitions. `header` is its own. */
+int tare_file_reopen(struct tare_file *file, const char *path, const struct trace_header *header,
+                     uint64_t max_size);
 
 /* One thread at a time. An id must be defined before a stream uses it. */
 int tare_file_define(struct tare_file *file, struct trace_definition definition, const char *name,

@@ -14,7 +14,7 @@ as_user 'cd clone
     make -j"$(nproc)" install
     cd ..
     rm -rf clone'
-expect_match log 'OpenMP tracing +left out; needs libomp-dev'
+expect_match log 'OpenMP tracing on libomp +left out; needs libomp-dev'
 
 export PATH=$PWD/prefix/bin:$PATH PKG_CONFIG_PATH=$PWD/prefix/lib/pkgconfig
 build "$CC" workload "$SOURCE/tests/traces/workload.c"

@@ -9,3 +9,4 @@ libtare_gomp_la_LDFLAGS = -version-info 1:0:0 $(link_injected) \
 	-Wl,--version-script=$(srcdir)/src/adapters/gomp/gomp.map
 
 INSTALLED_TESTS += tests/openmp/unmodified.sh
+BENCHMARKS += tests/bench/lulesh.sh

@@ -6,6 +6,7 @@
 
 #include "analysis/memory.h"
 #include "base/log.h"
+#include "base/number.h"
 #include "format/reader.h"
 #include "format/writer.h"
 
@@ -23,8 +24,12 @@ static bool has_ended(const struct trace_header *header, pid_t command)
 static int append_names(const struct trace *trace, const struct trace_process *process)
 {
     static struct tare_file file;
-    int error = tare_file_reopen(&file, process->path, &process->header);
+    const char *cap = getenv("TARE_MAX_SIZE");
+    uint64_t max_size = 0;
 
+    if (cap)
+        tare_parse_size(cap, &max_size);
+    int error = tare_file_reopen(&file, process->path, &process->header, max_size);
     if (error)
         return error;
     EACH (id, &process->looked_up) {
@@ -45,7 +50,7 @@ static void store_in(const char *path, pid_t command)
         if (!error && process->looked_up.count && !process->truncated &&
             !process->header.stop_cause && has_ended(&process->header, command) &&
             (error = append_names(trace, process)))
-            tare_log("%s needs the program's binaries for its names, which it cannot be given: %s",
+            tare_log("names cannot be stored in %s, so reading it needs the same binaries: %s",
                      process->path, tare_error_text(error));
     trace_close(trace);
 }
