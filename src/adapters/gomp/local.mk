@@ -10,3 +10,4 @@ libtare_gomp_la_LDFLAGS = -version-info 1:0:0 $(link_injected) \
 
 INSTALLED_TESTS += tests/openmp/unmodified.sh
 BENCHMARKS += tests/bench/lulesh.sh
+EXTRA_libtare_gomp_la_DEPENDENCIES = src/adapters/gomp/gomp.map
