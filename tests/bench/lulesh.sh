@@ -28,6 +28,10 @@ def added(traced, bare, column):
     return statistics.quantiles([100 * (a[column] / b[column] - 1) for a, b in zip(traced, bare)], n=4)
 
 
+def shown(quartiles):
+    return "{1:+.1f} ({0:+.1f} to {2:+.1f})".format(*quartiles)
+
+
 print("LULESH on libgomp, two threads: time added in percent, as the median of paired runs (quartiles)")
 for arguments in ["-s", "10"], ["-s", "30", "-i", "20"]:
     launchers = {"bare": [], "bare again": [], "tare record": ["tare", "record", "-o", "trace", "--"]}
@@ -37,8 +41,8 @@ for arguments in ["-s", "10"], ["-s", "30", "-i", "20"]:
             times[name].append(run(launchers[name], arguments))
     print(f"{' '.join(arguments)}: {statistics.median(own for own, _ in times['bare']):.3f} s bare")
     for name in "bare again", "tare record":
-        print(f"  {name:12}", *("{}: {2:+.1f} ({1:+.1f} to {3:+.1f})".format(label, *added(times[name], times["bare"], column))
-                                for column, label in enumerate(["own timer", "whole command"])), sep="   ")
+        own, whole = (shown(added(times[name], times["bare"], column)) for column in (0, 1))
+        print(f"  {name:12} by its own timer {own}, the whole command {whole}", flush=True)
     if arguments[1] == "10":
         overhead = added(times["tare record"], times["bare"], 0)[1]
 if overhead > TARGET:
