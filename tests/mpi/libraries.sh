@@ -19,14 +19,6 @@ int main(void)
     return MPI_Finalize();
 }
 END
-cat >loader.c <<'END'
-#include <dlfcn.h>
-int main(int argc, char **argv)
-{
-    void *plugin = dlopen(argv[argc - 1], RTLD_NOW | RTLD_LOCAL);
-    return plugin ? ((int (*)(void))dlsym(plugin, "main"))() : 99;
-}
-END
 cat >tool.c <<'END'
 #include <mpi.h>
 #include <stdio.h>
@@ -54,7 +46,7 @@ program ring
   call MPI_Finalize(error)
 end program
 END
-"$CC" -o loader loader.c
+"$CC" -o loader "$SOURCE/tests/mpi/loader.c"
 
 # expect_ring NAME OUTPUT COMMAND...
 expect_ring() {

@@ -10,6 +10,7 @@
 #include "adapters/mpi/dispatch/family.h"
 #include "adapters/mpi/dispatch/objects.h"
 #include "adapters/mpi/dispatch/weak.h"
+#include "base/aside.h"
 
 /* No tool wraps it, so it tells which object is the MPI library. */
 #define SIGN_OF_MPI "PMPI_Get_version"
@@ -90,6 +91,36 @@ static int fail(void)
     return 16; /* MPI_ERR_OTHER of Open MPI, and MPI_ERR_INTERN of MPICH */
 }
 
+struct search {
+    unsigned index;
+    const void *caller;
+    const struct target *found;
+};
+
+static void run_search(void *argument)
+{
+    struct search *search = argument;
+
+    search->found = add_route(search->index, search->caller);
+    dlerror(); /* our failed searches are not the program's */
+}
+
+/* The loader needs much stack. So does MPI_Init, which comes first, but later calls may have
+ * little. */
+static const struct target *search_aside(unsigned index, const void *caller)
+{
+    static __typeof__(tare_aside) *_Atomic aside;
+    struct search search = {index, caller, NULL};
+    int saved_errno = errno;
+
+    if (!aside)
+        aside = FROM_LIBTARE(tare_aside);
+    if (!aside || !aside(run_search, &search))
+        run_search(&search);
+    errno = saved_errno;
+    return search.found;
+}
+
 const struct target *target_find(unsigned index, const void *caller)
 {
     static const struct target failing = {.next = fail};
@@ -99,9 +130,6 @@ const struct target *target_find(unsigned index, const void *caller)
             route->targets[index].next)
             return &route->targets[index];
 
-    int saved_errno = errno;
-    const struct target *target = add_route(index, caller);
-    dlerror(); /* our failed searches are not the program's */
-    errno = saved_errno;
+    const struct target *target = search_aside(index, caller);
     return target ? target : &failing;
 }

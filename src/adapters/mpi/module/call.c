@@ -2,7 +2,7 @@
 
 #include "adapters/mpi/module/requests.h"
 
-_Thread_local __attribute__((tls_model("initial-exec"))) enum place place;
+THREAD_LOCAL enum place place;
 _Atomic bool records_messages, threads_share_mpi;
 pthread_mutex_t tables_mutex = PTHREAD_MUTEX_INITIALIZER;
 

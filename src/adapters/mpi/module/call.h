@@ -59,7 +59,7 @@ struct call {
 
 #pragma GCC visibility push(hidden)
 
-extern _Thread_local __attribute__((tls_model("initial-exec"))) enum place place;
+extern THREAD_LOCAL enum place place;
 
 /* From when a traced process has started MPI. */
 extern _Atomic bool records_messages;
