@@ -38,7 +38,7 @@ struct tare_event_info info_of(const char *name);
 /* Every listed name, each between spaces. Checks that all are described and found as listed. */
 const char *listed_names(const struct tare_source *source);
 
-/* On a processor that libpfm knows, PAPI 7.0's own components crash when it is initialised again. */
+/* On a processor that libpfm knows, the components of PAPI 7.0 crash when it starts again. */
 static inline void allow_papi_to_restart(void)
 {
     setenv("LIBPFM_FORCE_PMU", "perf", 1);

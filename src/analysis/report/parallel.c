@@ -1,8 +1,8 @@
 /* The tables of OpenMP and MPI. */
 #include "analysis/openmp.h"
 #include "analysis/report/report.h"
-#include "format/openmp.h"
 #include "analysis/waits.h"
+#include "format/openmp.h"
 
 static ranking worst_first(const struct report *report, bool barriers)
 {
