@@ -15,7 +15,8 @@ libtest_la_SOURCES += tests/support/traces.c
 
 check_PROGRAMS += tests/unit/reader/run
 tests_unit_reader_run_SOURCES = tests/unit/reader/cursor.c tests/unit/reader/damage.c \
-	tests/unit/reader/describe.c tests/unit/reader/live.c tests/unit/reader/timeline.c \
+	tests/unit/reader/describe.c tests/unit/reader/live.c tests/unit/reader/steps.c \
+	tests/unit/reader/timeline.c \
 	tests/unit/writer/file.c tests/unit/writer/round_trip.c
 tests_unit_reader_run_LDADD = libtest.la libanalysis.la libcore.la
 

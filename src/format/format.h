@@ -43,6 +43,11 @@ enum {
     CONTROL_EPOCH = 0x10000, /* the high half counts the changes */
 };
 
+/* The header's `features`. */
+enum {
+    FEATURE_STEPS = 1, /* it may hold WORD_STEP; without this, an end's delta has 30 bits */
+};
+
 /* The header's `flags`. They describe the recording, and a reader may ignore any of them. */
 enum {
     FILE_MAPPED = 1,      /* written through shared mappings: crash-safe, and open to `tare ctl` */
@@ -67,7 +72,7 @@ struct trace_header {
     char magic[8];
     uint32_t byte_order, version;
     uint32_t header_size; /* where the first chunk may start */
-    uint32_t features;    /* a reader refuses bits that it does not know; none is defined */
+    uint32_t features;    /* a reader refuses bits that it does not know */
     uint32_t flags;
     int32_t pid, parent_pid;
     int32_t rank, ranks; /* in MPI_COMM_WORLD; -1 and 0 outside MPI */
@@ -118,17 +123,21 @@ struct trace_tally {
  * ticks since the stream's previous record.
  *
  *   1 name:12 delta:19                       a region begins
- *   01 delta:30                              the innermost open region ends
+ *   010 delta:29                             the innermost open region ends
+ *   011 step:2 name:12 delta:15              several OpenMP events; see steps.h
  *   0011 slot:6 step:6 delta:16              an adapter's record again; see repeats.h
  *   00 type:6 flags:8 words:16, delta:32     then `words` words of payload; the first word is
  *                                            stored last, so a record is whole or absent */
 #define WORD_BEGIN 0x80000000u
+#define WORD_STEP 0x60000000u
 #define WORD_END 0x40000000u
 #define WORD_REPEAT 0x30000000u
 enum {
     BEGIN_DELTA_BITS = 19,
     BEGIN_NAME_BITS = 12,
-    END_DELTA_BITS = 30,
+    END_DELTA_BITS = 29,
+    STEP_DELTA_BITS = 15,
+    STEP_SHIFT = 27,
     REPEAT_DELTA_BITS = 16,
     REPEAT_SLOT_SHIFT = 22,
     RECORD_TYPE_SHIFT = 24,
@@ -156,6 +165,7 @@ enum trace_type {
     TRACE_OPENMP_FIRST = 16,
     TRACE_MPI_FIRST = 24,
     TRACE_REPEAT = 48, /* this and all higher types are the bits of WORD_REPEAT */
+    TRACE_STEP = 49,   /* never stored: the scanner's type for WORD_STEP */
     TRACE_GAP = 63,    /* never stored: the reader's report of a chunk's `dropped` */
 };
 

@@ -32,6 +32,8 @@ HOT void stream_append(struct tare_stream *stream, uint32_t delta, unsigned type
     uint32_t repeat =
         may_repeat(type, words) ? repeat_encode(stream->repeats, head, payload, words, delta) : 0;
 
+    if (type == OPENMP_MEMBER && 4 * words >= sizeof stream->member)
+        memcpy(&stream->member, payload, sizeof stream->member);
     if (repeat)
         return stream_publish(stream, repeat, 1);
     stream->cursor[1] = delta;

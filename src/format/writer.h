@@ -7,6 +7,7 @@
 #include <stddef.h>
 
 #include "base/descriptor.h"
+#include "format/openmp.h"
 #include "format/repeats.h"
 
 /* A chunk that is being filled. */
@@ -17,8 +18,9 @@ struct tare_chunk {
 
 struct tare_stream {
     uint32_t *cursor;
-    uint32_t *low; /* once the cursor is here, only a few more records fit */
-    uint64_t last; /* the time of the latest record */
+    uint32_t *low;               /* once the cursor is here, only a few more records fit */
+    uint64_t last;               /* the time of the latest record */
+    struct openmp_member member; /* the latest, for steps.h */
     struct tare_file *file;
     struct tare_chunk chunk;
     uint32_t number;

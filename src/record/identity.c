@@ -131,8 +131,12 @@ int tare_identified_file(struct tare_file *file, const char *folder, uint32_t fl
                          uint64_t max_size)
 {
     find_place(folder);
-    struct trace_header header = {
-        .flags = flags, .pid = getpid(), .parent_pid = getppid(), .rank = -1, .run = place.run};
+    struct trace_header header = {.features = FEATURE_STEPS,
+                                  .flags = flags,
+                                  .pid = getpid(),
+                                  .parent_pid = getppid(),
+                                  .rank = -1,
+                                  .run = place.run};
 
     gethostname(header.host, sizeof header.host - 1);
     header.clock_domain = clock_domain(header.host);

@@ -4,21 +4,11 @@
 #include <stdio.h>
 
 #include "base/plugin.h"
-#include "record/control.h"
-#include "record/settings.h"
 #include "timing/lock.h"
 #include "timing/modules.h"
-#include "timing/profile.h"
+#include "timing/process.h"
 #include "timing/registry.h"
 #include "timing/sites.h"
-
-int PAPI_library_init(int version) __attribute__((weak));
-
-/* A program with PAPI may ask for a region's events by its name. */
-static bool names_are_needed_at_once(void)
-{
-    return !settings.folder[0] || profile_is_wanted() || thinning_is_on() || PAPI_library_init;
-}
 
 /* libdw calls malloc, so this is done without the lock: a thread inside malloc may wait for that.
  */
@@ -86,7 +76,7 @@ tare_region_t tare_code_region(const char *construct, enum trace_kind kind,
 
     if (!module)
         return tare_region_of_kind(unnamed, kind);
-    if (names_are_needed_at_once()) {
+    if (totals_are_wanted()) {
         look_up(text, unnamed, kind, &code, module);
         return tare_region_of_kind(text, kind);
     }

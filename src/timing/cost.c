@@ -41,7 +41,7 @@ static void probe_nothing(void)
 /* The median leaves out the cold first batch and any that an interrupt hit. */
 static uint64_t median_ticks(void (*probe)(void))
 {
-    struct tare_stream *stream = &this_thread->recording.stream;
+    struct tare_stream *stream = &tare_this_thread->recording.stream;
     uint32_t words[WORDS + 64];
     uint64_t sorted[BATCHES];
 
@@ -86,15 +86,15 @@ struct trace_cost cost_measure(const struct thread *like, bool fenced)
         .control = &nothing_off,
         .recording.stream.file = like->recording.stream.file,
     };
-    struct thread *caller = this_thread;
+    struct thread *caller = tare_this_thread;
     struct trace_cost cost = {0};
 
-    this_thread = &scratch;
+    tare_this_thread = &scratch;
     uint64_t idle = median_ticks(probe_nothing);
     cost.region_milliticks = milliticks(probe_regions, idle);
     cost.clock_milliticks = fenced ? 0 : milliticks(probe_clock, idle);
     if (!fenced && like->traced && recorder_names())
         cost.record_milliticks = milliticks(probe_records, idle);
-    this_thread = caller;
+    tare_this_thread = caller;
     return cost;
 }

@@ -35,7 +35,7 @@ static void recover(struct thread *thread)
 
 struct thread *general_admit(uintptr_t stack_address)
 {
-    struct thread *thread = this_thread;
+    struct thread *thread = tare_this_thread;
 
     if (thread->lane >= LANE_CLOSED) {
         if (!probe_was_abandoned(thread->lane, stack_address)) {
@@ -78,7 +78,7 @@ static bool has_room(struct thread *thread)
 
 void general_finish_begin(uint64_t now)
 {
-    struct thread *thread = this_thread;
+    struct thread *thread = tare_this_thread;
     struct frame *frame = thread->top;
 
     frame->start = thread->traced && !(frame->key & FRAME_UNTRACED)
@@ -89,7 +89,7 @@ void general_finish_begin(uint64_t now)
 
 void general_begin_occupied(tare_region_t region, uint64_t ticks)
 {
-    struct thread *thread = this_thread;
+    struct thread *thread = tare_this_thread;
 
     if (!has_room(thread))
         return general_leave(thread);
@@ -120,6 +120,11 @@ static void close_frame(struct thread *thread, const struct frame *frame, uint64
 {
     if (frame->key & (FRAME_SILENT | FRAME_EDGE))
         return;
+    if (frame->key & FRAME_NO_TOTALS) {
+        if (!(frame->key & FRAME_UNTRACED))
+            tracing_end(thread, now, flags);
+        return;
+    }
     uint64_t earliest = frame->start + frame_children(thread, frame);
     struct usage *usage = frame->usage;
 
@@ -159,7 +164,7 @@ static void end(struct thread *thread, tare_region_t region, uint64_t ticks)
         match--;
     if (match == thread->bottom)
         return warn_of_lone_end(region);
-    if (!ticks && !(match->key & FRAME_SILENT) &&
+    if (!ticks && !(match->key & (FRAME_SILENT | FRAME_NO_TOTALS)) &&
         now < match->start + frame_children(thread, match))
         lose_event(LOST_TO_CLOCK);
     for (; thread->top >= match; thread->top--)
@@ -168,7 +173,7 @@ static void end(struct thread *thread, tare_region_t region, uint64_t ticks)
 
 void general_end_occupied(tare_region_t region, uint64_t ticks)
 {
-    struct thread *thread = this_thread;
+    struct thread *thread = tare_this_thread;
 
     end(thread, region, ticks);
     general_leave(thread);

@@ -17,7 +17,7 @@ struct thread *general_admit(uintptr_t stack_address);
 /* The calling thread with its lane occupied; or NULL, and the event has been counted as lost. */
 HOT struct thread *general_enter(void)
 {
-    struct thread *thread = this_thread;
+    struct thread *thread = tare_this_thread;
 
     if (RARELY(thread->lane >= LANE_CLOSED || !thread->started))
         thread = general_admit((uintptr_t)__builtin_dwarf_cfa());

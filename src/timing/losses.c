@@ -6,7 +6,7 @@ static atomic_ullong counts[LOSS_KINDS];
 
 void lose_event(enum loss cause)
 {
-    const struct thread *thread = this_thread;
+    const struct thread *thread = tare_this_thread;
 
     counts[cause]++;
     if (thread->traced && cause != LOST_TO_CLOCK)

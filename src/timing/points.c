@@ -22,7 +22,7 @@ static void note_left_out(struct thread *thread, uint32_t control)
 /* The calling thread, with its lane occupied, if it has a trace. */
 HOT struct thread *enter_traced(void)
 {
-    struct thread *thread = this_thread;
+    struct thread *thread = tare_this_thread;
 
     if (thread->started && !thread->traced)
         return NULL;
@@ -60,7 +60,7 @@ HOT bool put_quickly(enum trace_kind kind, uint64_t ticks, unsigned type, unsign
     enum {
         SIZE_MAX_QUICK = 64
     };
-    struct thread *thread = this_thread;
+    struct thread *thread = tare_this_thread;
     struct tare_stream *stream = &thread->recording.stream;
     uintptr_t lane = thread->lane;
 
@@ -127,6 +127,8 @@ bool tare_emit(enum trace_kind kind, uint64_t ticks, unsigned type, unsigned fla
         return put(kind, ticks, type, flags, payload, sizeof(uint64_t));
     case sizeof(struct openmp_member):
         return put(kind, ticks, type, flags, payload, sizeof(struct openmp_member));
+    case sizeof(struct openmp_arrival):
+        return put(kind, ticks, type, flags, payload, sizeof(struct openmp_arrival));
     case sizeof(struct trace_message):
         return put(kind, ticks, type, flags, payload, sizeof(struct trace_message));
     case sizeof(struct trace_collective):

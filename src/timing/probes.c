@@ -71,7 +71,7 @@ HOT void end_in(enum lane lane, struct thread *thread, tare_region_t region, uin
 static __attribute__((noinline)) void probe_fenced(bool begins, tare_region_t region,
                                                    uint64_t ticks)
 {
-    struct thread *thread = this_thread;
+    struct thread *thread = tare_this_thread;
 
     overlap_fence();
     if (begins)
@@ -87,7 +87,7 @@ static __attribute__((noinline)) void probe_fenced(bool begins, tare_region_t re
 
 HOT void begin(tare_region_t region, uint64_t ticks)
 {
-    struct thread *thread = this_thread;
+    struct thread *thread = tare_this_thread;
     uintptr_t lane = thread->lane;
 
     if (!RARELY(lane != LANE_PLAIN))
@@ -102,7 +102,7 @@ HOT void begin(tare_region_t region, uint64_t ticks)
 
 HOT void end(tare_region_t region, uint64_t ticks)
 {
-    struct thread *thread = this_thread;
+    struct thread *thread = tare_this_thread;
     uintptr_t lane = thread->lane;
 
     if (!RARELY(lane != LANE_PLAIN))

@@ -44,19 +44,19 @@ bool process_watch_thread(struct thread *thread)
 static void before_fork(void)
 {
     process_lock();
-    forking_thread = this_thread;
-    this_thread = &closed_thread;
+    forking_thread = tare_this_thread;
+    tare_this_thread = &closed_thread;
 }
 
 static void after_fork_in_parent(void)
 {
-    this_thread = forking_thread;
+    tare_this_thread = forking_thread;
     process_unlock();
 }
 
 static void after_fork_in_child(void)
 {
-    this_thread = forking_thread;
+    tare_this_thread = forking_thread;
     threads_restart();
     recorder_forget();
     losses_forget();
@@ -89,11 +89,18 @@ void process_start(void)
     process_unlock();
 }
 
+int PAPI_library_init(int version) __attribute__((weak));
+
+bool totals_are_wanted(void)
+{
+    return !settings.folder[0] || profile_is_wanted() || thinning_is_on() || PAPI_library_init;
+}
+
 static void end_process(void *unused)
 {
     (void)unused;
-    if (this_thread->started)
-        general_end_all(this_thread);
+    if (tare_this_thread->started)
+        general_end_all(tare_this_thread);
     for (struct thread *thread = threads_first(); thread; thread = thread->next)
         if (thread->traced)
             recording_flush(&thread->recording);
@@ -119,7 +126,7 @@ static __attribute__((noinline)) uint64_t now_in_general(void)
 
 uint64_t tare_now(void)
 {
-    return RARELY(this_thread->lane > LANE_FENCED) ? now_in_general() : clock_counter();
+    return RARELY(tare_this_thread->lane > LANE_FENCED) ? now_in_general() : clock_counter();
 }
 
 static void flip(uint32_t off, uint32_t on)
@@ -174,11 +181,11 @@ struct errand {
 static void run_errand(void *argument)
 {
     const struct errand *errand = argument;
-    struct thread *own = this_thread;
+    struct thread *own = tare_this_thread;
 
-    this_thread = errand->thread;
+    tare_this_thread = errand->thread;
     errand->work(errand->argument);
-    this_thread = own;
+    tare_this_thread = own;
 }
 
 void tare_act_for(struct thread *thread, void (*work)(void *), void *argument)

@@ -46,9 +46,10 @@ typedef struct site site_maker(uint64_t key, const void *context);
 
 struct site tare_site_add(uint64_t key, site_maker *make, const void *context);
 
+/* Neighbouring code has neighbouring slots, so that a program's sites share a few pages. */
 HOT size_t site_home(uint64_t key)
 {
-    return key * 0x9e3779b97f4a7c15 >> (64 - SITE_BITS);
+    return (key / 16 + (key >> 32) * 0x9e3779b1) % (1 << SITE_BITS);
 }
 
 /* `key` is not 0. All zero if the table is full, or if tare itself has called this code. */

@@ -19,7 +19,7 @@ enum {
 
 static struct thread stand_in = {.lane = LANE_GENERAL, .home_lane = LANE_GENERAL};
 struct thread closed_thread = {.lane = LANE_CLOSED, .home_lane = LANE_CLOSED};
-THREAD_LOCAL struct thread *this_thread = &stand_in;
+THREAD_LOCAL struct thread *tare_this_thread = &stand_in;
 static struct thread *threads;
 
 struct thread *threads_first(void)
@@ -73,32 +73,34 @@ static void start(struct thread *thread)
 
 static void attach(void *unused)
 {
-    struct thread *thread = this_thread;
+    struct thread *thread = tare_this_thread;
 
     (void)unused;
     if (thread->started)
-        return;                   /* a signal handler came first */
-    this_thread = &closed_thread; /* in case the program instruments what we call */
+        return;                        /* a signal handler came first */
+    tare_this_thread = &closed_thread; /* in case the program instruments what we call */
     process_start();
     thread = thread == &stand_in ? create() : thread;
     if (thread)
         start(thread);
-    this_thread = thread ? thread : &stand_in;
+    tare_this_thread = thread ? thread : &stand_in;
 }
 
 struct thread *thread_attach(void)
 {
-    if (!this_thread->started && this_thread != &closed_thread)
+    if (!tare_this_thread->started && tare_this_thread != &closed_thread)
         process_run_locked(attach, NULL);
-    return this_thread->started ? this_thread : NULL;
+    return tare_this_thread->started ? tare_this_thread : NULL;
 }
 
 struct thread *thread_hold(void)
 {
     process_lock();
     struct thread *thread = thread_attach();
-    if (thread)
+    if (thread) {
         thread->holders++;
+        thread->inline_names = 0;
+    }
     process_unlock();
     return thread;
 }
@@ -131,7 +133,7 @@ static bool grow_usages(struct thread *thread, tare_region_t region)
 static void add_usage(void *argument)
 {
     const struct region *region = argument;
-    struct thread *thread = this_thread;
+    struct thread *thread = tare_this_thread;
     tare_region_t handle = region->handle;
     struct usage *usage = NULL;
 
@@ -216,13 +218,13 @@ void thread_detach(struct thread *thread)
     *thread->link = thread->next;
     if (thread->next)
         thread->next->link = thread->link;
-    this_thread = &stand_in;
+    tare_this_thread = &stand_in;
     thread_release(thread);
 }
 
 void threads_restart(void)
 {
-    struct thread *thread = this_thread;
+    struct thread *thread = tare_this_thread;
 
     for (tare_region_t handle = 1; handle <= registry_count(); handle++)
         registry_get(handle)->finished = NO_TOTALS;
@@ -235,6 +237,7 @@ void threads_restart(void)
     for (struct frame *frame = thread->top; frame > thread->bottom; frame--)
         frame->key |= FRAME_SILENT;
     thread->first_usage = NULL;
+    thread->inline_names = 0;
     thread->started = thread->traced = false;
     thread->stall = 0;
     thread->overlap = (struct overlap){0};

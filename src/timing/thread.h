@@ -22,9 +22,10 @@ struct usage {
 };
 
 /* Bits of a frame's key above the handle. With any of them, an end leaves the hot path. */
-#define FRAME_SILENT (UINT64_C(1) << 32)   /* switched off: only its place on the stack is kept */
-#define FRAME_UNTRACED (UINT64_C(2) << 32) /* timed, but thinned out of the trace */
-#define FRAME_EDGE (UINT64_C(4) << 32)     /* the bottom, or all the regions that found no room */
+#define FRAME_SILENT (UINT64_C(1) << 32)    /* switched off: only its place on the stack is kept */
+#define FRAME_UNTRACED (UINT64_C(2) << 32)  /* timed, but thinned out of the trace */
+#define FRAME_EDGE (UINT64_C(4) << 32)      /* the bottom, or all the regions that found no room */
+#define FRAME_NO_TOTALS (UINT64_C(8) << 32) /* only traced, by inline.h: it has just its key */
 
 /* An end sets the totals from what its begin saw, and does not add to them. That overwrites what
  * recursive calls added meanwhile, so nothing is counted twice. */
@@ -50,6 +51,7 @@ struct thread {
     struct frame *top, *limit;
     struct usage **usages; /* by handle */
     uint32_t usage_count;
+    uint32_t inline_names; /* the handles up to this one need no totals, and begin in one word */
     uint32_t *control;
     uint64_t covered; /* ticks inside regions that have ended, each tick counted once */
     uint64_t ends;
@@ -69,7 +71,7 @@ struct thread {
 };
 
 /* Never NULL: before its first probe a thread has a stand-in, whose lane is the general one. */
-extern THREAD_LOCAL struct thread *this_thread;
+extern THREAD_LOCAL struct thread *tare_this_thread;
 
 /* Stands in while probes must be skipped. */
 extern struct thread closed_thread;

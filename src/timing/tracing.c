@@ -1,9 +1,12 @@
 #include "timing/tracing.h"
 
+#include <sys/param.h>
+
 #include "base/clock.h"
 #include "record/control.h"
 #include "timing/cost.h"
 #include "timing/frames.h"
+#include "timing/process.h"
 
 void tracing_stalled(struct thread *thread, uint64_t since)
 {
@@ -100,6 +103,8 @@ void tracing_prepare(struct thread *thread, struct usage *usage)
     struct recording *recording = &thread->recording;
 
     tracing_define(thread, usage->region);
+    if (!totals_are_wanted() && thread->holders == 1)
+        thread->inline_names = MIN(recorder_names(), (1 << BEGIN_NAME_BITS) - 1);
     if (!thinning_is_on() || usage->region > recorder_names())
         return;
     usage->tally = tare_tallies_add(&recording->tallies, &recording->stream, usage->region);

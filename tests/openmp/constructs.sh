@@ -19,8 +19,8 @@ for trace in gcc clang; do
     expect barriers 64 "$(count omp:barrier)"
     expect 'critical, locks, single' '20 20 1' "$(count omp:critical) $(count omp:lock) $(count omp:single)"
     expect 'tasks, taskwaits' '176 88' "$(count omp:task) $(count omp:taskwait)"
-    expect 'a single has a time' $extra "$(tare report --csv $trace | grep -c '^omp:single[^,]*,1,[0-9]')"
-    expect masked $extra "$(count omp:masked)"
+    expect 'a single has a time' "$extra" "$(tare report --csv $trace | grep -c '^omp:single[^,]*,1,[0-9]')"
+    expect masked "$extra" "$(count omp:masked)"
     expect 'own regions' 1000 "$(count cell)"
     expect 'cut short' 0 "$(column '(?!omp:idle|omp:thread).*' unfinished --strict $trace)"
     tare export --format folded $trace >out

@@ -64,10 +64,10 @@ expect_status() {
 
 # build COMPILER OUTPUT ARGUMENT...: compiles against the installed tare, as a user does.
 build() {
-    local compiler flags
-    read -ra compiler <<<"$1"
+    local compile flags
+    read -ra compile <<<"$1"
     read -ra flags < <(pkg-config --cflags --libs tare)
-    "${compiler[@]}" -O2 -g -D_GNU_SOURCE -Wall -Wextra -Werror -pthread -I"$SOURCE/tests" \
+    "${compile[@]}" -O2 -g -D_GNU_SOURCE -Wall -Wextra -Werror -pthread -I"$SOURCE/tests" \
         -o "$2" "${@:3}" "${flags[@]}"
 }
 

@@ -10,12 +10,14 @@
 typedef uintptr_t word;
 
 /* Six arguments travel in registers, so passing on more than there are does no harm. */
-#define PARAMETERS_6 word a, word b, word c, word d, word e, word f
+#define PARAMETERS_4 word a, word b, word c, word d
+#define PARAMETERS_6 PARAMETERS_4, word e, word f
 #define PARAMETERS_7 PARAMETERS_6, word g
 #define PARAMETERS_8 PARAMETERS_7, word h
 #define PARAMETERS_9 PARAMETERS_8, word i
 #define PARAMETERS_10 PARAMETERS_9, word j
-#define AFTER_TWO_6 c, d, e, f
+#define AFTER_TWO_4 c, d
+#define AFTER_TWO_6 AFTER_TWO_4, e, f
 #define AFTER_TWO_7 AFTER_TWO_6, g
 #define AFTER_TWO_8 AFTER_TWO_7, h
 #define AFTER_TWO_9 AFTER_TWO_8, i
@@ -23,7 +25,7 @@ typedef uintptr_t word;
 
 /* X(name, version, words, construct). The construct is the work that each member starts with. */
 #define TEAM_ENTRIES(X)                                                                            \
-    X(GOMP_parallel, "GOMP_4.0", 6, PARALLEL)                                                      \
+    X(GOMP_parallel, "GOMP_4.0", 4, PARALLEL)                                                      \
     X(GOMP_parallel_reductions, "GOMP_5.0", 6, PARALLEL)                                           \
     X(GOMP_parallel_sections, "GOMP_4.0", 6, SECTIONS)                                             \
     X(GOMP_parallel_loop_static, "GOMP_4.0", 8, LOOP)                                              \

@@ -3,6 +3,7 @@
 
 #include "adapters/gomp/call.h"
 #include "adapters/gomp/doacross.h"
+#include "timing/inline.h"
 
 #define DEFINE_START(name, version, words, construct, first_step)                                  \
     ENTRY(word, name, version, PARAMETERS_##words)                                                 \
@@ -39,7 +40,7 @@ HOT bool is_own_barrier(struct call call)
 
 HOT void begin_barrier(tare_region_t region, uint64_t ticks)
 {
-    tare_begin_at(region, ticks);
+    inline_begin(KIND_OMP_SYNC, region, ticks ? ticks : inline_now());
     record_arrival(&member.next);
 }
 
@@ -53,7 +54,7 @@ HOT word pass_barrier(word (*real)(word), word argument, struct call call, bool 
         return real(argument);
     begin_barrier(call.region, now);
     word result = real(argument);
-    tare_end(call.region);
+    inline_end(call.region, inline_now());
     return result;
 }
 

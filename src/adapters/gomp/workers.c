@@ -4,6 +4,7 @@
 
 #include "adapters/gomp/call.h"
 #include "base/aside.h"
+#include "timing/inline.h"
 
 enum state {
     NEW,
@@ -29,8 +30,11 @@ static _Atomic tare_region_t thread_region, idle_region;
 HOT void leave_team(uint64_t team, uint64_t joined)
 {
     const struct companions *regions = &companions[team_region(team)];
+    struct step step = {STEP_IDLE, idle_region, .ending = {regions->join, regions->body}};
 
-    tare_end_at(regions->join, joined);
+    if (inline_step(&step, joined))
+        return;
+    inline_end(regions->join, joined);
     tare_end_at(regions->body, joined);
     tare_begin_at(idle_region, joined);
 }
@@ -116,9 +120,14 @@ static void list_self(void *unused)
     pthread_mutex_unlock(&mutex);
 }
 
-void worker_wake(struct join latest, uint64_t now)
+bool worker_unpark(void)
 {
-    if (RARELY(atomic_exchange(&self.state, RUNNING) != PARKED)) {
+    return atomic_exchange(&self.state, RUNNING) == PARKED;
+}
+
+tare_region_t worker_wake(bool was_parked, struct join latest, uint64_t now)
+{
+    if (RARELY(!was_parked)) {
         tare_aside(list_self, NULL);
         tare_begin_at(thread_region, now);
         tare_begin_at(idle_region, now);
@@ -126,7 +135,7 @@ void worker_wake(struct join latest, uint64_t now)
         uint64_t joined = latest.team == self.team ? latest.ticks : team_join_time(self.team);
         leave_team(self.team, joined ? joined : now);
     }
-    tare_end_at(idle_region, now);
+    return idle_region;
 }
 
 void worker_park(uint64_t team)

@@ -108,6 +108,64 @@ static int follow_repeats(struct thread_cursor *cursor, const struct record *rec
                         : scanner_corrupt(&cursor->scanner, "a record repeats one that never was");
 }
 
+static int decode_for_adapter(struct thread_cursor *cursor, const struct record *record,
+                              struct trace_event *event)
+{
+    int result = record->type == TRACE_REPEAT || may_repeat(record->type, record->size / 4)
+                     ? follow_repeats(cursor, record, event)
+                     : 1;
+
+    if (event->type == OPENMP_MEMBER && event->payload_size >= sizeof cursor->member)
+        memcpy(&cursor->member, event->payload, sizeof cursor->member);
+    return result;
+}
+
+static void give_implied_record(struct thread_cursor *cursor, struct trace_event *event)
+{
+    if (step_of(cursor->step.word) == STEP_FORK) {
+        cursor->forked = cursor->member.team + 1;
+        event->type = OPENMP_FORK;
+        event->payload = &cursor->forked;
+        event->payload_size = sizeof cursor->forked;
+    } else {
+        cursor->member.team++;
+        event->type = OPENMP_MEMBER;
+        event->payload = &cursor->member;
+        event->payload_size = sizeof cursor->member;
+    }
+}
+
+static int continue_step(struct thread_cursor *cursor, struct trace_event *event)
+{
+    struct unread_step *step = &cursor->step;
+
+    *event = (struct trace_event){
+        .time = cursor->time, .thread = cursor->thread, .depth = cursor->depth};
+    step->events--;
+    if (step->ends) {
+        step->ends--;
+        event->type = TRACE_END;
+        return end_region(cursor, event);
+    }
+    if (!step->has_begun) {
+        step->has_begun = true;
+        event->type = TRACE_BEGIN;
+        return begin_region(cursor, step_name(step->word), event);
+    }
+    give_implied_record(cursor, event);
+    return 1;
+}
+
+static int start_step(struct thread_cursor *cursor, uint32_t word, struct trace_event *event)
+{
+    static const uint8_t after_ends[] = {
+        [STEP_FORK] = 2, [STEP_START] = 2, [STEP_IDLE] = 1, [STEP_JOIN] = 0};
+    uint8_t ends = step_ends(step_of(word), cursor->member);
+
+    cursor->step = (struct unread_step){word, ends + after_ends[step_of(word)], ends, false};
+    return continue_step(cursor, event);
+}
+
 /* 0 for a record that is no event. */
 static int decode(struct thread_cursor *cursor, const struct record *record,
                   struct trace_event *event)
@@ -134,14 +192,14 @@ static int decode(struct thread_cursor *cursor, const struct record *record,
     case TRACE_THREAD_END:
         cursor->closing = TRACE_THREAD_END;
         return close_regions(cursor, event);
+    case TRACE_STEP:
+        return start_step(cursor, record->id, event);
     case 0:
     case TRACE_NAME:
     case TRACE_PROPERTY:
         return 0;
     default:
-        return record->type == TRACE_REPEAT || may_repeat(record->type, record->size / 4)
-                   ? follow_repeats(cursor, record, event)
-                   : 1;
+        return decode_for_adapter(cursor, record, event);
     }
 }
 
@@ -150,6 +208,8 @@ int thread_cursor_next(struct thread_cursor *cursor, struct trace_event *event)
     struct record record;
     int result;
 
+    if (cursor->step.events)
+        return continue_step(cursor, event);
     if (cursor->closing)
         return close_regions(cursor, event);
     do {

@@ -3,10 +3,18 @@
 
 #include "format/reader/scanner.h"
 #include "format/repeats.h"
+#include "format/steps.h"
 
 struct open_region {
     int64_t begin;
     uint32_t name;
+};
+
+/* The events of a step that are still to be given, in this order. */
+struct unread_step {
+    uint32_t word;
+    uint8_t events, ends; /* `events` counts the ends too */
+    bool has_begun;
 };
 
 struct thread_cursor {
@@ -14,8 +22,11 @@ struct thread_cursor {
     int64_t time, end;
     uint32_t thread, depth;
     ARRAY(struct open_region) stack;
-    struct repeat *repeats; /* made when first needed */
-    uint8_t closing;        /* the event that follows the ends of all open regions, or 0 */
+    struct repeat *repeats;      /* made when first needed */
+    struct openmp_member member; /* the latest */
+    uint64_t forked;
+    struct unread_step step;
+    uint8_t closing; /* the event that follows the ends of all open regions, or 0 */
     bool done;
 };
 

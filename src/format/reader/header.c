@@ -31,7 +31,7 @@ static int check_header(const struct trace_file *file, const struct trace_header
         return refuse(file, "was recorded with the other byte order; read it on such a machine");
     if (header->byte_order != TRACE_BYTE_ORDER || !header->version)
         return file_corrupt(file, 0, "the header has no byte order or no version");
-    if (header->version > TRACE_VERSION || header->features)
+    if (header->version > TRACE_VERSION || header->features & ~FEATURE_STEPS)
         return refuse(file, "is in a newer version of the trace format; it needs a newer tare");
     if (header->header_size < sizeof *header || header->header_size > TRACE_CHUNK_MAX)
         return file_corrupt(file, 0, "the header's size is impossible");

@@ -42,6 +42,9 @@ static inline bool scanner_take_word(struct scanner *scanner, struct record *rec
         *record =
             (struct record){.type = TRACE_BEGIN, .id = (word ^ WORD_BEGIN) >> BEGIN_DELTA_BITS};
         scanner->ticks += word & ((1u << BEGIN_DELTA_BITS) - 1);
+    } else if (word >= WORD_STEP && process_of(scanner->file)->header.features & FEATURE_STEPS) {
+        *record = (struct record){.type = TRACE_STEP, .id = word};
+        scanner->ticks += word & ((1u << STEP_DELTA_BITS) - 1);
     } else if (word & WORD_END) {
         *record = (struct record){.type = TRACE_END};
         scanner->ticks += word ^ WORD_END;

@@ -130,7 +130,7 @@ TEST(each_kind_of_damage_is_named)
         {HEADER(byte_order), 0x04030201, -ENOTSUP, "other byte order"},
         {HEADER(byte_order), 5, -EBADMSG, "no byte order"},
         {HEADER(version), TRACE_VERSION + 1, -ENOTSUP, "needs a newer tare"},
-        {HEADER(features), 1, -ENOTSUP, "needs a newer tare"},
+        {HEADER(features), 2, -ENOTSUP, "needs a newer tare"},
         {HEADER(header_size), 8, -EBADMSG, "header's size"},
         {HEADER(latest_index), 2, -EBADMSG, "clock readings"},
         {HEADER(first), 1000, -EBADMSG, "clock readings"},

@@ -19,7 +19,7 @@ TEST(a_pair_takes_two_words)
 
     test_events(process, 0, "1 mark m");
     const uint32_t *before = test_stream(process, 0)->cursor;
-    test_events(process, 0, "500000 begin a; 1000000000 end");
+    test_events(process, 0, "500000 begin a; 500000000 end");
     ck_assert_int_eq(test_stream(process, 0)->cursor - before, 2);
     test_process_close(process, 1);
 }

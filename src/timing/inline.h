@@ -1,0 +1,119 @@
+/* For an adapter's most frequent events. Where nothing in the program will read totals, these keep
+ * none and make no call, and the trace is the same. */
+#pragma once
+
+#include "base/clock.h"
+#include "format/steps.h"
+#include "format/stream.h"
+#include "record/control.h"
+#include "timing/adapter.h"
+#include "timing/frames.h"
+
+HOT uint64_t inline_now(void)
+{
+    return RARELY(tare_this_thread->lane > LANE_FENCED) ? tare_now() : clock_counter();
+}
+
+HOT bool may_begin(const struct thread *thread, enum trace_kind kind, tare_region_t region)
+{
+    const struct tare_stream *stream = &thread->recording.stream;
+
+    return region - 1 < thread->inline_names && thread->top < thread->limit &&
+           stream->cursor < stream->low && !switched_off(thread, control_mask(kind));
+}
+
+/* As tare_begin_at. `kind` is the region's own. */
+HOT void inline_begin(enum trace_kind kind, tare_region_t region, uint64_t ticks)
+{
+    struct thread *thread = tare_this_thread;
+    struct tare_stream *stream = &thread->recording.stream;
+
+    if (RARELY(thread->lane != LANE_TRACED))
+        return tare_begin_at(region, ticks);
+    lane_occupy(thread);
+    uint64_t delta = ticks - stream->last;
+    if (RARELY(delta >> BEGIN_DELTA_BITS || !may_begin(thread, kind, region))) {
+        lane_leave(thread, LANE_TRACED);
+        return tare_begin_at(region, ticks);
+    }
+    thread->top[1].key = region | FRAME_NO_TOTALS;
+    thread->top++;
+    stream->last = ticks;
+    stream_publish(stream, stream_begin_word(region) | delta, 1);
+    lane_leave(thread, LANE_TRACED);
+}
+
+/* As tare_end_at. */
+HOT void inline_end(tare_region_t region, uint64_t ticks)
+{
+    struct thread *thread = tare_this_thread;
+    struct tare_stream *stream = &thread->recording.stream;
+
+    if (RARELY(thread->lane != LANE_TRACED))
+        return tare_end_at(region, ticks);
+    lane_occupy(thread);
+    uint64_t delta = ticks - stream->last;
+    if (RARELY(delta >> BEGIN_DELTA_BITS || stream->cursor >= stream->low ||
+               thread->top->key != (region | FRAME_NO_TOTALS))) {
+        lane_leave(thread, LANE_TRACED);
+        return tare_end_at(region, ticks);
+    }
+    stream->last = ticks;
+    stream_publish(stream, WORD_END | delta, 1);
+    thread->top--;
+    lane_leave(thread, LANE_TRACED);
+}
+
+struct step {
+    enum team_step kind;
+    tare_region_t region;        /* that begins, or for STEP_JOIN the parallel region */
+    tare_region_t ending[3];     /* from the innermost */
+    struct openmp_member member; /* the team of STEP_FORK, and all of STEP_START */
+};
+
+HOT bool may_step(const struct thread *thread, const struct step *step)
+{
+    struct openmp_member latest = thread->recording.stream.member, member = step->member;
+
+    if (!may_begin(thread, KIND_OMP, step->region))
+        return false;
+    if (step->kind <= STEP_START && (!latest.size || member.team != latest.team + 1))
+        return false;
+    if (step->kind == STEP_START && (member.size != latest.size || member.index != latest.index))
+        return false;
+    /* The bottom frame matches no region. */
+    for (unsigned i = 0; i < step_ends(step->kind, latest); i++)
+        if (((thread->top - i)->key & ~FRAME_NO_TOTALS) != step->ending[i])
+            return false;
+    return true;
+}
+
+HOT void take_step(struct thread *thread, const struct step *step, uint64_t ticks)
+{
+    struct tare_stream *stream = &thread->recording.stream;
+    struct frame *top = thread->top - step_ends(step->kind, stream->member);
+    uint32_t word = step_word(step->kind, step->region, ticks - stream->last);
+
+    if (step->kind != STEP_JOIN)
+        (++top)->key = step->region | FRAME_NO_TOTALS;
+    thread->top = top;
+    stream->member.team += step->kind == STEP_START;
+    stream->last = ticks;
+    stream_publish(stream, word, 1);
+}
+
+/* Returns false if it has done nothing: the caller then gives the events one by one. */
+HOT bool inline_step(const struct step *step, uint64_t ticks)
+{
+    struct thread *thread = tare_this_thread;
+
+    if (RARELY(thread->lane != LANE_TRACED))
+        return false;
+    lane_occupy(thread);
+    bool fits =
+        !((ticks - thread->recording.stream.last) >> STEP_DELTA_BITS) && may_step(thread, step);
+    if (!RARELY(!fits))
+        take_step(thread, step, ticks);
+    lane_leave(thread, LANE_TRACED);
+    return fits;
+}
