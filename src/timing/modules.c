@@ -50,9 +50,10 @@ static bool find_mapped_file(uintptr_t address, char path[PATH_MAX])
 
 static const char *keep(const char *text)
 {
-    char *copy = arena_take(&memory, strlen(text) + 1);
+    size_t size = strlen(text) + 1;
+    char *copy = arena_take(&memory, size);
 
-    return copy ? memcpy(copy, text, strlen(text)) : NULL;
+    return copy ? memcpy(copy, text, size) : NULL;
 }
 
 static const char *label_for(const char *path, uint64_t stamp)
@@ -90,7 +91,10 @@ static struct module *add(const struct object *object)
         return NULL;
     *module =
         (struct module){*object, label, keep(path), stamp, .is_loaded = true, .next = modules};
-    return module->path ? modules = module : NULL;
+    if (!module->path)
+        return NULL;
+    modules = module;
+    return module;
 }
 
 static struct module *find(uintptr_t address)

@@ -66,7 +66,7 @@ static void read_table(const struct object *object, long table_tag, long size_ta
     const ElfW(Rela) *table = (const void *)dynamic_value(object, table_tag, true);
     const ElfW(Sym) *symbols = (const void *)dynamic_value(object, DT_SYMTAB, true);
     const char *names = text_at(object, 0);
-    size_t count = table ? dynamic_value(object, size_tag, false) / sizeof *table : 0;
+    size_t count = table && symbols ? dynamic_value(object, size_tag, false) / sizeof *table : 0;
 
     for (size_t i = 0; i < count && !imports->is_bound; i++) {
         const char *name = names + symbols[ELF64_R_SYM(table[i].r_info)].st_name;

@@ -44,14 +44,13 @@ struct question {
 static void choose_runtime(void *argument)
 {
     struct question *question = argument;
+    struct runtime *recent = member.runtime ? member.runtime : latest_runtime;
     struct object object;
 
-    if (binding_of(question->address, &object))
+    if (binding_of(question->address, &object) || (!recent && first_runtime(&object)))
         question->runtime = runtime_of(&object);
-    else if (member.runtime || latest_runtime)
-        question->runtime = member.runtime ? member.runtime : latest_runtime;
-    else if (first_runtime(&object))
-        question->runtime = runtime_of(&object);
+    else if (recent)
+        question->runtime = recent;
 }
 
 struct runtime *runtime_without_site(uintptr_t address)

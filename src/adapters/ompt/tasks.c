@@ -61,7 +61,7 @@ static void switch_tasks(ompt_data_t *prior, ompt_data_t *next)
     if (running && running->task == word_of(prior).id &&
         (running->interrupted == next || prior == next))
         leave(EXECUTE, 0); /* an untied task gives up its thread */
-    else if (word_of(next).region)
+    else if (next && word_of(next).region)
         start_running(prior, next, tare_now());
 }
 

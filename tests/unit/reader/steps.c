@@ -39,7 +39,7 @@ static void expect_payload(unsigned type, const void *wanted, size_t size)
         ck_assert_uint_eq(event.payload_size, size);
         memcpy(last, event.payload, size);
     }
-    ck_assert_mem_eq(last, wanted, size);
+    ck_assert_int_eq(memcmp(last, wanted, size), 0);
     trace_cursor_close(cursor);
     trace_close(trace);
 }
