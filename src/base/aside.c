@@ -99,6 +99,19 @@ __attribute__((constructor(101))) static void keep_one_spare(void)
         put_back(side);
 }
 
+/* In a program that is built with ThreadSanitizer, that sees our calls of libc but not our atomics,
+ * and would report races in the program's name. */
+__attribute__((weak)) void AnnotateIgnoreWritesBegin(const char *file, int line);
+__attribute__((weak)) void AnnotateIgnoreWritesEnd(const char *file, int line);
+
+static void tell_sanitizer(__attribute__((unused)) void (*annotate)(const char *, int))
+{
+#ifndef __SANITIZE_THREAD__
+    if (annotate)
+        annotate("", 0);
+#endif
+}
+
 bool tare_aside(void (*work)(void *), void *argument)
 {
     int saved_errno = errno, cancel_state;
@@ -110,6 +123,7 @@ bool tare_aside(void (*work)(void *), void *argument)
     }
     struct side *side = take_side();
     if (side) {
+        tell_sanitizer(AnnotateIgnoreWritesBegin);
         sigfillset(&side->all_signals);
         pthread_sigmask(SIG_BLOCK, &side->all_signals, &side->earlier_signals);
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
@@ -118,6 +132,7 @@ bool tare_aside(void (*work)(void *), void *argument)
         is_aside = false;
         pthread_setcancelstate(cancel_state, NULL);
         pthread_sigmask(SIG_SETMASK, &side->earlier_signals, NULL);
+        tell_sanitizer(AnnotateIgnoreWritesEnd);
         put_back(side);
     }
     errno = saved_errno;

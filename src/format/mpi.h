@@ -86,7 +86,7 @@ enum trace_operation {
     COLLECTIVE_REDUCE_SCATTER_BLOCK,
     COLLECTIVE_SCAN,
     COLLECTIVE_EXSCAN,
-    COLLECTIVE_CREATE, /* of a communicator, on its parent */
+    COLLECTIVE_CREATE, /* of a communicator, on its parent or else on itself */
     COLLECTIVE_INIT,
     COLLECTIVE_FINALIZE,
 };

@@ -22,6 +22,25 @@ for compiler in gcc clang; do
         "$(cat err; column main calls trace) $(column 'omp:implicit_task.*' calls trace)"
 done
 
+cat >threads.c <<'END'
+#include <pthread.h>
+static void *run(void *result) { return result; }
+int main(void)
+{
+    pthread_t threads[8];
+    for (int i = 0; i < 8; i++)
+        pthread_create(&threads[i], NULL, run, NULL);
+    for (int i = 0; i < 8; i++)
+        pthread_join(threads[i], NULL);
+}
+END
+gcc -fsanitize=thread -finstrument-functions -o sanitized threads.c
+expect_status 0 tare record -fo trace -- ./sanitized
+expect "ThreadSanitizer" 8 "$(cat err; column run calls trace)"
+clang -fsanitize=thread -fopenmp -o sanitized team.c
+TSAN_OPTIONS=ignore_noninstrumented_modules=1 expect_status 0 tare record -fo trace -- ./sanitized
+expect_match err 'ThreadSanitizer needs its own'
+
 cat >allocator.cc <<'END'
 #include <cstdio>
 #include <cstdlib>

@@ -121,3 +121,32 @@ for case in "000 $CC" '100 mpicc.openmpi' '111 mpicc.mpich'; do
     expect "weak references with $compiler" "$wanted $wanted" \
         "$(tare record --force -o weak-trace -- sh -c './weak; ./loader ./weak.so' 2>err | xargs)"
 done
+
+# A plugin keeps its own stubs beside a real MPI, which keeps a call that is made by a jump.
+cat >plugins.c <<'END'
+#include <dlfcn.h>
+#include <stdio.h>
+#define CALL(library, name) ((int (*)(void))dlsym(library, name))()
+int main(void)
+{
+    void *serial = dlopen("./serial.so", RTLD_NOW), *parallel = dlopen("./parallel.so", RTLD_NOW);
+    CALL(parallel, "start");
+    printf("%d ", CALL(serial, "main"));
+    printf("%d\n", CALL(parallel, "share"));
+    return CALL(parallel, "stop");
+}
+END
+cat >parallel.c <<'END'
+#include <mpi.h>
+static int data;
+int start(void) { return !MPI_Init(0, 0); }
+int share(void) { return MPI_Bcast(&data, 1, MPI_INT, 0, MPI_COMM_WORLD); }
+int stop(void) { return MPI_Finalize(); }
+END
+"$CC" -o plugins plugins.c
+"$CC" -shared -fPIC -o serial.so serial.c stubs.c
+for family in openmpi mpich; do
+    compile $family parallel.so -shared -fPIC parallel.c
+    expect "plugins under $family" '0 0' "$(launch $family 1 tare record -o $family-plugins -- ./plugins)"
+    expect "calls of a plugin of $family" 'Bcast:1 Finalize:1 Init:1' "$(calls $family-plugins)"
+done

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <tare.h>
+#include <unistd.h>
 
 #define TO_1(count) data, count, MPI_BYTE, 1, 0, MPI_COMM_WORLD
 #define FROM_0(count) data, count, MPI_BYTE, 0, 0, MPI_COMM_WORLD
@@ -133,6 +134,74 @@ static void threads(void)
         pthread_join(all[i], NULL);
 }
 
+struct exchange {
+    MPI_Comm comm;
+    MPI_Datatype type;
+};
+
+static void *ask_and_wait(void *argument)
+{
+    const struct exchange *with = argument;
+
+    MPI_Sendrecv(data, 1, with->type, 1, 0, data + 8, 1, MPI_BYTE, 1, 0, with->comm,
+                 MPI_STATUS_IGNORE);
+    return NULL;
+}
+
+static void threads_free_handles(void)
+{
+    struct exchange with, copy;
+    pthread_t thread;
+
+    MPI_Comm_dup(MPI_COMM_WORLD, &with.comm);
+    MPI_Type_contiguous(8, MPI_BYTE, &with.type);
+    MPI_Type_commit(&with.type);
+    copy = with;
+    if (rank == 0)
+        pthread_create(&thread, NULL, ask_and_wait, &copy);
+    else
+        MPI_Recv(data, 8, MPI_BYTE, 0, 0, with.comm, MPI_STATUS_IGNORE);
+    MPI_Barrier(MPI_COMM_WORLD); /* the thread's call has begun */
+    MPI_Type_free(&with.type);
+    if (rank == 0)
+        MPI_Comm_free(&with.comm);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 0) {
+        pthread_join(thread, NULL);
+    } else {
+        MPI_Send(data, 1, MPI_BYTE, 0, 0, with.comm);
+        MPI_Comm_free(&with.comm);
+    }
+}
+
+static void late_for_group(void)
+{
+    MPI_Group everyone;
+    MPI_Comm made;
+
+    MPI_Comm_group(MPI_COMM_WORLD, &everyone);
+    if (rank == 1)
+        sleep(1);
+    MPI_Comm_create_group(MPI_COMM_WORLD, everyone, 0, &made);
+    MPI_Comm_free(&made);
+    MPI_Group_free(&everyone);
+}
+
+/* For three ranks. The one that is no leader gives another tag. */
+static void other_tag(void)
+{
+    MPI_Comm own, both;
+
+    MPI_Comm_split(MPI_COMM_WORLD, rank == 0, rank, &own);
+    MPI_Intercomm_create(own, 0, MPI_COMM_WORLD, rank == 0, rank == 2 ? 0 : 7, &both);
+    if (rank == 2)
+        MPI_Send(data, 2, MPI_BYTE, 0, 0, both);
+    if (rank == 0)
+        MPI_Recv(data, 2, MPI_BYTE, 1, 0, both, MPI_STATUS_IGNORE);
+    MPI_Comm_free(&both);
+    MPI_Comm_free(&own);
+}
+
 static void files(void)
 {
     MPI_Datatype every_other;
@@ -257,7 +326,7 @@ int main(int argc, char **argv)
 #endif
     /* With threads, Open MPI's MPI_Waitall never returns from a request that has failed. */
     MPI_Init_thread(&argc, &argv,
-                    strcmp(argv[1], "threads") ? MPI_THREAD_SINGLE : MPI_THREAD_MULTIPLE,
+                    strstr(argv[1], "threads") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,
                     &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
@@ -268,6 +337,9 @@ int main(int argc, char **argv)
     RUN_IF_NAMED(cancelled);
     RUN_IF_NAMED(buffered);
     RUN_IF_NAMED(threads);
+    RUN_IF_NAMED(threads_free_handles);
+    RUN_IF_NAMED(late_for_group);
+    RUN_IF_NAMED(other_tag);
     RUN_IF_NAMED(files);
 #if MPI_VERSION >= 4
     RUN_IF_NAMED(large);
@@ -279,7 +351,7 @@ int main(int argc, char **argv)
     MPI_Barrier(MPI_COMM_WORLD);
     if (rank == 0)
         MPI_Ssend(TO_1(1));
-    else
+    if (rank == 1)
         MPI_Recv(FROM_0(1), MPI_STATUS_IGNORE);
     return MPI_Finalize();
 }

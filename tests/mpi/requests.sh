@@ -20,6 +20,12 @@ for family in openmpi mpich; do
     try cancelled 0,1,2,11
     try buffered 0,1,6,500001
     try threads '0,0,2000,0 0,1,1,1 1,1,2000,0'
+    try threads_free_handles '0,1,2,9 1,0,1,1'
+    try late_for_group 0,1,1,1
+    expect 'a wait for the makers of a communicator' true \
+        "$(tare report --ranks --json $family-late_for_group | jq '.ranks[0].collective_wait_ns > 5e8')"
+    launch $family 3 tare record -o $family-tags -- ./$family other_tag
+    expect_traffic $family-tags '0,1,1,1 2,0,1,2'
     try files 0,1,1,1
     expect "file calls of $family" \
         'Barrier:2 File_close:2 File_iwrite_all:2 File_open:2 File_set_view:2 Finalize:2 Init_thread:2 Recv:1 Ssend:1 Wait:2' \

@@ -74,6 +74,41 @@ static void dependence(void)
     }
 }
 
+/* With more than 64 tasks a thread, libgomp runs a new one at once. */
+static void full_queue(void)
+{
+    _Atomic int started = 0;
+
+#pragma omp parallel
+#pragma omp single
+    {
+#pragma omp task depend(out : started) shared(started)
+        {
+            started = 1;
+            usleep(500 * MS);
+        }
+        while (!started)
+            usleep(100);
+        for (int i = 0; i < 200; i++) {
+#pragma omp task shared(started)
+            started++;
+        }
+#pragma omp task depend(in : started) shared(started)
+        started++;
+    }
+}
+
+static void teams_of_one(void)
+{
+#pragma omp parallel
+    if (omp_get_thread_num() == 0)
+        usleep(500 * MS);
+    for (int i = 0; i < 3000; i++) {
+#pragma omp parallel if (0)
+        getpid();
+    }
+}
+
 static void doacross(void)
 {
 #pragma omp parallel for ordered(1) schedule(static, 1)
@@ -163,6 +198,8 @@ int main(int argc, char **argv)
                  {"nested", nested},
                  {"league", league},
                  {"dependence", dependence},
+                 {"full_queue", full_queue},
+                 {"teams_of_one", teams_of_one},
                  {"doacross", doacross},
                  {"detached", detached},
                  {"taskloop", taskloop},

@@ -36,6 +36,10 @@ for compiler in gcc clang; do
     expect "a league's parallel regions" 0 "$(count omp:parallel)"
     record dependence
     at_least 100 'omp:parallel .*' other_wait_ns --openmp
+    record full_queue
+    [ $compiler = clang ] || at_least 100 'omp:parallel .*' other_wait_ns --openmp
+    record teams_of_one
+    at_least 100 'omp:parallel .*' barrier_wait_ns --openmp
     record doacross
     at_least 50 'omp:parallel .*' other_wait_ns --openmp
     record detached
@@ -52,3 +56,7 @@ for compiler in gcc clang; do
     record shrinking
     expect 'members of shrinking teams' 10 "$(count omp:implicit_task)"
 done
+
+tare record -fo trace --kinds omp-parallel -- ./gcc nested
+expect 'a region whose waits are not recorded' ',,,,,' \
+    "$(tare report --openmp --csv trace | sed -n 2p | cut -d, -f5-)"

@@ -33,7 +33,13 @@ void work(void)
     fflush(stdout);
 }
 #ifdef EARLY
-__attribute__((constructor)) static void early(void) { work(); }
+#include <pthread.h>
+static void *run(void *unused) { return work(), unused; }
+__attribute__((constructor)) static void early(void)
+{
+    pthread_t thread;
+    EARLY ? work() : (void)(pthread_create(&thread, NULL, run, NULL) || pthread_join(thread, NULL));
+}
 #endif
 END
 echo 'void work(void); int main(void) { work(); }' >main.c
@@ -82,6 +88,72 @@ for libraries in -./gomp.so '-./copy.so -./gomp.so' '-./omp.so -./gomp.so -./cop
 done
 same ./load -./copy.so -./early.so
 expect 'a region in a constructor' 5 "$(count omp:parallel)"
+
+gcc -g -fopenmp -fPIC -shared -DEARLY=0 -Wl,-z,now -o awaits.so work.c
+same ./load -./awaits.so
+expect 'a region that a constructor waits for' 3 "$(count omp:parallel)"
+
+# A function that ends in a jump to the runtime returns to a caller that has none.
+cat >jumps.c <<'END'
+#include <omp.h>
+#include <stdio.h>
+static omp_lock_t locks[2];
+static int turn;
+void work(void)
+{
+#ifdef LOCK
+    omp_init_lock(&locks[turn]);
+    omp_set_lock(&locks[turn++]);
+#else
+#pragma omp sections
+    {
+        puts("one");
+#pragma omp section
+        puts("two");
+    }
+#endif
+}
+END
+gcc -O2 -fopenmp -fPIC -c jumps.c
+gcc -shared -o jumps.so jumps.o -lgomp
+gcc -shared -o jumps_copy.so jumps.o ./libcopy.so.1 -Wl,-rpath,"$PWD"
+same ./load -./jumps.so -./jumps_copy.so
+gcc -O2 -fopenmp -fPIC -shared -DLOCK -o lock.so jumps.c
+same ./load -./omp.so -./lock.so
+expect 'locks taken by a jump' 2 "$(count omp:lock)"
+
+# A failure of dlopen keeps its text, and a runtime goes with the library that brought it.
+cat >again.c <<'END'
+#include <dlfcn.h>
+#include <stdio.h>
+int main(void)
+{
+    for (int i = 0; i < 2; i++) {
+        void *library = dlopen("./jumps.so", RTLD_NOW);
+        void (*work)(void) = dlsym(library, "work");
+        dlopen("./none.so", RTLD_NOW);
+        work();
+        puts(dlerror());
+        dlclose(library);
+        printf("%d\n", !dlopen("libgomp.so.1", RTLD_NOW | RTLD_NOLOAD));
+        dlopen("./omp.so", RTLD_NOW); /* takes its addresses */
+    }
+}
+END
+gcc -o again again.c
+same ./again
+
+gcc -shared -o bare.so work.o
+gcc -o underlinked main.c ./bare.so -lgomp
+same ./underlinked
+expect_match err 'regions of ./bare.so are not traced'
+
+mkdir serial
+echo 'int GOMP_sections_start(void) { return 2; } int GOMP_sections_next(void) { return 0; }
+int puts(const char *); void GOMP_sections_end(void) { puts("stub"); }' |
+    gcc -shared -fPIC -x c - -o serial/libgomp.so.1
+LD_LIBRARY_PATH=$PWD/serial same ./load -./jumps.so
+expect_match out stub
 
 # Programs ask whether there is a runtime, or bring stubs for one.
 cat >asks.c <<'END'

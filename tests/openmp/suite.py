@@ -40,6 +40,9 @@ EXPECTED = {r"GOMP_parallel(_loop_.*|_sections|_reductions)?(?<!_start)|__kmpc_f
 # These call exit inside a parallel region, which then is rightly unfinished.
 EXIT_INSIDE = {"pr66133.c", "sections-2.c"}
 
+# libomp does not report a taskloop that has no iteration.
+EMPTY_TASKLOOP = {"task-reduction-4.c"}
+
 Run = collections.namedtuple("Run", "compiler path")
 Result = collections.namedtuple("Result", "status output errors")
 
@@ -122,9 +125,13 @@ def try_run(run, folder):
     expected = {name for symbol, name in EXPECTED.items() if any(re.fullmatch(symbol, call) for call in called)}
     if "OMP_CANCELLATION" in variables:
         expected.discard("omp:task")  # none may come to run
+    if run.path.name in EMPTY_TASKLOOP and "__kmpc_taskloop" in called:
+        expected.discard("omp:taskloop")
 
     traced = execute(["tare", "record", "-o", "trace", "--", program], variables, folder, 20 * BARE_SECONDS)
-    traced = traced._replace(errors=re.sub(r"tare: nothing was recorded.*\n", "", traced.errors))
+    errors = re.sub(r"tare: nothing was recorded.*\n", "", traced.errors)
+    # With OMP_DISPLAY_ENV, libomp prints this variable of ours.
+    traced = traced._replace(errors=re.sub(r"(OMP_TOOL_LIBRARIES)='.*'", r"\1: value is not defined", errors))
     if traced != bare:
         # Some tests race, or print process ids and addresses.
         others = [watched] + [execute([program], variables, folder, BARE_SECONDS) for _ in range(20)]

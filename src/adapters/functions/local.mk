@@ -1,4 +1,4 @@
 lib_LTLIBRARIES += libtare-functions.la
-libtare_functions_la_SOURCES = src/adapters/functions/hooks.c src/adapters/unload.c
+libtare_functions_la_SOURCES = src/adapters/functions/hooks.c src/adapters/functions/unload.c
 libtare_functions_la_LIBADD = libtare.la
 libtare_functions_la_LDFLAGS = $(link_adapter)

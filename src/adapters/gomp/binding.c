@@ -1,43 +1,21 @@
 #include "adapters/gomp/binding.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <string.h>
 
-/* The loader has relocated some entries, and which depends on the machine. */
-static uintptr_t dynamic_value(const struct object *object, long tag, bool is_address)
-{
-    for (const ElfW(Dyn) *entry = object->dynamic; entry && entry->d_tag; entry++)
-        if (entry->d_tag == tag)
-            return entry->d_un.d_val +
-                   (is_address && entry->d_un.d_val < object->start ? object->bias : 0);
-    return 0;
-}
-
-static const char *text_at(const struct object *object, size_t offset)
-{
-    return (const char *)dynamic_value(object, DT_STRTAB, true) + offset;
-}
-
-static bool defines_version(const struct object *object, const char *name)
-{
-    const ElfW(Verdef) *version = (const void *)dynamic_value(object, DT_VERDEF, true);
-
-    for (; version; version = version->vd_next ? (const void *)version + version->vd_next : NULL) {
-        const ElfW(Verdaux) *label = (const void *)version + version->vd_aux;
-        if (strcmp(text_at(object, label->vda_name), name) == 0)
-            return true;
-    }
-    return false;
-}
+#include "base/aside.h"
+#include "base/log.h"
 
 bool is_runtime(const struct object *object)
 {
-    return defines_version(object, "GOMP_1.0") && !defines_version(object, "TARE_GOMP");
+    return dynamic_defines_version(tables_of(object), "GOMP_1.0") &&
+           !dynamic_defines_version(tables_of(object), "TARE_GOMP");
 }
 
 bool is_libgomp(const struct object *object)
 {
-    return defines_version(object, "GOMP_PLUGIN_1.0");
+    return dynamic_defines_version(tables_of(object), "GOMP_PLUGIN_1.0");
 }
 
 static bool runtime_at(uintptr_t address, struct object *runtime)
@@ -50,50 +28,50 @@ static bool is_other_runtime(const struct object *object, void *start)
     return object->start != (uintptr_t)start && is_runtime(object);
 }
 
-bool first_runtime(struct object *runtime)
+static bool matches_libgomp(const struct object *object, void *unused)
 {
-    return tare_object_find(is_other_runtime, NULL, runtime);
+    (void)unused;
+    return is_libgomp(object);
+}
+
+bool likeliest_runtime(struct object *runtime)
+{
+    return tare_object_find(matches_libgomp, NULL, runtime) ||
+           tare_object_find(is_other_runtime, NULL, runtime);
 }
 
 struct imports {
-    bool any, is_bound;
-    struct object runtime; /* to which one is bound that we do not stand in front of */
+    const char *prefix;
+    bool any;
+    struct object *runtime; /* to which one is bound that we do not stand in front of */
 };
 
-static void read_table(const struct object *object, long table_tag, long size_tag,
-                       const char *prefix, struct imports *imports)
+static bool is_bound(struct import import, void *context)
 {
-    const ElfW(Rela) *table = (const void *)dynamic_value(object, table_tag, true);
-    const ElfW(Sym) *symbols = (const void *)dynamic_value(object, DT_SYMTAB, true);
-    const char *names = text_at(object, 0);
-    size_t count = table && symbols ? dynamic_value(object, size_tag, false) / sizeof *table : 0;
+    struct imports *imports = context;
 
-    for (size_t i = 0; i < count && !imports->is_bound; i++) {
-        const char *name = names + symbols[ELF64_R_SYM(table[i].r_info)].st_name;
-        if (strncmp(name, prefix, strlen(prefix)) != 0)
-            continue;
-        imports->any = true;
-        imports->is_bound =
-            runtime_at(*(const uintptr_t *)(object->bias + table[i].r_offset), &imports->runtime);
-    }
+    if (strncmp(import.name, imports->prefix, strlen(imports->prefix)) != 0)
+        return false;
+    imports->any = true;
+    return runtime_at((uintptr_t)*import.slot, imports->runtime);
 }
 
-static void read_imports(const struct object *object, const char *prefix, struct imports *imports)
+static bool has_bound(const struct object *object, struct imports *imports)
 {
-    read_table(object, DT_JMPREL, DT_PLTRELSZ, prefix, imports);
-    read_table(object, DT_RELA, DT_RELASZ, prefix, imports);
+    return dynamic_find_import(tables_of(object), is_bound, imports);
 }
 
 /* Whether `object` is `library`, or needs it. */
 static bool leads_to(const struct object *object, void *context)
 {
     const struct object *library = context;
-    size_t soname = dynamic_value(library, DT_SONAME, false);
-    const char *name = basename(soname ? text_at(library, soname) : library->name);
+    const char *own_texts = dynamic_table(tables_of(library), DT_STRTAB),
+               *texts = dynamic_table(tables_of(object), DT_STRTAB);
+    size_t soname = dynamic_number(tables_of(library), DT_SONAME);
+    const char *name = basename(soname ? own_texts + soname : library->name);
 
     for (const ElfW(Dyn) *entry = object->dynamic; entry && entry->d_tag; entry++)
-        if (entry->d_tag == DT_NEEDED &&
-            strcmp(basename(text_at(object, entry->d_un.d_val)), name) == 0)
+        if (entry->d_tag == DT_NEEDED && strcmp(basename(texts + entry->d_un.d_val), name) == 0)
             return true;
     return object->start == library->start;
 }
@@ -116,31 +94,52 @@ static uintptr_t bound_in_own_scope(struct object library)
 bool binding_of(uintptr_t address, struct object *runtime)
 {
     struct object caller, second;
-    struct imports imports = {0};
+    struct imports constructs = {"GOMP_", .runtime = runtime},
+                   functions = {"omp_", .runtime = runtime};
 
-    if (!first_runtime(runtime))
-        return false;
-    if (!tare_object_find(is_other_runtime, (void *)runtime->start, &second))
-        return true;
     if (!tare_object_at(address, &caller))
         return false;
-    if (runtime_at(address, runtime))
+    if (runtime_at(address, runtime) || has_bound(&caller, &constructs) ||
+        has_bound(&caller, &functions))
         return true;
-    read_imports(&caller, "GOMP_", &imports);
-    read_imports(&caller, "omp_", &imports);
-    *runtime = imports.runtime;
-    return imports.is_bound ||
-           (imports.any && (runtime_at((uintptr_t)dlsym(RTLD_NEXT, "GOMP_barrier"), runtime) ||
-                            runtime_at(bound_in_own_scope(caller), runtime)));
+    if (!(constructs.any || functions.any) || !tare_object_find(is_other_runtime, NULL, runtime))
+        return false;
+    return !tare_object_find(is_other_runtime, (void *)runtime->start, &second) ||
+           runtime_at((uintptr_t)dlsym(RTLD_NEXT, "GOMP_barrier"), runtime) ||
+           runtime_at(bound_in_own_scope(caller), runtime);
 }
 
 bool llvm_binding_of(uintptr_t address, struct object *runtime)
 {
     struct object caller;
-    struct imports imports = {0};
 
-    if (tare_object_at(address, &caller))
-        read_imports(&caller, "__kmpc_", &imports);
-    *runtime = imports.runtime;
-    return imports.is_bound;
+    return tare_object_at(address, &caller) &&
+           has_bound(&caller, &(struct imports){"__kmpc_", .runtime = runtime});
+}
+
+static bool log_if_untraced(const struct object *object, void *unused)
+{
+    struct object runtime;
+
+    (void)unused;
+    if (!is_runtime(object) &&
+        has_bound(object, &(struct imports){"GOMP_parallel", .runtime = &runtime}) &&
+        is_libgomp(&runtime))
+        tare_log("the parallel regions of %s are not traced, since it calls libgomp directly; link "
+                 "it with -fopenmp, and open it without RTLD_DEEPBIND",
+                 object->name[0] ? object->name : program_invocation_name);
+    return false;
+}
+
+static void log_untraced(void *unused)
+{
+    struct object found;
+
+    if (tare_object_find(matches_libgomp, unused, &found))
+        tare_object_find(log_if_untraced, unused, &found);
+}
+
+__attribute__((destructor)) static void on_exit_of_process(void)
+{
+    tare_aside(log_untraced, NULL);
 }

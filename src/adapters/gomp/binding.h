@@ -2,7 +2,13 @@
  * may hold several, as Python does with packages that each bundle their own. */
 #pragma once
 
+#include "adapters/dynamic.h"
 #include "base/objects.h"
+
+static inline struct dynamic tables_of(const struct object *object)
+{
+    return (struct dynamic){object->bias, object->dynamic};
+}
 
 /* Whether it offers libgomp's functions, as LLVM's and Intel's runtimes do too. */
 bool is_runtime(const struct object *object);
@@ -14,4 +20,6 @@ bool binding_of(uintptr_t address, struct object *runtime);
 /* The same for the calls that clang makes. */
 bool llvm_binding_of(uintptr_t address, struct object *runtime);
 
-bool first_runtime(struct object *runtime);
+/* For a call that tells nothing. Most code for libomp calls other names than we stand in front of.
+ */
+bool likeliest_runtime(struct object *runtime);

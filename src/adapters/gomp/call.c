@@ -4,22 +4,20 @@
 #include "base/aside.h"
 
 THREAD_LOCAL struct membership member;
-
-/* That of the latest call whose address told. */
-static THREAD_LOCAL struct runtime *latest_runtime;
+THREAD_LOCAL struct runtime *latest_runtime;
 
 /* A binary's answer is kept, since a member of a team may be unable to ask the loader. */
-static uint32_t runtime_number(uintptr_t address)
+static uint32_t runtime_note(uintptr_t address)
 {
     _Atomic uint32_t *kept = tare_binary_note(address);
-    uint32_t number = kept ? *kept : 0;
+    uint32_t note = kept ? *kept : 0;
     struct object object;
 
-    if (!number && binding_of(address, &object))
-        number = runtime_of(&object) - runtimes + 1;
-    if (kept && number)
-        *kept = number;
-    return number;
+    if (!note)
+        note = binding_of(address, &object) ? runtime_of(&object) - runtimes + 1 : NO_RUNTIME;
+    if (kept)
+        *kept = note;
+    return note;
 }
 
 struct site make_site(uint64_t key, const void *caller)
@@ -27,13 +25,21 @@ struct site make_site(uint64_t key, const void *caller)
     enum construct construct = (key >> SITE_TAG_SHIFT) - SITE_GOMP;
     struct construct_place where = {site_address(key), (uintptr_t)caller,
                                     team_region(member.next.member.team)};
-    struct site site = {.note = runtime_number(where.address)};
+    struct site site = {.note = runtime_note(where.address)};
 
-    if (site.note)
-        latest_runtime = &runtimes[site.note - 1];
-    if (construct != NO_CONSTRUCT && (!site.note || latest_runtime->is_libgomp))
+    if (construct != NO_CONSTRUCT &&
+        (site.note == NO_RUNTIME || runtimes[site.note - 1].is_libgomp))
         site.region = construct_name(construct, where);
     return site;
+}
+
+static struct runtime *recent_runtime(void)
+{
+    if (member.runtime)
+        return member.runtime;
+    if (member.work)
+        return member.runtime_of_work;
+    return latest_runtime && latest_runtime->start ? latest_runtime : NULL; /* it may be unloaded */
 }
 
 struct question {
@@ -44,19 +50,21 @@ struct question {
 static void choose_runtime(void *argument)
 {
     struct question *question = argument;
-    struct runtime *recent = member.runtime ? member.runtime : latest_runtime;
+    struct runtime *recent = recent_runtime();
     struct object object;
 
-    if (binding_of(question->address, &object) || (!recent && first_runtime(&object)))
-        question->runtime = runtime_of(&object);
+    if (binding_of(question->address, &object) || (!recent && likeliest_runtime(&object)))
+        question->runtime = latest_runtime = runtime_of(&object);
     else if (recent)
         question->runtime = recent;
 }
 
-struct runtime *runtime_without_site(uintptr_t address)
+struct runtime *runtime_without_note(struct site site, uintptr_t address)
 {
     struct question question = {address, &unknown_runtime};
 
+    if (site.note == NO_RUNTIME && recent_runtime())
+        return recent_runtime();
     if (!tare_aside(choose_runtime, &question))
         choose_runtime(&question);
     return question.runtime;

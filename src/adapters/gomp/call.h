@@ -12,18 +12,24 @@ struct membership {
     int level;           /* omp_get_level() */
     tare_region_t work;  /* the open loop or sections */
     unsigned inner_work; /* those open inside that one, in teams that we do not see */
+    struct runtime *runtime_of_work;
 };
 
 extern __attribute__((visibility("hidden"))) THREAD_LOCAL struct membership member;
+
+/* That of the thread's latest call. */
+extern __attribute__((visibility("hidden"))) THREAD_LOCAL struct runtime *latest_runtime;
 
 struct call {
     tare_region_t region; /* 0: the call only passes through */
     struct runtime *runtime;
 };
 
-/* The note is the runtime's index plus 1, or 0 if the address does not tell. */
+/* A site's note is its runtime's index plus 1, or this where a tail call has hidden the caller. */
+#define NO_RUNTIME UINT32_MAX
+
 struct site make_site(uint64_t key, const void *caller);
-struct runtime *runtime_without_site(uintptr_t address);
+struct runtime *runtime_without_note(struct site site, uintptr_t address);
 
 /* The linker's marks of this library's start, and of the end of its code. */
 extern __attribute__((visibility("hidden"))) const char __ehdr_start[], __etext[];
@@ -34,11 +40,12 @@ HOT struct call call_with_body(enum construct construct, uintptr_t address, uint
     struct site site =
         site_find(site_key(SITE_GOMP + construct, address), make_site, (const void *)caller);
 
-    if (RARELY(!site.note)) {
-        struct runtime *runtime = runtime_without_site(address);
+    if (RARELY(!site.note || site.note == NO_RUNTIME)) {
+        struct runtime *runtime = runtime_without_note(site, address);
         return (struct call){runtime->is_libgomp ? site.region : 0, runtime};
     }
-    return (struct call){site.region, &runtimes[site.note - 1]};
+    latest_runtime = &runtimes[site.note - 1];
+    return (struct call){site.region, latest_runtime};
 }
 
 HOT struct call call_at(enum construct construct, uintptr_t caller)

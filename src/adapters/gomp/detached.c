@@ -13,7 +13,7 @@ enum {
 static struct tare_map halfway;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
-/* The second of the two ends the span. */
+/* The second of the two ends the span. A `now` of 0 is read after the other has come. */
 static void arrive(uintptr_t event, uint64_t task, uint64_t now)
 {
     pthread_mutex_lock(&mutex);
@@ -27,7 +27,8 @@ static void arrive(uintptr_t event, uint64_t task, uint64_t now)
     }
     pthread_mutex_unlock(&mutex);
     if (is_second)
-        record_task(TRACE_SPAN_END, task >> ID_BITS, task & ((UINT64_C(1) << ID_BITS) - 1), now);
+        record_task(TRACE_SPAN_END, task >> ID_BITS, task & ((UINT64_C(1) << ID_BITS) - 1),
+                    now ? now : tare_now());
 }
 
 void detached_body_ended(uintptr_t event, tare_region_t region, uint64_t id, uint64_t now)
@@ -41,7 +42,7 @@ void detached_body_ended(uintptr_t event, tare_region_t region, uint64_t id, uin
     {                                                                                              \
         struct runtime *runtime = call_at(NO_CONSTRUCT, CALLER).runtime;                           \
         if (runtime->is_libgomp)                                                                   \
-            arrive(event, 0, tare_now());                                                          \
+            arrive(event, 0, 0);                                                                   \
         REAL(runtime, name)(event);                                                                \
     }
 DEFINE_FULFILL(omp_fulfill_event)

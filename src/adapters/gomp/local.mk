@@ -3,7 +3,8 @@ libtare_gomp_la_SOURCES = src/adapters/gomp/binding.c src/adapters/gomp/call.c \
 	src/adapters/gomp/detached.c src/adapters/gomp/placement.c \
 	src/adapters/gomp/runtime.c src/adapters/gomp/tasks.c \
 	src/adapters/gomp/teams.c src/adapters/gomp/waits.c src/adapters/gomp/work.c \
-	src/adapters/gomp/doacross.c src/adapters/gomp/workers.c src/adapters/unload.c
+	src/adapters/gomp/doacross.c src/adapters/gomp/workers.c src/adapters/dynamic.c \
+	src/adapters/gomp/unload.c
 libtare_gomp_la_CFLAGS = $(AM_CFLAGS) $(compile_adapter) -fvisibility=hidden
 libtare_gomp_la_LIBADD = libopenmp.la libtare.la
 libtare_gomp_la_LDFLAGS = -version-info 1:0:0 $(link_injected) \

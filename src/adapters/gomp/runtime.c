@@ -7,36 +7,67 @@
 #include "base/aside.h"
 
 struct runtime runtimes[256], unknown_runtime;
+_Atomic bool runtimes_are_in_use;
 
 static const char *const names[] = {
 #define NAME(name, ...) #name,
     ALL_ENTRIES(NAME) "__kmpc_doacross_wait"};
 
-/* The handle stays open, so that the runtime outlives our pointers into it. */
-static void *find_in(const struct object *object, const char *name)
-{
-    void *handle = dlopen(object->name, RTLD_LAZY | RTLD_NOLOAD);
+struct definition {
+    const char *name;
+    bool in_runtime;
+};
 
-    return handle ? dlsym(handle, name) : NULL;
+/* Ours are not in a default version, so they are never found. */
+static bool has_definition(const struct object *object, void *context)
+{
+    const struct definition *wanted = context;
+
+    return dynamic_symbol(tables_of(object), wanted->name) &&
+           is_runtime(object) == wanted->in_runtime;
 }
 
-/* Another tool may stand between us and the runtime. */
-static void *find(const struct object *runtime, const char *name)
+static void *first_definition(const char *name, bool in_runtime)
 {
-    void *next = dlsym(RTLD_NEXT, name);
+    struct object object;
+
+    return tare_object_find(has_definition, &(struct definition){name, in_runtime}, &object)
+               ? dynamic_function(tables_of(&object), name)
+               : NULL;
+}
+
+/* Another tool may stand between us and the runtime. Only then is the loader asked, since it waits
+ * for any library's constructor, and that may be waiting for this thread. */
+static void *next_tool(const char *name)
+{
     struct object owner;
 
-    if (next && tare_object_at((uintptr_t)next, &owner) &&
-        (owner.start == runtime->start || !is_runtime(&owner)))
-        return next;
-    return find_in(runtime, name);
+    if (!first_definition(name, false))
+        return NULL;
+    void *next = dlsym(RTLD_NEXT, name);
+    dlerror();
+    return next && tare_object_at((uintptr_t)next, &owner) && !is_runtime(&owner) ? next : NULL;
 }
 
-/* All are found at once, by the first thread that comes. A member of its team could not call dlsym
- * if that thread is in a library's constructor. */
+static void *find(const struct object *runtime, const char *name)
+{
+    void *tool = next_tool(name);
+
+    return tool ? tool : dynamic_function(tables_of(runtime), name);
+}
+
+static struct runtime *known_runtime(uintptr_t start)
+{
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
+        if (runtimes[i].start == start)
+            return &runtimes[i];
+    return NULL;
+}
+
+/* All are found at once, before that runtime has started a team for us. */
 struct runtime *runtime_of(const struct object *object)
 {
-    struct runtime *runtime = runtimes;
+    struct runtime *known = known_runtime(object->start), *runtime = known ? known : runtimes;
     uintptr_t start = 0;
 
     while (!atomic_compare_exchange_strong(&runtime->start, &start, object->start) &&
@@ -44,59 +75,60 @@ struct runtime *runtime_of(const struct object *object)
         runtime++;
         start = 0;
     }
+    runtimes_are_in_use = true;
     runtime->is_libgomp = is_libgomp(object);
-    if (start)
-        return runtime;
-    /* Unlike RTLD_NEXT, this keeps a runtime that was opened with RTLD_GLOBAL loaded. */
-    (void)dlsym(RTLD_DEFAULT, "omp_get_level");
-    for (int entry = 0; entry < ENTRY_COUNT - runtime->is_libgomp; entry++)
+    for (int entry = 0; !start && entry < ENTRY_COUNT; entry++)
         runtime->entries[entry] = find(object, names[entry]);
-    dlerror();
     return runtime;
 }
 
 struct search {
     struct runtime *runtime;
     enum entry entry;
-    uintptr_t after; /* the search among the other runtimes goes by rising address */
-    struct object lowest;
+    void *found;
 };
 
-static bool note_lowest(const struct object *object, void *argument)
-{
-    struct search *search = argument;
-
-    if (object->start > search->after && is_runtime(object) &&
-        (!search->lowest.start || object->start < search->lowest.start))
-        search->lowest = *object;
-    return false;
-}
-
-/* What an older runtime lacks, the loader takes from the one that the caller was linked to. */
+/* What an older runtime lacks, the loader takes from the one that the caller was linked to. That
+ * may also be a library of stubs. */
 static void find_late(void *argument)
 {
     struct search *search = argument;
     const char *name = names[search->entry];
     struct object object;
-    void *function = tare_object_at(search->runtime->start, &object) ? find(&object, name)
-                                                                     : dlsym(RTLD_NEXT, name);
+    void *function =
+        tare_object_at(search->runtime->start, &object) ? find(&object, name) : next_tool(name);
 
-    while (!function) {
-        search->lowest.start = 0;
-        tare_object_find(note_lowest, search, &object);
-        if (!(search->after = search->lowest.start))
-            break;
-        function = find_in(&search->lowest, name);
-    }
-    dlerror();
-    search->runtime->entries[search->entry] = function;
+    if (!function)
+        function = first_definition(name, true);
+    search->found = function ? function : first_definition(name, false);
 }
 
 void *runtime_find_entry(struct runtime *runtime, enum entry entry)
 {
-    struct search search = {.runtime = runtime, .entry = entry};
+    struct search search = {runtime, entry, NULL};
 
     if (!tare_aside(find_late, &search))
         find_late(&search);
-    return runtime->entries[entry];
+    runtimes_are_in_use = true;
+    runtime->entries[entry] = search.found;
+    return search.found;
+}
+
+static void forget_entries(struct runtime *runtime)
+{
+    for (int entry = 0; entry < ENTRY_COUNT; entry++)
+        runtime->entries[entry] = NULL;
+}
+
+void runtimes_forget_unloaded(void)
+{
+    struct object object;
+
+    for (struct runtime *runtime = runtimes; runtime < runtimes + COUNT_OF(runtimes); runtime++) {
+        if (runtime->start && !tare_object_at(runtime->start, &object)) {
+            forget_entries(runtime);
+            runtime->start = 0;
+        }
+    }
+    forget_entries(&unknown_runtime);
 }

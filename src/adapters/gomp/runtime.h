@@ -18,8 +18,11 @@ extern __attribute__((visibility("hidden"))) struct runtime runtimes[];
 /* For a call whose runtime cannot be told. Its functions are the first that are found. */
 extern __attribute__((visibility("hidden"))) struct runtime unknown_runtime;
 
-/* For use aside. */
+extern __attribute__((visibility("hidden"))) _Atomic bool runtimes_are_in_use;
+
+/* Both are for use aside. */
 struct runtime *runtime_of(const struct object *object);
+void runtimes_forget_unloaded(void);
 
 void *runtime_find_entry(struct runtime *runtime, enum entry entry);
 

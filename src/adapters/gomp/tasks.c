@@ -40,8 +40,30 @@ struct task {
     long size, alignment;
 };
 
+/* libgomp may run a task inside the call that makes it, as it does when its queue is full. The call
+ * then waits for the task's dependences and its event, but that shows only when a task starts. */
+struct possible_wait {
+    uintptr_t place;
+    uint64_t since;
+    tare_region_t region; /* 0 until it has begun */
+};
+
+static THREAD_LOCAL struct possible_wait *possible_wait;
+
+static __attribute__((noinline)) void begin_wait(void)
+{
+    struct possible_wait *wait = possible_wait;
+
+    possible_wait = NULL;
+    if ((wait->region = call_at(TASKWAIT, wait->place).region))
+        tare_begin_at(wait->region, wait->since);
+}
+
 static void run_task(void *block)
 {
+    if (RARELY(possible_wait))
+        begin_wait();
+
     const struct header *header = block;
     word *data = (word *)((char *)block + header->offset);
     tare_region_t region = header->region, execute = companions[region].body;
@@ -118,18 +140,19 @@ static __attribute__((noinline)) void trace_task(struct call call, struct task t
                             .region = call.region,
                             .written_count = is_detached && task.data,
                             .is_detached = is_detached};
-    tare_region_t wait = !may_be_deferred && (flags & (HAS_DEPENDENCES | IS_DETACHED))
-                             ? call_at(TASKWAIT, (uintptr_t)task.body).region
-                             : 0;
+    struct possible_wait wait = {.place = (uintptr_t)task.body};
 
     task = wrap(task, header, alloca(room_for(task)));
     record_creation(header.id);
-    if (wait)
-        tare_begin(wait);
+    if (flags & (HAS_DEPENDENCES | IS_DETACHED)) {
+        wait.since = tare_now();
+        possible_wait = &wait;
+    }
     ((task_entry *)runtime_entry(call.runtime, ENTRY_GOMP_task))(
         TASK_ARGUMENTS(task), may_be_deferred, flags, dependences, priority, event);
-    if (wait)
-        tare_end(wait);
+    possible_wait = NULL;
+    if (wait.region)
+        tare_end(wait.region);
 }
 
 ENTRY(void, GOMP_task, "GOMP_2.0", TASK_PARAMETERS, bool may_be_deferred, unsigned flags,

@@ -66,7 +66,7 @@ HOT void join_team(const struct team *team, uint64_t id)
     uint64_t now = inline_now();
 
     release_team(team, (struct join){id, now});
-    team_joined(id, now);
+    team_joined(member.next.member, now);
     if (!inline_step(&step, now))
         for (size_t i = 0; i < COUNT_OF(step.ending); i++)
             inline_end(step.ending[i], now);

@@ -10,6 +10,8 @@
     {                                                                                              \
         struct call call = call_at(construct, CALLER);                                             \
         first_step;                                                                                \
+        if (!member.work)                                                                          \
+            member.runtime_of_work = call.runtime;                                                 \
         if (call.region)                                                                           \
             begin_work(call.region, 0);                                                            \
         return REAL(call.runtime, name)(a, b, AFTER_TWO_##words);                                  \

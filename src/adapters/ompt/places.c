@@ -1,8 +1,8 @@
 #include "adapters/ompt/places.h"
 
-#include <dlfcn.h>
 #include <unwind.h>
 
+#include "adapters/dynamic.h"
 #include "base/aside.h"
 
 struct object runtime_object;
@@ -10,20 +10,14 @@ static uintptr_t gcc_single, gcc_single_size;
 
 void places_start(const void *inside)
 {
-    const ElfW(Sym) *symbol = NULL;
-    Dl_info info;
-
     if (!tare_object_at((uintptr_t)inside, &runtime_object))
         return;
-    void *runtime = dlopen(runtime_object.name, RTLD_LAZY | RTLD_NOLOAD);
-    void *function = runtime ? dlsym(runtime, "GOMP_single_start") : NULL;
-    if (function && dladdr1(function, &info, (void **)&symbol, RTLD_DL_SYMENT) && symbol) {
-        gcc_single = (uintptr_t)function;
+    const ElfW(Sym) *symbol = dynamic_symbol(
+        (struct dynamic){runtime_object.bias, runtime_object.dynamic}, "GOMP_single_start");
+    if (symbol) {
+        gcc_single = runtime_object.bias + symbol->st_value;
         gcc_single_size = symbol->st_size;
     }
-    if (runtime)
-        dlclose(runtime);
-    dlerror();
 }
 
 bool is_gcc_single(const void *address)

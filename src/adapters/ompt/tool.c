@@ -3,6 +3,7 @@
 
 #include "adapters/ompt/places.h"
 #include "adapters/ompt/tasks.h"
+#include "base/log.h"
 
 #define UNUSED __attribute__((unused))
 
@@ -137,7 +138,7 @@ HOT void end_join(void)
         self.latest = team_join_time(self.team.member.team);
         self.latest = self.latest ? self.latest : tare_now();
     } else {
-        team_joined(self.team.member.team, self.latest = tare_now());
+        team_joined(self.team.member, self.latest = tare_now());
     }
     leave(BARRIER, self.latest);
 }
@@ -231,9 +232,14 @@ static void finalize(UNUSED ompt_data_t *tool)
 {
 }
 
+__attribute__((weak)) void __tsan_init(void);
+
 ompt_start_tool_result_t *ompt_start_tool(UNUSED unsigned version, UNUSED const char *runtime)
 {
     static ompt_start_tool_result_t tool = {.initialize = initialize, .finalize = finalize};
 
-    return &tool;
+    if (!__tsan_init)
+        return &tool;
+    tare_log("OpenMP is not traced: libomp takes one tool, and ThreadSanitizer needs its own");
+    return NULL;
 }

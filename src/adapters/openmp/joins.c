@@ -34,15 +34,18 @@ uint64_t team_create(tare_region_t parallel)
     return (uint64_t)parallel << TEAM_REGION_SHIFT | master.number % MASTERS << 32 | ++master.teams;
 }
 
-void team_joined(uint64_t team, uint64_t ticks)
+void team_joined(struct openmp_member master, uint64_t ticks)
 {
-    struct logged_join *join = join_of(team);
+    struct logged_join *join = join_of(master.team);
 
+    /* Nobody asks about a team of one, and many of them would push an earlier team out. */
+    if (master.size == 1)
+        return;
     /* Release, twice: whoever sees these ticks sees that the earlier team is gone, and whoever sees
      * this team sees its ticks. */
     atomic_store_explicit(&join->team, 0, memory_order_relaxed);
     atomic_store_explicit(&join->ticks, ticks, memory_order_release);
-    atomic_store_explicit(&join->team, team, memory_order_release);
+    atomic_store_explicit(&join->team, master.team, memory_order_release);
 }
 
 /* For a member that has sat out a whole log of teams, that one wait counts as idle. */

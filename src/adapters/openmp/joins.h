@@ -4,6 +4,7 @@
  * learns all that it needs from the one word that the runtime passes on. */
 #pragma once
 
+#include "format/openmp.h"
 #include "tare.h"
 
 enum {
@@ -11,7 +12,7 @@ enum {
 };
 
 uint64_t team_create(tare_region_t parallel);
-void team_joined(uint64_t team, uint64_t ticks);
+void team_joined(struct openmp_member master, uint64_t ticks);
 
 /* 0 if the master has yet to say. */
 uint64_t team_join_time(uint64_t team);

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "adapters/mpi/dispatch/dynamic.h"
-
 static const struct link_map *map_of(const void *address)
 {
     struct link_map *map;
@@ -60,20 +58,53 @@ static void *keep_if_has(void *object, const char *name)
     return NULL;
 }
 
-/* The caller's object lacks it after a tail call, or if it relies on a library beside it. */
-void *object_open_with(const char *name, const void *caller)
+static void *open_first_with(const char *name, const char *other_name)
 {
-    void *object = keep_if_has(object_open(caller), name);
+    void *object = NULL;
 
     for (size_t i = 0; !object; i++) {
         struct nth_path nth = {i, NULL};
         dl_iterate_phdr(copy_nth_path, &nth); /* dlopen in its callback could deadlock */
         if (!nth.path)
             break;
-        object = keep_if_has(open_loaded(nth.path), name);
+        object = keep_if_has(keep_if_has(open_loaded(nth.path), name), other_name);
         free(nth.path);
     }
     return object;
+}
+
+/* The caller's object lacks it after a tail call, or if it relies on a library beside it. */
+void *object_open_with(const char *name, const void *caller)
+{
+    void *object = keep_if_has(object_open(caller), name);
+
+    if (!object)
+        object = open_first_with(name, SIGN_OF_MPI);
+    return object ? object : open_first_with(name, name);
+}
+
+struct tables_at {
+    uintptr_t address;
+    struct dynamic tables;
+};
+
+static int copy_tables_if_holds(struct dl_phdr_info *object, size_t size, void *context)
+{
+    struct tables_at *search = context;
+
+    (void)size;
+    if (!dynamic_segment(object, PT_LOAD, search->address))
+        return false;
+    search->tables = dynamic_of(object);
+    return true;
+}
+
+struct dynamic object_tables(const void *address)
+{
+    struct tables_at search = {.address = (uintptr_t)address};
+
+    dl_iterate_phdr(copy_tables_if_holds, &search);
+    return search.tables;
 }
 
 const char *object_name(void *object)

@@ -8,12 +8,9 @@
 #include <stdlib.h>
 
 #include "adapters/mpi/dispatch/family.h"
+#include "adapters/mpi/dispatch/imports.h"
 #include "adapters/mpi/dispatch/objects.h"
-#include "adapters/mpi/dispatch/weak.h"
 #include "base/aside.h"
-
-/* No tool wraps it, so it tells which object is the MPI library. */
-#define SIGN_OF_MPI "PMPI_Get_version"
 
 const struct route *_Atomic global_route;
 static const struct route *_Atomic local_routes;
@@ -63,7 +60,7 @@ static const struct target *add_route(unsigned index, const void *caller)
     void *called = next_definition(scope, name);
     struct route *route = called ? calloc(1, sizeof *route) : NULL;
 
-    weak_unbind(caller); /* in case its start-up code has not */
+    imports_clear_weak(caller);
     if (route && in_global_scope && dlsym(RTLD_NEXT, SIGN_OF_MPI)) {
         fill(route, NULL, called);
         global_route = route;

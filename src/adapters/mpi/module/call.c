@@ -25,6 +25,8 @@ static void finish(void *context)
         finish_failed_transfer(call);
     if (call->count)
         release(call);
+    if (RARELY(call->held))
+        communicator_release(call->held);
     tare_end_at(call->region, call->end);
     place_return(&call->outer);
     *call->errno_address = call->saved_errno;
@@ -43,6 +45,7 @@ void call_enter(struct call *call, const struct target *target, const char *name
     call->recorded = records_messages;
     call->some_pending = call->left = false;
     call->status = NULL;
+    call->held = NULL;
     /* Only the outermost, since calls of user-level threads need not end in order. */
     if (call->outer == IN_PROGRAM)
         _pthread_cleanup_push(&call->on_jump, finish, call);

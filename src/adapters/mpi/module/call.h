@@ -40,6 +40,12 @@ struct call {
     bool some_pending; /* it failed, and its statuses say which requests are complete */
     bool left;
 
+    /* While a call blocks, another thread may free its communicator and its types. So where threads
+     * share MPI, the first is held and the sizes are taken before the call. Elsewhere they are
+     * taken after it, when MPI has checked the arguments. */
+    struct communicator *held;
+    uint64_t sent, received;
+
     int count; /* of the requests that it was given */
     const void *handles;
     struct request **claimed;

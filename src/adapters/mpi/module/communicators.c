@@ -80,7 +80,8 @@ static bool describe(struct communicator *communicator, MPI_Comm comm)
         return false;
     mpi.Comm_rank(comm, &rank);
     mpi.Comm_test_inter(comm, &is_inter);
-    *communicator = (struct communicator){{0, rank, own->size}, own, own->hash, is_inter, 0};
+    *communicator =
+        (struct communicator){{0, rank, own->size}, own, own->hash, .is_inter = is_inter};
     if (!is_inter)
         return true;
     const struct group *other = communicator->peers = group_of(comm, mpi.Comm_remote_group);
@@ -105,19 +106,29 @@ static uint64_t next_number(uint64_t origin, uint64_t members)
     return count ? ++*count : 0;
 }
 
+/* The caller holds the lock. */
+static void drop(struct communicator *communicator)
+{
+    if (communicator && !--communicator->users)
+        free(communicator);
+}
+
 static struct communicator *add(MPI_Comm made, const struct communicator *described,
                                 uint64_t origin)
 {
     tables_lock();
     uint64_t *entry = tare_map_add(&by_handle, (uintptr_t)made, 0);
-    struct communicator *kept = entry ? (struct communicator *)*entry : NULL;
-    bool is_new = !kept || origin != FIRST_SEEN; /* another thread may have seen it first */
-    if (entry && !kept)
-        *entry = (uintptr_t)(kept = malloc(sizeof *kept));
-    if (kept && is_new) {
+    struct communicator *earlier = entry ? (struct communicator *)*entry : NULL, *kept = earlier;
+    bool is_new = entry && (!earlier || origin != FIRST_SEEN); /* another thread may be first */
+    if (is_new && (kept = malloc(sizeof *kept))) {
         *kept = *described;
         kept->place.id = mix(mix(origin, kept->members), next_number(origin, kept->members));
         kept->collectives = 0;
+        kept->users = 1;
+    }
+    if (is_new) {
+        *entry = (uintptr_t)kept;
+        drop(earlier);
     }
     tables_unlock();
     if (kept && is_new)
@@ -125,21 +136,20 @@ static struct communicator *add(MPI_Comm made, const struct communicator *descri
     return kept;
 }
 
-void communicator_add(MPI_Comm made, MPI_Comm parent, uint64_t tag)
+struct communicator *communicator_add(MPI_Comm made, const struct communicator *parent,
+                                      uint64_t tag)
 {
-    const struct communicator *known = parent == MPI_COMM_NULL ? NULL : communicator_of(parent);
     struct communicator described;
 
-    if (made != MPI_COMM_NULL && describe(&described, made))
-        add(made, &described, mix(known ? known->place.id : 0, tag));
+    if (made == MPI_COMM_NULL || !describe(&described, made))
+        return NULL;
+    return add(made, &described, mix(parent ? parent->place.id : 0, tag));
 }
 
-void communicator_add_copy(MPI_Comm made, MPI_Comm parent)
+void communicator_add_copy(MPI_Comm made, const struct communicator *parent)
 {
-    const struct communicator *known = communicator_of(parent);
-
-    if (known && made != MPI_COMM_NULL)
-        add(made, known, known->place.id);
+    if (parent && made != MPI_COMM_NULL)
+        add(made, parent, parent->place.id);
 }
 
 struct trace_communicator communicator_derive(const struct communicator *parent, uint64_t key,
@@ -179,7 +189,7 @@ void communicator_remove(const struct call *call)
     struct communicator *known = look_up(call->freed.handle);
     if (known && known != world && known->place.id == call->freed.id) {
         tare_map_remove(&by_handle, (uintptr_t)call->freed.handle, 0);
-        free(known);
+        drop(known);
     }
     tables_unlock();
 }
@@ -190,6 +200,27 @@ bool communicator_is_known(MPI_Comm comm)
     bool known = look_up(comm);
     tables_unlock();
     return known;
+}
+
+struct communicator *communicator_hold(MPI_Comm comm)
+{
+    if (comm == MPI_COMM_WORLD)
+        return world;
+    tables_lock();
+    struct communicator *known = look_up(comm);
+    if (known)
+        known->users++;
+    tables_unlock();
+    return known;
+}
+
+void communicator_release(struct communicator *communicator)
+{
+    if (communicator == world)
+        return;
+    tables_lock();
+    drop(communicator);
+    tables_unlock();
 }
 
 struct communicator *communicator_find(MPI_Comm comm)

@@ -17,17 +17,19 @@ struct communicator {
     uint64_t members; /* their hash */
     bool is_inter;
     uint32_t collectives;
+    unsigned users; /* the table of handles, and each call that holds it */
 };
 
 #pragma GCC visibility push(hidden)
 
 extern struct communicator *world;
 
-/* `parent` may be MPI_COMM_NULL. `tag` tells apart those that threads may make at the same time. */
-void communicator_add(MPI_Comm made, MPI_Comm parent, uint64_t tag);
+/* `parent` may be NULL. `tag` tells apart those that threads may make at the same time. */
+struct communicator *communicator_add(MPI_Comm made, const struct communicator *parent,
+                                      uint64_t tag);
 
 /* Asks nothing about `made`, which need not be ready. */
-void communicator_add_copy(MPI_Comm made, MPI_Comm parent);
+void communicator_add_copy(MPI_Comm made, const struct communicator *parent);
 
 /* For operations that MPI pairs by the order in which they were prepared, and not started: a
  * communicator of their own for the next with this `key`. `side` has its own count. */
@@ -40,15 +42,21 @@ void communicator_remove(const struct call *call);
 
 bool communicator_is_known(MPI_Comm comm);
 
+/* NULL if it is not known. Else it lasts until it is released, though its handle may be freed. */
+struct communicator *communicator_hold(MPI_Comm comm);
+void communicator_release(struct communicator *communicator);
+
 /* Adds it if need be. */
 struct communicator *communicator_find(MPI_Comm comm);
 
 #pragma GCC visibility pop
 
 /* NULL if its messages are not recorded. */
-HOT struct communicator *communicator_of(MPI_Comm comm)
+HOT struct communicator *communicator_of(const struct call *call, MPI_Comm comm)
 {
-    return comm == MPI_COMM_WORLD && world ? world : communicator_find(comm);
+    if (comm == MPI_COMM_WORLD && world)
+        return world;
+    return call->held ? call->held : communicator_find(comm);
 }
 
 /* TRACE_MPI_ANY for a wildcard, or for any other number that is no rank. */

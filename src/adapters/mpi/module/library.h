@@ -32,7 +32,8 @@
 /* Open MPI's predefined handles are addresses of its variables. */
 #ifdef OPEN_MPI
 #define VARIABLES(X)                                                                               \
-    X(ompi_mpi_byte) X(ompi_mpi_comm_null) X(ompi_mpi_comm_self) X(ompi_mpi_comm_world)
+    X(ompi_mpi_byte)                                                                               \
+    X(ompi_mpi_comm_null) X(ompi_mpi_comm_self) X(ompi_mpi_comm_world) X(ompi_mpi_datatype_null)
 #undef OMPI_PREDEFINED_GLOBAL
 #define OMPI_PREDEFINED_GLOBAL(type, variable) ((type)mpi.variable)
 #else

@@ -23,10 +23,10 @@ __attribute__((cold)) void account_for_skipped(unsigned type, struct trace_envel
 #pragma GCC visibility pop
 
 /* Of a send or a receive. */
-HOT struct operation message_operation(unsigned type, unsigned flags, MPI_Comm comm, int peer,
-                                       int tag, uint64_t bytes)
+HOT struct operation message_operation(const struct call *call, unsigned type, unsigned flags,
+                                       MPI_Comm comm, int peer, int tag, uint64_t bytes)
 {
-    const struct communicator *known = peer == MPI_PROC_NULL ? NULL : communicator_of(comm);
+    const struct communicator *known = peer == MPI_PROC_NULL ? NULL : communicator_of(call, comm);
 
     if (RARELY(!known))
         return (struct operation){0};
@@ -67,7 +67,9 @@ HOT uint64_t bytes(MPI_Count count, MPI_Datatype type)
 {
     MPI_Count size = 0;
 
-    return count > 0 && mpi.Type_size_x(type, &size) == MPI_SUCCESS ? (uint64_t)count * size : 0;
+    if (count <= 0 || !type || type == MPI_DATATYPE_NULL)
+        return 0;
+    return mpi.Type_size_x(type, &size) == MPI_SUCCESS ? (uint64_t)count * size : 0;
 }
 
 HOT uint64_t bytes_received(const MPI_Status *status)

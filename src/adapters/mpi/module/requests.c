@@ -19,15 +19,15 @@ static MPI_Status *take_status(struct call *call)
 void finish_transfer(struct call *call)
 {
     const struct transfer *given = &call->transfer;
-    struct operation receive = message_operation(TRACE_MPI_POST, REQUEST_BLOCKING, given->comm,
-                                                 given->source, given->source_tag, 0);
+    struct operation receive = message_operation(call, TRACE_MPI_POST, REQUEST_BLOCKING,
+                                                 given->comm, given->source, given->source_tag, 0);
 
     if (given->peer == MPI_PROC_NULL) {
         record_start(&receive, call->begin);
     } else {
-        struct operation send =
-            message_operation(TRACE_MPI_SEND, REQUEST_BLOCKING, given->comm, given->peer,
-                              given->tag, bytes(given->count, given->type));
+        uint64_t size = call->held ? call->sent : bytes(given->count, given->type);
+        struct operation send = message_operation(call, TRACE_MPI_SEND, REQUEST_BLOCKING,
+                                                  given->comm, given->peer, given->tag, size);
         record_start(&send, call->begin);
         record_start(&receive, call->begin);
         record_completion(&send, NULL, 0, call->end);
@@ -123,7 +123,7 @@ void prepare(struct call *call, struct operation operation, MPI_Request handle)
 void prepare_partitioned(struct call *call, struct operation operation, MPI_Comm comm,
                          int partitions, MPI_Request handle)
 {
-    const struct communicator *known = communicator_of(comm);
+    const struct communicator *known = communicator_of(call, comm);
     const struct trace_header *header = tare_trace_header();
     struct trace_envelope *envelope = &operation.message.envelope;
 
@@ -191,7 +191,7 @@ void hand_over(struct call *call, int index, MPI_Request handle)
 void probed(struct call *call, MPI_Comm comm, const MPI_Status *status, const MPI_Message *message)
 {
     struct operation receive =
-        message_operation(TRACE_MPI_POST, 0, comm, status->MPI_SOURCE, status->MPI_TAG, 0);
+        message_operation(call, TRACE_MPI_POST, 0, comm, status->MPI_SOURCE, status->MPI_TAG, 0);
 
     if (!receive.type)
         return;

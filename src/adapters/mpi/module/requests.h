@@ -78,6 +78,8 @@ HOT void expect(struct call *call, MPI_Status **status, struct transfer transfer
         *status = call->own_statuses;
         (*status)->MPI_SOURCE = NO_SOURCE;
     }
+    if (RARELY(call->held))
+        call->sent = bytes(transfer.count, transfer.type);
     call->transfer = transfer;
     call->status = *status;
     if (*status) {

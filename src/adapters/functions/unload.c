@@ -1,4 +1,4 @@
-/* Part of each preloaded adapter that remembers addresses. */
+/* Other functions may come to have the addresses of a library that is closed. */
 #include <dlfcn.h>
 
 #include "timing/sites.h"

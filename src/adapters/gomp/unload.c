@@ -1,0 +1,26 @@
+/* Keeps what we remember of addresses true when a library is closed. */
+#include <dlfcn.h>
+
+#include "adapters/gomp/runtime.h"
+#include "base/aside.h"
+#include "timing/sites.h"
+
+static void forget_runtimes(void *unused)
+{
+    (void)unused;
+    runtimes_forget_unloaded();
+}
+
+__attribute__((visibility("default"))) int dlclose(void *handle)
+{
+    int (*next)(void *) = (int (*)(void *))dlsym(RTLD_NEXT, "dlclose");
+
+    /* The loader does not know who uses a runtime of the global scope through us. This keeps it. */
+    if (runtimes_are_in_use)
+        (void)dlsym(RTLD_DEFAULT, "omp_get_level");
+    int result = next(handle);
+    tare_sites_forget_unloaded();
+    if (runtimes_are_in_use)
+        tare_aside(forget_runtimes, NULL);
+    return result;
+}
