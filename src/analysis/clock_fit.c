@@ -4,7 +4,10 @@
 
 #include <math.h>
 
-#define DRIFT_MAX 500e-6 /* as much as NTP allows a clock */
+#include "analysis/memory.h"
+
+#define DRIFT_MAX 500e-6     /* as much as NTP allows a clock */
+#define LATENCY_MAX_NS 100e3 /* there and back; a wider interval comes from waiting */
 
 enum {
     SEARCH_STEPS = 64
@@ -89,16 +92,35 @@ static double likely_drift(double low, double high)
     return low > 0 ? fmin(middle, 2 * low) : high < 0 ? fmax(middle, 2 * high) : 0;
 }
 
-struct clock_line clock_fit(struct clock_bound *lower_bounds, size_t lower_count,
-                            struct clock_bound *upper_bounds, size_t upper_count, double end)
+static int by_offset(const void *left, const void *right)
 {
-    struct side lower = hull(lower_bounds, lower_count, 1),
-                upper = hull(upper_bounds, upper_count, -1);
+    const struct clock_bound *a = left, *b = right;
+
+    return COMPARE(a->offset, b->offset);
+}
+
+/* Where one node is always late, one bound is loose by all of its delay, and the middle would halve
+ * the wait. */
+static double likely_shift(double low, double high, clock_bounds hints, double drift)
+{
+    if (high - low < LATENCY_MAX_NS || !hints.count)
+        return (low + high) / 2;
+    EACH (hint, &hints)
+        hint->offset -= drift * hint->time;
+    SORT(&hints, by_offset);
+    return fmin(fmax(hints.items[hints.count / 2].offset, low), high);
+}
+
+struct clock_line clock_fit(clock_bounds lower_bounds, clock_bounds upper_bounds,
+                            clock_bounds hints, double end)
+{
+    struct side lower = hull(lower_bounds.items, lower_bounds.count, 1),
+                upper = hull(upper_bounds.items, upper_bounds.count, -1);
     struct gap both = {&lower, &upper, 0};
     double best = drift_of_widest(both, -DRIFT_MAX, DRIFT_MAX);
     double low = last_allowed(both, best, -DRIFT_MAX), high = last_allowed(both, best, DRIFT_MAX);
     double drift = likely_drift(low, high);
-    double shift = (limit(&lower, drift, 0) + limit(&upper, drift, 0)) / 2;
+    double shift = likely_shift(limit(&lower, drift, 0), limit(&upper, drift, 0), hints, drift);
     /* The width is negative where a clock has wandered, so that no line fits. */
     double uncertainty = fabs(width(both, drift)) / 2;
 

@@ -8,10 +8,17 @@
 
 #define SHIFT_MAX 1e17 /* years; more comes only from a damaged file */
 
+enum evidence_kind {
+    AT_LEAST,
+    AT_MOST,
+    ABOUT,
+    EVIDENCE_KINDS
+};
+
 /* Of the clock of node `high` against that of node `low`. */
 struct evidence {
     uint32_t low, high;
-    bool is_upper;
+    enum evidence_kind kind;
     struct clock_bound bound;
 };
 
@@ -61,25 +68,50 @@ static void add_order(struct alignment *alignment, struct message_point earlier,
     if (!earlier.known || !later.known || from == to)
         return;
     *PUSH(&alignment->evidence) =
-        from < to ? (struct evidence){from, to, false, {(double)later.time, -delay}}
-                  : (struct evidence){to, from, true, {(double)earlier.time, delay}};
+        from < to ? (struct evidence){from, to, AT_LEAST, {(double)later.time, -delay}}
+                  : (struct evidence){to, from, AT_MOST, {(double)earlier.time, delay}};
 }
 
-/* In the others, some pairs of members may have nothing to exchange, and need not wait. */
-static bool waits_for_all(const struct collective *collective, const struct member *member)
+static void add_same_moment(struct alignment *alignment, struct message_point a,
+                            struct message_point b)
 {
+    struct message_point low = node_of(alignment, a) < node_of(alignment, b) ? a : b,
+                         high = node_of(alignment, a) < node_of(alignment, b) ? b : a;
+
+    if (a.known && b.known && node_of(alignment, a) != node_of(alignment, b))
+        *PUSH(&alignment->evidence) =
+            (struct evidence){node_of(alignment, low),
+                              node_of(alignment, high),
+                              ABOUT,
+                              {(double)high.time, (double)(low.time - high.time)}};
+}
+
+/* Members that have nothing to exchange need not wait for each other. */
+static bool must_wait(const struct collective *collective, const struct member *taker,
+                      const struct member *giver)
+{
+    if (!member_gives(collective, giver) || !member_takes(collective, taker))
+        return false;
     switch (collective->operation) {
     case COLLECTIVE_BARRIER:
         return true;
     case COLLECTIVE_BCAST:
-    case COLLECTIVE_GATHER:
     case COLLECTIVE_SCATTER:
-    case COLLECTIVE_ALLGATHER:
+    case COLLECTIVE_SCATTERV:
     case COLLECTIVE_ALLTOALL:
-    case COLLECTIVE_ALLREDUCE:
-    case COLLECTIVE_REDUCE:
+    case COLLECTIVE_REDUCE_SCATTER:
     case COLLECTIVE_REDUCE_SCATTER_BLOCK:
-        return member->sent || member->received;
+        return taker->received;
+    case COLLECTIVE_GATHER:
+    case COLLECTIVE_GATHERV:
+    case COLLECTIVE_ALLGATHER:
+    case COLLECTIVE_ALLGATHERV:
+    case COLLECTIVE_REDUCE:
+    case COLLECTIVE_ALLREDUCE:
+        return giver->sent;
+    case COLLECTIVE_SCAN:
+    case COLLECTIVE_EXSCAN:
+        return giver->sent && giver->rank < taker->rank;
     default:
         return false;
     }
@@ -96,45 +128,46 @@ static void add_collectives(struct alignment *alignment, const struct exchange *
     EACH (member, &exchange->members) {
         const struct collective *collective = &exchange->collectives.items[member->collective];
         const struct member *other = chosen[member->collective];
-        if (!waits_for_all(collective, member))
-            continue;
-        if (member_gives(collective, other) && member_takes(collective, member))
+        if (must_wait(collective, member, other))
             add_order(alignment, other->started, member->done);
-        if (member_gives(collective, member) && member_takes(collective, other))
+        if (must_wait(collective, other, member))
             add_order(alignment, member->started, other->done);
+        if (collective->blocking && collective->flow == FLOW_ALL_TO_ALL)
+            add_same_moment(alignment, member->done, other->done);
     }
     free(chosen);
 }
 
-static int by_nodes_side_and_time(const void *left, const void *right)
+static int by_nodes_kind_and_time(const void *left, const void *right)
 {
     const struct evidence *a = left, *b = right;
 
-    return a->low != b->low             ? COMPARE(a->low, b->low)
-           : a->high != b->high         ? COMPARE(a->high, b->high)
-           : a->is_upper != b->is_upper ? COMPARE(a->is_upper, b->is_upper)
-                                        : COMPARE(a->bound.time, b->bound.time);
+    return a->low != b->low     ? COMPARE(a->low, b->low)
+           : a->high != b->high ? COMPARE(a->high, b->high)
+           : a->kind != b->kind ? COMPARE(a->kind, b->kind)
+                                : COMPARE(a->bound.time, b->bound.time);
 }
 
 static void fit_links(struct alignment *alignment)
 {
-    ARRAY(struct clock_bound) sides[2] = {0};
+    clock_bounds found[EVIDENCE_KINDS] = {0};
 
-    SORT(&alignment->evidence, by_nodes_side_and_time);
+    SORT(&alignment->evidence, by_nodes_kind_and_time);
     EACH (one, &alignment->evidence) {
-        *PUSH(&sides[one->is_upper]) = one->bound;
+        *PUSH(&found[one->kind]) = one->bound;
         if (one + 1 < alignment->evidence.items + alignment->evidence.count &&
             one[1].low == one->low && one[1].high == one->high)
             continue;
-        if (sides[0].count && sides[1].count)
+        if (found[AT_LEAST].count && found[AT_MOST].count)
             *PUSH(&alignment->links) =
                 (struct link){one->low, one->high,
-                              clock_fit(sides[0].items, sides[0].count, sides[1].items,
-                                        sides[1].count, (double)alignment->trace->end)};
-        sides[0].count = sides[1].count = 0;
+                              clock_fit(found[AT_LEAST], found[AT_MOST], found[ABOUT],
+                                        (double)alignment->trace->end)};
+        for (int kind = 0; kind < EVIDENCE_KINDS; kind++)
+            found[kind].count = 0;
     }
-    free(sides[0].items);
-    free(sides[1].items);
+    for (int kind = 0; kind < EVIDENCE_KINDS; kind++)
+        free(found[kind].items);
 }
 
 /* Takes `step` and then `known` in place of `line`, if that is more certain. */
@@ -263,4 +296,25 @@ bool clocks_keep_order(const struct exchange *exchange, struct trace *trace)
     free(by_node);
     free(alignment.nodes);
     return moves;
+}
+
+bool clock_is_measured(const struct trace *trace, const struct trace_process *process)
+{
+    /* Compensation gives each file a sync, with no uncertainty if its node was not aligned. */
+    return (process->header.sync_count && process->clock_uncertainty_ns) ||
+           process->header.clock_domain == trace->processes.items->header.clock_domain;
+}
+
+bool clock_is_aligned(const struct trace *trace, const struct trace_process *process)
+{
+    return clock_is_measured(trace, process) || process->clock_uncertainty_ns;
+}
+
+size_t clocks_count_unaligned(const struct trace *trace)
+{
+    size_t count = 0;
+
+    EACH (process, &trace->processes)
+        count += process->header.rank >= 0 && !clock_is_aligned(trace, process);
+    return count;
 }

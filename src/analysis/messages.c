@@ -297,6 +297,11 @@ int exchange_read(struct exchange *exchange, struct trace *trace)
         error = match(exchange, trace);
     if (!error && clocks_keep_order(exchange, trace))
         error = match(exchange, trace);
+    if (!error && clocks_count_unaligned(trace))
+        tare_log(
+            "the program's messages do not align the clocks of %zu of its ranks; waits between "
+            "nodes are off by as much as their real-time clocks",
+            clocks_count_unaligned(trace));
     if (!error && exchange->unmatched)
         log_unmatched(exchange);
     if (!error && !trace->missing.count) /* the reader's notice has said it */

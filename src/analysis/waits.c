@@ -1,6 +1,9 @@
 #include "analysis/waits.h"
 
+#include <string.h>
 #include <sys/param.h>
+
+#include "analysis/clocks.h"
 
 struct wait {
     uint32_t thread;
@@ -43,7 +46,7 @@ static void note_missing_partners(struct waits *waits, const struct exchange *ex
     }
     EACH (member, &exchange->members) {
         const struct collective *collective = &exchange->collectives.items[member->collective];
-        if (collective->present < collective->size)
+        if (collective->present < collective->size || collective->flow == FLOW_NONE)
             waits[threads[member->started.thread].process].partial[WAIT_COLLECTIVE] = true;
     }
 }
@@ -75,5 +78,8 @@ struct waits *waits_of(const struct exchange *exchange, const struct trace *trac
                 wait->end - wait->begin;
     free(list.items);
     note_missing_partners(waits, exchange, trace);
+    if (clocks_count_unaligned(trace))
+        for (size_t i = 0; i < trace->processes.count; i++)
+            memset(waits[i].partial, true, sizeof waits[i].partial);
     return waits;
 }

@@ -12,7 +12,7 @@ enum wait_cause {
 
 struct waits {
     int64_t ns[WAIT_CAUSES];
-    bool partial[WAIT_CAUSES]; /* some partners are not in the trace */
+    bool partial[WAIT_CAUSES]; /* some partners, or their clocks, are not known */
 };
 
 /* One for each process, from malloc. */

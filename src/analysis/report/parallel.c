@@ -1,4 +1,5 @@
 /* The tables of OpenMP and MPI. */
+#include "analysis/clocks.h"
 #include "analysis/openmp.h"
 #include "analysis/report/report.h"
 #include "analysis/waits.h"
@@ -18,7 +19,16 @@ static ranking worst_first(const struct report *report, bool barriers)
 
 static double imbalance_percent(const struct team_profile *team)
 {
-    return team->slowest > 0 ? 100 * team->imbalance / team->slowest : 0;
+    return team->slowest != 0 ? 100 * team->imbalance / team->slowest : 0;
+}
+
+/* Without the waits, all of a thread's part would pass for work. */
+static bool has_waits(const struct trace *trace)
+{
+    EACH (process, &trace->processes)
+        if (process->header.control & 1 << KIND_OMP_SYNC)
+            return false;
+    return true;
 }
 
 void print_teams(const struct report *report, struct page *page)
@@ -35,18 +45,26 @@ void print_teams(const struct report *report, struct page *page)
         {"imbalance_ns", "imbalance", COLUMN_NS, false},
         {"imbalance_percent", "of busiest", COLUMN_PERCENT, false},
         {0}};
+    static const struct team_profile unknown = {.work = NAN,
+                                                .barrier_wait = NAN,
+                                                .other_wait = NAN,
+                                                .runtime = NAN,
+                                                .slowest = NAN,
+                                                .imbalance = NAN};
     ranking order = worst_first(report, false);
+    bool is_split = has_waits(report->trace);
 
     table_begin(
         page, "openmp",
         "Parallel regions, worst imbalance first (work, waits and runtime are summed over threads)",
         columns);
     EACH (row, &order) {
-        const struct team_profile *team = &report->teams[row->index];
+        const struct team_profile *team = &report->teams[row->index],
+                                  *split = is_split ? team : &unknown;
         ROW(page, WORDS(report->trace->names.items[row->index].text), FIGURE(team->calls),
-            FIGURE(team->threads), FIGURE(team->elapsed), FIGURE(team->work),
-            FIGURE(team->barrier_wait), FIGURE(team->other_wait), FIGURE(team->runtime),
-            FIGURE(team->imbalance), FIGURE(imbalance_percent(team)));
+            FIGURE(team->threads), FIGURE(team->elapsed), FIGURE(split->work),
+            FIGURE(split->barrier_wait), FIGURE(split->other_wait), FIGURE(split->runtime),
+            FIGURE(split->imbalance), FIGURE(imbalance_percent(split)));
     }
     table_end(page);
     free(order.items);
@@ -101,7 +119,7 @@ void print_over_ranks(const struct report *report, struct page *page)
     free(order.items);
 }
 
-/* With partners missing, a wait is a lower bound, and 0 says nothing. */
+/* Where some waits cannot be seen, 0 says nothing. */
 static long double wait_figure(const struct waits *waits, enum wait_cause cause)
 {
     return waits->partial[cause] && !waits->ns[cause] ? NAN : (long double)waits->ns[cause];
@@ -125,10 +143,8 @@ void print_ranks(const struct report *report, struct page *page)
     table_begin(page, "ranks", "Ranks: waiting time, and clocks against rank 0", columns);
     EACH (process, &trace->processes) {
         const struct waits *own = &waits[process - trace->processes.items];
-        /* Compensation gives each file a sync, with no uncertainty if its node was not aligned. */
-        bool measured = (process->header.sync_count && process->clock_uncertainty_ns) ||
-                        process->header.clock_domain == trace->processes.items->header.clock_domain;
-        bool aligned = measured || process->clock_uncertainty_ns;
+        bool measured = clock_is_measured(trace, process),
+             aligned = clock_is_aligned(trace, process);
         if (process->header.rank >= 0)
             ROW(page, FIGURE(process->header.rank), WORDS(process->header.host),
                 FIGURE(process->end - process->start), FIGURE(wait_figure(own, WAIT_LATE_SENDER)),

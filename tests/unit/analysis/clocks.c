@@ -107,13 +107,27 @@ TEST(barriers_alone_align_nodes)
     expect_aligned(1, 30e-6, 2 * LATENCY);
 }
 
+TEST(a_rank_that_is_always_late_leaves_the_whole_wait)
+{
+    struct node nodes[] = {open_node(0, 2, 0, 0), open_node(1, 2, SECOND, 0)};
+
+    for (int rank = 0; rank < 2; rank++) {
+        for (int i = 1; i <= ROUNDS; i++)
+            put_barrier(nodes[rank].process, (uint64_t)((i + 0.5 * rank) * SECOND),
+                        (uint64_t)((i + 0.5) * SECOND) + LATENCY, i);
+        close_node(nodes[rank]);
+    }
+    expect_part(report_text("trace", VIEW_RANKS, TABLE_CSV),
+                "\n0,node,11000000000,0,0,5000000000,");
+}
+
 TEST(a_sync_without_an_uncertainty_is_no_measurement)
 {
     struct trace_header header = {.rank = 1, .ranks = 2, .clock_domain = 2, .sync_count = 1};
 
     test_process_close(open_rank(0, 2, 1), 10);
     test_process_close(test_process_open("trace", header), 10);
-    expect_part(report_text("trace", VIEW_RANKS, TABLE_CSV), "\n1,node,10,0,0,0,,,\n");
+    expect_part(report_text("trace", VIEW_RANKS, TABLE_CSV), "\n1,node,10,,,,,,\n");
 }
 
 TEST(messages_one_way_leave_the_offset_unknown)
@@ -123,5 +137,5 @@ TEST(messages_one_way_leave_the_offset_unknown)
     pass(a, b, SECOND);
     close_node(a);
     close_node(b);
-    expect_part(report_text("trace", VIEW_RANKS, TABLE_CSV), "\n1,node,11000000000,0,0,0,,,\n");
+    expect_part(report_text("trace", VIEW_RANKS, TABLE_CSV), "\n1,node,11000000000,,,,,,\n");
 }
