@@ -169,9 +169,16 @@ def inherited_state():
         expect("death by a signal", -number, ended.returncode)
 
 
+def to_the_parent():
+    pthread_sigmask(SIG_BLOCK, [SIGUSR1])
+    ended = subprocess.run(PREFIX + ["sh", "-c", "kill -USR1 $PPID"])
+    expect("a signal to the parent", (0, True), (ended.returncode, SIGUSR1 in sigpending()))
+
+
 from_processes()
 from_processes("group")
 from_a_terminal()
 from_a_terminal("group")
 hang_up()
 inherited_state()
+to_the_parent()

@@ -11,6 +11,12 @@ for family in openmpi mpich; do
     expect "a missing rank of $family" '[[0,0,2],[1,null,null]]' "$(jq -c '[[.missing_ranks[][]],
         (.ranks[] | [.rank, .late_sender_ns, .collective_wait_ns])]' report.json)"
 
+    # shellcheck disable=SC2016
+    tare record -o $family-script -- sh -c 'mpirun.$0 $1 -n 2 ./requests plain
+        mpirun.$0 $1 -n 1 ./requests plain : -n 1 env -u LD_PRELOAD ./requests plain' \
+        $family "$([ $family = mpich ] || echo --oversubscribe)" 2>err </dev/null
+    expect_match err 'lacks rank 1 of 2'
+
     "mpicxx.$family" -O2 -DOMPI_SKIP_MPICXX -o callbacks "$SOURCE/tests/mpi/callbacks.cc"
     expect "callbacks of $family" 'jumped caught' \
         "$(launch $family 2 tare record -o $family-callbacks -- ./callbacks | xargs)"

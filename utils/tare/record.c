@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -115,11 +116,23 @@ static void keep_own_events(event_list *events)
     events->count = kept;
 }
 
+/* So that the other end of a pipe learns when the command closes it. */
+static void give_up_input_and_output(void)
+{
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+    for (int fd = STDIN_FILENO; fd <= STDOUT_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) == 0) /* with FD_CLOEXEC it is a file of ours */
+            dup2(null, fd);
+    close(null);
+}
+
 /* Returns 0 once the command has run and ended. */
 static int sample_until_end(const struct request *request, const char *folder, struct child *child)
 {
     static struct samples samples;
 
+    give_up_input_and_output();
     allow_many_descriptors();
     if (request->events.count && samples_open(&samples, folder, &request->events, child->pid)) {
         child_cancel(child);

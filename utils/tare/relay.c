@@ -87,30 +87,41 @@ void relay_hold(struct relay *relay, const siginfo_t *info)
     bool from_child = info->si_signo == SIGCHLD && info->si_code > 0;
     bool own = info->si_code == SI_USER &&
                (info->si_pid == getpid() || info->si_pid == relay->outside.pid);
+    bool needs_grace = info->si_code == SI_USER && info->si_pid != relay->command;
 
     if (from_child || own)
         return;
     drop_opposites(relay, info->si_signo);
-    *PUSH(&relay->held) = (struct held_signal){
-        .info = *info,
-        .due = clock_ns(CLOCK_MONOTONIC) + (info->si_code == SI_USER ? GRACE_NS : 0),
-        .to_group = !is_queued(info) && group_got(relay, info)};
+    *PUSH(&relay->held) =
+        (struct held_signal){.info = *info,
+                             .due = clock_ns(CLOCK_MONOTONIC) + (needs_grace ? GRACE_NS : 0),
+                             .to_group = !is_queued(info) && group_got(relay, info)};
+}
+
+/* What the command sends to tare is meant for its parent. */
+static pid_t receiver_of(const struct relay *relay, const siginfo_t *info)
+{
+    bool from_process = info->si_code == SI_USER || info->si_code == SI_QUEUE;
+
+    return from_process && info->si_pid == relay->command ? getppid() : relay->command;
 }
 
 static void pass_on(const struct relay *relay, struct held_signal *held)
 {
     siginfo_t *info = &held->info;
-    pid_t group = getpgid(relay->command);
+    pid_t group = getpgid(relay->command), receiver = receiver_of(relay, info);
 
+    if (!receiver) /* a parent outside our namespace */
+        return;
     if (is_queued(info)) {
-        syscall(SYS_rt_sigqueueinfo, relay->command, info->si_signo, info);
+        syscall(SYS_rt_sigqueueinfo, receiver, info->si_signo, info);
         return;
     }
     bool to_group = held->to_group || group_got(relay, info);
     if (witness_saw(&relay->outside, info))
         return;
     if (!to_group)
-        kill(relay->command, info->si_signo);
+        kill(receiver, info->si_signo);
     /* In our place it would have led the group, and making its own would have changed nothing. */
     else if (group == relay->command && getpgrp() == getpid())
         killpg(group, info->si_signo);

@@ -168,7 +168,8 @@ int folder_prepare(struct folder *folder, const char *wanted, bool replace)
         path = text_of(DEFAULT_FOLDER ".%d", number++);
     }
     if (error == -EEXIST)
-        tare_log("%s holds an earlier trace; name another folder, or give --force to replace it",
+        tare_log("%s holds an earlier trace, or the start of one; name another folder, or give "
+                 "--force to replace it",
                  path);
     else if (error && error != -ECANCELED)
         cannot_write(path, error);

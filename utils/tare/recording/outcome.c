@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "analysis/memory.h"
@@ -88,29 +89,20 @@ static void log_nothing(const struct folder *folder, char *const *command, bool 
              where, left_out ? "the kinds that were asked for" : "tare.h, OpenMP or MPI");
 }
 
-typedef ARRAY(bool) rank_set;
+/* How many processes have had each rank, in jobs of one size. */
+typedef ARRAY(uint32_t) rank_counts;
 
-static void add_rank(rank_set *traced, const char *path)
-{
-    struct trace_header header;
-
-    if (read_trace_header(path, &header) && header.rank >= 0 && header.rank < header.ranks &&
-        header.ranks <= RANKS_MAX) {
-        (void)AT(traced, header.ranks - 1);
-        *AT(traced, header.rank) = true;
-    }
-}
-
-static void log_missing_ranks(const path_list *files, const char *folder)
+/* A rank that is there less often than another is missing from one of the jobs. */
+static void log_missing_of(rank_counts traced, const char *folder)
 {
     char list[RANGES_SHOWN * sizeof ", 67108863-67108863" + sizeof "..."], *end = list;
     size_t missing = 0, ranges = 0;
-    rank_set traced = {0};
+    uint32_t jobs = 0;
 
-    EACH (file, files)
-        add_rank(&traced, *file);
+    EACH (count, &traced)
+        jobs = MAX(jobs, *count);
     for (size_t first = 0, next; first < traced.count; first = next + 1) {
-        for (next = first; next < traced.count && !traced.items[next];)
+        for (next = first; next < traced.count && traced.items[next] < jobs;)
             next++;
         missing += next - first;
         if (next == first || ranges++ >= RANGES_SHOWN)
@@ -124,7 +116,30 @@ static void log_missing_ranks(const path_list *files, const char *folder)
                  "variables and the folder %s",
                  missing > 1 ? "s" : "", list, ranges > RANGES_SHOWN ? "..." : "", traced.count,
                  folder);
-    free(traced.items);
+}
+
+static void log_missing_ranks(const path_list *files, const char *folder)
+{
+    ARRAY(rank_counts) sizes = {0};
+    struct tare_map numbers = {0};
+
+    EACH (file, files) {
+        struct trace_header header;
+        if (!read_trace_header(*file, &header) || header.rank < 0 || header.rank >= header.ranks ||
+            header.ranks > RANKS_MAX)
+            continue;
+        uint64_t *number = map_at(&numbers, header.ranks, 0);
+        *number = *number ? *number : sizes.count + 1;
+        rank_counts *traced = AT(&sizes, *number - 1);
+        (void)AT(traced, header.ranks - 1);
+        ++*AT(traced, header.rank);
+    }
+    EACH (traced, &sizes) {
+        log_missing_of(*traced, folder);
+        free(traced->items);
+    }
+    free(sizes.items);
+    tare_map_free(&numbers);
 }
 
 /* A rank of a job looks only at its own files, and never lists the folder. */
