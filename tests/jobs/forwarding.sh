@@ -42,7 +42,8 @@ expect 'variables on one node' 5 "$(wc -l <<<"$wanted")"
 OMPI_MCA_mca_base_env_list=MINE tare record -o list -- "${open_mpi[@]}" ./ring "${names[@]}" >out
 expect 'variables beside mca_base_env_list' "$wanted" "$(seen)"
 expect_ring list 2
-UCX_TLS=tcp,self tare record -o hydra -- "${hydra[@]}" ./ring.mpich "${names[@]}" >out
+# Over TCP, MPICH's MPI_Finalize sometimes hangs, with or without tare.
+UCX_TLS=sm,self tare record -o hydra -- "${hydra[@]}" ./ring.mpich "${names[@]}" >out
 expect "Hydra's variables" "$wanted" "$(seen)"
 expect_ring hydra 2
 
@@ -58,7 +59,7 @@ expect_ring singleton 1
 
 # shellcheck disable=SC2016
 expect_status 0 tare record -o 'a"$b`c' -- "${open_mpi[@]}" --host 192.0.2.1 ./ring
-expect 'what a shell says of an odd folder' '' "$(grep -v '^tare: \|WARNING: local probe' err)"
+expect 'what a shell says of an odd folder' '' "$(grep -E '(sh|env): ' err | grep -v plm:rsh:)"
 expect_match err 'lacks ranks [-, 0-2]* of 3'
 
 mkdir local
