@@ -24,7 +24,9 @@ for trace in gcc clang; do
     expect 'own regions' 1000 "$(count cell)"
     expect 'cut short' 0 "$(column '(?!omp:idle|omp:thread).*' unfinished --strict $trace)"
     tare export --format folded $trace >out
-    expect_match out '^step;omp:parallel [^;]*;omp:implicit_task [^;]*;omp:loop [^;]*;cell '
+    expect_match out '^step;omp:parallel [^;]*;omp:implicit_task [^;]*;omp:loop [^;]* [0-9]+$'
+    # Either thread may take every cell.
+    expect_match out ';omp:implicit_task [^;]*;omp:loop [^;]*;cell '
 
     # A sleep is never shorter than it was asked to be.
     [ "$(column omp:idle total_ns $trace)" -ge 1000000000 ] || fail 'the serial sleep is not idle time'
