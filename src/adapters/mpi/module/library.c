@@ -6,13 +6,15 @@
 
 struct library mpi;
 
+#ifdef OPEN_MPI
 /* A program that names a variable has its own copy, which the library then uses too. */
-static inline void *variable(void *library, const char *name)
+static void *variable(void *library, const char *name)
 {
     void *global = dlsym(RTLD_DEFAULT, name);
 
     return global ? global : dlsym(library, name);
 }
+#endif
 
 /* Each thread that attaches stores the same values. */
 bool library_attach(void *library)
