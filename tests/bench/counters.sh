@@ -1,7 +1,7 @@
 #!/bin/bash
 # Counter reads beside a bare pread loop, and beside PAPI's own component from the same source.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need_namespaces
 
 eval "options=($PAPI_OPTIONS)"

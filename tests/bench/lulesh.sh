@@ -1,7 +1,7 @@
 #!/bin/bash
 # GCC's build of LULESH 2.0, bare and traced in turns. LULESH names the folder of its source.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need g++ python3
 [ -n "${LULESH-}" ] || {
     echo "LULESH is not measured: set LULESH to the folder of LLNL's source"

@@ -1,6 +1,6 @@
 #!/bin/bash
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need mpicc mpirun
 
 build mpicc wrapping "$SOURCE"/tests/{bench/mpi,support/bench}.c -lm

@@ -1,6 +1,6 @@
 #!/bin/bash
 # shellcheck source=tests/bench/lttng.sh
-. "$SOURCE/tests/bench/lttng.sh"
+. "${SOURCE:?run this through make}/tests/bench/lttng.sh"
 need clang
 
 build clang hydro -fopenmp -Wl,--as-needed "$SOURCE"/tests/{bench/hydro,support/bench}.c -lm

@@ -1,6 +1,6 @@
 #!/bin/bash
 # shellcheck source=tests/bench/lttng.sh
-. "$SOURCE/tests/bench/lttng.sh"
+. "${SOURCE:?run this through make}/tests/bench/lttng.sh"
 need uftrace
 
 build_benchmark with-tare "$SOURCE/tests/bench/pairs.c"

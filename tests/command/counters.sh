@@ -1,7 +1,7 @@
 #!/bin/bash
 # tare list, stat and calibrate.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need jq
 need_built json
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Help, the manual with its examples, and completion.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need mandoc
 need_built components
 man=$PREFIX/share/man

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Under tare record and tare stat, a command gets the signals that it gets alone.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need python3 pgrep
 build "$CC" signals "$SOURCE/tests/command/signals.c"
 ulimit -c 0

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Odd names and values are shown safely, accepted as they are listed, and never lost in silence.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need jq babeltrace2 otf2-print
 need_built json otf2
 

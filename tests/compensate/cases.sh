@@ -2,7 +2,7 @@
 # Eight traces with what pj_compensate made of them. It starts each rank one overhead early (defect
 # 1), so that is added. The table has each state that still differs, and the defect that it is due to.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 cases=$SOURCE/tests/fixtures/compensation
 
 # times OFFSET: of each State and Link, by container.

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Runs both libFuzzer targets, for FUZZ_SECONDS each. What fails is left in the build folder.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need clang python3
 
 mkdir objects trace reader.seeds dump.seeds

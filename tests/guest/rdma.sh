@@ -1,7 +1,7 @@
 #!/bin/bash
 # The infiniband component under a real kernel, with Soft-RoCE and with the fake adapter.
 # shellcheck source=tests/guest/guest.sh disable=SC2154,SC2317
-. "$SOURCE/tests/guest/guest.sh"
+. "${SOURCE:?run this through make}/tests/guest/guest.sh"
 need ibv_rc_pingpong rdma
 build_with_papi measure "$SOURCE/tests/papi/measure.c"
 

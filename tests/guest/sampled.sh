@@ -1,7 +1,7 @@
 #!/bin/bash
 # What a slow driver does to each read mode. An emulator runs it, so only the ratios mean anything.
 # shellcheck source=tests/guest/guest.sh disable=SC2317
-. "$SOURCE/tests/guest/guest.sh"
+. "${SOURCE:?run this through make}/tests/guest/guest.sh"
 build_benchmark counters "$SOURCE/tests/bench/counters.c"
 
 slow_driver() {

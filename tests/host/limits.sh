@@ -1,7 +1,7 @@
 #!/bin/bash
 # Trouble with our own files never reaches the program, and is reported with its cause.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 
 cat >program.c <<'END'
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Names of code are looked up after the run, and are never those of other code.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need gcc
 
 make_program() {

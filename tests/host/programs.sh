@@ -1,7 +1,7 @@
 #!/bin/bash
 # Programs that leave a tool little room: small stacks, sanitizers, their own allocator and hooks.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need gcc g++ clang
 
 build gcc stack -fopenmp -finstrument-functions -Wl,-z,now "$SOURCE/tests/host/stack.c"

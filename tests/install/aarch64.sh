@@ -1,7 +1,7 @@
 #!/bin/bash
 # Cross-builds the core and its unit tests for AArch64, and runs them under qemu-user.
 # shellcheck source=tests/install/user.sh
-. "$SOURCE/tests/install/user.sh"
+. "${SOURCE:?run this through make}/tests/install/user.sh"
 # shellcheck source=utils/setup.sh
 . "$SOURCE/utils/setup.sh"
 need aarch64-linux-gnu-gcc qemu-aarch64 apt-get

@@ -1,7 +1,7 @@
 #!/bin/bash
 # What programs are written against: symbols, event names, the header and the package files.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need nm cmake clang modulecmd
 need_built fortran mpi ompt sde
 pinned=$SOURCE/tests/install/interface

@@ -1,7 +1,7 @@
 #!/bin/bash
 # From a clone, with clang, with only PAPI, hwloc and Check, and with no PAPI source.
 # shellcheck source=tests/install/user.sh
-. "$SOURCE/tests/install/user.sh"
+. "${SOURCE:?run this through make}/tests/install/user.sh"
 need git clang /usr/bin/papi_command_line
 [ -e "$SOURCE/.git" ] || skip 'the source is not a clone'
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # An ordinary user installs from the release tarball, through DESTDIR, and runs the main job.
 # shellcheck source=tests/install/user.sh
-. "$SOURCE/tests/install/user.sh"
+. "${SOURCE:?run this through make}/tests/install/user.sh"
 need_namespaces
 
 make -s -C "$BUILD" dist

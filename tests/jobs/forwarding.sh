@@ -1,7 +1,7 @@
 #!/bin/bash
 # `tare record -- mpirun` reaches other nodes through an ssh that passes on no variables.
 # shellcheck source=tests/jobs/namespaces.sh
-. "$SOURCE/tests/jobs/namespaces.sh"
+. "${SOURCE:?run this through make}/tests/jobs/namespaces.sh"
 need mpicc mpirun mpicc.mpich mpirun.mpich
 need_built mpi
 build mpicc ring "$SOURCE/tests/jobs/ring.c"

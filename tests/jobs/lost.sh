@@ -1,7 +1,7 @@
 #!/bin/bash
 # When a trace is lost, `tare record` gives the true cause, and passes on the command's status.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need_namespaces
 build "$CC" workload "$SOURCE/tests/traces/workload.c"
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Ranks that start at once agree on their folder, and runs that do never merge.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 build "$CC" workload "$SOURCE/tests/traces/workload.c"
 export SLURM_JOB_ID=1
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Under a real Slurm of two nodes, the tasks of a step make one run, and no two runs merge.
 # shellcheck source=tests/jobs/namespaces.sh
-. "$SOURCE/tests/jobs/namespaces.sh"
+. "${SOURCE:?run this through make}/tests/jobs/namespaces.sh"
 need slurmctld slurmd srun sbatch scancel pgrep python3 mpicc mpirun
 need_built mpi
 build "$CC" workload "$SOURCE/tests/traces/workload.c"

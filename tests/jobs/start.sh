@@ -1,7 +1,7 @@
 #!/bin/bash
 # A rank's start costs as many file operations in a large job as in a small one.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need strace
 build "$CC" workload "$SOURCE/tests/traces/workload.c"
 export SLURM_JOB_ID=1

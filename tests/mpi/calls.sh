@@ -1,6 +1,6 @@
 #!/bin/bash
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need mpicc mpifort mpirun jq pj_dump otf2-print babeltrace2
 need_built json otf2
 build mpicc calls "$SOURCE/tests/mpi/calls.c"

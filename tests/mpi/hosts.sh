@@ -1,7 +1,7 @@
 #!/bin/bash
 # Two ranks on two hosts made of namespaces, whose clocks are 5 s apart. They talk through TCP.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need mpicc mpirun ip jq nsenter
 need_built json
 need_namespaces

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Under each launcher, a late rank joins its own job's trace, and a second job is refused.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need mpirun mpirun.mpich
 build "$CC" workload "$SOURCE/tests/traces/workload.c"
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # One installation finds the MPI that a process has loaded, however it came, and brings none itself.
 # shellcheck source=tests/mpi/support.sh
-. "$SOURCE/tests/mpi/support.sh"
+. "${SOURCE:?run this through make}/tests/mpi/support.sh"
 need mpifort.openmpi mpifort.mpich
 /usr/bin/python3 -c 'import mpi4py' || skip 'mpi4py is not installed'
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # However an operation starts and ends, each message meets its own receive.
 # shellcheck source=tests/mpi/support.sh
-. "$SOURCE/tests/mpi/support.sh"
+. "${SOURCE:?run this through make}/tests/mpi/support.sh"
 need otf2-print
 need_built otf2
 

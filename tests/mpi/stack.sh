@@ -1,7 +1,7 @@
 #!/bin/bash
 # A traced call takes at most 1 KiB more of the program's stack.
 # shellcheck source=tests/mpi/support.sh
-. "$SOURCE/tests/mpi/support.sh"
+. "${SOURCE:?run this through make}/tests/mpi/support.sh"
 
 # The loader's first look-up of a function would hide what a wrapper takes.
 export LD_BIND_NOW=1

@@ -3,7 +3,7 @@
 # SUITES=all runs them all, SUITES_SEED picks another share, and SUITES_ONLY is a regular expression
 # for the programs to keep.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 # shellcheck source=utils/setup.sh
 . "$SOURCE/utils/setup.sh"
 need mpicc.mpich mpirun.mpich python3 xz

@@ -1,7 +1,7 @@
 #!/bin/bash
 # The wrappers leave a job alone: its untraced ranks, and its callbacks.
 # shellcheck source=tests/mpi/support.sh
-. "$SOURCE/tests/mpi/support.sh"
+. "${SOURCE:?run this through make}/tests/mpi/support.sh"
 
 for family in openmpi mpich; do
     compile $family requests "$SOURCE/tests/mpi/requests.c"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Debian's hpcc passes its own checks while traced, and each of its messages is matched.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need hpcc mpirun jq
 need_built json
 

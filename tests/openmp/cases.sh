@@ -1,7 +1,7 @@
 #!/bin/bash
 # Each case of cases.c gives its result and its events, on libgomp and on libomp.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need clang gcc
 program=$SOURCE/tests/openmp/cases.c
 export OMP_NUM_THREADS=2

@@ -1,6 +1,6 @@
 #!/bin/bash
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need clang gcc gfortran
 program=$SOURCE/tests/openmp/constructs.c
 

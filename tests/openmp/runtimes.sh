@@ -1,7 +1,7 @@
 #!/bin/bash
 # However a program comes by its OpenMP runtimes, each call reaches the one that it would untraced.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need clang gcc python3
 libgomp=$(realpath "$(gcc -print-file-name=libgomp.so.1)")
 count() { column "$1( .*)?" calls trace; }

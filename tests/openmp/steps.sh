@@ -1,7 +1,7 @@
 #!/bin/bash
 # On libgomp, the one-word steps give the events that the long forms do, in few bytes.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need gcc python3
 need_built json
 build gcc steps -fopenmp "$SOURCE/tests/openmp/steps.c"

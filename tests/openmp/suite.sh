@@ -2,7 +2,7 @@
 # GCC's own OpenMP tests, built by GCC and by clang: each that passes bare does the same traced, and
 # leaves a whole trace. SUITES=all runs them all, and SUITES_SEED picks another share.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need gcc g++ gfortran clang clang++ python3 xz
 need_built json ompt
 archive=$(compgen -G '/usr/src/gcc-12/gcc-12*.tar.xz') || skip 'gcc-12-source is not installed'

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Debian's GraphicsMagick gives the same picture traced and untraced.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need gm
 export OMP_NUM_THREADS=2
 

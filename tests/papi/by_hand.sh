@@ -1,7 +1,7 @@
 #!/bin/bash
 # The components, copied into a PAPI tree by hand as their READMEs say.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 
 mkdir papi
 if [ -d "$PAPI_SOURCE" ]; then

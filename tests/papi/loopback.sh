@@ -1,7 +1,7 @@
 #!/bin/bash
 # A known transfer in a fresh network namespace, in each read mode and through each front end.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need ip
 need_namespaces
 build_with_papi counters "$SOURCE/tests/examples/counters.c"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Debian's unmodified PAPI, with the preloaded provider.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need /usr/bin/papi_command_line ip
 need_built components
 need_namespaces

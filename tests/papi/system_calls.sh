@@ -1,6 +1,6 @@
 #!/bin/bash
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need strace
 build_with_papi measure "$SOURCE/tests/papi/measure.c"
 build_with_papi counters "$SOURCE/tests/examples/counters.c"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # PAPI's own programs and its high-level API, on the real sysfs and on a fixture adapter.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need jq /usr/bin/papi_command_line
 build_with_papi measure "$SOURCE/tests/papi/measure.c"
 build_with_papi high_level "$SOURCE/tests/papi/high_level.c"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Regions from C++, Fortran, -finstrument-functions and PerfFlowAspect's woven calls.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need "$CXX" "$FC"
 need_built fortran
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # TARE_REPORT, and the life of a program from its constructors to its exit.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need strace nm
 build "$CC" life "$SOURCE/tests/regions/life.c"
 

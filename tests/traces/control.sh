@@ -1,7 +1,7 @@
 #!/bin/bash
 # Switching and thinning a recording, and watching it in a real terminal.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need tmux jq setpriv
 need_built json
 build "$CC" workload "$SOURCE/tests/traces/workload.c"

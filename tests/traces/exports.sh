@@ -1,7 +1,7 @@
 #!/bin/bash
 # Each export, read back by a program that we did not write.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need python3 jq npm pj_dump otf2-print babeltrace2
 need_built json otf2
 build "$CC" workload "$SOURCE/tests/traces/workload.c"

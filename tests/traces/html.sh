@@ -1,7 +1,7 @@
 #!/bin/bash
 # The page, in headless Chromium.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need chromium
 need_built json
 build "$CC" workload "$SOURCE/tests/traces/workload.c"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Recording: crashes, full disks, caps, reruns and sampled counters.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need jq
 need_built components json
 need_namespaces

@@ -1,7 +1,7 @@
 #!/bin/bash
 # A trace of each released format version opens whole. Never replace these files: add new ones.
 # shellcheck source=tests/support/script.sh
-. "$SOURCE/tests/support/script.sh"
+. "${SOURCE:?run this through make}/tests/support/script.sh"
 need jq
 need_built json
 
