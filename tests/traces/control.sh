@@ -32,8 +32,10 @@ tare ctl trace pause user
 probe unseen
 tare ctl trace resume user
 if [ "$(id -u)" = 0 ]; then
+    # The installation may be in a folder that only root can enter.
+    cp "$PREFIX"/bin/tare "$PREFIX"/lib/lib*.so.* .
     chmod -R a+rwX .
-    expect_status 1 setpriv --reuid 65534 tare ctl trace pause
+    expect_status 1 setpriv --reuid 65534 env LD_LIBRARY_PATH="$PWD" ./tare ctl trace pause
     expect_match err 'only the owner'
 fi
 
