@@ -20,7 +20,7 @@ struct message {
     int32_t sender, receiver, tag;
     uint8_t flags;  /* of the send, and REQUEST_CANCELLED */
     bool taken;     /* by a receive; `received` is still unknown if that was freed */
-    bool uncertain; /* which one took it, as when threads race for one envelope */
+    bool uncertain; /* that receive may have taken an earlier one, as when threads race */
     struct message_point sent, send_done, posted, received, probed;
 };
 

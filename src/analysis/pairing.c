@@ -35,9 +35,6 @@ static void count_ends(struct pairing *pairing, const struct exchange *exchange)
             continue;
         struct channel *channel = AT(&pairing->channels, receipt->channel);
         channel->spare = (int64_t)((uint64_t)channel->spare - 1 - receipt->skipped);
-        channel->has_many_threads |=
-            channel->thread && channel->thread != receipt->posted.thread + 1;
-        channel->thread = receipt->posted.thread + 1;
     }
 }
 
@@ -79,6 +76,18 @@ static uint32_t resolve_wildcards(struct pairing *pairing, const struct exchange
     return number;
 }
 
+/* Whether MPI may have served this receipt before one that another thread had posted earlier. */
+static bool may_overtake(struct channel *channel, const struct receipt *receipt)
+{
+    int64_t end = receipt->received.known ? receipt->received.time : INT64_MAX;
+
+    if (receipt->posted.thread != channel->thread)
+        channel->others_end = channel->end;
+    channel->thread = receipt->posted.thread;
+    channel->end = end > channel->end ? end : channel->end;
+    return receipt->posted.call < channel->others_end;
+}
+
 static void pair(struct pairing *pairing, struct exchange *exchange, struct receipt *receipt)
 {
     uint32_t number = receipt->channel;
@@ -90,6 +99,7 @@ static void pair(struct pairing *pairing, struct exchange *exchange, struct rece
     }
     channel->receives += receipt->skipped;
     struct message *message = next_send(pairing, exchange, number);
+    bool uncertain = may_overtake(channel, receipt) || number != receipt->channel;
     channel->receives++;
     if (!message && !receipt->received.known)
         return;
@@ -104,7 +114,7 @@ static void pair(struct pairing *pairing, struct exchange *exchange, struct rece
     message->posted = receipt->posted;
     message->received = receipt->received;
     message->taken = true;
-    message->uncertain = channel->has_many_threads || number != receipt->channel;
+    message->uncertain = uncertain;
     if (receipt->probe) {
         pairing->receipts.items[receipt->probe - 1].matched = receipt->matched;
         message->probed = pairing->receipts.items[receipt->probe - 1].posted;

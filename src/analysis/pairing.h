@@ -11,10 +11,10 @@ struct channel {
     uint32_t sibling; /* index + 1 of another with this communicator and receiver */
     uint64_t skipped_sends, skipped_receives; /* since the last that was recorded */
     uint64_t sends, receives;
-    int64_t spare;   /* sends for which no receive names this envelope */
-    uint32_t probe;  /* index + 1 */
-    uint32_t thread; /* index + 1 of one that receives */
-    bool has_many_threads;
+    int64_t spare;           /* sends for which no receive names this envelope */
+    uint32_t probe;          /* index + 1 */
+    uint32_t thread;         /* of the latest receipt that was paired */
+    int64_t end, others_end; /* by when those have ended: all, and all of other threads */
 };
 
 struct send {

@@ -94,6 +94,46 @@ TEST(a_node_is_aligned_through_another)
     expect_aligned(2, 80e-6, 10 * LATENCY);
 }
 
+TEST(threads_that_take_turns_on_an_envelope_align_nodes)
+{
+    struct node a = open_node(0, 2, 0, 0), b = open_node(1, 2, SECOND, 0);
+
+    for (int i = 1; i <= ROUNDS; i++) {
+        uint64_t time = (uint64_t)(i * SECOND);
+        put_send(a.process, time, time + 10, b.rank, 0, 8, 0);
+        put_receive_on(b.process, i % 2, time, time + LATENCY, a.rank, 0);
+        pass(b, a, i * SECOND + 2 * LATENCY);
+    }
+    close_node(a);
+    close_node(b);
+    expect_aligned(1, 0, 2 * LATENCY);
+}
+
+/* The thread that calls second takes the first message, and ends long before the second is sent. */
+TEST(threads_that_race_for_an_envelope_move_no_clock)
+{
+    struct node a = open_node(0, 2, 0, 0), b = open_node(1, 2, SECOND, 0);
+    uint64_t first = (uint64_t)((ROUNDS + 0.2) * SECOND),
+             second = (uint64_t)((ROUNDS + 0.4) * SECOND);
+    struct exchange messages = {0};
+    struct trace *trace;
+
+    for (int i = 1; i <= ROUNDS; i++)
+        exchange(a, b, i * SECOND);
+    put_send(a.process, first, first + 10, b.rank, 1, 8, 0);
+    put_send(a.process, second, second + 10, b.rank, 1, 8, 0);
+    put_receive_on(b.process, 0, first, second + LATENCY, a.rank, 1);
+    put_receive_on(b.process, 1, first + 10, first + LATENCY, a.rank, 1);
+    close_node(a);
+    close_node(b);
+    ck_assert_int_eq(trace_open("trace", &trace), 0);
+    ck_assert_int_eq(exchange_read(&messages, trace), 0);
+    ck_assert_int_le(llabs(trace->processes.items[1].start - trace->processes.items[0].start),
+                     LATENCY);
+    exchange_free(&messages);
+    trace_close(trace);
+}
+
 TEST(barriers_alone_align_nodes)
 {
     struct node nodes[] = {open_node(0, 2, 0, 0), open_node(1, 2, SECOND, 30e-6)};

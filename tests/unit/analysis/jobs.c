@@ -8,9 +8,11 @@ struct test_process *open_rank(int rank, int ranks, uint64_t clock_domain)
         "trace", (struct trace_header){.rank = rank, .ranks = ranks, .clock_domain = clock_domain});
 }
 
-static void begin_call(struct test_process *process, uint64_t time, const char *name)
+static void begin_call(struct test_process *process, unsigned thread, uint64_t time,
+                       const char *name)
 {
-    tare_stream_begin(test_stream(process, 0), time, test_define(process, name, KIND_MPI, 0, ""));
+    tare_stream_begin(test_stream(process, thread), time,
+                      test_define(process, name, KIND_MPI, 0, ""));
 }
 
 static void end_call(struct test_process *process, uint64_t time, unsigned flags, uint32_t request)
@@ -22,27 +24,33 @@ static void end_call(struct test_process *process, uint64_t time, unsigned flags
 void put_send(struct test_process *process, uint64_t begin, uint64_t end, int peer, int tag,
               uint64_t bytes, unsigned flags)
 {
-    begin_call(process, begin, "MPI_Send");
+    begin_call(process, 0, begin, "MPI_Send");
     PUT_RECORD(process, 0, begin, TRACE_MPI_SEND, REQUEST_BLOCKING | flags,
                (struct trace_message){1, {1, peer, tag}, bytes});
     end_call(process, end, 0, 1);
 }
 
+void put_receive_on(struct test_process *process, unsigned thread, uint64_t begin, uint64_t end,
+                    int peer, int tag)
+{
+    begin_call(process, thread, begin, "MPI_Recv");
+    PUT_RECORD(process, thread, begin, TRACE_MPI_POST, REQUEST_BLOCKING,
+               (struct trace_message){1, {1, TRACE_MPI_ANY, TRACE_MPI_ANY}, 0});
+    PUT_RECORD(process, thread, end, TRACE_MPI_RECEIVE, REQUEST_BLOCKING,
+               (struct trace_message){1, {1, peer, tag}, 8});
+    tare_stream_end(test_stream(process, thread), end, 0);
+}
+
 void put_receive(struct test_process *process, uint64_t begin, uint64_t end, int peer, int tag)
 {
-    begin_call(process, begin, "MPI_Recv");
-    PUT_RECORD(process, 0, begin, TRACE_MPI_POST, REQUEST_BLOCKING,
-               (struct trace_message){1, {1, TRACE_MPI_ANY, TRACE_MPI_ANY}, 0});
-    PUT_RECORD(process, 0, end, TRACE_MPI_RECEIVE, REQUEST_BLOCKING,
-               (struct trace_message){1, {1, peer, tag}, 8});
-    tare_stream_end(test_stream(process, 0), end, 0);
+    put_receive_on(process, 0, begin, end, peer, tag);
 }
 
 void put_barrier(struct test_process *process, uint64_t begin, uint64_t end, uint32_t sequence)
 {
     const struct trace_header *header = test_file(process)->header;
 
-    begin_call(process, begin, "MPI_Barrier");
+    begin_call(process, 0, begin, "MPI_Barrier");
     PUT_RECORD(process, 0, begin, TRACE_MPI_COLLECTIVE, REQUEST_BLOCKING,
                (struct trace_collective){sequence,
                                          {1, header->rank, header->ranks},

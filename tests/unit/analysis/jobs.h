@@ -11,6 +11,8 @@ struct test_process *open_rank(int rank, int ranks, uint64_t clock_domain);
 void put_send(struct test_process *process, uint64_t begin, uint64_t end, int peer, int tag,
               uint64_t bytes, unsigned flags);
 void put_receive(struct test_process *process, uint64_t begin, uint64_t end, int peer, int tag);
+void put_receive_on(struct test_process *process, unsigned thread, uint64_t begin, uint64_t end,
+                    int peer, int tag);
 void put_barrier(struct test_process *process, uint64_t begin, uint64_t end, uint32_t sequence);
 
 #define PUT_RECORD(process, thread, time, type, flags, ...)                                        \
