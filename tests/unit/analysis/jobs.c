@@ -35,9 +35,9 @@ void put_receive_on(struct test_process *process, unsigned thread, uint64_t begi
 {
     begin_call(process, thread, begin, "MPI_Recv");
     PUT_RECORD(process, thread, begin, TRACE_MPI_POST, REQUEST_BLOCKING,
-               (struct trace_message){1, {1, TRACE_MPI_ANY, TRACE_MPI_ANY}, 0});
+               (struct trace_message){1 + thread, {1, TRACE_MPI_ANY, TRACE_MPI_ANY}, 0});
     PUT_RECORD(process, thread, end, TRACE_MPI_RECEIVE, REQUEST_BLOCKING,
-               (struct trace_message){1, {1, peer, tag}, 8});
+               (struct trace_message){1 + thread, {1, peer, tag}, 8});
     tare_stream_end(test_stream(process, thread), end, 0);
 }
 
