@@ -1,5 +1,7 @@
 #include "analysis/pairing.h"
 
+#include <sys/param.h>
+
 uint32_t pairing_channel(struct pairing *pairing, struct trace_envelope envelope, int32_t sender,
                          int32_t receiver)
 {
@@ -84,7 +86,7 @@ static bool may_overtake(struct channel *channel, const struct receipt *receipt)
     if (receipt->posted.thread != channel->thread)
         channel->others_end = channel->end;
     channel->thread = receipt->posted.thread;
-    channel->end = end > channel->end ? end : channel->end;
+    channel->end = MAX(channel->end, end);
     return receipt->posted.call < channel->others_end;
 }
 
