@@ -1,8 +1,8 @@
 # Each folder's local.mk names its sources, commands, tests, benchmarks and manual pages.
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src/include -I$(srcdir)/src -I$(srcdir)/tests \
-	-DTARE_LIBDIR='"$(libdir)"' $(HWLOC_CFLAGS) $(MNL_CFLAGS) $(YAJL_CFLAGS) $(DW_CFLAGS) \
-	$(OTF2_CFLAGS) $(PAPI_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src/include -I$(srcdir)/src -I$(srcdir)/components \
+	-I$(srcdir)/tests -DTARE_LIBDIR='"$(libdir)"' $(HWLOC_CFLAGS) $(MNL_CFLAGS) $(YAJL_CFLAGS) \
+	$(DW_CFLAGS) $(OTF2_CFLAGS) $(PAPI_CFLAGS)
 # A probe reads back what was just stored word by word, on which a vector load would stall.
 AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra $(WERROR) -fno-semantic-interposition \
 	-fno-tree-vectorize
@@ -81,7 +81,7 @@ bench: install
 
 include components/local.mk
 include src/base/local.mk
-include src/counters/local.mk
+include components/counters/local.mk
 include src/symbols/local.mk
 include src/timing/local.mk
 include src/format/local.mk

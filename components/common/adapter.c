@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "extras.h"
 
@@ -18,11 +19,17 @@
 struct binding {
     struct tare_set *set;
     struct binding *next;
-    int papi_codes[TARE_SET_MAX]; /* by slot; 0 if it is free */
+    bool running, high_level; /* other threads read them */
+    int papi_codes[];         /* by slot; 0 if it is free */
 };
 
 /* PAPI installs one handler for the timer, that of whichever component asks first. */
 static unsigned long long components_by_index;
+
+static int capacity_of(const struct component *component)
+{
+    return component->vector->cmp_info.num_mpx_cntrs;
+}
 
 static int papi_error(int error)
 {
@@ -83,12 +90,16 @@ int adapter_init_component(struct component *component, int index)
 
     adapter_shutdown_component(component); /* the child of a fork comes here without one */
     int count = load(component, info->disabled_reason, sizeof info->disabled_reason);
+    component->first_listed = -1;
     info->CmpIdx = index;
     info->num_native_events = count > 0 ? count : 0;
     info->disabled = count < 0 ? PAPI_ENOSUPP : PAPI_OK;
     info->initialized = count >= 0;
-    if (component->source)
+    if (component->source) {
         snprintf(info->description, sizeof info->description, "%s", component->source->description);
+        /* Room for all events, but PAPI's cost for each set grows with it. */
+        info->num_mpx_cntrs = MIN(MAX(count, TARE_SET_MAX), component->source->set_max);
+    }
     if (index < 64)
         components_by_index |= 1ULL << index;
     return info->disabled;
@@ -107,23 +118,28 @@ int adapter_shutdown_component(struct component *component)
     return PAPI_OK;
 }
 
+static void recount(struct component *component)
+{
+    int count = 0;
+
+    for (int code = component->first_listed; code >= 0; code = component->source->next(code))
+        count++;
+    component->vector->cmp_info.num_native_events = count;
+}
+
 int adapter_enumerate(struct component *component, unsigned *code, int modifier)
 {
-    const struct tare_source *source = component->source;
-
     if (modifier != PAPI_ENUM_FIRST && modifier != PAPI_ENUM_EVENTS)
         return PAPI_ENOEVNT;
-    int next = source->next(modifier == PAPI_ENUM_FIRST ? -1 : (int)*code);
-    if (next < 0)
-        return papi_error(next);
-    if (modifier == PAPI_ENUM_FIRST) {
-        int count = 0;
-        for (int each = next; each >= 0; each = source->next(each))
-            count++;
-        component->vector->cmp_info.num_native_events = count;
-    }
-    *code = next;
-    return PAPI_OK;
+    int next = component->source->next(modifier == PAPI_ENUM_FIRST ? -1 : (int)*code);
+    if (modifier == PAPI_ENUM_FIRST)
+        component->first_listed = next;
+    /* At the end too, since an add on the way may have taken a port's events off the list. */
+    if (modifier == PAPI_ENUM_FIRST || (next < 0 && component->first_listed >= 0))
+        recount(component);
+    if (next >= 0)
+        *code = next;
+    return papi_error(next);
 }
 
 int adapter_name_to_code(struct component *component, const char *name, unsigned *code)
@@ -176,7 +192,7 @@ static struct binding *bind_new_set(struct component *component)
         if (__atomic_compare_exchange_n(&binding->set, &(struct tare_set *){NULL}, set, false,
                                         __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
             return binding;
-    binding = set ? calloc(1, sizeof *binding) : NULL;
+    binding = set ? calloc(1, sizeof *binding + capacity_of(component) * sizeof(int)) : NULL;
     if (!binding) {
         component->source->destroy(set);
         return NULL;
@@ -194,31 +210,55 @@ static void unbind(struct control *control)
 
     control->binding = NULL;
     control->component->source->destroy(binding->set);
-    memset(binding->papi_codes, 0, sizeof binding->papi_codes);
+    memset(binding->papi_codes, 0, capacity_of(control->component) * sizeof(int));
+    __atomic_store_n(&binding->high_level, false, __ATOMIC_RELAXED);
     __atomic_store_n(&binding->set, NULL, __ATOMIC_RELEASE);
 }
 
 /* When PAPI removes an event it moves the last one into the hole, without its ni_papi_code and
  * without mapping positions anew. So an event keeps its position, and gets its code back here. */
-static void drop_removed(const struct tare_source *source, struct binding *binding,
+static void drop_removed(const struct component *component, struct binding *binding,
                          NativeInfo_t *events, int count)
 {
-    bool kept[TARE_SET_MAX] = {false};
+    bool kept[capacity_of(component)];
 
+    memset(kept, false, sizeof kept);
     for (NativeInfo_t *event = events; event < events + count; event++) {
         if (event->ni_position >= 0) {
             kept[event->ni_position] = true;
             event->ni_papi_code = binding->papi_codes[event->ni_position];
         }
     }
-    for (int slot = 0; slot < TARE_SET_MAX; slot++) {
+    for (int slot = 0; slot < capacity_of(component); slot++) {
         if (binding->papi_codes[slot] && !kept[slot]) {
-            source->remove(binding->set, slot);
+            component->source->remove(binding->set, slot);
             binding->papi_codes[slot] = 0;
         }
     }
 }
 
+/* The high-level API discards all its output at the first error, so its sets hold a failing file's
+ * value. It shows itself only once a thread's sets are running; while any are, the sets that other
+ * threads are setting up are taken to be its too. */
+static bool has_high_level_set(const struct component *component)
+{
+    const struct binding *binding = __atomic_load_n(&component->bindings, __ATOMIC_ACQUIRE);
+
+    for (; binding; binding = binding->next)
+        if (__atomic_load_n(&binding->high_level, __ATOMIC_RELAXED) &&
+            __atomic_load_n(&binding->running, __ATOMIC_RELAXED))
+            return true;
+    return false;
+}
+
+static void note_high_level_set(const struct control *control)
+{
+    __atomic_store_n(&control->binding->high_level, true, __ATOMIC_RELAXED);
+    if (control->component->source->hold)
+        control->component->source->hold(control->binding->set);
+}
+
+/* Each new event's file is opened here, by `add`; see counters/native_event.h. */
 int adapter_update_control_state(hwd_control_state_t *state, NativeInfo_t *events, int count,
                                  hwd_context_t *context)
 {
@@ -233,7 +273,9 @@ int adapter_update_control_state(hwd_control_state_t *state, NativeInfo_t *event
     if (!control->binding && !(control->binding = bind_new_set(control->component)))
         return PAPI_ENOMEM;
     const struct tare_source *source = control->component->source;
-    drop_removed(source, control->binding, events, count);
+    if (source->hold && has_high_level_set(control->component))
+        source->hold(control->binding->set);
+    drop_removed(control->component, control->binding, events, count);
     for (NativeInfo_t *event = events; event < events + count; event++) {
         if (event->ni_position >= 0)
             continue;
@@ -251,6 +293,7 @@ int adapter_start(hwd_context_t *context, hwd_control_state_t *state)
     const struct control *control = state;
 
     (void)context;
+    __atomic_store_n(&control->binding->running, true, __ATOMIC_RELAXED);
     return papi_error(control->component->source->start(control->binding->set));
 }
 
@@ -259,8 +302,10 @@ int adapter_read(hwd_context_t *context, hwd_control_state_t *state, long long *
     const struct control *control = state;
 
     (void)context, (void)flags;
-    return papi_error(
-        control->component->source->read(control->binding->set, (const long long **)values));
+    if (_papi_hl_events_running)
+        note_high_level_set(control);
+    return control->component->source->read_or(control->binding->set, (const long long **)values,
+                                               PAPI_ESYS);
 }
 
 int adapter_reset(hwd_context_t *context, hwd_control_state_t *state)
@@ -276,6 +321,7 @@ int adapter_stop(hwd_context_t *context, hwd_control_state_t *state)
     const struct control *control = state;
 
     (void)context;
+    __atomic_store_n(&control->binding->running, false, __ATOMIC_RELAXED);
     control->component->source->stop(control->binding->set);
     return PAPI_OK;
 }

@@ -14,6 +14,7 @@ struct component {
     papi_vector_t *vector;
     const struct tare_source *source;
     struct binding *bindings; /* its sets, some of which PAPI never releases */
+    int first_listed;
 };
 
 struct control {

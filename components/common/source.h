@@ -11,8 +11,7 @@
 
 enum {
     TARE_EVENT_NAME_MAX = 127, /* bytes, with the "source:::" prefix */
-    TARE_SET_MAX = 1024,       /* events in one set */
-    TARE_PROBE_MAX = 1024,     /* counting more would slow every program's start */
+    TARE_SET_MAX = 1024,       /* events that a set of any source can hold */
 };
 
 /* The value of an event's ":status". */
@@ -28,8 +27,9 @@ struct tare_event_info {
     char name[TARE_EVENT_NAME_MAX + 1]; /* without the prefix */
     char unit[32];
     char description[512];
-    bool gauge;  /* reads as its present value, not as a rise */
-    bool mirror; /* other events already count it (a sub-zone, a copy): leave it out of totals */
+    bool gauge;       /* reads as its present value, not as a rise */
+    bool mirror;      /* a sub-zone or a copy: a total prefers any other event of its extent */
+    bool power_meter; /* a gauge in uW with no energy counter beside it; once padding */
     unsigned poll_ms; /* if not 0, it wraps, and must be read this often to see each wrap */
 };
 
@@ -42,8 +42,7 @@ struct tare_source {
     const char *name;
     const char *description;
 
-    /* How many events there are, up to TARE_PROBE_MAX; or -ENODEV and a reason. Opens no counter.
-     */
+    /* How many events are listed; or -ENODEV and a reason. */
     int (*probe)(char *reason, size_t size);
 
     /* An event's code is zero or more, and stable until `shutdown`. All four are thread-safe. */
@@ -77,6 +76,22 @@ struct tare_source {
 
     /* Forgets the events. Sets that are still alive go on working. */
     void (*shutdown)(void);
+
+    int set_max; /* events in one set */
+
+    /* As `read`, but on an error it sets errno and returns `failure`. The PAPI adapter ends in a
+     * jump to it, which spares a return after the system calls. */
+    int (*read_or)(struct tare_set *set, const long long **values, int failure);
+
+    /* From now on, a file that starts to fail is logged and flagged, and is no error. Safe in a
+     * signal handler. NULL in a source without files. */
+    void (*hold)(struct tare_set *set);
+
+    /* What an event of bytes or energy counts, so that a total can count each thing once: lines
+     * such as "tx/net/eth0/bond0" or "energy/cpu/0", from malloc. Two events overlap if a line of
+     * one is a line of the other, or a path below it. NULL if the event belongs in no total, and in
+     * a source that has no such events. */
+    char *(*extent)(int code);
 };
 
 extern const struct tare_source tare_infiniband_source, tare_sysfs_source, tare_timing_source;

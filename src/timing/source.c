@@ -34,7 +34,7 @@ static int probe(char *reason, size_t size)
     int count = 0;
 
     (void)reason, (void)size;
-    for (int code = -1; count < TARE_PROBE_MAX && (code = timing_event_next(code)) >= 0;)
+    for (int code = -1; (code = timing_event_next(code)) >= 0;)
         count++;
     return count;
 }
@@ -173,6 +173,15 @@ static int read_set(struct tare_set *set, const long long **values)
     return update_all(set, false);
 }
 
+static int read_or(struct tare_set *set, const long long **values, int failure)
+{
+    int error = read_set(set, values);
+
+    if (error)
+        errno = -error;
+    return error ? failure : 0;
+}
+
 static int reset(struct tare_set *set)
 {
     return update_all(set, true);
@@ -228,4 +237,6 @@ const struct tare_source tare_timing_source = {
     .read_fresh = read_set,
     .status = status,
     .shutdown = shutdown,
+    .set_max = TARE_SET_MAX,
+    .read_or = read_or,
 };

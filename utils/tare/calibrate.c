@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 #include <tare.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 enum {
     ROUNDS = 9,
     MODES = 3,
+    ROUND_NS = 500000,
     COPY_MAX = 64 << 20
 };
 
@@ -27,8 +29,8 @@ static int by_value(const void *a, const void *b)
     return COMPARE(*(const double *)a, *(const double *)b);
 }
 
-/* The median ns of one repetition, in rounds that last long enough for the clock. */
-static double time_of(void (*repeat)(void *argument, long times), void *argument)
+/* The median ns of one repetition, in rounds of at least `round_ns`. */
+static double time_of(void (*repeat)(void *argument, long times), void *argument, uint64_t round_ns)
 {
     double rounds[ROUNDS];
     long times = 1;
@@ -40,7 +42,7 @@ static double time_of(void (*repeat)(void *argument, long times), void *argument
         uint64_t elapsed = clock_ns(CLOCK_MONOTONIC) - start;
         if (round >= 0)
             rounds[round++] = (double)elapsed / (double)times;
-        else if (elapsed < MS / 2)
+        else if (elapsed < round_ns)
             times *= 2;
         else
             round++;
@@ -55,20 +57,23 @@ static void repeat_reads(void *watch, long times)
         watch_read(watch, false);
 }
 
-static int time_reads(struct page *page, const char *name, const event_list *events, double *costs)
+/* A glob's event that has gone meanwhile gets no row. */
+static int time_reads(struct page *page, const char *name, const event_list *events,
+                      uint64_t round_ns, double *costs)
 {
-    int error = 0;
-
-    for (int mode = 0; mode < MODES && !error; mode++) {
+    for (int mode = 0; mode < MODES; mode++) {
         struct watch watch = {0};
         setenv("TARE_READ", modes[mode], 1);
-        if (!(error = watch_start(&watch, events, events->items->source ? 0 : getpid())))
-            costs[mode] = time_of(repeat_reads, &watch);
+        int error = watch_start(&watch, events, events->items->source ? 0 : getpid());
+        bool readable = !error && watch.readings.count;
+        if (readable)
+            costs[mode] = time_of(repeat_reads, &watch, round_ns);
         watch_end(&watch);
+        if (!readable)
+            return events->count == 1 && events->items->glob ? 0 : error;
     }
-    if (!error)
-        ROW(page, WORDS(name), FIGURE(costs[0]), FIGURE(costs[1]), FIGURE(costs[2]));
-    return error;
+    ROW(page, WORDS(name), FIGURE(costs[0]), FIGURE(costs[1]), FIGURE(costs[2]));
+    return 0;
 }
 
 static int calibrate_reads(struct page *page, const event_list *events)
@@ -83,16 +88,19 @@ static int calibrate_reads(struct page *page, const event_list *events)
     enum {
         NOTICEABLE_NS = 50000
     };
+    /* The rounds of many events are shorter, so that all take about a second. */
+    uint64_t round_ns = MAX(ROUND_NS * 32 / MAX(events->count, 32), 10000);
     double costs[MODES] = {0};
     int error = 0;
 
     table_begin(page, "reads", "One read", columns);
     EACH (event, events)
-        error = error ? error : time_reads(page, event->name, &(event_list){event, 1, 1}, costs);
+        error = error ? error
+                      : time_reads(page, event->name, &(event_list){event, 1, 1}, round_ns, costs);
     if (!error && events->count > 1)
-        error = time_reads(page, "all together", events, costs);
+        error = time_reads(page, "all together", events, ROUND_NS, costs);
     table_end(page);
-    if (error || !events->count)
+    if (error || !costs[0])
         return error;
     int best = costs[1] < 0.8 * costs[0];
     best = costs[best] > NOTICEABLE_NS ? 2 : best;
@@ -151,7 +159,7 @@ static void calibrate_probes(struct page *page)
 
     table_begin(page, "probes", "One traced event", columns);
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        double cost = time_of(repeat_probes, &kinds[i].type) / kinds[i].events;
+        double cost = time_of(repeat_probes, &kinds[i].type, ROUND_NS) / kinds[i].events;
         ROW(page, WORDS(kinds[i].name), FIGURE(cost), FIGURE(cost / 1e9));
     }
     table_end(page);
@@ -183,7 +191,7 @@ static int calibrate_copies(struct page *page, const char *path)
                         .to = NEW(char, COPY_MAX)};
     table_begin(page, "copies", "Copying a message", columns);
     for (copy.size = 1; copy.size <= COPY_MAX; copy.size *= 4) {
-        double cost = time_of(repeat_copies, &copy);
+        double cost = time_of(repeat_copies, &copy, ROUND_NS);
         ROW(page, FIGURE(copy.size), FIGURE(cost));
         if (path)
             fprintf(file.file, "%zu %.12f\n", copy.size, cost / 1e9);

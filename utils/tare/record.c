@@ -103,6 +103,7 @@ static int parse(int argc, char **argv, struct request *request)
         misused("give a command after --");
     if (request->folder && !*request->folder)
         misused("the folder's name is empty");
+    events_add_energy(&request->events);
     return error;
 }
 
@@ -134,6 +135,8 @@ static int sample_until_end(const struct request *request, const char *folder, s
 
     give_up_input_and_output();
     allow_many_descriptors();
+    if (request->events.count)
+        watch_without_sampler();
     if (request->events.count && samples_open(&samples, folder, &request->events, child->pid)) {
         child_cancel(child);
         return -ECANCELED;

@@ -69,7 +69,7 @@ static void show(struct counting *counting, const char *heading, uint64_t now)
 static uint64_t read_now(struct counting *counting)
 {
     watch_read(&counting->watch, true);
-    return clock_ns(CLOCK_MONOTONIC) - counting->start;
+    return counting->watch.read_ns - counting->start;
 }
 
 static void count(struct counting *counting, struct child *child)
@@ -108,6 +108,7 @@ static int measure(struct counting *counting, const event_list *events, char **c
     if (child_prepare(&child, command))
         return 1;
     allow_many_descriptors();
+    watch_without_sampler();
     int error = watch_start(&counting->watch, events, child.pid);
     counting->page.out = command[0] && !path ? stderr : stdout;
     if (!error && path && strcmp(path, "-") != 0 && !(counting->page.out = fopen(path, "we")))
@@ -116,8 +117,9 @@ static int measure(struct counting *counting, const event_list *events, char **c
         child_cancel(&child);
         return 1;
     }
+    counting->hide_idle &= counting->watch.readings.count > SCREENFUL;
     counting->previous = NEW(long long, events->count);
-    counting->start = clock_ns(CLOCK_MONOTONIC);
+    counting->start = counting->watch.read_ns;
     child_release(&child);
     count(counting, &child);
     error = stream_finish(counting->page.out, path ? path : "the totals");
@@ -147,8 +149,9 @@ static int run(int argc, char **argv)
     if (!error && !events.count) {
         error = events_find(&events, "timing:::clock:wall_ns");
         events_find_default(&events);
-        counting.hide_idle = counting.page.format == TABLE_TEXT && events.count > SCREENFUL;
+        counting.hide_idle = counting.page.format == TABLE_TEXT;
     }
+    events_add_energy(&events);
     int status = error ? 1 : measure(&counting, &events, argv + optind, path);
     watch_end(&counting.watch);
     free(events.items);

@@ -24,7 +24,16 @@ struct event {
 
 static const struct tare_source *const sources[] = {&tare_infiniband_source, &tare_sysfs_source,
                                                     &tare_timing_source};
-static papi_handle_t library;
+
+/* A copy of libsde, and our handle in it. */
+struct registry {
+    papi_sde_fptr_struct_t functions;
+    papi_handle_t library;
+};
+
+static struct registry linked = {.functions = {.init = papi_sde_init,
+                                               .register_counter_cb = papi_sde_register_counter_cb,
+                                               .describe_counter = papi_sde_describe_counter}};
 static pthread_key_t thread_key;
 
 /* By event: the thread's set of that one event, or 0 if it could not be added. */
@@ -74,7 +83,8 @@ static long long read_event(void *argument)
     return values[0];
 }
 
-static void offer(const struct tare_source *source, const char *name, int code, bool late)
+static void offer(const struct registry *registry, const struct tare_source *source,
+                  const char *name, int code, bool late)
 {
     struct tare_event_info info = {.size = sizeof info};
     char full[2 * sizeof info.name], about[sizeof info.description + sizeof info.unit + 8];
@@ -88,16 +98,16 @@ static void offer(const struct tare_source *source, const char *name, int code, 
     struct event *event = malloc(sizeof *event + strlen(name) + 1);
     if (!event)
         return;
-    *event = (struct event){source, late && papi_sde_get_counter_handle(library, full)};
+    *event = (struct event){source, late && papi_sde_get_counter_handle(linked.library, full)};
     strcpy(event->name, name);
-    papi_sde_register_counter_cb(library, full, PAPI_SDE_RO | PAPI_SDE_INSTANT, PAPI_SDE_long_long,
-                                 read_event, event);
-    papi_sde_describe_counter(library, full, about);
+    registry->functions.register_counter_cb(registry->library, full, PAPI_SDE_RO | PAPI_SDE_INSTANT,
+                                            PAPI_SDE_long_long, read_event, event);
+    registry->functions.describe_counter(registry->library, full, about);
 }
 
 /* SDE never says what a program asks for, so events that are not listed must be named in advance.
  */
-static void offer_named(const char *list)
+static void offer_named(const struct registry *registry, const char *list)
 {
     char name[TARE_EVENT_NAME_MAX + 1];
 
@@ -113,35 +123,44 @@ static void offer_named(const char *list)
             if (code < 0)
                 sources[i]->explain(name);
             else
-                offer(sources[i], name, code, false);
+                offer(registry, sources[i], name, code, false);
         }
     }
 }
 
 static void offer_region(int code)
 {
-    offer(&tare_timing_source, NULL, code, true);
+    offer(&linked, &tare_timing_source, NULL, code, true);
+}
+
+static bool offer_all(struct registry *registry)
+{
+    if (!(registry->library = registry->functions.init("tare")))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        for (int code = -1; (code = sources[i]->next(code)) >= 0;)
+            offer(registry, sources[i], NULL, code, false);
+    offer_named(registry, secure_getenv("TARE_SDE_EVENTS"));
+    offer_named(registry, secure_getenv("PAPI_EVENTS"));
+    return true;
 }
 
 /* A constructor, since PAPI looks for libsde only while it initialises. */
-__attribute__((constructor)) static void offer_all(void)
+__attribute__((constructor)) static void offer_to_linked(void)
 {
     int saved_errno = errno;
 
-    if (pthread_key_create(&thread_key, on_thread_exit) == 0 && (library = papi_sde_init("tare"))) {
-        for (size_t i = 0; i < COUNT_OF(sources); i++)
-            for (int code = -1; (code = sources[i]->next(code)) >= 0;)
-                offer(sources[i], NULL, code, false);
-        offer_named(secure_getenv("TARE_SDE_EVENTS"));
-        offer_named(secure_getenv("PAPI_EVENTS"));
+    if (pthread_key_create(&thread_key, on_thread_exit) == 0 && offer_all(&linked))
         tare_timing_watch(offer_region);
-    }
     errno = saved_errno;
 }
 
-/* For `papi_native_avail -sde`, which has run the constructor by loading the library. */
+/* For `papi_native_avail -sde`, which may have a copy of libsde of its own. */
 papi_handle_t papi_sde_hook_list_events(papi_sde_fptr_struct_t *functions)
 {
-    (void)functions;
-    return library;
+    struct registry given = {.functions = *functions};
+
+    if (functions->init == linked.functions.init)
+        return linked.library;
+    return offer_all(&given) ? given.library : NULL;
 }

@@ -3,6 +3,14 @@
 
 #include "analysis/report/report.h"
 
+/* How many of `unit` one of the counter's is, or 0. */
+static double factor_of(const struct trace_name *counter, const char *unit)
+{
+    if (strcmp(unit, "uJ") == 0 && strcmp(counter->unit, "J") == 0)
+        return 1e6;
+    return strcmp(counter->unit, unit) == 0;
+}
+
 double *shares_in(const struct report *report, const char *unit)
 {
     const struct tare_map *shares = &report->counters.shares;
@@ -14,8 +22,10 @@ double *shares_in(const struct report *report, const char *unit)
         const struct tare_map_entry *entry = &shares->entries[i];
         const struct trace_name *counter =
             entry->used ? &report->trace->names.items[entry->b] : NULL;
-        if (counter && !(counter->flags & NAME_MIRROR) && strcmp(counter->unit, unit) == 0)
-            sums[entry->a] = (isnan(sums[entry->a]) ? 0 : sums[entry->a]) + share_of(entry->value);
+        double factor = counter && !(counter->flags & NAME_MIRROR) ? factor_of(counter, unit) : 0;
+        if (factor)
+            sums[entry->a] =
+                (isnan(sums[entry->a]) ? 0 : sums[entry->a]) + factor * share_of(entry->value);
     }
     return sums;
 }

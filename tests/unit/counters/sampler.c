@@ -27,12 +27,12 @@ static void change(const char *path, int value)
 TEST(modes_are_read_as_people_type_them)
 {
     setenv("TARE_READ", " Sampled: 5 ms", 1);
-    ck_assert_int_eq(read_mode_chosen().period_ns, 5000000);
+    ck_assert_int_eq(tare_read_mode().period_ns, 5000000);
     setenv("TARE_READ", "BATCH", 1);
-    ck_assert_int_eq(read_mode_chosen().way, READ_BATCH);
+    ck_assert_int_eq(tare_read_mode().way, READ_BATCH);
     setenv("TARE_READ", "sampled:0", 1);
     test_capture_log();
-    ck_assert_int_eq(read_mode_chosen().way, READ_DIRECT);
+    ck_assert_int_eq(tare_read_mode().way, READ_DIRECT);
     expect_log(1, "TARE_READ=sampled:0");
 }
 

@@ -15,32 +15,58 @@
 static const struct tare_source *const sources[] = {&tare_infiniband_source, &tare_sysfs_source,
                                                     &tare_timing_source};
 
-static void append(event_list *events, const struct tare_source *source, int code)
+static bool describe(struct named_event *event, const struct tare_source *source, int code)
 {
-    struct named_event event = {.source = source, .code = code, .info.size = sizeof event.info};
+    *event = (struct named_event){.source = source, .code = code, .info.size = sizeof event->info};
+    return source->describe(code, &event->info) == 0 &&
+           snprintf(event->name, sizeof event->name, "%s:::%s", source->name, event->info.name) > 0;
+}
 
-    if (source->describe(code, &event.info) != 0)
-        return;
-    OWNED *name = text_of("%s:::%s", source->name, event.info.name);
-    snprintf(event.name, sizeof event.name, "%s", name);
-    *PUSH(events) = event;
+static struct named_event energy_of(const struct named_event *meter)
+{
+    struct named_event energy = *meter;
+
+    strcat(energy.name, ENERGY_SUFFIX);
+    strcpy(energy.info.unit, "uJ");
+    energy.info.gauge = energy.info.power_meter = false;
+    energy.integrated = true;
+    return energy;
+}
+
+static bool matches(const struct named_event *event, const char *const *patterns)
+{
+    const char *bare = event->name + strlen(event->source->name) + strlen(":::");
+
+    for (; *patterns; patterns++)
+        if (fnmatch(*patterns, event->name, FNM_CASEFOLD) == 0 ||
+            fnmatch(*patterns, bare, FNM_CASEFOLD) == 0)
+            return true;
+    return false;
+}
+
+/* With a `glob`, the energy of power meters can match too. */
+static size_t match(event_list *events, const char *const *patterns, int glob)
+{
+    size_t before = events->count;
+    struct named_event event;
+
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        for (int code = -1; (code = sources[i]->next(code)) >= 0;) {
+            if (!describe(&event, sources[i], code))
+                continue;
+            event.glob = glob;
+            if (glob && event.info.power_meter && !matches(&event, patterns))
+                event = energy_of(&event);
+            if (matches(&event, patterns))
+                *PUSH(events) = event;
+        }
+    }
+    return events->count - before;
 }
 
 size_t events_match(event_list *events, const char *pattern)
 {
-    size_t before = events->count;
-
-    for (size_t i = 0; i < COUNT_OF(sources); i++) {
-        for (int code = -1; (code = sources[i]->next(code)) >= 0;) {
-            size_t count = events->count;
-            append(events, sources[i], code);
-            if (events->count > count &&
-                fnmatch(pattern, events->items[count].name, FNM_CASEFOLD) != 0 &&
-                fnmatch(pattern, events->items[count].info.name, FNM_CASEFOLD) != 0)
-                events->count--;
-        }
-    }
-    return events->count - before;
+    return match(events, (const char *const[]){pattern, NULL}, 0);
 }
 
 static size_t edit_distance(const char *typed, const char *listed)
@@ -83,32 +109,48 @@ static int suggest(const char *name)
     return -ENOENT;
 }
 
+static int find_in(const struct tare_source *source, const char *name, struct named_event *event)
+{
+    int code = source->lookup(name), bare = (int)strlen(name) - (int)strlen(ENERGY_SUFFIX);
+
+    if (code != -ENOENT || bare <= 0 || strcasecmp(name + bare, ENERGY_SUFFIX) != 0)
+        return code < 0 ? code : describe(event, source, code) ? 0 : -ENOENT;
+    OWNED *meter = text_of("%.*s", bare, name);
+    if (!describe(event, source, source->lookup(meter)) || !event->info.power_meter)
+        return -ENOENT;
+    *event = energy_of(event);
+    return 0;
+}
+
+static int find_glob(event_list *events, const char *pattern)
+{
+    static int globs;
+
+    if (match(events, (const char *const[]){pattern, NULL}, ++globs))
+        return 0;
+    tare_log("no event matches %s; `tare list` shows what there is", pattern);
+    return -ENOENT;
+}
+
 static int find_one(event_list *events, const char *name)
 {
     const char *colons = strstr(name, ":::");
     struct named_event event = {0};
+    int error = -ENOENT;
 
     if (strlen(name) > TARE_EVENT_NAME_MAX) {
         tare_log("%.60s... is longer than %d bytes", name, TARE_EVENT_NAME_MAX);
         return -ENAMETOOLONG;
     }
-    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+    for (size_t i = 0; i < COUNT_OF(sources) && error == -ENOENT; i++) {
         size_t length = strlen(sources[i]->name);
-        if (colons && (colons != name + length || strncasecmp(name, sources[i]->name, length) != 0))
-            continue;
-        int code = sources[i]->lookup(colons ? colons + 3 : name);
-        if (code >= 0)
-            append(events, sources[i], code);
-        if (code != -ENOENT)
-            return MIN(code, 0);
+        if (!colons || (colons == name + length && !strncasecmp(name, sources[i]->name, length)))
+            error = find_in(sources[i], colons ? colons + 3 : name, &event);
     }
-    if (strpbrk(name, "*?[")) {
-        if (events_match(events, name))
-            return 0;
-        tare_log("no event matches %s; `tare list` shows what there is", name);
-        return -ENOENT;
-    }
-    int error = cpu_describe(name, &event);
+    if (error == -ENOENT && strpbrk(name, "*?["))
+        return find_glob(events, name);
+    if (error == -ENOENT)
+        error = cpu_describe(name, &event);
     if (!error)
         *PUSH(events) = event;
     return error == -ENOENT ? suggest(name) : error;
@@ -147,9 +189,13 @@ static void drop_repeats(event_list *events)
     struct tare_names seen = {0};
     size_t kept = 0;
 
-    EACH (event, events)
-        if (tare_names_add(&seen, event->name) == (int)kept)
+    EACH (event, events) {
+        int first = tare_names_add(&seen, event->name);
+        if (first == (int)kept)
             events->items[kept++] = *event;
+        else if (first >= 0 && !event->glob)
+            events->items[first].glob = 0;
+    }
     events->count = kept;
     tare_names_free(&seen);
 }
@@ -173,18 +219,27 @@ int events_find(event_list *events, const char *list)
 
 void events_find_default(event_list *events)
 {
-    static const char *const patterns[] = {
-        "infiniband:::*[0-9]:[rt]x_bytes", "sysfs:::net:*:[rt]x_bytes",
-        "sysfs:::block:[!lrz]*:read_bytes", "sysfs:::block:[!lrz]*:write_bytes",
-        "sysfs:::powercap:*:energy_uj"};
-    event_list found = {0};
+    static const char *const patterns[] = {"infiniband:::*[0-9]:[rt]x_bytes",
+                                           "sysfs:::cxi:*[0-9]:[rt]x_bytes",
+                                           "sysfs:::net:*:[rt]x_bytes",
+                                           "sysfs:::block:[!lrz]*:read_bytes",
+                                           "sysfs:::block:[!lrz]*:write_bytes",
+                                           "sysfs:::*:energy_uj",
+                                           "sysfs:::cray:*energy",
+                                           NULL};
 
-    for (size_t i = 0; i < COUNT_OF(patterns); i++)
-        events_match(&found, patterns[i]);
-    EACH (event, &found)
-        if (!event_obstacle(event))
-            *PUSH(events) = *event;
-    free(found.items);
+    match(events, patterns, DEFAULT_GLOB);
+}
+
+void events_add_energy(event_list *events)
+{
+    for (size_t i = 0, count = events->count; i < count; i++) {
+        if (events->items[i].info.power_meter) {
+            struct named_event energy = energy_of(&events->items[i]);
+            *PUSH(events) = energy;
+        }
+    }
+    drop_repeats(events);
 }
 
 static char obstacle[1024];

@@ -1,13 +1,20 @@
 #include "software.h"
 
 #include <errno.h>
+#include <fnmatch.h>
+#include <limits.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "analysis/memory.h"
 #include "base/log.h"
+
+enum {
+    CGROUP_SWITCHES = 11 /* older headers lack it */
+};
 
 static const char *const names[][3] = {
     [PERF_COUNT_SW_CPU_CLOCK] = {"PERF_COUNT_SW_CPU_CLOCK", "CPU-CLOCK"},
@@ -17,40 +24,95 @@ static const char *const names[][3] = {
     [PERF_COUNT_SW_CPU_MIGRATIONS] = {"PERF_COUNT_SW_CPU_MIGRATIONS", "CPU-MIGRATIONS",
                                       "MIGRATIONS"},
     [PERF_COUNT_SW_PAGE_FAULTS_MIN] = {"PERF_COUNT_SW_PAGE_FAULTS_MIN", "MINOR-FAULTS"},
-    [PERF_COUNT_SW_PAGE_FAULTS_MAJ] = {"PERF_COUNT_SW_PAGE_FAULTS_MAJ", "MAJOR-FAULTS"}};
+    [PERF_COUNT_SW_PAGE_FAULTS_MAJ] = {"PERF_COUNT_SW_PAGE_FAULTS_MAJ", "MAJOR-FAULTS"},
+    [CGROUP_SWITCHES] = {"PERF_COUNT_SW_CGROUP_SWITCHES", "CGROUP-SWITCHES"}};
+
+/* What follows the name, as in ":u=1:k=0". */
+struct qualifiers {
+    int user, kernel, cpu;
+};
+
+/* PAPI's other qualifiers steer sampling and hardware, and change no count of these events. */
+static bool parse_qualifier(const char *text, struct qualifiers *qualifiers)
+{
+    OWNED *key = text_of("%.*s", (int)strcspn(text, "=:"), text);
+    const char *value = text[strlen(key)] == '=' ? text + strlen(key) + 1 : "1";
+    char *end = (char *)value + 1;
+    long number = *value && strchr("yYtT", *value)   ? 1
+                  : *value && strchr("nNfF", *value) ? 0
+                                                     : strtol(value, &end, 0);
+
+    if (end == value || (*end && *end != ':') || number < 0 || number > INT_MAX)
+        return false;
+    if (strcasecmp(key, "u") == 0)
+        qualifiers->user = (int)number;
+    else if (strcasecmp(key, "k") == 0)
+        qualifiers->kernel = (int)number;
+    else if (strcasecmp(key, "cpu") == 0)
+        qualifiers->cpu = (int)number;
+    else if (fnmatch("@(h|mg|mh|period|freq|precise|excl|pinned|hw_smpl)", key,
+                     FNM_EXTMATCH | FNM_CASEFOLD) != 0)
+        return false;
+    return qualifiers->user <= 1 && qualifiers->kernel <= 1;
+}
+
+static bool parse_qualifiers(const char *name, struct qualifiers *qualifiers)
+{
+    for (const char *colon = name; (colon = strchr(colon, ':'));)
+        if (!parse_qualifier(++colon, qualifiers))
+            return false;
+    return true;
+}
+
+static const char *without_prefix(const char *name)
+{
+    static const char *const prefixes[] = {"perf_event:::", "perf::"};
+
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (strncasecmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+            name += strlen(prefixes[i]);
+    return name;
+}
 
 bool software_describe(const char *name, struct named_event *event)
 {
-    const char *bare =
-        name + (strncasecmp(name, "perf::", strlen("perf::")) ? 0 : strlen("perf::"));
+    const char *bare = without_prefix(name);
+    OWNED *base = text_of("%.*s", (int)strcspn(bare, ":"), bare);
 
     for (size_t i = 0; i < COUNT_OF(names) * 3; i++) {
-        if (!names[i / 3][i % 3] || strcasecmp(bare, names[i / 3][i % 3]) != 0)
+        if (!names[i / 3][i % 3] || strcasecmp(base, names[i / 3][i % 3]) != 0)
             continue;
         *event = (struct named_event){.code = SOFTWARE_CODES + (int)i / 3};
         snprintf(event->name, sizeof event->name, "%s", name);
         strcpy(event->info.unit, i / 3 <= PERF_COUNT_SW_TASK_CLOCK ? "ns" : "");
-        return true;
+        return parse_qualifiers(bare, &(struct qualifiers){0});
     }
     return false;
 }
 
-/* User mode only, as in PAPI, but for events that happen nowhere else than in the kernel. */
 int software_open(const struct named_event *event, pid_t command)
 {
     unsigned config = event->code - SOFTWARE_CODES;
+    /* User mode only, as in PAPI, but for events that happen nowhere else than in the kernel. */
+    struct qualifiers qualifiers = {.user = true,
+                                    .kernel = config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+                                              config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+                                              config == CGROUP_SWITCHES,
+                                    .cpu = -1};
+
+    parse_qualifiers(without_prefix(event->name), &qualifiers);
     struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
                                          .size = sizeof attributes,
                                          .config = config,
                                          .inherit = true,
-                                         .exclude_kernel =
-                                             config != PERF_COUNT_SW_CONTEXT_SWITCHES &&
-                                             config != PERF_COUNT_SW_CPU_MIGRATIONS};
-    int fd = (int)syscall(SYS_perf_event_open, &attributes, command, -1, -1, PERF_FLAG_FD_CLOEXEC);
+                                         .exclude_user = !qualifiers.user,
+                                         .exclude_kernel = !qualifiers.kernel};
+    int fd = (int)syscall(SYS_perf_event_open, &attributes, command, qualifiers.cpu, -1,
+                          PERF_FLAG_FD_CLOEXEC);
 
     if (fd < 0)
-        tare_log("%s: %s; see /proc/sys/kernel/perf_event_paranoid", event->name,
-                 tare_error_text(errno));
+        tare_log("%s: %s; see %s", event->name, tare_error_text(errno),
+                 errno == EINVAL ? "its qualifiers" : "/proc/sys/kernel/perf_event_paranoid");
     return fd < 0 ? -EIO : fd;
 }
 

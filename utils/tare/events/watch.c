@@ -5,9 +5,16 @@
 #include <unistd.h>
 
 #include "analysis/memory.h"
+#include "base/clock.h"
 #include "base/log.h"
+#include "counters/mode.h"
 #include "cpu.h"
 #include "software.h"
+
+enum {
+    METER_POLL_NS = 50000000, /* the time over which Grace's meters average */
+    METER_GAP_NS = 1000000000
+};
 
 struct group {
     const struct named_event *first;
@@ -26,7 +33,8 @@ static bool is_software(const struct named_event *event)
 
 static bool belongs(const struct group *group, const struct named_event *event)
 {
-    return group->first->source == event->source && group->count < TARE_SET_MAX &&
+    return group->first->source == event->source &&
+           group->count < (event->source ? event->source->set_max : TARE_SET_MAX) &&
            !is_software(event) && (event->source || group->first->code == event->code);
 }
 
@@ -70,26 +78,84 @@ static int add(struct watch *watch, const struct named_event *event, pid_t comma
     group->count++;
     *PUSH(&watch->readings) =
         (struct reading){.event = event, .group = group - watch->groups.items, .slot = slot};
-    uint64_t poll_ns = event->info.poll_ms * UINT64_C(1000000);
+    uint64_t poll_ns = event->integrated ? METER_POLL_NS : event->info.poll_ms * UINT64_C(1000000);
     if (poll_ns && (!watch->poll_ns || poll_ns < watch->poll_ns))
         watch->poll_ns = poll_ns;
     return 0;
 }
 
+void watch_without_sampler(void)
+{
+    if (tare_read_mode().way == READ_SAMPLED)
+        setenv("TARE_READ", "batch", 1);
+}
+
+static bool is_shortage(int error)
+{
+    return error == -EMFILE || error == -ENFILE || error == -ENOMEM;
+}
+
+static void discard(const char *line, size_t length)
+{
+    (void)line, (void)length;
+}
+
+/* Nobody asked for an event of the default list, so only a shortage is worth a word. */
+static int add_default(struct watch *watch, const struct named_event *event, pid_t command)
+{
+    tare_log_redirect(discard);
+    int error = add(watch, event, command);
+    tare_log_redirect(NULL);
+    return is_shortage(error) ? add(watch, event, command) : 0;
+}
+
+/* The events of one glob are next to each other. */
+static int add_all(struct watch *watch, const event_list *events, pid_t command)
+{
+    bool glob_has_any = false;
+
+    EACH (event, events) {
+        int error = (event->glob == DEFAULT_GLOB ? add_default : add)(watch, event, command);
+        bool last = event + 1 == events->items + events->count || event[1].glob != event->glob;
+        if (error && (!event->glob || is_shortage(error) || (last && !glob_has_any)))
+            return error;
+        glob_has_any = !last && (glob_has_any || !error);
+    }
+    return 0;
+}
+
 int watch_start(struct watch *watch, const event_list *events, pid_t command)
 {
-    int error = 0;
+    int error = add_all(watch, events, command);
 
-    EACH (event, events)
-        error = error ? error : add(watch, event, command);
     EACH (group, &watch->groups)
         if (!error && !is_software(group->first))
             error = group->set ? group->first->source->start(group->set) : cpu_start(group->handle);
+    /* A start can take long. The baselines are taken as a read is, so that all count as long. */
+    watch->read_ns = clock_ns(CLOCK_MONOTONIC);
+    EACH (group, &watch->groups)
+        if (!error && group->set)
+            error = group->first->source->reset(group->set);
     return error;
+}
+
+/* A meter gives its mean over the time just past. Where that is not known, the energy is stale from
+ * then on. */
+static void integrate(struct reading *reading, long long microwatts, int status, uint64_t ns)
+{
+    bool stale = reading->status & TARE_STALE || status & TARE_READ_FAILED || ns > METER_GAP_NS;
+
+    reading->microjoules += (double)microwatts * (double)ns / 1e9;
+    reading->value = (long long)reading->microjoules;
+    reading->status = status | (stale ? TARE_STALE : 0);
 }
 
 void watch_read(struct watch *watch, bool fresh)
 {
+    uint64_t previous_ns = watch->read_ns;
+
+    if (fresh)
+        watch->read_ns = clock_ns(CLOCK_MONOTONIC);
     EACH (group, &watch->groups) {
         const struct tare_source *source = group->first->source;
         if (source)
@@ -100,9 +166,15 @@ void watch_read(struct watch *watch, bool fresh)
     }
     EACH (reading, &watch->readings) {
         const struct group *group = &watch->groups.items[reading->group];
-        reading->value = group->values[reading->slot];
-        reading->status = group->set ? reading->event->source->status(group->set, reading->slot)
-                                     : group->failed * TARE_READ_FAILED;
+        long long value = group->values[reading->slot];
+        int status = group->set ? reading->event->source->status(group->set, reading->slot)
+                                : group->failed * TARE_READ_FAILED;
+        if (reading->event->integrated) {
+            integrate(reading, value, status, watch->read_ns - previous_ns);
+        } else {
+            reading->value = value;
+            reading->status = status;
+        }
     }
 }
 

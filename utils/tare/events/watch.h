@@ -12,6 +12,8 @@ struct reading {
     int status;
     size_t group;
     int slot;
+    bool in_total;      /* see totals.h */
+    double microjoules; /* of a power meter */
 };
 
 /* All zero is a watch with no events. */
@@ -19,9 +21,15 @@ struct watch {
     ARRAY(struct reading) readings;
     ARRAY(struct group) groups;
     uint64_t poll_ns; /* if not 0, how often it must be read to see each wrap */
+    uint64_t read_ns; /* when the last fresh read, or the baseline, began */
 };
 
-/* `command` is the process that CPU events count, or 0. A failure is logged. */
+/* For a command whose reads are all fresh, where a sampler's thread would only cost time. Call it
+ * once the child has its environment. */
+void watch_without_sampler(void);
+
+/* `command` is the process that CPU events count, or 0. A glob's events that cannot be read are
+ * left out, so long as it has any that can. A failure is logged. */
 int watch_start(struct watch *watch, const event_list *events, pid_t command);
 
 /* An event that fails is logged once, and flagged. */

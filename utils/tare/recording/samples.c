@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "../events/cpu.h"
+#include "../events/totals.h"
 #include "analysis/memory.h"
 #include "analysis/output/destination.h"
 #include "base/clock.h"
@@ -10,9 +11,10 @@
 #include "base/number.h"
 #include "record/identity.h"
 
-static void define(struct samples *samples, uint32_t id, const struct named_event *event)
+static void define(struct samples *samples, uint32_t id, const struct reading *reading)
 {
-    unsigned flags = event->info.gauge * NAME_GAUGE | event->info.mirror * NAME_MIRROR |
+    const struct named_event *event = reading->event;
+    unsigned flags = event->info.gauge * NAME_GAUGE | !reading->in_total * NAME_MIRROR |
                      cpu_is_per_process(event) * NAME_PER_PROCESS;
 
     if (tare_file_define(&samples->file, (struct trace_definition){id, KIND_COUNTER, flags},
@@ -37,8 +39,9 @@ int samples_open(struct samples *samples, const char *folder, const event_list *
     if (error)
         return cannot_write(folder, error);
     tare_stream_open(&samples->stream, &samples->file, getpid(), tare_clock_ticks());
-    for (size_t i = 0; i < events->count; i++)
-        define(samples, i + 1, &events->items[i]);
+    totals_choose(&samples->watch);
+    for (size_t i = 0; i < samples->watch.readings.count; i++)
+        define(samples, i + 1, &samples->watch.readings.items[i]);
     samples_take(samples);
     return 0;
 }

@@ -1,0 +1,149 @@
+/* cxi:ADAPTER:FILE, for each file in the telemetry/ of an HPE Slingshot adapter. */
+#include <ctype.h>
+
+#include "base/event_name.h"
+#include "counters/parse.h"
+#include "counters/ports.h"
+
+/* No file says whether it is a gauge; these are the kinds that the driver's table gives. */
+static const struct fact facts[] = {
+    {"*_in_use*", "entries", "Resources of the kind named that are in use", 0, true},
+    {"lpe_sts_*max*", "entries", "A maximum of the list processor", 0, true},
+    {"lpe_sts_pe_le_alloc_*", "entries", "List entries that are allocated", 0, true},
+    {"lpe_cfg_pe_le_*", "entries", "List entries that are shared or allocated", 0, true},
+    {"oxe_sts_*_occ_*", "cells", "Cells of an output buffer that are occupied", 0, true},
+    {"cq_sts_fq_load_*", "entries", "The load of a flow queue", 0, true},
+    {"mst_sts_num_req", "requests", "Requests now in the message state table", 0, true},
+
+    {"hni_sts_tx_ok_octets", "bytes", "Bytes sent", 0, false},
+    {"hni_sts_rx_ok_octets", "bytes", "Bytes received", 0, false},
+    {"hni_sts_*octets*", "bytes", "Bytes of the kind named", 0, false},
+    {"hni_pkts_sent_by_tc_*", "packets", "Packets sent in a traffic class", 0, false},
+    {"hni_pkts_recv_by_tc_*", "packets", "Packets received in a traffic class", 0, false},
+    {"hni_?x_ok_[0-9]*", "packets", "Packets of the size named", 0, false},
+    {"hni_?x_paused_*", "cycles", "Adapter cycles for which a traffic class was paused", 0, false},
+    {"parbs_tarb_pi_*_blocked_cnt", "cycles", "Adapter cycles spent waiting for the host", 0,
+     false},
+    {"*_pkts*", "packets", "Packets of the kind named", 0, false},
+    {"*", "count", "A counter of the adapter", 0, false},
+};
+
+static const char *const byte_events[][2] = {{"tx_bytes", "hni_sts_tx_ok_octets"},
+                                             {"rx_bytes", "hni_sts_rx_ok_octets"}};
+
+static struct line property_of(const char *adapter, const char *name)
+{
+    return walk_line(&(struct walk){0}, path_of("%s/device/%s", adapter, name).text);
+}
+
+static struct port_link link_of(const char *adapter)
+{
+    return (struct port_link){
+        .active = property_of(adapter, "properties/link").text[0] != '0',
+        .gbps = (double)strtoul(property_of(adapter, "properties/speed").text, NULL, 10) / 1000,
+        .adapter_length = (int)strlen(adapter)};
+}
+
+void cxi_ports_visit(void (*visit)(const struct tare_port *port))
+{
+    struct path class = path_of("%s/class/cxi", tare_sysfs_root());
+    LISTING devices = walk_folder(&(struct walk){0}, class.text);
+
+    for (const char *device; (device = listing_next(&devices));) {
+        struct path adapter = path_of("%s/%s", class.text, device);
+        struct port_link link = link_of(adapter.text);
+        struct tare_port port = {.device = device,
+                                 .number = "1",
+                                 .link_layer = {"Slingshot"},
+                                 .numa_node = property_of(adapter.text, "numa_node")};
+        if (property_of(adapter.text, "properties/link").text[0])
+            strcpy(port.state.text, link.active ? "ACTIVE" : "DOWN");
+        if (link.gbps)
+            snprintf(port.rate.text, sizeof port.rate.text, "%g Gb/sec", link.gbps);
+        visit(&port);
+    }
+}
+
+static struct counter counter_of(const struct fact *fact)
+{
+    /* Bytes wrap after 16 days at 400 Gb/s. Any other decrease is a reset. */
+    const uint64_t range = UINT64_C(1) << 56, most_bytes_per_ns = 100;
+
+    if (fact->gauge)
+        return (struct counter){.parse = parse_annotated, .gauge = true};
+    return (struct counter){.parse = parse_annotated,
+                            .range = range,
+                            .wrap_ns = range / most_bytes_per_ns,
+                            .wraps_from = range / 2};
+}
+
+static void offer_file(struct scan *scan, const char *adapter, const char *leaf, const char *file)
+{
+    const char *device = basename(adapter);
+    const struct fact *fact = fact_about(facts, file);
+    struct path path = path_of("%s/device/telemetry/%s", adapter, file);
+    struct path extent = path_of("%.2s/cxi/%s", file + strnlen(file, strlen("hni_sts_")), device);
+    struct label group = label_of("cxi:", device);
+    struct offer offer = {.group = group.text,
+                          .leaf = leaf,
+                          .unit = fact->unit,
+                          .about = fact->about,
+                          .place = device,
+                          .extent = strstr(fact->pattern, "_ok_octets") ? extent.text : NULL,
+                          .term = {path.text, counter_of(fact), 1, NULL}};
+    struct offer part = offer;
+
+    part.term.port = adapter;
+    part.link_of = link_of;
+    port_offer_to_summaries(scan, "cxi:", part);
+    scan_offer(scan, &offer);
+}
+
+static bool has_file(const char *adapter, const char *file)
+{
+    return *file && *file != '.' && !strchr(file, '/') &&
+           path_exists(path_of("%s/device/telemetry/%s", adapter, file).text);
+}
+
+/* The folder has about 2,000 files, so a lookup does not list it. */
+static void offer_wanted(struct scan *scan, const char *adapter)
+{
+    const char *leaf = strrchr(scan->wanted, ':') + 1;
+    char file[TARE_EVENT_NAME_MAX + 1];
+
+    if (!tare_event_unlabel(file, leaf, strlen(leaf)))
+        return;
+    if (!has_file(adapter, file))
+        for (char *letter = file; *letter; letter++)
+            *letter = (char)tolower((unsigned char)*letter);
+    if (has_file(adapter, file))
+        offer_file(scan, adapter, file, file);
+}
+
+static void offer_all(struct scan *scan, const char *adapter)
+{
+    LISTING files = scan_folder(scan, path_of("%s/device/telemetry", adapter).text);
+
+    if (scan->counting)
+        scan->count += files.count;
+    else
+        for (const char *file; (file = listing_next(&files));)
+            offer_file(scan, adapter, file, file);
+}
+
+void scan_cxi(struct scan *scan)
+{
+    struct path class = path_of("%s/class/cxi", scan->root);
+    LISTING devices = walk_folder(&scan->walk, class.text);
+
+    for (const char *device; (device = listing_next(&devices));) {
+        struct path adapter = path_of("%s/%s", class.text, device);
+        if (!scan_wants(scan, label_of("cxi:", device).text) &&
+            !port_summaries_wanted(scan, "cxi:"))
+            continue;
+        for (size_t i = 0; i < COUNT_OF(byte_events); i++)
+            if (has_file(adapter.text, byte_events[i][1]))
+                offer_file(scan, adapter.text, byte_events[i][0], byte_events[i][1]);
+        (scan->wanted ? offer_wanted : offer_all)(scan, adapter.text);
+    }
+}

@@ -1,0 +1,103 @@
+#include "counters/infiniband_adapter.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/descriptor.h"
+
+static struct line line_in(const char *folder, const char *file)
+{
+    return walk_line(&(struct walk){0}, path_of("%s/%s", folder, file).text);
+}
+
+struct line adapter_driver(const char *adapter)
+{
+    struct path target = {""};
+    struct line driver;
+    bool linked = readlink(path_of("%s/device/driver", adapter).text, target.text,
+                           sizeof target.text - 1) > 0;
+
+    snprintf(driver.text, sizeof driver.text, "%s", basename(linked ? target.text : adapter));
+    return driver;
+}
+
+static int ports_of(const char *class, const char *device)
+{
+    LISTING ports =
+        walk_folder_unsorted(&(struct walk){0}, path_of("%s/%s/ports", class, device).text);
+
+    return ports.count;
+}
+
+/* It has a port for each plane, on the PCI function of a parent that has one for all. */
+bool adapter_is_sub_device(const char *class, const struct listing *devices, const char *device,
+                           int ports)
+{
+    if (starts_with(device, "smi"))
+        return true;
+    uint64_t function = ports > 1 ? path_identity(path_of("%s/%s/device", class, device).text) : 0;
+    for (int i = 0; function && i < devices->count; i++) {
+        const char *other = devices->entries[i]->d_name;
+        if (path_identity(path_of("%s/%s/device", class, other).text) == function &&
+            ports_of(class, other) < ports)
+            return true;
+    }
+    return false;
+}
+
+struct port_link rdma_link_of(const char *port)
+{
+    return (struct port_link){.active = line_in(port, "state").text[0] == '4', /* "4: ACTIVE" */
+                              .ethernet = strcmp(line_in(port, "link_layer").text, "Ethernet") == 0,
+                              .gbps = (double)strtoul(line_in(port, "rate").text, NULL, 10),
+                              .adapter_length =
+                                  (int)(strrchr(port, '/') - port - strlen("/ports"))};
+}
+
+void rdma_ports_visit(void (*visit)(const struct tare_port *port))
+{
+    struct walk walk = {0};
+    struct path class = path_of("%s/" RDMA_CLASS, tare_sysfs_root());
+    LISTING devices = walk_folder(&walk, class.text);
+
+    for (const char *device; (device = listing_next(&devices));) {
+        struct path adapter = path_of("%s/%s", class.text, device);
+        LISTING numbers = walk_folder(&walk, path_of("%s/ports", adapter.text).text);
+        for (const char *number; (number = listing_next(&numbers));) {
+            struct path port = path_of("%s/ports/%s", adapter.text, number);
+            visit(&(struct tare_port){.device = device,
+                                      .number = number,
+                                      .state = line_in(port.text, "state"),
+                                      .rate = line_in(port.text, "rate"),
+                                      .link_layer = line_in(port.text, "link_layer"),
+                                      .numa_node = line_in(adapter.text, "device/numa_node")});
+        }
+    }
+}
+
+static bool has_counters(const char *adapter)
+{
+    LISTING ports = walk_folder(&(struct walk){0}, path_of("%s/ports", adapter).text);
+    bool found = path_exists(path_of("%s/hw_counters", adapter).text);
+
+    for (const char *port; !found && (port = listing_next(&ports));)
+        found = path_exists(path_of("%s/ports/%s/counters", adapter, port).text) ||
+                path_exists(path_of("%s/ports/%s/hw_counters", adapter, port).text);
+    return found;
+}
+
+bool adapters_explain_bare(char *reason, size_t size)
+{
+    struct path class = path_of("%s/" RDMA_CLASS, tare_sysfs_root());
+    LISTING devices = walk_folder(&(struct walk){0}, class.text);
+
+    for (const char *device; (device = listing_next(&devices));)
+        if (has_counters(path_of("%s/%s", class.text, device).text))
+            return false;
+    if (devices.count)
+        snprintf(reason, size,
+                 "%s shows no counters: the kernel hides them in any network namespace but the "
+                 "host's, as in a container, and siw has none; use the host's network or /sys",
+                 devices.entries[0]->d_name);
+    return devices.count;
+}

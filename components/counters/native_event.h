@@ -1,0 +1,81 @@
+/* An entry of the native event table, and the life of the descriptor that it keeps:
+ *
+ *   opened   once, by native_event_open, which update_control_state reaches through set_add
+ *   kept     in native_event.files[i].fd, for all sets and threads
+ *   read     by event_file_read with pread, and then by parse_number with strtoull
+ *   closed   by event_file_close, with its last user
+ */
+#pragma once
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/hot.h"
+#include "counters/counter.h"
+
+struct event_file {
+    _Atomic int fd;              /* valid while `users` is not 0 */
+    _Atomic unsigned generation; /* rises when the path has come to mean a new file */
+    _Atomic uint64_t identity;
+    atomic_flag reopening;
+    _Atomic unsigned failing_inputs; /* only the first of them says so */
+    unsigned users;
+    char *real; /* the path with no links, which could later lead to another device */
+    struct native_event *event;
+
+    struct term term;     /* it owns the texts */
+    uint64_t when_added;  /* a gauge's value when a set last added it */
+    bool omission_logged; /* `all` or `local` has said that it goes without this file */
+};
+
+struct native_event {
+    ARRAY(struct event_file) files; /* one, but for a sum */
+    unsigned open_files;            /* while there are any, the entry is not changed or freed */
+
+    const char *name, *unit, *about;
+    char *place, *extent;
+    void (*write_extent)(const struct native_event *event, FILE *out);
+    struct port_link (*link_of)(const char *port); /* only `local` has it */
+    bool mirror, power_meter, mixed_units;
+
+    int number, next_listed; /* places in the table; `number` is -1 once that has been cleared */
+    unsigned scan;           /* the latest that offered it */
+    bool unserved;           /* its port has turned out to have no counters: it is not listed */
+};
+
+/* All that follows needs the lock, unless it says otherwise. */
+
+/* Opens one of the event's files. If another entry has the same file open, as for two fields of a
+ * disk's `stat`, `opened` is that entry's. */
+int native_event_open(struct native_event *event, size_t index, struct event_file **opened);
+void event_file_close(struct event_file *file);
+
+/* One read. Neither needs the lock, and both are safe in a signal handler. */
+struct file_text {
+    int fd;
+    unsigned generation;
+    ssize_t length; /* or a negative errno */
+    char text[512]; /* a block device's stat has 17 numbers of up to 20 digits */
+};
+
+HOT void event_file_read(const struct event_file *file, struct file_text *read)
+{
+    read->generation = file->generation;
+    read->fd = atomic_load_explicit(&file->fd, memory_order_relaxed);
+    ssize_t length = pread(read->fd, read->text, sizeof read->text - 1, 0);
+    read->text[length < 0 ? 0 : length] = '\0';
+    read->length = RARELY(length < 0) ? -errno : length;
+}
+
+/* Opens the file again if its device has come back, or if the program has closed the descriptor.
+ * Returns whether it now differs from what `read` was made with. */
+bool event_file_reopen(struct event_file *file, const struct file_text *read);
+
+/* Empties an entry that has no open file, so that a scan can define it anew. */
+void native_event_forget(struct native_event *event);
+
+/* Frees an entry that has left the table, now or when its last file is closed. Accepts NULL. */
+void native_event_retire(struct native_event *event);

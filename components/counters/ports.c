@@ -1,0 +1,142 @@
+#include "counters/ports.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/log.h"
+#include "counters/topology.h"
+
+void tare_ports_visit(void (*visit)(const struct tare_port *port))
+{
+    rdma_ports_visit(visit);
+    cxi_ports_visit(visit);
+}
+
+bool port_summaries_wanted(const struct scan *scan, const char *prefix)
+{
+    return scan_wants(scan, path_of("%sall:", prefix).text) ||
+           scan_wants(scan, path_of("%slocal:", prefix).text);
+}
+
+void port_offer_to_summaries(struct scan *scan, const char *prefix, struct offer offer)
+{
+    bool received = strcmp(offer.leaf, "rx_bytes") == 0;
+    bool listed = received || strcmp(offer.leaf, "tx_bytes") == 0;
+
+    if (offer.term.counter.gauge || (!listed && !scan->wanted) ||
+        !port_summaries_wanted(scan, prefix))
+        return;
+    if (scan->counting) {
+        scan->count += scan->summary_counted[received] ? 0 : 2;
+        scan->summary_counted[received] = true;
+        return;
+    }
+    struct path all = path_of("%sall", prefix), local = path_of("%slocal", prefix);
+    struct offer sum = offer;
+    sum.adds = offer.adds = true;
+    sum.group = all.text;
+    sum.place = "the sum of all ports";
+    sum.link_of = NULL;
+    scan_offer(scan, &sum);
+    offer.group = local.text;
+    offer.place = "the active port nearest the thread that adds it";
+    offer.mirror = true;
+    scan_offer(scan, &offer);
+}
+
+struct candidate {
+    const char *port;
+    struct port_link link;
+};
+
+static bool has_failed(const struct native_event *event, const struct failure *failures,
+                       const char *port)
+{
+    for (size_t i = 0; i < event->files.count; i++)
+        if (failures[i].error && strcmp(event->files.items[i].term.port, port) == 0)
+            return true;
+    return false;
+}
+
+/* A management port may lie nearer than any port of the fabric. */
+static bool is_outclassed(const struct port_link *link, const struct port_link *by)
+{
+    return link->gbps && (2 * link->gbps < by->gbps ||
+                          (link->ethernet && !by->ethernet && link->gbps < by->gbps));
+}
+
+static bool is_of_fabric(const struct candidate *candidates, size_t count, size_t index)
+{
+    for (size_t i = 0; i < count; i++)
+        if (is_outclassed(&candidates[index].link, &candidates[i].link))
+            return false;
+    return true;
+}
+
+/* The active ones, and the fastest first, which wins among ports that are equally near. */
+static size_t find_candidates(const struct native_event *event, const struct failure *failures,
+                              struct candidate *candidates)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < event->files.count; i++) {
+        const char *port = event->files.items[i].term.port;
+        struct candidate new = {port, event->link_of(port)};
+        if (!new.link.active || has_failed(event, failures, port))
+            continue;
+        size_t place = count++;
+        for (; place && candidates[place - 1].link.gbps < new.link.gbps; place--)
+            candidates[place] = candidates[place - 1];
+        candidates[place] = new;
+    }
+    return count;
+}
+
+static int choose(const struct candidate *candidates, size_t count, const char **ports,
+                  char **adapters)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        if (!is_of_fabric(candidates, count, i))
+            continue;
+        ports[kept] = candidates[i].port;
+        if (!(adapters[kept++] = strndup(candidates[i].port, candidates[i].link.adapter_length)))
+            return -ENOMEM;
+    }
+    return kept ? topology_nearest((const char *const *)adapters, kept) : -ENETDOWN;
+}
+
+int port_nearest(const struct native_event *event, const struct failure *failures,
+                 const char **port)
+{
+    size_t most = event->files.count;
+    struct candidate *candidates = calloc(most, sizeof *candidates);
+    const char **ports = calloc(most, sizeof *ports);
+    char **adapters = calloc(most, sizeof *adapters);
+    int nearest = -ENOMEM;
+
+    if (candidates && ports && adapters)
+        nearest = choose(candidates, find_candidates(event, failures, candidates), ports, adapters);
+    if (nearest >= 0)
+        *port = ports[nearest];
+    for (size_t i = 0; adapters && i < most; i++)
+        free(adapters[i]);
+    free(adapters);
+    free(ports);
+    free(candidates);
+    return MIN(nearest, 0);
+}
+
+int port_explain(const struct native_event *event, int error)
+{
+    if (error == -ENETDOWN)
+        tare_log("%s: no port that has it is active (`tare list` shows their states); bring a link "
+                 "up, or name a port",
+                 event->name);
+    else
+        tare_log("%s: cannot find the nearest port: %s; name a port", event->name,
+                 tare_error_text(error));
+    return error;
+}
