@@ -7,7 +7,8 @@ AM_DISTCHECK_CONFIGURE_FLAGS = --with-papi-source='$(PAPI_SOURCE)' PAPI_OPTIONS=
 papi/built: config.status components/build-papi components/common/Rules.common \
 		components/common/adapter.c components/common/adapter.h components/common/source.h \
 		components/infiniband/infiniband.c components/sysfs/sysfs.c components/timing/timing.c
-	$(AM_V_GEN)CC='$(CC)' CFLAGS='$(CFLAGS)' LDFLAGS='$(LDFLAGS) -Wl,-rpath,$(libdir)' \
+	$(AM_V_GEN)CC='$(CC)' CFLAGS='$(CFLAGS)' \
+		LDFLAGS='$(LDFLAGS) $(PAPI_INLINING) -Wl,-rpath,$(libdir)' \
 		TARE_LIBDIR='$(libdir)' $(srcdir)/components/build-papi '$(PAPI_SOURCE)' papi \
 		'$(abs_top_srcdir)/components' $(PAPI_OPTIONS) --with-components='$(PAPI_COMPONENTS)' \
 		--prefix='$(prefix)' --bindir='$(bindir)' --libdir='$(libdir)' \

@@ -19,6 +19,14 @@ AS_IF([test "$with_papi_source" != no], [
     PAPI_COMPONENTS=$(echo infiniband sysfs timing sde $site_components | tr ' ,' '\n\n' |
                       awk 'NF && !seen@<:@$[]0@:>@++' | xargs)
     AC_SUBST([PAPI_COMPONENTS])
+    dnl With these, GCC makes one function of PAPI_read and _papi_hwi_read, which saves a mispredicted
+    dnl return. PAPI compiles its shared library in the link command. Other components are untried.
+    PAPI_INLINING='-flto=auto --param=max-inline-insns-auto=200 --param=inline-unit-growth=200'
+    saved_cflags=$CFLAGS CFLAGS="$CFLAGS -Werror $PAPI_INLINING"
+    AC_LINK_IFELSE([AC_LANG_PROGRAM], [], [PAPI_INLINING=])
+    CFLAGS=$saved_cflags
+    AS_IF([test "$PAPI_COMPONENTS" != 'infiniband sysfs timing sde'], [PAPI_INLINING=])
+    AC_SUBST([PAPI_INLINING])
     PAPI_CFLAGS='-isystem $(PAPI_ROOT)$(includedir)'
     PAPI_LIBS='-L$(PAPI_ROOT)$(libdir) -Wl,-rpath-link,$(PAPI_ROOT)$(libdir) -R$(libdir) -lpapi'
     state="built: $PAPI_COMPONENTS"

@@ -251,8 +251,11 @@ static bool has_high_level_set(const struct component *component)
     return false;
 }
 
-static void note_high_level_set(const struct control *control)
+static __attribute__((noinline)) void check_for_high_level(struct control *control)
 {
+    control->reads_to_check--;
+    if (!_papi_hl_events_running)
+        return;
     __atomic_store_n(&control->binding->high_level, true, __ATOMIC_RELAXED);
     if (control->component->source->hold)
         control->component->source->hold(control->binding->set);
@@ -290,20 +293,21 @@ int adapter_update_control_state(hwd_control_state_t *state, NativeInfo_t *event
 
 int adapter_start(hwd_context_t *context, hwd_control_state_t *state)
 {
-    const struct control *control = state;
+    struct control *control = state;
 
     (void)context;
+    control->reads_to_check = 2; /* the high-level API's first read comes before its flag */
     __atomic_store_n(&control->binding->running, true, __ATOMIC_RELAXED);
     return papi_error(control->component->source->start(control->binding->set));
 }
 
 int adapter_read(hwd_context_t *context, hwd_control_state_t *state, long long **values, int flags)
 {
-    const struct control *control = state;
+    struct control *control = state;
 
     (void)context, (void)flags;
-    if (_papi_hl_events_running)
-        note_high_level_set(control);
+    if (__builtin_expect(control->reads_to_check, 0))
+        check_for_high_level(control);
     return control->component->source->read_or(control->binding->set, (const long long **)values,
                                                PAPI_ESYS);
 }

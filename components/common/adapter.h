@@ -20,6 +20,7 @@ struct component {
 struct control {
     struct component *component;
     struct binding *binding;
+    int reads_to_check;
 };
 
 int adapter_init_component(struct component *component, int index);

@@ -79,8 +79,8 @@ struct tare_source {
 
     int set_max; /* events in one set */
 
-    /* As `read`, but on an error it sets errno and returns `failure`. The PAPI adapter ends in a
-     * jump to it, which spares a return after the system calls. */
+    /* As `read`, but an error is `failure` and errno, which a failing file may change in any case.
+     * The PAPI adapter ends in a jump to it, which spares a return after the system calls. */
     int (*read_or)(struct tare_set *set, const long long **values, int failure);
 
     /* From now on, a file that starts to fail is logged and flagged, and is no error. Safe in a

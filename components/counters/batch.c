@@ -3,10 +3,8 @@
 #ifdef HAVE_MNL
 
 #include <fnmatch.h>
-#include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/vfs.h>
 
 #include "base/array.h"
 #include "base/descriptor.h"
@@ -42,10 +40,7 @@ static int by_folder(const void *left, const void *right)
 /* The path must still mean the file that is open, since the device is found by its name. */
 static bool is_live_sysfs(const struct event_file *file)
 {
-    struct statfs system;
-
-    return fstatfs(file->fd, &system) == 0 && system.f_type == SYSFS_MAGIC &&
-           path_identity(file->real) == file->identity;
+    return file->of_kernel && path_identity(file->real) == file->identity;
 }
 
 static struct bundle *gather(struct input *const *inputs, size_t count)

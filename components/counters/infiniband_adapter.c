@@ -21,14 +21,6 @@ struct line adapter_driver(const char *adapter)
     return driver;
 }
 
-static int ports_of(const char *class, const char *device)
-{
-    LISTING ports =
-        walk_folder_unsorted(&(struct walk){0}, path_of("%s/%s/ports", class, device).text);
-
-    return ports.count;
-}
-
 /* It has a port for each plane, on the PCI function of a parent that has one for all. */
 bool adapter_is_sub_device(const char *class, const struct listing *devices, const char *device,
                            int ports)
@@ -39,7 +31,7 @@ bool adapter_is_sub_device(const char *class, const struct listing *devices, con
     for (int i = 0; function && i < devices->count; i++) {
         const char *other = devices->entries[i]->d_name;
         if (path_identity(path_of("%s/%s/device", class, other).text) == function &&
-            ports_of(class, other) < ports)
+            walk_count(&(struct walk){0}, path_of("%s/%s/ports", class, other).text) < ports)
             return true;
     }
     return false;

@@ -45,6 +45,10 @@ static int settle(struct input *input, struct file_text *read)
         }
     }
     input->length = error ? 0 : read->length;
+    input->plain_length = !error && !input->tracks->next && read->length <= PLAIN_LENGTH_MAX &&
+                                  parse_plain(read->text, read->length, &reading)
+                              ? read->length
+                              : NO_LENGTH;
     return error;
 }
 
@@ -57,8 +61,9 @@ void input_forget_failure(struct input *input)
 
 void input_accept_text(struct input *input, struct file_text *read)
 {
-    int error = settle(input, read);
+    int saved_errno = errno, error = settle(input, read);
 
+    errno = saved_errno;
     if (!error)
         return input_forget_failure(input);
     if (!input->failing && input->file->failing_inputs++ == 0)
@@ -66,13 +71,25 @@ void input_accept_text(struct input *input, struct file_text *read)
     input->failing = true;
 }
 
-void input_accept_fetched(struct input *input)
+static void accept_fetched(struct input *input)
 {
     for (struct track *track = input->tracks; track; track = track->next)
-        if (!track_accept_plain(track, input->reading, track->generation))
-            track_accept(track, input->reading, track->generation);
+        track_accept(track, input->reading, track->generation);
     input->fetched = false;
     input_forget_failure(input);
+}
+
+void meter_read(struct meter *meter)
+{
+    if (meter->batch)
+        batch_fetch(meter->batch);
+    for (size_t i = 0; i < meter->inputs.count; i++) {
+        struct input *input = meter->inputs.items[i];
+        if (input->fetched)
+            accept_fetched(input);
+        else if (input->running)
+            input_read(input);
+    }
 }
 
 static void forget_plan(struct meter *meter)
@@ -118,7 +135,8 @@ static struct input *input_for(struct meter *meter, struct event_file *file)
         forget_file(meter, file);
         return NULL;
     }
-    *input = (struct input){.file = file, .index = meter->inputs.count - 1};
+    *input =
+        (struct input){.file = file, .plain_length = NO_LENGTH, .index = meter->inputs.count - 1};
     *known = (uintptr_t)input;
     forget_plan(meter);
     return *place = input;

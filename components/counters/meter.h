@@ -9,14 +9,20 @@
 #include "counters/parse.h"
 #include "counters/track.h"
 
+enum {
+    NO_LENGTH = INT_MAX
+};
+
 /* A file, and the counters in it that this meter follows. */
 struct input {
     struct event_file *file;
     struct track *tracks;
-    ssize_t length;   /* of the last text, if that was good; otherwise 0 */
-    unsigned running; /* it is read while this is not 0 */
-    bool failing;     /* and counted as such in its file */
-    bool fetched;     /* a batch has just supplied `reading` */
+    ssize_t length;       /* of the last text, if that was good; otherwise 0 */
+    ssize_t plain_length; /* the same, if it was one counter that parse_plain takes; otherwise
+                             NO_LENGTH */
+    unsigned running;     /* it is read while this is not 0 */
+    bool failing;         /* and counted as such in its file */
+    bool fetched;         /* a batch has just supplied `reading` */
     uint64_t reading;
     size_t index;
 };
@@ -41,31 +47,24 @@ void meter_plan(struct meter *meter);
 /* A failure that goes on is then logged again. */
 void input_forget_failure(struct input *input);
 
-/* The parts of meter_read that are not inline. */
-void input_accept_fetched(struct input *input);
+/* These three use no lock, allocation or stdio, and a file that fails may change errno. */
+void meter_read(struct meter *meter);
 void input_accept_text(struct input *input, struct file_text *read);
 
-/* No lock, allocation or stdio. It changes errno. It is inline because the processor mispredicts
- * each return that follows a system call. */
-HOT void meter_read(struct meter *meter)
+/* Returns whether the reading was an ordinary one, of the file's only counter. */
+HOT bool input_read(struct input *input)
 {
+    struct event_file *file = input->file;
+    struct track *track = input->tracks;
     struct file_text read;
     uint64_t reading;
 
-    if (meter->batch)
-        batch_fetch(meter->batch);
-    for (size_t i = 0; i < meter->inputs.count; i++) {
-        struct input *input = meter->inputs.items[i];
-        if (RARELY(input->fetched)) {
-            input_accept_fetched(input);
-        } else if (!RARELY(!input->running)) {
-            struct track *track = input->tracks;
-            event_file_read(input->file, &read);
-            if (RARELY(read.length != input->length || track->next ||
-                       read.generation != input->file->generation ||
-                       !parse_reading(&track->counter, read.text, &reading) ||
-                       !track_accept_plain(track, reading, read.generation)))
-                input_accept_text(input, &read);
-        }
+    event_file_read(file, &read);
+    if (RARELY(read.length != input->plain_length) || RARELY(read.generation != file->generation) ||
+        RARELY(!parse_plain(read.text, read.length, &reading)) ||
+        RARELY(!track_accept_plain(track, reading, read.generation))) {
+        input_accept_text(input, &read);
+        return false;
     }
+    return true;
 }

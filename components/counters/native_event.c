@@ -38,6 +38,7 @@ static int open_first(struct native_event *event, struct event_file *file, const
     }
     file->fd = fd;
     file->identity = descriptor_identity(fd);
+    file->of_kernel = path_is_sysfs(real);
     file->event = event;
     event->open_files++;
 

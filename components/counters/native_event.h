@@ -2,14 +2,15 @@
  *
  *   opened   once, by native_event_open, which update_control_state reaches through set_add
  *   kept     in native_event.files[i].fd, for all sets and threads
- *   read     by event_file_read with pread, and then by parse_number with strtoull
- *   closed   by event_file_close, with its last user
+ *   read     by event_file_read with pread, and then by parse_plain or its class's parser with
+ * strtoull closed   by event_file_close, with its last user
  */
 #pragma once
 
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/array.h"
@@ -19,6 +20,7 @@
 struct event_file {
     _Atomic int fd;              /* valid while `users` is not 0 */
     _Atomic unsigned generation; /* rises when the path has come to mean a new file */
+    bool of_kernel;              /* it is in sysfs, and not in a folder that stands for that */
     _Atomic uint64_t identity;
     atomic_flag reopening;
     _Atomic unsigned failing_inputs; /* only the first of them says so */
@@ -61,13 +63,33 @@ struct file_text {
     char text[512]; /* a block device's stat has 17 numbers of up to 20 digits */
 };
 
+/* pread(2) at offset 0; returns the length or a negative errno. The return from libc's wrapper is
+ * mispredicted and costs 2% of a read, so for the kernel's own files the call is made here. */
+HOT ssize_t pread_from_start(int fd, char *text, size_t size, bool of_kernel)
+{
+    ssize_t length;
+
+#ifdef __x86_64__
+    if (!RARELY(!of_kernel)) {
+        register long offset __asm__("r10") = 0;
+        __asm__ volatile("syscall"
+                         : "=a"(length)
+                         : "0"(SYS_pread64), "D"((long)fd), "S"(text), "d"(size), "r"(offset)
+                         : "rcx", "r11", "memory");
+        return length;
+    }
+#endif
+    (void)of_kernel;
+    length = pread(fd, text, size, 0);
+    return length < 0 ? -errno : length;
+}
+
 HOT void event_file_read(const struct event_file *file, struct file_text *read)
 {
     read->generation = file->generation;
     read->fd = atomic_load_explicit(&file->fd, memory_order_relaxed);
-    ssize_t length = pread(read->fd, read->text, sizeof read->text - 1, 0);
-    read->text[length < 0 ? 0 : length] = '\0';
-    read->length = RARELY(length < 0) ? -errno : length;
+    read->length = pread_from_start(read->fd, read->text, sizeof read->text - 1, file->of_kernel);
+    read->text[read->length < 0 ? 0 : read->length] = '\0';
 }
 
 /* Opens the file again if its device has come back, or if the program has closed the descriptor.

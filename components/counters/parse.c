@@ -2,14 +2,32 @@
 
 #include <errno.h>
 
-bool parse_fits(const struct counter *counter, const char *text, int base)
+const char *parse_number(const struct counter *counter, const char *text, uint64_t *number)
 {
+    char *end;
+
+    text += *text > ' ' ? 0 : strspn(text, SPACE);
+    /* strtoull would take "-1" for a huge count, and "N/A" for 0. */
+    const char *digits = text + (counter->gauge && *text == '-');
+    if (*digits < '0' || *digits > '9')
+        return NULL;
+    int base = digits[1] == 'x' ? 16 : 10;
     errno = 0;
-    if (counter->gauge)
-        strtoll(text, NULL, base);
-    else
-        strtoull(text, NULL, base);
-    return !errno;
+    *number = counter->gauge ? (uint64_t)strtoll(text, &end, base) : strtoull(text, &end, base);
+    return errno ? NULL : end;
+}
+
+bool parse_is_end(const char *text)
+{
+    return (text[0] == '\n' && !text[1]) || !text[strspn(text, SPACE)];
+}
+
+bool parse_reading(const struct counter *counter, const char *text, uint64_t *number)
+{
+    if (counter->parse)
+        return counter->parse(counter, text, number);
+    text = parse_number(counter, text, number);
+    return text && parse_is_end(text);
 }
 
 bool parse_word(const struct counter *counter, const char *text, uint64_t *number)

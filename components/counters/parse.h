@@ -4,44 +4,34 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/types.h>
 
 #include "base/hot.h"
 #include "counters/counter.h"
 
 #define SPACE " \t\r\n"
 
-/* Whether the digits that gave a type's limit really are that limit. */
-bool parse_fits(const struct counter *counter, const char *text, int base);
+enum {
+    PLAIN_LENGTH_MAX = 19 /* 18 digits cannot overflow */
+};
 
-/* The number that starts `text`, after any spaces. Returns its end, or NULL. */
-HOT const char *parse_number(const struct counter *counter, const char *text, uint64_t *number)
+/* What most files hold: decimal digits and a newline, up to PLAIN_LENGTH_MAX. */
+HOT bool parse_plain(const char *text, ssize_t length, uint64_t *number)
 {
     char *end;
 
-    if (RARELY(*text <= ' '))
-        text += strspn(text, SPACE);
-    /* strtoull would take "-1" for a huge count, and "N/A" for 0. */
-    const char *digits = text + (counter->gauge && *text == '-');
-    if (RARELY(*digits < '0' || *digits > '9'))
-        return NULL;
-    int base = digits[1] == 'x' ? 16 : 10;
-    *number = counter->gauge ? (uint64_t)strtoll(text, &end, base) : strtoull(text, &end, base);
-    return RARELY(*number >= LLONG_MAX) && !parse_fits(counter, text, base) ? NULL : end;
-}
-
-HOT bool parse_is_end(const char *text)
-{
-    return (text[0] == '\n' && !text[1]) || !text[strspn(text, SPACE)];
+    *number = strtoull(text, &end, 10);
+    return !RARELY(*text < '0') && !RARELY(end != text + length - 1) && !RARELY(*end != '\n');
 }
 
 /* With the class's parser, if it has one. */
-HOT bool parse_reading(const struct counter *counter, const char *text, uint64_t *number)
-{
-    if (counter->parse)
-        return counter->parse(counter, text, number);
-    text = parse_number(counter, text, number);
-    return text && parse_is_end(text);
-}
+bool parse_reading(const struct counter *counter, const char *text, uint64_t *number);
+
+/* The number that starts `text`, after any spaces. Returns its end, or NULL. */
+const char *parse_number(const struct counter *counter, const char *text, uint64_t *number);
+
+/* Whether only spaces are left. */
+bool parse_is_end(const char *text);
 
 /* A number that other words may follow. */
 bool parse_word(const struct counter *counter, const char *text, uint64_t *number);

@@ -9,6 +9,7 @@
 struct tare_set {
     atomic_bool busy; /* a read that interrupts or overlaps another leaves the work to it */
     bool running, hold;
+    bool plain; /* each slot is the value of a file of its own, which pread reads */
     struct read_mode mode;
     ARRAY(struct slot) slots; /* the last is in use */
     ARRAY(long long) values;
@@ -64,6 +65,7 @@ void set_remove(struct tare_set *set, int slot)
 
     count_running(&set->slots.items[slot], -set->running);
     slot_empty(&set->slots.items[slot], set->meter);
+    set->plain = false;
     trim(set);
     counters_unlock(&shelter);
     if (is_sampled(set) && !set->slots.count)
@@ -122,6 +124,7 @@ int set_add(struct tare_set *set, int code)
         return error <= FILE_NO_NUMBER ? -EBADMSG : error == -ENOENT ? -ENODEV : error;
     }
     count_running(slot, set->running);
+    set->plain = false;
     slot->status = code % 2;
     set->values.items[index] = 0;
     return index;
@@ -143,32 +146,59 @@ static int read_sampled_now(void)
     return error;
 }
 
-HOT int refresh(struct tare_set *set, bool fresh)
+static int refresh(struct tare_set *set, bool fresh)
 {
     if (is_sampled(set))
-        return RARELY(fresh || !sampler_is_alive()) ? read_sampled_now() : 0;
-    int saved_errno = errno;
+        return fresh || !sampler_is_alive() ? read_sampled_now() : 0;
     meter_read(&set->own_meter);
-    errno = saved_errno;
     return 0;
+}
+
+static int evaluate(struct tare_set *set)
+{
+    bool news = false;
+
+    for (size_t i = 0; i < set->slots.count; i++) {
+        long long value = (long long)slot_sum(&set->slots.items[i], &news);
+        if (set->slots.items[i].status)
+            value = set_status(set, (int)i);
+        __atomic_store_n(&set->values.items[i], value, __ATOMIC_RELAXED);
+    }
+    return news && !set->hold ? -EIO : 0;
+}
+
+static __attribute__((noinline)) int read_any_set(struct tare_set *set, bool fresh)
+{
+    int error = refresh(set, fresh), failure = evaluate(set);
+
+    return error ? error : failure;
+}
+
+/* After a system call the processor mispredicts each return, and finds little of ours in its
+ * caches. So the usual set is read in one straight loop, with no function around the call. */
+HOT int read_plain_set(struct tare_set *set)
+{
+    const struct slot *slot = set->slots.items, *end = slot + set->slots.count;
+    long long *value = set->values.items;
+    bool ordinary = true;
+
+    do {
+        const struct share *share = slot->shares;
+        ordinary &= input_read(share->track->input);
+        __atomic_store_n(value++, (long long)share_value(share), __ATOMIC_RELAXED);
+    } while (++slot < end);
+    return RARELY(!ordinary) ? evaluate(set) : 0;
 }
 
 HOT int read_values(struct tare_set *set, const long long **values, bool fresh)
 {
-    bool news = false;
-
     *values = set->values.items;
-    if (RARELY(!set->running || atomic_exchange_explicit(&set->busy, true, memory_order_acquire)))
+    if (RARELY(!set->running) ||
+        RARELY(atomic_exchange_explicit(&set->busy, true, memory_order_acquire)))
         return 0;
-    int error = refresh(set, fresh);
-    for (size_t i = 0; i < set->slots.count; i++) {
-        long long value = (long long)slot_sum(&set->slots.items[i], &news);
-        if (RARELY(set->slots.items[i].status))
-            value = set_status(set, (int)i);
-        __atomic_store_n(&set->values.items[i], value, __ATOMIC_RELAXED);
-    }
+    int error = RARELY(!set->plain) ? read_any_set(set, fresh) : read_plain_set(set);
     atomic_store_explicit(&set->busy, false, memory_order_release);
-    return RARELY(news) && !error && !set->hold ? -EIO : error;
+    return error;
 }
 
 int set_read_or(struct tare_set *set, const long long **values, int failure)
@@ -181,27 +211,45 @@ int set_read_or(struct tare_set *set, const long long **values, int failure)
     return failure;
 }
 
+static int read_keeping_errno(struct tare_set *set, const long long **values, bool fresh)
+{
+    int saved_errno = errno, error = read_values(set, values, fresh);
+
+    errno = saved_errno;
+    return error;
+}
+
 int set_read(struct tare_set *set, const long long **values)
 {
-    return read_values(set, values, false);
+    return read_keeping_errno(set, values, false);
 }
 
 int set_read_fresh(struct tare_set *set, const long long **values)
 {
-    return read_values(set, values, true);
+    return read_keeping_errno(set, values, true);
 }
 
 int set_reset(struct tare_set *set)
 {
     if (atomic_exchange(&set->busy, true))
         return -EBUSY;
-    int error = refresh(set, true);
+    int saved_errno = errno, error = refresh(set, true);
+    errno = saved_errno;
     for (size_t i = 0; i < set->slots.count; i++) {
         slot_take_baseline(&set->slots.items[i]);
         set->values.items[i] = 0;
     }
     set->busy = false;
     return error;
+}
+
+static bool is_plain(const struct tare_set *set)
+{
+    for (size_t i = 0; i < set->slots.count; i++)
+        if (set->slots.items[i].count != 1 || set->slots.items[i].status)
+            return false;
+    return set->slots.count && set->slots.count == set->own_meter.inputs.count &&
+           !set->own_meter.batch;
 }
 
 static int set_running(struct tare_set *set, bool running)
@@ -220,6 +268,7 @@ static int set_running(struct tare_set *set, bool running)
     if (running)
         meter_plan(set->meter);
     set->running = running;
+    set->plain = is_plain(set);
     return 0;
 }
 

@@ -19,7 +19,8 @@ void slot_take_baseline(struct slot *slot)
         take_baseline(share);
 }
 
-bool share_follow_failure(struct share *share, bool failed)
+/* Whether the failure is news. */
+static bool follow_failure(struct share *share, bool failed)
 {
     bool news = failed && !share->failing;
 
@@ -29,6 +30,22 @@ bool share_follow_failure(struct share *share, bool failed)
         share->resets--; /* flagged, since what rose meanwhile is not known */
     }
     return news;
+}
+
+uint64_t slot_sum(const struct slot *slot, bool *news)
+{
+    uint64_t sum = 0;
+
+    EACH_SHARE (share, slot) {
+        bool failed = share->track->status & TARE_READ_FAILED;
+        if (RARELY(failed | share->failing | share->baseless)) {
+            *news |= follow_failure(share, failed);
+            if (share->baseless && !share->track->counter.gauge)
+                continue;
+        }
+        sum += share_value(share);
+    }
+    return sum;
 }
 
 unsigned slot_status(const struct slot *slot)

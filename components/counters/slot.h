@@ -33,22 +33,10 @@ void slot_empty(struct slot *slot, struct meter *meter);
 void slot_take_baseline(struct slot *slot);
 unsigned slot_status(const struct slot *slot);
 
-/* Whether the failure is news. */
-bool share_follow_failure(struct share *share, bool failed);
-
 /* Sets `news` if a file has started to fail. */
-HOT uint64_t slot_sum(const struct slot *slot, bool *news)
-{
-    uint64_t sum = 0;
+uint64_t slot_sum(const struct slot *slot, bool *news);
 
-    EACH_SHARE (share, slot) {
-        bool failed = share->track->status & TARE_READ_FAILED;
-        if (RARELY(failed | share->failing | share->baseless)) {
-            *news |= share_follow_failure(share, failed);
-            if (share->baseless && !share->track->counter.gauge)
-                continue;
-        }
-        sum += (share->track->value - share->baseline) * share->scale;
-    }
-    return sum;
+HOT uint64_t share_value(const struct share *share)
+{
+    return (share->track->value - share->baseline) * share->scale;
 }

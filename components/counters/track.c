@@ -30,12 +30,16 @@ void track_accept(struct track *track, uint64_t reading, unsigned generation)
 {
     const struct counter *counter = &track->counter;
 
+    if (track_accept_plain(track, reading, generation))
+        return;
     if (counter->range)
         watch_for_gap(track);
     if (counter->gauge)
         track->value = reading;
     else if (track->primed)
-        track->value += rise_to(track, reading, generation != track->generation);
+        atomic_store_explicit(
+            &track->value, track->value + rise_to(track, reading, generation != track->generation),
+            memory_order_relaxed);
     track->previous = counter->gauge ? 0 : reading;
     track->generation = generation;
     track->primed = true;
@@ -46,7 +50,7 @@ void track_accept(struct track *track, uint64_t reading, unsigned generation)
                          : track->wide               ? UINT64_MAX
                                                      : counter->ceiling;
     /* Last, so that whoever sees a failure end sees the value that ended it. */
-    track->status = saturated ? TARE_SATURATED : 0;
+    atomic_store_explicit(&track->status, saturated ? TARE_SATURATED : 0, memory_order_release);
 }
 
 void track_reject(struct track *track)

@@ -31,10 +31,10 @@ HOT bool track_accept_plain(struct track *track, uint64_t reading, unsigned gene
 {
     uint64_t value = atomic_load_explicit(&track->value, memory_order_relaxed);
 
-    if (RARELY(reading < track->previous || reading >= track->plain_below ||
-               generation != track->generation))
+    if (RARELY(reading < track->previous) || RARELY(reading >= track->plain_below) ||
+        RARELY(generation != track->generation))
         return false;
-    if (track->counter.gauge) {
+    if (RARELY(track->counter.gauge)) {
         value = reading;
     } else {
         value += reading - track->previous;

@@ -100,6 +100,21 @@ struct listing walk_folder_unsorted(struct walk *walk, const char *path)
     return list(walk, path, false);
 }
 
+int walk_count(struct walk *walk, const char *path)
+{
+    DIR *folder = opendir(path);
+    int count = 0;
+
+    if (!folder) {
+        walk_fail(walk, path, -errno);
+        return 0;
+    }
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        count += is_visible(entry);
+    closedir(folder);
+    return count;
+}
+
 const char *listing_next(struct listing *listing)
 {
     return listing->next < listing->count ? listing->entries[listing->next++]->d_name : NULL;

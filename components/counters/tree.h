@@ -43,6 +43,7 @@ struct listing {
 /* In version order, without names that start with a dot. */
 struct listing walk_folder(struct walk *walk, const char *path);
 struct listing walk_folder_unsorted(struct walk *walk, const char *path);
+int walk_count(struct walk *walk, const char *path); /* of such names, without keeping them */
 const char *listing_next(struct listing *listing);
 bool listing_has(const struct listing *listing, const char *name);
 void listing_free(struct listing *listing);

@@ -122,19 +122,33 @@ static void offer_wanted(struct scan *scan, const char *adapter)
 
 static void offer_all(struct scan *scan, const char *adapter)
 {
-    LISTING files = scan_folder(scan, path_of("%s/device/telemetry", adapter).text);
+    LISTING files = walk_folder(&scan->walk, path_of("%s/device/telemetry", adapter).text);
 
-    if (scan->counting)
-        scan->count += files.count;
-    else
-        for (const char *file; (file = listing_next(&files));)
-            offer_file(scan, adapter, file, file);
+    for (const char *file; (file = listing_next(&files));)
+        offer_file(scan, adapter, file, file);
+}
+
+/* The last adapter that was counted. Those of one PCI id have the same files. */
+struct model {
+    struct line id;
+    int files;
+};
+
+static void count_all(struct scan *scan, const char *adapter, struct model *last)
+{
+    struct line id = property_of(adapter, "device");
+
+    if (!id.text[0] || !last->files || strcmp(id.text, last->id.text) != 0)
+        *last = (struct model){
+            id, walk_count(&scan->walk, path_of("%s/device/telemetry", adapter).text)};
+    scan->count += last->files;
 }
 
 void scan_cxi(struct scan *scan)
 {
     struct path class = path_of("%s/class/cxi", scan->root);
     LISTING devices = walk_folder(&scan->walk, class.text);
+    struct model last = {0};
 
     for (const char *device; (device = listing_next(&devices));) {
         struct path adapter = path_of("%s/%s", class.text, device);
@@ -144,6 +158,11 @@ void scan_cxi(struct scan *scan)
         for (size_t i = 0; i < COUNT_OF(byte_events); i++)
             if (has_file(adapter.text, byte_events[i][1]))
                 offer_file(scan, adapter.text, byte_events[i][0], byte_events[i][1]);
-        (scan->wanted ? offer_wanted : offer_all)(scan, adapter.text);
+        if (scan->counting)
+            count_all(scan, adapter.text, &last);
+        else if (scan->wanted)
+            offer_wanted(scan, adapter.text);
+        else
+            offer_all(scan, adapter.text);
     }
 }
