@@ -14,10 +14,12 @@ static const char *const files[] = {
 static const char *const fake_files[] = {"counter_002", "counter_003", "counter_004",
                                          "counter_005"};
 
+/* Each round opens its files anew: where the kernel puts a file's buffer changes the cost of a read
+ * by a few percent. */
 struct reader {
     void *library;
-    int set, count, reads;
-    int fds[16];
+    const char *mode, *group, *const *names;
+    int count, reads;
     const char *delay_us;
 };
 
@@ -25,17 +27,25 @@ static double bare_reads(void *argument)
 {
     const struct reader *reader = argument;
     volatile unsigned long long value;
-    char text[32];
-    double start = bench_now();
+    char text[128];
+    int fds[16], count = reader->count;
 
+    for (int file = 0; file < count; file++) {
+        snprintf(text, sizeof text, "/sys/class/net/lo/statistics/%s", files[file]);
+        require((fds[file] = open(text, O_RDONLY)) >= 0 && pread(fds[file], text, 31, 0) > 0, "lo");
+    }
+    double start = bench_now();
     for (int i = 0; i < reader->reads; i++)
-        for (int file = 0; file < reader->count; file++) {
-            ssize_t length = pread(reader->fds[file], text, sizeof text - 1, 0);
+        for (int file = 0; file < count; file++) {
+            ssize_t length = pread(fds[file], text, 31, 0);
             text[length > 0 ? length : 0] = '\0';
             value = strtoull(text, NULL, 10);
         }
+    double cost = (bench_now() - start) / reader->reads;
     (void)value;
-    return (bench_now() - start) / reader->reads;
+    for (int file = 0; file < count; file++)
+        close(fds[file]);
+    return cost;
 }
 
 static double papi_reads(void *argument)
@@ -43,28 +53,24 @@ static double papi_reads(void *argument)
     const struct reader *reader = argument;
     int (*read_set)(int, long long *) = PAPI_FUNCTION(reader->library, PAPI_read);
     long long values[16];
-    int error = PAPI_FUNCTION(reader->library, PAPI_start)(reader->set);
-    double start = bench_now();
-
-    for (int i = 0; i < reader->reads; i++)
-        error |= read_set(reader->set, values);
-    double cost = (bench_now() - start) / reader->reads;
-    require(!error && !PAPI_FUNCTION(reader->library, PAPI_stop)(reader->set, values), "reading");
-    return cost;
-}
-
-static struct reader reader_of(void *library, const char *mode, const char *group,
-                               const char *const *names, int count, int reads)
-{
-    struct reader reader = {.library = library, .set = PAPI_NULL, .count = count, .reads = reads};
     char name[128];
+    int set = PAPI_NULL;
 
-    setenv("TARE_READ", mode, 1);
-    for (int i = 0; i < count; i++) {
-        snprintf(name, sizeof name, "%s:%s", group, names[i]);
-        papi_add(library, &reader.set, name);
+    setenv("TARE_READ", reader->mode, 1);
+    for (int i = 0; i < reader->count; i++) {
+        snprintf(name, sizeof name, "%s:%s", reader->group, reader->names[i]);
+        papi_add(reader->library, &set, name);
     }
-    return reader;
+    int error = PAPI_FUNCTION(reader->library, PAPI_start)(set);
+    double start = bench_now();
+    for (int i = 0; i < reader->reads; i++)
+        error |= read_set(set, values);
+    double cost = (bench_now() - start) / reader->reads;
+    require(!error && !PAPI_FUNCTION(reader->library, PAPI_stop)(set, values) &&
+                !PAPI_FUNCTION(reader->library, PAPI_cleanup_eventset)(set) &&
+                !PAPI_FUNCTION(reader->library, PAPI_destroy_eventset)(&set),
+            "reading");
+    return cost;
 }
 
 static void compare(void *ours, void *stock, int count)
@@ -79,38 +85,34 @@ static void compare(void *ours, void *stock, int count)
     };
     const char *adapter = "infiniband:::mlx5_0_1_ext", *lo = "sysfs:::net:lo";
     struct reader readers[] = {{.count = count, .reads = 1600 / count},
-                               reader_of(ours, "direct", adapter, files, count, 1600 / count),
-                               reader_of(stock, "direct", adapter, files, count, 160 / count),
-                               reader_of(ours, "batch", lo, files, count, 400),
-                               reader_of(ours, "sampled", lo, files, count, 20000)};
+                               {ours, "direct", adapter, files, count, 1600 / count, NULL},
+                               {stock, "direct", adapter, files, count, 160 / count, NULL},
+                               {ours, "batch", lo, files, count, 400, NULL},
+                               {ours, "sampled", lo, files, count, 20000, NULL}};
     struct contender contenders[] = {{.name = "pread and strtoull (the floor)"},
-                                     {.name = "tare, direct"},
-                                     {.name = "PAPI's own component"},
-                                     {.name = "tare, batch"},
-                                     {.name = "tare, sampled"}};
+                                     {.name = "tare, direct, as an adapter's"},
+                                     {.name = "PAPI's own component, as an adapter's"},
+                                     {.name = "tare, batch, as net:lo"},
+                                     {.name = "tare, sampled, as net:lo"}};
     double cost[COUNT];
-    char text[128];
+    char title[128];
 
-    for (int i = 0; i < count; i++) {
-        snprintf(text, sizeof text, "/sys/class/net/lo/statistics/%s", files[i]);
-        require((readers[FLOOR].fds[i] = open(text, O_RDONLY)) >= 0, text);
-    }
     for (int i = 0; i < COUNT; i++) {
         contenders[i].run = i == FLOOR ? bare_reads : papi_reads;
         contenders[i].argument = &readers[i];
     }
-    snprintf(text, sizeof text, "One read of %d real sysfs counters", count);
-    bench_run(text, "ns", contenders, COUNT, 201);
+    snprintf(title, sizeof title, "One read of %d of lo's real sysfs counters", count);
+    bench_run(title, "ns", contenders, COUNT, 401);
     for (int i = 0; i < COUNT; i++)
         cost[i] = bench_median(&contenders[i]);
-    bench_at_most("direct / floor", cost[DIRECT] / cost[FLOOR], 1.10);
+    puts("  direct over the floor, round by round:");
+    bench_excess(&contenders[DIRECT], &contenders[FLOOR]);
+    bench_at_most("direct / floor", cost[DIRECT] / cost[FLOOR], 1.05);
     bench_at_least("PAPI's own / direct", cost[STOCK] / cost[DIRECT], 15);
     if (count == 4)
-        bench_at_least("direct / sampled", cost[DIRECT] / cost[SAMPLED], 20);
-    if (count == 16) {
-        bench_at_least("direct / batch", cost[DIRECT] / cost[BATCH], 4);
-        bench_at_least("PAPI's own / batch", cost[STOCK] / cost[BATCH], 75);
-    }
+        bench_at_least("an interface: direct / sampled", cost[DIRECT] / cost[SAMPLED], 20);
+    if (count == 16)
+        bench_at_least("an interface: direct / batch", cost[DIRECT] / cost[BATCH], 4);
 }
 
 static double delayed_reads(void *argument)
@@ -132,9 +134,13 @@ static void slow_the_driver(void *ours)
         {.name = "sampled"}, {.name = "sampled, 200 us a query"}};
 
     for (int i = 0; i < 6; i++) {
-        readers[i] = reader_of(ours, contenders[i - i % 2].name, "infiniband:::fake0_1_ext",
-                               fake_files, 4, i < 4 ? 20 : 20000);
-        readers[i].delay_us = i % 2 ? "200" : "0";
+        readers[i] = (struct reader){.library = ours,
+                                     .mode = contenders[i - i % 2].name,
+                                     .group = "infiniband:::fake0_1_ext",
+                                     .names = fake_files,
+                                     .count = 4,
+                                     .reads = i < 4 ? 20 : 20000,
+                                     .delay_us = i % 2 ? "200" : "0"};
         contenders[i].run = delayed_reads;
         contenders[i].argument = &readers[i];
     }

@@ -2,6 +2,8 @@
 # Counter reads beside a bare pread loop, and beside PAPI's own component from the same source.
 # shellcheck source=tests/support/script.sh
 . "${SOURCE:?run this through make}/tests/support/script.sh"
+# shellcheck source=tests/support/nodes.sh
+. "$SOURCE/tests/support/nodes.sh"
 need_namespaces
 
 eval "options=($PAPI_OPTIONS)"
@@ -31,5 +33,11 @@ for adapters in 20 200; do
         echo 1 | tee "$folder"/counter_{1..50} >/dev/null
     done
 done
-./discovery "$stock" 20 200 || status=1
+slingshot_node Slingshot
+cray_node Cray
+gh200_node GH200
+mlx5_ports 22-ports 22
+./discovery "$stock" 20 200 Slingshot sysfs:::cxi:cxi3:tx_bytes Cray sysfs:::cray:energy \
+    GH200 sysfs:::hwmon:power_meter:Module_Power_Socket_0 22-ports infiniband:::mlx5_21_1:tx_bytes \
+    200 infiniband:::mlx5_199_1_ext:counter_50 || status=1
 exit $status

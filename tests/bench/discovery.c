@@ -1,4 +1,5 @@
-/* Start-up and listing on large fixture trees: discovery STOCK-LIBPAPI SMALL-ROOT LARGE-ROOT */
+/* Listing and start-up on fixture trees:
+ * discovery STOCK-LIBPAPI ROOT-OF-1000 ROOT-OF-10000 [ROOT EVENT]... */
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -7,6 +8,7 @@
 #include "support/bench.h"
 
 static double *shared;
+static const char *event;
 
 /* In a new process each time, with both libraries loaded before the clock starts. */
 static double start_up(void *stock)
@@ -18,7 +20,7 @@ static double start_up(void *stock)
         double start = bench_now();
         void *library = papi_open(stock);
         if (!stock)
-            papi_add(library, &set, "infiniband:::mlx5_199_1_ext:counter_50");
+            papi_add(library, &set, event);
         *shared = bench_now() - start;
         _exit(PAPI_is_initialized() < 0);
     }
@@ -35,20 +37,31 @@ static double list(void *root)
     return (bench_now() - start) / 1e6;
 }
 
+static void compare_starts(char *stock, const char *root)
+{
+    struct contender starts[] = {
+        {.name = "plain PAPI, no event", .run = start_up, .argument = stock},
+        {.name = "with tare, adding one event", .run = start_up}};
+    char title[128];
+
+    setenv("TARE_SYSFS_ROOT", root, 1);
+    snprintf(title, sizeof title, "Initialising PAPI, on the fixture \"%s\"", root);
+    bench_run(title, "ms", starts, 2, 51);
+    bench_at_most("ms more than plain PAPI", bench_median(&starts[1]) - bench_median(&starts[0]),
+                  5);
+}
+
 int main(int argc, char **argv)
 {
-    require(argc == 4, "starting");
-    struct contender starts[] = {
-        {.name = "plain PAPI, no event", .run = start_up, .argument = argv[1]},
-        {.name = "with tare, adding one of 10,000 counters", .run = start_up}};
+    require(argc >= 4, "starting");
     struct contender lists[] = {{.name = "1,000 counters", .run = list, .argument = argv[2]},
                                 {.name = "10,000 counters", .run = list, .argument = argv[3]}};
 
     shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    setenv("TARE_SYSFS_ROOT", argv[3], 1);
-    bench_run("Initialising PAPI, on a fixture tree", "ms", starts, 2, 51);
-    bench_at_most("ms more than plain PAPI", bench_median(&starts[1]) - bench_median(&starts[0]),
-                  5);
+    for (int i = 4; i + 1 < argc; i += 2) {
+        event = argv[i + 1];
+        compare_starts(argv[1], argv[i]);
+    }
     bench_run("Listing, on a fixture tree", "ms", lists, 2, 21);
     bench_at_most("ten times the counters, time", bench_median(&lists[1]) / bench_median(&lists[0]),
                   12);
