@@ -33,7 +33,7 @@ tests_papi_run_SOURCES = tests/papi/verbs.c tests/stress/papi.c
 tests_papi_run_LDADD = libtest.la libtare.la libcore.la $(PAPI_LIBS)
 tests_papi_run_LDFLAGS = -no-install -Wl,-rpath,$(PAPI_ROOT)$(libdir)
 
-INSTALLED_TESTS += tests/papi/by_hand.sh tests/papi/loopback.sh tests/papi/system_calls.sh \
-	tests/papi/utilities.sh tests/guest/rdma.sh
+INSTALLED_TESTS += tests/papi/by_hand.sh tests/papi/high_level.sh tests/papi/loopback.sh \
+	tests/papi/own_tests.sh tests/papi/system_calls.sh tests/papi/utilities.sh tests/guest/rdma.sh
 BENCHMARKS += tests/bench/counters.sh tests/guest/sampled.sh
 endif

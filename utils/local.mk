@@ -11,8 +11,9 @@ tare_SOURCES += utils/tare/calibrate.c utils/tare/child.c utils/tare/command.c \
 completiondir = $(datadir)/bash-completion/completions
 completion_DATA = utils/completion/tare
 
-INSTALLED_TESTS += tests/command/counters.sh tests/command/help.sh tests/command/signals.sh \
-	tests/command/text.sh tests/jobs/forwarding.sh tests/jobs/lost.sh tests/jobs/runs.sh \
+INSTALLED_TESTS += tests/command/counters.sh tests/command/help.sh tests/command/interfaces.sh \
+	tests/command/signals.sh tests/command/text.sh tests/command/totals.sh \
+	tests/jobs/forwarding.sh tests/jobs/lost.sh tests/jobs/runs.sh \
 	tests/jobs/slurm.sh tests/jobs/start.sh
 
 cmakedir = $(libdir)/cmake/tare

@@ -143,8 +143,7 @@ static void offer_file(struct scan *scan, const struct port *port, enum folder f
         offer_to_summaries(scan, port, offer);
 }
 
-/* The widest first. A port's bytes are the sum of the rows that have the rank of its first match.
- */
+/* The widest first. A port's bytes are the sum of the rows with the rank of its first match. */
 static const struct {
     int rank;
     enum folder folder;
@@ -280,9 +279,18 @@ static int lookup(const char *name)
                                            .text);
 }
 
+/* PAPI also asks for names without a prefix that no one else knows, such as OFFCORE_RESPONSE_0:HITM
+ * of its presets. An adapter's name ends in a digit, and has no capitals. */
 static void explain(const char *name)
 {
-    if (fnmatch("@(all|local|+([!:])_@(+([0-9])|ext|hw|dev)):*", name, FNM_EXTMATCH) == 0)
+    char reason[512];
+
+    if (fnmatch("@(all|local|*([!:[:upper:]])[0-9]_@(+([0-9])?(_ext|_hw)|dev)):*", name,
+                FNM_EXTMATCH) != 0)
+        return;
+    if (adapters_explain_bare(reason, sizeof reason))
+        tare_log("%s:::%s is no event: %s", table.source, name, reason);
+    else
         native_table_explain(&table, name, RDMA_CLASS);
 }
 

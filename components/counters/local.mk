@@ -27,7 +27,8 @@ endif
 
 check_PROGRAMS += tests/unit/counters/run
 tests_unit_counters_run_SOURCES = tests/unit/counters/classes.c tests/unit/counters/infiniband.c \
-	tests/unit/counters/locality.c tests/unit/counters/sampler.c tests/unit/counters/set.c \
+	tests/unit/counters/hpe.c tests/unit/counters/locality.c tests/unit/counters/ports.c \
+	tests/unit/counters/sampler.c tests/unit/counters/set.c \
 	tests/support/faults.c components/counters/hwloc_plugin.c
 tests_unit_counters_run_LDADD = libtest.la libcore.la $(HWLOC_LIBS)
 tests_unit_counters_run_LDFLAGS = $(link_faults)

@@ -2,8 +2,8 @@
  *
  *   opened   once, by native_event_open, which update_control_state reaches through set_add
  *   kept     in native_event.files[i].fd, for all sets and threads
- *   read     by event_file_read with pread, and then by parse_plain or its class's parser with
- * strtoull closed   by event_file_close, with its last user
+ *   read     by event_file_read with pread, and parsed with strtoull as in parse.h
+ *   closed   by event_file_close, with its last user
  */
 #pragma once
 

@@ -23,6 +23,8 @@ expect_status 139 tare stat -- sh -c 'ulimit -c 0; kill -SEGV $$'
 # shellcheck disable=SC2016
 tare stat --json -o totals -e 'perf::TASK-CLOCK,NET:LO:?x_bytes' -- sh -c 'seq 1000000 >/dev/null & wait $!'
 expect 'CPU events beside ours' '[3,true]' "$(jq -c '.events | [length, .[0].value > 0]' totals)"
+tare stat --json -o totals -e perf::PAGE-FAULTS:u=1,perf::PAGE-FAULTS:u=0:k=0 -- true
+expect 'qualifiers' '[true,0]' "$(jq -c '.events | [.[0].value > 0, .[1].value]' totals)"
 
 export TARE_SYSFS_ROOT=$PWD/sys
 port=sys/class/infiniband/mlx5_0/ports/1 zone=sys/class/powercap/intel-rapl:0
@@ -43,6 +45,12 @@ expect_match out 'symbol_error .*unavailable: .*no PMA'
 expect 'escapes off a terminal' 0 "$(grep -c $'\033' out || true)"
 expect 'a pattern' sysfs:::powercap:package-0:energy_uj "$(tare list --json ENERGY | jq -r '.events[].name')"
 expect_status 1 tare list nothing-like-it
+
+mkdir -p sys/block/sda
+for columns in 11:13 15:18; do
+    seq -s ' ' "${columns%:*}" >sys/block/sda/stat
+    expect "fields of ${columns%:*} columns" "${columns#*:}" "$(tare stat --csv -e 'block:sda:*' -- true 2>&1 | grep -c ^sysfs)"
+done
 
 # Written in place, as the kernel's files never are empty.
 tare stat --csv -o totals -e '*energy_uj' -- \

@@ -38,6 +38,9 @@ widths_and_errors() {
         "$(./measure $events "echo 1 >$fake/fill")"
     events=${events//,/:status,}:status,$port:local_link_integrity_errors:status
     expect 'extended, all ones' '1 1 1 0 1' "$(./measure "$events" "echo 255 >$fake/fill")"
+    load_fake ext=2
+    expect 'extended without the unicast files' '72340172838076673 0' \
+        "$(./measure $port:port_xmit_data,$port:port_xmit_data:status "echo 1 >$fake/fill")"
     load_fake ext=0
     expect 'legacy bytes' 67372036 "$(./measure $port:tx_bytes "echo 1 >$fake/fill")"
     expect 'legacy, all ones' '1 1 1 1 1' "$(./measure "$events" "echo 255 >$fake/fill")"
@@ -66,14 +69,23 @@ driver_queries() {
     expect 'queries of batch' 1 "$(queries_of_one_read batch "$events")"
     expect 'queries of sampled' 0 "$(queries_of_one_read sampled:1h "$events")"
     expect 'queries of direct' 16 "$(queries_of_one_read direct "$events")"
+    expect 'queries of batch for counters/' 2 \
+        "$(queries_of_one_read batch infiniband:::fake0_1:tx_bytes,infiniband:::fake0_1:rx_bytes)"
     load_fake opt=1 nhw=200
     expect 'a reply too large for netlink' 16 "$(queries_of_one_read batch "$events")"
+}
+
+other_namespace() {
+    load_fake
+    unshare --mount --net sh -c 'mount -t sysfs sysfs /sys; papi_component_avail' >out
+    expect_match out 'Disabled: fake0 shows no counters: .* network namespace'
 }
 
 all() {
     soft_roce
     widths_and_errors
     driver_queries
+    other_namespace
 }
 
 in_guest all

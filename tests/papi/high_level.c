@@ -1,8 +1,32 @@
+/* high_level COMMAND...: each shell command is a region of PAPI's high-level API, named by its
+ * number. One that starts with "&" is a new thread's. */
 #include <papi.h>
+#include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
+
+static int step;
+
+static void *run_region(void *command)
+{
+    char name[16];
+
+    snprintf(name, sizeof name, "%d", step);
+    if (PAPI_hl_region_begin(name) || system(command) || PAPI_hl_region_end(name))
+        exit(1);
+    return NULL;
+}
 
 int main(int argc, char **argv)
 {
-    return argc != 2 || PAPI_hl_region_begin("step") || system(argv[1]) ||
-           PAPI_hl_region_end("step") || PAPI_hl_stop();
+    pthread_t thread;
+
+    for (step = 1; step < argc; step++) {
+        if (*argv[step] != '&')
+            run_region(argv[step]);
+        else if (pthread_create(&thread, NULL, run_region, argv[step] + 1) ||
+                 pthread_join(thread, NULL))
+            return 1;
+    }
+    return 0;
 }

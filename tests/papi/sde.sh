@@ -13,6 +13,9 @@ expect_match out "^$lo:rx_bytes : \s*[0-9]"
 expect_match out 'wall_ns : \s*[1-9]'
 LD_PRELOAD=$provider /usr/bin/papi_native_avail >out
 expect_match out "$lo:rx_bytes"
+# This one has libsde linked in, so the hook is given a table other than the provider's own.
+papi_native_avail -sde "$provider" >out
+expect_match out "$lo:rx_bytes"
 mtu=sde:::tare::sysfs:gauge:class/net/lo/mtu
 TARE_SDE_EVENTS=$mtu LD_PRELOAD=$provider /usr/bin/papi_command_line $mtu >out
 expect_match out "mtu : \s*$(cat /sys/class/net/lo/mtu)"

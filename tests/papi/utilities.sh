@@ -1,10 +1,9 @@
 #!/bin/bash
-# PAPI's own programs and its high-level API, on the real sysfs and on a fixture adapter.
+# PAPI's own programs, on the real sysfs and on a fixture adapter.
 # shellcheck source=tests/support/script.sh
 . "${SOURCE:?run this through make}/tests/support/script.sh"
-need jq /usr/bin/papi_command_line
+need /usr/bin/papi_command_line
 build_with_papi measure "$SOURCE/tests/papi/measure.c"
-build_with_papi high_level "$SOURCE/tests/papi/high_level.c"
 
 listed() {
     papi_native_avail | awk -v prefix="^$1:::" '$1 == "|" && $2 ~ prefix { print $2 }'
@@ -41,9 +40,3 @@ echo 12 | tee $port/hw_counters/{lifespan,'odd name,32'} >/dev/null
 expect 'every listed name' '0 0 0 12 0 0' "$(./measure "$(listed infiniband | paste -sd,)" '')"
 papi_command_line infiniband:::mlx5_0_1_ext:lifespan >out
 expect_match out '^infiniband:::mlx5_0_1_ext:lifespan : \s*12 ms'
-
-PAPI_EVENTS=infiniband:::mlx5_0_1:tx_bytes,infiniband:::mlx5_0_1:tx_bytez,timing:::clock:wall_ns \
-    expect_status 0 ./high_level "echo 1250 >$port/counters/port_xmit_data"
-expect_match err 'mlx5_0_1:tx_bytez is no event'
-expect 'high level' 1000 \
-    "$(jq -r '.. | ."infiniband:::mlx5_0_1:tx_bytes"? | strings' papi_hl_output/*.json)"

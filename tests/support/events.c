@@ -109,6 +109,18 @@ const char *listed_names(const struct tare_source *source)
     return names;
 }
 
+int descriptor_of(const char *path)
+{
+    LISTING numbers = walk_folder(&(struct walk){0}, "/proc/self/fd");
+    struct path wanted = path_resolved(path_of("sys/%s", path).text);
+
+    for (const char *number; (number = listing_next(&numbers));)
+        if (strcmp(path_resolved(path_of("/proc/self/fd/%s", number).text).text, wanted.text) == 0)
+            return (int)strtol(number, NULL, 10);
+    ck_abort_msg("%s is not open", path);
+    return -1;
+}
+
 static int entries_of(const char *folder)
 {
     LISTING listing = walk_folder(&(struct walk){0}, folder);

@@ -44,5 +44,7 @@ static inline void allow_papi_to_restart(void)
     setenv("LIBPFM_FORCE_PMU", "perf", 1);
 }
 
+/* The descriptor under which a file of the fixture tree is open. */
+int descriptor_of(const char *path);
 int open_descriptors(void);
 int running_threads(void);

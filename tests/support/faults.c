@@ -11,7 +11,6 @@ struct fault faults[CALL_KINDS] = {[CALL_ALLOCATE].error = ENOMEM,
                                    [CALL_OPEN].error = EMFILE,
                                    [CALL_READ].error = EIO,
                                    [CALL_WRITE].error = ENOSPC};
-atomic_int last_opened;
 
 static bool fails(enum call call, int fd)
 {
@@ -49,10 +48,5 @@ int __real_open(const char *path, int flags, ...);
 
 int __wrap_open(const char *path, int flags, int mode)
 {
-    if (fails(CALL_OPEN, 0))
-        return -1;
-
-    int fd = __real_open(path, flags, mode);
-    last_opened = fd;
-    return fd;
+    return fails(CALL_OPEN, 0) ? -1 : __real_open(path, flags, mode);
 }

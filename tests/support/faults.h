@@ -17,6 +17,3 @@ extern struct fault {
     atomic_int descriptor; /* as does each read of this descriptor, unless it is 0 */
     int error;
 } faults[CALL_KINDS];
-
-/* The descriptor of the latest open. */
-extern atomic_int last_opened;

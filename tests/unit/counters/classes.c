@@ -34,6 +34,15 @@ TEST(sectors_are_512_bytes_on_any_device_and_one_read_serves_all_fields)
     end_events(events);
 }
 
+TEST(only_the_columns_that_a_disk_has_are_listed)
+{
+    put("block/sda/stat", "1 2 3 4 5 6 7 8 9 10 11");
+    put("block/sdb/stat", "1 2 3 4 5 6 7 8 9 10 11 12 13 14 15");
+    const char *names = listed_names(&tare_sysfs_source);
+    ck_assert(strstr(names, " block:sda:time_in_queue block:sdb:"));
+    ck_assert_str_eq(strstr(names, " block:sdb:discard_ticks"), " block:sdb:discard_ticks ");
+}
+
 static void put_zone(const char *zone, const char *name, int energy)
 {
     put(path_of("class/powercap/%s/name", zone).text, "%s", name);
@@ -92,6 +101,19 @@ TEST(equal_chips_follow_their_device_and_not_their_number)
     }
 }
 
+TEST(sensors_under_the_device_are_listed_by_their_labels)
+{
+    put("class/hwmon/hwmon0/device/name", "w83627");
+    put("class/hwmon/hwmon0/device/temp1_input", "31000");
+    put("class/hwmon/hwmon0/device/temp1_label", "Inlet");
+    put("class/hwmon/hwmon0/device/fan2_input", "900");
+    ck_assert_str_eq(listed_names(&tare_sysfs_source), " hwmon:w83627:fan2 hwmon:w83627:Inlet ");
+    struct events events =
+        start_events("sysfs:::hwmon:w83627:Inlet,hwmon:w83627:temp1,hwmon:w83627:fan2");
+    expect_read(events, "31000 31000 900");
+    end_events(events);
+}
+
 TEST(only_the_chosen_sensor_is_read)
 {
     put("class/hwmon/hwmon0/name", "board");
@@ -118,6 +140,19 @@ TEST(thermal_zones_numa_nodes_and_named_files_are_read)
     put("devices/system/node/node0/numastat", "numa_hit 11\nnuma_miss 25");
     put("kernel/a b", " 9\r");
     expect_read(events, "-5 6 5 2 9");
+    ck_assert_str_eq(info_of("sysfs:::numa:node0:numa_miss").unit, "allocations");
+    end_events(events);
+}
+
+TEST(a_named_file_may_have_a_unit_or_a_time_after_its_number)
+{
+    put("joules", "100 J 5120044310221 us");
+    put("stamped", "7@1766741234.004512877");
+    put("link", "-3 dBm");
+    struct events events = start_events("sysfs:::counter:joules,counter:stamped,gauge:link");
+    put("joules", "112 J 5120044410221 us");
+    put("stamped", "10@1766741235.000000001");
+    expect_read(events, "12 3 -3");
     end_events(events);
 }
 
@@ -134,6 +169,8 @@ TEST(what_holds_no_number_is_refused_with_its_cause)
     put("text", "up");
     put("negative", "-1");
     put("two", "1 2");
+    put("fraction", "2.5 GT/s");
+    put("hexadecimal", "3f");
     put("huge", "18446744073709551616");
     put("folder/file", "1");
     test_write_file("outside", "1\n");
@@ -143,6 +180,8 @@ TEST(what_holds_no_number_is_refused_with_its_cause)
     expect_refusal("sysfs:::counter:text", "holds \"up\"");
     expect_refusal("sysfs:::counter:negative", "only a gauge");
     expect_refusal("sysfs:::counter:two", "holds \"1 2\"");
+    expect_refusal("sysfs:::gauge:fraction", "holds \"2.5 GT/s\"");
+    expect_refusal("sysfs:::gauge:hexadecimal", "holds \"3f\"");
     expect_refusal("sysfs:::counter:huge", "of 64 bits");
     expect_refusal("sysfs:::counter:folder", "not a regular file");
     expect_refusal("sysfs:::counter:pipe", "not a regular file");

@@ -20,12 +20,11 @@ static void put_mlx5(void)
 TEST(mlx5_has_the_names_of_papis_component)
 {
     put_mlx5();
-    ck_assert_str_eq(
-        listed_names(&tare_infiniband_source),
-        " mlx5_0_1:tx_bytes all:tx_bytes local:tx_bytes mlx5_0_1:rx_bytes all:rx_bytes "
-        "local:rx_bytes mlx5_0_1_ext:lifespan mlx5_0_1_ext:out_of_buffer "
-        "mlx5_0_1_ext:port_rcv_data mlx5_0_1_ext:port_xmit_data "
-        "mlx5_0_1:port_xmit_packets mlx5_0_1:unicast_xmit_packets ");
+    ck_assert_str_eq(listed_names(&tare_infiniband_source),
+                     " all:tx_bytes local:tx_bytes mlx5_0_1:tx_bytes all:rx_bytes local:rx_bytes "
+                     "mlx5_0_1:rx_bytes mlx5_0_1_ext:lifespan mlx5_0_1_ext:out_of_buffer "
+                     "mlx5_0_1_ext:port_rcv_data mlx5_0_1_ext:port_xmit_data "
+                     "mlx5_0_1:port_xmit_packets mlx5_0_1:unicast_xmit_packets ");
     ck_assert_str_eq(info_of("infiniband:::mlx5_0_1:port_xmit_data").unit, "4-byte words");
     ck_assert_int_eq(try_event("infiniband:::mlx5_0_1_ext:port_xmit_packets"), 0);
     ck_assert_int_eq(try_event("infiniband:::MLX5_0_1:Out_Of_Buffer"), 0);
@@ -68,6 +67,72 @@ TEST(narrow_counters_at_all_ones_are_saturated)
         "mlx5_0_1:link_downed:status,mlx5_0_1:symbol_error:status,mlx5_0_1:tx_bytes:status");
     expect_read(events, "1 1 1 0 0");
     end_events(events);
+}
+
+TEST(mlx5_queue_counters_wrap_at_32_bits_and_ask_to_be_polled)
+{
+    put(MLX5 "hw_counters/rx_write_requests", "3000000000");
+    put(MLX5 "hw_counters/np_cnp_sent", "3000000000");
+    put(PORT("bnxt_re0") "hw_counters/rx_write_requests", "3000000000");
+    struct events events = start_events(
+        "infiniband:::mlx5_0_1_ext:rx_write_requests,mlx5_0_1_ext:rx_write_requests:status,"
+        "mlx5_0_1_ext:np_cnp_sent,bnxt_re0_1_ext:rx_write_requests");
+    put(MLX5 "hw_counters/rx_write_requests", "5");
+    put(MLX5 "hw_counters/np_cnp_sent", "5");
+    put(PORT("bnxt_re0") "hw_counters/rx_write_requests", "5");
+    expect_read(events, "1294967301 0 5 5");
+    ck_assert_uint_gt(info_of("infiniband:::mlx5_0_1_ext:rx_write_requests").poll_ms, 0);
+    ck_assert_uint_eq(info_of("infiniband:::mlx5_0_1_ext:np_cnp_sent").poll_ms, 0);
+    end_events(events);
+}
+
+TEST(a_renamed_mlx5_is_known_by_its_driver)
+{
+    put("bus/pci/drivers/mlx5_core/bind", "%s", "");
+    put_link("class/infiniband/ibp65s0/device/driver", "bus/pci/drivers/mlx5_core");
+    put(PORT("ibp65s0") "hw_counters/out_of_buffer", "4294967295");
+    struct events events = start_events("infiniband:::ibp65s0_1_ext:out_of_buffer");
+    put(PORT("ibp65s0") "hw_counters/out_of_buffer", "1");
+    expect_read(events, "2");
+    end_events(events);
+}
+
+TEST(data_files_can_be_wide_without_the_unicast_files)
+{
+    put(MLX5 "counters/port_xmit_data", "4294967295");
+    put(PORT("other0") "counters/port_xmit_data", "4294967296");
+    struct events events = start_events(
+        "infiniband:::mlx5_0_1:tx_bytes:status,other0_1:tx_bytes,other0_1:tx_bytes:status");
+    put(PORT("other0") "counters/port_xmit_data", "4294967306");
+    expect_read(events, "0 40 0");
+    end_events(events);
+}
+
+TEST(an_adapter_without_counters_names_the_namespace)
+{
+    char reason[300];
+
+    put(MLX5 "state", "4: ACTIVE");
+    ck_assert_int_eq(tare_infiniband_source.probe(reason, sizeof reason), -ENODEV);
+    ck_assert(strstr(reason, "mlx5_0 shows no counters") && strstr(reason, "namespace"));
+    test_capture_log();
+    tare_infiniband_source.explain("mlx5_0_1:tx_bytes");
+    expect_log(1, "namespace");
+}
+
+TEST(only_a_name_that_seems_ours_is_explained)
+{
+    put_mlx5();
+    test_capture_log();
+    tare_infiniband_source.explain("OFFCORE_RESPONSE_0:SNP_ANY:u=1");
+    tare_infiniband_source.explain("simd_fp_256:packed_single");
+    tare_infiniband_source.explain("L2_1:ANY");
+    tare_infiniband_source.explain("perf::PAGE-FAULTS:u=1");
+    expect_log(0, "");
+    tare_infiniband_source.explain("mlx5_0_1:tx_bytez");
+    tare_infiniband_source.explain("mlx5_7_1_ext:port_xmit_data");
+    tare_infiniband_source.explain("all:tx_bytez");
+    expect_log(3, "is no event");
 }
 
 TEST(hfi1_names_are_encoded_and_its_flits_are_eight_bytes)

@@ -1,11 +1,13 @@
 /* The counter semantics. */
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "counters/tree.h"
 #include "support/events.h"
 #include "support/faults.h"
@@ -52,7 +54,7 @@ TEST(a_failing_file_is_one_error_then_holds_its_value_and_resumes)
         put("bad", "5");
         expect_read(events, "0 5 0");
         test_capture_log();
-        faults[CALL_READ].descriptor = last_opened;
+        faults[CALL_READ].descriptor = descriptor_of("bad");
         faults[CALL_READ].error = errors[i];
         put("good", "1");
         put("bad", "9");
@@ -73,9 +75,62 @@ TEST(a_descriptor_that_the_program_closes_is_opened_again)
 {
     put("a", "1");
     struct events events = start_events("sysfs:::counter:a");
-    close(last_opened);
+    close(descriptor_of("a"));
     put("a", "4");
     expect_read(events, "3");
+    end_events(events);
+}
+
+TEST(a_file_of_the_program_under_our_number_is_neither_counted_nor_closed)
+{
+    static const char *const texts[] = {"4242", "0", "pid"};
+
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        put("a", "1");
+        put("own", "%s", texts[i]);
+        struct events events = start_events("sysfs:::counter:a,counter:a:status");
+        int number = descriptor_of("a"), own = open("sys/own", O_RDONLY);
+        dup2(own, number);
+        close(own);
+        put("a", "4");
+        expect_read(events, "3 0");
+        end_events(events);
+        ck_assert_int_eq(descriptor_of("own"), number);
+        close(number);
+    }
+}
+
+TEST(a_program_that_reuses_the_numbers_it_has_closed_meets_none_of_ours)
+{
+    int own[100];
+
+    put("a", "1000");
+    put("own", "4242");
+    struct events events = start_events("sysfs:::counter:a");
+    close(descriptor_of("a"));
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        own[i] = open("sys/own", O_RDONLY);
+    put("a", "1007");
+    expect_read(events, "7");
+    end_events(events);
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        ck_assert_int_eq(close(own[i]), 0);
+}
+
+TEST(with_hold_a_failing_file_is_one_line_and_no_error)
+{
+    setenv("TARE_ON_FAILURE", "hold", 1);
+    put("a", "1");
+    struct events events = start_events("sysfs:::counter:a,counter:a:status");
+    put("a", "3");
+    expect_read(events, "2 0");
+    test_capture_log();
+    put("a", "%s", "");
+    expect_read(events, "2 4");
+    expect_read(events, "2 4");
+    put("a", "8");
+    expect_read(events, "7 0");
+    expect_log(1, "sys/a is empty");
     end_events(events);
 }
 
@@ -113,17 +168,17 @@ TEST(running_out_of_descriptors_loses_no_other_event)
     end_events(events);
 }
 
-TEST(a_set_holds_1024_events)
+TEST(a_set_holds_4096_events)
 {
     put("a", "1");
     struct events events = start_events("sysfs:::counter:a");
     int code = events.source->lookup("counter:a"), slot = 0;
-    for (int i = 1; i < 1024; i++)
+    for (int i = 1; i < 4096; i++)
         slot = events.source->add(events.set, code);
-    ck_assert_int_eq(slot, 1023);
+    ck_assert_int_eq(slot, 4095);
     test_capture_log();
     ck_assert_int_eq(events.source->add(events.set, code), -ENOSPC);
-    expect_log(1, "at most 1024");
+    expect_log(1, "at most 4096");
     end_events(events);
 }
 
