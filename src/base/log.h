@@ -16,5 +16,10 @@ bool tare_stderr_is_unchanged(void);
 /* Sends whole lines to `print` instead, or to stderr again for NULL. */
 void tare_log_redirect(void (*print)(const char *line, size_t length));
 
+static inline void log_nowhere(const char *line, size_t length)
+{
+    (void)line, (void)length;
+}
+
 /* The text of an errno of either sign. Unlike strerror it is safe in a signal handler. */
 const char *tare_error_text(int error);

@@ -16,13 +16,9 @@ TARE_READ=sampled strace -o calls -e trace=clone,clone3 tare stat --csv -o total
 expect 'threads beside a sampled tare stat' 0 "$(grep -c CLONE_THREAD calls || true)"
 expect 'its events' 400 "$(grep -cE '^sysfs:::net:(near|far).*_bytes,0,' totals)"
 
-# Each round has the fewer reads, the more events there are.
-reads_of_calibrate() {
-    strace -f -c -o calls -e trace=pread64 tare calibrate -e "$1" >/dev/null
-    awk '$NF == "pread64" { print $4 }' calls
-}
-few=$(reads_of_calibrate 'net:near?:rx_bytes') many=$(reads_of_calibrate 'net:*:?x_bytes')
-((many < 10 * few)) || fail "calibrate reads $many times for 402 events, and $few times for 9"
+expect_status 0 tare calibrate --json -e 'net:*:?x_bytes'
+expect 'reads that calibrate timed' 403 "$(jq '[.reads[] | select(.direct_ns > 0)] | length' out)"
+expect 'its warnings' '' "$(cat err)"
 
 while [ ! -e stop ]; do
     for i in {1..5}; do echo "link add name brief$i type veth peer name short$i"; done | ip -batch -

@@ -12,7 +12,7 @@ in_guest() {
     fi
     {
         echo 'set -euo pipefail; fake=/sys/module/fakeib/parameters'
-        declare -p KROOT
+        declare -p KROOT PREFIX
         declare -f
         echo "$1"
     } >inside

@@ -77,7 +77,7 @@ driver_queries() {
 
 other_namespace() {
     load_fake
-    unshare --mount --net sh -c 'mount -t sysfs sysfs /sys; papi_component_avail' >out
+    unshare --mount --net sh -c "mount -t sysfs sysfs /sys; '$PREFIX/bin/papi_component_avail'" >out
     expect_match out 'Disabled: fake0 shows no counters: .* network namespace'
 }
 

@@ -11,7 +11,7 @@ export TARE_SYSFS_ROOT=$PWD/sys
 
 # values EVENT: in the order of the regions.
 values() {
-    jq -r --arg event "$1" '[.. | objects | select(has($event))] | sort_by(.name) | map(.[$event]) | join(" ")' \
+    jq -r --arg event "$1" '[.. | objects | select(.[$event] | strings)] | sort_by(.name) | map(.[$event]) | join(" ")' \
         papi_hl_output/*.json
 }
 

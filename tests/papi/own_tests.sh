@@ -11,7 +11,7 @@ read -ra flags < <(pkg-config --cflags --libs papi)
 echo 'unsigned sleep(unsigned seconds) { return 0; }' >no_sleep.c
 for test in ctests/all_native_events components/infiniband/tests/infiniband_{list_events,values_by_code}; do
     "$CC" -w -fsanitize=address -o "${test##*/}" -I"$tree"/{.,testlib} "$tree/$test.c" no_sleep.c \
-        "$tree"/testlib/{test_utils,do_loops,dummy}.c "${flags[@]}"
+        "$tree"/testlib/{test_utils,do_loops}.c "${flags[@]}"
 done
 export ASAN_OPTIONS=detect_leaks=0
 ulimit -Sn 2048
@@ -48,8 +48,10 @@ slingshot_node node
 cray_node node
 gh200_node node
 passes node all_native_events
-expect 'our events that were added' 6140 "$(grep -cE '^Added and Stopped (sysfs|infiniband):::' out)"
-expect 'events of sysfs' '6037 6037' "$(TARE_SYSFS_ROOT=node count_and_list sysfs)"
+# A port adds tx_bytes and rx_bytes to its files, and so do `all` and `local`.
+sysfs=$((4 * (1500 + 2) + 4 + 21 + 1 + 4)) infiniband=$((2 * (50 + 2) + 4))
+expect 'our events that were added' $((sysfs + infiniband)) "$(grep -cE '^Added and Stopped (sysfs|infiniband):::' out)"
+expect 'events of sysfs' "$sysfs $sysfs" "$(TARE_SYSFS_ROOT=node count_and_list sysfs)"
 
 passes /sys all_native_events
 read -r counted listed < <(count_and_list sysfs)

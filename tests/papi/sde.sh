@@ -40,7 +40,7 @@ int main(void) {
     return PAPI_stop(set, &calls) || printf("%lld\n", calls) < 0;
 }
 END
-$CC -o region region.c -I"$PREFIX/include" -idirafter /usr/include -lpapi "$PREFIX/lib/libtare.so.1"
+$CC -o region region.c -idirafter "$PREFIX/include" -lpapi "$PREFIX/lib/libtare.so.1"
 provider="$PREFIX/lib/libtare.so.1 $provider"
 LD_PRELOAD=$provider ldd ./region >out
 expect_match out 'libpapi.* => /(usr/)?lib/'

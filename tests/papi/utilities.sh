@@ -25,7 +25,13 @@ expect_match out 'timing:::region:NAME:total_ns'
 expect_status 0 papi_command_line timing:::clock:wall_ns
 expect_match out '^timing:::clock:wall_ns : \s*[1-9]'
 
-LD_LIBRARY_PATH=$PREFIX/lib /usr/bin/papi_command_line sysfs:::gauge:class/net/lo/mtu >out
+# A program that was built for a stock PAPI of the same version: Debian's own, if that is the one.
+stock=/usr/bin/papi_command_line
+if [ "$(/usr/bin/papi_version | cut -d. -f1,2)" != "$(papi_version | cut -d. -f1,2)" ]; then
+    stock=./papi_command_line
+    "$CC" -w -o $stock -I"$PREFIX/include" "$BUILD/papi/tree/src/utils/papi_command_line.c" -L"$PREFIX/lib" -lpapi
+fi
+LD_LIBRARY_PATH=$PREFIX/lib $stock sysfs:::gauge:class/net/lo/mtu >out
 expect_match out "^sysfs:::gauge:class/net/lo/mtu : \s*$(cat /sys/class/net/lo/mtu)"
 
 export TARE_SYSFS_ROOT=$PWD/sys

@@ -18,9 +18,8 @@ enum {
     COPY_MAX = 64 << 20
 };
 
-#define SCRATCH_TRACE                                                                              \
-    "TARE_CALIBRATION" /* set once this process has started again with a trace                     \
-                        */
+/* Set once this process has started again with a trace. */
+#define SCRATCH_TRACE "TARE_CALIBRATION"
 
 static const char *const modes[MODES] = {"direct", "batch", "sampled"};
 
@@ -202,8 +201,13 @@ static int calibrate_copies(struct page *page, const char *path)
     return path ? destination_close(&file, 0) : 0;
 }
 
+static void fall_silent(void)
+{
+    tare_log_redirect(log_nowhere);
+}
+
 /* libtare reads its settings when it is loaded. The file is removed at once, and lives on in its
- * mapping. */
+ * mapping; at exit, libtare would report it as lost. */
 static int start_scratch_trace(char **argv)
 {
     const char *scratch = getenv(SCRATCH_TRACE), *parent = getenv("TMPDIR");
@@ -211,6 +215,7 @@ static int start_scratch_trace(char **argv)
     if (scratch) {
         bool traced = tare_trace_header();
         remove_tree(scratch);
+        atexit(fall_silent);
         return traced ? 0 : -1;
     }
     OWNED *folder = text_of("%s/tare-XXXXXX", parent && *parent ? parent : P_tmpdir);

@@ -95,15 +95,10 @@ static bool is_shortage(int error)
     return error == -EMFILE || error == -ENFILE || error == -ENOMEM;
 }
 
-static void discard(const char *line, size_t length)
-{
-    (void)line, (void)length;
-}
-
 /* Nobody asked for an event of the default list, so only a shortage is worth a word. */
 static int add_default(struct watch *watch, const struct named_event *event, pid_t command)
 {
-    tare_log_redirect(discard);
+    tare_log_redirect(log_nowhere);
     int error = add(watch, event, command);
     tare_log_redirect(NULL);
     return is_shortage(error) ? add(watch, event, command) : 0;
