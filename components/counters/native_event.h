@@ -64,7 +64,8 @@ struct file_text {
 };
 
 /* pread(2) at offset 0; returns the length or a negative errno. The return from libc's wrapper is
- * mispredicted and costs 2% of a read, so for the kernel's own files the call is made here. */
+ * mispredicted, which costs from 2% to a quarter of a read. So for the kernel's own files the call
+ * is made here. */
 HOT ssize_t pread_from_start(int fd, char *text, size_t size, bool of_kernel)
 {
     ssize_t length;

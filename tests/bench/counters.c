@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "bench/papi_library.h"
+#include "counters/native_event.h"
 #include "support/bench.h"
 
 static const char *const files[] = {
@@ -23,9 +24,8 @@ struct reader {
     const char *delay_us;
 };
 
-static double bare_reads(void *argument)
+HOT double time_bare_reads(const struct reader *reader, bool inline_call)
 {
-    const struct reader *reader = argument;
     volatile unsigned long long value;
     char text[128];
     int fds[16], count = reader->count;
@@ -37,7 +37,8 @@ static double bare_reads(void *argument)
     double start = bench_now();
     for (int i = 0; i < reader->reads; i++)
         for (int file = 0; file < count; file++) {
-            ssize_t length = pread(fds[file], text, 31, 0);
+            ssize_t length = inline_call ? pread_from_start(fds[file], text, 31, true)
+                                         : pread(fds[file], text, 31, 0);
             text[length > 0 ? length : 0] = '\0';
             value = strtoull(text, NULL, 10);
         }
@@ -46,6 +47,16 @@ static double bare_reads(void *argument)
     for (int file = 0; file < count; file++)
         close(fds[file]);
     return cost;
+}
+
+static double bare_reads(void *reader)
+{
+    return time_bare_reads(reader, false);
+}
+
+static double inline_reads(void *reader)
+{
+    return time_bare_reads(reader, true);
 }
 
 static double papi_reads(void *argument)
@@ -77,6 +88,7 @@ static void compare(void *ours, void *stock, int count)
 {
     enum {
         FLOOR,
+        INLINE,
         DIRECT,
         STOCK,
         BATCH,
@@ -85,11 +97,13 @@ static void compare(void *ours, void *stock, int count)
     };
     const char *adapter = "infiniband:::mlx5_0_1_ext", *lo = "sysfs:::net:lo";
     struct reader readers[] = {{.count = count, .reads = 1600 / count},
+                               {.count = count, .reads = 1600 / count},
                                {ours, "direct", adapter, files, count, 1600 / count, NULL},
                                {stock, "direct", adapter, files, count, 160 / count, NULL},
                                {ours, "batch", lo, files, count, 400, NULL},
                                {ours, "sampled", lo, files, count, 20000, NULL}};
     struct contender contenders[] = {{.name = "pread and strtoull (the floor)"},
+                                     {.name = "the same without libc's wrapper"},
                                      {.name = "tare, direct, as an adapter's"},
                                      {.name = "PAPI's own component, as an adapter's"},
                                      {.name = "tare, batch, as net:lo"},
@@ -98,7 +112,7 @@ static void compare(void *ours, void *stock, int count)
     char title[128];
 
     for (int i = 0; i < COUNT; i++) {
-        contenders[i].run = i == FLOOR ? bare_reads : papi_reads;
+        contenders[i].run = i == FLOOR ? bare_reads : i == INLINE ? inline_reads : papi_reads;
         contenders[i].argument = &readers[i];
     }
     snprintf(title, sizeof title, "One read of %d of lo's real sysfs counters", count);

@@ -59,6 +59,11 @@ queries_of_one_read() {
     echo $(($(cat after) - $(cat before)))
 }
 
+queries_of_each_mode() {
+    local mode
+    for mode in direct batch sampled:1h; do queries_of_one_read $mode "$1"; done | paste -sd' '
+}
+
 driver_queries() {
     local events
     load_fake opt=1
@@ -66,11 +71,9 @@ driver_queries() {
     ./measure ''
     expect 'queries at initialisation' 0 "$(cat "$fake/queries")"
     events=$(seq -s, -f 'infiniband:::fake0_1_ext:counter_%03g' 2 17)
-    expect 'queries of batch' 1 "$(queries_of_one_read batch "$events")"
-    expect 'queries of sampled' 0 "$(queries_of_one_read sampled:1h "$events")"
-    expect 'queries of direct' 16 "$(queries_of_one_read direct "$events")"
-    expect 'queries of batch for counters/' 2 \
-        "$(queries_of_one_read batch infiniband:::fake0_1:tx_bytes,infiniband:::fake0_1:rx_bytes)"
+    expect 'queries for hw_counters' '16 1 0' "$(queries_of_each_mode "$events")"
+    expect 'queries for counters' '2 2 0' \
+        "$(queries_of_each_mode infiniband:::fake0_1:tx_bytes,infiniband:::fake0_1:rx_bytes)"
     load_fake opt=1 nhw=200
     expect 'a reply too large for netlink' 16 "$(queries_of_one_read batch "$events")"
 }

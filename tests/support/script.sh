@@ -80,7 +80,7 @@ build_with_papi() {
 
 # build_benchmark OUTPUT ARGUMENT...
 build_benchmark() {
-    build_with_papi "$@" "$SOURCE/tests/support/bench.c" -lm
+    build_with_papi "$@" -I"$SOURCE"/{src,components} "$SOURCE/tests/support/bench.c" -lm
 }
 
 # in_new_mounts SETUP COMMAND...: as root of a namespace, after the shell commands of SETUP.
