@@ -6,10 +6,12 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "extras.h"
 
@@ -19,12 +21,26 @@
 struct binding {
     struct tare_set *set;
     struct binding *next;
-    bool running, high_level; /* other threads read them */
-    int papi_codes[];         /* by slot; 0 if it is free */
+    bool high_level;  /* other threads read it */
+    int papi_codes[]; /* by slot; 0 if it is free */
 };
 
 /* PAPI installs one handler for the timer, that of whichever component asks first. */
 static unsigned long long components_by_index;
+
+/* Counters' descriptors lie far above the program's. The kernel takes 10 ms to make room for those
+ * once a process has threads, and microseconds now. */
+__attribute__((constructor)) static void make_room_for_descriptors(void)
+{
+    int saved_errno = errno, low = open("/", O_PATH | O_CLOEXEC);
+    int high = low < 0 ? -1 : fcntl(low, F_DUPFD_CLOEXEC, TARE_FIRST_DESCRIPTOR);
+
+    if (high >= 0)
+        close(high);
+    if (low >= 0)
+        close(low);
+    errno = saved_errno;
+}
 
 static int capacity_of(const struct component *component)
 {
@@ -238,15 +254,14 @@ static void drop_removed(const struct component *component, struct binding *bind
 }
 
 /* The high-level API discards all its output at the first error, so its sets hold a failing file's
- * value. It shows itself only once a thread's sets are running; while any are, the sets that other
- * threads are setting up are taken to be its too. */
+ * value. It shows itself only once a thread's sets are running, so all sets that are made after
+ * that are taken to be its too. */
 static bool has_high_level_set(const struct component *component)
 {
     const struct binding *binding = __atomic_load_n(&component->bindings, __ATOMIC_ACQUIRE);
 
     for (; binding; binding = binding->next)
-        if (__atomic_load_n(&binding->high_level, __ATOMIC_RELAXED) &&
-            __atomic_load_n(&binding->running, __ATOMIC_RELAXED))
+        if (__atomic_load_n(&binding->high_level, __ATOMIC_RELAXED))
             return true;
     return false;
 }
@@ -297,7 +312,6 @@ int adapter_start(hwd_context_t *context, hwd_control_state_t *state)
 
     (void)context;
     control->reads_to_check = 2; /* the high-level API's first read comes before its flag */
-    __atomic_store_n(&control->binding->running, true, __ATOMIC_RELAXED);
     return papi_error(control->component->source->start(control->binding->set));
 }
 
@@ -325,7 +339,6 @@ int adapter_stop(hwd_context_t *context, hwd_control_state_t *state)
     const struct control *control = state;
 
     (void)context;
-    __atomic_store_n(&control->binding->running, false, __ATOMIC_RELAXED);
     control->component->source->stop(control->binding->set);
     return PAPI_OK;
 }

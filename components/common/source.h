@@ -10,8 +10,9 @@
 #include <stddef.h>
 
 enum {
-    TARE_EVENT_NAME_MAX = 127, /* bytes, with the "source:::" prefix */
-    TARE_SET_MAX = 1024,       /* events that a set of any source can hold */
+    TARE_EVENT_NAME_MAX = 127,   /* bytes, with the "source:::" prefix */
+    TARE_SET_MAX = 1024,         /* events that a set of any source can hold */
+    TARE_FIRST_DESCRIPTOR = 512, /* of counters; a fork copies a table of this length */
 };
 
 /* The value of an event's ":status". */
@@ -28,7 +29,7 @@ struct tare_event_info {
     char unit[32];
     char description[512];
     bool gauge;       /* reads as its present value, not as a rise */
-    bool mirror;      /* a sub-zone or a copy: a total prefers any other event of its extent */
+    bool last_resort; /* a sub-zone, a copy, or of unknown reach: a total prefers any other event */
     bool power_meter; /* a gauge in uW with no energy counter beside it; once padding */
     unsigned poll_ms; /* if not 0, it wraps, and must be read this often to see each wrap */
 };

@@ -9,9 +9,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/source.h"
+
 enum {
     LOWEST = STDERR_FILENO + 1,
-    HIGH = 512,       /* the kernel's table of descriptors, which a fork copies, grows to hold it */
     NUMBERS = 1 << 20 /* the kernel's usual limit */
 };
 
@@ -51,7 +52,7 @@ int high_descriptor_take(int fd, int wanted)
     struct rlimit limit = {0};
 
     if (wanted < 0 && getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        wanted = (int)MIN(HIGH, limit.rlim_cur / 2);
+        wanted = (int)MIN(TARE_FIRST_DESCRIPTOR, limit.rlim_cur / 2);
     int number = copy_from(fd, MAX(wanted, LOWEST));
     if (number < 0 && fd >= LOWEST && claim(fd))
         return fd;

@@ -6,14 +6,21 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/array.h"
+
 static hwloc_topology_t load(bool with_devices)
 {
+    /* The first binds the calling thread to each processor in turn. The others would start the
+     * drivers of GPUs and displays, or repeat what sysfs tells. */
+    static const char *const unwanted[] = {"x86",  "pci",  "opencl",    "cuda",
+                                           "nvml", "rsmi", "levelzero", "gl"};
     hwloc_topology_t topology;
 
     if (hwloc_topology_init(&topology) != 0)
         return NULL;
-    /* This back end binds the calling thread to each processor in turn. */
-    hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+    for (size_t i = 0; i < COUNT_OF(unwanted); i++)
+        hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST,
+                                      unwanted[i]);
     if (with_devices)
         hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
     if (hwloc_topology_load(topology) == 0)

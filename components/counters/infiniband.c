@@ -22,7 +22,7 @@ static const char *const folder_names[] = {"counters_ext", "hw_counters", "count
 
 struct adapter {
     const char *device, *path, *label;
-    struct line driver;
+    struct line driver, interface;
     bool sub_device;
 };
 
@@ -103,13 +103,21 @@ static bool is_byte_event(const char *leaf)
     return !strcmp(leaf, "tx_bytes") || !strcmp(leaf, "rx_bytes");
 }
 
-/* Any other file of bytes is some part of what the port sends or receives. */
+/* Any other file of bytes is some part of what the port sends or receives. A software adapter's
+ * traffic is part of its interface's. */
 static struct path extent_of(const struct port *port, const char *leaf)
 {
-    struct path place = path_of("rdma/%s/%s", port->adapter->device, port->number);
+    const struct adapter *adapter = port->adapter;
+    struct path place = adapter->interface.text[0]
+                            ? path_of("%s/%s", adapter->interface.text, adapter->device)
+                            : path_of("rdma/%s/%s", adapter->device, port->number);
+    bool sent = fnmatch("@(tx_*|sen[dt]_*|*Out*)", leaf, FNM_EXTMATCH) == 0;
+    bool received = fnmatch("@(rx_*|recv_*|rcvd_*|*In*)", leaf, FNM_EXTMATCH) == 0;
 
     if (is_byte_event(leaf))
         return path_of("%.2s/%s", leaf, place.text);
+    if (sent || received)
+        return path_of("%s/%s/%s", sent ? "tx" : "rx", place.text, leaf);
     return path_of("tx/%s/%s\nrx/%s/%s", place.text, leaf, place.text, leaf);
 }
 
@@ -240,6 +248,7 @@ static void scan_adapters(struct scan *scan)
             .path = path.text,
             .label = label.text,
             .driver = scan->counting ? (struct line){""} : adapter_driver(path.text),
+            .interface = scan->counting ? (struct line){""} : adapter_interface(path.text),
             .sub_device = adapter_is_sub_device(class.text, &devices, device, numbers.count)};
         for (const char *number; (number = listing_next(&numbers));)
             scan_port(scan, &(struct port){.adapter = &adapter,

@@ -21,13 +21,21 @@ struct line adapter_driver(const char *adapter)
     return driver;
 }
 
+struct line adapter_interface(const char *adapter)
+{
+    return line_in(adapter, "parent");
+}
+
 /* It has a port for each plane, on the PCI function of a parent that has one for all. */
 bool adapter_is_sub_device(const char *class, const struct listing *devices, const char *device,
                            int ports)
 {
     if (starts_with(device, "smi"))
         return true;
-    uint64_t function = ports > 1 ? path_identity(path_of("%s/%s/device", class, device).text) : 0;
+    if (ports < 2 ||
+        !starts_with(adapter_driver(path_of("%s/%s", class, device).text).text, "mlx5"))
+        return false;
+    uint64_t function = path_identity(path_of("%s/%s/device", class, device).text);
     for (int i = 0; function && i < devices->count; i++) {
         const char *other = devices->entries[i]->d_name;
         if (path_identity(path_of("%s/%s/device", class, other).text) == function &&

@@ -8,6 +8,9 @@
 /* Sites rename adapters, so the name stands for the driver only where sysfs has no link to that. */
 struct line adapter_driver(const char *adapter);
 
+/* The interface through which Soft-RoCE sends; empty for other adapters. */
+struct line adapter_interface(const char *adapter);
+
 /* A multi-plane adapter's SMI device, whose ports repeat the traffic of their parent. */
 bool adapter_is_sub_device(const char *class, const struct listing *devices, const char *device,
                            int ports);

@@ -136,12 +136,12 @@ void native_event_forget(struct native_event *event)
     for (size_t i = 0; i < event->files.count; i++) {
         free((char *)event->files.items[i].term.path);
         free((char *)event->files.items[i].term.port);
+        free(event->files.items[i].extent);
     }
     free(event->files.items);
     free(event->place);
-    free(event->extent);
     memset(&event->files, 0, sizeof event->files);
-    event->place = event->extent = NULL;
+    event->place = NULL;
 }
 
 void native_event_retire(struct native_event *event)

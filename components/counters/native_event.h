@@ -29,7 +29,9 @@ struct event_file {
     struct native_event *event;
 
     struct term term;     /* it owns the texts */
+    char *extent;         /* see struct tare_source */
     uint64_t when_added;  /* a gauge's value when a set last added it */
+    bool passed_over;     /* `local` chose another port when a set last added it */
     bool omission_logged; /* `all` or `local` has said that it goes without this file */
 };
 
@@ -38,10 +40,10 @@ struct native_event {
     unsigned open_files;            /* while there are any, the entry is not changed or freed */
 
     const char *name, *unit, *about;
-    char *place, *extent;
+    char *place;
     void (*write_extent)(const struct native_event *event, FILE *out);
     struct port_link (*link_of)(const char *port); /* only `local` has it */
-    bool mirror, power_meter, mixed_units;
+    bool last_resort, power_meter, mixed_units;
 
     int number, next_listed; /* places in the table; `number` is -1 once that has been cleared */
     unsigned scan;           /* the latest that offered it */

@@ -185,7 +185,7 @@ int native_table_describe(struct native_table *table, int code, struct tare_even
     const struct counter *counter = &event->files.items->term.counter;
     *info = (struct tare_event_info){.size = info->size,
                                      .gauge = status || counter->gauge,
-                                     .mirror = event->mirror,
+                                     .last_resort = event->last_resort,
                                      .power_meter = event->power_meter && !status,
                                      .poll_ms = counter_poll_ms(counter)};
     snprintf(info->name, sizeof info->name, "%s%s", event->name, status ? STATUS : "");
@@ -205,14 +205,17 @@ char *native_table_extent(struct native_table *table, int code)
     const struct native_event *event = code % 2 ? NULL : native_table_event(table, code);
     char *text = NULL;
     size_t size;
-    FILE *out = event && event->extent ? open_memstream(&text, &size) : NULL;
+    FILE *out = event && event->files.count && event->files.items->extent
+                    ? open_memstream(&text, &size)
+                    : NULL;
 
     if (!out)
         return NULL;
     if (event->write_extent)
         event->write_extent(event, out);
-    else
-        fputs(event->extent, out);
+    for (size_t i = 0; !event->write_extent && i < event->files.count; i++)
+        if (event->files.items[i].extent && !event->files.items[i].passed_over)
+            fprintf(out, "%s\n", event->files.items[i].extent);
     fclose(out);
     return text;
 }

@@ -41,7 +41,6 @@ void port_offer_to_summaries(struct scan *scan, const char *prefix, struct offer
     scan_offer(scan, &sum);
     offer.group = local.text;
     offer.place = "the active port nearest the thread that adds it";
-    offer.mirror = true;
     scan_offer(scan, &offer);
 }
 
@@ -63,7 +62,7 @@ static bool has_failed(const struct native_event *event, const struct failure *f
 static bool is_outclassed(const struct port_link *link, const struct port_link *by)
 {
     return link->gbps && (2 * link->gbps < by->gbps ||
-                          (link->ethernet && !by->ethernet && link->gbps < by->gbps));
+                          (link->ethernet && !by->ethernet && link->gbps <= by->gbps));
 }
 
 static bool is_of_fabric(const struct candidate *candidates, size_t count, size_t index)

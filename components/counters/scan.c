@@ -55,17 +55,6 @@ static struct native_event *event_named(struct native_table *table, const char *
     return *event;
 }
 
-static bool add_extent(struct native_event *event, const char *extent)
-{
-    char *both;
-
-    if (asprintf(&both, "%s%s\n", event->extent ? event->extent : "", extent) < 0)
-        return false;
-    free(event->extent);
-    event->extent = both;
-    return true;
-}
-
 static bool add_term(struct native_event *event, const struct offer *offer)
 {
     struct event_file *file = ARRAY_APPEND(&event->files);
@@ -77,8 +66,8 @@ static bool add_term(struct native_event *event, const struct offer *offer)
     file->term.scale = term->scale ? term->scale : 1;
     file->term.path = strdup(term->path);
     file->term.port = term->port ? strdup(term->port) : NULL;
-    return file->term.path && (file->term.port || !term->port) &&
-           (!offer->extent || add_extent(event, offer->extent));
+    file->extent = offer->extent ? strdup(offer->extent) : NULL;
+    return file->term.path && (file->term.port || !term->port) && (file->extent || !offer->extent);
 }
 
 static void list(struct scan *scan, struct native_event *event)
@@ -96,7 +85,7 @@ static bool define(struct native_event *event, const struct offer *offer)
     event->about = offer->about;
     event->write_extent = offer->write_extent;
     event->link_of = offer->link_of;
-    event->mirror = offer->mirror;
+    event->last_resort = offer->last_resort;
     event->power_meter = offer->power_meter;
     event->mixed_units = false;
     event->place = strdup(offer->place);

@@ -30,7 +30,7 @@ struct offer {
     void (*write_extent)(const struct native_event *event, FILE *out);
 
     struct port_link (*link_of)(const char *port); /* only the nearest port's terms count */
-    bool mirror, power_meter;                      /* see struct tare_event_info */
+    bool last_resort, power_meter;                 /* see struct tare_event_info */
     bool adds; /* a term of the event that this scan has already been offered */
 };
 

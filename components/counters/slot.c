@@ -145,6 +145,9 @@ static int add_nearest(const struct filling *filling)
             return refuse(filling, failed);
         if (error)
             return port_explain(filling->event, error);
+        struct event_file *files = filling->event->files.items;
+        for (size_t i = 0; i < filling->event->files.count; i++)
+            files[i].passed_over = strcmp(files[i].term.port, port) != 0;
         if ((failed = add_port(filling, port)) < 0)
             return 0;
         if (!may_omit(filling, failed))

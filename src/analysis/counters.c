@@ -1,5 +1,6 @@
 #include "analysis/counters.h"
 
+#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -95,6 +96,13 @@ static void share_rise(struct sharing *sharing, const struct observer *observer,
     }
 }
 
+/* A failed counter holds its value, and makes up for that when it recovers. Stale never clears. */
+static bool rise_is_known(int status_before, int status)
+{
+    return !((status_before | status) & TARE_READ_FAILED) && !(status & TARE_SATURATED) &&
+           !(status & ~status_before & TARE_STALE);
+}
+
 static void add_sample(struct sharing *sharing, uint32_t process, const struct trace_event *event)
 {
     struct observer *observer =
@@ -113,7 +121,10 @@ static void add_sample(struct sharing *sharing, uint32_t process, const struct t
                                           .min = event->sample,
                                           .max = event->sample};
     else if (!(sharing->trace->names.items[event->name].flags & NAME_GAUGE))
-        share_rise(sharing, observer, event->name, (double)event->sample - (double)series->last);
+        share_rise(sharing, observer, event->name,
+                   rise_is_known(series->last_status, event->flags)
+                       ? (double)event->sample - (double)series->last
+                       : NAN);
     series->samples++;
     series->last_time = event->time;
     series->last = event->sample;
@@ -121,6 +132,7 @@ static void add_sample(struct sharing *sharing, uint32_t process, const struct t
     series->max = MAX(series->max, event->sample);
     series->sum += (double)event->sample;
     series->status |= event->flags;
+    series->last_status = event->flags;
 }
 
 static void visit(void *context, const struct trace_event *event)

@@ -10,13 +10,14 @@ struct counter_series {
     uint64_t samples;
     int64_t first_time, last_time, last, min, max;
     double sum;
-    int status;
+    int status, last_status; /* of all samples, and of the last */
 };
 
 /* All zero at first. */
 struct counters {
     ARRAY(struct counter_series) series;
-    struct tare_map shares; /* region's name, counter's name -> the bits of a double */
+    struct tare_map shares; /* region's name, counter's name -> the bits of a double; NAN if a part
+                               was not measured */
 };
 
 int counters_read(struct counters *counters, struct trace *trace);

@@ -137,7 +137,9 @@ def try_run(run, folder):
         others = [watched] + [execute([program], variables, folder, BARE_SECONDS) for _ in range(20)]
         if any(other.status for other in others):
             return "does not always pass bare"
-        if traced.status or "tare:" in traced.errors or all(other == bare for other in others):
+        reordered = sorted(traced.output.splitlines()) == sorted(bare.output.splitlines())
+        varies = any(other != bare for other in others) or (reordered and traced.errors == bare.errors)
+        if traced.status or "tare:" in traced.errors or not varies:
             return f"FAIL traced: {str(traced)[:500]}"
     fault = judge_trace(run, f"{folder}/trace", expected)
     if fault:

@@ -1,9 +1,10 @@
 /* high_level COMMAND...: each shell command is a region of PAPI's high-level API, named by its
- * number. One that starts with "&" is a new thread's. */
+ * number. One that starts with "&" is a new thread's, and "stop" is PAPI_hl_stop. */
 #include <papi.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static int step;
 
@@ -22,7 +23,9 @@ int main(int argc, char **argv)
     pthread_t thread;
 
     for (step = 1; step < argc; step++) {
-        if (*argv[step] != '&')
+        if (strcmp(argv[step], "stop") == 0)
+            PAPI_hl_stop();
+        else if (*argv[step] != '&')
             run_region(argv[step]);
         else if (pthread_create(&thread, NULL, run_region, argv[step] + 1) ||
                  pthread_join(thread, NULL))

@@ -34,6 +34,11 @@ for later in '' '&'; do
 done
 
 rm -r papi_hl_output
+echo 0 | tee sys/{a,b,c} >/dev/null
+expect_status 0 ./high_level 'echo 1 >sys/a; : >sys/b' stop '&echo 3 >sys/a'
+expect 'a new thread after a stop' '1 2' "$(values sysfs:::counter:a)"
+
+rm -r papi_hl_output
 echo 5 >sys/b
 PAPI_EVENTS=sysfs:::gauge:b=instant expect_status 0 ./high_level 'echo 7 >sys/b'
 expect 'a gauge' 7 "$(jq -r '.. | ."sysfs:::gauge:b"? | strings' papi_hl_output/*.json)"

@@ -29,7 +29,9 @@ expect_match out '^timing:::clock:wall_ns : \s*[1-9]'
 stock=/usr/bin/papi_command_line
 if [ "$(/usr/bin/papi_version | cut -d. -f1,2)" != "$(papi_version | cut -d. -f1,2)" ]; then
     stock=./papi_command_line
-    "$CC" -w -o $stock -I"$PREFIX/include" "$BUILD/papi/tree/src/utils/papi_command_line.c" -L"$PREFIX/lib" -lpapi
+    tree=$BUILD/papi/tree/src
+    "$CC" -w -o $stock -I"$tree"/{.,testlib} "$tree"/{utils/papi_command_line,testlib/do_loops}.c \
+        -L"$PREFIX/lib" -lpapi
 fi
 LD_LIBRARY_PATH=$PREFIX/lib $stock sysfs:::gauge:class/net/lo/mtu >out
 expect_match out "^sysfs:::gauge:class/net/lo/mtu : \s*$(cat /sys/class/net/lo/mtu)"

@@ -77,6 +77,12 @@ static struct counter counter_of(const struct fact *fact)
                             .wraps_from = range / 2};
 }
 
+/* It would repeat the counters of its physical function. */
+static bool is_virtual_function(const char *adapter)
+{
+    return path_exists(path_of("%s/device/physfn", adapter).text);
+}
+
 static void offer_file(struct scan *scan, const char *adapter, const char *leaf, const char *file)
 {
     const char *device = basename(adapter);
@@ -95,7 +101,8 @@ static void offer_file(struct scan *scan, const char *adapter, const char *leaf,
 
     part.term.port = adapter;
     part.link_of = link_of;
-    port_offer_to_summaries(scan, "cxi:", part);
+    if (!is_virtual_function(adapter))
+        port_offer_to_summaries(scan, "cxi:", part);
     scan_offer(scan, &offer);
 }
 

@@ -43,7 +43,7 @@ static bool is_only_such_meter(const struct chip *chips, const struct chip *chip
     return chip->meter.text[0];
 }
 
-/* Released names have numbers, so only meters and older drivers' chips are listed by label. */
+/* Released names have numbers, so only the chips under device/ are listed by label. */
 static void offer_sensor(struct scan *scan, const struct chip *chips, const struct chip *chip,
                          struct offer offer, const char *label)
 {
@@ -55,7 +55,7 @@ static void offer_sensor(struct scan *scan, const struct chip *chips, const stru
     labelled.leaf = meter ? chip->meter.text : label;
     if (scan->wanted)
         scan_offer(scan, &offer);
-    bool by_label = *labelled.leaf && (meter || chip->under_device || scan->wanted);
+    bool by_label = *labelled.leaf && (chip->under_device || scan->wanted);
     if (!by_label || !scan_offer(scan, &labelled))
         scan_offer(scan, &offer);
 }
@@ -88,7 +88,7 @@ static void offer_sensors(struct scan *scan, const char *folder, const struct ch
                                     .place = *place ? place : chip->name.text,
                                     /* That of any other sensor is not known. */
                                     .extent = power_meter ? extent.text : NULL,
-                                    .mirror = !(power_meter && known),
+                                    .last_resort = !(power_meter && known),
                                     .power_meter = power_meter,
                                     .term.path = path_of("%s/%s", folder, file).text,
                                     .term.counter.gauge = fact->gauge},

@@ -17,7 +17,7 @@ static void descend(const struct descent *descent, const char *device, const cha
 {
     struct lower_devices lower = descent->lower_of(descent->folder, device);
     struct path layers = path_of("/%s%s", device, above);
-    const char *kind = descent->event->extent;
+    const char *kind = descent->event->files.items->extent;
     bool lowest = true;
 
     if (lower.whole.text[0] && depth < DEPTH_MAX) {
@@ -31,7 +31,7 @@ static void descend(const struct descent *descent, const char *device, const cha
         }
     }
     if (lowest)
-        fprintf(descent->out, "%.*s%s\n", (int)strcspn(kind, "\n"), kind, layers.text);
+        fprintf(descent->out, "%s%s\n", kind, layers.text);
     listing_free(&lower.listing);
 }
 

@@ -54,7 +54,7 @@ static void offer_zone(struct scan *scan, const char *class, const char *zone, b
                           .about = "Energy used",
                           .place = zone,
                           .extent = extent.text,
-                          .mirror = !starts_with(own, "package") && strcmp(own, "dram") != 0,
+                          .last_resort = !starts_with(own, "package") && strcmp(own, "dram") != 0,
                           .term.path = path.text,
                           .term.counter = {.range = range,
                                            .wrap_ns = range * 1000 / most_watts,
@@ -62,7 +62,7 @@ static void offer_zone(struct scan *scan, const char *class, const char *zone, b
 
     if (scan_offer(scan, &offer))
         return;
-    offer.mirror |= copy;
+    offer.last_resort |= copy;
     int type = (int)strcspn(zone, ":");
     struct label typed = label_of("powercap:", path_of("%.*s:%s", type, zone, name.text).text);
     offer.group = typed.text;

@@ -15,18 +15,21 @@ double *shares_in(const struct report *report, const char *unit)
 {
     const struct tare_map *shares = &report->counters.shares;
     double *sums = NEW(double, report->trace->names.count);
+    bool *sampled = NEW(bool, report->trace->names.count);
 
-    for (size_t i = 0; i < report->trace->names.count; i++)
-        sums[i] = NAN;
     for (size_t i = 0; i < shares->capacity; i++) {
         const struct tare_map_entry *entry = &shares->entries[i];
         const struct trace_name *counter =
             entry->used ? &report->trace->names.items[entry->b] : NULL;
         double factor = counter && !(counter->flags & NAME_MIRROR) ? factor_of(counter, unit) : 0;
-        if (factor)
-            sums[entry->a] =
-                (isnan(sums[entry->a]) ? 0 : sums[entry->a]) + factor * share_of(entry->value);
+        if (factor) {
+            sums[entry->a] += factor * share_of(entry->value);
+            sampled[entry->a] = true;
+        }
     }
+    for (size_t i = 0; i < report->trace->names.count; i++)
+        sums[i] = sampled[i] ? sums[i] : NAN;
+    free(sampled);
     return sums;
 }
 
@@ -41,10 +44,12 @@ static void print_series(const struct trace *trace, const struct counter_series 
                              gauge ? (long double)series->min : NAN,
                              gauge ? series->sum / (double)series->samples : NAN,
                              gauge ? (long double)series->max : NAN};
+    bool summable = !gauge && (factor_of(name, "uJ") || factor_of(name, "bytes"));
     OWNED *status = status_text(series->status);
     struct cell cells[] = {
         WORDS(name->text), WORDS(trace->processes.items[series->process].header.host),
-        WORDS(name->unit), [3 + COUNT_OF(figures)] = FIGURE(series->samples), WORDS(status)};
+        WORDS(name->unit), [3 + COUNT_OF(figures)] = FIGURE(series->samples),
+        WORDS(status),     WORDS(!summable ? "" : name->flags & NAME_MIRROR ? "no" : "yes")};
 
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         cells[3 + i] = (struct cell){
@@ -67,6 +72,7 @@ void print_counters(const struct report *report, struct page *page)
                                             {"max", "max", COLUMN_NUMBER, false},
                                             {"samples", "samples", COLUMN_NUMBER, false},
                                             {.key = "status", .title = "status"},
+                                            {.key = "in_totals", .title = "in totals"},
                                             {0}};
 
     table_begin(page, "counters", "Counters", columns);
@@ -78,10 +84,11 @@ void print_counters(const struct report *report, struct page *page)
 static int by_counter_and_share(const void *left, const void *right)
 {
     const struct tare_map_entry *a = left, *b = right;
+    double first = fmax(share_of(a->value), 0), second = fmax(share_of(b->value), 0);
 
-    return a->b != b->b           ? COMPARE(a->b, b->b)
-           : a->value != b->value ? COMPARE(share_of(b->value), share_of(a->value))
-                                  : COMPARE(a->a, b->a);
+    return a->b != b->b      ? COMPARE(a->b, b->b)
+           : first != second ? COMPARE(second, first)
+                             : COMPARE(a->a, b->a);
 }
 
 void print_shares(const struct report *report, struct page *page)
@@ -102,9 +109,10 @@ void print_shares(const struct report *report, struct page *page)
     table_begin(page, "region_counters",
                 "Counters by region (node-wide, and interpolated between samples)", columns);
     EACH (row, &rows) {
-        OWNED *rise = amount_text(share_of(row->value), names[row->b].unit, "");
-        ROW(page, WORDS(names[row->b].text), {rise, share_of(row->value), 0},
-            WORDS(names[row->b].unit), WORDS(names[row->a].text));
+        double share = share_of(row->value);
+        OWNED *rise = isnan(share) ? NULL : amount_text(share, names[row->b].unit, "");
+        ROW(page, WORDS(names[row->b].text), {rise, share, 0}, WORDS(names[row->b].unit),
+            WORDS(names[row->a].text));
     }
     table_end(page);
     free(rows.items);

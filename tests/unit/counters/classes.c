@@ -58,12 +58,12 @@ TEST(zones_go_by_name_and_overlapping_ones_are_marked)
     put_zone("intel-rapl:1", "psys", 0);
     put_zone("intel-rapl:2", "package-1", 0);
     put_zone("intel-rapl-mmio:0", "package-0", 0);
-    ck_assert(!info_of("sysfs:::powercap:package-0:energy_uj").mirror);
-    ck_assert(!info_of("sysfs:::powercap:package-1:energy_uj").mirror);
-    ck_assert(!info_of("sysfs:::powercap:package-0:dram:energy_uj").mirror);
-    ck_assert(info_of("sysfs:::powercap:package-0:core:energy_uj").mirror);
-    ck_assert(info_of("sysfs:::powercap:psys:energy_uj").mirror);
-    ck_assert(info_of("sysfs:::powercap:intel-rapl-mmio:package-0:energy_uj").mirror);
+    ck_assert(!info_of("sysfs:::powercap:package-0:energy_uj").last_resort);
+    ck_assert(!info_of("sysfs:::powercap:package-1:energy_uj").last_resort);
+    ck_assert(!info_of("sysfs:::powercap:package-0:dram:energy_uj").last_resort);
+    ck_assert(info_of("sysfs:::powercap:package-0:core:energy_uj").last_resort);
+    ck_assert(info_of("sysfs:::powercap:psys:energy_uj").last_resort);
+    ck_assert(info_of("sysfs:::powercap:intel-rapl-mmio:package-0:energy_uj").last_resort);
 }
 
 TEST(energy_is_unwrapped)

@@ -42,6 +42,8 @@ TEST(a_sub_device_is_known_by_its_name)
 TEST(a_sub_device_is_known_by_sharing_its_parents_function)
 {
     put("devices/0000:03:00.0/vendor", "0x15b3");
+    put("drivers/mlx5_core/bind", "-");
+    put_link("devices/0000:03:00.0/driver", "drivers/mlx5_core");
     put_link("class/infiniband/mlx5_0/device", "devices/0000:03:00.0");
     put_link("class/infiniband/planes/device", "devices/0000:03:00.0");
     expect_planes_to_count_once("planes");
@@ -50,6 +52,8 @@ TEST(a_sub_device_is_known_by_sharing_its_parents_function)
 TEST(both_ports_of_an_ordinary_adapter_count)
 {
     put("class/infiniband/mlx4_0/device/vendor", "0x15b3");
+    put_link("class/infiniband/rxe0/device", "class/infiniband/mlx4_0/device");
+    put_port("rxe0", 1, "56", "Ethernet");
     put_port("mlx4_0", 1, "56", "InfiniBand");
     put_port("mlx4_0", 2, "56", "InfiniBand");
     struct events events = start_events("infiniband:::all:tx_bytes");
@@ -95,10 +99,10 @@ TEST(a_sum_is_refused_if_no_port_serves_it_or_if_one_is_broken)
 
 TEST(local_passes_over_a_management_port)
 {
-    static const char *const rates[] = {"10", "100"};
+    static const char *const rates[] = {"10", "100", "200"};
 
     put_port("mlx5_0", 1, "200", "InfiniBand");
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < 3; i++) {
         put_port("irdma0", 1, rates[i], "Ethernet");
         put_words("mlx5_0", 1, "0");
         struct events events = start_events("infiniband:::local:tx_bytes");

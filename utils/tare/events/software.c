@@ -93,14 +93,14 @@ bool software_describe(const char *name, struct named_event *event)
 int software_open(const struct named_event *event, pid_t command)
 {
     unsigned config = event->code - SOFTWARE_CODES;
-    /* User mode only, as in PAPI, but for events that happen nowhere else than in the kernel. */
-    struct qualifiers qualifiers = {.user = true,
-                                    .kernel = config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-                                              config == PERF_COUNT_SW_CPU_MIGRATIONS ||
-                                              config == CGROUP_SWITCHES,
-                                    .cpu = -1};
+    bool only_in_kernel = config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+                          config == PERF_COUNT_SW_CPU_MIGRATIONS || config == CGROUP_SWITCHES;
+    struct qualifiers qualifiers = {.user = -1, .kernel = -1, .cpu = -1};
 
     parse_qualifiers(without_prefix(event->name), &qualifiers);
+    /* User mode only, as in PAPI, unless a mode is named or nothing could then be counted. */
+    if (qualifiers.kernel < 0)
+        qualifiers.kernel = only_in_kernel && qualifiers.user < 0;
     struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
                                          .size = sizeof attributes,
                                          .config = config,

@@ -1,17 +1,16 @@
 #include "totals.h"
 
-#include <limits.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "analysis/memory.h"
+#include "base/log.h"
 #include "base/names.h"
 
 struct candidate {
     struct reading *reading;
     ARRAY(char *) lines;
     char *text;
-    int depth; /* of its widest line */
+    bool included; /* other events count all that it does, and more */
 };
 
 /* The lines of the events that count, and the paths above those. */
@@ -23,24 +22,18 @@ static void split_extent(struct candidate *candidate)
 {
     char *rest;
 
-    candidate->depth = INT_MAX;
     for (char *line = strtok_r(candidate->text, "\n", &rest); line;
-         line = strtok_r(NULL, "\n", &rest)) {
-        int depth = 0;
-        for (const char *slash = line; (slash = strchr(slash + 1, '/'));)
-            depth++;
-        candidate->depth = MIN(candidate->depth, depth);
+         line = strtok_r(NULL, "\n", &rest))
         *PUSH(&candidate->lines) = line;
-    }
 }
 
 static int by_preference(const void *left, const void *right)
 {
     const struct candidate *a = left, *b = right;
-    int mirror = COMPARE(a->reading->event->info.mirror, b->reading->event->info.mirror);
+    int order = COMPARE(a->reading->event->info.last_resort, b->reading->event->info.last_resort);
 
-    return mirror                             ? mirror
-           : a->depth != b->depth             ? COMPARE(a->depth, b->depth)
+    return order                              ? order
+           : a->included != b->included       ? COMPARE(a->included, b->included)
            : a->lines.count != b->lines.count ? COMPARE(b->lines.count, a->lines.count)
                                               : COMPARE(a->reading, b->reading);
 }
@@ -54,22 +47,48 @@ static bool cut_last_part(char *path)
     return slash;
 }
 
-static bool overlaps(const struct covered *covered, const char *line)
+static bool lies_below(const struct tare_names *lines, const char *line)
 {
     OWNED *path = text_of("%s", line);
 
-    do {
-        if (tare_names_find(&covered->wholly, path) >= 0)
+    while (cut_last_part(path))
+        if (tare_names_find(lines, path) >= 0)
             return true;
-    } while (cut_last_part(path));
-    return tare_names_find(&covered->partly, line) >= 0;
+    return false;
+}
+
+static void mark_included(struct candidate *candidates, size_t count)
+{
+    struct tare_names lines = {0};
+
+    for (size_t i = 0; i < count; i++)
+        EACH (line, &candidates[i].lines)
+            if (!candidates[i].reading->event->info.last_resort)
+                must(tare_names_add(&lines, *line) >= 0 ? &lines : NULL);
+    for (size_t i = 0; i < count; i++) {
+        candidates[i].included = true;
+        EACH (line, &candidates[i].lines)
+            candidates[i].included &= lies_below(&lines, *line);
+    }
+    tare_names_free(&lines);
 }
 
 static bool cover(struct covered *covered, const struct candidate *candidate)
 {
-    EACH (line, &candidate->lines)
-        if (overlaps(covered, *line))
-            return false;
+    const struct named_event *event = candidate->reading->event;
+    size_t repeated = 0, overlapping = 0;
+
+    EACH (line, &candidate->lines) {
+        repeated +=
+            tare_names_find(&covered->wholly, *line) >= 0 || lies_below(&covered->wholly, *line);
+        overlapping += tare_names_find(&covered->partly, *line) >= 0;
+    }
+    if (repeated || overlapping) {
+        if (repeated < candidate->lines.count && !event->info.last_resort)
+            tare_log("the totals of regions leave out %s, of which other events count a part",
+                     event->name);
+        return false;
+    }
     EACH (line, &candidate->lines) {
         bool added = tare_names_add(&covered->wholly, *line) >= 0;
         while (added && cut_last_part(*line))
@@ -94,6 +113,7 @@ void totals_choose(struct watch *watch)
     }
     EACH (candidate, &candidates)
         split_extent(candidate);
+    mark_included(candidates.items, candidates.count);
     SORT(&candidates, by_preference);
     EACH (candidate, &candidates) {
         candidate->reading->in_total = cover(&covered, candidate);

@@ -3,6 +3,6 @@
 
 #include "watch.h"
 
-/* Sets `in_total` of each reading. Of events that overlap, the one that is no mirror counts, then
- * the one that covers more, and then the first. */
+/* Sets `in_total` of each reading. Of events that overlap, a last resort gives way, then one that
+ * others include, then the one that spans fewer devices. */
 void totals_choose(struct watch *watch);
