@@ -37,7 +37,7 @@ expect 'events of 22 ports' '1148 1148' "$(TARE_SYSFS_ROOT=many count_and_list i
 mlx5_ports mixed 2
 put mixed/class/infiniband/cxgb4_0/ports/1/state '4: ACTIVE'
 for file in port_{xmit,rcv}_{data,packets} symbol_error; do
-    put mixed/class/infiniband/cxgb4_0/ports/1/counters/$file 'N/A (no PMA)'
+    put mixed/class/infiniband/cxgb4_0/ports/1/counters/"$file" 'N/A (no PMA)'
 done
 passes mixed infiniband_values_by_code
 expect_match out 'all:tx_bytes *= 0'
