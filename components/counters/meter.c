@@ -30,13 +30,13 @@ static int settle(struct input *input, struct file_text *read)
 {
     struct event_file *file = input->file;
     uint64_t reading;
-    int error = 0;
+    int error = 0, tracks = 0;
 
     if (read->length == -EINTR || (wants_reopening(input, read) && event_file_reopen(file, read)))
         event_file_read(file, read);
     if (read->generation % 2 || read->generation != file->generation)
         return 0; /* another thread is replacing the file */
-    for (struct track *track = input->tracks; track; track = track->next) {
+    for (struct track *track = input->tracks; track; track = track->next, tracks++) {
         if (parse_track(track, read, &reading)) {
             track_accept(track, reading, read->generation);
         } else {
@@ -44,11 +44,10 @@ static int settle(struct input *input, struct file_text *read)
             error = read->length < 0 ? (int)read->length : FILE_NO_NUMBER;
         }
     }
+    bool plain = !error && tracks == 1 && read->length <= PLAIN_LENGTH_MAX &&
+                 parse_plain(read->text, read->length, &reading);
     input->length = error ? 0 : read->length;
-    input->plain_length = !error && !input->tracks->next && read->length <= PLAIN_LENGTH_MAX &&
-                                  parse_plain(read->text, read->length, &reading)
-                              ? read->length
-                              : NO_LENGTH;
+    input->plain_length = plain ? read->length : NO_LENGTH;
     return error;
 }
 

@@ -178,6 +178,7 @@ int slot_fill(struct slot *slot, struct meter *meter, struct native_table *table
                               calloc(event->files.count, sizeof *filling.failures)};
     int error = -ENOMEM;
 
+    slot->count = 0;
     slot->shares = calloc(event->files.count, sizeof *slot->shares);
     if (slot->shares && filling.failures)
         error = event->link_of ? add_nearest(&filling) : add_all(&filling);
