@@ -77,17 +77,17 @@ static struct counter counter_of(const struct fact *fact)
                             .wraps_from = range / 2};
 }
 
-/* It would repeat the counters of its physical function. */
-static bool is_virtual_function(const char *adapter)
-{
-    return path_exists(path_of("%s/device/physfn", adapter).text);
-}
+struct adapter {
+    const char *path;
+    bool is_virtual_function; /* it repeats the counters of its physical function */
+};
 
-static void offer_file(struct scan *scan, const char *adapter, const char *leaf, const char *file)
+static void offer_file(struct scan *scan, const struct adapter *adapter, const char *leaf,
+                       const char *file)
 {
-    const char *device = basename(adapter);
+    const char *device = basename(adapter->path);
     const struct fact *fact = fact_about(facts, file);
-    struct path path = path_of("%s/device/telemetry/%s", adapter, file);
+    struct path path = path_of("%s/device/telemetry/%s", adapter->path, file);
     struct path extent = path_of("%.2s/cxi/%s", file + strnlen(file, strlen("hni_sts_")), device);
     struct label group = label_of("cxi:", device);
     struct offer offer = {.group = group.text,
@@ -99,21 +99,21 @@ static void offer_file(struct scan *scan, const char *adapter, const char *leaf,
                           .term = {path.text, counter_of(fact), 1, NULL}};
     struct offer part = offer;
 
-    part.term.port = adapter;
+    part.term.port = adapter->path;
     part.link_of = link_of;
-    if (!is_virtual_function(adapter))
+    if (!adapter->is_virtual_function)
         port_offer_to_summaries(scan, "cxi:", part);
     scan_offer(scan, &offer);
 }
 
-static bool has_file(const char *adapter, const char *file)
+static bool has_file(const struct adapter *adapter, const char *file)
 {
     return *file && *file != '.' && !strchr(file, '/') &&
-           path_exists(path_of("%s/device/telemetry/%s", adapter, file).text);
+           path_exists(path_of("%s/device/telemetry/%s", adapter->path, file).text);
 }
 
 /* The folder has about 2,000 files, so a lookup does not list it. */
-static void offer_wanted(struct scan *scan, const char *adapter)
+static void offer_wanted(struct scan *scan, const struct adapter *adapter)
 {
     const char *leaf = strrchr(scan->wanted, ':') + 1;
     char file[TARE_EVENT_NAME_MAX + 1];
@@ -127,9 +127,9 @@ static void offer_wanted(struct scan *scan, const char *adapter)
         offer_file(scan, adapter, file, file);
 }
 
-static void offer_all(struct scan *scan, const char *adapter)
+static void offer_all(struct scan *scan, const struct adapter *adapter)
 {
-    LISTING files = walk_folder(&scan->walk, path_of("%s/device/telemetry", adapter).text);
+    LISTING files = walk_folder(&scan->walk, path_of("%s/device/telemetry", adapter->path).text);
 
     for (const char *file; (file = listing_next(&files));)
         offer_file(scan, adapter, file, file);
@@ -158,18 +158,20 @@ void scan_cxi(struct scan *scan)
     struct model last = {0};
 
     for (const char *device; (device = listing_next(&devices));) {
-        struct path adapter = path_of("%s/%s", class.text, device);
         if (!scan_wants(scan, label_of("cxi:", device).text) &&
             !port_summaries_wanted(scan, "cxi:"))
             continue;
+        struct path path = path_of("%s/%s", class.text, device);
+        struct adapter adapter = {path.text,
+                                  path_exists(path_of("%s/device/physfn", path.text).text)};
         for (size_t i = 0; i < COUNT_OF(byte_events); i++)
-            if (has_file(adapter.text, byte_events[i][1]))
-                offer_file(scan, adapter.text, byte_events[i][0], byte_events[i][1]);
+            if (has_file(&adapter, byte_events[i][1]))
+                offer_file(scan, &adapter, byte_events[i][0], byte_events[i][1]);
         if (scan->counting)
-            count_all(scan, adapter.text, &last);
+            count_all(scan, path.text, &last);
         else if (scan->wanted)
-            offer_wanted(scan, adapter.text);
+            offer_wanted(scan, &adapter);
         else
-            offer_all(scan, adapter.text);
+            offer_all(scan, &adapter);
     }
 }
