@@ -1,4 +1,5 @@
-libcore_la_SOURCES += src/symbols/binary.c src/symbols/demangle.c src/symbols/name.c
+libcore_la_SOURCES += src/symbols/binary.c src/symbols/demangle.c src/symbols/filter.c \
+	src/symbols/name.c
 
 if HAVE_DEMANGLE
 libcore_la_LIBADD += -lsupc++

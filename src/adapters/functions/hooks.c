@@ -1,39 +1,18 @@
 /* The hooks that -finstrument-functions calls. */
 #include <dlfcn.h>
-#include <fnmatch.h>
 #include <gnu/libc-version.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/objects.h"
+#include "symbols/filter.h"
 #include "timing/sites.h"
 
 typedef void hook(void *function, void *caller);
 
 /* Those of another tool, which ours stand in front of. */
 static hook *_Atomic next_enter, *_Atomic next_exit;
-
-/* The last pattern that matches decides. With no match, only a list of exclusions keeps it. */
-static bool is_wanted(const char *name, const char *list)
-{
-    static const char separators[] = ",; \t\r\n";
-    char bare[TRACE_TEXT_MAX + 1], pattern[TRACE_TEXT_MAX + 1];
-    bool wanted = false, matched = false, includes = false;
-
-    snprintf(bare, sizeof bare, "%.*s", (int)strcspn(name, "("), name);
-    for (; *(list += strspn(list, separators)); list += strcspn(list, separators)) {
-        bool excludes = *list == '!';
-        snprintf(pattern, sizeof pattern, "%.*s", (int)strcspn(list, separators) - excludes,
-                 list + excludes);
-        includes |= !excludes;
-        if (fnmatch(pattern, name, 0) == 0 || fnmatch(pattern, bare, 0) == 0) {
-            matched = true;
-            wanted = !excludes;
-        }
-    }
-    return matched ? wanted : !includes;
-}
 
 /* libc's do nothing. */
 static hook *next_hook(const char *name)
@@ -70,8 +49,8 @@ static struct site make_site(uint64_t key, const void *unused)
     if (!list)
         return (struct site){.region = tare_code_region("", KIND_FUNCTION, &place)};
     tare_function_name(name, key);
-    return (struct site){.region =
-                             is_wanted(name, list) ? tare_region_of_kind(name, KIND_FUNCTION) : 0};
+    return (struct site){
+        .region = tare_filter_wants(list, name) ? tare_region_of_kind(name, KIND_FUNCTION) : 0};
 }
 
 HOT tare_region_t region_of(void *function)
