@@ -19,6 +19,28 @@ expect 'with no linking' 1 "$(column in_library calls whole)"
 tare record -o filtered --functions 'solver::*,in_*,!in_library' -- ./plain
 expect 'the filter' '3 6' "$(column 'solver.*' calls filtered) $(column '.*' calls filtered)"
 
+cat >pasted.cc <<'END'
+#include <map>
+template <class T> const T *pick(const T *a, unsigned long b) { return a + b; }
+int main() { std::map<int, long> map; map[1] = 2; return *pick(&map[1], 0) != 2; }
+END
+$CXX -finstrument-functions -o pasted pasted.cc
+names_in() { tare report --csv "$1" | python3 -c 'import csv, sys; [print(row["name"]) for row in csv.DictReader(sys.stdin)]' | sort; }
+tare record -o all -- ./pasted
+names_in all >names
+some=$(sed -n '1~2p' names) others=$(sed -n '2~2p' names)
+tare record -o some --functions "$(paste -sd, <<<"$some")" -- ./pasted
+tare record -o others --functions "!${some//$'\n'/,!}" -- ./pasted
+expect 'copied names' '' "$(comm -23 - <(names_in some) <<<"$some")"
+expect 'copied names, left out' '' "$(comm -13 - <(names_in others) <<<"$others")"
+expect 'what they leave' "$(cat names)" "$(sort <(names_in some) <(names_in others))"
+tare record -o own --functions '*,!std::*,!* std::*,!__gnu_cxx::*,!operator new' -- ./pasted
+expect 'all but the standard library' "$(grep -E '^main|pick' names)" "$(names_in own)"
+if command -v jq >/dev/null && tare list --json >/dev/null 2>&1; then
+    expect 'copied names in an export' "$(names_in some)" "$(tare export --name "$(paste -sd, <<<"$some")" all |
+        jq -r '.traceEvents[] | select(.ph == "X").name' | sort -u)"
+fi
+
 cat >regions.f90 <<'END'
 program regions
   use tare

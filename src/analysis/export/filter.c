@@ -1,27 +1,26 @@
 #include "analysis/export/filter.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "analysis/spans.h"
+#include "base/globs.h"
 #include "base/log.h"
 
 /* An entry is a glob for the text, or a number or a range of them. The whole list may also be the
- * text, since names hold commas. */
+ * text, since a region's name may hold a comma anywhere. */
 static bool is_listed(const char *list, const char *text, long number)
 {
     if (!list || strcmp(list, text) == 0)
         return true;
-    OWNED *copy = text_of("%s", list);
-    char *rest, *end;
-
-    for (char *entry = strtok_r(copy, ",", &rest); entry; entry = strtok_r(NULL, ",", &rest)) {
-        entry += strspn(entry, " ");
+    for (size_t length; *(list += strspn(list, ", ")); list += length) {
+        length = tare_glob_span(list, list, ",");
+        OWNED *entry = text_of("%.*s", (int)length, list);
+        char *end;
         long first = strtol(entry, &end, 10),
              last = end > entry && *end == '-' ? strtol(end + 1, &end, 10) : first;
-        if (fnmatch(entry, text, 0) == 0 ||
+        if (tare_glob_matches(entry, text) ||
             (end > entry && !*end && number >= 0 && number >= first && number <= last))
             return true;
     }
