@@ -7,13 +7,15 @@ tare_SOURCES += utils/tare/calibrate.c utils/tare/child.c utils/tare/command.c \
 	utils/tare/recording/adapters.c utils/tare/recording/folder.c \
 	utils/tare/recording/forward.c utils/tare/recording/names.c utils/tare/recording/outcome.c \
 	utils/tare/recording/program.c utils/tare/recording/samples.c
+tare_SOURCES += utils/tare/recording/advice.c utils/tare/recording/burden.c \
+	utils/tare/recording/remedies.c
 
 completiondir = $(datadir)/bash-completion/completions
 completion_DATA = utils/completion/tare
 
-INSTALLED_TESTS += tests/command/counters.sh tests/command/help.sh tests/command/interfaces.sh \
-	tests/command/signals.sh tests/command/text.sh tests/command/totals.sh \
-	tests/jobs/forwarding.sh tests/jobs/lost.sh tests/jobs/runs.sh \
+INSTALLED_TESTS += tests/command/advice.sh tests/command/counters.sh tests/command/help.sh \
+	tests/command/interfaces.sh tests/command/signals.sh tests/command/text.sh \
+	tests/command/totals.sh tests/jobs/forwarding.sh tests/jobs/lost.sh tests/jobs/runs.sh \
 	tests/jobs/slurm.sh tests/jobs/start.sh
 
 cmakedir = $(libdir)/cmake/tare

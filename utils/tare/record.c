@@ -11,6 +11,7 @@
 #include "record/control.h"
 #include "record/identity.h"
 #include "recording/adapters.h"
+#include "recording/advice.h"
 #include "recording/folder.h"
 #include "recording/forward.h"
 #include "recording/names.h"
@@ -176,6 +177,7 @@ static void finish(const struct request *request, const struct folder *folder, i
     if (outcome_log(folder, listener, command, left_out) && !folder->in_job &&
         samples_open(&none, folder->path, &request->events, 0) == 0)
         samples_close(&none);
+    advice_log(folder);
     if (!request->folder && tare_is_first_rank() && access(folder->path, F_OK) == 0)
         tare_log("the trace is in %s", folder->path);
 }
