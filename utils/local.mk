@@ -5,7 +5,8 @@ tare_SOURCES += utils/tare/calibrate.c utils/tare/child.c utils/tare/command.c \
 	utils/tare/events/cpu.c utils/tare/events/lookup.c utils/tare/events/software.c \
 	utils/tare/events/totals.c utils/tare/events/watch.c \
 	utils/tare/recording/adapters.c utils/tare/recording/folder.c \
-	utils/tare/recording/forward.c utils/tare/recording/names.c utils/tare/recording/outcome.c \
+	utils/tare/recording/forward.c utils/tare/recording/names.c \
+	utils/tare/recording/packing.c utils/tare/recording/outcome.c \
 	utils/tare/recording/program.c utils/tare/recording/samples.c
 tare_SOURCES += utils/tare/recording/advice.c utils/tare/recording/burden.c \
 	utils/tare/recording/remedies.c

@@ -10,7 +10,7 @@ PATH=$PATH:/usr/sbin:/sbin
 required_packages=(gcc g++ libc6-dev make autoconf automake libtool pkg-config check libhwloc-dev
     libpfm4-dev)
 feature_packages=(libmnl-dev libyajl-dev libdw-dev libomp-dev libopen-trace-format2-dev
-    libopenmpi-dev openmpi-bin)
+    libopenmpi-dev openmpi-bin libzstd-dev)
 test_packages=(gfortran clang libclang-rt-dev mpich libmpich-dev python3-mpi4py gcc-12-source
     libpapi-dev papi-tools strace iproute2 util-linux procps git python3 jq mandoc tmux
     bash-completion qemu-system-x86 busybox-static cpio kmod xz-utils ibverbs-utils

@@ -16,19 +16,17 @@ static inline double ledger_charge(struct ledger *ledger, const struct trace_eve
     struct trace_cost cost;
     double ns = ledger->region;
 
-    if (event->type > TRACE_END) {
-        if (event->type == TRACE_COST && PAYLOAD(event, &cost)) {
-            ledger->region = cost.region_milliticks * ledger->ns_per_tick / 1000;
-            ledger->record = cost.record_milliticks * ledger->ns_per_tick / 1000;
-            ledger->clock = cost.clock_milliticks * ledger->ns_per_tick / 1000;
-        }
-        if ((event->type >= TRACE_SAMPLE && event->type < TRACE_OPENMP_FIRST) ||
-            event->type == TRACE_GAP)
-            return 0;
-        ns = ledger->record;
-    } else if (event->flags) {
-        return 0; /* no probe of its own ended it */
+    if (event->type == TRACE_COST && PAYLOAD(event, &cost)) {
+        ledger->region = cost.region_milliticks * ledger->ns_per_tick / 1000;
+        ledger->record = cost.record_milliticks * ledger->ns_per_tick / 1000;
+        ledger->clock = cost.clock_milliticks * ledger->ns_per_tick / 1000;
     }
+    if (event->implied || !is_type(event->type, PROGRAM_TYPES & ~TRACE_TYPE(TRACE_SAMPLE)))
+        return 0;
+    if (!is_type(event->type, REGION_TYPES))
+        ns = ledger->record;
+    else if (event->flags)
+        return 0; /* no probe of its own ended it */
     if (event->time == ledger->clock_read)
         return ns > ledger->clock ? ns - ledger->clock : 0;
     ledger->clock_read = event->time;

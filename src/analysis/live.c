@@ -7,25 +7,39 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "analysis/memory.h"
+#include "analysis/profile.h"
+#include "analysis/weights.h"
 #include "base/clock.h"
 
 struct last_sample {
     int64_t time, value;
 };
 
+/* What a thread's tallies of one name held at the last update, with the running one's time. */
+struct tallied {
+    uint64_t calls;
+    int64_t self;
+};
+
+struct live_region {
+    uint32_t name;
+    double weight;
+};
+
 struct live_thread {
     struct trace_cursor *cursor;
     int64_t counted; /* until when */
     bool ended;
-    ARRAY(uint32_t) stack;
+    struct weighing weighing;
+    ARRAY(struct live_region) stack;
+    ARRAY(struct tallied) tallied;     /* by tally */
     ARRAY(struct last_sample) samples; /* by name */
 };
 
 struct live_name {
     uint32_t name;
-    uint64_t calls, recent_calls;
-    int64_t recent_self;
+    double calls, recent_calls, recent_self;
+    bool is_estimate;
     bool sampled;
     double level; /* a counter's rate, or a gauge's value */
 };
@@ -42,10 +56,44 @@ static bool is_running(const struct trace_process *process)
 
 static void count_until(struct live *live, struct live_thread *thread, int64_t time)
 {
-    if (thread->stack.count && time > thread->counted)
-        live->names.items[thread->stack.items[thread->stack.count - 1]].recent_self +=
-            time - thread->counted;
+    const struct live_region *top =
+        thread->stack.count ? &thread->stack.items[thread->stack.count - 1] : NULL;
+
+    if (top && time > thread->counted)
+        live->names.items[top->name].recent_self += top->weight * (double)(time - thread->counted);
     thread->counted = MAX(thread->counted, time);
+}
+
+static void add_calls(struct live *live, uint32_t name, double calls)
+{
+    live->names.items[name].calls += calls;
+    live->names.items[name].recent_calls += calls;
+}
+
+static void begin(struct live *live, struct live_thread *thread, uint32_t name)
+{
+    struct weight weight = weight_of(&thread->weighing, &live->trace->names.items[name]);
+
+    *PUSH(&thread->stack) = (struct live_region){name, weight.time};
+    add_calls(live, name, weight.calls);
+    live->names.items[name].is_estimate |= weight.is_estimate;
+}
+
+/* `now` is 0 for a thread that has stopped. */
+static void read_tallies(struct live *live, struct live_thread *thread,
+                         const struct trace_thread *known, int64_t now)
+{
+    EACH (tally, &known->tallies) {
+        struct tallied *before = AT(&thread->tallied, tally - known->tallies.items);
+        struct tallied after = {
+            tally->calls, (int64_t)tally->self_ns +
+                              (tally->running_since ? MAX(now - tally->running_since, 0) : 0)};
+        add_calls(live, tally->name, (double)after.calls - (double)before->calls);
+        if (!tally->around_samples)
+            live->names.items[tally->name].recent_self += (double)MAX(after.self - before->self, 0);
+        live->names.items[tally->name].is_estimate |= tally->is_estimate;
+        *before = after;
+    }
 }
 
 static void add_levels(struct live *live, const struct live_thread *thread,
@@ -71,16 +119,18 @@ static int catch_up(struct live *live, struct live_thread *thread)
     struct trace_event event;
     size_t known = thread->samples.count;
     struct last_sample *before = NEW(struct last_sample, known);
+    uint64_t calls;
     int result;
 
     for (size_t i = 0; i < known; i++)
         before[i] = thread->samples.items[i];
     while ((result = trace_next(thread->cursor, &event)) > 0) {
         count_until(live, thread, event.time);
+        weighing_follow(&thread->weighing, live->trace, &event);
         if (event.type == TRACE_BEGIN) {
-            *PUSH(&thread->stack) = event.name;
-            live->names.items[event.name].calls++;
-            live->names.items[event.name].recent_calls++;
+            begin(live, thread, event.name);
+        } else if (event.type == TRACE_CALLS && thread->stack.count && PAYLOAD(&event, &calls)) {
+            add_calls(live, thread->stack.items[thread->stack.count - 1].name, (double)calls - 1);
         } else if (event.type == TRACE_END) {
             thread->stack.count--;
         } else if (event.type == TRACE_SAMPLE) {
@@ -107,16 +157,21 @@ int live_update(struct live *live)
     live->until = live->running || !trace->processes.count ? now : MAX(trace->end, live->since + 1);
     for (uint32_t i = 0; i < trace->names.count; i++) {
         struct live_name *name = AT(&live->names, i);
-        *name = (struct live_name){.name = i, .calls = name->calls};
+        *name =
+            (struct live_name){.name = i, .calls = name->calls, .is_estimate = name->is_estimate};
     }
     for (uint32_t i = 0; !error && i < trace->threads.count; i++) {
         struct live_thread *thread = AT(&live->threads, i);
+        const struct trace_process *process = process_of_thread(trace, i);
+        if (process->header.flags & (FILE_SUMMARY | FILE_THINNED)) {
+            read_tallies(live, thread, &trace->threads.items[i], is_running(process) ? now : 0);
+            continue;
+        }
         if (!thread->cursor)
             thread->cursor = must(trace_read_thread(trace, i));
         error = catch_up(live, thread);
         /* A region that is still open is as hot as one that has ended. */
-        if (!trace->threads.items[i].dropped &&
-            is_running(&trace->processes.items[trace->threads.items[i].process]))
+        if (!trace->threads.items[i].dropped && is_running(process))
             count_until(live, thread, now);
     }
     return error;
@@ -153,23 +208,30 @@ void live_print(const struct live *live, struct page *page, size_t rows)
     static const struct column columns[] = {{NULL, "self", COLUMN_PERCENT, false},
                                             {NULL, "calls/s", COLUMN_NUMBER, false},
                                             {NULL, "calls", COLUMN_NUMBER, false},
+                                            {.title = "sampled"},
                                             {.title = "region"},
                                             {0}};
     double window = (double)MAX(live->until - live->since, 1);
     ARRAY(struct live_name) hot = {0};
+    bool has_estimates = false;
 
+    EACH (name, &live->names)
+        has_estimates |= name->is_estimate;
+    bool *partial = names_left_partial(live->trace, has_estimates);
     rows -= print_counters(live, page, rows / 2);
     EACH (name, &live->names)
-        if (name->calls)
+        if (name->calls > 0 && !partial[name->name])
             *PUSH(&hot) = *name;
     SORT(&hot, by_heat);
     table_begin(page, NULL, "Regions (100% is one thread)", columns);
     for (size_t i = 0; i < MIN(rows, hot.count); i++)
         ROW(page, FIGURE(100.0L * hot.items[i].recent_self / window),
-            FIGURE(1e9L * hot.items[i].recent_calls / window), FIGURE(hot.items[i].calls),
+            FIGURE(1e9L * hot.items[i].recent_calls / window), FIGURE(rint(hot.items[i].calls)),
+            WORDS(hot.items[i].is_estimate ? "estimate" : NULL),
             WORDS(live->trace->names.items[hot.items[i].name].text));
     table_end(page);
     free(hot.items);
+    free(partial);
 }
 
 void live_free(struct live *live)
@@ -177,6 +239,7 @@ void live_free(struct live *live)
     EACH (thread, &live->threads) {
         trace_cursor_close(thread->cursor);
         free(thread->stack.items);
+        free(thread->tallied.items);
         free(thread->samples.items);
     }
     free(live->threads.items);

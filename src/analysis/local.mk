@@ -2,14 +2,16 @@ libanalysis_la_SOURCES += src/format/reader/chunks.c src/format/reader/contents.
 	src/format/reader/cursor.c src/format/reader/header.c src/format/reader/io.c \
 	src/format/reader/code.c src/format/reader/jobs.c \
 	src/format/reader/labels.c src/format/reader/merge.c src/format/reader/notices.c \
-	src/format/reader/scanner.c src/format/reader/timeline.c src/format/reader/trace.c
+	src/format/reader/scanner.c src/format/reader/timeline.c src/format/reader/trace.c \
+	src/format/reader/implied.c src/format/reader/tallies.c src/format/reader/team_log.c \
+	src/format/reader/unpack.c src/format/reader/window.c src/format/pack.c
 
 libanalysis_la_SOURCES += src/analysis/counters.c src/analysis/histogram.c src/analysis/live.c \
 	src/analysis/memory.c src/analysis/messages.c src/analysis/openmp.c src/analysis/profile.c \
 	src/analysis/spans.c src/analysis/waits.c src/analysis/output/destination.c \
 	src/analysis/output/table.c src/analysis/output/text.c
 libanalysis_la_SOURCES += src/analysis/clock_fit.c src/analysis/clocks.c src/analysis/pairing.c
-libanalysis_la_LIBADD += $(YAJL_LIBS) -lm
+libanalysis_la_LIBADD += $(YAJL_LIBS) $(ZSTD_LIBS) -lm
 
 libtest_la_SOURCES += tests/support/traces.c
 

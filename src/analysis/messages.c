@@ -6,12 +6,22 @@
 #include "analysis/pairing.h"
 #include "base/log.h"
 
+#define COMPLETION_TYPES                                                                           \
+    (TRACE_TYPE(TRACE_MPI_RECEIVE) | TRACE_TYPE(TRACE_MPI_DONE) | TRACE_TYPE(TRACE_MPI_PROBE))
 #define COLLECTIVES (UINT64_C(1) << 32) /* keeps their requests apart from those of messages */
+
+struct caller {
+    int64_t call;     /* when its latest MPI call began */
+    bool has_records; /* that call has */
+    bool has_waited;  /* that call has ended a wait, for which the polls before it count */
+    int64_t polled;
+};
 
 struct matching {
     struct exchange *exchange;
     const struct trace *trace;
-    int64_t *calls; /* by thread: when its latest MPI call began */
+    struct caller *callers; /* by thread */
+    bool *polls;            /* by name */
     struct pairing pairing;
     struct tare_map collectives;
 
@@ -175,7 +185,10 @@ static void add_skipped(struct matching *matching, struct trace_skipped skipped,
 
 static struct record_role add_record(struct matching *matching, const struct trace_event *event)
 {
-    struct message_point point = {event->time, matching->calls[event->thread], event->thread, true};
+    struct caller *caller = &matching->callers[event->thread];
+    bool ends_wait = is_type(event->type, COMPLETION_TYPES) && !(event->flags & REQUEST_BLOCKING);
+    struct message_point point = {event->time, caller->call, event->thread, true,
+                                  ends_wait ? caller->polled : 0};
     struct trace_message message;
     struct trace_collective collective;
     struct trace_skipped skipped;
@@ -183,6 +196,8 @@ static struct record_role add_record(struct matching *matching, const struct tra
     struct trace_envelope envelope;
     uint32_t request;
 
+    caller->has_records = true;
+    caller->has_waited |= ends_wait;
     point.call = event->depth && point.call ? point.call : event->time;
     if (event->type == TRACE_MPI_SEND && PAYLOAD(event, &message))
         return add_send(matching, message, event->flags, point);
@@ -203,15 +218,28 @@ static struct record_role add_record(struct matching *matching, const struct tra
     return (struct record_role){0};
 }
 
+static void end_call(struct caller *caller, const struct trace_event *event, bool polls)
+{
+    int64_t polled = polls && !caller->has_records ? event->time - event->begin : 0;
+
+    *caller = (struct caller){.polled = caller->has_waited ? 0 : caller->polled + polled};
+}
+
 static void visit(void *context, const struct trace_event *event)
 {
     struct matching *matching = context;
 
-    if (event->type > TRACE_END) {
+    if (is_type(event->type, MESSAGE_TYPES)) {
         struct record_role role = add_record(matching, event);
         *PUSH(&AT(&matching->exchange->threads, event->thread)->roles) = role;
     } else if (matching->trace->names.items[event->name].kind == KIND_MPI) {
-        matching->calls[event->thread] = event->type == TRACE_BEGIN ? event->time : 0;
+        struct caller *caller = &matching->callers[event->thread];
+        if (event->type == TRACE_BEGIN)
+            *caller = (struct caller){.call = event->time, .polled = caller->polled};
+        else /* reports of version 1 stay as they were */
+            end_call(caller, event,
+                     matching->polls[event->name] &&
+                         matching->trace->processes.items[matching->process].header.version > 1);
     }
 }
 
@@ -243,13 +271,29 @@ static void point_to_messages(struct exchange *exchange, struct pairing *pairing
     }
 }
 
+static bool is_poll(const char *name)
+{
+    static const char *const polls[] = {
+        "MPI_Test",   "MPI_Testany", "MPI_Testall",  "MPI_Testsome",
+        "MPI_Iprobe", "MPI_Improbe", "MPI_Parrived", "MPI_Request_get_status"};
+
+    for (size_t i = 0; i < COUNT_OF(polls); i++)
+        if (strcmp(name, polls[i]) == 0)
+            return true;
+    return false;
+}
+
 static int match(struct exchange *exchange, struct trace *trace)
 {
-    struct matching matching = {
-        .exchange = exchange, .trace = trace, .calls = NEW(int64_t, trace->threads.count)};
+    struct matching matching = {.exchange = exchange,
+                                .trace = trace,
+                                .callers = NEW(struct caller, trace->threads.count),
+                                .polls = NEW(bool, trace->names.count)};
     int error = 0;
 
     exchange_free(exchange);
+    for (size_t i = 0; i < trace->names.count; i++)
+        matching.polls[i] = is_poll(trace->names.items[i].text);
     for (size_t i = 0; !error && i < trace->processes.count; i++)
         if (trace->processes.items[i].header.rank >= 0)
             error = read_process(&matching, trace, i);
@@ -259,7 +303,8 @@ static int match(struct exchange *exchange, struct trace *trace)
         exchange->unmatched += is_unmatched(message);
         exchange->cancelled += is_cancelled(message);
     }
-    free(matching.calls);
+    free(matching.callers);
+    free(matching.polls);
     pairing_free(&matching.pairing);
     tare_map_free(&matching.collectives);
     return error;
@@ -297,7 +342,7 @@ int exchange_read(struct exchange *exchange, struct trace *trace)
         error = match(exchange, trace);
     if (!error && clocks_keep_order(exchange, trace))
         error = match(exchange, trace);
-    if (!error && clocks_count_unaligned(trace))
+    if (!error && !is_summary(trace) && clocks_count_unaligned(trace))
         tare_log(
             "the program's messages do not align the clocks of %zu of its ranks; waits between "
             "nodes are off by as much as their real-time clocks",

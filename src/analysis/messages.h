@@ -5,14 +5,13 @@
 #include "analysis/pass.h"
 #include "format/mpi.h"
 
-#define MESSAGE_TYPES (TRACE_TYPE(TRACE_MPI_LAST + 1) - TRACE_TYPE(TRACE_MPI_FIRST))
-
 /* One record. It is absent if recording was off, the process was killed, or its file is missing. */
 struct message_point {
     int64_t time;
     int64_t call; /* when the call that made it began */
     uint32_t thread;
     bool known;
+    int64_t polled; /* the time of the failed tests and probes that led up to that call */
 };
 
 struct message {

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "analysis/weights.h"
 #include "format/openmp.h"
 
 enum role {
@@ -21,10 +22,12 @@ struct level {
     struct openmp_arrival place; /* of a fork, a task or a barrier */
     uint64_t team;               /* of a fork */
     double work;                 /* of a task, since its last barrier */
+    struct weight weight;        /* at its begin; of a fork, that of its team */
 };
 
 struct team_thread {
     int64_t last;
+    struct weighing weighing;
     ARRAY(struct level) stack;
 };
 
@@ -35,6 +38,7 @@ struct phase {
 };
 
 struct reading {
+    const struct trace *trace;
     struct team_profile *profiles;
     enum role *roles;
     uint32_t *regions; /* an implicit task's name -> its parallel region's */
@@ -60,7 +64,10 @@ static void spend(struct reading *reading, struct team_thread *thread, const str
 {
     struct level *task = &thread->stack.items[top->task - 1];
     struct team_profile *region = &reading->profiles[task->name];
+    struct weight weight = weight_now(&thread->weighing);
 
+    region->is_estimate |= weight.is_estimate;
+    time *= weight.time;
     if (top->role == ROLE_BARRIER) {
         region->barrier_wait += time;
         reading->profiles[top->name].barrier_wait += time;
@@ -91,7 +98,8 @@ static void pass_barrier(struct reading *reading, struct level *task, const stru
         profile->slowest += phase->most;
         profile->imbalance += phase->most - phase->work / phase->members;
     }
-    reading->profiles[barrier->name].calls++;
+    reading->profiles[barrier->name].calls += barrier->weight.calls;
+    reading->profiles[barrier->name].is_estimate |= barrier->weight.is_estimate;
     free(phase);
     tare_map_remove(&reading->phases, member.team, barrier->place.ordinal);
 }
@@ -106,7 +114,7 @@ static void end_fork(struct reading *reading, const struct level *fork,
     region->calls++;
     region->threads = MAX(region->threads, fork->place.member.size);
     region->elapsed += elapsed;
-    region->runtime += elapsed * fork->place.member.size;
+    region->runtime += elapsed * fork->place.member.size * fork->weight.time;
 }
 
 /* A combined construct gives the tasks of its league and of its teams one name, so a task is
@@ -117,6 +125,7 @@ static void join_team(struct reading *reading, struct level *task, bool has_pare
 
     if (has_parent && task->place.member.index == 0 && task[-1].role == ROLE_FORK) {
         task[-1].place = task->place;
+        task[-1].weight = task->weight;
         reading->regions[task->name] = task[-1].name + 1;
     }
     if (fork)
@@ -144,10 +153,13 @@ static void visit(void *context, const struct trace_event *event)
     if (task)
         spend(reading, thread, top, (double)(event->time - thread->last));
     thread->last = event->time;
+    weighing_follow(&thread->weighing, reading->trace, event);
     if (event->type == TRACE_BEGIN) {
         enum role role = reading->roles[event->name];
-        *PUSH(&thread->stack) = (struct level){
-            .role = role, .name = event->name, .task = role == ROLE_TASK ? event->depth + 1 : task};
+        *PUSH(&thread->stack) = (struct level){.role = role,
+                                               .name = event->name,
+                                               .task = role == ROLE_TASK ? event->depth + 1 : task,
+                                               .weight = weight_now(&thread->weighing)};
     } else if (!top) {
         return;
     } else if (event->type == TRACE_END) {
@@ -176,6 +188,7 @@ static void move_to_region(struct team_profile *task, struct team_profile *regio
     region->runtime += task->runtime;
     region->slowest += task->slowest;
     region->imbalance += task->imbalance;
+    region->is_estimate |= task->is_estimate;
 }
 
 static void forget_phases(struct tare_map *phases)
@@ -189,7 +202,8 @@ static void forget_phases(struct tare_map *phases)
 int openmp_read(struct team_profile *profiles, struct trace *trace)
 {
     size_t names = trace->names.count;
-    struct reading reading = {.profiles = profiles,
+    struct reading reading = {.trace = trace,
+                              .profiles = profiles,
                               .roles = NEW(enum role, names),
                               .regions = NEW(uint32_t, names),
                               .threads = NEW(struct team_thread, trace->threads.count)};
@@ -201,8 +215,7 @@ int openmp_read(struct team_profile *profiles, struct trace *trace)
         if (!error)
             error = trace_pass(
                 trace_read_selected(trace, process->first_thread, process->thread_count,
-                                    REGION_TYPES | TRACE_TYPE(OPENMP_FORK) |
-                                        TRACE_TYPE(OPENMP_MEMBER) | TRACE_TYPE(OPENMP_ARRIVAL)),
+                                    REGION_TYPES | TEAM_TYPES | TRACE_TYPE(OPENMP_WEIGHT)),
                 visit, &reading);
         forget_phases(&reading.phases);
         tare_map_free(&reading.forks);

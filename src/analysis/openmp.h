@@ -6,7 +6,8 @@
 /* Of a parallel region, or of the stretches that end at a barrier. Times other than `elapsed` are
  * summed over the team. */
 struct team_profile {
-    uint64_t calls;
+    double calls;
+    bool is_estimate; /* for a parallel region, that leaves `calls` and `elapsed` exact */
     uint32_t threads; /* the largest team */
     double elapsed, work, barrier_wait, other_wait, runtime;
     double slowest;   /* the work of the busiest thread between barriers */

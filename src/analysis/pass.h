@@ -1,7 +1,10 @@
 /* One reading of some of a trace's events. */
 #pragma once
 
+#include <errno.h>
+
 #include "analysis/memory.h"
+#include "base/log.h"
 #include "format/reader.h"
 
 /* Takes a new cursor, calls `visit` for each event, and closes it. Inline, so that `visit` can be.
@@ -20,8 +23,6 @@ trace_pass(struct trace_cursor *cursor,
     return result;
 }
 
-#define REGION_TYPES (TRACE_TYPE(TRACE_BEGIN) | TRACE_TYPE(TRACE_END))
-
 /* Copies an adapter's payload, unless it is too short. */
 #define PAYLOAD(event, value)                                                                      \
     ((event)->payload_size >= sizeof *(value) &&                                                   \
@@ -36,4 +37,19 @@ static inline const struct trace_process *process_of_thread(const struct trace *
 static inline bool is_sampler(const struct trace_process *process)
 {
     return process->header.flags & FILE_SAMPLER;
+}
+
+static inline bool is_summary(const struct trace *trace)
+{
+    EACH (process, &trace->processes)
+        if (process->header.flags & FILE_SUMMARY)
+            return true;
+    return false;
+}
+
+static inline int refuse_summary(const char *done)
+{
+    tare_log("a summary has totals and no events, so it cannot be %s; `tare report` reads it",
+             done);
+    return -ENOTSUP;
 }

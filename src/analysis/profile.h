@@ -8,21 +8,36 @@
 struct sums {
     uint64_t calls, unfinished;
     int64_t total, self;
-    double overhead; /* NAN where calls were left out of the trace */
+    double overhead;     /* NAN where calls were left out of the trace */
+    double unseen_calls; /* for which sampled ones stand, beyond `calls` */
+    bool is_estimate;
+    bool around_samples; /* `self` is not known */
 };
 
-/* The durations of the calls that are in the trace. */
+/* By name: whether its figures would mislead, since a budget has left calls out and none stands for
+ * them. From malloc. */
+bool *names_left_partial(const struct trace *trace, bool has_estimates);
+
+/* The durations of the calls that were timed one by one. */
 struct spread {
     int64_t min, max;
-    struct histogram *histogram; /* NULL if there are none */
+    bool has_limits;
+    bool has_runs;               /* of calls with only one time, so the rest says little */
+    struct histogram *histogram; /* of those in the trace; NULL if there are none */
 };
+
+static inline void spread_widen(struct spread *spread, int64_t min, int64_t max)
+{
+    spread->min = spread->has_limits && spread->min < min ? spread->min : min;
+    spread->max = spread->has_limits && spread->max > max ? spread->max : max;
+    spread->has_limits = true;
+}
 
 static inline void spread_add(struct spread *spread, int64_t ns)
 {
     if (!spread->histogram)
-        *spread = (struct spread){ns, ns, NEW(struct histogram, 1)};
-    spread->min = ns < spread->min ? ns : spread->min;
-    spread->max = ns > spread->max ? ns : spread->max;
+        spread->histogram = NEW(struct histogram, 1);
+    spread_widen(spread, ns, ns);
     histogram_add(spread->histogram, ns);
 }
 
@@ -62,6 +77,7 @@ struct profile {
     ARRAY(struct thread_profile) threads;
     struct call_tree tree;
     uint32_t ranks;
+    bool *partial;          /* see names_left_partial */
     uint64_t events, types; /* `types` is a sum of TRACE_TYPE */
 };
 

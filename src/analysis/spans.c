@@ -160,8 +160,8 @@ static void visit(void *spans, const struct trace_event *event)
 
 int spans_match(struct spans *spans, struct trace *trace)
 {
-    int error =
-        trace_pass(trace_read_selected(trace, 0, trace->threads.count, SPAN_TYPES), visit, spans);
+    int error = trace_pass(trace_read_selected(trace, 0, trace->threads.count, MATCHING_TYPES),
+                           visit, spans);
 
     spans_finish(spans);
     return error;

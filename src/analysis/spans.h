@@ -3,9 +3,7 @@
 
 #include "analysis/pass.h"
 
-#define SPAN_TYPES                                                                                 \
-    (TRACE_TYPE(TRACE_SPAN_BEGIN) | TRACE_TYPE(TRACE_SPAN_END) | TRACE_TYPE(TRACE_PAUSED) |        \
-     TRACE_TYPE(TRACE_GAP))
+#define MATCHING_TYPES (SPAN_TYPES | TRACE_TYPE(TRACE_PAUSED) | TRACE_TYPE(TRACE_GAP))
 
 struct span {
     uint64_t id;

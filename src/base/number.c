@@ -85,6 +85,19 @@ int tare_parse_size(const char *text, uint64_t *bytes)
     return parse_scaled(text, units, bytes);
 }
 
+int tare_parse_share(const char *text, uint64_t *share)
+{
+    static const struct unit units[] = {
+        {"", TARE_WHOLE_SHARE / 100}, {"%", TARE_WHOLE_SHARE / 100}, {NULL, 0}};
+    uint64_t parsed = 0;
+    int error = parse_scaled(text, units, &parsed);
+
+    if (error || !parsed || parsed > TARE_WHOLE_SHARE)
+        return error ? error : -ERANGE;
+    *share = parsed;
+    return 0;
+}
+
 int tare_parse_count(const char *text, uint64_t *count)
 {
     static const struct unit units[] = {{"", 1}, {NULL, 0}};

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -110,6 +111,45 @@ void tare_file_anchor(struct tare_file *file, struct trace_anchor anchor)
     file->header->latest[spare] = anchor;
     /* Release: the slot is whole before it is in use. */
     __atomic_store_n(&file->header->latest_index, spare, __ATOMIC_RELEASE);
+}
+
+void tare_file_set_rank(struct tare_file *file, int32_t rank, int32_t ranks)
+{
+    file->header->ranks = ranks;
+    file->header->rank = rank;
+}
+
+void tare_file_note_span(struct tare_file *file)
+{
+    __atomic_fetch_and(&file->header->flags, ~FILE_NO_SPANS, __ATOMIC_RELAXED);
+}
+
+void tare_file_set_end(struct tare_file *file, uint64_t ticks)
+{
+    file->header->end_ticks = ticks;
+}
+
+void tare_control_switch(uint32_t *control, uint32_t off, uint32_t on)
+{
+    uint32_t before = __atomic_load_n(control, __ATOMIC_RELAXED), after;
+
+    do {
+        after = (before | off) & ~on;
+    } while (after != before &&
+             !__atomic_compare_exchange_n(control, &before, after + CONTROL_EPOCH, true,
+                                          __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+}
+
+int tare_file_switch(int fd, uint32_t off, uint32_t on)
+{
+    struct trace_header *header =
+        mmap(NULL, sizeof *header, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+    if (header == MAP_FAILED)
+        return -errno;
+    tare_control_switch(&header->control, off, on);
+    munmap(header, sizeof *header);
+    return 0;
 }
 
 int tare_file_flush(struct tare_file *file)

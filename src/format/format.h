@@ -3,7 +3,7 @@
  *
  * A trace is a folder with one file per process. A file is a header, then chunks. Each chunk
  * belongs to one stream, whose chunks lie in time order: stream 0 holds names and properties, and
- * each other stream is a thread. */
+ * each other stream is a thread, or a thread's log of teams. packed.h has the form at rest. */
 #pragma once
 
 #include <stdint.h>
@@ -13,7 +13,7 @@
 #define LATER_RUN "run." /* and a number from 2: a trace inside the folder of an earlier one */
 
 enum {
-    TRACE_VERSION = 1,
+    TRACE_VERSION = 2,
     TRACE_BYTE_ORDER = 0x01020304,
     TRACE_BLOCK = 4096, /* chunks start at multiples; a block that starts with 0 is a hole */
     TRACE_CHUNK_MAX = 1 << 20,
@@ -45,7 +45,8 @@ enum {
 
 /* The header's `features`. */
 enum {
-    FEATURE_STEPS = 1, /* it may hold WORD_STEP; without this, an end's delta has 30 bits */
+    FEATURE_STEPS = 1,  /* it may hold WORD_STEP; without this, an end's delta has 30 bits */
+    FEATURE_PACKED = 2, /* the rest of the file is as packed.h says */
 };
 
 /* The header's `flags`. They describe the recording, and a reader may ignore any of them. */
@@ -54,6 +55,9 @@ enum {
     FILE_THINNED = 2,     /* some calls are only in the tallies */
     FILE_COMPENSATED = 4, /* tare's overhead has been taken off */
     FILE_SAMPLER = 8,     /* holds counter samples, and no thread of the program */
+    FILE_SUMMARY = 16,    /* has only tallies, and no events of the program */
+    FILE_BUDGETED = 32,   /* detail may be sampled or switched off */
+    FILE_NO_SPANS = 64,   /* so no event depends on one in an earlier chunk */
 };
 
 /* One moment on both the file's clock and CLOCK_MONOTONIC_RAW. */
@@ -100,6 +104,7 @@ struct trace_header {
 enum {
     CHUNK_EVENTS = 0x73747665,  /* "evts" */
     CHUNK_TALLIES = 0x796c6174, /* "taly" */
+    CHUNK_TEAMS = 0x6d616574,   /* "team": records as in CHUNK_EVENTS; see teams.h */
 };
 
 struct trace_chunk {
@@ -112,9 +117,43 @@ struct trace_chunk {
     uint64_t dropped_until;
 };
 
-/* A thinned thread's exact totals, for every region that it measured, whether traced or not. They
- * fill tally chunks, and are updated in place. An entry whose name is 0 is not in use. */
+enum tally_type {
+    TALLY_REGION,
+    TALLY_SAMPLING,
+    TALLY_TRAFFIC,
+};
+
+/* A thread's sums, whether their events are traced or not. They fill tally chunks, and are updated
+ * in place. An entry whose name is 0 is not in use. */
 struct trace_tally {
+    uint32_t name; /* TALLY_TRAFFIC: the peer plus TALLY_PEER_OFFSET */
+    uint8_t type;
+    uint8_t running;        /* it is the innermost open region */
+    uint8_t around_samples; /* sampled regions lie right inside it, so `self_ticks` is not known */
+    uint8_t unused;
+    uint32_t sample;     /* the TALLY_SAMPLING that scales it, by its name; or 0 if it is exact */
+    uint32_t unfinished; /* calls that did not get their own end */
+    uint64_t calls;      /* that have begun; or messages */
+    union {
+        struct { /* TALLY_REGION */
+            uint64_t total_ticks, self_ticks, min_ticks, max_ticks;
+            uint64_t open_since; /* or 0 */
+            uint64_t latest;     /* until when `self_ticks` is counted */
+        };
+        struct { /* TALLY_SAMPLING: all outermost teams with this implicit task */
+            uint64_t all_ticks;
+            uint64_t sampled_calls, sampled_ticks; /* those with detail, each times its weight */
+        };
+        uint64_t bytes; /* TALLY_TRAFFIC */
+    };
+};
+
+enum {
+    TALLY_PEER_OFFSET = 3
+};
+
+/* In version 1, where it counts the calls that have ended. */
+struct trace_tally_1 {
     uint32_t name, unused;
     uint64_t calls, total_ticks, self_ticks;
 };
@@ -126,12 +165,14 @@ struct trace_tally {
  *   010 delta:29                             the innermost open region ends
  *   011 step:2 name:12 delta:15              several OpenMP events; see steps.h
  *   0011 slot:6 step:6 delta:16              an adapter's record again; see repeats.h
+ *   00101 op:3 value:24                      enum trace_op; from version 2
  *   00 type:6 flags:8 words:16, delta:32     then `words` words of payload; the first word is
  *                                            stored last, so a record is whole or absent */
 #define WORD_BEGIN 0x80000000u
 #define WORD_STEP 0x60000000u
 #define WORD_END 0x40000000u
 #define WORD_REPEAT 0x30000000u
+#define WORD_OP 0x28000000u
 enum {
     BEGIN_DELTA_BITS = 19,
     BEGIN_NAME_BITS = 12,
@@ -140,9 +181,18 @@ enum {
     STEP_SHIFT = 27,
     REPEAT_DELTA_BITS = 16,
     REPEAT_SLOT_SHIFT = 22,
+    OP_VALUE_BITS = 24,
     RECORD_TYPE_SHIFT = 24,
     RECORD_FLAGS_SHIFT = 16,
     RECORD_WORDS_MAX = 0xffff,
+};
+
+/* Only OP_FOLLOW has a delta. teams.h describes the first three. */
+enum trace_op {
+    OP_FOLLOW,
+    OP_LEAVE,
+    OP_ARRIVAL,
+    OP_CALLER, /* as TRACE_CALLER */
 };
 
 /* A reader skips types that it does not know, and payload past the fields that it knows. */
@@ -164,9 +214,14 @@ enum trace_type {
     TRACE_PROPERTY = 15, /* stream 0: key and value, each with NUL */
     TRACE_OPENMP_FIRST = 16,
     TRACE_MPI_FIRST = 24,
-    TRACE_REPEAT = 48, /* this and all higher types are the bits of WORD_REPEAT */
-    TRACE_STEP = 49,   /* never stored: the scanner's type for WORD_STEP */
-    TRACE_GAP = 63,    /* never stored: the reader's report of a chunk's `dropped` */
+    TRACE_OPEN = 32,  /* struct trace_open, first in a chunk; only for a reader that starts there */
+    TRACE_RUN = 33,   /* struct trace_run; read as a region with TRACE_CALLS */
+    TRACE_CALLS = 34, /* uint64_t calls that the innermost region stands for, before its end */
+    TRACE_CALLER = 35, /* uint32_t name of the code that called the region that has just begun */
+    TRACE_OP = 40,     /* this and all higher types are the bits of one-word forms */
+    TRACE_REPEAT = 48,
+    TRACE_STEP = 49,
+    TRACE_GAP = 63, /* the reader's report of a chunk's `dropped` */
 };
 
 enum {
@@ -189,6 +244,13 @@ struct __attribute__((packed)) trace_sample {
     int64_t value; /* a counter's rise since sampling began, or a gauge's value */
 };
 
+/* Calls of one region that followed each other. It is updated in place while it is among the last
+ * records of its stream. It starts at its own time, or at the end of the run before it. */
+struct trace_run {
+    uint32_t name, caller; /* as in TRACE_CALLER, or 0 */
+    uint32_t calls, ticks;
+};
+
 struct trace_cost {
     uint32_t region_milliticks; /* of one begin or end */
     uint32_t record_milliticks; /* of one span event, mark or value */
@@ -198,9 +260,10 @@ struct trace_cost {
 
 enum {
     NAME_GAUGE = 1,
-    NAME_MIRROR = 2,      /* other counters already include it */
-    NAME_PER_PROCESS = 4, /* counts the command, as CPU events do, and not the node */
-    NAME_CODE = 8,        /* ends with an address, and its unit says where to look that up */
+    NAME_MIRROR = 2,        /* other counters already include it */
+    NAME_PER_PROCESS = 4,   /* counts the command, as CPU events do, and not the node */
+    NAME_CODE = 8,          /* ends with an address, and its unit says where to look that up */
+    NAME_SWITCHED_OFF = 16, /* it was too short for the budget, so its later calls are missing */
 };
 
 struct trace_definition {

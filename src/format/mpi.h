@@ -1,13 +1,14 @@
 /* The records of the MPI adapter. Each lies inside the region of the call that made it.
  *
- * Every operation, blocking or not, has one record where it starts, at the time of its call's
- * begin, and one where it completes, at the time of that call's end. `request` joins the two. It is
+ * A reader gives each operation one record where it starts, at the time of its call's begin, and
+ * one where it completes, at the time of that call's end. `request` joins the two. It is
  * unique among a process's open operations, and each start of a persistent request has a new one.
  *
  *   send         TRACE_MPI_SEND        TRACE_MPI_DONE
  *   receive      TRACE_MPI_POST        TRACE_MPI_RECEIVE, or TRACE_MPI_DONE if it got nothing
  *   collective   TRACE_MPI_COLLECTIVE  TRACE_MPI_DONE
  *
+ * A blocking one is stored as a single record with REQUEST_WHOLE: its send, receive or collective.
  * Peers and roots are ranks in MPI_COMM_WORLD. A communicator's id is the same on all its members.
  * Calls that move nothing, and messages to or from MPI_PROC_NULL, leave none. */
 #pragma once
@@ -16,6 +17,9 @@
 
 /* A property: the launcher's name of the job. Where a process has it, ids recur in other jobs. */
 #define TRACE_MPI_JOB "job"
+
+/* The name in a call's TRACE_CALLER is this, a space and the place in the program. */
+#define TRACE_MPI_CALLER "mpi:caller"
 
 enum trace_mpi_type {
     TRACE_MPI_SEND = TRACE_MPI_FIRST, /* struct trace_message; flags: REQUEST_*, SEND_* */
@@ -37,6 +41,7 @@ enum {
     SEND_BUFFERED = 16,
     SEND_READY = 32,
     REQUEST_COLLECTIVE = 64, /* TRACE_MPI_DONE: the request is a collective_request */
+    REQUEST_WHOLE = 128,     /* it starts now, and completes as the innermost region ends */
     SKIPPED_RECEIVES = 1,
 };
 

@@ -43,6 +43,13 @@ static inline bool openmp_name_is(const char *name, const char *construct)
     return strncmp(name, construct, length) == 0 && (!name[length] || name[length] == ' ');
 }
 
+/* Whether a budget may leave the region out with its team. */
+static inline bool openmp_is_detail(enum trace_kind kind, const char *name)
+{
+    return kind == KIND_OMP_WORK || kind == KIND_OMP_SYNC || kind == KIND_OMP_TASK ||
+           (kind == KIND_OMP && openmp_name_is(name, OPENMP_IMPLICIT_TASK));
+}
+
 /* GCC's code does not tell the runtime where a single ends, so that is recorded with no length. */
 static inline bool openmp_is_untimed(const char *name, uint64_t total_time)
 {
@@ -63,11 +70,20 @@ enum {
 
     /* uint64_t team, right after the begin of the region that forks it. */
     OPENMP_FORK,
+
+    /* struct openmp_weight, before the begin of a thread's outermost implicit task. Under a budget,
+     * a team is recorded with all its detail or with none, and this one stands for several. */
+    OPENMP_WEIGHT,
 };
 
 struct __attribute__((packed)) openmp_member {
     uint64_t team; /* one run of one parallel region; recurs only after 2^32 runs */
     uint16_t size, index;
+};
+
+struct openmp_weight {
+    uint32_t teams;
+    uint32_t sample; /* the name of its TALLY_SAMPLING */
 };
 
 /* The ordinal of a join whose team may be cancelled, so that its members' counts may differ. */

@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 #include "base/array.h"
-#include "format/format.h"
+#include "format/types.h"
 
 #define TRACE_NO_NAME UINT32_MAX
 
@@ -22,6 +22,12 @@ struct trace_property {
     const char *key, *value;
 };
 
+/* The outermost teams with one implicit task, and those of them that were recorded with detail. */
+struct trace_sampling {
+    uint64_t calls, ns;
+    uint64_t sampled_calls, sampled_ns; /* each times its weight */
+};
+
 struct trace_process {
     struct trace_header header;
     const char *path;
@@ -29,6 +35,7 @@ struct trace_process {
     ARRAY(struct trace_property) properties; /* "program", "command", ... */
     ARRAY(uint32_t) names;                   /* the file's ids -> indexes of the trace's names */
     ARRAY(uint32_t) looked_up;               /* the ids whose names came from its binaries */
+    ARRAY(struct trace_sampling) samplings;  /* by id */
     double ns_per_tick;
     int64_t start;
     uint64_t clock_uncertainty_ns; /* against rank 0; 0 if it was not measured */
@@ -42,19 +49,30 @@ struct trace_process {
     struct trace_file *file;             /* the reader's own */
 };
 
+/* A name may have several. Unless the trace is being followed, open calls count until its end. */
 struct trace_total {
     uint32_t name;
-    uint64_t calls, total_ns, self_ns;
+    bool is_estimate;
+    bool around_samples; /* `self_ns` has the time of detail that was left out */
+    uint64_t calls, unfinished, total_ns, self_ns;
+    uint64_t min_ns, max_ns; /* `min_ns` is UINT64_MAX if they are not known */
+    int64_t running_since;   /* if it is the innermost open region; else 0 */
+};
+
+struct trace_traffic {
+    int32_t peer;
+    uint64_t messages, bytes;
 };
 
 struct trace_thread {
     uint32_t process;
     int32_t tid;
-    const char *label;                 /* for people; unique in the process */
-    uint64_t dropped;                  /* events */
-    ARRAY(struct trace_total) tallies; /* exact totals, if the thread was thinned */
-    int64_t start, end;                /* none of its events lies outside */
-    struct trace_stream *stream;       /* the reader's own */
+    const char *label;                   /* for people; unique in the process */
+    uint64_t dropped;                    /* events */
+    ARRAY(struct trace_total) tallies;   /* of all its regions, in a summary or if it was thinned */
+    ARRAY(struct trace_traffic) traffic; /* what it sent, in a summary */
+    int64_t start, end;                  /* none of its events lies outside */
+    struct trace_stream *stream;         /* the reader's own */
 };
 
 /* Ranks `first` to `last` of a job of `ranks` have no file. */
@@ -80,6 +98,7 @@ struct trace_event {
     int64_t time;
     uint8_t type;  /* enum trace_type, or one that only an adapter's analysis knows */
     uint8_t flags; /* as stored */
+    bool implied;  /* by another's record, so it has cost no probe */
     uint32_t thread;
     uint32_t name;  /* index of the trace's names, where the type has one; an end has its begin's */
     uint32_t depth; /* open regions around it */
@@ -117,6 +136,22 @@ struct trace_correction {
 /* Takes one for each process. No cursor is open. */
 void trace_correct(struct trace *trace, const struct trace_correction *corrections);
 
+/* Lets cursors skip chunks that lie before `from` or after `to`. Regions that are open across the
+ * edge begin or end somewhere outside these times. No cursor is open, and no time changes later. */
+void trace_narrow(struct trace *trace, int64_t from, int64_t to);
+
+/* What makes weighted sums agree with the exact calls and times of their parallel region. */
+struct trace_scale {
+    double calls, time;
+    bool is_estimate;
+};
+
+/* `sample` is the id in an OPENMP_WEIGHT. */
+struct trace_scale trace_scale_of(const struct trace_process *process, uint32_t sample);
+
+/* Only the header of one file, with no message. False if it has none yet. */
+bool trace_peek(const char *path, struct trace_header *header);
+
 /* The last value of `key`, or NULL. */
 const char *trace_property(const struct trace_process *process, const char *key);
 
@@ -140,7 +175,6 @@ struct trace_cursor *trace_read_thread(struct trace *trace, uint32_t thread);
 struct trace_cursor *trace_read_merged(struct trace *trace);
 
 /* The same for `count` threads from `first`, and only for `types`, a sum of TRACE_TYPE(type). */
-#define TRACE_TYPE(type) (UINT64_C(1) << (type))
 struct trace_cursor *trace_read_selected(struct trace *trace, uint32_t first, uint32_t count,
                                          uint64_t types);
 

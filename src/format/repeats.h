@@ -1,5 +1,6 @@
 /* An adapter's records mostly repeat earlier ones but for a small step in their first word, and
- * then take one word. Writer and reader keep the same table of the latest. */
+ * then take one word. Writer and reader keep the same table of the latest, and no chunk relies on
+ * the records of another. */
 #pragma once
 
 #include <stdbool.h>
@@ -20,7 +21,8 @@ struct repeat {
 
 static inline bool may_repeat(unsigned type, size_t words)
 {
-    return type >= TRACE_OPENMP_FIRST && words >= 1 && words <= REPEAT_WORDS_MAX;
+    return type >= TRACE_OPENMP_FIRST && type != TRACE_OPEN && type != TRACE_RUN && words >= 1 &&
+           words <= REPEAT_WORDS_MAX;
 }
 
 static inline uint32_t payload_word(const void *payload, size_t i)

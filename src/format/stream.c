@@ -5,6 +5,8 @@
 #include <sys/param.h>
 
 #include "format/chunk.h"
+#include "format/teams.h"
+#include "format/types.h"
 
 enum {
     HEAD_WORDS = 2,
@@ -23,7 +25,8 @@ void tare_stream_open(struct tare_stream *stream, struct tare_file *file, int32_
 {
     uint32_t number = __atomic_fetch_add(&file->streams, 1, __ATOMIC_RELAXED);
 
-    *stream = (struct tare_stream){.file = file, .number = number, .tid = tid, .last = ticks};
+    *stream = (struct tare_stream){
+        .file = file, .magic = CHUNK_EVENTS, .number = number, .tid = tid, .last = ticks};
 }
 
 void tare_stream_close(struct tare_stream *stream)
@@ -50,8 +53,10 @@ void tare_stream_renew(struct tare_stream *stream, size_t payload_size)
     struct tare_chunk next = {0};
     size_t least = sizeof *next.memory + 4 * (words_for(payload_size) + 2 * SPARE_WORDS);
     size_t size = stream->chunk_size = MIN(MAX(2 * stream->chunk_size, TRACE_BLOCK), CHUNK_SIZE);
-    struct trace_chunk header = {
-        .magic = CHUNK_EVENTS, .stream = stream->number, .tid = stream->tid, .ticks = stream->last};
+    struct trace_chunk header = {.magic = stream->magic,
+                                 .stream = stream->number,
+                                 .tid = stream->tid,
+                                 .ticks = stream->last};
     int error;
 
     if (stream->full)
@@ -73,6 +78,7 @@ void tare_stream_renew(struct tare_stream *stream, size_t payload_size)
     stream->chunk = next;
     stream->cursor = (uint32_t *)(next.memory + 1);
     stream->low = (uint32_t *)next.memory + next.memory->size / 4 - SPARE_WORDS;
+    memset(stream->repeats, 0, sizeof stream->repeats);
     chunk_release(&previous, stream->file);
 }
 
@@ -82,19 +88,24 @@ static bool fits(const struct tare_stream *stream, size_t size)
                                  (ptrdiff_t)(TIME_WORDS + HEAD_WORDS + words_for(size));
 }
 
+void tare_stream_count_lost(const struct tare_stream *stream)
+{
+    __atomic_fetch_add(&stream->file->header->dropped, 1, __ATOMIC_RELAXED);
+}
+
 /* tare's notes about itself are not the program's events. */
 static void drop(struct tare_stream *stream, uint64_t ticks, unsigned type)
 {
     struct trace_chunk *chunk = stream->chunk.memory;
 
     stream->last = ticks > stream->last ? ticks : stream->last;
-    if (type >= TRACE_STALL && type < TRACE_OPENMP_FIRST)
+    if (!is_type(type, PROGRAM_TYPES) || stream->magic != CHUNK_EVENTS)
         return;
     if (chunk) {
         chunk->dropped++;
         chunk->dropped_until = stream->last;
     } else {
-        __atomic_fetch_add(&stream->file->header->dropped, 1, __ATOMIC_RELAXED);
+        tare_stream_count_lost(stream);
     }
 }
 
@@ -132,7 +143,7 @@ void tare_stream_put(struct tare_stream *stream, uint64_t ticks, unsigned type, 
         if (stream->full)
             drop(stream, ticks, type);
         else
-            __atomic_fetch_add(&stream->file->header->dropped, 1, __ATOMIC_RELAXED);
+            tare_stream_count_lost(stream);
         return;
     }
     if (size && size % 4 == 0) {
@@ -143,6 +154,50 @@ void tare_stream_put(struct tare_stream *stream, uint64_t ticks, unsigned type, 
     if (size)
         memcpy(place, payload, size);
     stream_commit(stream, type, flags, size);
+}
+
+void tare_stream_note_gap(struct tare_stream *stream, uint64_t count, uint64_t ticks)
+{
+    if (!stream->chunk.memory)
+        return;
+    stream->chunk.memory->dropped = count;
+    stream->chunk.memory->dropped_until = ticks;
+}
+
+void tare_stream_restate(struct tare_stream *stream, const uint32_t *names, size_t count)
+{
+    struct trace_open open = {stream->member, stream->followed};
+    size_t size = sizeof open + count * sizeof *names;
+
+    if (!fits(stream, size))
+        return;
+    memcpy(stream->cursor + HEAD_WORDS, &open, sizeof open);
+    memcpy(stream->cursor + HEAD_WORDS + words_for(sizeof open), names, count * sizeof *names);
+    stream_commit(stream, TRACE_OPEN, 0, size);
+}
+
+struct trace_run *tare_stream_start_run(struct tare_stream *stream, uint64_t ticks, uint32_t name,
+                                        uint32_t caller)
+{
+    struct trace_run *run = (struct trace_run *)stream_reserve(stream, ticks, sizeof *run);
+
+    if (!run)
+        return NULL;
+    *run = (struct trace_run){.name = name, .caller = caller};
+    stream_commit(stream, TRACE_RUN, 0, sizeof *run);
+    return run;
+}
+
+bool stream_sum_words(const uint32_t *words, size_t count, struct word_sums *sums)
+{
+    *sums = (struct word_sums){0};
+    for (size_t i = 0; i < count; i++) {
+        if (words[i] < WORD_END || (words[i] >= WORD_STEP && words[i] < WORD_BEGIN))
+            return false;
+        sums->ticks += words[i] & ((1 << BEGIN_DELTA_BITS) - 1);
+        sums->names += words[i] >> BEGIN_DELTA_BITS;
+    }
+    return true;
 }
 
 static bool put_word(struct tare_stream *stream, uint64_t ticks, uint32_t word, int delta_bits)

@@ -13,10 +13,21 @@ static inline void stream_publish(struct tare_stream *stream, uint32_t word, siz
     stream->cursor = cursor + words;
 }
 
+/* Whether a few more records fit. */
+HOT bool stream_has_room(const struct tare_stream *stream)
+{
+    return stream->cursor < stream->low;
+}
+
 /* A one-word begin, but for its delta. */
 static inline uint32_t stream_begin_word(uint32_t name)
 {
     return WORD_BEGIN | name << BEGIN_DELTA_BITS;
+}
+
+HOT uint32_t stream_op_word(enum trace_op op, uint32_t value)
+{
+    return WORD_OP | op << OP_VALUE_BITS | value;
 }
 
 HOT uint32_t stream_record_word(unsigned type, unsigned flags, size_t words)
@@ -32,13 +43,34 @@ HOT void stream_append(struct tare_stream *stream, uint32_t delta, unsigned type
     uint32_t repeat =
         may_repeat(type, words) ? repeat_encode(stream->repeats, head, payload, words, delta) : 0;
 
-    if (type == OPENMP_MEMBER && 4 * words >= sizeof stream->member)
+    if (type == OPENMP_MEMBER && 4 * words >= sizeof stream->member) {
         memcpy(&stream->member, payload, sizeof stream->member);
+        stream->followed = 0;
+    }
     if (repeat)
         return stream_publish(stream, repeat, 1);
     stream->cursor[1] = delta;
     memcpy(stream->cursor + 2, payload, 4 * words);
     stream_publish(stream, head, 2 + words);
+}
+
+/* What a stretch of one-word begins and ends adds up to. */
+struct word_sums {
+    uint64_t ticks, names;
+};
+
+/* False if the words are anything else. */
+bool stream_sum_words(const uint32_t *words, size_t count, struct word_sums *sums);
+
+/* The words of the current chunk. */
+HOT const uint32_t *stream_first_word(const struct tare_stream *stream)
+{
+    return stream->chunk.memory ? (const uint32_t *)(stream->chunk.memory + 1) : NULL;
+}
+
+HOT uint64_t stream_chunk_ticks(const struct tare_stream *stream)
+{
+    return stream->last - stream->chunk.memory->ticks;
 }
 
 /* Returns where a record's payload goes, or NULL if the record is dropped. */

@@ -7,7 +7,7 @@ static size_t capacity(const struct trace_chunk *chunk)
 }
 
 struct trace_tally *tare_tallies_add(struct tare_tallies *tallies, const struct tare_stream *stream,
-                                     uint32_t name)
+                                     enum tally_type type, uint32_t name, uint32_t sample)
 {
     struct trace_chunk *chunk = tallies->count ? tallies->chunks[tallies->count - 1].memory : NULL;
 
@@ -26,7 +26,11 @@ struct trace_tally *tare_tallies_add(struct tare_tallies *tallies, const struct 
         tallies->used = 0;
     }
     struct trace_tally *tally = (struct trace_tally *)(chunk + 1) + tallies->used++;
-    tally->name = name;
+    tally->type = type;
+    tally->sample = sample;
+    tally->min_ticks = type == TALLY_REGION ? UINT64_MAX : 0;
+    /* Release: a live reader that sees the name sees what the entry is. */
+    __atomic_store_n(&tally->name, name, __ATOMIC_RELEASE);
     return tally;
 }
 

@@ -21,8 +21,10 @@ struct tare_stream {
     uint32_t *low;               /* once the cursor is here, only a few more records fit */
     uint64_t last;               /* the time of the latest record */
     struct openmp_member member; /* the latest, for steps.h */
+    uint64_t followed;           /* the time of an OP_FOLLOW after that, or 0 */
     struct tare_file *file;
     struct tare_chunk chunk;
+    uint32_t magic;
     uint32_t number;
     uint32_t chunk_size; /* that it last asked for */
     int32_t tid;
@@ -56,6 +58,15 @@ int tare_file_define(struct tare_file *file, struct trace_definition definition,
                      const char *unit);
 int tare_file_property(struct tare_file *file, const char *key, const char *value);
 void tare_file_anchor(struct tare_file *file, struct trace_anchor anchor);
+void tare_file_set_rank(struct tare_file *file, int32_t rank, int32_t ranks);
+void tare_file_note_span(struct tare_file *file);
+void tare_file_set_end(struct tare_file *file, uint64_t ticks);
+
+/* Changes a control word, which another process may be changing too. */
+void tare_control_switch(uint32_t *control, uint32_t off, uint32_t on);
+
+/* The same for the file of another process, which is open for writing. */
+int tare_file_switch(int fd, uint32_t off, uint32_t on);
 
 /* Stores the header and the names of a file that is not mapped. */
 int tare_file_flush(struct tare_file *file);
@@ -72,6 +83,15 @@ void tare_stream_open(struct tare_stream *stream, struct tare_file *file, int32_
                       uint64_t ticks);
 void tare_stream_close(struct tare_stream *stream);
 
+/* For a new chunk: the `count` open regions, from the outermost, so that a reader can start here.
+ */
+void tare_stream_restate(struct tare_stream *stream, const uint32_t *names, size_t count);
+
+/* Returns a run of no calls, which the caller updates in place until it writes anything but another
+ * run; or NULL. There must be room. */
+struct trace_run *tare_stream_start_run(struct tare_stream *stream, uint64_t ticks, uint32_t name,
+                                        uint32_t caller);
+
 /* A time before the stream's latest is raised to it. */
 void tare_stream_begin(struct tare_stream *stream, uint64_t ticks, uint32_t name);
 void tare_stream_end(struct tare_stream *stream, uint64_t ticks, unsigned flags);
@@ -81,18 +101,24 @@ void tare_stream_put(struct tare_stream *stream, uint64_t ticks, unsigned type, 
 /* Writing moves on to a new chunk when it must; this lets the caller pick the moment. */
 void tare_stream_renew(struct tare_stream *stream, size_t payload_size);
 
+/* Of the events after the latest, `count` found no room, the last of them at `ticks`. */
+void tare_stream_note_gap(struct tare_stream *stream, uint64_t count, uint64_t ticks);
+
+/* An event that had no place in the tallies. */
+void tare_stream_count_lost(const struct tare_stream *stream);
+
 /* Counts every later event as dropped. */
 void tare_stream_stop(struct tare_stream *stream);
 
 /* A thread's tallies. All zero is none. */
 struct tare_tallies {
-    struct tare_chunk chunks[20]; /* doubling, they hold TRACE_NAMES_MAX entries */
+    struct tare_chunk chunks[28]; /* doubling, they hold TRACE_NAMES_MAX entries */
     uint32_t count, used;         /* chunks, and entries of the last */
 };
 
 /* A new entry that the caller updates in place until the tallies are closed, or NULL. */
 struct trace_tally *tare_tallies_add(struct tare_tallies *tallies, const struct tare_stream *stream,
-                                     uint32_t name);
+                                     enum tally_type type, uint32_t name, uint32_t sample);
 void tare_tallies_close(struct tare_tallies *tallies, struct tare_file *file);
 
 /* For a file that is not mapped: store what is there so far. Any thread may call them. */

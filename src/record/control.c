@@ -2,13 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/globs.h"
 #include "record/settings.h"
 
 static uint32_t kinds_named(const char *word, size_t length)
@@ -52,17 +52,6 @@ int tare_parse_kinds(const char *text, uint64_t *kinds)
     return 0;
 }
 
-void tare_control_switch(uint32_t *control, uint32_t off, uint32_t on)
-{
-    uint32_t before = __atomic_load_n(control, __ATOMIC_RELAXED), after;
-
-    do {
-        after = (before | off) & ~on;
-    } while (after != before &&
-             !__atomic_compare_exchange_n(control, &before, after + CONTROL_EPOCH, true,
-                                          __ATOMIC_RELAXED, __ATOMIC_RELAXED));
-}
-
 uint32_t tare_control_stored(const char *folder, uint32_t switches)
 {
     char path[PATH_MAX + sizeof CONTROL_FILE];
@@ -80,12 +69,13 @@ uint32_t tare_control_stored(const char *folder, uint32_t switches)
 
 bool thinning_is_on(void)
 {
-    return settings.skip || settings.every > 1 || settings.max_calls != UINT64_MAX;
+    return !settings.summary &&
+           (settings.skip || settings.every > 1 || settings.max_calls != UINT64_MAX);
 }
 
 bool thinning_covers(const char *name)
 {
-    return thinning_is_on() && fnmatch(settings.thin_pattern, name, 0) == 0;
+    return thinning_is_on() && tare_glob_matches(settings.thin_pattern, name);
 }
 
 bool thinning_keeps(uint64_t earlier)

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "format/format.h"
+#include "format/writer.h"
 
 /* `tare ctl` appends each change to this file of the trace, for processes that start later. */
 #define CONTROL_FILE "control"
@@ -18,9 +18,6 @@ struct control_change {
 
 /* A list such as "user,mpi" as a mask of kinds. */
 int tare_parse_kinds(const char *text, uint64_t *kinds);
-
-/* Changes a control word, which another process may be changing too. */
-void tare_control_switch(uint32_t *control, uint32_t off, uint32_t on);
 
 /* `switches` after the changes in a trace's CONTROL_FILE. */
 uint32_t tare_control_stored(const char *folder, uint32_t switches);

@@ -165,5 +165,5 @@ void tare_anchor_now(struct tare_file *file)
 void tare_mark_ended(struct tare_file *file)
 {
     tare_anchor_now(file);
-    file->header->end_ticks = tare_clock_ticks();
+    tare_file_set_end(file, tare_clock_ticks());
 }

@@ -30,7 +30,9 @@ struct tare_file *recorder_start(void)
     if (started || !settings.folder[0])
         return recorder_file();
     started = true;
-    uint32_t flags = (settings.unmapped ? 0 : FILE_MAPPED) | (thinning_is_on() ? FILE_THINNED : 0);
+    uint32_t flags = (settings.unmapped ? 0 : FILE_MAPPED) | (thinning_is_on() ? FILE_THINNED : 0) |
+                     (settings.summary ? FILE_SUMMARY : 0) |
+                     (settings.budget > 0 ? FILE_BUDGETED : 0) | FILE_NO_SPANS;
     int error = tare_identified_file(&file, settings.folder, flags, settings.max_size);
     if (error) {
         tare_log("cannot write a trace in %s: %s; the program runs without one", settings.folder,
@@ -57,9 +59,23 @@ int recorder_define_next(const char *name, enum trace_kind kind, const char *cod
     return error;
 }
 
-bool recorder_wants_anchor(uint64_t ticks)
+void recorder_note_switched_off(uint32_t id, const char *name, enum trace_kind kind,
+                                const char *code)
 {
-    return ticks >= atomic_load_explicit(&anchor_due, memory_order_relaxed);
+    if (id <= names)
+        tare_file_define(
+            &file, (struct trace_definition){id, kind, NAME_SWITCHED_OFF | (code ? NAME_CODE : 0)},
+            name, code);
+}
+
+bool recorder_is_mapped(void)
+{
+    return file.header->flags & FILE_MAPPED;
+}
+
+uint64_t recorder_anchor_due(void)
+{
+    return atomic_load_explicit(&anchor_due, memory_order_relaxed);
 }
 
 /* A killed process leaves no last anchor. One at each doubling of its age bounds the error. */
@@ -122,5 +138,6 @@ void recording_close(struct recording *recording, uint64_t ticks)
     put_thread_name(recording, ticks);
     tare_stream_put(&recording->stream, ticks, TRACE_THREAD_END, 0, NULL, 0);
     tare_tallies_close(&recording->tallies, &file);
+    tare_stream_close(&recording->teams);
     tare_stream_close(&recording->stream);
 }

@@ -15,6 +15,13 @@ struct tare_file *recorder_file(void);
 uint32_t recorder_names(void);
 int recorder_define_next(const char *name, enum trace_kind kind, const char *code);
 
+/* For a name that is defined. */
+void recorder_note_switched_off(uint32_t id, const char *name, enum trace_kind kind,
+                                const char *code);
+
+/* Needs no lock. */
+bool recorder_is_mapped(void);
+
 /* At exit. Threads that still run may go on recording. */
 void recorder_finish(void);
 
@@ -23,7 +30,9 @@ void recorder_forget(void);
 
 struct recording {
     struct tare_stream stream;
+    struct tare_stream teams; /* its log, if it has forked any; see format/teams.h */
     struct tare_tallies tallies;
+    bool has_spans;
     uint32_t noted_control; /* the control word that the latest TRACE_PAUSED stands for */
 };
 
@@ -31,7 +40,6 @@ void recording_open(struct recording *recording, uint64_t ticks);
 void recording_flush(const struct recording *recording);
 void recording_close(struct recording *recording, uint64_t ticks);
 
-/* Whether `ticks` lies so far past the file's latest anchor that it needs another. Needs no lock.
- */
-bool recorder_wants_anchor(uint64_t ticks);
+/* The time from which the file needs another anchor. Needs no lock. */
+uint64_t recorder_anchor_due(void);
 void recorder_anchor(void);

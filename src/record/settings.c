@@ -13,6 +13,10 @@
 #include "format/format.h"
 #include "record/control.h"
 
+enum {
+    SUMMARY_BUDGET = TARE_WHOLE_SHARE / 20
+};
+
 struct settings settings;
 
 static const char *value_of(const char *variable)
@@ -51,6 +55,14 @@ static int parse_switch(const char *text, uint64_t *on)
     return -EINVAL;
 }
 
+bool tare_is_switched_on(const char *variable)
+{
+    const char *value = value_of(variable);
+    uint64_t on = false;
+
+    return value && parse_switch(value, &on) == 0 && on;
+}
+
 static uint64_t load(const char *variable, int (*parse)(const char *, uint64_t *),
                      const char *wanted, uint64_t preset)
 {
@@ -70,6 +82,10 @@ void settings_load(void)
     settings_path("TARE_TRACE", settings.folder);
     settings.max_size = load("TARE_MAX_SIZE", tare_parse_size, "a size such as 500M", 0);
     settings.unmapped = load("TARE_NO_MMAP", parse_switch, "0 or 1", false);
+    settings.summary = load("TARE_SUMMARY", parse_switch, "0 or 1", false);
+    settings.budget = (double)load("TARE_BUDGET", tare_parse_share, TARE_SHARE_WANTED,
+                                   settings.summary ? SUMMARY_BUDGET : 0) /
+                      TARE_WHOLE_SHARE;
     settings.switches =
         (CONTROL_KINDS & ~load("TARE_KINDS", tare_parse_kinds, TARE_KINDS_WANTED, CONTROL_KINDS)) |
         (load("TARE_PAUSED", parse_switch, "0 or 1", false) ? CONTROL_PAUSED : 0);

@@ -26,8 +26,17 @@ uint64_t tare_now(void);
 void tare_begin_at(tare_region_t region, uint64_t ticks);
 void tare_end_at(tare_region_t region, uint64_t ticks);
 
+/* The same for a call that may find nothing to do. If nothing is recorded inside it, it joins the
+ * run of such calls before it. `caller` is as below, or 0. */
+void tare_poll_begin(tare_region_t region, tare_region_t caller, uint64_t ticks);
+void tare_poll_end(tare_region_t region, uint64_t ticks);
+
+/* Right after the region's begin. `caller` is the name of the code that has called it. */
+void tare_note_caller(tare_region_t region, tare_region_t caller);
+
 /* Appends a record to this thread's trace, and returns false if there is none or `kind` is switched
- * off. With `ticks` 0 it has the time of the thread's latest event, and costs no clock read. */
+ * off. A summary only counts sends. With `ticks` 0 it has the time of the thread's latest event,
+ * and costs no clock read. */
 bool tare_emit(enum trace_kind kind, uint64_t ticks, unsigned type, unsigned flags,
                const void *payload, size_t size);
 
@@ -46,8 +55,8 @@ void tare_act_for(struct thread *thread, void (*work)(void *), void *argument);
 /* 1, 2, 3, ... over all adapters. */
 uint64_t tare_unique_number(void);
 
-/* Starts this process's trace if one is asked for, and returns its header, or NULL. The MPI adapter
- * fills in `rank`, `ranks` and `syncs`. */
-struct trace_header *tare_trace_header(void);
+/* Starts this process's trace if one is asked for, and returns whether there is one. */
+bool tare_is_traced(void);
 
+void tare_trace_rank(int rank, int ranks);
 void tare_trace_property(const char *key, const char *value);

@@ -67,8 +67,8 @@ static struct module *locate(char unnamed[TRACE_TEXT_MAX + 1], struct code *code
     return module;
 }
 
-tare_region_t tare_code_region(const char *construct, enum trace_kind kind,
-                               const struct code *place)
+static tare_region_t name_place(const char *construct, enum trace_kind kind,
+                                const struct code *place, bool at_once)
 {
     char unnamed[TRACE_TEXT_MAX + 1], text[TRACE_TEXT_MAX + 1];
     struct code code;
@@ -76,12 +76,23 @@ tare_region_t tare_code_region(const char *construct, enum trace_kind kind,
 
     if (!module)
         return tare_region_of_kind(unnamed, kind);
-    if (totals_are_wanted()) {
+    if (at_once) {
         look_up(text, unnamed, kind, &code, module);
         return tare_region_of_kind(text, kind);
     }
     code_format(text, &code);
     return registry_claim(unnamed, kind, text);
+}
+
+tare_region_t tare_code_region(const char *construct, enum trace_kind kind,
+                               const struct code *place)
+{
+    return name_place(construct, kind, place, totals_are_wanted());
+}
+
+tare_region_t tare_code_name(const char *prefix, enum trace_kind kind, uintptr_t address)
+{
+    return name_place(prefix, kind, &(struct code){.addresses = {address}, .depth = 1}, false);
 }
 
 void tare_function_name(char name[TRACE_TEXT_MAX + 1], uintptr_t address)

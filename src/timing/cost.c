@@ -70,14 +70,20 @@ static uint32_t milliticks(void (*probe)(void), uint64_t idle)
 struct trace_cost cost_measure(const struct thread *like, bool fenced)
 {
     static uint32_t nothing_off;
-    struct usage usage = {.begin_word = stream_begin_word(1), .totals = NO_TOTALS};
-    struct frame stack[3] = {{.key = FRAME_EDGE}};
+    struct trace_tally tallies[2] = {0};
+    struct usage usage = {
+        .begin_word = stream_begin_word(1), .totals = NO_TOTALS, .tally = &tallies[1]};
+    struct frame stack[3] = {{.key = FRAME_EDGE, .tally = &tallies[0]}};
     struct thread scratch = {
         .lane = fenced ? LANE_FENCED : like->home_lane,
         .overlap.fenced = fenced ? UINT32_MAX : 0,
         .home_lane = like->home_lane,
         .started = true,
         .traced = like->traced,
+        .writes_events = like->writes_events,
+        .keeps_tallies = like->keeps_tallies,
+        .anchor_due = UINT64_MAX,
+        .recording.has_spans = true,
         .top = stack,
         .bottom = stack,
         .limit = stack + 1,
@@ -93,7 +99,7 @@ struct trace_cost cost_measure(const struct thread *like, bool fenced)
     uint64_t idle = median_ticks(probe_nothing);
     cost.region_milliticks = milliticks(probe_regions, idle);
     cost.clock_milliticks = fenced ? 0 : milliticks(probe_clock, idle);
-    if (!fenced && like->traced && recorder_names())
+    if (!fenced && like->writes_events && recorder_names())
         cost.record_milliticks = milliticks(probe_records, idle);
     tare_this_thread = caller;
     return cost;

@@ -27,8 +27,12 @@ HOT void frame_fill(const struct thread *thread, struct frame *frame, struct usa
 {
     frame->usage = usage;
     frame->covered = thread->covered;
-    frame->total = usage->totals.total;
-    frame->probes = usage->totals.probes - thread->ends;
+}
+
+HOT void frame_keep_totals(const struct thread *thread, struct frame *frame)
+{
+    frame->total = frame->usage->totals.total;
+    frame->probes = frame->usage->totals.probes - thread->ends;
 }
 
 HOT uint64_t frame_children(const struct thread *thread, const struct frame *frame)

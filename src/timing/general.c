@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "record/control.h"
 #include "timing/losses.h"
+#include "timing/tallies.h"
 #include "timing/tracing.h"
 
 /* A handler that leaves by siglongjmp abandons the probe that it interrupted. A handler's probe
@@ -27,8 +28,13 @@ static bool probe_was_abandoned(uintptr_t occupant, uintptr_t stack_address)
 static void recover(struct thread *thread)
 {
     lose_event(LOST_TO_REENTRY);
+    thread->polls.is_held = false;
     if (thread->top > thread->bottom)
         thread->top->key |= FRAME_SILENT;
+    if (thread->running && running_frame(thread) >= thread->top) {
+        running_frame(thread)->tally->unfinished++;
+        tally_end(thread, running_frame(thread), 0);
+    }
     if (thread->traced)
         tracing_abandon(thread);
 }
@@ -50,7 +56,7 @@ struct thread *general_admit(uintptr_t stack_address)
     return thread;
 }
 
-static struct usage *usage_of(struct thread *thread, tare_region_t handle)
+struct usage *general_usage(struct thread *thread, tare_region_t handle)
 {
     if (handle < thread->usage_count && thread->usages[handle])
         return thread->usages[handle];
@@ -81,32 +87,48 @@ void general_finish_begin(uint64_t now)
     struct thread *thread = tare_this_thread;
     struct frame *frame = thread->top;
 
-    frame->start = thread->traced && !(frame->key & FRAME_UNTRACED)
-                       ? tracing_begin(thread, (tare_region_t)frame->key, now)
-                       : now;
+    if (thread->writes_events && !(frame->key & FRAME_UNTRACED))
+        now = tracing_begin(thread, (tare_region_t)frame->key, now);
+    frame->start = thread->keeps_tallies && frame->tally ? tally_begin(thread, frame, now) : now;
     general_leave(thread);
 }
 
-void general_begin_occupied(tare_region_t region, uint64_t ticks)
+static void begin(tare_region_t region, uint64_t ticks, bool may_hold)
 {
     struct thread *thread = tare_this_thread;
 
     if (!has_room(thread))
         return general_leave(thread);
-    struct usage *usage = usage_of(thread, region);
+    struct usage *usage = general_usage(thread, region);
     struct frame *frame = thread->top + 1;
     if (!usage || switched_off(thread, usage->control_mask)) {
         frame->key = region | FRAME_SILENT;
         thread->top = frame;
         return general_leave(thread);
     }
-    bool left_out = usage->thinned && !thinning_keeps(usage->begun++);
-    if (thread->traced && !left_out)
+    bool left_out = usage->thinned && tally_find(thread, usage) && !thinning_keeps(usage->begun++);
+    thread->polls.is_held = may_hold && !left_out && thread->traced;
+    left_out |= thread->polls.is_held && thread->writes_events;
+    if (thread->writes_events && !left_out)
         tracing_make_room(thread, 0);
+    if (thread->keeps_tallies && !(frame->tally = tally_find(thread, usage)) &&
+        !thread->writes_events)
+        tare_stream_count_lost(&thread->recording.stream);
     frame->key = region | (left_out ? FRAME_UNTRACED : 0);
     frame_fill(thread, frame, usage);
+    frame_keep_totals(thread, frame);
     thread->top = frame;
     general_finish_begin(ticks ? ticks : tare_clock_ticks());
+}
+
+void general_begin_occupied(tare_region_t region, uint64_t ticks)
+{
+    begin(region, ticks, false);
+}
+
+void general_begin_held(tare_region_t region, uint64_t ticks)
+{
+    begin(region, ticks, true);
 }
 
 void general_begin(tare_region_t region, uint64_t ticks)
@@ -129,15 +151,15 @@ static void close_frame(struct thread *thread, const struct frame *frame, uint64
     struct usage *usage = frame->usage;
 
     now = now > earliest ? now : earliest;
-    if (thread->traced && !(frame->key & FRAME_UNTRACED))
+    if (thread->writes_events && !(frame->key & FRAME_UNTRACED))
         now = tracing_end(thread, now, flags);
+    if (thread->keeps_tallies && frame->tally) {
+        now = tally_end(thread, frame, now);
+        frame->tally->unfinished += flags != 0;
+        tracing_keep_anchor(thread, now);
+    }
     frame_account(thread, frame, now - frame->start);
     usage->totals.cut_short += flags != 0;
-    if (usage->tally) {
-        usage->tally->calls = usage->totals.calls;
-        usage->tally->total_ticks = usage->totals.total;
-        usage->tally->self_ticks = usage->totals.self;
-    }
 }
 
 static void warn_of_lone_end(tare_region_t handle)
@@ -151,7 +173,7 @@ static void warn_of_lone_end(tare_region_t handle)
                  gettid(), region->name);
 }
 
-static void end(struct thread *thread, tare_region_t region, uint64_t ticks)
+void general_close(struct thread *thread, tare_region_t region, uint64_t ticks)
 {
     uint64_t now = ticks ? ticks : tare_clock_ticks();
     struct frame *match = thread->top;
@@ -175,7 +197,7 @@ void general_end_occupied(tare_region_t region, uint64_t ticks)
 {
     struct thread *thread = tare_this_thread;
 
-    end(thread, region, ticks);
+    general_close(thread, region, ticks);
     general_leave(thread);
 }
 
@@ -191,6 +213,8 @@ void general_end_all(struct thread *thread)
 
     if (thread->lane > LANE_CLOSED)
         recover(thread); /* a signal handler is leaving the thread or the process */
+    if (thread->polls.is_held)
+        polls_release(thread);
     for (struct frame *frame = thread->top; frame > thread->bottom; frame--) {
         close_frame(thread, frame, now, END_UNFINISHED);
         frame->key |= FRAME_SILENT;

@@ -10,7 +10,12 @@ void general_end(tare_region_t region, uint64_t ticks);
 /* For a probe that has occupied the lane. Each leaves it. */
 void general_begin_occupied(tare_region_t region, uint64_t ticks);
 void general_end_occupied(tare_region_t region, uint64_t ticks);
+void general_begin_held(tare_region_t region, uint64_t ticks); /* see polls.h */
 void general_finish_begin(uint64_t now); /* of the top frame, which lacks only its start */
+
+/* These do not leave it. */
+void general_close(struct thread *thread, tare_region_t region, uint64_t ticks);
+struct usage *general_usage(struct thread *thread, tare_region_t handle); /* or NULL */
 
 struct thread *general_admit(uintptr_t stack_address);
 
@@ -23,15 +28,17 @@ HOT struct thread *general_enter(void)
         thread = general_admit((uintptr_t)__builtin_dwarf_cfa());
     if (thread)
         lane_occupy(thread);
+    if (thread && RARELY(thread->polls.is_held))
+        polls_release(thread);
     return thread;
 }
 
-/* A stall keeps the thread in the general lane until it is recorded. */
+/* A stall or a held begin keeps the thread in the general lane until it is recorded. */
 HOT void general_leave(struct thread *thread)
 {
-    lane_leave(thread, thread->stall            ? LANE_GENERAL
-                       : thread->overlap.fenced ? LANE_FENCED
-                                                : thread->home_lane);
+    lane_leave(thread, thread->stall || thread->polls.is_held ? LANE_GENERAL
+                       : thread->overlap.fenced               ? LANE_FENCED
+                                                              : thread->home_lane);
 }
 
 /* Ends the calling thread's open regions as unfinished. Their own ends may still come. */

@@ -19,7 +19,7 @@ HOT bool may_begin(const struct thread *thread, enum trace_kind kind, tare_regio
     const struct tare_stream *stream = &thread->recording.stream;
 
     return region - 1 < thread->inline_names && thread->top < thread->limit &&
-           stream->cursor < stream->low && !switched_off(thread, control_mask(kind));
+           stream_has_room(stream) && !switched_off(thread, control_mask(kind));
 }
 
 /* As tare_begin_at. `kind` is the region's own. */
@@ -53,7 +53,7 @@ HOT void inline_end(tare_region_t region, uint64_t ticks)
         return tare_end_at(region, ticks);
     lane_occupy(thread);
     uint64_t delta = ticks - stream->last;
-    if (RARELY(delta >> BEGIN_DELTA_BITS || stream->cursor >= stream->low ||
+    if (RARELY(delta >> BEGIN_DELTA_BITS || !stream_has_room(stream) ||
                thread->top->key != (region | FRAME_NO_TOTALS))) {
         lane_leave(thread, LANE_TRACED);
         return tare_end_at(region, ticks);
@@ -62,6 +62,30 @@ HOT void inline_end(tare_region_t region, uint64_t ticks)
     stream_publish(stream, WORD_END | delta, 1);
     thread->top--;
     lane_leave(thread, LANE_TRACED);
+}
+
+/* Whether the innermost region is this one, and is in the trace. */
+HOT bool inline_is_innermost(tare_region_t region)
+{
+    const struct thread *thread = tare_this_thread;
+
+    return thread->writes_events && (thread->top->key & ~FRAME_NO_TOTALS) == region;
+}
+
+/* For an op with no delta. Returns false if it has done nothing. */
+HOT bool inline_op(enum trace_kind kind, enum trace_op op, uint32_t value)
+{
+    struct thread *thread = tare_this_thread;
+    struct tare_stream *stream = &thread->recording.stream;
+
+    if (RARELY(thread->lane != LANE_TRACED))
+        return false;
+    lane_occupy(thread);
+    bool fits = stream_has_room(stream) && !switched_off(thread, control_mask(kind));
+    if (!RARELY(!fits))
+        stream_publish(stream, stream_op_word(op, value), 1);
+    lane_leave(thread, LANE_TRACED);
+    return fits;
 }
 
 struct step {
@@ -97,7 +121,10 @@ HOT void take_step(struct thread *thread, const struct step *step, uint64_t tick
     if (step->kind != STEP_JOIN)
         (++top)->key = step->region | FRAME_NO_TOTALS;
     thread->top = top;
-    stream->member.team += step->kind == STEP_START;
+    if (step->kind == STEP_START) {
+        stream->member.team++;
+        stream->followed = 0;
+    }
     stream->last = ticks;
     stream_publish(stream, word, 1);
 }

@@ -1,11 +1,11 @@
 /* Events that exist only in a trace: spans, marks, values and the adapters' records. */
 #include "base/clock.h"
-#include "format/mpi.h"
-#include "format/openmp.h"
 #include "format/stream.h"
+#include "format/types.h"
 #include "record/control.h"
 #include "timing/general.h"
 #include "timing/losses.h"
+#include "timing/tallies.h"
 #include "timing/tracing.h"
 
 #define NOW UINT64_MAX
@@ -34,6 +34,11 @@ HOT struct thread *enter_traced(void)
     return thread;
 }
 
+static void count_send(struct thread *thread, const struct trace_message *send)
+{
+    tally_send(thread, send->envelope.peer, send->bytes);
+}
+
 static bool put_generally(enum trace_kind kind, uint64_t ticks, unsigned type, unsigned flags,
                           const void *payload, size_t size)
 {
@@ -43,8 +48,18 @@ static bool put_generally(enum trace_kind kind, uint64_t ticks, unsigned type, u
         return false;
     uint32_t control = __atomic_load_n(thread->control, __ATOMIC_RELAXED);
     bool on = !(control & control_mask(kind));
-    if (on && type <= TRACE_VALUE)
+    if (!thread->writes_events) {
+        if (on && type == TRACE_MPI_SEND)
+            count_send(thread, payload);
+        general_leave(thread);
+        return true;
+    }
+    if (on && is_type(type, NAMED_TYPES))
         tracing_define(thread, payload_word(payload, 0));
+    if (on && is_type(type, SPAN_TYPES) && !thread->recording.has_spans) {
+        tare_file_note_span(thread->recording.stream.file);
+        thread->recording.has_spans = true;
+    }
     if (on)
         tracing_put(thread, ticks == NOW ? tare_clock_ticks() : ticks, type, flags, payload, size);
     else if (type != TRACE_MARK && type != TRACE_VALUE)
@@ -64,13 +79,15 @@ HOT bool put_quickly(enum trace_kind kind, uint64_t ticks, unsigned type, unsign
     struct tare_stream *stream = &thread->recording.stream;
     uintptr_t lane = thread->lane;
 
-    if (RARELY((lane != LANE_TRACED && lane != LANE_FENCED) || size > SIZE_MAX_QUICK || size % 4))
+    if (RARELY((lane != LANE_TRACED && lane != LANE_BOTH && lane != LANE_FENCED) ||
+               size > SIZE_MAX_QUICK || size % 4))
         return false;
     lane_occupy(thread);
     uint64_t delta = !ticks ? 0 : (ticks == NOW ? clock_counter() : ticks) - stream->last;
-    bool quick = !switched_off(thread, control_mask(kind)) && stream->cursor < stream->low &&
+    bool quick = !switched_off(thread, control_mask(kind)) && stream_has_room(stream) &&
                  !(delta >> BEGIN_DELTA_BITS) &&
-                 (type > TRACE_VALUE || payload_word(payload, 0) <= recorder_names());
+                 (!is_type(type, NAMED_TYPES) || payload_word(payload, 0) <= recorder_names()) &&
+                 (!is_type(type, SPAN_TYPES) || thread->recording.has_spans);
     if (!RARELY(!quick)) {
         stream->last += delta;
         stream_append(stream, delta, type, flags, payload, size / 4);
@@ -92,7 +109,7 @@ HOT void put_named(tare_region_t name, unsigned type, const void *payload, size_
 
     if (region)
         put(region->kind, NOW, type, 0, payload, size);
-    else if (tare_trace_header())
+    else if (tare_is_traced())
         lose_event(LOST_TO_NAME);
 }
 
@@ -136,6 +153,17 @@ bool tare_emit(enum trace_kind kind, uint64_t ticks, unsigned type, unsigned fla
     default:
         return put(kind, ticks, type, flags, payload, size);
     }
+}
+
+void tare_note_caller(tare_region_t region, tare_region_t caller)
+{
+    struct thread *thread = enter_traced();
+
+    if (!thread)
+        return;
+    if (thread->writes_events && (thread->top->key & ~FRAME_NO_TOTALS) == region)
+        tracing_put_caller(thread, caller);
+    general_leave(thread);
 }
 
 void tare_stalled_since(uint64_t ticks)

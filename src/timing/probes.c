@@ -3,7 +3,18 @@
 #include "format/stream.h"
 #include "timing/frames.h"
 #include "timing/general.h"
+#include "timing/tallies.h"
 #include "timing/tracing.h"
+
+HOT bool writes_events(enum lane lane)
+{
+    return lane == LANE_TRACED || lane == LANE_BOTH;
+}
+
+HOT bool keeps_totals(enum lane lane)
+{
+    return lane == LANE_PLAIN || lane == LANE_BOTH;
+}
 
 HOT void begin_in(enum lane lane, struct thread *thread, tare_region_t region, uint64_t ticks)
 {
@@ -20,21 +31,25 @@ HOT void begin_in(enum lane lane, struct thread *thread, tare_region_t region, u
         thread->top = frame;
         return lane_leave(thread, lane);
     }
-    if (lane == LANE_TRACED && RARELY(stream->cursor >= stream->low))
+    if (writes_events(lane) && RARELY(!stream_has_room(stream)))
+        return general_begin_occupied(region, ticks);
+    if (lane == LANE_TALLIED && RARELY(!(frame->tally = tally_at_hand(thread, usage))))
         return general_begin_occupied(region, ticks);
     frame->key = region;
     frame_fill(thread, frame, usage);
+    if (keeps_totals(lane))
+        frame_keep_totals(thread, frame);
     thread->top = frame;
 
     uint64_t now = ticks ? ticks : clock_counter();
-    if (lane == LANE_TRACED) {
+    if (writes_events(lane)) {
         uint64_t delta = now - stream->last;
         if (RARELY(delta >> BEGIN_DELTA_BITS || !usage->begin_word))
             return general_finish_begin(now);
         stream->last = now;
         stream_publish(stream, usage->begin_word | delta, 1);
     }
-    frame->start = now;
+    frame->start = lane == LANE_TALLIED ? tally_begin(thread, frame, now) : now;
     lane_leave(thread, lane);
 }
 
@@ -52,18 +67,26 @@ HOT void end_in(enum lane lane, struct thread *thread, tare_region_t region, uin
     }
 
     uint64_t now = ticks ? ticks : clock_counter();
-    int64_t elapsed = (int64_t)(now - frame->start);
-    if (RARELY(elapsed < (int64_t)frame_children(thread, frame)))
+    if (keeps_totals(lane) &&
+        RARELY((int64_t)(now - frame->start) < (int64_t)frame_children(thread, frame)))
         return general_end_occupied(region, ticks);
-    if (lane == LANE_TRACED) {
+    if (writes_events(lane)) {
         uint64_t delta = now - stream->last;
         /* The general lane also renews the file's anchor, which any long gap calls for. */
-        if (RARELY(delta >> BEGIN_DELTA_BITS || stream->cursor >= stream->low))
+        if (RARELY(delta >> BEGIN_DELTA_BITS || !stream_has_room(stream)))
             return general_end_occupied(region, now);
         stream->last = now;
         stream_publish(stream, WORD_END | delta, 1);
     }
-    frame_account(thread, frame, elapsed);
+    if (lane == LANE_TALLIED) {
+        if (RARELY(now >= thread->anchor_due || !frame->tally))
+            return general_end_occupied(region, now);
+        now = tally_end(thread, frame, now);
+    }
+    if (keeps_totals(lane))
+        frame_account(thread, frame, now - frame->start);
+    else /* in case totals come to be wanted while outer regions are open */
+        thread->covered = frame->covered + (now - frame->start);
     thread->top = frame - 1;
     lane_leave(thread, lane);
 }
@@ -75,9 +98,9 @@ static __attribute__((noinline)) void probe_fenced(bool begins, tare_region_t re
 
     overlap_fence();
     if (begins)
-        begin_in(LANE_TRACED, thread, region, ticks);
+        begin_in(LANE_BOTH, thread, region, ticks);
     else
-        end_in(LANE_TRACED, thread, region, ticks);
+        end_in(LANE_BOTH, thread, region, ticks);
     lane_occupy(thread);
     if (thread->overlap.fenced && --thread->overlap.fenced == 0)
         tracing_end_burst(thread);
@@ -85,54 +108,63 @@ static __attribute__((noinline)) void probe_fenced(bool begins, tare_region_t re
     overlap_fence();
 }
 
-HOT void begin(tare_region_t region, uint64_t ticks)
+HOT void probe_in(enum lane lane, bool begins, struct thread *thread, tare_region_t region,
+                  uint64_t ticks)
 {
-    struct thread *thread = tare_this_thread;
-    uintptr_t lane = thread->lane;
-
-    if (!RARELY(lane != LANE_PLAIN))
-        begin_in(LANE_PLAIN, thread, region, ticks);
-    else if (lane == LANE_TRACED)
-        begin_in(LANE_TRACED, thread, region, ticks);
-    else if (lane == LANE_FENCED)
-        probe_fenced(true, region, ticks);
+    if (begins)
+        begin_in(lane, thread, region, ticks);
     else
-        general_begin(region, ticks);
+        end_in(lane, thread, region, ticks);
 }
 
-HOT void end(tare_region_t region, uint64_t ticks)
+/* Apart, so that the other lanes save no registers. */
+static __attribute__((noinline)) void begin_tallied(tare_region_t region, uint64_t ticks)
+{
+    begin_in(LANE_TALLIED, tare_this_thread, region, ticks);
+}
+
+static __attribute__((noinline)) void end_tallied(tare_region_t region, uint64_t ticks)
+{
+    end_in(LANE_TALLIED, tare_this_thread, region, ticks);
+}
+
+HOT void probe(bool begins, tare_region_t region, uint64_t ticks)
 {
     struct thread *thread = tare_this_thread;
     uintptr_t lane = thread->lane;
 
     if (!RARELY(lane != LANE_PLAIN))
-        end_in(LANE_PLAIN, thread, region, ticks);
-    else if (lane == LANE_TRACED)
-        end_in(LANE_TRACED, thread, region, ticks);
+        probe_in(LANE_PLAIN, begins, thread, region, ticks);
+    else if (!RARELY(lane != LANE_TRACED))
+        probe_in(LANE_TRACED, begins, thread, region, ticks);
+    else if (lane == LANE_BOTH)
+        probe_in(LANE_BOTH, begins, thread, region, ticks);
+    else if (lane == LANE_TALLIED)
+        (begins ? begin_tallied : end_tallied)(region, ticks);
     else if (lane == LANE_FENCED)
-        probe_fenced(false, region, ticks);
+        probe_fenced(begins, region, ticks);
     else
-        general_end(region, ticks);
+        (begins ? general_begin : general_end)(region, ticks);
 }
 
 #define PROBE __attribute__((hot, aligned(64)))
 
 PROBE void tare_begin(tare_region_t region)
 {
-    begin(region, 0);
+    probe(true, region, 0);
 }
 
 PROBE void tare_end(tare_region_t region)
 {
-    end(region, 0);
+    probe(false, region, 0);
 }
 
 PROBE void tare_begin_at(tare_region_t region, uint64_t ticks)
 {
-    begin(region, ticks);
+    probe(true, region, ticks);
 }
 
 PROBE void tare_end_at(tare_region_t region, uint64_t ticks)
 {
-    end(region, ticks);
+    probe(false, region, ticks);
 }

@@ -147,11 +147,17 @@ void tare_resume(void)
     flip(0, CONTROL_PAUSED);
 }
 
-struct trace_header *tare_trace_header(void)
+bool tare_is_traced(void)
 {
     const struct thread *thread = thread_attach();
 
-    return thread && thread->traced ? thread->recording.stream.file->header : NULL;
+    return thread && thread->traced;
+}
+
+void tare_trace_rank(int rank, int ranks)
+{
+    if (tare_is_traced())
+        tare_file_set_rank(recorder_file(), rank, ranks);
 }
 
 static void put_property(void *argument)
@@ -163,7 +169,7 @@ static void put_property(void *argument)
 
 void tare_trace_property(const char *key, const char *value)
 {
-    if (tare_trace_header())
+    if (tare_is_traced())
         process_run_locked(put_property, (const char *[]){key, value});
 }
 

@@ -74,6 +74,15 @@ struct site tare_site_add(uint64_t key, site_maker *make, const void *context)
     return addition.site;
 }
 
+void tare_site_switch_off(uint64_t key)
+{
+    struct site_slot *slot = find(key);
+    struct site off = {.note = slot->site.region};
+
+    if (slot->key == key && off.note)
+        __atomic_store(&slot->site, &off, __ATOMIC_RELAXED);
+}
+
 static void forget(uintptr_t start, uintptr_t end)
 {
     for (size_t i = 0; i < count; i++) {

@@ -17,6 +17,7 @@ enum site_tag {
     SITE_FUNCTION,
     SITE_TEXT,
     SITE_DOACROSS,
+    SITE_MPI,
     SITE_OMPT = 4, /* plus a construct */
     SITE_GOMP = 32,
 };
@@ -31,7 +32,7 @@ HOT uintptr_t site_address(uint64_t key)
     return key & ((UINT64_C(1) << SITE_TAG_SHIFT) - 1);
 }
 
-struct site {
+struct __attribute__((aligned(8))) site {
     tare_region_t region; /* 0 leaves it out */
     uint32_t note;        /* the adapter's own */
 };
@@ -62,6 +63,9 @@ HOT struct site site_find(uint64_t key, site_maker *make, const void *context)
                : slot->site;
 }
 
+/* Its region is 0 from now on, and its note is what the region was. */
+void tare_site_switch_off(uint64_t key);
+
 /* After a dlclose: other code may come to have the same addresses. */
 void tare_sites_forget_unloaded(void);
 
@@ -69,6 +73,9 @@ void tare_sites_forget_unloaded(void);
  * and no path. Where nothing needs the name during the run, it is looked up afterwards. */
 tare_region_t tare_code_region(const char *construct, enum trace_kind kind,
                                const struct code *place);
+
+/* For a maker: a name that no region has, so that it is always looked up afterwards. */
+tare_region_t tare_code_name(const char *prefix, enum trace_kind kind, uintptr_t address);
 
 /* For a maker: a word of the binary at `address`, or NULL. It starts as 0, and again after a
  * dlclose. From now on that binary's sites are forgotten with it, as after tare_code_region. */

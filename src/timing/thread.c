@@ -5,6 +5,8 @@
 #include "base/clock.h"
 #include "format/stream.h"
 #include "record/control.h"
+#include "record/settings.h"
+#include "timing/frames.h"
 #include "timing/process.h"
 #include "timing/tracing.h"
 
@@ -17,8 +19,9 @@ enum {
     FIRST_USAGES = 64,
 };
 
-static struct thread stand_in = {.lane = LANE_GENERAL, .home_lane = LANE_GENERAL};
-struct thread closed_thread = {.lane = LANE_CLOSED, .home_lane = LANE_CLOSED};
+static struct frame no_frame = {.key = FRAME_EDGE};
+static struct thread stand_in = {.lane = LANE_GENERAL, .top = &no_frame, .home_lane = LANE_GENERAL};
+struct thread closed_thread = {.lane = LANE_CLOSED, .top = &no_frame, .home_lane = LANE_CLOSED};
 THREAD_LOCAL struct thread *tare_this_thread = &stand_in;
 static struct thread *threads;
 
@@ -46,7 +49,7 @@ static struct thread *create(void)
         arena_release(memory);
         return NULL;
     }
-    stack->key = FRAME_EDGE;
+    *stack = (struct frame){.key = FRAME_EDGE, .tally = &thread->outside};
     thread->top = thread->bottom = stack;
     thread->limit = stack + FIRST_FRAMES - 2; /* the last is for FRAME_EDGE */
     thread->memory = memory;
@@ -56,19 +59,33 @@ static struct thread *create(void)
     return thread;
 }
 
+static enum lane home_lane(const struct thread *thread)
+{
+    bool keeps_totals = totals_are_wanted() || thread->holders > 1;
+
+    if (!tare_clock_is_counter())
+        return LANE_GENERAL;
+    if (!thread->traced)
+        return LANE_PLAIN;
+    if (thread->keeps_tallies)
+        return keeps_totals ? LANE_GENERAL : LANE_TALLIED;
+    return keeps_totals ? LANE_BOTH : LANE_TRACED;
+}
+
 static void start(struct thread *thread)
 {
     uint64_t since = tare_clock_ticks();
 
     thread->traced = recorder_start();
+    thread->writes_events = thread->traced && !settings.summary;
+    thread->keeps_tallies = thread->traced && (settings.summary || thinning_is_on());
     thread->control = recorder_control;
-    thread->home_lane = !tare_clock_is_counter() ? LANE_GENERAL
-                        : !thread->traced        ? LANE_PLAIN
-                        : thinning_is_on()       ? LANE_GENERAL
-                                                 : LANE_TRACED;
+    thread->home_lane = home_lane(thread);
     thread->started = true;
-    if (thread->traced)
+    if (thread->traced) {
         tracing_start(thread, since);
+        budget_start(thread, since);
+    }
 }
 
 static void attach(void *unused)
@@ -93,14 +110,26 @@ struct thread *thread_attach(void)
     return tare_this_thread->started ? tare_this_thread : NULL;
 }
 
+/* As when PAPI has been loaded late. */
+static void start_totals(struct thread *thread)
+{
+    for (struct frame *frame = thread->top; frame > thread->bottom; frame--)
+        if (!(frame->key & (FRAME_SILENT | FRAME_EDGE | FRAME_NO_TOTALS)))
+            frame_keep_totals(thread, frame);
+    thread->home_lane = home_lane(thread);
+    thread->overlap.fenced = 0;
+    if (thread->lane < LANE_CLOSED)
+        thread->lane = LANE_GENERAL;
+}
+
 struct thread *thread_hold(void)
 {
     process_lock();
     struct thread *thread = thread_attach();
-    if (thread) {
+    if (thread)
         thread->holders++;
-        thread->inline_names = 0;
-    }
+    if (thread && thread->home_lane != home_lane(thread))
+        start_totals(thread);
     process_unlock();
     return thread;
 }
@@ -147,6 +176,7 @@ static void add_usage(void *argument)
         .totals = NO_TOTALS,
         .next = thread->first_usage,
         .region = handle,
+        .is_detail = openmp_is_detail(region->kind, region->name),
     };
     if (thread->traced)
         tracing_prepare(thread, usage);
@@ -229,6 +259,7 @@ void threads_restart(void)
     for (tare_region_t handle = 1; handle <= registry_count(); handle++)
         registry_get(handle)->finished = NO_TOTALS;
     threads = NULL;
+    slices_forget();
     if (!thread->bottom)
         return;
     enlist(thread);
@@ -238,7 +269,12 @@ void threads_restart(void)
         frame->key |= FRAME_SILENT;
     thread->first_usage = NULL;
     thread->inline_names = 0;
-    thread->started = thread->traced = false;
+    thread->started = thread->traced = thread->writes_events = thread->keeps_tallies = false;
+    thread->has_no_team_log = thread->has_no_room_for_tallies = false;
+    thread->running = thread->peer_count = 0;
+    thread->budget = (struct budget){0};
+    thread->polls = (struct polls){0};
+    thread->slices = (struct slices){0};
     thread->stall = 0;
     thread->overlap = (struct overlap){0};
     thread->lane = thread->home_lane = LANE_GENERAL;

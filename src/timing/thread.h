@@ -7,18 +7,23 @@
 #include "record/recorder.h"
 #include "timing/lock.h"
 #include "timing/overlap.h"
+#include "timing/polls.h"
 #include "timing/registry.h"
+#include "timing/slices.h"
 
 /* One region on one thread. It never moves. */
 struct usage {
     uint32_t control_mask;
     uint32_t begin_word; /* 0 if the handle is too large for the one-word form */
     struct totals totals;
-    struct usage *next;
-    struct trace_tally *tally; /* mirrors the totals while the trace is thinned */
-    uint64_t begun;
+    struct trace_tally *tally; /* the latest of `tallies` */
+    bool is_detail, thinned;
     tare_region_t region;
-    bool thinned;
+    uint64_t begun;
+    struct tally_link *tallies;
+    struct trace_tally *sampling; /* and the cost of its latest stretch with detail; see slices.c */
+    uint64_t detail_probes;
+    struct usage *next;
 };
 
 /* Bits of a frame's key above the handle. With any of them, an end leaves the hot path. */
@@ -34,14 +39,22 @@ struct frame {
     struct usage *usage;
     uint64_t start;
     uint64_t covered, total, probes; /* at the begin */
+
+    /* Only if the thread keeps tallies. */
+    struct trace_tally *tally; /* may be NULL */
+    uint32_t outer;            /* the depth of the next frame that has one */
+    uint16_t weight;
+    bool is_outermost; /* of those with this tally */
 };
 
 /* Which code a probe runs. Any other value is the stack address of a probe that is under way, which
  * tells a signal handler's probe to stand back. */
 enum lane {
-    LANE_PLAIN,
-    LANE_TRACED,
-    LANE_FENCED, /* traced, in a burst of overlap.h */
+    LANE_PLAIN,   /* totals */
+    LANE_TRACED,  /* events, from which a reader gets the totals */
+    LANE_BOTH,    /* totals and events */
+    LANE_TALLIED, /* tallies */
+    LANE_FENCED,  /* traced, in a burst of overlap.h */
     LANE_GENERAL,
     LANE_CLOSED,
 };
@@ -51,19 +64,30 @@ struct thread {
     struct frame *top, *limit;
     struct usage **usages; /* by handle */
     uint32_t usage_count;
-    uint32_t inline_names; /* the handles up to this one need no totals, and begin in one word */
+    uint32_t inline_names; /* the handles up to this one are defined, and begin in one word */
     uint32_t *control;
     uint64_t covered; /* ticks inside regions that have ended, each tick counted once */
     uint64_t ends;
+    struct frame *bottom;
+    uint32_t running; /* the depth of the innermost frame with a tally */
+    uint64_t anchor_due;
+    struct budget budget;
     struct recording recording;
 
     enum lane home_lane;
-    bool started, traced, exit_deferred;
-    struct frame *bottom;
+    bool started, exit_deferred;
+    bool traced; /* it has a part in a file, with events or tallies or both */
+    bool writes_events, keeps_tallies;
+    bool has_no_team_log, has_no_room_for_tallies;
     uint64_t excess; /* open regions that found no room on the stack */
     struct usage *first_usage;
     uint64_t stall, stall_end; /* tare's own time that the trace has yet to be told of */
     struct overlap overlap;
+    struct polls polls;
+    struct slices slices;
+    struct trace_tally outside; /* of the bottom frame */
+    struct trace_tally **peers; /* by their tallies' names */
+    size_t peer_count;
     struct arena memory;
     struct thread *next, **link;
     unsigned holders;

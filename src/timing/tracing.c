@@ -3,17 +3,23 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "format/stream.h"
 #include "record/control.h"
 #include "timing/cost.h"
 #include "timing/frames.h"
 #include "timing/process.h"
+#include "timing/teams.h"
+
+enum {
+    RESTATED_MAX = 256 /* under a deeper stack, a reader starts at an earlier chunk */
+};
 
 void tracing_stalled(struct thread *thread, uint64_t since)
 {
     uint64_t now = tare_clock_ticks();
 
     since = since > thread->stall_end ? since : thread->stall_end;
-    if (now > since) {
+    if (now > since && thread->writes_events) {
         thread->stall += now - since;
         thread->stall_end = now;
     }
@@ -44,7 +50,7 @@ static void put_cost(struct thread *thread)
 static void measure_cost(struct thread *thread, bool with_burst)
 {
     thread->overlap.cost = cost_measure(thread, false);
-    if (with_burst && thread->home_lane == LANE_TRACED && !thread->recording.stream.full) {
+    if (with_burst && thread->home_lane != LANE_GENERAL && !thread->recording.stream.full) {
         thread->overlap.fenced_milliticks = cost_measure(thread, true).region_milliticks;
         thread->overlap.fenced = OVERLAP_BURST;
     }
@@ -56,9 +62,9 @@ void tracing_end_burst(struct thread *thread)
 {
     const struct tare_stream *stream = &thread->recording.stream;
 
-    if (stream->full || stream->cursor >= stream->low)
+    if (!stream_has_room(stream))
         return;
-    if (stream->cursor - (uint32_t *)stream->chunk.memory > OVERLAP_BURST)
+    if (stream->cursor - stream_first_word(stream) > OVERLAP_BURST)
         thread->overlap.burst_end = stream->cursor;
     put_cost(thread);
 }
@@ -91,24 +97,33 @@ static void define_up_to(void *argument)
 
 void tracing_define(struct thread *thread, tare_region_t handle)
 {
-    if (handle <= recorder_names() || thread->recording.stream.full)
-        return;
-    process_run_locked(define_up_to, &(struct request){thread, handle});
-    if (recorder_names() < handle)
-        tare_stream_stop(&thread->recording.stream);
+    if (handle > recorder_names() && !thread->recording.stream.full) {
+        process_run_locked(define_up_to, &(struct request){thread, handle});
+        if (recorder_names() < handle)
+            tare_stream_stop(&thread->recording.stream);
+    }
+    thread->inline_names = MIN(recorder_names(), (1 << BEGIN_NAME_BITS) - 1);
 }
 
 void tracing_prepare(struct thread *thread, struct usage *usage)
 {
-    struct recording *recording = &thread->recording;
-
     tracing_define(thread, usage->region);
-    if (!totals_are_wanted() && thread->holders == 1)
-        thread->inline_names = MIN(recorder_names(), (1 << BEGIN_NAME_BITS) - 1);
-    if (!thinning_is_on() || usage->region > recorder_names())
+    usage->thinned = thinning_covers(registry_get(usage->region)->name);
+}
+
+static void restate(struct thread *thread)
+{
+    uint32_t names[RESTATED_MAX];
+    size_t count = 0;
+
+    if (thread->top - thread->bottom > RESTATED_MAX)
         return;
-    usage->tally = tare_tallies_add(&recording->tallies, &recording->stream, usage->region);
-    usage->thinned = usage->tally && thinning_covers(registry_get(usage->region)->name);
+    for (const struct frame *frame = thread->bottom + 1; frame <= thread->top; frame++) {
+        tare_region_t region = (tare_region_t)frame->key;
+        if (!(frame->key & (FRAME_SILENT | FRAME_UNTRACED | FRAME_EDGE)))
+            names[count++] = region >= FOLLOWED_TASK ? NAME_FOLLOWED : region;
+    }
+    tare_stream_restate(&thread->recording.stream, names, count);
 }
 
 static void renew(void *argument)
@@ -116,12 +131,13 @@ static void renew(void *argument)
     const struct request *request = argument;
     struct tare_stream *stream = &request->thread->recording.stream;
     /* Only where another thread may store this one's chunk at exit must threads take turns. */
-    bool unmapped = !(stream->file->header->flags & FILE_MAPPED);
+    bool unmapped = !recorder_is_mapped();
     bool dense = overlap_observe(&request->thread->overlap, stream);
 
     if (unmapped)
         process_lock();
-    tare_stream_renew(stream, request->amount);
+    tare_stream_renew(stream, request->amount + sizeof(uint32_t) * RESTATED_MAX);
+    restate(request->thread);
     if (unmapped) {
         tare_file_flush(stream->file);
         process_unlock();
@@ -148,15 +164,21 @@ static void anchor(void *unused)
     recorder_anchor();
 }
 
-static uint64_t after_event(struct thread *thread)
+void tracing_keep_anchor(struct thread *thread, uint64_t now)
 {
-    uint64_t now = thread->recording.stream.last;
-
-    if (RARELY(recorder_wants_anchor(now))) {
+    if (RARELY(now >= recorder_anchor_due())) {
         uint64_t since = tare_clock_ticks();
         process_run_locked(anchor, NULL);
         tracing_stalled(thread, since);
     }
+    thread->anchor_due = recorder_anchor_due();
+}
+
+static uint64_t after_event(struct thread *thread)
+{
+    uint64_t now = thread->recording.stream.last;
+
+    tracing_keep_anchor(thread, now);
     return now;
 }
 
@@ -184,10 +206,38 @@ void tracing_put(struct thread *thread, uint64_t now, unsigned type, unsigned fl
     after_event(thread);
 }
 
+void tracing_put_op(struct thread *thread, enum trace_op op, uint32_t value)
+{
+    struct tare_stream *stream = &thread->recording.stream;
+
+    tracing_make_room(thread, 0);
+    if (!stream->full)
+        stream_publish(stream, stream_op_word(op, value), 1);
+}
+
+void tracing_put_caller(struct thread *thread, tare_region_t caller)
+{
+    tracing_define(thread, caller);
+    if (caller)
+        tracing_put_op(thread, OP_CALLER, caller);
+}
+
+struct trace_run *tracing_start_run(struct thread *thread, uint64_t now, tare_region_t region,
+                                    tare_region_t caller)
+{
+    tracing_define(thread, caller);
+    tracing_make_room(thread, 0);
+    put_stall_before(thread, now);
+    struct trace_run *run = tare_stream_start_run(&thread->recording.stream, now, region, caller);
+    after_event(thread);
+    return run;
+}
+
 static void restart(void *argument)
 {
     struct thread *thread = argument;
 
+    tare_stream_close(&thread->recording.teams);
     tare_stream_close(&thread->recording.stream);
     tracing_start(thread, tare_clock_ticks());
     tracing_define(thread, registry_count());
@@ -195,7 +245,9 @@ static void restart(void *argument)
 
 void tracing_abandon(struct thread *thread)
 {
-    if (thinning_is_on())
+    if (!thread->writes_events)
+        return;
+    if (thread->keeps_tallies || thread->budget.is_on)
         return tare_stream_stop(&thread->recording.stream); /* its tallies belong to this stream */
     for (struct frame *frame = thread->top; frame > thread->bottom; frame--)
         frame->key |= FRAME_UNTRACED;

@@ -105,7 +105,7 @@ void test_tally(struct test_process *process, unsigned thread, const char *name,
 {
     struct tare_stream *stream = test_stream(process, thread);
     struct trace_tally *tally = tare_tallies_add(&process->threads.items[thread]->tallies, stream,
-                                                 test_name(process, name));
+                                                 TALLY_REGION, test_name(process, name), 0);
 
     REQUIRE(tally);
     tally->calls = calls;

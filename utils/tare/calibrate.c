@@ -213,7 +213,7 @@ static int start_scratch_trace(char **argv)
     const char *scratch = getenv(SCRATCH_TRACE), *parent = getenv("TMPDIR");
 
     if (scratch) {
-        bool traced = tare_trace_header();
+        bool traced = tare_is_traced();
         remove_tree(scratch);
         atexit(fall_silent);
         return traced ? 0 : -1;
@@ -221,9 +221,9 @@ static int start_scratch_trace(char **argv)
     OWNED *folder = text_of("%s/tare-XXXXXX", parent && *parent ? parent : P_tmpdir);
     if (!mkdtemp(folder))
         return cannot_write(folder, errno);
-    static const char *const settings[] = {"TARE_PAUSED", "TARE_KINDS",     "TARE_SKIP",
-                                           "TARE_EVERY",  "TARE_MAX_CALLS", "TARE_MAX_SIZE",
-                                           "TARE_REPORT"};
+    static const char *const settings[] = {"TARE_SUMMARY",   "TARE_BUDGET",   "TARE_PAUSED",
+                                           "TARE_KINDS",     "TARE_SKIP",     "TARE_EVERY",
+                                           "TARE_MAX_CALLS", "TARE_MAX_SIZE", "TARE_REPORT"};
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         unsetenv(settings[i]);
     setenv(SCRATCH_TRACE, folder, 1);

@@ -1,7 +1,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -35,15 +34,9 @@ static int switch_process(const struct trace_process *process, struct control_ch
     int fd = open_own(process->path, O_RDWR);
     if (fd < 0)
         return fd;
-    struct trace_header *header =
-        mmap(NULL, sizeof *header, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    int error = header == MAP_FAILED ? cannot_write(process->path, errno) : 0;
+    int error = tare_file_switch(fd, change.off, change.on);
     close(fd);
-    if (!error) {
-        tare_control_switch(&header->control, change.off, change.on);
-        munmap(header, sizeof *header);
-    }
-    return error;
+    return error ? cannot_write(process->path, error) : 0;
 }
 
 static int store_change(const char *folder, struct control_change change)

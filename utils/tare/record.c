@@ -5,17 +5,20 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/number.h"
 #include "child.h"
 #include "command.h"
 #include "events/cpu.h"
 #include "record/control.h"
 #include "record/identity.h"
+#include "record/settings.h"
 #include "recording/adapters.h"
 #include "recording/advice.h"
 #include "recording/folder.h"
 #include "recording/forward.h"
 #include "recording/names.h"
 #include "recording/outcome.h"
+#include "recording/packing.h"
 #include "recording/samples.h"
 
 enum {
@@ -28,6 +31,8 @@ enum {
     MAX_SIZE,
     NO_MMAP,
     FUNCTIONS,
+    BUDGET,
+    SUMMARY,
     NO_OPENMP,
     KEEP_LIBGOMP,
     NO_MPI
@@ -46,6 +51,8 @@ static const struct option options[] = {VALUED("output", 'o'),
                                         VALUED("max-size", MAX_SIZE),
                                         FLAG("no-mmap", NO_MMAP),
                                         VALUED("functions", FUNCTIONS),
+                                        VALUED("budget", BUDGET),
+                                        FLAG("summary", SUMMARY),
                                         FLAG("no-openmp", NO_OPENMP),
                                         FLAG("keep-libgomp", KEEP_LIBGOMP),
                                         FLAG("no-mpi", NO_MPI),
@@ -67,13 +74,16 @@ static void set_variable(int option, const char *value)
         [SKIP] = "TARE_SKIP",           [EVERY] = "TARE_EVERY",
         [MAX_CALLS] = "TARE_MAX_CALLS", [THIN] = "TARE_THIN",
         [MAX_SIZE] = "TARE_MAX_SIZE",   [NO_MMAP] = "TARE_NO_MMAP",
-        [FUNCTIONS] = "TARE_FUNCTIONS"};
-    uint64_t kinds;
+        [FUNCTIONS] = "TARE_FUNCTIONS", [BUDGET] = "TARE_BUDGET",
+        [SUMMARY] = "TARE_SUMMARY"};
+    uint64_t kinds, share;
 
     if (option == KINDS && tare_parse_kinds(value, &kinds) != 0)
         misused("'%s' is not " TARE_KINDS_WANTED, value);
     if (option == SKIP || option == EVERY || option == MAX_CALLS)
         count_argument(value);
+    if (option == BUDGET && tare_parse_share(value, &share) != 0)
+        misused("'%s' is not %s", value, TARE_SHARE_WANTED);
     if (option == MAX_SIZE)
         size_argument(value);
     setenv(variables[option], value, 1);
@@ -104,6 +114,9 @@ static int parse(int argc, char **argv, struct request *request)
         misused("give a command after --");
     if (request->folder && !*request->folder)
         misused("the folder's name is empty");
+    if (tare_is_switched_on("TARE_SUMMARY") &&
+        (getenv("TARE_SKIP") || getenv("TARE_EVERY") || getenv("TARE_MAX_CALLS")))
+        misused("a summary has no calls to thin out");
     events_add_energy(&request->events);
     return error;
 }
@@ -167,7 +180,7 @@ static void prepare_environment(const struct request *request, const struct fold
 }
 
 static void finish(const struct request *request, const struct folder *folder, int listener,
-                   char **command)
+                   char **command, pid_t pid)
 {
     static struct samples none;
     bool left_out = request->adapters.no_openmp || request->adapters.no_mpi ||
@@ -178,6 +191,7 @@ static void finish(const struct request *request, const struct folder *folder, i
         samples_open(&none, folder->path, &request->events, 0) == 0)
         samples_close(&none);
     advice_log(folder);
+    pack_files(folder, pid);
     if (!request->folder && tare_is_first_rank() && access(folder->path, F_OK) == 0)
         tare_log("the trace is in %s", folder->path);
 }
@@ -199,7 +213,7 @@ static int record_in(struct request *request, const struct folder *folder, char 
     if (error && !folder->nested)
         tare_claim_release(folder->claim.path, samples_node);
     else if (!folder->nested)
-        finish(request, folder, listener, command);
+        finish(request, folder, listener, command, child.pid);
     tare_claim_settle(folder->claim.path);
     if (listener >= 0)
         close(listener);
@@ -233,6 +247,8 @@ const struct command record_command = {
     "  -f, --force              replace an earlier trace in DIR\n"
     "  -e, --events EVENTS      counters to sample: names and globs, with commas\n"
     "  -I, --interval INTERVAL  how often; default: 20ms\n"
+    "  --budget PERCENT         keep tare's cost within this, by sampling detail; as in 5%\n"
+    "  --summary                keep only totals, in files that do not grow\n"
     "  --paused                 wait for `tare ctl DIR resume` or tare_resume()\n"
     "  --kinds KINDS            only these of user, functions, omp, mpi, omp-sync, ...\n"
     "  --skip N                 leave each region's first N calls out of the trace\n"

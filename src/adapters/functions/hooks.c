@@ -8,6 +8,7 @@
 #include "base/objects.h"
 #include "symbols/filter.h"
 #include "timing/sites.h"
+#include "timing/thread.h"
 
 typedef void hook(void *function, void *caller);
 
@@ -53,27 +54,60 @@ static struct site make_site(uint64_t key, const void *unused)
         .region = tare_filter_wants(list, name) ? tare_region_of_kind(name, KIND_FUNCTION) : 0};
 }
 
-HOT tare_region_t region_of(void *function)
+/* Most calls of a large program are of functions that are left out. For those, the hooks do only
+ * this, and need no frame. Returns NULL for any other. */
+HOT const struct site *left_out(void *function)
 {
-    return site_find(site_key(SITE_FUNCTION, (uintptr_t)function), make_site, NULL).region;
+    uint64_t key = site_key(SITE_FUNCTION, (uintptr_t)function);
+    const struct site_slot *slot = &tare_sites[site_home(key)];
+
+    return atomic_load_explicit(&slot->key, memory_order_acquire) == key && !slot->site.region
+               ? &slot->site
+               : NULL;
+}
+
+/* A call may have begun before its function was switched off. */
+HOT bool is_open(struct site site)
+{
+    return (tare_region_t)tare_this_thread->top->key == site.note && site.note;
+}
+
+static __attribute__((noinline)) void enter_function(void *function, void *caller)
+{
+    enum {
+        PROBES = 3 /* with the hooks */
+    };
+    uint64_t key = site_key(SITE_FUNCTION, (uintptr_t)function);
+    tare_region_t region = site_find(key, make_site, NULL).region;
+
+    if (RARELY(next_enter))
+        next_enter(function, caller);
+    if (region && budget_admits(&tare_this_thread->budget, region, PROBES))
+        tare_begin(region);
+    else if (region)
+        tare_site_switch_off(key);
+}
+
+static __attribute__((noinline)) void exit_function(void *function, void *caller)
+{
+    struct site site = site_find(site_key(SITE_FUNCTION, (uintptr_t)function), make_site, NULL);
+
+    if (site.region || is_open(site))
+        tare_end(site.region ? site.region : site.note);
+    if (RARELY(next_exit))
+        next_exit(function, caller);
 }
 
 void __cyg_profile_func_enter(void *function, void *caller)
 {
-    tare_region_t region = region_of(function);
-
-    if (RARELY(next_enter))
-        next_enter(function, caller);
-    if (region)
-        tare_begin(region);
+    if (RARELY(!left_out(function) || next_enter))
+        enter_function(function, caller);
 }
 
 void __cyg_profile_func_exit(void *function, void *caller)
 {
-    tare_region_t region = region_of(function);
+    const struct site *site = left_out(function);
 
-    if (region)
-        tare_end(region);
-    if (RARELY(next_exit))
-        next_exit(function, caller);
+    if (RARELY(!site || is_open(*site) || next_exit))
+        exit_function(function, caller);
 }

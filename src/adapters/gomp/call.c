@@ -24,7 +24,8 @@ struct site make_site(uint64_t key, const void *caller)
 {
     enum construct construct = (key >> SITE_TAG_SHIFT) - SITE_GOMP;
     struct construct_place where = {site_address(key), (uintptr_t)caller,
-                                    team_region(member.next.member.team)};
+                                    member.left_out ? member.left_out
+                                                    : team_region(team_of(&member.place))};
     struct site site = {.note = runtime_note(where.address)};
 
     if (construct != NO_CONSTRUCT &&

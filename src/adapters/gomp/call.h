@@ -2,11 +2,12 @@
 #pragma once
 
 #include "adapters/gomp/runtime.h"
-#include "adapters/openmp/records.h"
+#include "adapters/openmp/teams.h"
 
 /* A thread's place in its innermost team. All zero outside any. */
 struct membership {
-    struct openmp_arrival next; /* at its next barrier */
+    struct team_place place;
+    tare_region_t left_out; /* the parallel region, if its detail is; `place` is then all zero */
     struct runtime *runtime;
     uintptr_t body;      /* of the region or task that it is running */
     int level;           /* omp_get_level() */
@@ -34,18 +35,29 @@ struct runtime *runtime_without_note(struct site site, uintptr_t address);
 /* The linker's marks of this library's start, and of the end of its code. */
 extern __attribute__((visibility("hidden"))) const char __ehdr_start[], __etext[];
 
+HOT tare_region_t admitted(enum construct construct, tare_region_t region)
+{
+    if (!region || construct == NO_CONSTRUCT || (member.left_out && kind_of(construct) != KIND_OMP))
+        return 0;
+    return within_budget(construct, region);
+}
+
+HOT struct site site_at(enum construct construct, uintptr_t address, uintptr_t caller)
+{
+    return site_find(site_key(SITE_GOMP + construct, address), make_site, (const void *)caller);
+}
+
 /* For a construct that is known by its body, which is never the wrong place after a tail call. */
 HOT struct call call_with_body(enum construct construct, uintptr_t address, uintptr_t caller)
 {
-    struct site site =
-        site_find(site_key(SITE_GOMP + construct, address), make_site, (const void *)caller);
+    struct site site = site_at(construct, address, caller);
 
     if (RARELY(!site.note || site.note == NO_RUNTIME)) {
         struct runtime *runtime = runtime_without_note(site, address);
-        return (struct call){runtime->is_libgomp ? site.region : 0, runtime};
+        return (struct call){runtime->is_libgomp ? admitted(construct, site.region) : 0, runtime};
     }
     latest_runtime = &runtimes[site.note - 1];
-    return (struct call){site.region, latest_runtime};
+    return (struct call){admitted(construct, site.region), latest_runtime};
 }
 
 HOT struct call call_at(enum construct construct, uintptr_t caller)
@@ -62,7 +74,7 @@ HOT void begin_work(tare_region_t region, uint64_t ticks)
     if (RARELY(member.work))
         member.inner_work++;
     else
-        tare_begin_at(member.work = region, ticks);
+        inline_begin(KIND_OMP_WORK, member.work = region, ticks ? ticks : inline_now());
 }
 
 HOT void end_work(uint64_t ticks)
@@ -70,7 +82,7 @@ HOT void end_work(uint64_t ticks)
     if (RARELY(member.inner_work)) {
         member.inner_work--;
     } else if (member.work) {
-        tare_end_at(member.work, ticks);
+        inline_end(member.work, ticks ? ticks : inline_now());
         member.work = 0;
     }
 }

@@ -14,7 +14,7 @@ static struct tare_map halfway;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 /* The second of the two ends the span. A `now` of 0 is read after the other has come. */
-static void arrive(uintptr_t event, uint64_t task, uint64_t now)
+static void note_half(uintptr_t event, uint64_t task, uint64_t now)
 {
     pthread_mutex_lock(&mutex);
     uint64_t *first = tare_map_find(&halfway, event, 0);
@@ -33,7 +33,7 @@ static void arrive(uintptr_t event, uint64_t task, uint64_t now)
 
 void detached_body_ended(uintptr_t event, tare_region_t region, uint64_t id, uint64_t now)
 {
-    arrive(event, (uint64_t)region << ID_BITS | id, now);
+    note_half(event, (uint64_t)region << ID_BITS | id, now);
 }
 
 /* Before the runtime's call, after which another task may have the same event. */
@@ -42,7 +42,7 @@ void detached_body_ended(uintptr_t event, tare_region_t region, uint64_t id, uin
     {                                                                                              \
         struct runtime *runtime = call_at(NO_CONSTRUCT, CALLER).runtime;                           \
         if (runtime->is_libgomp)                                                                   \
-            arrive(event, 0, 0);                                                                   \
+            note_half(event, 0, 0);                                                                \
         REAL(runtime, name)(event);                                                                \
     }
 DEFINE_FULFILL(omp_fulfill_event)

@@ -60,7 +60,9 @@ static struct site make_wait_site(uint64_t key, const void *unused)
 
 HOT struct site wait_site(uintptr_t address)
 {
-    return site_find(site_key(SITE_DOACROSS, address), make_wait_site, NULL);
+    struct site site = site_find(site_key(SITE_DOACROSS, address), make_wait_site, NULL);
+
+    return (struct site){within_budget(ORDERED, site.region), site.note};
 }
 
 #define DEFINE_WAIT(name)                                                                          \
@@ -70,7 +72,8 @@ HOT struct site wait_site(uintptr_t address)
         va_list rest;                                                                              \
         va_start(rest, first);                                                                     \
         wait_in_nest(REAL(call.runtime, name),                                                     \
-                     call.region ? call.region : wait_site(CALLER).region, first, rest);           \
+                     call.runtime->is_libgomp ? call.region : wait_site(CALLER).region, first,     \
+                     rest);                                                                        \
         va_end(rest);                                                                              \
     }
 DEFINE_WAIT(GOMP_doacross_wait)

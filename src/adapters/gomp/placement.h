@@ -5,19 +5,13 @@
 #include "adapters/gomp/workers.h"
 #include "base/array.h"
 
-/* What changes from one run of a region to the next. */
-struct progress {
-    uint64_t team;
-    struct join latest;
-};
-
 /* It fills one cache line. */
 struct __attribute__((aligned(64))) team {
     word reductions; /* libgomp looks for them at the start of a body's data */
     word body, data;
     struct runtime *runtime;
     struct progress *progress;
-    tare_region_t work; /* that of a combined construct */
+    tare_region_t region, work; /* `work` is that of a combined construct */
     int level;
     bool may_be_cancelled;
 };
@@ -57,23 +51,26 @@ HOT struct team *team_on_stack(const struct team *wanted, struct fork *own)
     return &own->team;
 }
 
-HOT const struct team *place_team(const struct team *wanted, tare_region_t region, struct fork *own)
+HOT const struct team *place_team(const struct team *wanted, struct fork *own)
 {
-    struct team *team = &kept.teams[region % COUNT_OF(kept.teams)];
+    struct team *team = &kept.teams[wanted->region % COUNT_OF(kept.teams)];
 
     if (RARELY(!may_use_kept) && (kept.has_master || atomic_exchange(&kept.has_master, true)))
         return team_on_stack(wanted, own);
     may_use_kept = false;
     if (RARELY(team->body != wanted->body || team->data != wanted->data ||
                team->runtime != wanted->runtime || team->work != wanted->work ||
-               team->reductions != wanted->reductions))
+               team->region != wanted->region || team->reductions != wanted->reductions))
         fill_team(team, wanted, &kept.progress);
     return team;
 }
 
-/* The join is written now, because the next fork would have to wait for the line. */
+/* The join is written now, because the next fork would have to wait for the line. A team that was
+ * left out has no id. */
 HOT void release_team(const struct team *team, struct join join)
 {
-    team->progress->latest = latest_join = join;
+    if (join.team)
+        team->progress->latest = latest_join = join;
+    team->progress->is_running = false;
     may_use_kept |= team->progress == &kept.progress;
 }

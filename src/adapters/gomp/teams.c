@@ -1,23 +1,25 @@
 /* Parallel regions and leagues of teams. The runtime is given our function in place of the body. */
 #include "adapters/gomp/placement.h"
 #include "base/array.h"
-#include "timing/inline.h"
 
-/* `idle` is the region that a worker ends, and 0 for the master. */
-HOT void begin_part(const struct team *team, struct openmp_member place, tare_region_t idle,
-                    uint64_t now)
+HOT void enter_membership(const struct team *team)
 {
-    struct step step = {STEP_START, companions[team_region(place.team)].body, {idle}, place};
-
     member = (struct membership){
-        .next.member = place, .runtime = team->runtime, .body = team->body, .level = team->level};
-    step.member.team = team_number(place.team);
-    if (inline_step(&step, now))
-        return;
-    if (idle)
-        tare_end_at(idle, now);
-    tare_begin_at(step.region, now);
-    record_member(place);
+        .place = member.place, .runtime = team->runtime, .body = team->body, .level = team->level};
+}
+
+/* Returns the region in which a worker idles, and 0 for the master. */
+HOT tare_region_t wake(const struct team *team, int index)
+{
+    if (!index)
+        return 0;
+    member.place = (struct team_place){0};
+    return worker_wake(&team->progress->latest);
+}
+
+HOT void park(const struct team *team, tare_region_t task)
+{
+    worker_park(&member.place, task, team->progress == &kept.progress ? team->progress : NULL);
 }
 
 static void run_member(const struct team *team)
@@ -25,51 +27,65 @@ static void run_member(const struct team *team)
     /* The body would have begun to fetch its data, beside the misses of the runtime's answers. */
     for (size_t line = 0; line < 3; line++)
         __builtin_prefetch((const char *)team->data + 64 * line);
-    __builtin_prefetch(team->progress);
+    if (tare_this_thread->lane != LANE_TRACED)
+        __builtin_prefetch(team->progress);
     int index = ASK(team->runtime, omp_get_thread_num);
-    bool was_parked = index && worker_unpark(); /* first, since an exchange waits for any miss */
-    uint64_t now = inline_now(), id = team->progress->team;
+    tare_region_t idle = wake(team, index);
     int size = ASK(team->runtime, omp_get_num_threads);
-    tare_region_t idle = index ? worker_wake(was_parked, team->progress->latest, now) : 0;
+    uint64_t now = inline_now();
 
-    begin_part(team, (struct openmp_member){id, size, index}, idle, now);
-    if (team->work)
+    enter_membership(team);
+    tare_region_t task = begin_part(&member.place, &team->progress->team, size, index, idle, now);
+    if (team->work && within_budget(LOOP, team->work))
         begin_work(team->work, now);
 
     ((void (*)(word))team->body)(team->data);
 
     end_work(now = inline_now());
-    inline_begin(KIND_OMP_SYNC, companions[team_region(id)].join, now);
+    tare_region_t barrier = begin_last_barrier(&member.place, now);
+    struct team_place last = member.place;
     if (team->may_be_cancelled)
-        member.next.ordinal = OPENMP_LAST_BARRIER;
-    record_arrival(&member.next);
+        last.next.ordinal = OPENMP_LAST_BARRIER;
+    count_arrival(&last, barrier);
     if (index)
-        worker_park(id);
+        park(team, task);
 }
 
-HOT uint64_t fork_team(const struct team *team, tare_region_t region)
+static void run_left_out(const struct team *team)
 {
-    uint64_t id = team->progress->team = team_create(region), now = inline_now();
+    int index = ASK(team->runtime, omp_get_thread_num);
 
-    if (!inline_step(&(struct step){STEP_FORK, region, .member.team = team_number(id)}, now)) {
-        tare_begin_at(region, now);
-        record_fork(id);
-    }
-    return id;
+    wake(team, index);
+    enter_membership(team);
+    member.place = (struct team_place){0};
+    member.left_out = team->region;
+    ((void (*)(word))team->body)(team->data);
+    if (index)
+        park(team, 0);
 }
 
-HOT void join_team(const struct team *team, uint64_t id)
+HOT word start_team(const struct team *team, const struct fork *own)
 {
-    tare_region_t region = team_region(id);
-    struct step step = {STEP_JOIN, region,
-                        .ending = {companions[region].join, companions[region].body, region}};
-    uint64_t now = inline_now();
+    uint64_t id = fork_team(team->region, own->outer.left_out ? NULL : &member.place, inline_now());
 
+    team->progress->team = id;
+    team->progress->is_running = true;
+    return id ? (word)run_member : (word)run_left_out;
+}
+
+HOT void join_team(const struct team *team, const struct fork *own)
+{
+    const struct companions *parts = &companions[team->region];
+    uint64_t id = member.place.next.member.team, now = inline_now();
+
+    note_join(&member.place, !own->outer.place.next.member.size && !own->outer.left_out, now);
+    if (id)
+        end_team(parts->join, parts->body, team->region, now);
+    else
+        inline_end(team->region, now);
+    end_part(&member.place);
     release_team(team, (struct join){id, now});
-    team_joined(member.next.member, now);
-    if (!inline_step(&step, now))
-        for (size_t i = 0; i < COUNT_OF(step.ending); i++)
-            inline_end(step.ending[i], now);
+    member = own->outer;
 }
 
 /* The traced part is a function of its own, which leaves the other a tail call: an OMPT tool names
@@ -78,18 +94,18 @@ HOT void join_team(const struct team *team, uint64_t id)
     word entry_##name(PARAMETERS_##words);                                                         \
     static __attribute__((noinline)) word trace_##name(PARAMETERS_##words, struct call call)       \
     {                                                                                              \
-        struct team wanted = {.body = a, .data = b, .runtime = call.runtime};                      \
+        struct team wanted = {                                                                     \
+            .body = a, .data = b, .runtime = call.runtime, .region = call.region};                 \
         struct fork own;                                                                           \
         own.outer = member;                                                                        \
         if ((construct) != PARALLEL)                                                               \
-            wanted.work = call_with_body(construct, a, 0).region;                                  \
+            wanted.work = site_at(construct, a, 0).region;                                         \
         if (ENTRY_##name == ENTRY_GOMP_parallel_reductions)                                        \
             wanted.reductions = *(const word *)b;                                                  \
-        const struct team *team = place_team(&wanted, call.region, &own);                          \
-        uint64_t id = fork_team(team, call.region);                                                \
-        word result = REAL(call.runtime, name)((word)run_member, (word)team, AFTER_TWO_##words);   \
-        join_team(team, id);                                                                       \
-        member = own.outer;                                                                        \
+        const struct team *team = place_team(&wanted, &own);                                       \
+        word run = start_team(team, &own);                                                         \
+        word result = REAL(call.runtime, name)(run, (word)team, AFTER_TWO_##words);                \
+        join_team(team, &own);                                                                     \
         return result;                                                                             \
     }                                                                                              \
     ENTRY(word, name, version, PARAMETERS_##words)                                                 \
@@ -103,11 +119,10 @@ TEAM_ENTRIES(DEFINE_TEAM)
 /* libgomp runs the teams of a league one after the other, on the calling thread. */
 static void run_team_of_league(const struct team *league)
 {
-    uint64_t id = league->progress->team;
-
-    begin_part(league, (struct openmp_member){id, 1, 0}, 0, tare_now());
+    enter_membership(league);
+    tare_region_t task = begin_part(&member.place, &league->progress->team, 1, 0, 0, tare_now());
     ((void (*)(word))league->body)(league->data);
-    tare_end(companions[team_region(id)].body);
+    tare_end(task);
 }
 
 void entry_GOMP_teams_reg(PARAMETERS_6);
@@ -119,7 +134,8 @@ static __attribute__((noinline)) void trace_league(PARAMETERS_6, struct call cal
         team_on_stack(&(struct team){.body = a, .data = b, .runtime = call.runtime}, &own);
 
     league->level--; /* omp_get_level does not count a league */
-    fork_team(league, call.region);
+    tare_slices_end();
+    league->progress->team = fork_team(call.region, NULL, tare_now());
     REAL(call.runtime, GOMP_teams_reg)((word)run_team_of_league, (word)league, AFTER_TWO_6);
     tare_end(call.region);
     member = own.outer;

@@ -3,7 +3,6 @@
 
 #include "adapters/gomp/call.h"
 #include "adapters/gomp/doacross.h"
-#include "timing/inline.h"
 
 #define DEFINE_START(name, version, words, construct, first_step)                                  \
     ENTRY(word, name, version, PARAMETERS_##words)                                                 \
@@ -36,19 +35,28 @@ DEFINE_END_NOWAIT(GOMP_sections_end_nowait)
 /* One in a team that we do not see, as inside a target region, would count as the outer team's. */
 HOT bool is_own_barrier(struct call call)
 {
-    return call.region && (!member.runtime || (member.runtime == call.runtime &&
-                                               member.level == ASK(call.runtime, omp_get_level)));
+    return call.runtime->is_libgomp && !member.left_out &&
+           (!member.runtime ||
+            (member.runtime == call.runtime && member.level == ASK(call.runtime, omp_get_level)));
 }
 
 HOT void begin_barrier(tare_region_t region, uint64_t ticks)
 {
-    inline_begin(KIND_OMP_SYNC, region, ticks ? ticks : inline_now());
-    record_arrival(&member.next);
+    if (region)
+        inline_begin(KIND_OMP_SYNC, region, ticks ? ticks : inline_now());
+    arrive(&member.place, region);
+}
+
+HOT void end_barrier(tare_region_t region)
+{
+    if (region)
+        inline_end(region, inline_now());
+    depart(&member.place);
 }
 
 HOT word pass_barrier(word (*real)(word), word argument, struct call call, bool ends_work)
 {
-    uint64_t now = ends_work && call.runtime->is_libgomp ? tare_now() : 0;
+    uint64_t now = ends_work && call.runtime->is_libgomp && member.work ? inline_now() : 0;
 
     if (now)
         end_work(now);
@@ -56,7 +64,7 @@ HOT word pass_barrier(word (*real)(word), word argument, struct call call, bool 
         return real(argument);
     begin_barrier(call.region, now);
     word result = real(argument);
-    inline_end(call.region, inline_now());
+    end_barrier(call.region);
     return result;
 }
 
@@ -73,7 +81,7 @@ ENTRY(word, GOMP_workshare_task_reduction_unregister, "GOMP_5.0", word cancelled
     struct call call = call_at(BARRIER, CALLER);
 
     if ((uint8_t)cancelled)
-        call.region = 0;
+        return REAL(call.runtime, GOMP_workshare_task_reduction_unregister)(cancelled);
     return pass_barrier(REAL(call.runtime, GOMP_workshare_task_reduction_unregister), cancelled,
                         call, false);
 }
@@ -104,16 +112,16 @@ ENTRY(void *, GOMP_single_copy_start, "GOMP_1.0", void)
 {
     struct call call = call_at(SINGLE, CALLER);
 
-    if (!call.region)
+    if (!call.runtime->is_libgomp || member.left_out)
         return REAL(call.runtime, GOMP_single_copy_start)();
     struct call barrier = call_at(BARRIER, CALLER);
     uint64_t since = tare_now();
     void *values = REAL(call.runtime, GOMP_single_copy_start)();
-    if (!values) {
+    if (!values && call.region) {
         mark_single(call.region);
-    } else if (is_own_barrier(barrier)) {
+    } else if (values && is_own_barrier(barrier)) {
         begin_barrier(barrier.region, since);
-        tare_end(barrier.region);
+        end_barrier(barrier.region);
     }
     return values;
 }

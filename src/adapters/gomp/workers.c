@@ -4,7 +4,6 @@
 
 #include "adapters/gomp/call.h"
 #include "base/aside.h"
-#include "timing/inline.h"
 
 enum state {
     NEW,
@@ -15,7 +14,10 @@ enum state {
 
 struct worker {
     _Atomic enum state state;
-    uint64_t team;
+    uint64_t team; /* 0 if it is followed, or left out */
+    tare_region_t task;
+    bool has_followed;
+    const struct progress *progress;
     struct thread *thread;
     struct worker *next, **link;
 };
@@ -27,24 +29,36 @@ static pthread_key_t exit_key;
 static bool has_exit_key;
 static _Atomic tare_region_t thread_region, idle_region;
 
-HOT void leave_team(uint64_t team, uint64_t joined)
+HOT void leave_at(const struct worker *worker, uint64_t joined)
 {
-    const struct companions *regions = &companions[team_region(team)];
-    struct step step = {STEP_IDLE, idle_region, .ending = {regions->join, regions->body}};
+    tare_region_t barrier = companions[team_region(worker->team)].join;
+    struct step step = {STEP_IDLE, idle_region, .ending = {barrier, worker->task}};
 
     if (inline_step(&step, joined))
         return;
-    inline_end(regions->join, joined);
-    tare_end_at(regions->body, joined);
+    inline_end(barrier, joined);
+    inline_end(worker->task, joined);
     tare_begin_at(idle_region, joined);
 }
 
-static void finish(void *argument)
+/* `latest` may be NULL. */
+HOT void leave_team(const struct worker *worker, const struct join *latest)
 {
-    const struct worker *worker = argument;
-    uint64_t joined = team_join_time(worker->team), now = tare_now();
+    if (worker->has_followed) {
+        inline_leave(FOLLOWED_BARRIER, idle_region);
+    } else if (worker->team) {
+        uint64_t joined =
+            latest && latest->team == worker->team ? latest->ticks : team_join_time(worker->team);
+        leave_at(worker, joined ? joined : tare_now());
+    }
+    if (tare_this_thread->budget.is_on)
+        budget_unweigh(&tare_this_thread->budget);
+}
 
-    leave_team(worker->team, joined ? joined : now);
+static void finish(void *worker)
+{
+    leave_team(worker, NULL);
+    uint64_t now = tare_now();
     tare_end_at(idle_region, now);
     tare_end_at(thread_region, now);
 }
@@ -67,6 +81,12 @@ static void on_thread_exit(void *unused)
     member = (struct membership){0};
 }
 
+static bool has_joined(const struct worker *worker)
+{
+    return worker->team ? team_join_time(worker->team)
+                        : worker->progress && !worker->progress->is_running;
+}
+
 /* A member whose team has joined runs no probe until it wakes, and then it waits for the mutex. */
 static void finish_parked(void *unused)
 {
@@ -74,7 +94,7 @@ static void finish_parked(void *unused)
     pthread_mutex_lock(&mutex);
     for (struct worker *worker = workers; worker; worker = worker->next) {
         enum state parked = PARKED;
-        if (worker->state == PARKED && team_join_time(worker->team) &&
+        if (worker->state == PARKED && has_joined(worker) &&
             atomic_compare_exchange_strong(&worker->state, &parked, FINISHED))
             tare_act_for(worker->thread, finish, worker);
     }
@@ -120,27 +140,26 @@ static void list_self(void *unused)
     pthread_mutex_unlock(&mutex);
 }
 
-bool worker_unpark(void)
+tare_region_t worker_wake(const struct join *latest)
 {
-    return atomic_exchange(&self.state, RUNNING) == PARKED;
-}
-
-tare_region_t worker_wake(bool was_parked, struct join latest, uint64_t now)
-{
-    if (RARELY(!was_parked)) {
+    if (RARELY(atomic_exchange(&self.state, RUNNING) != PARKED)) {
         tare_aside(list_self, NULL);
+        uint64_t now = tare_now();
         tare_begin_at(thread_region, now);
         tare_begin_at(idle_region, now);
     } else {
-        uint64_t joined = latest.team == self.team ? latest.ticks : team_join_time(self.team);
-        leave_team(self.team, joined ? joined : now);
+        leave_team(&self, latest);
     }
     return idle_region;
 }
 
-void worker_park(uint64_t team)
+void worker_park(const struct team_place *place, tare_region_t task,
+                 const struct progress *progress)
 {
-    self.team = team;
+    self.team = place->next.member.team;
+    self.task = task;
+    self.has_followed = place->followed;
+    self.progress = progress;
     /* Release: whoever finishes this thread sees all that it has recorded. */
     atomic_store_explicit(&self.state, PARKED, memory_order_release);
 }

@@ -3,20 +3,24 @@
  * master left. */
 #pragma once
 
-#include <stdbool.h>
-
-#include "tare.h"
+#include "adapters/openmp/teams.h"
 
 struct join {
     uint64_t team, ticks;
 };
 
-/* At the start of its part in a team, before any probe. False if this is its first team. */
-bool worker_unpark(void);
+/* What changes from one run of a region to the next. */
+struct progress {
+    uint64_t team;
+    struct join latest;
+    volatile bool is_running;
+};
 
-/* `latest` is the previous join of the new team's master. Returns the region in which the worker
- * then idles, for the caller to end. */
-tare_region_t worker_wake(bool was_parked, struct join latest, uint64_t now);
+/* At the start of its part in a team, before any probe. `latest` is the previous join of the new
+ * team's master. Returns the region in which the worker then idles, for the caller to end. */
+tare_region_t worker_wake(const struct join *latest);
 
-/* It has begun the team's last barrier. */
-void worker_park(uint64_t team);
+/* It has begun the team's last barrier, unless the team is left out and `task` is 0. `progress` is
+ * NULL unless it outlasts the team. */
+void worker_park(const struct team_place *place, tare_region_t task,
+                 const struct progress *progress);

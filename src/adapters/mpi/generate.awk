@@ -1,6 +1,6 @@
 # Expands calls.table, whose first lines describe its form, into one line for each function:
 # CALL(name, (parameters), (arguments), (parameters as words), (before), (sizes), (after), (first),
-#      persistent, collective)
+#      persistent, collective, polls)
 
 function code_of(word) {
     return word in hook ? hook[word] : "(void)0"
@@ -15,9 +15,9 @@ function print_call(name, parameters, persistent,    list, count, i, wide, argum
         arguments = arguments (i > 1 ? ", " : "") list[i]
         words = words (i > 1 ? ", " : "") (wide ? "int64_t " : "word ") list[i]
     }
-    printf "CALL(%s, (%s), (%s), (%s), (%s), (%s), (%s), (%s), %d, %d)\n", name, parameters, arguments, words,
+    printf "CALL(%s, (%s), (%s), (%s), (%s), (%s), (%s), (%s), %d, %d, %d)\n", name, parameters, arguments, words,
         code_of("before"), code_of("sizes"), code_of("after"), code_of("first"), persistent,
-        code_of("after") ~ /^COLLECTIVE/
+        code_of("after") ~ /^COLLECTIVE/, "polls" in hook
 }
 
 function print_sizes(name, parameters, persistent,    large) {

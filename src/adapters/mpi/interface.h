@@ -13,7 +13,7 @@ enum {
 /* Where one exported name leads. */
 struct target {
     void *next;    /* what the caller would have reached without tare */
-    void *wrapper; /* if set, it is called instead, with this target before the arguments */
+    void *wrapper; /* if set, it is called instead, with this target and the caller first */
     bool is_pmpi;  /* the name starts with PMPI_ */
     bool is_tool;  /* `next` is another tool's wrapper, and not the library's own function */
 };

@@ -40,7 +40,7 @@ struct site make_site(uint64_t key, const void *unused)
     uintptr_t address = is_in_program(site_address(key)) ? site_address(key) : 0;
 
     (void)unused;
-    struct construct_place where = {address, .enclosing = team_region(self.team.member.team)};
+    struct construct_place where = {address, .enclosing = team_region(team_of(&self.team))};
     return (struct site){.region = construct_name(construct, where)};
 }
 

@@ -16,11 +16,17 @@ HOT bool is_in_runtime(const void *address)
     return (uintptr_t)address - runtime_object.start < runtime_object.end - runtime_object.start;
 }
 
-HOT tare_region_t region_here(enum construct construct, const void *address)
+HOT tare_region_t name_here(enum construct construct, const void *address)
 {
     uintptr_t call = address ? (uintptr_t)address - 1 : 0;
 
     return site_find(site_key(SITE_OMPT + construct, call), make_site, NULL).region;
+}
+
+/* 0 if this call is not recorded. */
+HOT tare_region_t region_here(enum construct construct, const void *address)
+{
+    return within_budget(construct, name_here(construct, address));
 }
 
 /* For where the runtime reports an address of its own. NULL if the stack does not tell. */

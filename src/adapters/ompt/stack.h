@@ -3,17 +3,20 @@
 
 #include <omp-tools.h>
 
-#include "adapters/openmp/records.h"
+#include "adapters/openmp/teams.h"
 #include "base/array.h"
+
+#define UNUSED __attribute__((unused))
 
 struct open_construct {
     enum construct construct;
     tare_region_t region;
     union {
         struct { /* IMPLICIT_TASK */
-            struct openmp_arrival outer_team;
+            struct team_place outer_team;
             bool is_of_league;
         };
+        bool is_outermost;   /* PARALLEL */
         const void *address; /* TASKLOOP */
         struct {             /* EXECUTE */
             uint64_t task;
@@ -24,24 +27,43 @@ struct open_construct {
     };
 };
 
+/* What became of the end of a team's last barrier. */
+enum joining {
+    NOT_JOINING,
+    JOIN_HELD, /* the master records it with the end of the parallel region */
+    JOIN_LEFT, /* the worker has left the team, and has begun to idle */
+};
+
 extern __attribute__((visibility("hidden"))) THREAD_LOCAL struct ompt_thread {
     size_t depth;
     ARRAY(struct open_construct) open;
-    struct openmp_arrival team;
+    struct team_place team;
+    unsigned left_out;  /* its open implicit tasks in teams that are left out */
+    tare_region_t idle; /* of a worker */
+    enum joining joining;
     uint64_t latest; /* the time of a join, which the task's end shares */
     uint64_t lock_wanted;
+    const void *ignored_lock;
 } self;
 
-/* NULL when memory runs out. A `ticks` of 0 is now, and a `region` of 0 is not recorded. */
-HOT struct open_construct *enter(enum construct construct, tare_region_t region, uint64_t ticks)
+/* For a region that has begun. NULL when memory runs out. */
+HOT struct open_construct *push(enum construct construct, tare_region_t region)
 {
     if (RARELY(self.depth == self.open.count) && ARRAY_EXTEND(&self.open, self.depth + 1))
         return NULL;
     struct open_construct *open = &self.open.items[self.depth++];
     open->construct = construct;
     open->region = region;
-    if (region)
-        tare_begin_at(region, ticks);
+    return open;
+}
+
+/* A `ticks` of 0 is now, and a `region` of 0 is not recorded. */
+HOT struct open_construct *enter(enum construct construct, tare_region_t region, uint64_t ticks)
+{
+    struct open_construct *open = push(construct, region);
+
+    if (open && region)
+        inline_begin(kind_of(construct), region, ticks ? ticks : inline_now());
     return open;
 }
 
@@ -64,6 +86,6 @@ HOT const struct open_construct *leave(enum construct construct, uint64_t ticks)
         return NULL;
     while (self.depth >= depth)
         if (self.open.items[--self.depth].region)
-            tare_end_at(self.open.items[self.depth].region, ticks);
+            inline_end(self.open.items[self.depth].region, ticks ? ticks : inline_now());
     return &self.open.items[self.depth];
 }

@@ -16,7 +16,7 @@ static tare_region_t region_of_task(const void *address)
     if (loop)
         return region_here(TASK, loop->address);
     if (running && is_in_runtime(address))
-        return running->span;
+        return within_budget(TASK, running->span);
     return region_here(TASK, address);
 }
 
@@ -24,11 +24,16 @@ void on_task_create(ompt_data_t *creator, const ompt_frame_t *frame, ompt_data_t
                     int has_dependences, const void *address)
 {
     (void)frame, (void)has_dependences;
+    if (self.left_out)
+        return;
     end_unseen_parts(creator);
     if (flags & TASK_IS_TASKWAIT) {
         enter(TASKWAIT, region_here(TASKWAIT, address), 0);
     } else if (flags & ompt_task_explicit) {
-        union task_word word = {.region = region_of_task(address), .id = tare_span_id()};
+        union task_word word = {.region = region_of_task(address)};
+        if (!word.region)
+            return;
+        word.id = tare_span_id();
         task->value = word.value;
         record_creation(word.id);
     }
@@ -81,6 +86,8 @@ void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt_data_t
 {
     union task_word word = word_of(prior);
 
+    if (self.left_out)
+        return;
     if (status == ompt_task_switch || status == ompt_task_yield)
         return switch_tasks(prior, next);
     if ((int)status == TASKWAIT_COMPLETE) {

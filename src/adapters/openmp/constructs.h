@@ -2,6 +2,7 @@
 #pragma once
 
 #include "timing/sites.h"
+#include "timing/thread.h"
 
 enum construct {
     PARALLEL,
@@ -29,6 +30,13 @@ enum construct {
     NO_CONSTRUCT
 };
 
+HOT enum trace_kind kind_of(enum construct construct)
+{
+    if (construct == EXECUTE || construct == TASK)
+        return KIND_OMP_TASK;
+    return construct >= MASKED ? KIND_OMP_WORK : construct >= BARRIER ? KIND_OMP_SYNC : KIND_OMP;
+}
+
 /* What lies inside a parallel region or a task, by the handle of that. */
 extern __attribute__((visibility("hidden"))) struct companions {
     tare_region_t body; /* its implicit task, or a task's omp:execute */
@@ -46,3 +54,21 @@ struct construct_place {
 
 /* For a site's maker. */
 tare_region_t construct_name(enum construct construct, struct construct_place where);
+
+/* `region`, or 0 if the budget leaves this call of a construct out. */
+HOT tare_region_t within_budget(enum construct construct, tare_region_t region)
+{
+    enum {
+        TASK_PROBES = 6 /* its creation, its span and its run */
+    };
+    struct budget *budget = &tare_this_thread->budget;
+
+    if (!budget->is_on || kind_of(construct) == KIND_OMP)
+        return region;
+    if (budget->is_left_out)
+        return 0;
+    return (construct == TASK ? budget_admits(budget, companions[region].body, TASK_PROBES)
+                              : budget_admits(budget, region, 2))
+               ? region
+               : 0;
+}

@@ -6,7 +6,6 @@
 #include "timing/adapter.h"
 
 enum {
-    MASTERS = 1 << 13,
     LOGS = 256,
     LOG_SIZE = 1024,
     LONG_AGO = 1
@@ -19,19 +18,22 @@ static struct logged_join {
 
 static struct logged_join *join_of(uint64_t team)
 {
-    return &logs[(team >> 32) % LOGS][team % LOG_SIZE];
+    return &logs[(2 * (team >> TEAM_LOG_SHIFT) + team_is_logged(team)) % LOGS][team % LOG_SIZE];
 }
 
-uint64_t team_create(tare_region_t parallel)
+uint64_t team_create(tare_region_t parallel, uint32_t log)
 {
     static THREAD_LOCAL struct {
         uint64_t number;
-        uint32_t teams;
+        uint32_t teams, logged_teams;
     } master;
+    uint64_t region = (uint64_t)parallel << TEAM_REGION_SHIFT;
 
+    if (log)
+        return region | (uint64_t)log << TEAM_LOG_SHIFT | ++master.logged_teams;
     if (!master.number)
-        master.number = tare_unique_number();
-    return (uint64_t)parallel << TEAM_REGION_SHIFT | master.number % MASTERS << 32 | ++master.teams;
+        master.number = LOGGED_MASTERS + tare_unique_number() % LOGGED_MASTERS;
+    return region | master.number << TEAM_LOG_SHIFT | ++master.teams;
 }
 
 void team_joined(struct openmp_member master, uint64_t ticks)

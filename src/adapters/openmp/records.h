@@ -17,17 +17,6 @@ HOT void record_member(struct openmp_member member)
     tare_emit(KIND_OMP, 0, OPENMP_MEMBER, 0, &member, sizeof member);
 }
 
-/* Counts the barrier too. */
-HOT void record_arrival(struct openmp_arrival *next)
-{
-    if (next->ordinal) {
-        struct openmp_arrival arrival = *next;
-        arrival.member.team = team_number(arrival.member.team);
-        tare_emit(KIND_OMP_SYNC, 0, OPENMP_ARRIVAL, 0, &arrival, sizeof arrival);
-    }
-    next->ordinal += next->member.size != 0;
-}
-
 HOT void record_creation(uint64_t id)
 {
     tare_emit(KIND_OMP_TASK, tare_now(), OPENMP_CREATION, 0, &id, sizeof id);

@@ -68,6 +68,14 @@ static uint32_t id_of(const struct rewrite *rewrite, struct rewritten_file *own,
     return *id;
 }
 
+/* 0 stays 0. */
+static uint32_t sample_id(const struct rewrite *rewrite, uint32_t process, uint32_t id)
+{
+    uint32_t name = trace_name_of(&rewrite->trace->processes.items[process], id);
+
+    return name == TRACE_NO_NAME ? 0 : id_of(rewrite, rewrite->files.items[process], name);
+}
+
 static struct tare_stream *stream_of(struct rewrite *rewrite, uint32_t number, uint64_t ticks)
 {
     const struct trace_thread *thread = &rewrite->trace->threads.items[number];
@@ -84,37 +92,64 @@ void rewrite_event(struct rewrite *rewrite, const struct trace_event *event, dou
     struct rewritten_file *own = rewrite->files.items[thread->process];
     uint64_t ticks = ticks_at(time);
     struct tare_stream *stream = stream_of(rewrite, event->thread, ticks);
+    struct openmp_weight weight;
 
     if (event->type == TRACE_BEGIN) {
         tare_stream_begin(stream, ticks, id_of(rewrite, own, event->name));
     } else if (event->type == TRACE_END) {
         tare_stream_end(stream, ticks, event->flags);
-    } else if (event->type <= TRACE_SAMPLE) {
+    } else if (is_type(event->type, NAMED_TYPES)) {
         struct trace_span named = {id_of(rewrite, own, event->name), event->id};
         tare_stream_put(stream, ticks, event->type, event->flags, &named,
-                        event->type == TRACE_MARK ? sizeof named.name : sizeof named);
-    } else if (event->type == TRACE_GAP && stream->chunk.memory) {
-        stream->chunk.memory->dropped = thread->dropped;
-        stream->chunk.memory->dropped_until = ticks + event->duration;
-    } else if (event->type != TRACE_STALL && event->type != TRACE_COST &&
-               event->type != TRACE_GAP) {
+                        event->type == TRACE_MARK || event->type == TRACE_CALLER ? sizeof named.name
+                                                                                 : sizeof named);
+    } else if (event->type == TRACE_GAP) {
+        tare_stream_note_gap(stream, thread->dropped, ticks + event->duration);
+    } else if (event->type == OPENMP_WEIGHT && PAYLOAD(event, &weight)) {
+        weight.sample = sample_id(rewrite, thread->process, weight.sample);
+        tare_stream_put(stream, ticks, event->type, 0, &weight, sizeof weight);
+    } else if (event->type != TRACE_STALL && event->type != TRACE_COST) {
         tare_stream_put(stream, ticks, event->type, event->flags, event->payload,
                         event->payload_size);
     }
+}
+
+static void add_tally(struct rewrite *rewrite, uint32_t thread, struct tare_tallies *tallies,
+                      struct trace_tally tally)
+{
+    struct tare_stream *stream =
+        stream_of(rewrite, thread, ORIGIN + rewrite->trace->threads.items[thread].start);
+    struct trace_tally *added = tare_tallies_add(tallies, stream, tally.type, tally.name, 0);
+
+    if (added)
+        *added = tally;
 }
 
 static void copy_tallies(struct rewrite *rewrite, struct rewritten_file *own, uint32_t number)
 {
     const struct trace_thread *thread = &rewrite->trace->threads.items[number];
     struct tare_tallies tallies = {0};
+    const struct trace_process *process = &rewrite->trace->processes.items[thread->process];
 
-    EACH (total, &thread->tallies) {
-        struct trace_tally *tally =
-            tare_tallies_add(&tallies, stream_of(rewrite, number, ORIGIN + thread->start),
-                             id_of(rewrite, own, total->name));
-        if (tally)
-            *tally =
-                (struct trace_tally){tally->name, 0, total->calls, total->total_ns, total->self_ns};
+    EACH (total, &thread->tallies)
+        add_tally(rewrite, number, &tallies,
+                  (struct trace_tally){.name = id_of(rewrite, own, total->name),
+                                       .around_samples = total->around_samples,
+                                       .unfinished = total->unfinished,
+                                       .calls = total->calls,
+                                       .total_ticks = total->total_ns,
+                                       .self_ticks = total->self_ns,
+                                       .min_ticks = UINT64_MAX});
+    for (uint32_t id = 0; number == process->first_thread && id < process->samplings.count; id++) {
+        const struct trace_sampling *sampling = &process->samplings.items[id];
+        if (sampling->calls)
+            add_tally(rewrite, number, &tallies,
+                      (struct trace_tally){.name = sample_id(rewrite, thread->process, id),
+                                           .type = TALLY_SAMPLING,
+                                           .calls = sampling->calls,
+                                           .all_ticks = sampling->ns,
+                                           .sampled_calls = sampling->sampled_calls,
+                                           .sampled_ticks = sampling->sampled_ns});
     }
     tare_tallies_close(&tallies, &own->file);
 }
@@ -130,9 +165,9 @@ int rewrite_close_process(struct rewrite *rewrite, uint32_t number, double end)
         if (rewrite->streams[thread].file)
             tare_stream_close(&rewrite->streams[thread]);
     }
-    if (ticks_at(end) > own->file.header->first.ticks)
+    if (ticks_at(end) > ticks_at((double)process->start))
         tare_file_anchor(&own->file, (struct trace_anchor){ticks_at(end), ticks_at(end)});
-    own->file.header->end_ticks = process->header.end_ticks ? ticks_at(end) : 0;
+    tare_file_set_end(&own->file, process->header.end_ticks ? ticks_at(end) : 0);
     int error = tare_file_close(&own->file);
     return error ? cannot_write(own->file.path, error) : 0;
 }

@@ -118,6 +118,8 @@ static double end_of(const struct compensation *compensation, const struct trace
 
 int compensate_trace(struct trace *trace, const char *folder, bool lower, struct outcome *outcome)
 {
+    if (is_summary(trace))
+        return refuse_summary("compensated");
     struct compensation compensation = {.trace = trace,
                                         .outcome = outcome,
                                         .threads = NEW(struct thread_lane, trace->threads.count)};

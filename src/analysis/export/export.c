@@ -143,11 +143,13 @@ static void visit(void *context, const struct trace_event *event)
         kept = *AT(&exporting->kept[event->thread], event->depth);
         item.type = ITEM_END;
         item.begin = event->begin;
-        item.unfinished = event->flags;
-    } else if (event->type >= TRACE_MARK && event->type <= TRACE_SAMPLE) {
+        item.unfinished = event->flags && event->time <= export->filter.to;
+    } else if (is_type(event->type, POINT_TYPES)) {
         kept = export->sieve.names[event->name] &&
                sieve_keeps_moment(&export->sieve, event->thread, event->time);
-        item.type = ITEM_MARK + (event->type - TRACE_MARK);
+        item.type = event->type == TRACE_MARK    ? ITEM_MARK
+                    : event->type == TRACE_VALUE ? ITEM_VALUE
+                                                 : ITEM_SAMPLE;
         item.value = event->type == TRACE_SAMPLE ? (long double)event->sample : event->value;
         kept = kept && can_hold(exporting, &item);
     } else if (event->type == TRACE_GAP) {
@@ -214,10 +216,23 @@ static int write_out(struct export *export, const char *path)
     return destination_close(&destination, error);
 }
 
+/* Whether what lies outside the window makes no difference inside it. */
+static bool can_skip_ahead(const struct export *export)
+{
+    EACH (process, &export->trace->processes)
+        if (process->header.rank >= 0 ||
+            !(is_sampler(process) || process->header.flags & FILE_NO_SPANS))
+            return false;
+    return !export->filter.min_duration && (export->filter.from || export->filter.to != INT64_MAX);
+}
+
 int export_trace(struct export *export, const char *path)
 {
+    if (is_summary(export->trace))
+        return refuse_summary("exported");
+    if (can_skip_ahead(export))
+        trace_narrow(export->trace, export->filter.from, export->filter.to);
     int error = exchange_read(&export->exchange, export->trace);
-
     if (!error && !(error = sieve_prepare(&export->sieve, export->trace, export->filter)))
         error = write_out(export, path);
     sieve_free(&export->sieve, export->trace);

@@ -10,7 +10,7 @@ static ranking worst_first(const struct report *report, bool barriers)
     ranking order = {0};
 
     for (uint32_t i = 0; i < report->trace->names.count; i++)
-        if (report->teams[i].calls &&
+        if (report->teams[i].calls > 0 &&
             barriers == (report->trace->names.items[i].kind == KIND_OMP_SYNC))
             *PUSH(&order) = (struct ranked){i, report->teams[i].imbalance};
     rank_heaviest_first(&order);
@@ -22,13 +22,22 @@ static double imbalance_percent(const struct team_profile *team)
     return team->slowest != 0 ? 100 * team->imbalance / team->slowest : 0;
 }
 
+static bool has_switched_off_waits(const struct trace *trace)
+{
+    EACH (name, &trace->names)
+        if (name->flags & NAME_SWITCHED_OFF &&
+            (name->kind == KIND_OMP_SYNC || name->kind == KIND_OMP_TASK))
+            return true;
+    return false;
+}
+
 /* Without the waits, all of a thread's part would pass for work. */
 static bool has_waits(const struct trace *trace)
 {
     EACH (process, &trace->processes)
         if (process->header.control & 1 << KIND_OMP_SYNC)
             return false;
-    return true;
+    return !has_switched_off_waits(trace);
 }
 
 void print_teams(const struct report *report, struct page *page)
@@ -44,6 +53,7 @@ void print_teams(const struct report *report, struct page *page)
         {"runtime_ns", "runtime", COLUMN_NS, false},
         {"imbalance_ns", "imbalance", COLUMN_NS, false},
         {"imbalance_percent", "of busiest", COLUMN_PERCENT, false},
+        ESTIMATE_COLUMN,
         {0}};
     static const struct team_profile unknown = {.work = NAN,
                                                 .barrier_wait = NAN,
@@ -64,7 +74,8 @@ void print_teams(const struct report *report, struct page *page)
         ROW(page, WORDS(report->trace->names.items[row->index].text), FIGURE(team->calls),
             FIGURE(team->threads), FIGURE(team->elapsed), FIGURE(split->work),
             FIGURE(split->barrier_wait), FIGURE(split->other_wait), FIGURE(split->runtime),
-            FIGURE(split->imbalance), FIGURE(imbalance_percent(split)));
+            FIGURE(split->imbalance), FIGURE(imbalance_percent(split)),
+            ESTIMATE_CELL(team->is_estimate));
     }
     table_end(page);
     free(order.items);
@@ -79,15 +90,17 @@ void print_barriers(const struct report *report, struct page *page)
         {"wait_ns", "wait", COLUMN_NS, false},
         {"imbalance_ns", "imbalance", COLUMN_NS, false},
         {"imbalance_percent", "of busiest", COLUMN_PERCENT, false},
+        ESTIMATE_COLUMN,
         {0}};
-    ranking order = worst_first(report, true);
+    ranking order =
+        has_switched_off_waits(report->trace) ? (ranking){0} : worst_first(report, true);
 
     table_begin(page, "barriers", "Barriers", columns);
     EACH (row, &order) {
         const struct team_profile *team = &report->teams[row->index];
-        ROW(page, WORDS(report->trace->names.items[row->index].text), FIGURE(team->calls),
+        ROW(page, WORDS(report->trace->names.items[row->index].text), FIGURE(rint(team->calls)),
             FIGURE(team->work), FIGURE(team->barrier_wait), FIGURE(team->imbalance),
-            FIGURE(imbalance_percent(team)));
+            FIGURE(imbalance_percent(team)), ESTIMATE_CELL(team->is_estimate));
     }
     table_end(page);
     free(order.items);
@@ -95,15 +108,18 @@ void print_barriers(const struct report *report, struct page *page)
 
 void print_over_ranks(const struct report *report, struct page *page)
 {
-    static const struct column columns[] = {
-        {"name", "name", COLUMN_TEXT, true},           {"min_ns", "min", COLUMN_NS, false},
-        {"mean_ns", "mean", COLUMN_NS, false},         {"max_ns", "max", COLUMN_NS, false},
-        {"max_rank", "on rank", COLUMN_NUMBER, false}, {0}};
+    static const struct column columns[] = {{"name", "name", COLUMN_TEXT, true},
+                                            {"min_ns", "min", COLUMN_NS, false},
+                                            {"mean_ns", "mean", COLUMN_NS, false},
+                                            {"max_ns", "max", COLUMN_NS, false},
+                                            {"max_rank", "on rank", COLUMN_NUMBER, false},
+                                            ESTIMATE_COLUMN,
+                                            {0}};
     const struct profile *profile = &report->profile;
     ranking order = {0};
 
     for (uint32_t i = 0; i < report->trace->names.count; i++)
-        if (profile->names[i].ranks &&
+        if (profile->names[i].ranks && !profile->partial[i] &&
             !openmp_is_untimed(report->trace->names.items[i].text, profile->names[i].rank_max))
             *PUSH(&order) = (struct ranked){i, (double)profile->names[i].rank_max};
     rank_heaviest_first(&order);
@@ -113,7 +129,7 @@ void print_over_ranks(const struct report *report, struct page *page)
         ROW(page, WORDS(report->trace->names.items[row->index].text),
             FIGURE(name->ranks < profile->ranks ? 0 : name->rank_min),
             FIGURE((double)name->rank_sum / profile->ranks), FIGURE(name->rank_max),
-            FIGURE(name->slowest_rank));
+            FIGURE(name->slowest_rank), ESTIMATE_CELL(name->regions.is_estimate));
     }
     table_end(page);
     free(order.items);
@@ -184,6 +200,21 @@ static int by_ranks(const void *left, const void *right)
                                   : COMPARE(a->receiver, b->receiver);
 }
 
+struct matrix {
+    ARRAY(struct traffic) pairs;
+    struct tare_map indexes;
+};
+
+static void add_traffic(struct matrix *matrix, struct traffic more)
+{
+    uint64_t *index = map_at(&matrix->indexes, more.sender, more.receiver);
+
+    *index = *index ? *index : matrix->pairs.count + 1;
+    struct traffic *pair = AT(&matrix->pairs, *index - 1);
+    *pair = (struct traffic){more.sender, more.receiver, pair->messages + more.messages,
+                             pair->bytes + more.bytes, pair->unmatched + more.unmatched};
+}
+
 /* The matrix's entries that are not zero, since most are. */
 void print_traffic(const struct report *report, struct page *page)
 {
@@ -191,25 +222,26 @@ void print_traffic(const struct report *report, struct page *page)
         {"sender", "from", COLUMN_NUMBER, false},         {"receiver", "to", COLUMN_NUMBER, false},
         {"messages", "messages", COLUMN_NUMBER, false},   {"bytes", "bytes", COLUMN_BYTES, false},
         {"unmatched", "unmatched", COLUMN_NUMBER, false}, {0}};
-    ARRAY(struct traffic) pairs = {0};
-    struct tare_map indexes = {0};
+    const struct trace *trace = report->trace;
+    struct matrix matrix = {0};
+    bool is_matched = !is_summary(trace);
 
-    EACH (message, &report->exchange.messages) {
-        if (is_cancelled(message))
-            continue;
-        uint64_t *index = map_at(&indexes, message->sender, message->receiver);
-        *index = *index ? *index : pairs.count + 1;
-        struct traffic *pair = AT(&pairs, *index - 1);
-        *pair =
-            (struct traffic){message->sender, message->receiver, pair->messages + 1,
-                             pair->bytes + message->bytes, pair->unmatched + is_unmatched(message)};
-    }
-    SORT(&pairs, by_ranks);
+    EACH (message, &report->exchange.messages)
+        if (!is_cancelled(message))
+            add_traffic(&matrix, (struct traffic){message->sender, message->receiver, 1,
+                                                  message->bytes, is_unmatched(message)});
+    EACH (thread, &trace->threads)
+        EACH (sent, &thread->traffic)
+            add_traffic(&matrix,
+                        (struct traffic){trace->processes.items[thread->process].header.rank,
+                                         sent->peer, sent->messages, sent->bytes, 0});
+    SORT(&matrix.pairs, by_ranks);
     table_begin(page, "traffic", "Traffic matrix of point-to-point messages", columns);
-    EACH (pair, &pairs)
+    EACH (pair, &matrix.pairs)
         ROW(page, FIGURE(pair->sender), FIGURE(pair->receiver), FIGURE(pair->messages),
-            FIGURE(pair->bytes), {pair->unmatched ? NULL : "", pair->unmatched, 0});
+            FIGURE(pair->bytes),
+            {pair->unmatched ? NULL : "", is_matched ? (long double)pair->unmatched : NAN, 0});
     table_end(page);
-    free(pairs.items);
-    tare_map_free(&indexes);
+    free(matrix.pairs.items);
+    tare_map_free(&matrix.indexes);
 }

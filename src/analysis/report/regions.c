@@ -8,12 +8,9 @@
     {"total_ns", "total", COLUMN_NS, false}, {"self_ns", "self", COLUMN_NS, false}, \
     {"corrected_ns", "corrected", COLUMN_NS, false}, \
     {"unfinished", "unfinished", COLUMN_NUMBER, false}
-#define TIME_CELL(name, sums, time) \
-    FIGURE(openmp_is_untimed(name, (sums).total) ? NAN : (long double)(time))
-#define SUM_CELLS(name, sums) \
-    FIGURE((sums).calls), TIME_CELL(name, sums, (sums).total), \
-    TIME_CELL(name, sums, (sums).self), TIME_CELL(name, sums, corrected(sums)), \
-    {(sums).unfinished ? NULL : "", (sums).unfinished, 0}
+#define SUM_CELLS(shown) \
+    FIGURE((shown).calls), FIGURE((shown).total), FIGURE((shown).self), FIGURE((shown).corrected), \
+    {(shown).unfinished ? NULL : "", (shown).unfinished, 0}
 /* clang-format on */
 
 static double corrected(struct sums sums)
@@ -21,9 +18,28 @@ static double corrected(struct sums sums)
     return sums.overhead > (double)sums.total ? 0 : (double)sums.total - sums.overhead;
 }
 
+/* NAN for what was not measured. */
+struct shown {
+    long double calls, total, self, corrected;
+    uint64_t unfinished;
+};
+
+static struct shown shown_of(const struct report *report, uint32_t name, struct sums sums)
+{
+    const char *text = report->trace->names.items[name].text;
+    long double calls = sums.calls + rintl(sums.unseen_calls);
+
+    if (report->profile.partial[name])
+        return (struct shown){NAN, NAN, NAN, NAN, 0};
+    if (openmp_is_untimed(text, sums.total))
+        return (struct shown){calls, NAN, NAN, NAN, sums.unfinished};
+    return (struct shown){calls, sums.total, sums.around_samples ? NAN : (long double)sums.self,
+                          corrected(sums), sums.unfinished};
+}
+
 static double percentile(const struct spread *spread, int percent)
 {
-    if (!spread->histogram)
+    if (!spread->has_limits || spread->has_runs || (!spread->histogram && percent % 100))
         return NAN;
     return percent == 0 ? (double)spread->min
            : percent == 100
@@ -42,7 +58,7 @@ static void print_names(const struct report *report, struct page *page, bool spa
     for (uint32_t i = 0; i < trace->names.count; i++) {
         const struct sums *sums =
             spans ? &report->profile.names[i].spans : &report->profile.names[i].regions;
-        if (sums->calls)
+        if (sums->calls && !report->profile.partial[i])
             *PUSH(&order) = (struct ranked){i, (double)sums->total};
     }
     rank_heaviest_first(&order);
@@ -53,8 +69,9 @@ static void print_names(const struct report *report, struct page *page, bool spa
         const char *text = trace->names.items[row->index].text;
         if (openmp_is_untimed(text, sums.total))
             spread = &no_spread;
+        struct shown shown = shown_of(report, row->index, sums);
         struct cell cells[] = {WORDS(text),
-                               SUM_CELLS(text, sums),
+                               SUM_CELLS(shown),
                                WORDS(spans ? "span" : "region"),
                                FIGURE(percentile(spread, 0)),
                                FIGURE(percentile(spread, 50)),
@@ -62,7 +79,8 @@ static void print_names(const struct report *report, struct page *page, bool spa
                                FIGURE(percentile(spread, 99)),
                                FIGURE(percentile(spread, 100)),
                                FIGURE(spans ? NAN : microjoules[row->index] / 1e6),
-                               FIGURE(spans ? NAN : rint(bytes[row->index]))};
+                               FIGURE(spans ? NAN : rint(bytes[row->index])),
+                               ESTIMATE_CELL(sums.is_estimate)};
         if (spans)
             cells[3].number = cells[4].number = NAN; /* spans do not nest */
         table_row(page, cells);
@@ -83,6 +101,7 @@ void print_flat(const struct report *report, struct page *page)
                                             {"max_ns", "max", COLUMN_NS, false},
                                             {"joules", "joules", COLUMN_NUMBER, false},
                                             {"bytes", "bytes", COLUMN_BYTES, false},
+                                            ESTIMATE_COLUMN,
                                             {0}};
 
     table_begin(page, "regions",
@@ -97,6 +116,31 @@ void print_flat(const struct report *report, struct page *page)
     }
     print_names(report, page, true);
     table_end(page);
+}
+
+void print_switched_off(const struct report *report, struct page *page)
+{
+    static const struct column columns[] = {{"name", "name", COLUMN_TEXT, true},
+                                            {"timed_calls", "calls timed", COLUMN_NUMBER, false},
+                                            {"mean_ns", "their mean", COLUMN_NS, false},
+                                            {0}};
+    ranking order = {0};
+
+    for (uint32_t i = 0; i < report->trace->names.count; i++)
+        if (report->trace->names.items[i].flags & NAME_SWITCHED_OFF)
+            *PUSH(&order) = (struct ranked){i, (double)report->profile.names[i].regions.calls};
+    rank_heaviest_first(&order);
+    table_begin(page, "switched_off",
+                "Switched off to keep the budget (their time counts as their callers')", columns);
+    EACH (row, &order) {
+        const struct name_profile *name = &report->profile.names[row->index];
+        struct sums sums = name->regions.calls ? name->regions : name->spans;
+        ROW(page, WORDS(report->trace->names.items[row->index].text), FIGURE(sums.calls),
+            FIGURE(sums.calls ? rint((double)sums.total / ((double)sums.calls + sums.unseen_calls))
+                              : NAN));
+    }
+    table_end(page);
+    free(order.items);
 }
 
 void print_points(const struct report *report, struct page *page)
@@ -137,7 +181,7 @@ static void push_children(ranking *stack, const struct call_path *paths, uint32_
 void print_tree(const struct report *report, struct page *page)
 {
     static const struct column columns[] = {
-        SUM_COLUMNS, {.key = "depth", .type = COLUMN_NUMBER}, {0}};
+        SUM_COLUMNS, {.key = "depth", .type = COLUMN_NUMBER}, ESTIMATE_COLUMN, {0}};
     const struct call_path *paths = report->profile.tree.paths.items;
     ranking stack = {0};
 
@@ -147,8 +191,9 @@ void print_tree(const struct report *report, struct page *page)
     while (stack.count) {
         const struct call_path *path = &paths[stack.items[--stack.count].index];
         const char *text = report->trace->names.items[path->name].text;
-        ROW(page, {text, NAN, (int)path->depth - 1}, SUM_CELLS(text, path->sums),
-            FIGURE(path->depth - 1));
+        struct shown shown = shown_of(report, path->name, path->sums);
+        ROW(page, {text, NAN, (int)path->depth - 1}, SUM_CELLS(shown), FIGURE(path->depth - 1),
+            ESTIMATE_CELL(path->sums.is_estimate));
         push_children(&stack, paths, path - paths);
     }
     table_end(page);
@@ -168,15 +213,19 @@ void print_threads(const struct report *report, struct page *page)
     static const struct column columns[] = {{.key = "process", .title = "process"},
                                             {.key = "thread", .title = "thread"},
                                             SUM_COLUMNS,
+                                            ESTIMATE_COLUMN,
                                             {0}};
     const struct trace *trace = report->trace;
 
     SORT(&report->profile.threads, by_thread_and_total);
     table_begin(page, "threads", "Threads", columns);
-    EACH (row, &report->profile.threads)
-        ROW(page, WORDS(process_of_thread(trace, row->thread)->label),
-            WORDS(trace->threads.items[row->thread].label),
-            WORDS(trace->names.items[row->name].text),
-            SUM_CELLS(trace->names.items[row->name].text, row->sums));
+    EACH (row, &report->profile.threads) {
+        struct shown shown = shown_of(report, row->name, row->sums);
+        if (!report->profile.partial[row->name])
+            ROW(page, WORDS(process_of_thread(trace, row->thread)->label),
+                WORDS(trace->threads.items[row->thread].label),
+                WORDS(trace->names.items[row->name].text), SUM_CELLS(shown),
+                ESTIMATE_CELL(row->sums.is_estimate));
+    }
     table_end(page);
 }

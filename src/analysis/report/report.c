@@ -40,10 +40,13 @@ int report_read(struct report *report)
                     ? exchange_read(&report->exchange, trace)
                     : 0;
 
+    if (is_summary(trace) && report->views & (VIEW_TREE | VIEW_OPENMP))
+        tare_log(
+            "a summary has neither call paths nor teams; --flat and --threads show its totals");
     profile->by_thread = report->views & VIEW_THREADS;
     profile->by_path = report->views & VIEW_TREE;
     error = error ? error : profile_read(profile, trace);
-    if (!error && profile->types & (TRACE_TYPE(TRACE_SPAN_BEGIN) | TRACE_TYPE(TRACE_SPAN_END)))
+    if (!error && profile->types & SPAN_TYPES)
         error = spans_match(&spans, trace);
     report->span_faults = spans.faults;
     if (!error && profile->types & TRACE_TYPE(TRACE_SAMPLE))
@@ -80,9 +83,15 @@ static void print_run(const struct report *report, struct page *page)
     }
     EACH (thread, &trace->threads)
         dropped += thread->dropped;
-    table_begin(page, "run", compensated ? "Run, with tare's overhead taken off" : "Run", columns);
+    bool has_events = !is_summary(trace);
+    table_begin(page, "run",
+                compensated  ? "Run, with tare's overhead taken off"
+                : has_events ? "Run"
+                             : "Run, as a summary",
+                columns);
     ROW(page, FIGURE(trace->end), FIGURE(processes), FIGURE(threads),
-        FIGURE(report->profile.events), FIGURE(dropped), FIGURE(trace->bytes), WORDS(command));
+        FIGURE(has_events ? (long double)report->profile.events : NAN), FIGURE(dropped),
+        FIGURE(trace->bytes), WORDS(command));
     table_end(page);
 }
 
@@ -94,6 +103,7 @@ void report_print(const struct report *report, struct page *page)
         bool in_csv;
     } tables[] = {{print_run, VIEW_SUMMARY, false},
                   {print_flat, VIEW_FLAT, true},
+                  {print_switched_off, VIEW_FLAT | VIEW_TREE | VIEW_THREADS, false},
                   {print_points, VIEW_FLAT, false},
                   {print_tree, VIEW_TREE, true},
                   {print_threads, VIEW_THREADS, true},

@@ -39,11 +39,17 @@ struct ranked {
     double weight;
 };
 
+/* clang-format off */
+#define ESTIMATE_COLUMN {"estimated", "sampled", COLUMN_NUMBER, false}
+#define ESTIMATE_CELL(is_estimate) {(is_estimate) ? "estimate" : "", is_estimate, 0}
+/* clang-format on */
+
 typedef ARRAY(struct ranked) ranking;
 
 void rank_heaviest_first(ranking *list);
 
 void print_flat(const struct report *report, struct page *page);
+void print_switched_off(const struct report *report, struct page *page);
 void print_points(const struct report *report, struct page *page);
 void print_tree(const struct report *report, struct page *page);
 void print_threads(const struct report *report, struct page *page);

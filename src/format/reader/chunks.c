@@ -6,10 +6,21 @@
 
 #include "format/reader/private.h"
 
+static struct trace_stream *team_log_for(struct trace_file *file, uint32_t number)
+{
+    uint64_t *log = tare_map_add(&file->team_logs, number, 0);
+
+    if (log && !*log && (*log = (uintptr_t)calloc(1, sizeof(struct trace_stream))))
+        ((struct trace_stream *)*log)->file = file;
+    return log ? (struct trace_stream *)*log : NULL;
+}
+
 static struct trace_stream *stream_for(struct trace_file *file, const struct trace_chunk *chunk)
 {
     struct trace *trace = &file->reader->trace;
 
+    if (chunk->magic == CHUNK_TEAMS)
+        return team_log_for(file, chunk->stream);
     if (chunk->stream == 0)
         return &file->definitions;
     const uint64_t *known = tare_map_find(&file->threads, chunk->stream, 0);
@@ -39,7 +50,7 @@ static int add_chunk(struct trace_file *file, const struct trace_chunk *chunk, u
 
     if (!stream)
         return reader_out_of_memory(file->reader);
-    __auto_type chunks = chunk->magic == CHUNK_EVENTS ? &stream->chunks : &stream->tally_chunks;
+    __auto_type chunks = chunk->magic == CHUNK_TALLIES ? &stream->tally_chunks : &stream->chunks;
     if (ARRAY_EXTEND(chunks, chunks->count + 1))
         return reader_out_of_memory(file->reader);
     size_t i = chunks->count - 1;
@@ -55,13 +66,16 @@ static int add_chunk(struct trace_file *file, const struct trace_chunk *chunk, u
 
 static bool is_chunk(const struct trace_chunk *chunk)
 {
-    return (chunk->magic == CHUNK_EVENTS || chunk->magic == CHUNK_TALLIES) &&
+    return (chunk->magic == CHUNK_EVENTS || chunk->magic == CHUNK_TALLIES ||
+            chunk->magic == CHUNK_TEAMS) &&
            chunk->size >= sizeof *chunk && chunk->size <= TRACE_CHUNK_MAX;
 }
 
 /* The next block that may hold data, which in a sparse file can be far away. */
 static uint64_t skip_block(const struct trace_file *file, uint64_t offset)
 {
+    if (file->is_packed)
+        return offset + TRACE_BLOCK;
     off_t data = lseek(file->fd, offset + TRACE_BLOCK, SEEK_DATA);
 
     if (data < 0 && errno == ENXIO)
@@ -157,4 +171,23 @@ int file_find_chunks(struct trace_file *file)
         while ((result = search_holes(file)) > 0)
             ;
     return result;
+}
+
+ssize_t stream_chunks_until(const struct trace_stream *stream, uint64_t ticks)
+{
+    size_t low = 0, high = stream->chunks.count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        struct trace_chunk chunk = {0};
+        ssize_t got = file_read(stream->file, &chunk, sizeof chunk,
+                                (uint64_t)stream->chunks.items[middle].block * TRACE_BLOCK);
+        if (got < 0)
+            return got;
+        if (chunk.ticks < ticks)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return (ssize_t)low;
 }

@@ -46,10 +46,12 @@ static int look_up(struct reader *reader, struct trace_name unnamed)
 
     if (!known)
         return reader_out_of_memory(reader);
-    if (*known)
+    if (*known) {
+        reader->trace.names.items[*known - 1].flags |= unnamed.flags & NAME_SWITCHED_OFF;
         return (int)*known - 1;
+    }
 
-    struct trace_name name = {unnamed.text, "", unnamed.kind, 0};
+    struct trace_name name = {unnamed.text, "", unnamed.kind, unnamed.flags & NAME_SWITCHED_OFF};
     if (tare_code_parse(&code, unnamed.unit)) {
         const struct symbols *symbols = symbols_of(reader, &code);
         if (!symbols)

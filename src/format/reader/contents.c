@@ -1,4 +1,4 @@
-/* What is read of a file before its events: names, properties, tallies and the threads' ends. */
+/* What is read of a file before its events: names, properties and the threads' ends. */
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -31,8 +31,10 @@ int reader_add_name(struct reader *reader, struct trace_name name)
 
     if (index < 0)
         return reader_out_of_memory(reader);
-    if ((size_t)index < reader->trace.names.count)
+    if ((size_t)index < reader->trace.names.count) {
+        reader->trace.names.items[index].flags |= name.flags & NAME_SWITCHED_OFF;
         return index;
+    }
     name.text = reader->names.texts.items[index];
     name.unit = reader_keep_text(reader, name.unit);
     if (!name.unit || ARRAY_EXTEND(&reader->trace.names, reader->trace.names.count + 1))
@@ -100,12 +102,14 @@ static int define_property(struct scanner *scanner, const struct record *record)
     return 0;
 }
 
-/* Events can outlive their names where a file was cut, or is not complete. */
+/* Events can outlive their names where a file was cut, or is not complete. A worker can
+ * follow a team that a pause has kept out of the log. */
 static int allow_lost_names(struct trace_file *file)
 {
     const struct trace_process *process = process_of(file);
 
-    if (!process->truncated && process->header.end_ticks && !process->header.stop_cause)
+    if (!process->truncated && process->header.end_ticks && !process->header.stop_cause &&
+        !file->team_logs.count)
         return 0;
     int index = reader_add_name(file->reader, (struct trace_name){.text = LOST_NAME, .unit = ""});
     if (index < 0)
@@ -160,71 +164,66 @@ static int read_dropped(struct trace_file *file, struct trace_thread *thread)
     return got < 0 ? got : 0;
 }
 
-/* The first and the last chunk tell a thread's name, and where and when its events end. */
-int thread_skim(struct trace_file *file, struct trace_thread *thread)
+/* The runs at the end of a stream, which may still grow. */
+struct last_runs {
+    struct position start;
+    uint64_t end_ticks; /* 0 if there are none */
+};
+
+static void note_run(struct last_runs *runs, const struct scanner *scanner,
+                     const struct record *record)
 {
-    struct trace_stream *stream = thread->stream;
+    struct trace_run run;
+
+    memcpy(&run, record->payload, sizeof run);
+    if (!runs->end_ticks || runs->start.chunks != scanner->chunks)
+        runs->start = scanner_tell_before(scanner, record);
+    runs->end_ticks = MAX(runs->end_ticks, scanner->ticks) + run.ticks;
+}
+
+/* The first and the last chunk tell a stream's name, and where and when its records end. */
+static int skim(struct trace_file *file, struct trace_stream *stream)
+{
     struct scanner scanner = {.file = file, .stream = stream, .read_size = READER_BUFFER};
     size_t count = stream->chunks.count;
+    struct last_runs runs = {0};
     struct record record;
-    int result = count ? read_dropped(file, thread) : 0;
+    int result = 0;
 
     scanner_seek(&scanner, stream->end);
     while (result >= 0 && (result = scanner_next(&scanner, &record)) > 0) {
         if (record.type == TRACE_THREAD)
             result = name_thread(&scanner, stream, &record);
+        if (record.type == TRACE_RUN)
+            note_run(&runs, &scanner, &record);
+        else
+            runs.end_ticks = 0;
         stream->exited |= record.type == TRACE_THREAD_END;
-        if (scanner.chunks > 1 && scanner.chunks < count)
+        if (scanner.chunks > 1 && scanner.chunks < count) {
             scanner_seek(&scanner, (struct position){.chunks = count - 1});
+            runs.end_ticks = 0;
+        }
     }
-    stream->end = scanner_tell(&scanner);
+    bool may_grow = file->reader->following && !process_of(file)->header.end_ticks;
+    stream->end = runs.end_ticks && may_grow ? runs.start : scanner_tell(&scanner);
+    stream->last_ticks = MAX(stream->last_ticks, runs.end_ticks);
     scanner_free(&scanner);
     return result;
 }
 
-static uint64_t ticks_to_ns(const struct trace_file *file, uint64_t ticks)
+int thread_skim(struct trace_file *file, struct trace_thread *thread)
 {
-    return MIN((double)ticks * file->ns_per_tick + 0.5, READER_TIME_MAX);
+    int error = thread->stream->chunks.count ? read_dropped(file, thread) : 0;
+
+    return error ? error : skim(file, thread->stream);
 }
 
-static int add_tally(struct trace_file *file, struct trace_thread *thread,
-                     const struct trace_tally *tally, uint64_t offset)
-{
-    uint32_t name = file_name(file, tally->name);
-
-    if (name == TRACE_NO_NAME)
-        return file_corrupt(file, offset, "a tally has a name that was never defined");
-    struct trace_total *total = ARRAY_APPEND(&thread->tallies);
-    if (!total)
-        return reader_out_of_memory(file->reader);
-    *total = (struct trace_total){name, tally->calls, ticks_to_ns(file, tally->total_ticks),
-                                  ticks_to_ns(file, tally->self_ticks)};
-    return 0;
-}
-
-static int read_tally_chunk(struct trace_file *file, struct trace_thread *thread,
-                            struct chunk_place place)
-{
-    uint64_t offset = (uint64_t)place.block * TRACE_BLOCK + sizeof(struct trace_chunk);
-    struct trace_tally *tallies = malloc(place.size);
-
-    if (!tallies)
-        return reader_out_of_memory(file->reader);
-    ssize_t got = file_read(file, tallies, place.size - sizeof(struct trace_chunk), offset);
-    int error = got < 0 ? got : 0;
-    for (size_t i = 0; !error && i < got / sizeof *tallies; i++)
-        if (tallies[i].name)
-            error = add_tally(file, thread, &tallies[i], offset + i * sizeof *tallies);
-    free(tallies);
-    return error;
-}
-
-int thread_read_tallies(struct trace_file *file, struct trace_thread *thread)
+int file_skim_team_logs(struct trace_file *file)
 {
     int error = 0;
 
-    thread->tallies.count = 0;
-    for (size_t i = 0; !error && i < thread->stream->tally_chunks.count; i++)
-        error = read_tally_chunk(file, thread, thread->stream->tally_chunks.items[i]);
+    for (size_t i = 0; !error && i < file->team_logs.capacity; i++)
+        if (file->team_logs.entries[i].used)
+            error = skim(file, (struct trace_stream *)file->team_logs.entries[i].value);
     return error;
 }

@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#define WHOLE_TYPES                                                                                \
+    (TRACE_TYPE(TRACE_MPI_SEND) | TRACE_TYPE(TRACE_MPI_RECEIVE) | TRACE_TYPE(TRACE_MPI_COLLECTIVE))
+
 void thread_cursor_open(struct thread_cursor *cursor, struct trace *trace, uint32_t thread,
                         size_t read_size)
 {
@@ -16,11 +19,13 @@ void thread_cursor_open(struct thread_cursor *cursor, struct trace *trace, uint3
                                      .time = known->start,
                                      .end = reader_of(trace)->following ? INT64_MAX : known->end,
                                      .thread = thread};
+    cursor->is_busy = cursor->must_seek = reader_of(trace)->is_narrowed;
 }
 
 void thread_cursor_close(struct thread_cursor *cursor)
 {
     scanner_free(&cursor->scanner);
+    scanner_free(&cursor->log.scanner);
     free(cursor->stack.items);
     free(cursor->repeats);
 }
@@ -57,19 +62,56 @@ static inline int end_region(struct thread_cursor *cursor, struct trace_event *e
     return 1;
 }
 
+static struct trace_event event_at(const struct thread_cursor *cursor, int64_t time, unsigned type)
+{
+    return (struct trace_event){
+        .time = time, .type = type, .thread = cursor->thread, .depth = cursor->depth};
+}
+
+static bool stops_at_window(const struct thread_cursor *cursor)
+{
+    return cursor->scanner.chunks < cursor->scanner.stream->chunks.count;
+}
+
 static int close_regions(struct thread_cursor *cursor, struct trace_event *event)
 {
-    *event = (struct trace_event){.time = cursor->time, .thread = cursor->thread};
     if (cursor->depth) {
-        event->type = TRACE_END;
-        event->flags = END_UNFINISHED;
+        *event = event_at(cursor, cursor->time, TRACE_END);
+        event->flags = cursor->done && stops_at_window(cursor) ? 0 : END_UNFINISHED;
         return end_region(cursor, event);
     }
-    event->type = cursor->closing;
+    *event = event_at(cursor, cursor->time, cursor->closing);
     cursor->closing = 0;
     if (event->type == TRACE_GAP)
         event->duration = cursor->end - cursor->time;
     return event->type != 0;
+}
+
+static int give_queued(struct thread_cursor *cursor, struct trace_event *event)
+{
+    const struct queued_event *queued = &cursor->queue[cursor->given++];
+
+    *event = event_at(cursor, queued->time, queued->type);
+    event->flags = queued->flags;
+    event->implied = queued->implied;
+    event->payload = queued->payload;
+    event->payload_size = queued->payload_size;
+    if (cursor->given == cursor->queued) {
+        cursor->given = cursor->queued = 0;
+        cursor->is_busy = false;
+    }
+    if (queued->type == TRACE_BEGIN)
+        return begin_region(cursor, queued->id, event);
+    if (queued->type == TRACE_END)
+        return end_region(cursor, event);
+    return queued->type == TRACE_CALLER ? find_name(cursor, payload_word(queued->payload, 0), event)
+                                        : 1;
+}
+
+/* For the result of a function that queues. 0 if it has queued nothing. */
+static int give_first(struct thread_cursor *cursor, int error, struct trace_event *event)
+{
+    return error || !cursor->queued ? error : give_queued(cursor, event);
 }
 
 /* Before a gap, regions end with the last event: when they really did was not recorded. */
@@ -79,11 +121,15 @@ static int run_out(struct thread_cursor *cursor, struct trace_event *event)
 
     if (reader->following)
         return 0;
-    if (!cursor->done && reader->trace.threads.items[cursor->thread].dropped)
+    bool has_gap = reader->trace.threads.items[cursor->thread].dropped && !stops_at_window(cursor);
+    int result = has_gap ? 0 : give_first(cursor, queue_last_join(cursor), event);
+    if (result)
+        return result;
+    if (!cursor->done && has_gap)
         cursor->closing = TRACE_GAP;
     else
         cursor->time = cursor->end;
-    cursor->done = true;
+    cursor->is_busy = cursor->done = true;
     return close_regions(cursor, event);
 }
 
@@ -115,55 +161,16 @@ static int decode_for_adapter(struct thread_cursor *cursor, const struct record 
                      ? follow_repeats(cursor, record, event)
                      : 1;
 
-    if (event->type == OPENMP_MEMBER && event->payload_size >= sizeof cursor->member)
+    if (result < 0)
+        return result;
+    if (event->type == OPENMP_MEMBER && event->payload_size >= sizeof cursor->member) {
         memcpy(&cursor->member, event->payload, sizeof cursor->member);
-    return result;
-}
-
-static void give_implied_record(struct thread_cursor *cursor, struct trace_event *event)
-{
-    if (step_of(cursor->step.word) == STEP_FORK) {
-        cursor->forked = cursor->member.team + 1;
-        event->type = OPENMP_FORK;
-        event->payload = &cursor->forked;
-        event->payload_size = sizeof cursor->forked;
-    } else {
-        cursor->member.team++;
-        event->type = OPENMP_MEMBER;
-        event->payload = &cursor->member;
-        event->payload_size = sizeof cursor->member;
+        cursor->arrival.member = cursor->member;
     }
-}
-
-static int continue_step(struct thread_cursor *cursor, struct trace_event *event)
-{
-    struct unread_step *step = &cursor->step;
-
-    *event = (struct trace_event){
-        .time = cursor->time, .thread = cursor->thread, .depth = cursor->depth};
-    step->events--;
-    if (step->ends) {
-        step->ends--;
-        event->type = TRACE_END;
-        return end_region(cursor, event);
-    }
-    if (!step->has_begun) {
-        step->has_begun = true;
-        event->type = TRACE_BEGIN;
-        return begin_region(cursor, step_name(step->word), event);
-    }
-    give_implied_record(cursor, event);
-    return 1;
-}
-
-static int start_step(struct thread_cursor *cursor, uint32_t word, struct trace_event *event)
-{
-    static const uint8_t after_ends[] = {
-        [STEP_FORK] = 2, [STEP_START] = 2, [STEP_IDLE] = 1, [STEP_JOIN] = 0};
-    uint8_t ends = step_ends(step_of(word), cursor->member);
-
-    cursor->step = (struct unread_step){word, ends + after_ends[step_of(word)], ends, false};
-    return continue_step(cursor, event);
+    if (event->flags & REQUEST_WHOLE && is_type(event->type, WHOLE_TYPES))
+        return give_first(cursor, queue_request(cursor, event), event);
+    return event->type == TRACE_CALLER ? find_name(cursor, payload_word(event->payload, 0), event)
+                                       : 1;
 }
 
 /* 0 for a record that is no event. */
@@ -191,10 +198,16 @@ static int decode(struct thread_cursor *cursor, const struct record *record,
         return 1;
     case TRACE_THREAD_END:
         cursor->closing = TRACE_THREAD_END;
+        cursor->is_busy = true;
         return close_regions(cursor, event);
     case TRACE_STEP:
-        return start_step(cursor, record->id, event);
+        return give_first(cursor, queue_step(cursor, record->id), event);
+    case TRACE_OP:
+        return give_first(cursor, queue_op(cursor, record->id), event);
+    case TRACE_RUN:
+        return give_first(cursor, queue_run(cursor, record), event);
     case 0:
+    case TRACE_OPEN:
     case TRACE_NAME:
     case TRACE_PROPERTY:
         return 0;
@@ -203,15 +216,35 @@ static int decode(struct thread_cursor *cursor, const struct record *record,
     }
 }
 
+/* Gives what comes before the next record, or returns 0. */
+static int give_pending(struct thread_cursor *cursor, struct trace_event *event)
+{
+    int error = cursor->must_seek ? seek_window(cursor) : 0;
+
+    cursor->must_seek = false;
+    if (error)
+        return error;
+    if (cursor->depth < cursor->restated) {
+        *event = event_at(cursor, cursor->time, TRACE_BEGIN);
+        event->name = cursor->stack.items[cursor->depth++].name;
+        return 1;
+    }
+    cursor->restated = 0;
+    if (cursor->queued)
+        return give_queued(cursor, event);
+    if (cursor->closing)
+        return close_regions(cursor, event);
+    cursor->is_busy = false;
+    return 0;
+}
+
 int thread_cursor_next(struct thread_cursor *cursor, struct trace_event *event)
 {
     struct record record;
     int result;
 
-    if (cursor->step.events)
-        return continue_step(cursor, event);
-    if (cursor->closing)
-        return close_regions(cursor, event);
+    if (cursor->is_busy && (result = give_pending(cursor, event)))
+        return result;
     do {
         if ((result = scanner_next(&cursor->scanner, &record)) <= 0)
             return result ? result : run_out(cursor, event);
@@ -225,7 +258,10 @@ int thread_cursor_next(struct thread_cursor *cursor, struct trace_event *event)
                                       .payload = record.payload,
                                       .payload_size = record.size};
         if (record.type == TRACE_BEGIN)
-            return begin_region(cursor, record.id, event);
+            return begin_region(cursor, record.id ? record.id : followed_id(cursor, false), event);
+        if (record.type == TRACE_END && cursor->request_count &&
+            cursor->request_depth == cursor->depth)
+            return give_first(cursor, queue_end_of_call(cursor, record.flags), event);
         if (record.type == TRACE_END)
             return end_region(cursor, event);
     } while (!(result = decode(cursor, &record, event)));

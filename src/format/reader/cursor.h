@@ -1,20 +1,28 @@
 /* A cursor reads one thread, or merges several cursors that do. */
 #pragma once
 
-#include "format/reader/scanner.h"
-#include "format/repeats.h"
-#include "format/steps.h"
+#include "format/reader/team_log.h"
+#include "format/teams.h"
 
 struct open_region {
     int64_t begin;
     uint32_t name;
 };
 
-/* The events of a step that are still to be given, in this order. */
-struct unread_step {
-    uint32_t word;
-    uint8_t events, ends; /* `events` counts the ends too */
-    bool has_begun;
+/* One of the events that a record stands for. */
+struct queued_event {
+    int64_t time;
+    uint8_t type, flags;
+    bool implied;
+    uint32_t id; /* of a begin */
+    uint32_t payload_size;
+    const void *payload;
+};
+
+/* A record with REQUEST_WHOLE, until its call ends. */
+struct whole_request {
+    uint8_t type, flags; /* of its completion */
+    struct trace_message message;
 };
 
 struct thread_cursor {
@@ -22,15 +30,53 @@ struct thread_cursor {
     int64_t time, end;
     uint32_t thread, depth;
     ARRAY(struct open_region) stack;
-    struct repeat *repeats;      /* made when first needed */
-    struct openmp_member member; /* the latest */
-    uint64_t forked;
-    struct unread_step step;
-    uint8_t closing; /* the event that follows the ends of all open regions, or 0 */
-    bool done;
+    struct repeat *repeats; /* made when first needed */
+    bool is_busy;           /* something comes before the next record */
+    bool must_seek, done;
+    uint8_t closing;   /* the event that follows the ends of all open regions, or 0 */
+    uint32_t restated; /* the depth up to which the stack's begins are still to be given */
+
+    struct queued_event queue[4];
+    uint8_t queued, given;
+
+    struct openmp_member member;   /* the latest that was stored */
+    struct openmp_arrival arrival; /* in the latest team, followed or not */
+    struct team_log log;
+    uint32_t followed_depth; /* inside the task of a followed team; else 0 */
+    bool found_team;
+
+    struct whole_request requests[2]; /* one call may send and receive */
+    uint32_t request_count, request_depth;
+
+    /* Payloads of queued events. */
+    uint64_t number;
+    uint32_t caller;
+    struct trace_message post;
 };
 
 void thread_cursor_open(struct thread_cursor *cursor, struct trace *trace, uint32_t thread,
                         size_t read_size);
 int thread_cursor_next(struct thread_cursor *cursor, struct trace_event *event);
 void thread_cursor_close(struct thread_cursor *cursor);
+
+/* implied.c. Each queues the events of a record at the cursor's time, and returns 0 or an error. */
+int queue_step(struct thread_cursor *cursor, uint32_t word);
+int queue_op(struct thread_cursor *cursor, uint32_t word);
+int queue_run(struct thread_cursor *cursor, const struct record *record);
+int queue_request(struct thread_cursor *cursor, const struct trace_event *whole);
+int queue_end_of_call(struct thread_cursor *cursor, unsigned flags);
+int queue_last_join(struct thread_cursor *cursor);
+
+/* Makes the team that ran at `ticks` the latest. */
+int follow_team(struct thread_cursor *cursor, uint64_t ticks);
+
+/* What NAME_FOLLOWED stands for. */
+static inline uint32_t followed_id(const struct thread_cursor *cursor, bool of_task)
+{
+    return !cursor->found_team ? NAME_FOLLOWED
+           : of_task           ? cursor->log.latest.task
+                               : cursor->log.latest.barrier;
+}
+
+/* window.c: moves to the trace's window, and fills the stack. */
+int seek_window(struct thread_cursor *cursor);

@@ -1,7 +1,9 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "format/reader/private.h"
@@ -52,10 +54,11 @@ static int measure(struct trace_file *file)
         return file_failed(file, -errno);
     if (!S_ISREG(status.st_mode))
         return refuse(file, "is not a regular file, as a trace's must be");
-    if (status.st_size / TRACE_BLOCK > UINT32_MAX)
+    file->size = file->is_packed ? file->unpacked_size : (uint64_t)status.st_size;
+    if (file->size / TRACE_BLOCK > UINT32_MAX)
         return refuse(file, "is larger than the 16 TiB that tare can read");
-    file->reader->trace.bytes += status.st_size - file->size;
-    file->size = status.st_size;
+    file->reader->trace.bytes += status.st_size - file->counted_size;
+    file->counted_size = status.st_size;
     return 0;
 }
 
@@ -102,4 +105,15 @@ int file_read_header(struct trace_file *file)
     if ((error = check_header(file, &header)) || (error = measure(file)))
         return error;
     return adopt_header(file, &header);
+}
+
+bool trace_peek(const char *path, struct trace_header *header)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+    if (fd < 0)
+        return false;
+    bool whole = read(fd, header, sizeof *header) == sizeof *header && header->host[0];
+    close(fd);
+    return whole;
 }

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -39,6 +40,7 @@ int file_descriptor(struct trace_file *file)
     if (file->fd >= 0)
         return file->fd;
     struct reader *reader = file->reader;
+    struct stat status;
     struct trace_file **oldest = &reader->open_files[reader->opens++ % READER_DESCRIPTORS];
 
     if (*oldest) {
@@ -51,19 +53,29 @@ int file_descriptor(struct trace_file *file)
     if (file->fd < 0)
         return file_failed(file, -errno);
     *oldest = file;
-    return file->fd;
+    if (fstat(file->fd, &status))
+        return file_failed(file, -errno);
+    file->stored_size = status.st_size;
+    int error = S_ISREG(status.st_mode) ? file_find_packing(file) : 0;
+    return error ? error : file->fd;
 }
 
 ssize_t file_read(struct trace_file *file, void *buffer, size_t size, uint64_t offset)
 {
     int fd = file_descriptor(file);
-    size_t done = 0;
 
     if (fd < 0)
         return fd;
+    return (file->is_packed ? file_read_packed : file_read_stored)(file, buffer, size, offset);
+}
+
+ssize_t file_read_stored(struct trace_file *file, void *buffer, size_t size, uint64_t offset)
+{
+    size_t done = 0;
+
     while (done < size) {
         ssize_t got =
-            TEMP_FAILURE_RETRY(pread(fd, (char *)buffer + done, size - done, offset + done));
+            TEMP_FAILURE_RETRY(pread(file->fd, (char *)buffer + done, size - done, offset + done));
         if (got < 0)
             return file_failed(file, -errno);
         if (got == 0)

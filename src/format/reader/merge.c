@@ -7,6 +7,7 @@
 enum {
     BUFFERS_TOTAL = 8 << 20, /* shared by the threads of one cursor */
     BUFFER_MIN = 512,
+    PACKED_BUFFER_MIN = 8 << 10, /* each refill unpacks a whole piece */
 };
 
 struct lane {
@@ -45,9 +46,12 @@ struct trace_cursor *trace_read_selected(struct trace *trace, uint32_t first, ui
     cursor->direct = count == 1 && types == UINT64_MAX;
     cursor->count = count;
     cursor->heap = (struct heap_entry *)(cursor->lanes + count);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
+        size_t least = trace->threads.items[first + i].stream->file->is_packed ? PACKED_BUFFER_MIN
+                                                                               : BUFFER_MIN;
         thread_cursor_open(&cursor->lanes[i].cursor, trace, first + i,
-                           MIN(MAX(share, BUFFER_MIN), READER_BUFFER));
+                           MIN(MAX(share, least), READER_BUFFER));
+    }
     return cursor;
 }
 

@@ -28,6 +28,28 @@ static bool is_thinned(const struct trace_file *file)
     return file->has_process && (process_of(file)->header.flags & FILE_THINNED);
 }
 
+static bool is_sampled(const struct trace_file *file)
+{
+    for (uint32_t id = 0; file->has_process && id < process_of(file)->samplings.count; id++)
+        if (trace_scale_of(process_of(file), id).is_estimate)
+            return true;
+    return false;
+}
+
+static void log_switched_off(const struct trace *trace)
+{
+    const char *first = NULL;
+    size_t count = 0;
+
+    for (size_t i = 0; i < trace->names.count; i++)
+        if (trace->names.items[i].flags & NAME_SWITCHED_OFF && !count++)
+            first = trace->names.items[i].text;
+    if (count)
+        tare_log("to keep the budget, %zu short region%s switched off, such as \"%.100s\"; "
+                 "`tare report` lists them, and their time counts as their callers'",
+                 count, count == 1 ? " was" : "s were", first);
+}
+
 static void log_files(const struct reader *reader, bool (*concerns)(const struct trace_file *file),
                       const char *notice)
 {
@@ -118,6 +140,10 @@ void trace_log_notices(const struct trace *trace)
     log_files(reader, may_lack_its_end,
               "the file was written without shared mappings, so its last events may be missing");
     log_files(reader, is_thinned, "tracing was thinned, so some calls are only in the totals");
+    log_files(reader, is_sampled,
+              "only a sample of the parallel regions has detail, so figures for what lies inside "
+              "them are estimates, and timelines show only that sample");
+    log_switched_off(trace);
     if (reader->changed_binary)
         tare_log("%s has changed or gone since the run, so its functions are shown as addresses",
                  reader->changed_binary);

@@ -31,6 +31,9 @@ struct reader {
     struct trace_file *open_files[READER_DESCRIPTORS];
     unsigned opens;
     struct progress progress;
+    struct unpacker *unpacker;
+    bool is_narrowed;
+    int64_t from, to;
 
     ARRAY(struct symbols) symbols;
     struct tare_map binaries;   /* path and stamp -> index of `symbols`, plus 1 */
@@ -56,6 +59,8 @@ struct trace_stream {
     ARRAY(struct chunk_place) chunks, tally_chunks;
     struct position end; /* of the records that are known to be whole */
     uint64_t first_ticks, dropped_until;
+    uint64_t last_ticks; /* of its runs and tallies, which may be later than any record */
+    ARRAY(struct trace_tally) tallies;
     struct trace_file *file;
     const char *name;
     bool exited;
@@ -67,11 +72,15 @@ struct trace_file {
     int fd;
     bool has_process;
     uint32_t process;
-    uint64_t size, scanned;
-    ARRAY(struct extent) holes; /* where a running program may yet put chunks */
+    bool is_packed;
+    uint64_t stored_size, unpacked_size; /* of what `fd` reads */
+    uint64_t size, scanned;              /* when its header was last read, and unpacked */
+    uint64_t counted_size;               /* in the trace's `bytes` */
+    ARRAY(struct extent) holes;          /* where a running program may yet put chunks */
     struct trace_stream definitions;
     ARRAY(struct trace_name) unnamed; /* by id: those with NAME_CODE, while definitions are read */
     struct tare_map threads;          /* stream number -> index of the trace's threads */
+    struct tare_map team_logs;        /* stream number -> struct trace_stream * */
     uint32_t lost_name; /* stands for ids whose definition is missing, or TRACE_NO_NAME */
     uint64_t first_ticks;
     int64_t first_time;
@@ -108,6 +117,14 @@ static inline uint32_t file_name(const struct trace_file *file, uint32_t id)
 int file_descriptor(struct trace_file *file);
 ssize_t file_read(struct trace_file *file, void *buffer, size_t size, uint64_t offset);
 
+/* The bytes on the disk, through a descriptor that is open. */
+ssize_t file_read_stored(struct trace_file *file, void *buffer, size_t size, uint64_t offset);
+
+/* unpack.c. A file may have been packed since it was last open. */
+int file_find_packing(struct trace_file *file);
+ssize_t file_read_packed(struct trace_file *file, void *buffer, size_t size, uint64_t offset);
+void reader_close_unpacker(struct reader *reader);
+
 /* These log, and return the error. */
 int file_corrupt(const struct trace_file *file, uint64_t offset, const char *cause);
 int file_failed(const struct trace_file *file, int error);
@@ -120,11 +137,18 @@ void progress_hide(struct progress *progress);
 int file_read_header(struct trace_file *file);
 int file_find_chunks(struct trace_file *file);
 int thread_skim(struct trace_file *file, struct trace_thread *thread);
+int file_skim_team_logs(struct trace_file *file);
 int file_read_definitions(struct trace_file *file);
 int thread_read_tallies(struct trace_file *file, struct trace_thread *thread);
 
 /* timeline.c: gives every process and thread its times, and sorts them. */
 int reader_lay_timeline(struct reader *reader);
+
+/* tallies.c, once the threads have their times. */
+int reader_settle_tallies(struct reader *reader);
+
+/* chunks.c: how many of the stream's chunks start before `ticks`. */
+ssize_t stream_chunks_until(const struct trace_stream *stream, uint64_t ticks);
 
 /* jobs.c, once the processes are sorted. */
 int reader_find_jobs(struct reader *reader);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "format/teams.h"
+
 static const uint8_t least_payload[TRACE_GAP + 1] = {
     [TRACE_TIME] = sizeof(uint64_t),
     [TRACE_BEGIN] = sizeof(uint32_t),
@@ -14,6 +16,10 @@ static const uint8_t least_payload[TRACE_GAP + 1] = {
     [TRACE_STALL] = sizeof(uint64_t),
     [TRACE_COST] = sizeof(struct trace_cost),
     [TRACE_NAME] = sizeof(struct trace_definition),
+    [TRACE_OPEN] = sizeof(struct trace_open),
+    [TRACE_RUN] = sizeof(struct trace_run),
+    [TRACE_CALLS] = sizeof(uint64_t),
+    [TRACE_CALLER] = sizeof(uint32_t),
 };
 
 static uint64_t offset_of(const struct scanner *scanner)
@@ -24,6 +30,16 @@ static uint64_t offset_of(const struct scanner *scanner)
 struct position scanner_tell(const struct scanner *scanner)
 {
     return (struct position){scanner->chunks, offset_of(scanner), scanner->ticks};
+}
+
+/* It is one of several words. */
+struct position scanner_tell_before(const struct scanner *scanner, const struct record *latest)
+{
+    const uint32_t *head = (const uint32_t *)latest->payload - 2;
+
+    return (struct position){scanner->chunks,
+                             offset_of(scanner) - (scanner->at - head) * sizeof *head,
+                             scanner->ticks - head[1]};
 }
 
 void scanner_seek(struct scanner *scanner, struct position position)
@@ -43,23 +59,31 @@ int scanner_corrupt(const struct scanner *scanner, const char *cause)
     return file_corrupt(scanner->file, offset_of(scanner), cause);
 }
 
-static int enter_next_chunk(struct scanner *scanner)
+int scanner_enter(struct scanner *scanner, size_t number)
 {
-    struct chunk_place place = scanner->stream->chunks.items[scanner->chunks];
+    struct chunk_place place = scanner->stream->chunks.items[number];
     uint64_t offset = (uint64_t)place.block * TRACE_BLOCK;
     struct trace_chunk chunk = {0};
     ssize_t got = file_read(scanner->file, &chunk, sizeof chunk, offset);
 
     if (got < 0)
         return got;
-    /* A chunk starts at the time of the last record before it. */
-    if (scanner->limited && scanner->chunks && chunk.ticks != scanner->ticks)
-        return scanner_corrupt(scanner, "records have been replaced by zeros, or damaged");
-    if (scanner->limited)
+    if (scanner->limited && chunk.magic == CHUNK_EVENTS)
         progress_add(&scanner->file->reader->progress, place.size);
-    scanner_seek(scanner,
-                 (struct position){scanner->chunks + 1, offset + sizeof chunk, chunk.ticks});
+    scanner_seek(scanner, (struct position){number + 1, offset + sizeof chunk, chunk.ticks});
     return 0;
+}
+
+static int enter_next_chunk(struct scanner *scanner)
+{
+    struct position end = scanner_tell(scanner);
+    int error = scanner_enter(scanner, end.chunks);
+
+    /* A chunk starts at the time of the last record before it. */
+    if (!error && scanner->limited && end.chunks && scanner->ticks != end.ticks)
+        return file_corrupt(scanner->file, end.offset,
+                            "records have been replaced by zeros, or damaged");
+    return error;
 }
 
 /* Whether the next `size` bytes exist. If so, they are in the buffer. */
@@ -126,7 +150,8 @@ int scanner_next_slowly(struct scanner *scanner, struct record *record)
         if (found < 0)
             return found;
         if (!found || !scanner->at || !*scanner->at) {
-            if (scanner->chunks == scanner->stream->chunks.count)
+            if (scanner->chunks == scanner->stream->chunks.count ||
+                (scanner->chunk_limit && scanner->chunks >= scanner->chunk_limit))
                 return 0;
             int error = enter_next_chunk(scanner);
             if (error)

@@ -19,7 +19,7 @@ struct scanner {
     struct trace_file *file;
     const struct trace_stream *stream;
     bool limited; /* it stops at the stream's `end`, and so never sees what is being written */
-    size_t chunks;
+    size_t chunks, chunk_limit; /* entered so far, and to be entered if that is not 0 */
     uint64_t buffer_offset, chunk_end;
     uint32_t *buffer;
     size_t buffer_size, read_size;
@@ -28,6 +28,11 @@ struct scanner {
 /* The caller sets `file`, `stream`, `limited` and `read_size`, and the rest to zero. */
 void scanner_seek(struct scanner *scanner, struct position position);
 struct position scanner_tell(const struct scanner *scanner);
+struct position scanner_tell_before(const struct scanner *scanner, const struct record *latest);
+
+/* Goes on at the start of a chunk. */
+int scanner_enter(struct scanner *scanner, size_t chunk);
+
 int scanner_next_slowly(struct scanner *scanner, struct record *record);
 void scanner_free(struct scanner *scanner);
 
@@ -51,6 +56,9 @@ static inline bool scanner_take_word(struct scanner *scanner, struct record *rec
     } else if (word >= WORD_REPEAT) {
         *record = (struct record){.type = TRACE_REPEAT, .id = word};
         scanner->ticks += word & ((1u << REPEAT_DELTA_BITS) - 1);
+    } else if (word >= WORD_OP && process_of(scanner->file)->header.version > 1) {
+        *record = (struct record){.type = TRACE_OP, .id = word};
+        scanner->ticks += word >> OP_VALUE_BITS == WORD_OP >> OP_VALUE_BITS ? word ^ WORD_OP : 0;
     } else {
         return false;
     }

@@ -113,6 +113,8 @@ static void time_thread(struct trace_thread *thread, struct trace_process *proce
 
     thread->start = file_time(process->file, stream->first_ticks);
     thread->end = MAX(thread->start, file_time(process->file, stream->end.ticks));
+    if (stream->last_ticks)
+        thread->end = MAX(thread->end, file_time(process->file, stream->last_ticks));
     if (thread->dropped && stream->dropped_until)
         thread->end = MAX(thread->end, file_time(process->file, stream->dropped_until));
     process->start = MIN(process->start, thread->start);

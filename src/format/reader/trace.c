@@ -81,7 +81,8 @@ static int for_threads(struct trace_file *file,
     return error;
 }
 
-/* Names are read after the threads' ends are fixed, so a running program's events have theirs. */
+/* Teams and names are read after the threads' ends are fixed, so a running program's events have
+ * theirs. */
 static int update_file(struct trace_file *file)
 {
     int error = file_read_header(file);
@@ -89,7 +90,7 @@ static int update_file(struct trace_file *file)
     if (error || !file->has_process)
         return error;
     if ((error = file_find_chunks(file)) || (error = for_threads(file, thread_skim)) ||
-        (error = file_read_definitions(file)))
+        (error = file_skim_team_logs(file)) || (error = file_read_definitions(file)))
         return error;
     return for_threads(file, thread_read_tallies);
 }
@@ -101,7 +102,7 @@ int trace_refresh(struct trace *trace)
 
     for (size_t i = 0; !error && i < reader->files.count; i++)
         error = update_file(reader->files.items[i]);
-    if (error || (error = reader_lay_timeline(reader)) ||
+    if (error || (error = reader_lay_timeline(reader)) || (error = reader_settle_tallies(reader)) ||
         (!reader->following && (error = reader_find_jobs(reader))))
         return error;
     return reader_label(reader);
@@ -150,6 +151,18 @@ static void free_chunks(struct trace_stream *stream)
 {
     free(stream->chunks.items);
     free(stream->tally_chunks.items);
+    free(stream->tallies.items);
+}
+
+static void free_team_logs(struct tare_map *logs)
+{
+    for (size_t i = 0; i < logs->capacity; i++) {
+        struct trace_stream *log = logs->entries[i].used ? (void *)logs->entries[i].value : NULL;
+        if (log)
+            free_chunks(log);
+        free(log);
+    }
+    tare_map_free(logs);
 }
 
 static void free_file(struct trace_file *file)
@@ -160,11 +173,13 @@ static void free_file(struct trace_file *file)
         free(process_of(file)->properties.items);
         free(process_of(file)->names.items);
         free(process_of(file)->looked_up.items);
+        free(process_of(file)->samplings.items);
     }
     free(file->unnamed.items);
     free(file->holes.items);
     free_chunks(&file->definitions);
     tare_map_free(&file->threads);
+    free_team_logs(&file->team_logs);
     free(file);
 }
 
@@ -176,6 +191,7 @@ void trace_close(struct trace *trace)
         return;
     for (size_t i = 0; i < trace->threads.count; i++) {
         free(trace->threads.items[i].tallies.items);
+        free(trace->threads.items[i].traffic.items);
         free_chunks(trace->threads.items[i].stream);
         free(trace->threads.items[i].stream);
     }
@@ -187,6 +203,7 @@ void trace_close(struct trace *trace)
     free(trace->missing.items);
     free(reader->files.items);
     reader_close_symbols(reader);
+    reader_close_unpacker(reader);
     tare_names_free(&reader->paths);
     tare_names_free(&reader->names);
     tare_names_free(&reader->texts);

@@ -10,6 +10,7 @@
 #include "base/printable.h"
 #include "base/signals.h"
 #include "record/job.h"
+#include "record/settings.h"
 #include "remedies.h"
 
 #define SHARE_TOO_HIGH 0.2
@@ -163,7 +164,7 @@ void advice_log(const struct folder *folder)
 {
     path_list files = {0};
 
-    if (is_set("TARE_BUDGET") || is_set("TARE_SUMMARY") || !tare_is_first_rank())
+    if (is_set("TARE_BUDGET") || tare_is_switched_on("TARE_SUMMARY") || !tare_is_first_rank())
         return;
     /* Only the files of this command: other ranks may still be running. */
     folder_list_claimed(&files, folder->path, folder->claim.path);

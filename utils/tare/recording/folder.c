@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -59,24 +60,12 @@ void path_list_free(path_list *files)
     free(files->items);
 }
 
-bool read_trace_header(const char *path, struct trace_header *header)
-{
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-
-    if (fd < 0)
-        return false;
-    bool whole = read(fd, header, sizeof *header) == sizeof *header && header->host[0];
-    close(fd);
-    return whole;
-}
-
 /* A file with no header yet may be one that another rank is just creating. */
 static bool is_earlier(const char *path, uint64_t run)
 {
     struct trace_header header;
 
-    return read_trace_header(path, &header) ? !tare_run_follows(header.run, run)
-                                            : access(path, R_OK) != 0;
+    return trace_peek(path, &header) ? !tare_run_follows(header.run, run) : access(path, R_OK) != 0;
 }
 
 static void remove_control(const char *folder)
@@ -174,4 +163,16 @@ int folder_prepare(struct folder *folder, const char *wanted, bool replace)
     else if (error && error != -ECANCELED)
         cannot_write(path, error);
     return error;
+}
+
+bool file_has_ended(const struct trace_header *header, pid_t command)
+{
+    char host[sizeof header->host] = "";
+
+    gethostname(host, sizeof host - 1);
+    if (strcmp(host, header->host) != 0)
+        return header->end_ticks;
+    if (header->pid == getpid())
+        return header->end_ticks;
+    return header->pid == command || (header->end_ticks && kill(header->pid, 0) != 0);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/array.h"
-#include "format/format.h"
+#include "format/reader.h"
 #include "record/claim.h"
 
 struct folder {
@@ -27,5 +27,5 @@ int folder_list_claimed(path_list *files, const char *folder, const char *claim)
 
 void path_list_free(path_list *files);
 
-/* False if the file cannot be read, or has no header yet. */
-bool read_trace_header(const char *path, struct trace_header *header);
+/* Whether the file's process can no longer write to it. `command` has been waited for. */
+bool file_has_ended(const struct trace_header *header, pid_t command);

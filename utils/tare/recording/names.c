@@ -1,7 +1,5 @@
 #include "names.h"
 
-#include <signal.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "analysis/memory.h"
@@ -9,17 +7,6 @@
 #include "base/number.h"
 #include "format/reader.h"
 #include "format/writer.h"
-
-/* Nothing may be added to a file that its process can still make longer. */
-static bool has_ended(const struct trace_header *header, pid_t command)
-{
-    char host[sizeof header->host] = "";
-
-    gethostname(host, sizeof host - 1);
-    if (strcmp(host, header->host) != 0)
-        return header->end_ticks;
-    return header->pid == command || (header->end_ticks && kill(header->pid, 0) != 0);
-}
 
 static int append_names(const struct trace *trace, const struct trace_process *process)
 {
@@ -34,7 +21,8 @@ static int append_names(const struct trace *trace, const struct trace_process *p
         return error;
     EACH (id, &process->looked_up) {
         const struct trace_name *name = &trace->names.items[trace_name_of(process, *id)];
-        tare_file_define(&file, (struct trace_definition){*id, name->kind, 0}, name->text, NULL);
+        tare_file_define(&file, (struct trace_definition){*id, name->kind, name->flags}, name->text,
+                         NULL);
     }
     return tare_file_close(&file);
 }
@@ -48,7 +36,7 @@ static void store_in(const char *path, pid_t command)
         return;
     EACH (process, &trace->processes)
         if (!error && process->looked_up.count && !process->truncated &&
-            !process->header.stop_cause && has_ended(&process->header, command) &&
+            !process->header.stop_cause && file_has_ended(&process->header, command) &&
             (error = append_names(trace, process)))
             tare_log("names cannot be stored in %s, so reading it needs the same binaries: %s",
                      process->path, tare_error_text(error));

@@ -125,7 +125,7 @@ static void log_missing_ranks(const path_list *files, const char *folder)
 
     EACH (file, files) {
         struct trace_header header;
-        if (!read_trace_header(*file, &header) || header.rank < 0 || header.rank >= header.ranks ||
+        if (!trace_peek(*file, &header) || header.rank < 0 || header.rank >= header.ranks ||
             header.ranks > RANKS_MAX)
             continue;
         uint64_t *number = map_at(&numbers, header.ranks, 0);

@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "record/identity.h"
+#include "record/settings.h"
 
 static void define(struct samples *samples, uint32_t id, const struct reading *reading)
 {
@@ -20,6 +21,21 @@ static void define(struct samples *samples, uint32_t id, const struct reading *r
     if (tare_file_define(&samples->file, (struct trace_definition){id, KIND_COUNTER, flags},
                          event->name, event->info.unit))
         tare_stream_stop(&samples->stream);
+}
+
+static void store_sample(struct samples *samples)
+{
+    uint64_t before = tare_clock_ticks();
+    uint32_t id = 0;
+
+    watch_read(&samples->watch, true);
+    uint64_t middle = before + (tare_clock_ticks() - before) / 2;
+    EACH (reading, &samples->watch.readings) {
+        struct trace_sample sample = {++id, reading->value};
+        tare_stream_put(&samples->stream, middle, TRACE_SAMPLE, reading->status, &sample,
+                        sizeof sample);
+    }
+    tare_anchor_now(&samples->file);
 }
 
 int samples_open(struct samples *samples, const char *folder, const event_list *events,
@@ -35,35 +51,32 @@ int samples_open(struct samples *samples, const char *folder, const event_list *
     if (cap)
         tare_parse_size(cap, &max_size);
     tare_clock_start();
-    error = tare_identified_file(&samples->file, folder, FILE_MAPPED | FILE_SAMPLER, max_size);
+    error = tare_identified_file(&samples->file, folder,
+                                 FILE_MAPPED | FILE_SAMPLER |
+                                     (tare_is_switched_on("TARE_SUMMARY") ? FILE_SUMMARY : 0),
+                                 max_size);
     if (error)
         return cannot_write(folder, error);
     tare_stream_open(&samples->stream, &samples->file, getpid(), tare_clock_ticks());
     totals_choose(&samples->watch);
     for (size_t i = 0; i < samples->watch.readings.count; i++)
         define(samples, i + 1, &samples->watch.readings.items[i]);
-    samples_take(samples);
+    store_sample(samples);
     return 0;
 }
 
+/* A summary has the first and the last. Those between only keep counters from wrapping unseen. */
 void samples_take(struct samples *samples)
 {
-    uint64_t before = tare_clock_ticks();
-    uint32_t id = 0;
-
-    watch_read(&samples->watch, true);
-    uint64_t middle = before + (tare_clock_ticks() - before) / 2;
-    EACH (reading, &samples->watch.readings) {
-        struct trace_sample sample = {++id, reading->value};
-        tare_stream_put(&samples->stream, middle, TRACE_SAMPLE, reading->status, &sample,
-                        sizeof sample);
-    }
-    tare_anchor_now(&samples->file);
+    if (tare_is_switched_on("TARE_SUMMARY"))
+        watch_read(&samples->watch, true);
+    else
+        store_sample(samples);
 }
 
 void samples_close(struct samples *samples)
 {
-    samples_take(samples);
+    store_sample(samples);
     tare_stream_close(&samples->stream);
     tare_mark_ended(&samples->file);
     int error = tare_file_close(&samples->file);

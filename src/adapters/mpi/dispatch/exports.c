@@ -9,8 +9,8 @@ typedef uintptr_t word;
     {                                                                                              \
         const struct target *target = target_of(index, __builtin_return_address(0));               \
         if (target->wrapper)                                                                       \
-            return ((int (*)(const struct target *REST words))target->wrapper)(                    \
-                target REST arguments);                                                            \
+            return ((int (*)(const struct target *, const void *REST words))target->wrapper)(      \
+                target, __builtin_return_address(0) REST arguments);                               \
         return ((int (*)(ONLY words))target->next)(ONLY arguments);                                \
     }
 

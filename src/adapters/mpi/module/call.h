@@ -9,7 +9,7 @@
 #include "adapters/mpi/module/library.h"
 #include "base/hot.h"
 #include "format/mpi.h"
-#include "timing/adapter.h"
+#include "timing/inline.h"
 
 /* Whose code a thread runs, as far as its wrappers know. */
 enum place {
@@ -38,7 +38,7 @@ struct call {
     int *errno_address, saved_errno;
     bool recorded;     /* with its messages, and not only as a region */
     bool some_pending; /* it failed, and its statuses say which requests are complete */
-    bool left;
+    bool polls, left;
 
     /* While a call blocks, another thread may free its communicator and its types. So where threads
      * share MPI, the first is held and the sizes are taken before the call. Elsewhere they are
@@ -75,8 +75,8 @@ extern _Atomic bool threads_share_mpi;
 extern pthread_mutex_t tables_mutex;
 
 /* `region` caches that of `name`. */
-void call_enter(struct call *call, const struct target *target, const char *name,
-                _Atomic tare_region_t *region);
+void call_enter(struct call *call, const struct target *target, const void *caller,
+                const char *name, _Atomic tare_region_t *region, bool polls);
 
 /* Whether a call that returned this error has still moved its messages. */
 bool call_took_effect(struct call *call, int error, bool is_blocking_collective);
@@ -102,7 +102,7 @@ HOT void place_return(const enum place *outer)
 
 HOT void call_returned(struct call *call)
 {
-    call->end = tare_now();
+    call->end = inline_now();
     call->saved_errno = *call->errno_address;
 }
 

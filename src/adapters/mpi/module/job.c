@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "record/identity.h"
 
+int job_rank;
 static _Atomic bool has_world; /* between MPI_Init and MPI_Finalize */
 static ARRAY(MPI_Session) sessions;
 
@@ -47,17 +48,19 @@ bool job_translate(MPI_Group members, int count, const int *ranks, int *world_ra
 }
 
 /* A spawned job may have its parent's name. */
-static void start_recording(struct trace_header *header, bool spawned)
+static void start_recording(bool spawned)
 {
     static _Atomic bool named;
     MPI_Group everyone;
     char name[32];
+    int ranks = 0;
 
     if (!borrow(&everyone))
         return;
-    mpi.Group_size(everyone, &header->ranks);
-    mpi.Group_rank(everyone, &header->rank);
+    mpi.Group_size(everyone, &ranks);
+    mpi.Group_rank(everyone, &job_rank);
     put_back(&everyone);
+    tare_trace_rank(job_rank, ranks);
     records_messages = true;
     if (atomic_exchange(&named, true))
         return;
@@ -67,19 +70,18 @@ static void start_recording(struct trace_header *header, bool spawned)
 
 void job_start(struct call *call)
 {
-    struct trace_header *header = tare_trace_header();
     int started = false, threading;
     MPI_Comm parent;
 
     /* Serial stubs ahead of the library may have taken the call. */
-    if (!header || mpi.Initialized(&started) != MPI_SUCCESS || !started)
+    if (!tare_is_traced() || mpi.Initialized(&started) != MPI_SUCCESS || !started)
         return;
     mpi.Query_thread(&threading);
     if (threading == MPI_THREAD_MULTIPLE)
         threads_share_mpi = true;
     has_world = true;
     mpi.Comm_get_parent(&parent);
-    start_recording(header, parent != MPI_COMM_NULL);
+    start_recording(parent != MPI_COMM_NULL);
     world = communicator_find(MPI_COMM_WORLD);
     communicator_find(MPI_COMM_SELF);
     if (parent != MPI_COMM_NULL)
@@ -100,9 +102,7 @@ void job_finish(struct call *call)
 /* Each session has a level of threading of its own, and any thread may start one. */
 void job_start_session(MPI_Session session)
 {
-    struct trace_header *header = tare_trace_header();
-
-    if (!header || !mpi.Group_from_session_pset)
+    if (!tare_is_traced() || !mpi.Group_from_session_pset)
         return;
     threads_share_mpi = true;
     pthread_mutex_lock(&sessions_mutex);
@@ -110,7 +110,7 @@ void job_start_session(MPI_Session session)
     if (kept)
         *kept = session;
     pthread_mutex_unlock(&sessions_mutex);
-    start_recording(header, false);
+    start_recording(false);
 }
 
 void job_finish_session(struct call *call, const MPI_Session *session)

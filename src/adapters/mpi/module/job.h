@@ -5,6 +5,8 @@
 
 #pragma GCC visibility push(hidden)
 
+extern int job_rank;
+
 void job_start(struct call *call);
 void job_finish(struct call *call);
 void job_start_session(MPI_Session session);

@@ -82,16 +82,11 @@ HOT uint64_t bytes_received(const MPI_Status *status)
 }
 
 /* Without a `status`, a receive keeps the envelope and the size with which it was posted. */
-HOT void record_completion(const struct operation *operation, const MPI_Status *status,
-                           unsigned more_flags, uint64_t ticks)
+HOT struct trace_message message_received(const struct operation *operation,
+                                          const MPI_Status *status)
 {
-    unsigned flags = (operation->flags & (REQUEST_BLOCKING | REQUEST_COLLECTIVE)) | more_flags;
     struct trace_message message = operation->message;
 
-    if (!operation->type)
-        return;
-    if (operation->type != TRACE_MPI_POST || flags & REQUEST_CANCELLED)
-        return record_done(message.request, flags, ticks);
     if (status && status->MPI_SOURCE >= 0) {
         if (message.envelope.peer == TRACE_MPI_ANY)
             message.envelope.peer = world_rank(operation->peers, status->MPI_SOURCE);
@@ -99,5 +94,32 @@ HOT void record_completion(const struct operation *operation, const MPI_Status *
             message.envelope.tag = status->MPI_TAG;
         message.bytes = bytes_received(status);
     }
-    record_message(TRACE_MPI_RECEIVE, flags, message, ticks);
+    return message;
+}
+
+HOT void record_completion(const struct operation *operation, const MPI_Status *status,
+                           unsigned more_flags, uint64_t ticks)
+{
+    unsigned flags = (operation->flags & (REQUEST_BLOCKING | REQUEST_COLLECTIVE)) | more_flags;
+
+    if (!operation->type)
+        return;
+    if (operation->type != TRACE_MPI_POST || flags & REQUEST_CANCELLED)
+        return record_done(operation->message.request, flags, ticks);
+    record_message(TRACE_MPI_RECEIVE, flags, message_received(operation, status), ticks);
+}
+
+/* One record serves only where the end of the call will be in the trace, or nothing will. */
+HOT bool can_be_whole(const struct call *call)
+{
+    return inline_is_innermost(call->region) || !tare_this_thread->writes_events;
+}
+
+HOT void record_whole(struct operation *operation, const MPI_Status *status, uint64_t ticks)
+{
+    if (!operation->type)
+        return;
+    operation->message.request = new_request_id();
+    record_message(operation->type == TRACE_MPI_POST ? TRACE_MPI_RECEIVE : TRACE_MPI_SEND,
+                   operation->flags | REQUEST_WHOLE, message_received(operation, status), ticks);
 }

@@ -1,5 +1,7 @@
 #include "adapters/mpi/module/requests.h"
 
+#include "adapters/mpi/module/job.h"
+
 enum {
     PERSISTENT_COLLECTIVE /* a side for communicator_derive, beside the types of messages */
 };
@@ -19,19 +21,21 @@ static MPI_Status *take_status(struct call *call)
 void finish_transfer(struct call *call)
 {
     const struct transfer *given = &call->transfer;
-    struct operation receive = message_operation(call, TRACE_MPI_POST, REQUEST_BLOCKING,
+    struct operation send = {0},
+                     receive = message_operation(call, TRACE_MPI_POST, REQUEST_BLOCKING,
                                                  given->comm, given->source, given->source_tag, 0);
 
-    if (given->peer == MPI_PROC_NULL) {
-        record_start(&receive, call->begin);
-    } else {
-        uint64_t size = call->held ? call->sent : bytes(given->count, given->type);
-        struct operation send = message_operation(call, TRACE_MPI_SEND, REQUEST_BLOCKING,
-                                                  given->comm, given->peer, given->tag, size);
-        record_start(&send, call->begin);
-        record_start(&receive, call->begin);
-        record_completion(&send, NULL, 0, call->end);
+    if (given->peer != MPI_PROC_NULL)
+        send = message_operation(call, TRACE_MPI_SEND, REQUEST_BLOCKING, given->comm, given->peer,
+                                 given->tag,
+                                 call->held ? call->sent : bytes(given->count, given->type));
+    if (can_be_whole(call)) {
+        record_whole(&send, NULL, call->begin);
+        return record_whole(&receive, take_status(call), call->begin);
     }
+    record_start(&send, call->begin);
+    record_start(&receive, call->begin);
+    record_completion(&send, NULL, 0, call->end);
     record_completion(&receive, take_status(call), 0, call->end);
 }
 
@@ -110,6 +114,8 @@ void start_collective(struct call *call, struct communicator *known, enum trace_
 
     if (RARELY(persistent && request))
         prepare_collective(call, known, &record, *request);
+    else if (!request && can_be_whole(call))
+        record_collective(&record, REQUEST_BLOCKING | REQUEST_WHOLE, call->begin);
     else
         follow(call, record_collective(&record, request ? 0 : REQUEST_BLOCKING, call->begin),
                request);
@@ -124,14 +130,13 @@ void prepare_partitioned(struct call *call, struct operation operation, MPI_Comm
                          int partitions, MPI_Request handle)
 {
     const struct communicator *known = communicator_of(call, comm);
-    const struct trace_header *header = tare_trace_header();
     struct trace_envelope *envelope = &operation.message.envelope;
 
-    if (!operation.type || !known || !header)
+    if (!operation.type || !known)
         return;
     bool sends = operation.type == TRACE_MPI_SEND;
-    uint64_t sender = sends ? header->rank : envelope->peer,
-             receiver = sends ? envelope->peer : header->rank;
+    uint64_t sender = sends ? job_rank : envelope->peer,
+             receiver = sends ? envelope->peer : job_rank;
     uint64_t key = ((sender + 1) << 32 ^ receiver) * 0x9e3779b97f4a7c15 + envelope->tag;
     envelope->communicator = communicator_derive(known, key, operation.type).id;
     store(&(struct request){.operation = operation, .persistent = true, .partitions = partitions},

@@ -67,6 +67,8 @@ HOT void follow(struct call *call, struct operation operation, const MPI_Request
 HOT void start(struct call *call, struct operation operation, const MPI_Request *request)
 {
     operation.flags |= request ? 0 : REQUEST_BLOCKING;
+    if (!request && can_be_whole(call))
+        return record_whole(&operation, NULL, call->begin);
     record_start(&operation, call->begin);
     follow(call, operation, request);
 }

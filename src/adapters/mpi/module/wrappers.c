@@ -61,8 +61,8 @@ HOT bool is_programs_call(const struct target *target, MPI_Comm used)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists and statements. */
 #define CALL(name, parameters, arguments, words, before, sizes, after, first, is_persistent,       \
-             is_collective)                                                                        \
-    static int wrap_##name(const struct target *target REST parameters)                            \
+             is_collective, polls)                                                                 \
+    static int wrap_##name(const struct target *target, const void *caller REST parameters)        \
     {                                                                                              \
         static _Atomic tare_region_t region;                                                       \
         __attribute__((unused)) const bool persistent = is_persistent;                             \
@@ -72,7 +72,7 @@ HOT bool is_programs_call(const struct target *target, MPI_Comm used)
             return next arguments;                                                                 \
         }                                                                                          \
         __attribute__((cleanup(call_leave))) struct call call;                                     \
-        call_enter(&call, target, "MPI_" #name, &region);                                          \
+        call_enter(&call, target, caller, "MPI_" #name, &region, polls);                           \
         if (RARELY(threads_share_mpi) && call.recorded && comm && !request &&                      \
             (call.held = communicator_hold(comm)))                                                 \
             sizes;                                                                                 \

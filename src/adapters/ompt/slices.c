@@ -1,0 +1,43 @@
+/* libomp calls a null pointer if a callback is taken away just as a thread gets to it. With a
+ * single root that is between teams, no thread can be at a loop. Other callbacks are not that safe,
+ * since a worker is told of its last barrier's end at any time. */
+#include "adapters/ompt/slices.h"
+
+#include <sched.h>
+
+#include "timing/slices.h"
+
+_Atomic bool hears_of_work = true;
+static _Atomic unsigned roots;
+static atomic_flag is_switching;
+static ompt_set_callback_t set_callback;
+static ompt_callback_t work_callback;
+
+void slices_start(ompt_set_callback_t set, ompt_callback_t on_work)
+{
+    set_callback = set;
+    work_callback = on_work;
+    roots = 0;
+    atomic_flag_clear(&is_switching);
+    hears_of_work = true;
+    set(ompt_callback_work, on_work);
+}
+
+void slices_switch_work(bool on)
+{
+    while (atomic_flag_test_and_set(&is_switching))
+        sched_yield();
+    on |= roots > 1;
+    if (hears_of_work != on)
+        set_callback(ompt_callback_work, on ? work_callback : NULL);
+    hears_of_work = on;
+    atomic_flag_clear(&is_switching);
+}
+
+void slices_add_root(void)
+{
+    if (++roots == 1)
+        return;
+    tare_slices_end();
+    slices_switch_work(true);
+}

@@ -1,0 +1,191 @@
+#include "adapters/ompt/teams.h"
+
+#include <stdlib.h>
+
+#include "adapters/ompt/places.h"
+#include "adapters/ompt/slices.h"
+
+void on_thread_begin(ompt_thread_t type, UNUSED ompt_data_t *thread)
+{
+    if (type != ompt_thread_worker)
+        return slices_add_root();
+    enter(THREAD, name_here(THREAD, NULL), 0);
+    enter(IDLE, self.idle = name_here(IDLE, NULL), 0);
+}
+
+void on_thread_end(UNUSED ompt_data_t *thread)
+{
+    leave(THREAD, 0);
+    change_log(0);
+    free(self.open.items);
+    memset(&self, 0, sizeof self);
+}
+
+void on_parallel_begin(UNUSED ompt_data_t *task, UNUSED const ompt_frame_t *frame,
+                       ompt_data_t *parallel, UNUSED unsigned threads, int flags,
+                       const void *address)
+{
+    const struct open_construct *outer = innermost(IMPLICIT_TASK);
+    bool is_league = flags & ompt_parallel_league;
+
+    parallel->value = 0;
+    /* libomp wraps each team of a league in a region that the program does not have. */
+    if (RARELY(outer && outer->is_of_league && !address)) {
+        if (push(PARALLEL, 0))
+            innermost(PARALLEL)->is_outermost = false;
+        return;
+    }
+    tare_region_t region = name_here(is_league ? TEAMS : PARALLEL, address);
+    struct open_construct *open = push(PARALLEL, region);
+    if (RARELY(!open))
+        return;
+    open->is_outermost = !self.team.next.member.size && !self.left_out && !is_league;
+    if (RARELY(is_league))
+        tare_slices_end();
+    if (region)
+        parallel->value =
+            fork_team(region, self.left_out || is_league ? NULL : &self.team, inline_now());
+    if (open->is_outermost || is_league)
+        hear_of_work(parallel->value);
+}
+
+void on_parallel_end(UNUSED ompt_data_t *parallel, UNUSED ompt_data_t *task, UNUSED int flags,
+                     UNUSED const void *address)
+{
+    uint64_t now = inline_now();
+
+    if (self.joining != JOIN_HELD) {
+        const struct open_construct *open = leave(PARALLEL, now);
+        if (open && open->is_outermost && tare_this_thread->budget.is_on)
+            tare_slices_join(0, now);
+        return;
+    }
+    const struct open_construct *open = &self.open.items[self.depth -= 3];
+    self.joining = NOT_JOINING;
+    note_join(&self.team, open->is_outermost, now);
+    end_team(open[2].region, open[1].region, open->region, now);
+    end_part(&self.team);
+    self.team = open[1].outer_team;
+}
+
+static __attribute__((noinline)) void
+begin_implicit_task(const ompt_data_t *parallel, unsigned size, unsigned index, bool is_of_league)
+{
+    tare_region_t idle = innermost(IDLE) ? self.idle : 0;
+
+    /* A worker must not read it, since its master has just written it. */
+    if (!idle && !parallel->value)
+        return;
+    uint64_t now = inline_now();
+    self.depth -= idle != 0;
+    struct open_construct *open = push(IMPLICIT_TASK, 0);
+    if (RARELY(!open))
+        return;
+    open->outer_team = self.team;
+    open->is_of_league = is_of_league;
+    open->region = begin_part(&self.team, &parallel->value, size, index, idle, now);
+}
+
+static __attribute__((noinline)) void end_implicit_task(void)
+{
+    if (self.joining == JOIN_HELD)
+        return;
+    bool has_left = self.joining == JOIN_LEFT;
+    uint64_t ticks = self.latest || has_left ? self.latest : inline_now();
+    const struct open_construct *task = leave(IMPLICIT_TASK, ticks);
+
+    if (task && !self.team.next.member.index && !self.latest)
+        note_join(&self.team, task > self.open.items && task[-1].is_outermost, ticks);
+    self.latest = 0;
+    self.joining = NOT_JOINING;
+    if (task) {
+        end_part(&self.team);
+        self.team = task->outer_team;
+    }
+    if (has_left)
+        push(IDLE, self.idle);
+    else if (innermost(THREAD))
+        enter(IDLE, self.idle, ticks);
+}
+
+/* The other adapter sees this thread's doacross waits. */
+HOT void count_left_out(int change)
+{
+    struct budget *budget = &tare_this_thread->budget;
+
+    self.left_out += change;
+    if (budget->is_on)
+        budget->is_left_out = self.left_out || !budget->weight;
+}
+
+void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
+                      UNUSED ompt_data_t *task, unsigned size, unsigned index, int flags)
+{
+    bool is_initial = flags & ompt_task_initial;
+
+    if (endpoint == ompt_scope_end && self.left_out)
+        count_left_out(-1);
+    else if (endpoint == ompt_scope_end)
+        end_implicit_task();
+    else if (self.left_out || (is_left_out() && !is_initial))
+        count_left_out(1);
+    else if (parallel)
+        begin_implicit_task(parallel, size, index, is_initial);
+}
+
+/* libomp gives workers no address for the last barrier, and its master that of the region. */
+void begin_barrier(const void *address)
+{
+    tare_region_t region = address || !self.team.next.member.size ? name_here(BARRIER, address) : 0;
+
+    if (!self.team.next.member.size ||
+        (address && (self.team.followed ||
+                     region != companions[team_region(self.team.next.member.team)].join))) {
+        enter(BARRIER, region = within_budget(BARRIER, region), 0);
+        return arrive(&self.team, region);
+    }
+    struct open_construct *open = push(BARRIER, 0);
+    if (open)
+        count_arrival(&self.team, open->region = begin_last_barrier(&self.team, inline_now()));
+}
+
+HOT bool is_plain_join(void)
+{
+    const struct open_construct *open = &self.open.items[self.depth - 1];
+
+    return self.depth >= 3 && open->construct == BARRIER && open[-1].construct == IMPLICIT_TASK &&
+           !open[-1].is_of_league && open[-2].construct == PARALLEL && open[-2].region;
+}
+
+HOT void leave_followed(void)
+{
+    const struct open_construct *barrier = innermost(BARRIER);
+    size_t depth = self.depth;
+
+    inline_leave(barrier ? barrier->region : 0, self.idle);
+    while (depth && self.open.items[depth - 1].construct != THREAD)
+        self.open.items[--depth].region = 0;
+    self.joining = JOIN_LEFT;
+}
+
+void end_barrier(bool is_join)
+{
+    struct openmp_member member = self.team.next.member;
+
+    if (!is_join || !member.size) {
+        leave(BARRIER, 0);
+        return depart(&self.team);
+    }
+    if (self.team.followed) {
+        leave_followed();
+    } else if (member.index) {
+        self.latest = team_join_time(member.team);
+        self.latest = self.latest ? self.latest : inline_now();
+    } else if (is_plain_join()) {
+        self.joining = JOIN_HELD;
+        return;
+    } else {
+        note_join(&self.team, false, self.latest = inline_now());
+    }
+    leave(BARRIER, self.latest);
+}

@@ -1,0 +1,64 @@
+/* How a team's workers record their part without reading anything that their master writes.
+ *
+ * A master lists its outermost teams in a log, which is a stream of its own. The high half of such
+ * a team's number is the number of that stream. An entry is the begin of the implicit task at the
+ * fork, the begin of the last barrier at the same time, and one end at the join. A team's number is
+ * that of the entry before it plus 1, unless an OPENMP_FORK comes first, as it does in each chunk.
+ *
+ * A worker has the master, the size and the index of its latest OPENMP_MEMBER, and writes:
+ *
+ *   OP_FOLLOW delta    ends its idling, begins the implicit task of the team that runs at this time
+ *                      in the log, and is a member of it
+ *   a begin of name 0  begins that team's last barrier
+ *   OP_LEAVE name      ends the barrier and the task at the time of the join, and begins the name
+ *
+ * OP_ARRIVAL ordinal is an OPENMP_ARRIVAL in the stream's latest team, followed or not. */
+#pragma once
+
+#include "format/steps.h"
+#include "format/stream.h"
+
+enum {
+    NAME_FOLLOWED = 0,
+    TEAM_LOG_SHIFT = 32
+};
+
+/* Names follow it. The first NAME_FOLLOWED among them is the implicit task. */
+struct __attribute__((packed)) trace_open {
+    struct openmp_member member;
+    uint64_t followed;
+};
+
+static inline void team_log_open(struct tare_stream *log, struct tare_file *file, uint64_t ticks)
+{
+    tare_stream_open(log, file, 0, ticks);
+    log->magic = CHUNK_TEAMS;
+}
+
+/* There is room. The log keeps its latest team in `member`. */
+HOT void team_log_fork(struct tare_stream *log, uint64_t team, uint32_t task, uint32_t barrier,
+                       uint64_t ticks)
+{
+    uint64_t delta = ticks - log->last;
+
+    if (RARELY(team != log->member.team + 1 || log->cursor == stream_first_word(log)))
+        tare_stream_put(log, log->last, OPENMP_FORK, 0, &team, sizeof team);
+    log->member.team = team;
+    if (RARELY(delta >> BEGIN_DELTA_BITS || (task | barrier) >> BEGIN_NAME_BITS)) {
+        tare_stream_begin(log, ticks, task);
+        return tare_stream_begin(log, ticks, barrier);
+    }
+    log->last = ticks;
+    stream_publish(log, stream_begin_word(task) | delta, 1);
+    stream_publish(log, stream_begin_word(barrier), 1);
+}
+
+HOT void team_log_join(struct tare_stream *log, uint64_t ticks)
+{
+    uint64_t delta = ticks - log->last;
+
+    if (RARELY(delta >> END_DELTA_BITS))
+        return tare_stream_end(log, ticks, 0);
+    log->last = ticks;
+    stream_publish(log, WORD_END | delta, 1);
+}

@@ -1,0 +1,27 @@
+/* Sets of record types, so that nothing else needs to know their numbers. */
+#pragma once
+
+#include "format/mpi.h"
+#include "format/openmp.h"
+
+#define TRACE_TYPE(type) (UINT64_C(1) << (type))
+
+#define REGION_TYPES (TRACE_TYPE(TRACE_BEGIN) | TRACE_TYPE(TRACE_END))
+#define SPAN_TYPES (TRACE_TYPE(TRACE_SPAN_BEGIN) | TRACE_TYPE(TRACE_SPAN_END))
+#define POINT_TYPES (TRACE_TYPE(TRACE_MARK) | TRACE_TYPE(TRACE_VALUE) | TRACE_TYPE(TRACE_SAMPLE))
+#define MESSAGE_TYPES (TRACE_TYPE(TRACE_MPI_LAST + 1) - TRACE_TYPE(TRACE_MPI_FIRST))
+#define TEAM_TYPES                                                                                 \
+    (TRACE_TYPE(OPENMP_MEMBER) | TRACE_TYPE(OPENMP_ARRIVAL) | TRACE_TYPE(OPENMP_FORK))
+
+/* Their payload starts with a name. */
+#define NAMED_TYPES (SPAN_TYPES | POINT_TYPES | TRACE_TYPE(TRACE_CALLER))
+
+/* What the program did, and not tare's notes about that. */
+#define PROGRAM_TYPES                                                                              \
+    (REGION_TYPES | SPAN_TYPES | POINT_TYPES | MESSAGE_TYPES | TEAM_TYPES |                        \
+     TRACE_TYPE(OPENMP_CREATION) | TRACE_TYPE(TRACE_RUN))
+
+static inline bool is_type(unsigned type, uint64_t types)
+{
+    return types >> type & 1;
+}

@@ -1,0 +1,67 @@
+/* Keeps tare's cost within TARE_BUDGET. A thread counts its probes of detail, and knows what one
+ * costs. While it is over its share, the regions that it calls most are switched off for good.
+ * slices.h keeps most OpenMP programs from getting that far. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/hot.h"
+#include "timing/adapter.h"
+
+/* All zero where there is no budget. */
+struct budget {
+    bool is_on;
+    bool is_left_out;        /* the thread is between slices, where no OpenMP detail is recorded */
+    uint32_t weight, sample; /* as in struct openmp_weight */
+    int32_t until_review;    /* probes */
+    uint32_t interval;
+    uint64_t probes; /* up to the next review */
+    uint64_t start, reviewed, random;
+};
+
+enum {
+    STRIKES_TO_SWITCH_OFF = 4,
+    GRACE_PROBES = 1 << 14, /* so that a short run is recorded whole */
+};
+
+/* By handle. */
+extern _Atomic uint8_t tare_strikes[TRACE_NAMES_MAX + 1];
+
+void tare_budget_review(tare_region_t region);
+
+HOT bool is_switched_off(tare_region_t region)
+{
+    return atomic_load_explicit(&tare_strikes[region], memory_order_relaxed) >=
+           STRIKES_TO_SWITCH_OFF;
+}
+
+/* Whether to record a call of a region of detail, which costs about so many probes. */
+HOT bool budget_admits(struct budget *budget, tare_region_t region, int probes)
+{
+    if (!budget->is_on)
+        return true;
+    if (is_switched_off(region))
+        return false;
+    if (RARELY((budget->until_review -= probes) < 0))
+        tare_budget_review(region);
+    return true;
+}
+
+HOT void budget_unweigh(struct budget *budget)
+{
+    budget->is_left_out = false;
+    budget->weight = 1;
+    budget->sample = 0;
+}
+
+static inline uint64_t budget_spent(const struct budget *budget)
+{
+    return budget->probes - budget->until_review;
+}
+
+struct thread;
+void budget_start(struct thread *thread, uint64_t now);
+uint32_t budget_random(struct budget *budget, uint32_t below);
+
+/* The share of `ticks` that so many probes take. */
+double budget_share(const struct thread *thread, double probes, uint64_t ticks);

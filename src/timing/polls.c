@@ -1,0 +1,115 @@
+#include "timing/polls.h"
+
+#include <sys/param.h>
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "format/stream.h"
+#include "timing/general.h"
+#include "timing/tracing.h"
+
+/* In microseconds. */
+enum {
+    GAP_MAX = 1,       /* a shorter time between two polls is the loop around them, and counts */
+    BETWEEN_MAX = 100, /* by how much a run may lie before the calls that it stands for */
+    RUN_MAX = 100000,  /* so that a live reader sees it */
+};
+
+void polls_release(struct thread *thread)
+{
+    struct frame *frame = thread->top;
+
+    thread->polls.is_held = false;
+    if (!thread->writes_events)
+        return;
+    tracing_make_room(thread, 0);
+    frame->key &= ~FRAME_UNTRACED;
+    tracing_begin(thread, (tare_region_t)frame->key, frame->start);
+    tracing_put_caller(thread, thread->polls.caller);
+}
+
+static bool follows_poll(const struct thread *thread)
+{
+    const struct polls *polls = &thread->polls;
+
+    return polls->top == thread->top && polls->cursor == thread->recording.stream.cursor &&
+           polls->ends == thread->ends;
+}
+
+void tare_poll_begin(tare_region_t region, tare_region_t caller, uint64_t ticks)
+{
+    struct thread *thread = tare_this_thread;
+
+    if (thread->started && !thread->traced)
+        return tare_begin_at(region, ticks);
+    if (!(thread = general_enter()))
+        return;
+    struct polls *polls = &thread->polls;
+    if (RARELY(!polls->microsecond))
+        polls->microsecond = (uint64_t)(1000 / tare_clock_ns_per_tick());
+    if (!follows_poll(thread))
+        polls->count = 0;
+    else if (ticks - polls->end <= GAP_MAX * polls->microsecond)
+        ticks = polls->end;
+    polls->caller = caller;
+    general_begin_held(region, ticks);
+}
+
+static struct trace_run *run_for(struct thread *thread, tare_region_t region, uint64_t begin,
+                                 uint64_t end)
+{
+    struct polls *polls = &thread->polls;
+
+    polls->between += begin - MIN(polls->end, begin);
+    if (polls->between > BETWEEN_MAX * polls->microsecond ||
+        end - polls->start > RUN_MAX * polls->microsecond)
+        polls->count = 0;
+    for (uint32_t i = 0; i < polls->count; i++)
+        if (polls->runs[i]->name == region && polls->runs[i]->caller == polls->caller)
+            return polls->runs[i];
+    if (polls->count == COUNT_OF(polls->runs) || thread->stall ||
+        !stream_has_room(&thread->recording.stream))
+        polls->count = 0;
+    if (!polls->count) {
+        polls->start = begin;
+        polls->between = 0;
+    }
+    struct trace_run *run = tracing_start_run(thread, polls->start, region, polls->caller);
+    if (run)
+        polls->runs[polls->count++] = run;
+    return run;
+}
+
+/* False if the call needs a begin and an end of its own. */
+static bool add_to_run(struct thread *thread, tare_region_t region, uint64_t end)
+{
+    uint64_t begin = thread->top->start;
+    struct trace_run *run = end - begin <= RUN_MAX * thread->polls.microsecond
+                                ? run_for(thread, region, begin, end)
+                                : NULL;
+
+    if (!run)
+        return false;
+    run->ticks += end - begin;
+    run->calls++;
+    return true;
+}
+
+void tare_poll_end(tare_region_t region, uint64_t ticks)
+{
+    struct thread *thread = tare_this_thread;
+    struct polls *polls = &thread->polls;
+
+    if (thread->lane != LANE_GENERAL || !polls->is_held)
+        return tare_end_at(region, ticks);
+    lane_occupy(thread);
+    if (thread->writes_events && !add_to_run(thread, region, ticks))
+        polls_release(thread);
+    polls->is_held = false;
+    general_close(thread, region, ticks);
+    polls->top = thread->top;
+    polls->cursor = thread->recording.stream.cursor;
+    polls->ends = thread->ends;
+    polls->end = ticks;
+    general_leave(thread);
+}

@@ -1,0 +1,192 @@
+#include "timing/slices.h"
+
+#include "base/clock.h"
+#include "record/control.h"
+#include "record/settings.h"
+#include "timing/general.h"
+#include "timing/tallies.h"
+
+/* Costs are in probes. */
+enum {
+    CYCLE_MAX = 256,
+    FIRST_TEAMS = 4,  /* of each parallel region, which are always recorded */
+    TEAM_DETAIL = 12, /* for its tasks and its join, with the misses of its threads */
+    TEAM_FIXED = 6,   /* for the fork and the join, and the runtime's calls of a tool */
+    BARRIER_FIXED = 1,
+    LONG_TEAM = 1 << 16,
+};
+
+struct tare_slice tare_slice = {.weight = 1};
+static struct thread *_Atomic master;
+
+static void publish(uint32_t weight, uint32_t sample)
+{
+    if (atomic_load_explicit(&tare_slice.weight, memory_order_relaxed) != weight)
+        atomic_store_explicit(&tare_slice.weight, weight, memory_order_relaxed);
+    if (weight)
+        atomic_store_explicit(&tare_slice.sample, sample, memory_order_relaxed);
+}
+
+void tare_slices_end(void)
+{
+    if (!tare_slice.has_ended)
+        tare_slice.has_ended = true;
+}
+
+/* Detail gets what the fixed cost leaves, but always enough for an estimate. */
+static void start_cycle(struct thread *thread, struct cycle *cycle, uint64_t now)
+{
+    double left =
+        settings.budget - budget_share(thread, (double)cycle->fixed_probes, now - cycle->start);
+    double share = MIN(MAX(left, settings.budget / 10), settings.budget / 3);
+    double needed = budget_share(thread, (double)cycle->detail_probes, now - cycle->start) / share;
+    bool has_grace = budget_spent(&thread->budget) < GRACE_PROBES;
+    uint32_t slices = has_grace ? 1 : (uint32_t)MIN(needed + 1, CYCLE_MAX);
+
+    *cycle = (struct cycle){slices, 0, budget_random(&thread->budget, slices), .start = now};
+}
+
+static void next_slice(struct thread *thread, struct cycle *cycle, uint64_t now)
+{
+    if (++cycle->slice >= cycle->slices)
+        start_cycle(thread, cycle, now);
+}
+
+static uint32_t weight_in(const struct cycle *cycle)
+{
+    return cycle->slice == cycle->chosen ? cycle->slices : 0;
+}
+
+static __attribute__((noinline)) struct usage *start_sampling(tare_region_t name)
+{
+    struct thread *thread = general_enter();
+    struct usage *usage = thread ? general_usage(thread, name) : NULL;
+
+    if (usage && !usage->sampling)
+        usage->sampling = tally_add(thread, TALLY_SAMPLING, name, 0);
+    if (thread)
+        general_leave(thread);
+    return usage && usage->sampling ? usage : NULL;
+}
+
+HOT struct usage *sampled_usage(const struct thread *thread, tare_region_t name)
+{
+    struct usage *usage = name < thread->usage_count ? thread->usages[name] : NULL;
+
+    return RARELY(!usage || !usage->sampling) ? start_sampling(name) : usage;
+}
+
+HOT uint32_t start_stretch(struct thread *thread, struct stretch *stretch, struct usage *usage,
+                           uint32_t weight, uint64_t now)
+{
+    *stretch = (struct stretch){usage, now, budget_spent(&thread->budget), usage ? weight : 1};
+    publish(stretch->weight, usage ? usage->region : 0);
+    return stretch->weight;
+}
+
+HOT void end_stretch(struct thread *thread, struct stretch *stretch, uint32_t calls, uint64_t now)
+{
+    if (!stretch->usage)
+        return;
+    struct trace_tally *sampling = stretch->usage->sampling;
+    uint64_t ticks = now > stretch->start ? now - stretch->start : 0;
+
+    sampling->calls += calls;
+    sampling->all_ticks += ticks;
+    if (stretch->weight) {
+        sampling->sampled_calls += (uint64_t)calls * stretch->weight;
+        sampling->sampled_ticks += ticks * stretch->weight;
+        if (calls == SLICE_LENGTH || stretch == &thread->slices.team)
+            stretch->usage->detail_probes = budget_spent(&thread->budget) - stretch->spent;
+    }
+    stretch->usage = NULL;
+}
+
+/* Whether its detail costs next to nothing, or can be sliced by barriers. */
+HOT bool is_always_recorded(const struct thread *thread, const struct usage *usage)
+{
+    const struct trace_tally *sampling = usage->sampling;
+    double probes = MIN((double)usage->detail_probes * 10 / settings.budget, LONG_TEAM);
+
+    return sampling->calls < FIRST_TEAMS ||
+           (double)sampling->calls * probes * thread->overlap.cost.region_milliticks <
+               1000 * (double)sampling->all_ticks;
+}
+
+static bool is_only_master(struct thread *thread)
+{
+    struct thread *first = NULL;
+
+    if (RARELY(master != thread) && !atomic_compare_exchange_strong(&master, &first, thread))
+        tare_slices_end();
+    return !atomic_load_explicit(&tare_slice.has_ended, memory_order_relaxed);
+}
+
+uint32_t tare_slices_fork(tare_region_t task, uint64_t now)
+{
+    struct thread *thread = tare_this_thread;
+    struct slices *slices = &thread->slices;
+
+    if (!is_only_master(thread))
+        return 1;
+    struct usage *usage =
+        switched_off(thread, control_mask(KIND_OMP)) ? NULL : sampled_usage(thread, task);
+    uint32_t weight = 1;
+    slices->teams.fixed_probes += TEAM_FIXED;
+    if (usage && !is_always_recorded(thread, usage)) {
+        if (slices->teams_in_slice++ % SLICE_LENGTH == 0)
+            next_slice(thread, &slices->teams, now);
+        slices->teams.detail_probes += usage->detail_probes;
+        weight = weight_in(&slices->teams);
+    }
+    start_stretch(thread, &slices->team, usage, weight, now);
+    thread->budget.probes += weight ? TEAM_DETAIL : 0;
+    return slices->team.weight;
+}
+
+void tare_slices_pass(tare_region_t name)
+{
+    struct thread *thread = tare_this_thread;
+    struct slices *slices = &thread->slices;
+    uint64_t now = tare_now();
+
+    if (!thread->budget.is_on || !is_only_master(thread))
+        return;
+    end_stretch(thread, &slices->phase, SLICE_LENGTH, now);
+    struct usage *usage =
+        switched_off(thread, control_mask(KIND_OMP)) ? NULL : sampled_usage(thread, name);
+    slices->barriers.fixed_probes += (uint64_t)SLICE_LENGTH * BARRIER_FIXED;
+    slices->barriers.detail_probes += usage ? usage->detail_probes : 0;
+    next_slice(thread, &slices->barriers, now);
+    start_stretch(thread, &slices->phase, usage, weight_in(&slices->barriers), now);
+}
+
+void tare_slices_join(uint32_t barriers, uint64_t now)
+{
+    struct thread *thread = tare_this_thread;
+
+    end_stretch(thread, &thread->slices.phase, barriers % SLICE_LENGTH, now);
+    end_stretch(thread, &thread->slices.team, 1, now);
+}
+
+void slices_forget(void)
+{
+    master = NULL;
+    tare_slice = (struct tare_slice){.weight = 1};
+}
+
+void tare_weigh(uint32_t weight, uint32_t sample)
+{
+    struct thread *thread = thread_attach();
+
+    if (!thread || !thread->budget.is_on)
+        return;
+    thread->budget.weight = weight;
+    thread->budget.sample = weight ? sample : 0;
+    thread->budget.is_left_out = !weight;
+    if (!weight)
+        tally_around_samples(thread);
+    if (thread->writes_events)
+        tare_emit(KIND_OMP, 0, OPENMP_WEIGHT, 0, &(struct openmp_weight){weight, sample},
+                  sizeof(struct openmp_weight));
+}

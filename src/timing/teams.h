@@ -1,0 +1,130 @@
+/* The probes of format/teams.h, by which a team's threads share nothing. */
+#pragma once
+
+#include "format/teams.h"
+#include "timing/inline.h"
+#include "timing/tallies.h"
+
+/* The handles of the frames whose names the reader finds. */
+enum {
+    FOLLOWED_TASK = REGION_REFUSED + 1,
+    FOLLOWED_BARRIER
+};
+
+struct tare_stream *tare_team_log_slowly(void);
+
+/* Puts the names up to this one in the file. */
+void tare_define(tare_region_t handle);
+
+/* The calling thread's log, with room for a team; or NULL where the program keeps totals, since
+ * its workers then need the joins themselves. */
+HOT struct tare_stream *team_log(void)
+{
+    struct thread *thread = tare_this_thread;
+    struct tare_stream *log = &thread->recording.teams;
+
+    return thread->traced && stream_has_room(log) ? log
+           : thread->has_no_team_log              ? NULL
+                                                  : tare_team_log_slowly();
+}
+
+HOT void log_fork(struct tare_stream *log, uint64_t team, tare_region_t task, tare_region_t barrier,
+                  uint64_t ticks)
+{
+    struct thread *thread = tare_this_thread;
+
+    if (RARELY(switched_off(thread, control_mask(KIND_OMP))))
+        return;
+    if (RARELY(MAX(task, barrier) > thread->inline_names))
+        tare_define(MAX(task, barrier));
+    team_log_fork(log, team, task, barrier, ticks);
+}
+
+/* Does nothing for a team that is not in the log, as in the child of a fork. */
+HOT void log_join(uint64_t team, uint64_t ticks)
+{
+    struct thread *thread = tare_this_thread;
+
+    if (thread->traced && thread->recording.teams.member.team == team)
+        team_log_join(&thread->recording.teams, ticks);
+}
+
+/* Whether it has ended `idle` and begun its part. Of the team, only the number of its log counts.
+ */
+HOT bool inline_follow(struct openmp_member member, tare_region_t idle, uint64_t ticks)
+{
+    struct thread *thread = tare_this_thread;
+    struct tare_stream *stream = &thread->recording.stream;
+
+    if (RARELY(thread->lane != LANE_TRACED))
+        return false;
+    lane_occupy(thread);
+    uint64_t delta = ticks - stream->last;
+    bool fits = !(delta >> OP_VALUE_BITS) && stream_has_room(stream) &&
+                (thread->top->key & ~FRAME_NO_TOTALS) == idle &&
+                !((stream->member.team ^ member.team) >> TEAM_LOG_SHIFT) &&
+                stream->member.size == member.size && stream->member.index == member.index &&
+                !switched_off(thread, control_mask(KIND_OMP) | control_mask(KIND_OMP_SYNC));
+    if (!RARELY(!fits)) {
+        thread->top->key = FOLLOWED_TASK | FRAME_NO_TOTALS;
+        stream->followed = stream->last = ticks;
+        stream_publish(stream, stream_op_word(OP_FOLLOW, delta), 1);
+    }
+    lane_leave(thread, LANE_TRACED);
+    return fits;
+}
+
+/* Whether it has begun the last barrier of the team that it follows. */
+HOT bool inline_begin_followed(uint64_t ticks)
+{
+    struct thread *thread = tare_this_thread;
+    struct tare_stream *stream = &thread->recording.stream;
+
+    if (RARELY(thread->lane != LANE_TRACED))
+        return false;
+    lane_occupy(thread);
+    uint64_t delta = ticks - stream->last;
+    bool fits = !(delta >> BEGIN_DELTA_BITS) && stream->followed &&
+                thread->top->key == (FOLLOWED_TASK | FRAME_NO_TOTALS) &&
+                may_begin(thread, KIND_OMP_SYNC, 1);
+    if (!RARELY(!fits)) {
+        (++thread->top)->key = FOLLOWED_BARRIER | FRAME_NO_TOTALS;
+        stream->last = ticks;
+        stream_publish(stream, stream_begin_word(NAME_FOLLOWED) | delta, 1);
+    }
+    lane_leave(thread, LANE_TRACED);
+    return fits;
+}
+
+/* Ends the followed task and its last barrier, whatever is open inside them, and begins `idle`. */
+void tare_leave_followed(tare_region_t barrier, tare_region_t idle);
+
+HOT void inline_leave(tare_region_t barrier, tare_region_t idle)
+{
+    struct thread *thread = tare_this_thread;
+    struct tare_stream *stream = &thread->recording.stream;
+
+    if (RARELY(thread->lane != LANE_TRACED))
+        return tare_leave_followed(barrier, idle);
+    lane_occupy(thread);
+    if (RARELY(thread->top->key != (FOLLOWED_BARRIER | FRAME_NO_TOTALS) ||
+               thread->top[-1].key != (FOLLOWED_TASK | FRAME_NO_TOTALS) ||
+               !stream_has_room(stream))) {
+        lane_leave(thread, LANE_TRACED);
+        return tare_leave_followed(barrier, idle);
+    }
+    (--thread->top)->key = idle | FRAME_NO_TOTALS;
+    stream_publish(stream, stream_op_word(OP_LEAVE, idle), 1);
+    lane_leave(thread, LANE_TRACED);
+}
+
+/* Whether it has recorded an arrival in one word. `arrival` lacks its team if that is followed. */
+HOT bool inline_arrival(const struct openmp_arrival *arrival, bool is_followed)
+{
+    const struct tare_stream *stream = &tare_this_thread->recording.stream;
+    bool is_latest = is_followed ? stream->followed != 0
+                                 : !stream->followed && stream->member.team == arrival->member.team;
+
+    return is_latest && !(arrival->ordinal >> OP_VALUE_BITS) &&
+           inline_op(KIND_OMP_SYNC, OP_ARRIVAL, arrival->ordinal);
+}
