@@ -2,7 +2,8 @@
 
 #include "base/signals.h"
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+/* A team's threads come for it together, and it is held for less time than a sleep takes. */
+static pthread_mutex_t mutex = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static struct shelter holder;
 static THREAD_LOCAL unsigned depth;
 

@@ -11,7 +11,8 @@
 
 /* Entries never move, so readers need no lock. Pages that are never touched cost nothing. */
 static struct region *by_handle[TRACE_NAMES_MAX];
-static struct region *_Atomic buckets[1 << 15];
+static struct region
+    *_Atomic buckets[1 << 13]; /* each page that is touched interrupts all threads */
 static _Atomic uint32_t count, claims;
 static struct arena memory;
 void (*_Atomic registry_watcher)(tare_region_t handle);

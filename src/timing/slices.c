@@ -6,15 +6,16 @@
 #include "timing/general.h"
 #include "timing/tallies.h"
 
-/* Costs are in probes. */
+/* Costs are in probes, as LULESH on libomp shows them. */
 enum {
     CYCLE_MAX = 256,
     FIRST_TEAMS = 4,  /* of each parallel region, which are always recorded */
-    TEAM_DETAIL = 12, /* for its tasks and its join, with the misses of its threads */
-    TEAM_FIXED = 6,   /* for the fork and the join, and the runtime's calls of a tool */
-    BARRIER_FIXED = 1,
+    TEAM_DETAIL = 36, /* for its tasks and its join, with the misses of its threads */
     LONG_TEAM = 1 << 16,
 };
+
+/* Where teams are short, the runtime's support for tools alone can take most of a budget. */
+#define SHARE_FOR_SLICES 0.1
 
 struct tare_slice tare_slice = {.weight = 1};
 static struct thread *_Atomic master;
@@ -33,13 +34,10 @@ void tare_slices_end(void)
         tare_slice.has_ended = true;
 }
 
-/* Detail gets what the fixed cost leaves, but always enough for an estimate. */
 static void start_cycle(struct thread *thread, struct cycle *cycle, uint64_t now)
 {
-    double left =
-        settings.budget - budget_share(thread, (double)cycle->fixed_probes, now - cycle->start);
-    double share = MIN(MAX(left, settings.budget / 10), settings.budget / 3);
-    double needed = budget_share(thread, (double)cycle->detail_probes, now - cycle->start) / share;
+    double needed = budget_share(thread, (double)cycle->detail_probes, now - cycle->start) /
+                    (SHARE_FOR_SLICES * settings.budget);
     bool has_grace = budget_spent(&thread->budget) < GRACE_PROBES;
     uint32_t slices = has_grace ? 1 : (uint32_t)MIN(needed + 1, CYCLE_MAX);
 
@@ -84,6 +82,15 @@ HOT uint32_t start_stretch(struct thread *thread, struct stretch *stretch, struc
     return stretch->weight;
 }
 
+/* The detail of a long team costs a fifth of the budget, or can be sliced by its barriers. */
+static void note_cost(const struct thread *thread, struct usage *usage, uint64_t probes)
+{
+    double long_probes = MIN((double)probes * 5 / settings.budget, LONG_TEAM);
+
+    usage->detail_probes = probes;
+    usage->long_ticks = (uint64_t)(long_probes * thread->overlap.cost.region_milliticks / 1000);
+}
+
 HOT void end_stretch(struct thread *thread, struct stretch *stretch, uint32_t calls, uint64_t now)
 {
     if (!stretch->usage)
@@ -97,20 +104,17 @@ HOT void end_stretch(struct thread *thread, struct stretch *stretch, uint32_t ca
         sampling->sampled_calls += (uint64_t)calls * stretch->weight;
         sampling->sampled_ticks += ticks * stretch->weight;
         if (calls == SLICE_LENGTH || stretch == &thread->slices.team)
-            stretch->usage->detail_probes = budget_spent(&thread->budget) - stretch->spent;
+            note_cost(thread, stretch->usage, budget_spent(&thread->budget) - stretch->spent);
     }
     stretch->usage = NULL;
 }
 
-/* Whether its detail costs next to nothing, or can be sliced by barriers. */
-HOT bool is_always_recorded(const struct thread *thread, const struct usage *usage)
+HOT bool is_always_recorded(const struct usage *usage)
 {
     const struct trace_tally *sampling = usage->sampling;
-    double probes = MIN((double)usage->detail_probes * 10 / settings.budget, LONG_TEAM);
 
     return sampling->calls < FIRST_TEAMS ||
-           (double)sampling->calls * probes * thread->overlap.cost.region_milliticks <
-               1000 * (double)sampling->all_ticks;
+           sampling->all_ticks > sampling->calls * usage->long_ticks;
 }
 
 static bool is_only_master(struct thread *thread)
@@ -132,8 +136,7 @@ uint32_t tare_slices_fork(tare_region_t task, uint64_t now)
     struct usage *usage =
         switched_off(thread, control_mask(KIND_OMP)) ? NULL : sampled_usage(thread, task);
     uint32_t weight = 1;
-    slices->teams.fixed_probes += TEAM_FIXED;
-    if (usage && !is_always_recorded(thread, usage)) {
+    if (usage && !is_always_recorded(usage)) {
         if (slices->teams_in_slice++ % SLICE_LENGTH == 0)
             next_slice(thread, &slices->teams, now);
         slices->teams.detail_probes += usage->detail_probes;
@@ -155,7 +158,6 @@ void tare_slices_pass(tare_region_t name)
     end_stretch(thread, &slices->phase, SLICE_LENGTH, now);
     struct usage *usage =
         switched_off(thread, control_mask(KIND_OMP)) ? NULL : sampled_usage(thread, name);
-    slices->barriers.fixed_probes += (uint64_t)SLICE_LENGTH * BARRIER_FIXED;
     slices->barriers.detail_probes += usage ? usage->detail_probes : 0;
     next_slice(thread, &slices->barriers, now);
     start_stretch(thread, &slices->phase, usage, weight_in(&slices->barriers), now);

@@ -14,7 +14,6 @@ struct cycle {
     uint32_t slices, slice, chosen;
     uint64_t start;
     uint64_t detail_probes; /* that recording all of it would have cost */
-    uint64_t fixed_probes;
 };
 
 /* Teams or barriers whose time is being taken. */

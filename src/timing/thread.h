@@ -21,8 +21,12 @@ struct usage {
     tare_region_t region;
     uint64_t begun;
     struct tally_link *tallies;
-    struct trace_tally *sampling; /* and the cost of its latest stretch with detail; see slices.c */
-    uint64_t detail_probes;
+
+    /* For slices.c: what its latest stretch with detail cost, and from what length that is little.
+     */
+    struct trace_tally *sampling;
+    uint64_t detail_probes, long_ticks;
+
     struct usage *next;
 };
 
