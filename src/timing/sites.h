@@ -53,6 +53,15 @@ HOT size_t site_home(uint64_t key)
     return (key / 16 + (key >> 32) * 0x9e3779b1) % (1 << SITE_BITS);
 }
 
+/* All zero unless it is known, and found at the first try. */
+HOT struct site site_at_home(uint64_t key)
+{
+    const struct site_slot *slot = &tare_sites[site_home(key)];
+
+    return RARELY(atomic_load_explicit(&slot->key, memory_order_acquire) != key) ? (struct site){0}
+                                                                                 : slot->site;
+}
+
 /* `key` is not 0. All zero if the table is full, or if tare itself has called this code. */
 HOT struct site site_find(uint64_t key, site_maker *make, const void *context)
 {

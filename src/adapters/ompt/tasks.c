@@ -1,6 +1,7 @@
 #include "adapters/ompt/tasks.h"
 
 #include "adapters/ompt/places.h"
+#include "adapters/ompt/plain.h"
 
 /* Of OpenMP 5.1, which older headers lack. */
 enum {
@@ -26,6 +27,7 @@ void on_task_create(ompt_data_t *creator, const ompt_frame_t *frame, ompt_data_t
     (void)frame, (void)has_dependences;
     if (self.left_out)
         return;
+    settle();
     end_unseen_parts(creator);
     if (flags & TASK_IS_TASKWAIT) {
         enter(TASKWAIT, region_here(TASKWAIT, address), 0);
@@ -88,6 +90,7 @@ void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt_data_t
 
     if (self.left_out)
         return;
+    settle();
     if (status == ompt_task_switch || status == ompt_task_yield)
         return switch_tasks(prior, next);
     if ((int)status == TASKWAIT_COMPLETE) {

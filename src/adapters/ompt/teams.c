@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "adapters/ompt/places.h"
+#include "adapters/ompt/plain.h"
 #include "adapters/ompt/slices.h"
 
 void on_thread_begin(ompt_thread_t type, UNUSED ompt_data_t *thread)
@@ -15,15 +16,14 @@ void on_thread_begin(ompt_thread_t type, UNUSED ompt_data_t *thread)
 
 void on_thread_end(UNUSED ompt_data_t *thread)
 {
+    settle();
     leave(THREAD, 0);
     change_log(0);
     free(self.open.items);
     memset(&self, 0, sizeof self);
 }
 
-void on_parallel_begin(UNUSED ompt_data_t *task, UNUSED const ompt_frame_t *frame,
-                       ompt_data_t *parallel, UNUSED unsigned threads, int flags,
-                       const void *address)
+void on_parallel_begin(ompt_data_t *parallel, int flags, const void *address)
 {
     const struct open_construct *outer = innermost(IMPLICIT_TASK);
     bool is_league = flags & ompt_parallel_league;
@@ -49,8 +49,7 @@ void on_parallel_begin(UNUSED ompt_data_t *task, UNUSED const ompt_frame_t *fram
         hear_of_work(parallel->value);
 }
 
-void on_parallel_end(UNUSED ompt_data_t *parallel, UNUSED ompt_data_t *task, UNUSED int flags,
-                     UNUSED const void *address)
+void on_parallel_end(void)
 {
     uint64_t now = inline_now();
 
@@ -68,8 +67,8 @@ void on_parallel_end(UNUSED ompt_data_t *parallel, UNUSED ompt_data_t *task, UNU
     self.team = open[1].outer_team;
 }
 
-static __attribute__((noinline)) void
-begin_implicit_task(const ompt_data_t *parallel, unsigned size, unsigned index, bool is_of_league)
+static void begin_implicit_task(const ompt_data_t *parallel, unsigned size, unsigned index,
+                                bool is_of_league)
 {
     tare_region_t idle = innermost(IDLE) ? self.idle : 0;
 
@@ -86,7 +85,7 @@ begin_implicit_task(const ompt_data_t *parallel, unsigned size, unsigned index, 
     open->region = begin_part(&self.team, &parallel->value, size, index, idle, now);
 }
 
-static __attribute__((noinline)) void end_implicit_task(void)
+static void end_implicit_task(void)
 {
     if (self.joining == JOIN_HELD)
         return;
@@ -108,29 +107,13 @@ static __attribute__((noinline)) void end_implicit_task(void)
         enter(IDLE, self.idle, ticks);
 }
 
-/* The other adapter sees this thread's doacross waits. */
-HOT void count_left_out(int change)
+void on_implicit_task(ompt_scope_endpoint_t endpoint, const ompt_data_t *parallel, unsigned size,
+                      unsigned index, int flags)
 {
-    struct budget *budget = &tare_this_thread->budget;
-
-    self.left_out += change;
-    if (budget->is_on)
-        budget->is_left_out = self.left_out || !budget->weight;
-}
-
-void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
-                      UNUSED ompt_data_t *task, unsigned size, unsigned index, int flags)
-{
-    bool is_initial = flags & ompt_task_initial;
-
-    if (endpoint == ompt_scope_end && self.left_out)
-        count_left_out(-1);
-    else if (endpoint == ompt_scope_end)
+    if (endpoint == ompt_scope_end)
         end_implicit_task();
-    else if (self.left_out || (is_left_out() && !is_initial))
-        count_left_out(1);
     else if (parallel)
-        begin_implicit_task(parallel, size, index, is_initial);
+        begin_implicit_task(parallel, size, index, flags & ompt_task_initial);
 }
 
 /* libomp gives workers no address for the last barrier, and its master that of the region. */

@@ -120,15 +120,19 @@ HOT void take_slice(void)
         tare_weigh(1, 0);
 }
 
+HOT bool may_follow(const uint64_t *id)
+{
+    return team_memory.id == id &&
+           team_memory.generation ==
+               atomic_load_explicit(&team_generation.number, memory_order_relaxed);
+}
+
 HOT bool follow_team(struct team_place *place, const uint64_t *id, tare_region_t idle, uint64_t now)
 {
     struct openmp_member member = place->next.member;
 
     member.team = team_memory.team;
-    if (team_memory.id != id ||
-        team_memory.generation !=
-            atomic_load_explicit(&team_generation.number, memory_order_relaxed) ||
-        !inline_follow(member, idle, now))
+    if (!may_follow(id) || !inline_follow(member, idle, now))
         return false;
     place->followed = id;
     return true;

@@ -1,0 +1,91 @@
+#include "adapters/ompt/work.h"
+
+#include "adapters/ompt/places.h"
+#include "adapters/ompt/plain.h"
+#include "adapters/ompt/tasks.h"
+#include "adapters/ompt/teams.h"
+
+void on_work(ompt_work_t type, ompt_scope_endpoint_t endpoint, ompt_data_t *task,
+             const void *address, const void *caller)
+{
+    static const enum construct constructs[] = {
+        [ompt_work_sections] = SECTIONS,   [ompt_work_single_executor] = SINGLE,
+        [ompt_work_workshare] = WORKSHARE, [ompt_work_distribute] = DISTRIBUTE,
+        [ompt_work_taskloop] = TASKLOOP,   SCOPE};
+    enum construct construct = is_loop(type) ? LOOP : constructs[type];
+
+    /* Under a budget, the runtime does not always tell of those outside any team. */
+    if (type == ompt_work_single_other ||
+        (!self.team.next.member.size && tare_this_thread->budget.is_on))
+        return;
+    end_unseen_parts(task);
+    if (endpoint != ompt_scope_end) {
+        if (construct == TASKLOOP && is_in_runtime(address))
+            address = find_call_into_runtime();
+        struct open_construct *open = enter(construct, region_here(construct, address), 0);
+        if (open)
+            open->address = address;
+    }
+    /* GCC's code does not tell the runtime where a single ends. */
+    if (endpoint != ompt_scope_begin || (construct == SINGLE && is_gcc_single(caller)))
+        leave(construct, 0);
+}
+
+void on_masked(ompt_scope_endpoint_t endpoint, UNUSED ompt_data_t *parallel,
+               UNUSED ompt_data_t *task, const void *address)
+{
+    if (self.left_out)
+        return;
+    settle();
+    if (endpoint == ompt_scope_begin)
+        enter(MASKED, region_here(MASKED, address), 0);
+    else
+        leave(MASKED, 0);
+}
+
+/* Of a sync region, only the wait is recorded: the rest is the body of a taskgroup, or nothing. */
+void on_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, const ompt_data_t *parallel,
+             ompt_data_t *task, const void *address)
+{
+    enum construct construct = wait_of(kind);
+
+    end_unseen_parts(task);
+    if (construct == BARRIER && endpoint == ompt_scope_begin)
+        begin_barrier(address);
+    else if (construct == BARRIER)
+        end_barrier(!parallel);
+    else if (endpoint == ompt_scope_begin)
+        enter(construct, region_here(construct, address), 0);
+    else
+        leave(construct, 0);
+}
+
+void on_lock_wanted(UNUSED ompt_mutex_t kind, UNUSED unsigned hint, UNUSED unsigned implementation,
+                    UNUSED ompt_wait_id_t lock, const void *address)
+{
+    bool is_ignored =
+        tare_this_thread->budget.is_left_out || (address && address == self.ignored_lock);
+
+    self.lock_wanted = is_ignored ? 0 : inline_now();
+}
+
+/* The wait is recorded only now, since no callback follows a test that fails. */
+void on_lock_taken(ompt_mutex_t kind, UNUSED ompt_wait_id_t lock, const void *address)
+{
+    if (!self.lock_wanted)
+        return;
+    uint64_t now = inline_now();
+    settle();
+    tare_region_t region = region_here(kind == ompt_mutex_critical  ? CRITICAL
+                                       : kind == ompt_mutex_atomic  ? ATOMIC
+                                       : kind == ompt_mutex_ordered ? ORDERED
+                                                                    : LOCK,
+                                       address);
+
+    if (region) {
+        inline_begin(KIND_OMP_SYNC, region, self.lock_wanted);
+        inline_end(region, now);
+    } else if (tare_this_thread->budget.is_on) {
+        self.ignored_lock = address;
+    }
+}

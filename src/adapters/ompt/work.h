@@ -1,0 +1,33 @@
+/* The callbacks for worksharing and for waits. The first two come through plain.h. */
+#pragma once
+
+#include "adapters/ompt/stack.h"
+
+#pragma GCC visibility push(hidden)
+
+/* `caller` is the place in the runtime that has made the callback. */
+void on_work(ompt_work_t type, ompt_scope_endpoint_t endpoint, ompt_data_t *task,
+             const void *address, const void *caller);
+void on_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, const ompt_data_t *parallel,
+             ompt_data_t *task, const void *address);
+
+void on_masked(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel, ompt_data_t *task,
+               const void *address);
+void on_lock_wanted(ompt_mutex_t kind, unsigned hint, unsigned implementation, ompt_wait_id_t lock,
+                    const void *address);
+void on_lock_taken(ompt_mutex_t kind, ompt_wait_id_t lock, const void *address);
+
+#pragma GCC visibility pop
+
+/* Later versions add a type for each schedule of a loop. */
+HOT bool is_loop(ompt_work_t type)
+{
+    return type == ompt_work_loop || type > ompt_work_taskloop + 1;
+}
+
+HOT enum construct wait_of(ompt_sync_region_t kind)
+{
+    return kind == ompt_sync_region_taskwait    ? TASKWAIT
+           : kind == ompt_sync_region_taskgroup ? TASKGROUP
+                                                : BARRIER;
+}
