@@ -187,12 +187,11 @@ enum {
     RECORD_WORDS_MAX = 0xffff,
 };
 
-/* Only OP_FOLLOW has a delta. teams.h describes the first three. */
+/* Only OP_FOLLOW has a delta. teams.h describes them. */
 enum trace_op {
     OP_FOLLOW,
     OP_LEAVE,
     OP_ARRIVAL,
-    OP_CALLER, /* as TRACE_CALLER */
 };
 
 /* A reader skips types that it does not know, and payload past the fields that it knows. */
@@ -247,8 +246,7 @@ struct __attribute__((packed)) trace_sample {
 /* Calls of one region that followed each other. It is updated in place while it is among the last
  * records of its stream. It starts at its own time, or at the end of the run before it. */
 struct trace_run {
-    uint32_t name, caller; /* as in TRACE_CALLER, or 0 */
-    uint32_t calls, ticks;
+    uint32_t name, calls, ticks;
 };
 
 struct trace_cost {

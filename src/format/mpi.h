@@ -9,6 +9,10 @@
  *   collective   TRACE_MPI_COLLECTIVE  TRACE_MPI_DONE
  *
  * A blocking one is stored as a single record with REQUEST_WHOLE: its send, receive or collective.
+ *
+ * A call's TRACE_CALLER has a name such as "MPI_Send solver+0x1a2b". A begin or a run of that name
+ * stands for one of "MPI_Send", with that record.
+ *
  * Peers and roots are ranks in MPI_COMM_WORLD. A communicator's id is the same on all its members.
  * Calls that move nothing, and messages to or from MPI_PROC_NULL, leave none. */
 #pragma once
@@ -17,9 +21,6 @@
 
 /* A property: the launcher's name of the job. Where a process has it, ids recur in other jobs. */
 #define TRACE_MPI_JOB "job"
-
-/* The name in a call's TRACE_CALLER is this, a space and the place in the program. */
-#define TRACE_MPI_CALLER "mpi:caller"
 
 enum trace_mpi_type {
     TRACE_MPI_SEND = TRACE_MPI_FIRST, /* struct trace_message; flags: REQUEST_*, SEND_* */

@@ -15,7 +15,8 @@
 struct trace_name {
     const char *text, *unit;
     enum trace_kind kind;
-    unsigned flags; /* NAME_* */
+    unsigned flags;  /* NAME_* */
+    uint32_t callee; /* of a TRACE_CALLER's name: that of the call; else TRACE_NO_NAME */
 };
 
 struct trace_property {

@@ -33,6 +33,14 @@ static inline uint32_t payload_word(const void *payload, size_t i)
     return word;
 }
 
+/* A wider load of what has just been stored in parts would wait for the stores. */
+HOT void copy_words(uint32_t *to, const void *payload, size_t words)
+{
+#pragma GCC unroll 11
+    for (size_t i = 0; i < words; i++)
+        to[i] = payload_word(payload, i);
+}
+
 /* The terms do not depend on each other, so they are computed side by side. */
 HOT unsigned repeat_slot(uint32_t head, const void *payload, size_t words)
 {
@@ -47,27 +55,42 @@ HOT unsigned repeat_slot(uint32_t head, const void *payload, size_t words)
 HOT void repeat_keep(struct repeat *repeat, uint32_t head, const void *payload, size_t words)
 {
     repeat->head = head;
-    memcpy(repeat->payload, payload, 4 * words);
+    copy_words(repeat->payload, payload, words);
+}
+
+/* From version 2, the record that was in the slot moves next door, so that two can take turns. */
+HOT void repeat_make_way(struct repeat *table, unsigned slot)
+{
+    table[slot ^ 1] = table[slot];
+}
+
+HOT bool repeat_matches(const struct repeat *repeat, uint32_t head, const void *payload,
+                        size_t words)
+{
+    uint32_t differs = repeat->head ^ head;
+
+#pragma GCC unroll 11
+    for (size_t i = 1; i < words; i++)
+        differs |= repeat->payload[i] ^ payload_word(payload, i);
+    return !differs;
 }
 
 /* Enters a record into the table, and returns its one-word form, or 0 if it has none. */
 HOT uint32_t repeat_encode(struct repeat *table, uint32_t head, const void *payload, size_t words,
                            uint32_t delta)
 {
-    unsigned slot = repeat_slot(head, payload, words);
-    struct repeat *repeat = &table[slot];
-    uint32_t differs = repeat->head ^ head,
-             step = payload_word(payload, 0) - repeat->payload[0] + REPEAT_STEP_MAX;
+    unsigned home = repeat_slot(head, payload, words), slot = home;
+    bool is_known = repeat_matches(&table[slot], head, payload, words) ||
+                    repeat_matches(&table[slot ^= 1], head, payload, words);
+    uint32_t step = payload_word(payload, 0) - table[slot].payload[0] + REPEAT_STEP_MAX;
 
-#pragma GCC unroll 11
-    for (size_t i = 1; i < words; i++)
-        differs |= repeat->payload[i] ^ payload_word(payload, i);
-    repeat->payload[0] = payload_word(payload, 0);
-    if (differs)
-        repeat_keep(repeat, head, payload, words);
-    return differs || step > 2 * REPEAT_STEP_MAX || delta >> REPEAT_DELTA_BITS
-               ? 0
-               : WORD_REPEAT | slot << REPEAT_SLOT_SHIFT | step << REPEAT_DELTA_BITS | delta;
+    if (RARELY(!is_known || step > 2 * REPEAT_STEP_MAX || delta >> REPEAT_DELTA_BITS)) {
+        repeat_make_way(table, home);
+        repeat_keep(&table[home], head, payload, words);
+        return 0;
+    }
+    table[slot].payload[0] = payload_word(payload, 0);
+    return WORD_REPEAT | slot << REPEAT_SLOT_SHIFT | step << REPEAT_DELTA_BITS | delta;
 }
 
 /* Its `head` is 0 if there is nothing to repeat. */

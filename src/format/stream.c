@@ -176,14 +176,13 @@ void tare_stream_restate(struct tare_stream *stream, const uint32_t *names, size
     stream_commit(stream, TRACE_OPEN, 0, size);
 }
 
-struct trace_run *tare_stream_start_run(struct tare_stream *stream, uint64_t ticks, uint32_t name,
-                                        uint32_t caller)
+struct trace_run *tare_stream_start_run(struct tare_stream *stream, uint64_t ticks, uint32_t name)
 {
     struct trace_run *run = (struct trace_run *)stream_reserve(stream, ticks, sizeof *run);
 
     if (!run)
         return NULL;
-    *run = (struct trace_run){.name = name, .caller = caller};
+    run->name = name;
     stream_commit(stream, TRACE_RUN, 0, sizeof *run);
     return run;
 }

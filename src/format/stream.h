@@ -50,7 +50,7 @@ HOT void stream_append(struct tare_stream *stream, uint32_t delta, unsigned type
     if (repeat)
         return stream_publish(stream, repeat, 1);
     stream->cursor[1] = delta;
-    memcpy(stream->cursor + 2, payload, 4 * words);
+    copy_words(stream->cursor + 2, payload, words);
     stream_publish(stream, head, 2 + words);
 }
 

@@ -89,8 +89,7 @@ void tare_stream_restate(struct tare_stream *stream, const uint32_t *names, size
 
 /* Returns a run of no calls, which the caller updates in place until it writes anything but another
  * run; or NULL. There must be room. */
-struct trace_run *tare_stream_start_run(struct tare_stream *stream, uint64_t ticks, uint32_t name,
-                                        uint32_t caller);
+struct trace_run *tare_stream_start_run(struct tare_stream *stream, uint64_t ticks, uint32_t name);
 
 /* A time before the stream's latest is raised to it. */
 void tare_stream_begin(struct tare_stream *stream, uint64_t ticks, uint32_t name);

@@ -27,12 +27,9 @@ void tare_begin_at(tare_region_t region, uint64_t ticks);
 void tare_end_at(tare_region_t region, uint64_t ticks);
 
 /* The same for a call that may find nothing to do. If nothing is recorded inside it, it joins the
- * run of such calls before it. `caller` is as below, or 0. */
+ * run of such calls before it. `caller` is the name of its TRACE_CALLER, or 0. */
 void tare_poll_begin(tare_region_t region, tare_region_t caller, uint64_t ticks);
 void tare_poll_end(tare_region_t region, uint64_t ticks);
-
-/* Right after the region's begin. `caller` is the name of the code that has called it. */
-void tare_note_caller(tare_region_t region, tare_region_t caller);
 
 /* Appends a record to this thread's trace, and returns false if there is none or `kind` is switched
  * off. A summary only counts sends. With `ticks` 0 it has the time of the thread's latest event,

@@ -82,6 +82,7 @@ struct trace_cost cost_measure(const struct thread *like, bool fenced)
         .traced = like->traced,
         .writes_events = like->writes_events,
         .keeps_tallies = like->keeps_tallies,
+        .defined_names = 1,
         .anchor_due = UINT64_MAX,
         .recording.has_spans = true,
         .top = stack,

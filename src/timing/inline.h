@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "format/steps.h"
 #include "format/stream.h"
+#include "format/types.h"
 #include "record/control.h"
 #include "timing/adapter.h"
 #include "timing/frames.h"
@@ -22,25 +23,35 @@ HOT bool may_begin(const struct thread *thread, enum trace_kind kind, tare_regio
            stream_has_room(stream) && !switched_off(thread, control_mask(kind));
 }
 
-/* As tare_begin_at. `kind` is the region's own. */
-HOT void inline_begin(enum trace_kind kind, tare_region_t region, uint64_t ticks)
+/* Whether it has begun the region, under another `name` in the trace. `kind` is the region's own.
+ */
+HOT bool inline_begin_as(enum trace_kind kind, tare_region_t region, tare_region_t name,
+                         uint64_t ticks)
 {
     struct thread *thread = tare_this_thread;
     struct tare_stream *stream = &thread->recording.stream;
 
     if (RARELY(thread->lane != LANE_TRACED))
-        return tare_begin_at(region, ticks);
+        return false;
     lane_occupy(thread);
     uint64_t delta = ticks - stream->last;
-    if (RARELY(delta >> BEGIN_DELTA_BITS || !may_begin(thread, kind, region))) {
+    if (RARELY(delta >> BEGIN_DELTA_BITS || !may_begin(thread, kind, name))) {
         lane_leave(thread, LANE_TRACED);
-        return tare_begin_at(region, ticks);
+        return false;
     }
     thread->top[1].key = region | FRAME_NO_TOTALS;
     thread->top++;
     stream->last = ticks;
-    stream_publish(stream, stream_begin_word(region) | delta, 1);
+    stream_publish(stream, stream_begin_word(name) | delta, 1);
     lane_leave(thread, LANE_TRACED);
+    return true;
+}
+
+/* As tare_begin_at. */
+HOT void inline_begin(enum trace_kind kind, tare_region_t region, uint64_t ticks)
+{
+    if (RARELY(!inline_begin_as(kind, region, region, ticks)))
+        tare_begin_at(region, ticks);
 }
 
 /* As tare_end_at. */
@@ -86,6 +97,48 @@ HOT bool inline_op(enum trace_kind kind, enum trace_op op, uint32_t value)
         stream_publish(stream, stream_op_word(op, value), 1);
     lane_leave(thread, LANE_TRACED);
     return fits;
+}
+
+#define TICKS_NOW UINT64_MAX
+
+/* The hot path, for a payload of whole words that is no larger than a collective's. Returns false
+ * if it has done nothing. */
+HOT bool inline_put(enum trace_kind kind, uint64_t ticks, unsigned type, unsigned flags,
+                    const void *payload, size_t size)
+{
+    enum {
+        SIZE_MAX_QUICK = 64
+    };
+    struct thread *thread = tare_this_thread;
+    struct tare_stream *stream = &thread->recording.stream;
+    uintptr_t lane = thread->lane;
+
+    if (RARELY((lane != LANE_TRACED && lane != LANE_BOTH && lane != LANE_FENCED) ||
+               size > SIZE_MAX_QUICK || size % 4))
+        return false;
+    lane_occupy(thread);
+    uint64_t delta = !ticks ? 0 : (ticks == TICKS_NOW ? clock_counter() : ticks) - stream->last;
+    bool quick =
+        !switched_off(thread, control_mask(kind)) && stream_has_room(stream) &&
+        !(delta >> BEGIN_DELTA_BITS) &&
+        (!is_type(type, NAMED_TYPES) || payload_word(payload, 0) <= thread->defined_names) &&
+        (!is_type(type, SPAN_TYPES) || thread->recording.has_spans);
+    if (!RARELY(!quick)) {
+        stream->last += delta;
+        stream_append(stream, delta, type, flags, payload, size / 4);
+    }
+    lane_leave(thread, lane);
+    return quick;
+}
+
+/* As tare_emit. */
+HOT bool inline_emit(enum trace_kind kind, uint64_t ticks, unsigned type, unsigned flags,
+                     const void *payload, size_t size)
+{
+    uint32_t copy[REPEAT_WORDS_MAX]; /* so that the payload itself can stay in registers */
+
+    return !RARELY(!inline_put(kind, ticks, type, flags, payload, size)) ||
+           tare_emit(kind, ticks, type, flags, memcpy(copy, payload, size), size);
 }
 
 struct step {

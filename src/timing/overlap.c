@@ -24,6 +24,15 @@ static void add_sample(struct overlap *overlap, const uint32_t *burst_end)
         (int32_t)(overlap->fenced_milliticks - saved);
 }
 
+/* By its last words. Among other records, a burst gives no sample. */
+static bool has_only_regions(const struct tare_stream *stream)
+{
+    struct word_sums sums;
+
+    return stream->cursor && stream->cursor - stream_first_word(stream) >= OVERLAP_WINDOW &&
+           stream_sum_words(stream->cursor - OVERLAP_WINDOW, OVERLAP_WINDOW, &sums);
+}
+
 bool overlap_observe(struct overlap *overlap, const struct tare_stream *stream)
 {
     const uint32_t *first = stream_first_word(stream);
@@ -33,9 +42,9 @@ bool overlap_observe(struct overlap *overlap, const struct tare_stream *stream)
         add_sample(overlap, overlap->burst_end);
     overlap->burst_end = NULL;
     overlap->fenced = 0;
-    return first && 1000 * stream_chunk_ticks(stream) < (uint64_t)DENSE *
-                                                            overlap->cost.region_milliticks *
-                                                            (stream->cursor - first);
+    return first && has_only_regions(stream) &&
+           1000 * stream_chunk_ticks(stream) <
+               (uint64_t)DENSE * overlap->cost.region_milliticks * (stream->cursor - first);
 }
 
 struct trace_cost overlap_cost(const struct overlap *overlap)

@@ -4,11 +4,10 @@
 #include "format/types.h"
 #include "record/control.h"
 #include "timing/general.h"
+#include "timing/inline.h"
 #include "timing/losses.h"
 #include "timing/tallies.h"
 #include "timing/tracing.h"
-
-#define NOW UINT64_MAX
 
 /* Once per switch, so that analysis does not pair what lies on both sides of it. */
 static void note_left_out(struct thread *thread, uint32_t control)
@@ -61,45 +60,18 @@ static bool put_generally(enum trace_kind kind, uint64_t ticks, unsigned type, u
         thread->recording.has_spans = true;
     }
     if (on)
-        tracing_put(thread, ticks == NOW ? tare_clock_ticks() : ticks, type, flags, payload, size);
+        tracing_put(thread, ticks == TICKS_NOW ? tare_clock_ticks() : ticks, type, flags, payload,
+                    size);
     else if (type != TRACE_MARK && type != TRACE_VALUE)
         note_left_out(thread, control);
     general_leave(thread);
     return on;
 }
 
-/* The hot path, for a payload of whole words that is no larger than a collective's. */
-HOT bool put_quickly(enum trace_kind kind, uint64_t ticks, unsigned type, unsigned flags,
-                     const void *payload, size_t size)
-{
-    enum {
-        SIZE_MAX_QUICK = 64
-    };
-    struct thread *thread = tare_this_thread;
-    struct tare_stream *stream = &thread->recording.stream;
-    uintptr_t lane = thread->lane;
-
-    if (RARELY((lane != LANE_TRACED && lane != LANE_BOTH && lane != LANE_FENCED) ||
-               size > SIZE_MAX_QUICK || size % 4))
-        return false;
-    lane_occupy(thread);
-    uint64_t delta = !ticks ? 0 : (ticks == NOW ? clock_counter() : ticks) - stream->last;
-    bool quick = !switched_off(thread, control_mask(kind)) && stream_has_room(stream) &&
-                 !(delta >> BEGIN_DELTA_BITS) &&
-                 (!is_type(type, NAMED_TYPES) || payload_word(payload, 0) <= recorder_names()) &&
-                 (!is_type(type, SPAN_TYPES) || thread->recording.has_spans);
-    if (!RARELY(!quick)) {
-        stream->last += delta;
-        stream_append(stream, delta, type, flags, payload, size / 4);
-    }
-    lane_leave(thread, lane);
-    return quick;
-}
-
 HOT bool put(enum trace_kind kind, uint64_t ticks, unsigned type, unsigned flags,
              const void *payload, size_t size)
 {
-    return put_quickly(kind, ticks, type, flags, payload, size) ||
+    return inline_put(kind, ticks, type, flags, payload, size) ||
            put_generally(kind, ticks, type, flags, payload, size);
 }
 
@@ -108,7 +80,7 @@ HOT void put_named(tare_region_t name, unsigned type, const void *payload, size_
     const struct region *region = registry_get(name);
 
     if (region)
-        put(region->kind, NOW, type, 0, payload, size);
+        put(region->kind, TICKS_NOW, type, 0, payload, size);
     else if (tare_is_traced())
         lose_event(LOST_TO_NAME);
 }
@@ -153,17 +125,6 @@ bool tare_emit(enum trace_kind kind, uint64_t ticks, unsigned type, unsigned fla
     default:
         return put(kind, ticks, type, flags, payload, size);
     }
-}
-
-void tare_note_caller(tare_region_t region, tare_region_t caller)
-{
-    struct thread *thread = enter_traced();
-
-    if (!thread)
-        return;
-    if (thread->writes_events && (thread->top->key & ~FRAME_NO_TOTALS) == region)
-        tracing_put_caller(thread, caller);
-    general_leave(thread);
 }
 
 void tare_stalled_since(uint64_t ticks)

@@ -22,10 +22,10 @@ void polls_release(struct thread *thread)
     thread->polls.is_held = false;
     if (!thread->writes_events)
         return;
+    tracing_define(thread, thread->polls.name);
     tracing_make_room(thread, 0);
     frame->key &= ~FRAME_UNTRACED;
-    tracing_begin(thread, (tare_region_t)frame->key, frame->start);
-    tracing_put_caller(thread, thread->polls.caller);
+    tracing_begin(thread, thread->polls.name, frame->start);
 }
 
 static bool follows_poll(const struct thread *thread)
@@ -51,12 +51,11 @@ void tare_poll_begin(tare_region_t region, tare_region_t caller, uint64_t ticks)
         polls->count = 0;
     else if (ticks - polls->end <= GAP_MAX * polls->microsecond)
         ticks = polls->end;
-    polls->caller = caller;
+    polls->name = caller ? caller : region;
     general_begin_held(region, ticks);
 }
 
-static struct trace_run *run_for(struct thread *thread, tare_region_t region, uint64_t begin,
-                                 uint64_t end)
+static struct trace_run *run_for(struct thread *thread, uint64_t begin, uint64_t end)
 {
     struct polls *polls = &thread->polls;
 
@@ -65,7 +64,7 @@ static struct trace_run *run_for(struct thread *thread, tare_region_t region, ui
         end - polls->start > RUN_MAX * polls->microsecond)
         polls->count = 0;
     for (uint32_t i = 0; i < polls->count; i++)
-        if (polls->runs[i]->name == region && polls->runs[i]->caller == polls->caller)
+        if (polls->runs[i]->name == polls->name)
             return polls->runs[i];
     if (polls->count == COUNT_OF(polls->runs) || thread->stall ||
         !stream_has_room(&thread->recording.stream))
@@ -74,19 +73,18 @@ static struct trace_run *run_for(struct thread *thread, tare_region_t region, ui
         polls->start = begin;
         polls->between = 0;
     }
-    struct trace_run *run = tracing_start_run(thread, polls->start, region, polls->caller);
+    struct trace_run *run = tracing_start_run(thread, polls->start, polls->name);
     if (run)
         polls->runs[polls->count++] = run;
     return run;
 }
 
 /* False if the call needs a begin and an end of its own. */
-static bool add_to_run(struct thread *thread, tare_region_t region, uint64_t end)
+static bool add_to_run(struct thread *thread, uint64_t end)
 {
     uint64_t begin = thread->top->start;
-    struct trace_run *run = end - begin <= RUN_MAX * thread->polls.microsecond
-                                ? run_for(thread, region, begin, end)
-                                : NULL;
+    struct trace_run *run =
+        end - begin <= RUN_MAX * thread->polls.microsecond ? run_for(thread, begin, end) : NULL;
 
     if (!run)
         return false;
@@ -103,7 +101,7 @@ void tare_poll_end(tare_region_t region, uint64_t ticks)
     if (thread->lane != LANE_GENERAL || !polls->is_held)
         return tare_end_at(region, ticks);
     lane_occupy(thread);
-    if (thread->writes_events && !add_to_run(thread, region, ticks))
+    if (thread->writes_events && !add_to_run(thread, ticks))
         polls_release(thread);
     polls->is_held = false;
     general_close(thread, region, ticks);

@@ -7,8 +7,8 @@
 #include "format/format.h"
 
 struct polls {
-    bool is_held; /* the top frame's begin */
-    uint32_t caller;
+    bool is_held;  /* the top frame's begin */
+    uint32_t name; /* that it has in the trace */
 
     /* The runs that can still grow, which are the last records of the stream. */
     struct trace_run *runs[4];

@@ -268,7 +268,7 @@ void threads_restart(void)
     for (struct frame *frame = thread->top; frame > thread->bottom; frame--)
         frame->key |= FRAME_SILENT;
     thread->first_usage = NULL;
-    thread->inline_names = 0;
+    thread->inline_names = thread->defined_names = 0;
     thread->started = thread->traced = thread->writes_events = thread->keeps_tallies = false;
     thread->has_no_team_log = thread->has_no_room_for_tallies = false;
     thread->running = thread->peer_count = 0;

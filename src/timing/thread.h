@@ -68,7 +68,8 @@ struct thread {
     struct frame *top, *limit;
     struct usage **usages; /* by handle */
     uint32_t usage_count;
-    uint32_t inline_names; /* the handles up to this one are defined, and begin in one word */
+    uint32_t inline_names;  /* the handles up to this one are defined, and begin in one word */
+    uint32_t defined_names; /* as far as it knows */
     uint32_t *control;
     uint64_t covered; /* ticks inside regions that have ended, each tick counted once */
     uint64_t ends;

@@ -102,7 +102,8 @@ void tracing_define(struct thread *thread, tare_region_t handle)
         if (recorder_names() < handle)
             tare_stream_stop(&thread->recording.stream);
     }
-    thread->inline_names = MIN(recorder_names(), (1 << BEGIN_NAME_BITS) - 1);
+    thread->defined_names = recorder_names();
+    thread->inline_names = MIN(thread->defined_names, (1 << BEGIN_NAME_BITS) - 1);
 }
 
 void tracing_prepare(struct thread *thread, struct usage *usage)
@@ -215,20 +216,12 @@ void tracing_put_op(struct thread *thread, enum trace_op op, uint32_t value)
         stream_publish(stream, stream_op_word(op, value), 1);
 }
 
-void tracing_put_caller(struct thread *thread, tare_region_t caller)
+struct trace_run *tracing_start_run(struct thread *thread, uint64_t now, tare_region_t name)
 {
-    tracing_define(thread, caller);
-    if (caller)
-        tracing_put_op(thread, OP_CALLER, caller);
-}
-
-struct trace_run *tracing_start_run(struct thread *thread, uint64_t now, tare_region_t region,
-                                    tare_region_t caller)
-{
-    tracing_define(thread, caller);
+    tracing_define(thread, name);
     tracing_make_room(thread, 0);
     put_stall_before(thread, now);
-    struct trace_run *run = tare_stream_start_run(&thread->recording.stream, now, region, caller);
+    struct trace_run *run = tare_stream_start_run(&thread->recording.stream, now, name);
     after_event(thread);
     return run;
 }

@@ -20,13 +20,11 @@ uint64_t tracing_end(struct thread *thread, uint64_t now, unsigned flags);
 void tracing_put(struct thread *thread, uint64_t now, unsigned type, unsigned flags,
                  const void *payload, size_t size);
 
-/* These two have the time of the latest event. */
+/* It has the time of the latest event. */
 void tracing_put_op(struct thread *thread, enum trace_op op, uint32_t value);
-void tracing_put_caller(struct thread *thread, tare_region_t caller);
 
 /* As tare_stream_start_run. */
-struct trace_run *tracing_start_run(struct thread *thread, uint64_t now, tare_region_t region,
-                                    tare_region_t caller);
+struct trace_run *tracing_start_run(struct thread *thread, uint64_t now, tare_region_t name);
 
 /* Renews the file's anchor if that is due. */
 void tracing_keep_anchor(struct thread *thread, uint64_t now);

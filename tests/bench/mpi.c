@@ -2,7 +2,7 @@
 #include <dlfcn.h>
 #include <mpi.h>
 
-#include "support/bench.h"
+#include "bench/floor.h"
 
 enum {
     REPEATS = 10000
@@ -49,15 +49,24 @@ static double collective(void *library)
     return (bench_now() - start) / REPEATS;
 }
 
+static double clock_reads(void *unused)
+{
+    (void)unused;
+    return two_clock_reads(REPEATS);
+}
+
 static void compare(const char *title, double (*run)(void *), void *bare)
 {
     struct contender contenders[] = {
         {.name = "MPI alone (the floor)", .run = run, .argument = bare},
-        {.name = "traced", .run = run, .argument = RTLD_DEFAULT}};
+        {.name = "traced", .run = run, .argument = RTLD_DEFAULT},
+        {.name = "two clock reads", .run = clock_reads}};
 
-    bench_run(title, "ns a call", contenders, 2, 101);
-    bench_at_most("ns that wrapping adds",
-                  bench_median(&contenders[1]) - bench_median(&contenders[0]), 100);
+    bench_run(title, "ns a call", contenders, 3, 101);
+    bench_at_most("what wrapping adds / two clock reads",
+                  (bench_median(&contenders[1]) - bench_median(&contenders[0])) /
+                      bench_median(&contenders[2]),
+                  3);
 }
 
 int main(int argc, char **argv)

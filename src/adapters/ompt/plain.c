@@ -148,11 +148,11 @@ void plain_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
 {
     if (endpoint != ompt_scope_end) {
         if (self.left_out || (is_left_out() && !(flags & ompt_task_initial)))
-            count_left_out(1);
+            self.left_out++;
         else
             begin_task(parallel, size, index, flags);
     } else if (self.left_out) {
-        count_left_out(-1);
+        self.left_out--;
     } else if (LIKELY(plain.state == PLAIN_JOINED)) {
         plain.state = plain.index ? NOT_PLAIN : PLAIN_JOINED;
     } else {

@@ -17,13 +17,3 @@ void begin_barrier(const void *address);
 void end_barrier(bool is_join);
 
 #pragma GCC visibility pop
-
-/* The other adapter sees this thread's doacross waits. */
-HOT void count_left_out(int change)
-{
-    struct budget *budget = &tare_this_thread->budget;
-
-    self.left_out += change;
-    if (budget->is_on)
-        budget->is_left_out = self.left_out || !budget->weight;
-}

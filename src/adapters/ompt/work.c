@@ -63,8 +63,8 @@ void on_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, const ompt
 void on_lock_wanted(UNUSED ompt_mutex_t kind, UNUSED unsigned hint, UNUSED unsigned implementation,
                     UNUSED ompt_wait_id_t lock, const void *address)
 {
-    bool is_ignored =
-        tare_this_thread->budget.is_left_out || (address && address == self.ignored_lock);
+    bool is_ignored = self.left_out || tare_this_thread->budget.is_left_out ||
+                      (address && address == self.ignored_lock);
 
     self.lock_wanted = is_ignored ? 0 : inline_now();
 }

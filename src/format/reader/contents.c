@@ -1,4 +1,5 @@
 /* What is read of a file before its events: names, properties and the threads' ends. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -25,8 +26,26 @@ static const char *take_text(const struct record *record, size_t *offset)
     return text;
 }
 
+static bool is_caller(struct trace_name name)
+{
+    return name.kind == KIND_MPI && strchr(name.text, ' ');
+}
+
+static int add_callee(struct reader *reader, const char *caller)
+{
+    char text[TRACE_TEXT_MAX + 1];
+
+    snprintf(text, sizeof text, "%.*s", (int)strcspn(caller, " "), caller);
+    return reader_add_name(reader, (struct trace_name){.text = text, .unit = "", .kind = KIND_MPI});
+}
+
 int reader_add_name(struct reader *reader, struct trace_name name)
 {
+    int callee = is_caller(name) ? add_callee(reader, name.text) : 0;
+
+    if (callee < 0)
+        return callee;
+    name.callee = is_caller(name) ? (uint32_t)callee : TRACE_NO_NAME;
     int index = tare_names_add(&reader->names, name.text);
 
     if (index < 0)
@@ -72,7 +91,8 @@ static int define_name(struct scanner *scanner, const struct record *record)
         process->names.items[known++] = TRACE_NO_NAME;
 
     enum trace_kind kind = definition.kind < KIND_COUNT ? definition.kind : KIND_USER;
-    struct trace_name name = {text, unit, kind, definition.flags};
+    struct trace_name name = {text, unit, kind, definition.flags, TRACE_NO_NAME};
+    file->has_callers |= is_caller(name) && process->header.version > 1;
     if (name.flags & NAME_CODE)
         return keep_unnamed(file, definition.name, name);
     if (definition.name < file->unnamed.count)

@@ -38,6 +38,17 @@ static inline int find_name(struct thread_cursor *cursor, uint32_t id, struct tr
     return 1;
 }
 
+static void find_callee(struct thread_cursor *cursor, uint32_t id, struct trace_event *event)
+{
+    uint32_t callee = cursor->scanner.file->reader->trace.names.items[event->name].callee;
+
+    if (callee == TRACE_NO_NAME)
+        return;
+    event->name = callee;
+    cursor->caller = id;
+    cursor->is_busy = true;
+}
+
 static inline int begin_region(struct thread_cursor *cursor, uint32_t id, struct trace_event *event)
 {
     if (cursor->depth == cursor->stack.count) {
@@ -47,6 +58,8 @@ static inline int begin_region(struct thread_cursor *cursor, uint32_t id, struct
             return reader_out_of_memory(cursor->scanner.file->reader);
     }
     int result = find_name(cursor, id, event);
+    if (result > 0 && cursor->scanner.file->has_callers)
+        find_callee(cursor, id, event);
     cursor->stack.items[cursor->depth++] = (struct open_region){event->time, event->name};
     return result;
 }
@@ -102,10 +115,7 @@ static int give_queued(struct thread_cursor *cursor, struct trace_event *event)
     }
     if (queued->type == TRACE_BEGIN)
         return begin_region(cursor, queued->id, event);
-    if (queued->type == TRACE_END)
-        return end_region(cursor, event);
-    return queued->type == TRACE_CALLER ? find_name(cursor, payload_word(queued->payload, 0), event)
-                                        : 1;
+    return queued->type == TRACE_END ? end_region(cursor, event) : 1;
 }
 
 /* For the result of a function that queues. 0 if it has queued nothing. */
@@ -141,8 +151,10 @@ static int follow_repeats(struct thread_cursor *cursor, const struct record *rec
     if (record->type != TRACE_REPEAT) {
         uint32_t head = ((const uint32_t *)record->payload)[-2];
         size_t words = record->size / 4;
-        repeat_keep(&cursor->repeats[repeat_slot(head, record->payload, words)], head,
-                    record->payload, words);
+        unsigned slot = repeat_slot(head, record->payload, words);
+        if (process_of(cursor->scanner.file)->header.version > 1)
+            repeat_make_way(cursor->repeats, slot);
+        repeat_keep(&cursor->repeats[slot], head, record->payload, words);
         return 1;
     }
     const struct repeat *repeat = repeat_decode(cursor->repeats, record->id);
@@ -216,6 +228,17 @@ static int decode(struct thread_cursor *cursor, const struct record *record,
     }
 }
 
+static int give_caller(struct thread_cursor *cursor, struct trace_event *event)
+{
+    *event = event_at(cursor, cursor->stack.items[cursor->depth - 1].begin, TRACE_CALLER);
+    cursor->given_caller = cursor->caller;
+    cursor->caller = 0;
+    event->implied = true;
+    event->payload = &cursor->given_caller;
+    event->payload_size = sizeof cursor->given_caller;
+    return find_name(cursor, cursor->given_caller, event);
+}
+
 /* Gives what comes before the next record, or returns 0. */
 static int give_pending(struct thread_cursor *cursor, struct trace_event *event)
 {
@@ -230,6 +253,8 @@ static int give_pending(struct thread_cursor *cursor, struct trace_event *event)
         return 1;
     }
     cursor->restated = 0;
+    if (cursor->caller)
+        return give_caller(cursor, event);
     if (cursor->queued)
         return give_queued(cursor, event);
     if (cursor->closing)

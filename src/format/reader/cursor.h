@@ -33,6 +33,7 @@ struct thread_cursor {
     struct repeat *repeats; /* made when first needed */
     bool is_busy;           /* something comes before the next record */
     bool must_seek, done;
+    uint32_t caller;   /* the id of a TRACE_CALLER that comes next, or 0 */
     uint8_t closing;   /* the event that follows the ends of all open regions, or 0 */
     uint32_t restated; /* the depth up to which the stack's begins are still to be given */
 
@@ -50,7 +51,7 @@ struct thread_cursor {
 
     /* Payloads of queued events. */
     uint64_t number;
-    uint32_t caller;
+    uint32_t given_caller;
     struct trace_message post;
 };
 

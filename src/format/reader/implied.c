@@ -122,10 +122,6 @@ int queue_op(struct thread_cursor *cursor, uint32_t word)
         queue_record(cursor, OPENMP_ARRIVAL, &cursor->arrival, sizeof cursor->arrival)->implied =
             true;
         return 0;
-    case OP_CALLER:
-        cursor->caller = value;
-        queue_record(cursor, TRACE_CALLER, &cursor->caller, sizeof cursor->caller)->implied = true;
-        return 0;
     default:
         return 0;
     }
@@ -139,9 +135,6 @@ int queue_run(struct thread_cursor *cursor, const struct record *record)
     if (!run.calls)
         return 0;
     queue(cursor, TRACE_BEGIN)->id = run.name;
-    cursor->caller = run.caller;
-    if (run.caller)
-        queue_record(cursor, TRACE_CALLER, &cursor->caller, sizeof cursor->caller);
     cursor->time += (int64_t)MIN(run.ticks * cursor->scanner.file->ns_per_tick,
                                  (double)(cursor->end - cursor->time));
     cursor->number = run.calls;

@@ -72,7 +72,7 @@ struct trace_file {
     int fd;
     bool has_process;
     uint32_t process;
-    bool is_packed;
+    bool is_packed, has_callers;
     uint64_t stored_size, unpacked_size; /* of what `fd` reads */
     uint64_t size, scanned;              /* when its header was last read, and unpacked */
     uint64_t counted_size;               /* in the trace's `bytes` */

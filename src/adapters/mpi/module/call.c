@@ -3,6 +3,8 @@
 #include "adapters/mpi/module/requests.h"
 #include "timing/sites.h"
 
+#define ADDRESSES (UINT64_C(1) << 48)
+
 THREAD_LOCAL enum place place;
 _Atomic bool records_messages, threads_share_mpi;
 pthread_mutex_t tables_mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -13,10 +15,8 @@ void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*handle
                            void *argument);
 void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
 
-static void finish(void *context)
+HOT void finish(struct call *call)
 {
-    struct call *call = context;
-
     if (RARELY(call->left))
         return;
     call->left = true;
@@ -28,7 +28,7 @@ static void finish(void *context)
         release(call);
     if (RARELY(call->held))
         communicator_release(call->held);
-    if (call->polls)
+    if (RARELY(call->polls))
         tare_poll_end(call->region, call->end);
     else
         inline_end(call->region, call->end);
@@ -36,52 +36,76 @@ static void finish(void *context)
     *call->errno_address = call->saved_errno;
 }
 
-static struct site name_caller(uint64_t key, const void *unused)
+static void finish_on_jump(void *call)
 {
-    (void)unused;
-    return (struct site){.region = tare_code_name(TRACE_MPI_CALLER, KIND_MPI, site_address(key))};
+    finish(call);
 }
 
-/* 0 where no trace would hold it. */
-HOT tare_region_t caller_at(const void *address)
+static struct site name_caller(uint64_t key, const void *callee)
 {
-    if (!tare_this_thread->writes_events && (tare_this_thread->started || !tare_is_traced()))
-        return 0;
-    tare_region_t name =
-        site_find(site_key(SITE_MPI, (uintptr_t)address - 1), name_caller, NULL).region;
-    return name < REGION_REFUSED ? name : 0;
+    const struct callee *known = callee;
+
+    return (struct site){tare_code_name(known->name, KIND_MPI, site_address(key) % ADDRESSES),
+                         known->region};
 }
 
-HOT void begin_call(struct call *call, tare_region_t caller)
+/* Through a pointer, one place may call several functions. */
+static tare_region_t find_caller(const struct callee *callee, uintptr_t address)
 {
+    struct site site = site_find(site_key(SITE_MPI, address), name_caller, callee);
+
+    if (site.note != callee->region)
+        site = site_find(site_key(SITE_MPI, address + callee->region % 1024 * ADDRESSES),
+                         name_caller, callee);
+    return site.note == callee->region && site.region < REGION_REFUSED ? site.region : 0;
+}
+
+static __attribute__((noinline)) void begin_generally(struct call *call, struct callee *callee,
+                                                      uintptr_t address)
+{
+    const struct thread *thread = tare_this_thread->started ? tare_this_thread : tare_thread_self();
+
+    if (!call->region)
+        call->region = callee->region = tare_region_of_kind(callee->name, KIND_MPI);
+    tare_region_t caller = thread && thread->writes_events ? find_caller(callee, address) : 0;
     call->begin = inline_now();
     if (call->polls)
         return tare_poll_begin(call->region, caller, call->begin);
-    inline_begin(KIND_MPI, call->region, call->begin);
-    if (caller && (RARELY(caller > tare_this_thread->inline_names) ||
-                   !inline_is_innermost(call->region) || !inline_op(KIND_MPI, OP_CALLER, caller)))
-        tare_note_caller(call->region, caller);
+    if (caller && inline_begin_as(KIND_MPI, call->region, caller, call->begin))
+        return;
+    tare_begin_at(call->region, call->begin);
+    if (caller && inline_is_innermost(call->region))
+        tare_emit(KIND_MPI, 0, TRACE_CALLER, 0, &caller, sizeof caller);
 }
 
 void call_enter(struct call *call, const struct target *target, const void *caller,
-                const char *name, _Atomic tare_region_t *region, bool polls)
+                struct callee *callee)
 {
-    call->errno_address = &errno;
-    call->saved_errno = errno;
-    if (RARELY(!*region))
-        *region = tare_region_of_kind(name, KIND_MPI);
-    call->polls = polls;
-    call->region = *region;
-    call->outer = place_enter(target);
+    static THREAD_LOCAL int *errno_address; /* libc's function costs more */
+    uintptr_t address = (uintptr_t)caller - 1;
+    enum place outer = call->outer = place_enter(target);
+
+    if (RARELY(!errno_address))
+        errno_address = &errno;
+    call->errno_address = errno_address;
+    call->saved_errno = *errno_address;
     call->end = call->count = 0;
     call->recorded = records_messages;
     call->some_pending = call->left = false;
     call->status = NULL;
     call->held = NULL;
+    call->polls = callee->polls;
+    call->region = callee->region;
     /* Only the outermost, since calls of user-level threads need not end in order. */
-    if (call->outer == IN_PROGRAM)
-        _pthread_cleanup_push(&call->on_jump, finish, call);
-    begin_call(call, caller_at(caller));
+    if (!RARELY(outer != IN_PROGRAM))
+        _pthread_cleanup_push(&call->on_jump, finish_on_jump, call);
+
+    struct site site = site_at_home(site_key(SITE_MPI, address));
+    if (RARELY(
+            site.note != call->region || !site.note || call->polls ||
+            tare_this_thread->lane != LANE_TRACED ||
+            !inline_begin_as(KIND_MPI, call->region, site.region, call->begin = clock_counter())))
+        begin_generally(call, callee, address);
 }
 
 bool call_took_effect(struct call *call, int error, bool is_blocking_collective)

@@ -30,6 +30,13 @@ enum {
     FEW_REQUESTS = 8 /* more would take too much of the program's stack */
 };
 
+/* One of MPI's functions. */
+struct callee {
+    const char *name;
+    bool polls;
+    _Atomic tare_region_t region; /* from its first call */
+};
+
 struct call {
     struct _pthread_cleanup_buffer on_jump;
     tare_region_t region;
@@ -74,9 +81,8 @@ extern _Atomic bool records_messages;
 extern _Atomic bool threads_share_mpi;
 extern pthread_mutex_t tables_mutex;
 
-/* `region` caches that of `name`. */
 void call_enter(struct call *call, const struct target *target, const void *caller,
-                const char *name, _Atomic tare_region_t *region, bool polls);
+                struct callee *callee);
 
 /* Whether a call that returned this error has still moved its messages. */
 bool call_took_effect(struct call *call, int error, bool is_blocking_collective);

@@ -41,7 +41,7 @@ HOT void record_message(unsigned type, unsigned flags, struct trace_message mess
 
     if (counted && RARELY(any_skipped))
         account_for_skipped(type, message.envelope, false, ticks);
-    if (RARELY(!tare_emit(KIND_MPI, ticks, type, flags, &message, sizeof message)) && counted)
+    if (RARELY(!inline_emit(KIND_MPI, ticks, type, flags, &message, sizeof message)) && counted)
         account_for_skipped(type, message.envelope, true, ticks);
 }
 
@@ -60,7 +60,7 @@ HOT void record_start(struct operation *operation, uint64_t ticks)
 
 HOT void record_done(uint32_t request, unsigned flags, uint64_t ticks)
 {
-    tare_emit(KIND_MPI, ticks, TRACE_MPI_DONE, flags, &request, sizeof request);
+    inline_emit(KIND_MPI, ticks, TRACE_MPI_DONE, flags, &request, sizeof request);
 }
 
 HOT uint64_t bytes(MPI_Count count, MPI_Datatype type)

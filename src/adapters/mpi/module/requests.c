@@ -66,7 +66,7 @@ void start_both(struct call *call, struct operation send, struct operation recei
 HOT struct operation record_collective(const struct trace_collective *record, unsigned flags,
                                        uint64_t ticks)
 {
-    tare_emit(KIND_MPI, ticks, TRACE_MPI_COLLECTIVE, flags, record, sizeof *record);
+    inline_emit(KIND_MPI, ticks, TRACE_MPI_COLLECTIVE, flags, record, sizeof *record);
     return (struct operation){.type = TRACE_MPI_COLLECTIVE,
                               .flags = flags | REQUEST_COLLECTIVE,
                               .message.request = collective_request(*record)};

@@ -8,6 +8,29 @@
 /* Handles recur, so their entries stay. */
 static struct tare_map requests;
 
+/* The entries of the handles that were looked up last, since the map's hash costs more. */
+static struct recent {
+    uint64_t handle;
+    enum handle_kind kind;
+    struct request *request;
+} recents[64];
+
+HOT struct recent *recent_of(uint64_t handle)
+{
+    return &recents[handle * 0x9e3779b97f4a7c15 >> 58];
+}
+
+HOT struct request *entry_of(enum handle_kind kind, uint64_t handle)
+{
+    struct recent *recent = recent_of(handle);
+
+    if (RARELY(recent->handle != handle || recent->kind != kind || !recent->request)) {
+        const uint64_t *slot = tare_map_find(&requests, handle, kind);
+        *recent = (struct recent){handle, kind, slot ? (struct request *)*slot : NULL};
+    }
+    return recent->request;
+}
+
 static void log_shortage(void)
 {
     static _Atomic bool logged;
@@ -34,21 +57,26 @@ static void abandon(struct request *request, uint64_t ticks)
     request->persistent = false;
 }
 
-struct request *request_add(enum handle_kind kind, uint64_t handle, uint64_t ticks)
+/* In place of one that a call has claimed, if there is one. */
+static struct request *new_entry(enum handle_kind kind, uint64_t handle, struct request *claimed)
 {
     uint64_t *slot = tare_map_add(&requests, handle, kind);
-    struct request *request = slot ? (struct request *)*slot : NULL;
 
-    if (RARELY(request && request->claimed)) {
-        request->replaced = true;
-        request = NULL;
-    }
-    if (RARELY(slot && !request))
-        *slot = (uintptr_t)(request = calloc(1, sizeof *request));
-    if (RARELY(!request)) {
-        log_shortage();
+    if (claimed)
+        claimed->replaced = true;
+    recent_of(handle)->request = NULL;
+    if (slot && (*slot = (uintptr_t)calloc(1, sizeof *claimed)))
+        return (struct request *)*slot;
+    log_shortage();
+    return NULL;
+}
+
+struct request *request_add(enum handle_kind kind, uint64_t handle, uint64_t ticks)
+{
+    struct request *request = entry_of(kind, handle);
+
+    if (RARELY(!request || request->claimed) && !(request = new_entry(kind, handle, request)))
         return NULL;
-    }
     /* Operations that were complete at once may all have one handle. */
     if (request->active)
         request_finish(request, NULL,
@@ -61,8 +89,7 @@ struct request *request_add(enum handle_kind kind, uint64_t handle, uint64_t tic
 
 struct request *request_find(enum handle_kind kind, uint64_t handle)
 {
-    const uint64_t *slot = tare_map_find(&requests, handle, kind);
-    struct request *request = slot ? (struct request *)*slot : NULL;
+    struct request *request = entry_of(kind, handle);
 
     return request && (request->active || request->persistent) ? request : NULL;
 }

@@ -64,7 +64,7 @@ HOT bool is_programs_call(const struct target *target, MPI_Comm used)
              is_collective, polls)                                                                 \
     static int wrap_##name(const struct target *target, const void *caller REST parameters)        \
     {                                                                                              \
-        static _Atomic tare_region_t region;                                                       \
+        static struct callee callee = {"MPI_" #name, polls, 0};                                    \
         __attribute__((unused)) const bool persistent = is_persistent;                             \
         int(*next) parameters = target->next;                                                      \
         if (!is_programs_call(target, comm)) {                                                     \
@@ -72,7 +72,7 @@ HOT bool is_programs_call(const struct target *target, MPI_Comm used)
             return next arguments;                                                                 \
         }                                                                                          \
         __attribute__((cleanup(call_leave))) struct call call;                                     \
-        call_enter(&call, target, caller, "MPI_" #name, &region, polls);                           \
+        call_enter(&call, target, caller, &callee);                                                \
         if (RARELY(threads_share_mpi) && call.recorded && comm && !request &&                      \
             (call.held = communicator_hold(comm)))                                                 \
             sizes;                                                                                 \
