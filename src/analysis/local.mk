@@ -18,7 +18,7 @@ libtest_la_SOURCES += tests/support/traces.c
 check_PROGRAMS += tests/unit/reader/run
 tests_unit_reader_run_SOURCES = tests/unit/reader/cursor.c tests/unit/reader/damage.c \
 	tests/unit/reader/describe.c tests/unit/reader/live.c tests/unit/reader/steps.c \
-	tests/unit/reader/timeline.c \
+	tests/unit/reader/implied.c tests/unit/reader/packed.c tests/unit/reader/timeline.c \
 	tests/unit/writer/file.c tests/unit/writer/round_trip.c
 tests_unit_reader_run_LDADD = libtest.la libanalysis.la libcore.la
 
@@ -29,5 +29,6 @@ tests_unit_analysis_run_SOURCES = tests/unit/analysis/compensate.c tests/unit/an
 tests_unit_analysis_run_LDADD = libtest.la libanalysis.la libcore.la
 
 INSTALLED_TESTS += tests/traces/control.sh tests/traces/exports.sh tests/traces/html.sh \
-	tests/traces/record.sh tests/traces/released.sh tests/compensate/cases.sh tests/fuzz/run.sh
+	tests/traces/record.sh tests/traces/released.sh tests/compensate/cases.sh tests/fuzz/run.sh \
+	tests/traces/packed.sh tests/traces/summary.sh
 BENCHMARKS += tests/bench/traces.sh tests/bench/compensation.sh

@@ -16,10 +16,12 @@
 /* Their payload starts with a name. */
 #define NAMED_TYPES (SPAN_TYPES | POINT_TYPES | TRACE_TYPE(TRACE_CALLER))
 
-/* What the program did, and not tare's notes about that. */
-#define PROGRAM_TYPES                                                                              \
-    (REGION_TYPES | SPAN_TYPES | POINT_TYPES | MESSAGE_TYPES | TEAM_TYPES |                        \
-     TRACE_TYPE(OPENMP_CREATION) | TRACE_TYPE(TRACE_RUN))
+/* tare's notes about the recording. All else is what the program did. */
+#define NOTE_TYPES                                                                                 \
+    (TRACE_TYPE(TRACE_STALL) | TRACE_TYPE(TRACE_COST) | TRACE_TYPE(TRACE_PAUSED) |                 \
+     TRACE_TYPE(TRACE_THREAD) | TRACE_TYPE(TRACE_THREAD_END) | TRACE_TYPE(TRACE_CALLS) |           \
+     TRACE_TYPE(TRACE_CALLER) | TRACE_TYPE(OPENMP_WEIGHT) | TRACE_TYPE(TRACE_GAP))
+#define PROGRAM_TYPES (~NOTE_TYPES)
 
 static inline bool is_type(unsigned type, uint64_t types)
 {

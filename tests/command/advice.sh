@@ -82,8 +82,8 @@ tare record -fo trace "${words[@]}" ./names
 expect 'calls that are left' 2 "$(column '.*' calls trace)"
 [ ! -e ran ] || fail 'the shell has run a name'
 
-# Of a trace with no functions, no more is read however many events it has.
+# Of a trace with no functions, no more is read until it is packed, however long it is.
 build gcc workload "$SOURCE/tests/traces/workload.c"
-strace -y -o calls -e trace=pread64 tare record -fo trace ./workload pairs 4000000
-bytes=$(awk '/\.tare>/ { sum += $NF } END { print sum + 0 }' calls)
+strace -y -o calls -e trace=pread64,openat tare record -fo trace ./workload pairs 4000000
+bytes=$(awk '/\.packing/ { exit } /^pread64.*\.tare>/ { sum += $NF } END { print sum + 0 }' calls)
 [ "$bytes" -lt 2000000 ] || fail "$bytes bytes of the trace were read"

@@ -58,5 +58,5 @@ for compiler in gcc clang; do
 done
 
 tare record -fo trace --kinds omp-parallel -- ./gcc nested
-expect 'a region whose waits are not recorded' ',,,,,' \
+expect 'a region whose waits are not recorded' ',,,,,,0' \
     "$(tare report --openmp --csv trace | sed -n 2p | cut -d, -f5-)"

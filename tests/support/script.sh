@@ -40,6 +40,7 @@ need_built() {
         components) [ -e "$PREFIX/lib/libpapi.so" ] ;;
         json) tare list --json >/dev/null ;;
         otf2) grep -q OTF2_Archive_Open "$PREFIX/bin/tare" ;;
+        zstd) grep -q ZSTD_compress2 "$PREFIX/bin/tare" ;;
         *) [ -e "$PREFIX/lib/libtare-$part.so" ] ;;
         esac || skip "tare was built without $part"
     done

@@ -130,7 +130,7 @@ TEST(each_kind_of_damage_is_named)
         {HEADER(byte_order), 0x04030201, -ENOTSUP, "other byte order"},
         {HEADER(byte_order), 5, -EBADMSG, "no byte order"},
         {HEADER(version), TRACE_VERSION + 1, -ENOTSUP, "needs a newer tare"},
-        {HEADER(features), 2, -ENOTSUP, "needs a newer tare"},
+        {HEADER(features), 4, -ENOTSUP, "needs a newer tare"},
         {HEADER(header_size), 8, -EBADMSG, "header's size"},
         {HEADER(latest_index), 2, -EBADMSG, "clock readings"},
         {HEADER(first), 1000, -EBADMSG, "clock readings"},
@@ -241,10 +241,10 @@ TEST(records_and_fields_of_later_releases_are_passed_over)
     struct test_process *process = open_process();
     uint32_t longer_mark[] = {test_name(process, "a"), 1, 2, 3};
 
-    tare_stream_put(test_stream(process, 0), 1, 40, 0, longer_mark, sizeof longer_mark);
+    tare_stream_put(test_stream(process, 0), 1, 39, 0, longer_mark, sizeof longer_mark);
     tare_stream_put(test_stream(process, 0), 2, TRACE_MARK, 0, longer_mark, sizeof longer_mark);
-    tare_stream_put(&test_file(process)->definitions, 0, 41, 0, "x", 2);
+    tare_stream_put(&test_file(process)->definitions, 0, 39, 0, "x", 2);
     test_events(process, 0, "3 mark b");
     test_process_close(process, 9);
-    ck_assert_str_eq(describe_trace(), "1 type40; 2 mark a; 3 mark b");
+    ck_assert_str_eq(describe_trace(), "1 type39; 2 mark a; 3 mark b");
 }

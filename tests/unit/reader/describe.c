@@ -13,23 +13,18 @@ struct trace *open_trace(void)
 
 static void describe_event(FILE *out, const struct trace *trace, const struct trace_event *event)
 {
-    static const char *const verbs[TRACE_GAP + 1] = {[TRACE_BEGIN] = "begin",
-                                                     [TRACE_END] = "end",
-                                                     [TRACE_SPAN_BEGIN] = "span-begin",
-                                                     [TRACE_SPAN_END] = "span-end",
-                                                     [TRACE_MARK] = "mark",
-                                                     [TRACE_VALUE] = "value",
-                                                     [TRACE_SAMPLE] = "sample",
-                                                     [TRACE_STALL] = "stall",
-                                                     [TRACE_THREAD_END] = "exit",
-                                                     [TRACE_GAP] = "gap"};
+    static const char *const verbs[TRACE_GAP + 1] = {
+        [TRACE_BEGIN] = "begin",       [TRACE_END] = "end",     [TRACE_SPAN_BEGIN] = "span-begin",
+        [TRACE_SPAN_END] = "span-end", [TRACE_MARK] = "mark",   [TRACE_VALUE] = "value",
+        [TRACE_SAMPLE] = "sample",     [TRACE_STALL] = "stall", [TRACE_THREAD_END] = "exit",
+        [TRACE_CALLER] = "caller",     [TRACE_GAP] = "gap"};
     unsigned type = event->type;
 
     if (verbs[type])
         fprintf(out, "%" PRId64 " %s", event->time, verbs[type]);
     else
         fprintf(out, "%" PRId64 " type%u", event->time, type);
-    if (type <= TRACE_SAMPLE)
+    if (is_type(type, REGION_TYPES | NAMED_TYPES))
         fprintf(out, " %s", trace->names.items[event->name].text);
     if (type == TRACE_VALUE)
         fprintf(out, " %g", event->value);

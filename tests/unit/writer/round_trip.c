@@ -12,7 +12,7 @@ enum {
     THREADS = 3,
     EVENTS = 20000, /* of each thread */
     NAMES = 5000,   /* more than a one-word begin can hold */
-    OPAQUE = 40,    /* a type that the reader hands over as it is */
+    OPAQUE = 39,    /* a type that the reader hands over as it is */
     PAYLOAD_WORDS = 3000,
 };
 
