@@ -161,6 +161,9 @@ void profile_print(void)
     struct arena memory = {0};
     int error = path[0] ? print(&memory) : 0;
 
+    if (path[0] && settings.budget > 0)
+        tare_log("under a budget, this profile lacks the detail that was left out; `tare report` "
+                 "estimates it");
     if (error)
         tare_log("cannot write the profile to %s: %s", to_stderr ? "stderr" : path,
                  tare_error_text(error));

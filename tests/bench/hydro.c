@@ -7,15 +7,32 @@
 
 static double pressure[1 << 20], energy[1 << 20];
 
+static inline double ratio(double a, double b)
+{
+    return a / b;
+}
+
+/* The thread that has the first cell takes longer. */
+static inline __attribute__((no_instrument_function)) void plant_imbalance(long cell)
+{
+#ifdef PLANTED_NS
+    for (double end = cell ? 0 : bench_now() + PLANTED_NS; end && bench_now() < end;)
+        continue;
+#endif
+    (void)cell;
+}
+
 static void step(long cells)
 {
     for (int loop = 0; loop < 250; loop++) {
 #pragma omp parallel for
-        for (long i = 0; i < cells; i++)
-            pressure[i] = (energy[i] + 1) / (pressure[i] + 2);
+        for (long i = 0; i < cells; i++) {
+            plant_imbalance(i);
+            pressure[i] = ratio(energy[i] + 1, pressure[i] + 2);
+        }
 #pragma omp parallel for
         for (long i = 0; i < cells; i++)
-            energy[i] = (pressure[i] + 3) / (energy[i] + 4);
+            energy[i] = ratio(pressure[i] + 3, energy[i] + 4);
     }
 }
 

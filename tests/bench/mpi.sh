@@ -4,4 +4,11 @@
 need mpicc mpirun
 
 build mpicc wrapping "$SOURCE"/tests/{bench/mpi,support/bench}.c -lm
-mpi 1 tare record -o trace -- ./wrapping
+missed=0
+mpi 1 tare record -o trace -- ./wrapping || missed=1
+
+build mpicc polls "$SOURCE/tests/mpi/polls.c"
+polls=$(mpi 2 env TARE_TRACE=polled LD_PRELOAD="$PREFIX/lib/libtare-mpi.so.1" ./polls test 2s)
+bytes=$(cat polled/*.tare | wc -c)
+echo "2 s of polling: $polls calls of MPI_Test in $bytes bytes, before packing; at most 1000000"
+[ "$bytes" -le 1000000 ] && [ "$missed" = 0 ]

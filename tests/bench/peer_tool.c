@@ -1,11 +1,17 @@
 /* An OMPT tool with the callbacks that tare's has on this kernel. They are empty, or LTTng-UST
- * tracepoints. */
+ * tracepoints. With FORKS_ONLY it only reads the clock at each fork and join, which is the least
+ * that exact totals of parallel regions need. */
 #include <omp-tools.h>
 
 #ifdef LTTNG
 #include "bench/lttng.h"
 #define BEGIN(name) lttng_ust_tracepoint(peer, begin, name)
 #define END() lttng_ust_tracepoint(peer, end)
+#elif defined FORKS_ONLY
+#include "../../src/base/clock.h"
+static _Thread_local __attribute__((tls_model("initial-exec"))) volatile uint64_t stamp;
+#define BEGIN(name) ((void)(name), stamp = clock_counter())
+#define END() (stamp = clock_counter())
 #else
 #define BEGIN(name) (void)(name)
 #define END() (void)0
@@ -44,6 +50,9 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
     (void)device, (void)data;
     set(ompt_callback_parallel_begin, on_begin);
     set(ompt_callback_parallel_end, on_end);
+#ifdef FORKS_ONLY
+    return 1;
+#endif
     set(ompt_callback_implicit_task, (ompt_callback_t)on_scope);
     set(ompt_callback_work, (ompt_callback_t)on_scope_of_kind);
     set(ompt_callback_sync_region_wait, (ompt_callback_t)on_scope_of_kind);

@@ -43,7 +43,7 @@ int main(void)
 
     bench_run("One traced pair, of ten million to disk", "ns", writers, COUNT, 9);
     double cost = bench_median(&writers[TARE]);
-    bench_at_most("tare / floor", cost / bench_median(&writers[FLOOR]), 1.7);
+    bench_at_most("tare / floor", cost / bench_median(&writers[FLOOR]), 1.4);
     bench_at_least("uftrace / tare", bench_median(&writers[UFTRACE]) / cost, 3);
     bench_at_least("LTTng-UST / tare", bench_median(&writers[LTTNG]) / cost, 5);
     bench_at_most("bytes an event", bench_printed("cat trace/*.tare | wc -c") / 2e7, 4.5);

@@ -1,4 +1,4 @@
-/* polls CASE: rank 0 polls for a message that rank 1 sends late, and prints how often. */
+/* polls CASE [2s]: rank 0 polls for a message that rank 1 sends late, and prints how often. */
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>

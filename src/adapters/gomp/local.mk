@@ -11,5 +11,5 @@ libtare_gomp_la_LDFLAGS = -version-info 1:0:0 $(link_injected) \
 	-Wl,--version-script=$(srcdir)/src/adapters/gomp/gomp.map
 
 INSTALLED_TESTS += tests/openmp/steps.sh tests/openmp/unmodified.sh
-BENCHMARKS += tests/bench/lulesh.sh
+BENCHMARKS += tests/bench/programs.sh
 EXTRA_libtare_gomp_la_DEPENDENCIES = src/adapters/gomp/gomp.map

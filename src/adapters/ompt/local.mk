@@ -10,5 +10,5 @@ libtare_ompt_la_LDFLAGS = $(link_adapter)
 
 INSTALLED_TESTS += tests/openmp/cases.sh tests/openmp/constructs.sh tests/openmp/runtimes.sh \
 	tests/openmp/suite.sh tests/openmp/budget.sh
-BENCHMARKS += tests/bench/openmp.sh
+BENCHMARKS += tests/bench/budget.sh tests/bench/openmp.sh
 endif
