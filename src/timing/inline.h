@@ -2,6 +2,7 @@
  * none and make no call, and the trace is the same. */
 #pragma once
 
+#include "base/array.h"
 #include "base/clock.h"
 #include "format/steps.h"
 #include "format/stream.h"
@@ -159,7 +160,7 @@ HOT bool may_step(const struct thread *thread, const struct step *step)
     if (step->kind == STEP_START && (member.size != latest.size || member.index != latest.index))
         return false;
     /* The bottom frame matches no region. */
-    for (unsigned i = 0; i < step_ends(step->kind, latest); i++)
+    for (unsigned i = 0; i < COUNT_OF(step->ending) && i < step_ends(step->kind, latest); i++)
         if (((thread->top - i)->key & ~FRAME_NO_TOTALS) != step->ending[i])
             return false;
     return true;

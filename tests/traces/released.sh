@@ -3,7 +3,7 @@
 # shellcheck source=tests/support/script.sh
 . "${SOURCE:?run this through make}/tests/support/script.sh"
 need jq python3
-need_built json
+need_built json zstd
 
 for version in "$SOURCE"/tests/fixtures/traces/*/; do
     tare export --verbose "$version" 2>err | jq -c '.traceEvents[] | select(.name != "version")' >events
@@ -11,9 +11,9 @@ for version in "$SOURCE"/tests/fixtures/traces/*/; do
     expect notices '' "$(grep -v 'tracing was thinned' err)"
     views=(--flat --tree --threads --openmp --ranks --traffic)
     [ "$(basename "$version")" != 1 ] || views=(--openmp --ranks)
-    tare report "${views[@]}" --csv "$version" >report
+    tare report "${views[@]}" --csv "$version" >tables
     # A table may have gained columns at its end.
-    python3 - "$version/report.csv" report <<'END'
+    python3 - "$version/report.csv" tables <<'END'
 import csv, sys
 stored, now = (list(csv.reader(open(path))) for path in sys.argv[1:])
 assert len(stored) == len(now), (stored, now)

@@ -55,7 +55,7 @@ int seek_window(struct thread_cursor *cursor)
     const struct reader *reader = scanner->file->reader;
     ssize_t first = stream_chunks_until(scanner->stream, ticks_at(scanner->file, reader->from)),
             last = stream_chunks_until(scanner->stream, ticks_at(scanner->file, reader->to));
-    struct record record;
+    struct record record = {0};
 
     if (first < 0 || last < 0)
         return (int)MIN(first, last);

@@ -66,7 +66,7 @@ static __attribute__((noinline)) void begin_generally(struct call *call, struct 
     const struct thread *thread = tare_this_thread->started ? tare_this_thread : tare_thread_self();
 
     if (!call->region)
-        call->region = callee->region = tare_region_of_kind(callee->name, KIND_MPI);
+        callee->region = call->region = tare_region_of_kind(callee->name, KIND_MPI);
     tare_region_t caller = thread && thread->writes_events ? find_caller(callee, address) : 0;
     call->begin = inline_now();
     if (call->polls)
