@@ -13,7 +13,7 @@ feature_packages=(libmnl-dev libyajl-dev libdw-dev libomp-dev libopen-trace-form
     libopenmpi-dev openmpi-bin libzstd-dev)
 test_packages=(gfortran clang libclang-rt-dev mpich libmpich-dev python3-mpi4py gcc-12-source
     libpapi-dev papi-tools strace iproute2 util-linux procps git python3 jq mandoc tmux
-    bash-completion qemu-system-x86 busybox-static cpio kmod xz-utils ibverbs-utils
+    bash-completion qemu-system-x86 busybox-static cpio kmod xz-utils zstd ibverbs-utils
     ibverbs-providers hwloc-nox pajeng otf2-tools babeltrace2 chromium graphicsmagick
     hpcc cmake environment-modules qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
     uftrace liblttng-ust-dev lttng-tools slurmctld slurmd slurm-client)

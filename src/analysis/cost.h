@@ -10,7 +10,17 @@ struct ledger {
     int64_t clock_read;           /* the time of the latest */
 };
 
-/* The ns that recording this event added after its time. A stall's duration lies before it. */
+/* The ns that tare used just before this event: in a stall, or for the calls of a run. */
+static inline double ledger_spent(const struct ledger *ledger, const struct trace_event *event)
+{
+    uint64_t calls;
+
+    if (event->type == TRACE_CALLS && PAYLOAD(event, &calls))
+        return 2 * ledger->region * ((double)calls - 1);
+    return event->type == TRACE_STALL ? (double)event->duration : 0;
+}
+
+/* The ns that recording this event added after its time. */
 static inline double ledger_charge(struct ledger *ledger, const struct trace_event *event)
 {
     struct trace_cost cost;

@@ -39,7 +39,7 @@ struct live_thread {
 struct live_name {
     uint32_t name;
     double calls, recent_calls, recent_self;
-    bool is_estimate;
+    bool is_estimate, around_samples;
     bool sampled;
     double level; /* a counter's rate, or a gauge's value */
 };
@@ -73,7 +73,11 @@ static void add_calls(struct live *live, uint32_t name, double calls)
 static void begin(struct live *live, struct live_thread *thread, uint32_t name)
 {
     struct weight weight = weight_of(&thread->weighing, &live->trace->names.items[name]);
+    const struct live_region *outer =
+        thread->stack.count ? &thread->stack.items[thread->stack.count - 1] : NULL;
 
+    if (outer && weight.is_estimate && weight.time != outer->weight)
+        live->names.items[outer->name].around_samples = true;
     *PUSH(&thread->stack) = (struct live_region){name, weight.time};
     add_calls(live, name, weight.calls);
     live->names.items[name].is_estimate |= weight.is_estimate;
@@ -89,8 +93,8 @@ static void read_tallies(struct live *live, struct live_thread *thread,
             tally->calls, (int64_t)tally->self_ns +
                               (tally->running_since ? MAX(now - tally->running_since, 0) : 0)};
         add_calls(live, tally->name, (double)after.calls - (double)before->calls);
-        if (!tally->around_samples)
-            live->names.items[tally->name].recent_self += (double)MAX(after.self - before->self, 0);
+        live->names.items[tally->name].recent_self += (double)MAX(after.self - before->self, 0);
+        live->names.items[tally->name].around_samples |= tally->around_samples;
         live->names.items[tally->name].is_estimate |= tally->is_estimate;
         *before = after;
     }
@@ -157,8 +161,10 @@ int live_update(struct live *live)
     live->until = live->running || !trace->processes.count ? now : MAX(trace->end, live->since + 1);
     for (uint32_t i = 0; i < trace->names.count; i++) {
         struct live_name *name = AT(&live->names, i);
-        *name =
-            (struct live_name){.name = i, .calls = name->calls, .is_estimate = name->is_estimate};
+        *name = (struct live_name){.name = i,
+                                   .calls = name->calls,
+                                   .is_estimate = name->is_estimate,
+                                   .around_samples = name->around_samples};
     }
     for (uint32_t i = 0; !error && i < trace->threads.count; i++) {
         struct live_thread *thread = AT(&live->threads, i);
@@ -222,10 +228,13 @@ void live_print(const struct live *live, struct page *page, size_t rows)
     EACH (name, &live->names)
         if (name->calls > 0 && !partial[name->name])
             *PUSH(&hot) = *name;
+    EACH (name, &hot)
+        name->recent_self = name->around_samples ? 0 : name->recent_self;
     SORT(&hot, by_heat);
     table_begin(page, NULL, "Regions (100% is one thread)", columns);
     for (size_t i = 0; i < MIN(rows, hot.count); i++)
-        ROW(page, FIGURE(100.0L * hot.items[i].recent_self / window),
+        ROW(page,
+            FIGURE(hot.items[i].around_samples ? NAN : 100.0L * hot.items[i].recent_self / window),
             FIGURE(1e9L * hot.items[i].recent_calls / window), FIGURE(rint(hot.items[i].calls)),
             WORDS(hot.items[i].is_estimate ? "estimate" : NULL),
             WORDS(live->trace->names.items[hot.items[i].name].text));

@@ -10,7 +10,8 @@ libanalysis_la_SOURCES += src/analysis/counters.c src/analysis/histogram.c src/a
 	src/analysis/memory.c src/analysis/messages.c src/analysis/openmp.c src/analysis/profile.c \
 	src/analysis/spans.c src/analysis/waits.c src/analysis/output/destination.c \
 	src/analysis/output/table.c src/analysis/output/text.c
-libanalysis_la_SOURCES += src/analysis/clock_fit.c src/analysis/clocks.c src/analysis/pairing.c
+libanalysis_la_SOURCES += src/analysis/clock_fit.c src/analysis/clocks.c src/analysis/pairing.c \
+	src/analysis/polls.c
 libanalysis_la_LIBADD += $(YAJL_LIBS) $(ZSTD_LIBS) -lm
 
 libtest_la_SOURCES += tests/support/traces.c

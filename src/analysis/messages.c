@@ -11,17 +11,15 @@
 #define COLLECTIVES (UINT64_C(1) << 32) /* keeps their requests apart from those of messages */
 
 struct caller {
-    int64_t call;     /* when its latest MPI call began */
-    bool has_records; /* that call has */
-    bool has_waited;  /* that call has ended a wait, for which the polls before it count */
-    int64_t polled;
+    int64_t call;        /* when its latest MPI call began */
+    int64_t polls_since; /* the end of the last one in which something arrived */
+    bool has_completed;  /* in the latest */
 };
 
 struct matching {
     struct exchange *exchange;
     const struct trace *trace;
     struct caller *callers; /* by thread */
-    bool *polls;            /* by name */
     struct pairing pairing;
     struct tare_map collectives;
 
@@ -183,12 +181,18 @@ static void add_skipped(struct matching *matching, struct trace_skipped skipped,
     *(receives ? &channel->skipped_receives : &channel->skipped_sends) += skipped.count;
 }
 
+static bool is_blocking_send(const struct trace_event *done)
+{
+    return done->type == TRACE_MPI_DONE &&
+           (done->flags & (REQUEST_BLOCKING | REQUEST_COLLECTIVE)) == REQUEST_BLOCKING;
+}
+
 static struct record_role add_record(struct matching *matching, const struct trace_event *event)
 {
     struct caller *caller = &matching->callers[event->thread];
-    bool ends_wait = is_type(event->type, COMPLETION_TYPES) && !(event->flags & REQUEST_BLOCKING);
     struct message_point point = {event->time, caller->call, event->thread, true,
-                                  ends_wait ? caller->polled : 0};
+                                  event->flags & REQUEST_BLOCKING ? event->time
+                                                                  : caller->polls_since};
     struct trace_message message;
     struct trace_collective collective;
     struct trace_skipped skipped;
@@ -196,8 +200,7 @@ static struct record_role add_record(struct matching *matching, const struct tra
     struct trace_envelope envelope;
     uint32_t request;
 
-    caller->has_records = true;
-    caller->has_waited |= ends_wait;
+    caller->has_completed |= is_type(event->type, COMPLETION_TYPES) && !is_blocking_send(event);
     point.call = event->depth && point.call ? point.call : event->time;
     if (event->type == TRACE_MPI_SEND && PAYLOAD(event, &message))
         return add_send(matching, message, event->flags, point);
@@ -218,28 +221,21 @@ static struct record_role add_record(struct matching *matching, const struct tra
     return (struct record_role){0};
 }
 
-static void end_call(struct caller *caller, const struct trace_event *event, bool polls)
-{
-    int64_t polled = polls && !caller->has_records ? event->time - event->begin : 0;
-
-    *caller = (struct caller){.polled = caller->has_waited ? 0 : caller->polled + polled};
-}
-
 static void visit(void *context, const struct trace_event *event)
 {
     struct matching *matching = context;
+    struct caller *caller = &matching->callers[event->thread];
 
     if (is_type(event->type, MESSAGE_TYPES)) {
         struct record_role role = add_record(matching, event);
         *PUSH(&AT(&matching->exchange->threads, event->thread)->roles) = role;
+    } else if (event->type == TRACE_CALLS) {
+        polls_add(&AT(&matching->exchange->threads, event->thread)->polls,
+                  caller->call ? caller->call : event->time, event->time);
     } else if (matching->trace->names.items[event->name].kind == KIND_MPI) {
-        struct caller *caller = &matching->callers[event->thread];
-        if (event->type == TRACE_BEGIN)
-            *caller = (struct caller){.call = event->time, .polled = caller->polled};
-        else /* reports of version 1 stay as they were */
-            end_call(caller, event,
-                     matching->polls[event->name] &&
-                         matching->trace->processes.items[matching->process].header.version > 1);
+        *caller = (struct caller){.call = event->type == TRACE_BEGIN ? event->time : 0,
+                                  .polls_since =
+                                      caller->has_completed ? event->time : caller->polls_since};
     }
 }
 
@@ -251,9 +247,10 @@ static int read_process(struct matching *matching, struct trace *trace, uint32_t
     matching->rank = process->header.rank;
     matching->job =
         trace_property(process, TRACE_MPI_JOB) ? process->job * UINT64_C(0xd6e8feb86659fd93) : 0;
-    int error = trace_pass(trace_read_selected(trace, process->first_thread, process->thread_count,
-                                               MESSAGE_TYPES | REGION_TYPES),
-                           visit, matching);
+    int error =
+        trace_pass(trace_read_selected(trace, process->first_thread, process->thread_count,
+                                       MESSAGE_TYPES | REGION_TYPES | TRACE_TYPE(TRACE_CALLS)),
+                   visit, matching);
     tare_map_free(&matching->requests);
     return error;
 }
@@ -271,29 +268,13 @@ static void point_to_messages(struct exchange *exchange, struct pairing *pairing
     }
 }
 
-static bool is_poll(const char *name)
-{
-    static const char *const polls[] = {
-        "MPI_Test",   "MPI_Testany", "MPI_Testall",  "MPI_Testsome",
-        "MPI_Iprobe", "MPI_Improbe", "MPI_Parrived", "MPI_Request_get_status"};
-
-    for (size_t i = 0; i < COUNT_OF(polls); i++)
-        if (strcmp(name, polls[i]) == 0)
-            return true;
-    return false;
-}
-
 static int match(struct exchange *exchange, struct trace *trace)
 {
-    struct matching matching = {.exchange = exchange,
-                                .trace = trace,
-                                .callers = NEW(struct caller, trace->threads.count),
-                                .polls = NEW(bool, trace->names.count)};
+    struct matching matching = {
+        .exchange = exchange, .trace = trace, .callers = NEW(struct caller, trace->threads.count)};
     int error = 0;
 
     exchange_free(exchange);
-    for (size_t i = 0; i < trace->names.count; i++)
-        matching.polls[i] = is_poll(trace->names.items[i].text);
     for (size_t i = 0; !error && i < trace->processes.count; i++)
         if (trace->processes.items[i].header.rank >= 0)
             error = read_process(&matching, trace, i);
@@ -304,7 +285,6 @@ static int match(struct exchange *exchange, struct trace *trace)
         exchange->cancelled += is_cancelled(message);
     }
     free(matching.callers);
-    free(matching.polls);
     pairing_free(&matching.pairing);
     tare_map_free(&matching.collectives);
     return error;
@@ -364,8 +344,10 @@ struct record_role exchange_next_role(struct exchange *exchange, const struct tr
 
 void exchange_free(struct exchange *exchange)
 {
-    EACH (thread, &exchange->threads)
+    EACH (thread, &exchange->threads) {
         free(thread->roles.items);
+        free(thread->polls.items);
+    }
     free(exchange->threads.items);
     free(exchange->messages.items);
     free(exchange->members.items);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/pass.h"
+#include "analysis/polls.h"
 #include "format/mpi.h"
 
 /* One record. It is absent if recording was off, the process was killed, or its file is missing. */
@@ -11,7 +12,7 @@ struct message_point {
     int64_t call; /* when the call that made it began */
     uint32_t thread;
     bool known;
-    int64_t polled; /* the time of the failed tests and probes that led up to that call */
+    int64_t polls_since; /* the polls from then on have led up to it */
 };
 
 struct message {
@@ -77,6 +78,7 @@ struct record_role {
 struct thread_roles {
     ARRAY(struct record_role) roles;
     size_t next;
+    poll_runs polls;
 };
 
 /* All zero at first. */

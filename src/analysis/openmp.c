@@ -67,6 +67,7 @@ static void spend(struct reading *reading, struct team_thread *thread, const str
     struct weight weight = weight_now(&thread->weighing);
 
     region->is_estimate |= weight.is_estimate;
+    region->misses_time |= weight.misses_time;
     time *= weight.time;
     if (top->role == ROLE_BARRIER) {
         region->barrier_wait += time;
@@ -189,6 +190,7 @@ static void move_to_region(struct team_profile *task, struct team_profile *regio
     region->slowest += task->slowest;
     region->imbalance += task->imbalance;
     region->is_estimate |= task->is_estimate;
+    region->misses_time |= task->misses_time;
 }
 
 static void forget_phases(struct tare_map *phases)

@@ -8,6 +8,7 @@
 struct team_profile {
     double calls;
     bool is_estimate; /* for a parallel region, that leaves `calls` and `elapsed` exact */
+    bool misses_time; /* as in struct trace_scale */
     uint32_t threads; /* the largest team */
     double elapsed, work, barrier_wait, other_wait, runtime;
     double slowest;   /* the work of the busiest thread between barriers */

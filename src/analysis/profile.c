@@ -124,7 +124,7 @@ static inline void end(struct summing *summing, const struct trace_event *event)
     if (--local->open)
         sums.total = 0, sums.overhead = 0;
     add_sums(&local->sums, sums);
-    if (call->calls)
+    if (call->calls > 1)
         spread->has_runs = true;
     else
         spread_add(spread, elapsed);
@@ -132,10 +132,8 @@ static inline void end(struct summing *summing, const struct trace_event *event)
 
 static void add_run(struct summing *summing, const struct trace_event *event)
 {
-    uint64_t *calls = &AT(&summing->stack, event->depth)->calls;
-
-    if (PAYLOAD(event, calls))
-        summing->overhead += 2 * summing->ledger.region * ((double)*calls - 1);
+    (void)PAYLOAD(event, &AT(&summing->stack, event->depth)->calls);
+    summing->overhead += ledger_spent(&summing->ledger, event);
 }
 
 static void change_weight(struct summing *summing, const struct trace_event *event)
@@ -164,7 +162,7 @@ static inline void visit(void *context, const struct trace_event *event)
     else if (event->type == TRACE_END)
         end(summing, event);
     else if (event->type == TRACE_STALL)
-        summing->overhead += (double)event->duration;
+        summing->overhead += ledger_spent(&summing->ledger, event);
     else if (event->type == TRACE_MARK)
         profile->names[event->name].marks++;
     else if (event->type == TRACE_VALUE)
@@ -228,6 +226,14 @@ static void finish_process(struct summing *summing, int32_t rank)
     summing->listed.count = 0;
 }
 
+static bool has_tasks_off(const struct trace *trace)
+{
+    EACH (name, &trace->names)
+        if (name->kind == KIND_OMP_TASK && name->flags & NAME_SWITCHED_OFF)
+            return true;
+    return false;
+}
+
 int profile_read(struct profile *profile, struct trace *trace)
 {
     struct summing summing = {
@@ -245,6 +251,7 @@ int profile_read(struct profile *profile, struct trace *trace)
         }
         finish_process(&summing, process->header.rank);
     }
+    profile->lacks_tasks = has_tasks_off(trace);
     profile->partial = names_left_partial(trace, summing.has_estimates);
     free(summing.locals);
     free(summing.listed.items);
@@ -255,10 +262,9 @@ int profile_read(struct profile *profile, struct trace *trace)
 /* A worker seems to idle in the teams that are left out, and the spans of tasks have no weights. */
 bool *names_left_partial(const struct trace *trace, bool has_estimates)
 {
-    bool *partial = NEW(bool, trace->names.count), lacks_tasks = has_estimates;
+    bool *partial = NEW(bool, trace->names.count),
+         lacks_tasks = has_estimates || has_tasks_off(trace);
 
-    EACH (name, &trace->names)
-        lacks_tasks |= name->kind == KIND_OMP_TASK && name->flags & NAME_SWITCHED_OFF;
     EACH (name, &trace->names)
         partial[name - trace->names.items] =
             name->flags & NAME_SWITCHED_OFF ||

@@ -78,6 +78,7 @@ struct profile {
     struct call_tree tree;
     uint32_t ranks;
     bool *partial;          /* see names_left_partial */
+    bool lacks_tasks;       /* some were switched off, and may have run inside any wait */
     uint64_t events, types; /* `types` is a sum of TRACE_TYPE */
 };
 

@@ -9,19 +9,31 @@ struct wait {
     uint32_t thread;
     enum wait_cause cause;
     int64_t call, ns;
+    int64_t polls_from, polls_until; /* the polls between these have waited too */
 };
 
-typedef ARRAY(struct wait) wait_list;
+typedef struct {
+    ARRAY(struct wait) waits;
+    const struct exchange *exchange;
+} wait_list;
 
-/* A partner that started after the call had ended was not waited for. Polls count as if they had
- * come right before the call, but none from before the operation had `started`. */
+/* A partner that started after the call had ended was not waited for, and nor was any by a poll
+ * from before the operation had `started`. */
 static void add(wait_list *list, int64_t started, struct message_point done, int64_t partner,
                 enum wait_cause cause)
 {
-    int64_t begin = MIN(done.call, MAX(done.call - done.polled, started));
-
-    if (done.known && partner > begin && partner <= done.time)
-        *PUSH(list) = (struct wait){done.thread, cause, done.call, partner - begin};
+    if (!done.known || partner > done.time)
+        return;
+    struct wait wait = {done.thread,
+                        cause,
+                        done.call,
+                        MAX(partner - done.call, 0),
+                        MAX(started, done.polls_since),
+                        MIN(partner, done.call)};
+    wait.ns += polls_between(&list->exchange->threads.items[done.thread].polls, wait.polls_from,
+                             wait.polls_until);
+    if (wait.ns)
+        *PUSH(&list->waits) = wait;
 }
 
 static void add_collectives(wait_list *list, const struct exchange *exchange)
@@ -65,24 +77,52 @@ static int by_call_longest_first(const void *left, const void *right)
                                   : COMPARE(b->ns, a->ns);
 }
 
-struct waits *waits_of(const struct exchange *exchange, const struct trace *trace)
+/* The longest of each call, by thread and time. */
+static wait_list list_waits(const struct exchange *exchange)
 {
-    struct waits *waits = NEW(struct waits, trace->processes.count);
-    wait_list list = {0};
+    wait_list list = {.exchange = exchange};
+    size_t kept = 0;
 
     EACH (message, &exchange->messages) {
-        add(&list, message->probed.known ? 0 : message->posted.time,
-            message->probed.known ? message->probed : message->received, message->sent.time,
-            WAIT_LATE_SENDER);
+        if (message->probed.known)
+            add(&list, 0, message->probed, message->sent.time, WAIT_LATE_SENDER);
+        else
+            add(&list, message->posted.time, message->received, message->sent.time,
+                WAIT_LATE_SENDER);
         add(&list, message->sent.time, message->send_done, message->posted.time,
             WAIT_LATE_RECEIVER);
     }
     add_collectives(&list, exchange);
-    SORT(&list, by_call_longest_first);
-    EACH (wait, &list)
-        if (wait == list.items || wait->thread != wait[-1].thread || wait->call != wait[-1].call)
-            waits[trace->threads.items[wait->thread].process].ns[wait->cause] += wait->ns;
-    free(list.items);
+    SORT(&list.waits, by_call_longest_first);
+    EACH (wait, &list.waits)
+        if (!kept || wait->thread != list.waits.items[kept - 1].thread ||
+            wait->call != list.waits.items[kept - 1].call)
+            list.waits.items[kept++] = *wait;
+    list.waits.count = kept;
+    return list;
+}
+
+poll_runs *waits_by_polls(const struct exchange *exchange, const struct trace *trace)
+{
+    poll_runs *threads = NEW(poll_runs, trace->threads.count);
+    wait_list list = list_waits(exchange);
+
+    EACH (wait, &list.waits)
+        if (polls_between(&exchange->threads.items[wait->thread].polls, wait->polls_from,
+                          wait->polls_until))
+            polls_add(&threads[wait->thread], wait->polls_from, wait->polls_until);
+    free(list.waits.items);
+    return threads;
+}
+
+struct waits *waits_of(const struct exchange *exchange, const struct trace *trace)
+{
+    struct waits *waits = NEW(struct waits, trace->processes.count);
+    wait_list list = list_waits(exchange);
+
+    EACH (wait, &list.waits)
+        waits[trace->threads.items[wait->thread].process].ns[wait->cause] += wait->ns;
+    free(list.waits.items);
     note_missing_partners(waits, exchange, trace);
     if (clocks_count_unaligned(trace) || is_summary(trace))
         for (size_t i = 0; i < trace->processes.count; i++)

@@ -17,3 +17,6 @@ struct waits {
 
 /* One for each process, from malloc. */
 struct waits *waits_of(const struct exchange *exchange, const struct trace *trace);
+
+/* By thread, from malloc: the stretches of time in which its polls were waiting for a partner. */
+poll_runs *waits_by_polls(const struct exchange *exchange, const struct trace *trace);

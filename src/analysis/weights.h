@@ -5,10 +5,10 @@
 
 struct weight {
     double calls, time; /* 0 between slices */
-    bool is_estimate;
+    bool is_estimate, misses_time;
 };
 
-#define EXACT ((struct weight){1, 1, false})
+#define EXACT ((struct weight){1, 1, false, false})
 
 /* Of one thread. All zero at first. */
 struct weighing {
@@ -27,8 +27,9 @@ static inline void weighing_follow(struct weighing *weighing, const struct trace
         struct trace_scale scale =
             trace_scale_of(process_of_thread(trace, event->thread), given.sample);
         weighing->is_weighted = true;
-        weighing->weight = (struct weight){given.teams * scale.calls, given.teams * scale.time,
-                                           scale.is_estimate || given.teams != 1};
+        weighing->weight =
+            (struct weight){given.teams * scale.calls, given.teams * scale.time,
+                            scale.is_estimate || given.teams != 1, scale.misses_time};
     } else if (!weighing->is_weighted) {
         return;
     } else if (event->type == TRACE_BEGIN && !weighing->task &&

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,7 +16,10 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "base/clock.h"
 #include "base/signals.h"
+
+#define UNSYNCED_NS UINT64_C(5000000000)
 
 enum {
     BATCH_PIECES = 16,
@@ -54,10 +58,20 @@ static void split_words(struct batch *batch)
     }
 }
 
+static bool is_interrupted(void)
+{
+    sigset_t pending;
+
+    return sigpending(&pending) == 0 &&
+           (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM));
+}
+
 static int pack_batch(struct batch *batch, int in, ZSTD_CCtx *context)
 {
     uint64_t end = 0;
 
+    if (is_interrupted())
+        return -EINTR;
     for (uint64_t i = 0; i < batch->count; i++) {
         ssize_t got = TEMP_FAILURE_RETRY(
             pread(in, batch->words, PIECE_SIZE, (off_t)(batch->first + i) * PIECE_SIZE));
@@ -152,12 +166,17 @@ static int replace(const char *path, int in, const struct stat *status, struct t
 {
     char *draft;
 
-    if (asprintf(&draft, "%s.packing", path) < 0)
+    if (asprintf(&draft, "%s" PACKING_SUFFIX, path) < 0)
         return -ENOMEM;
     /* O_EXCL leaves the file to another recorder that is at it. */
     int out = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status->st_mode & 0777);
     int error =
         out < 0 ? -errno : write_packed(in, out, (struct packed_header){header, status->st_size});
+    /* What is older than a few seconds may be on the disk, and must not be replaced by what is not.
+     */
+    if (!error && clock_ns(CLOCK_REALTIME) - header.realtime_ns > UNSYNCED_NS &&
+        fdatasync(out) != 0)
+        error = -errno;
     if (out >= 0 && close(out) != 0 && !error)
         error = -errno;
     if (!error && rename(draft, path) != 0)

@@ -10,6 +10,8 @@
 
 #include "format/format.h"
 
+#define PACKING_SUFFIX ".packing" /* after the name of a file, while it is being packed */
+
 enum {
     PIECE_SIZE = 32 << 10,
     PIECE_WORDS = PIECE_SIZE / 4,
@@ -33,5 +35,6 @@ static inline uint64_t piece_entry(uint64_t piece)
 }
 
 /* Replaces the file of a process that has ended by its packed form, in one step. If that fails, or
- * tare was built without libzstd, the file stays as it is. */
+ * tare was built without libzstd, or a blocked SIGINT or SIGTERM is pending, the file stays as it
+ * is. */
 int trace_pack(const char *path);

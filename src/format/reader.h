@@ -43,7 +43,7 @@ struct trace_process {
     int64_t clock_offset_ns;       /* by how much its clock was ahead */
     double clock_drift;            /* and the fraction by which it was faster */
     uint32_t job;                  /* of a rank: equal for those of one MPI_COMM_WORLD */
-    bool truncated;
+    bool truncated, is_packed;
     bool replaced;                       /* by exec: a later file has the same pid */
     int64_t end;                         /* its exit, or else the last time known */
     uint32_t first_thread, thread_count; /* its threads, unless the trace is being followed */
@@ -145,6 +145,7 @@ void trace_narrow(struct trace *trace, int64_t from, int64_t to);
 struct trace_scale {
     double calls, time;
     bool is_estimate;
+    bool misses_time; /* most of it lay where nothing like it was sampled, and is in no estimate */
 };
 
 /* `sample` is the id in an OPENMP_WEIGHT. */

@@ -35,6 +35,39 @@ HOT uint32_t stream_record_word(unsigned type, unsigned flags, size_t words)
     return type << RECORD_TYPE_SHIFT | flags << RECORD_FLAGS_SHIFT | words;
 }
 
+/* The largest name that a begin of one word can have. */
+#define STREAM_WORD_NAMES ((1u << BEGIN_NAME_BITS) - 1)
+
+/* Whether a begin, an end or a record at this time can be one word, or have a plain delta. */
+HOT bool stream_is_near(const struct tare_stream *stream, uint64_t ticks)
+{
+    return !((ticks - stream->last) >> BEGIN_DELTA_BITS);
+}
+
+/* There is room, and the word can hold the delta. */
+HOT void stream_put_word(struct tare_stream *stream, uint32_t word, uint64_t ticks)
+{
+    word |= ticks - stream->last;
+    stream->last = ticks;
+    stream_publish(stream, word, 1);
+}
+
+HOT void stream_put_end(struct tare_stream *stream, uint64_t ticks)
+{
+    stream_put_word(stream, WORD_END, ticks);
+}
+
+/* For an op with no delta. There is room. */
+HOT void stream_put_op(struct tare_stream *stream, enum trace_op op, uint32_t value)
+{
+    stream_publish(stream, stream_op_word(op, value), 1);
+}
+
+HOT bool stream_op_holds(uint64_t value)
+{
+    return !(value >> OP_VALUE_BITS);
+}
+
 /* There is room for the whole record. */
 HOT void stream_append(struct tare_stream *stream, uint32_t delta, unsigned type, unsigned flags,
                        const void *payload, size_t words)

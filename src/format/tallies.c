@@ -34,6 +34,20 @@ struct trace_tally *tare_tallies_add(struct tare_tallies *tallies, const struct 
     return tally;
 }
 
+struct trace_tally *tare_tallies_find(struct tare_tallies *tallies,
+                                      const struct tare_stream *stream, enum tally_type type,
+                                      uint32_t name, uint32_t sample)
+{
+    for (uint32_t i = 0; i < tallies->count; i++) {
+        struct trace_chunk *chunk = tallies->chunks[i].memory;
+        struct trace_tally *first = (struct trace_tally *)(chunk + 1);
+        for (struct trace_tally *tally = first; tally < first + capacity(chunk); tally++)
+            if (tally->name == name && tally->type == type && tally->sample == sample)
+                return tally;
+    }
+    return tare_tallies_add(tallies, stream, type, name, sample);
+}
+
 void tare_tallies_flush(const struct tare_tallies *tallies, struct tare_file *file)
 {
     for (uint32_t i = 0; i < tallies->count; i++)

@@ -29,6 +29,36 @@ struct __attribute__((packed)) trace_open {
     uint64_t followed;
 };
 
+HOT bool stream_may_step(const struct tare_stream *stream, uint64_t ticks)
+{
+    return !((ticks - stream->last) >> STEP_DELTA_BITS);
+}
+
+HOT void stream_put_step(struct tare_stream *stream, enum team_step step, uint32_t name,
+                         uint64_t ticks)
+{
+    if (step == STEP_START) {
+        stream->member.team++;
+        stream->followed = 0;
+    }
+    stream_put_word(stream, step_word(step, name, 0), ticks);
+}
+
+/* Of the team, only the number of its log counts. */
+HOT bool stream_may_follow(const struct tare_stream *stream, struct openmp_member member,
+                           uint64_t ticks)
+{
+    return stream_op_holds(ticks - stream->last) &&
+           !((stream->member.team ^ member.team) >> TEAM_LOG_SHIFT) &&
+           stream->member.size == member.size && stream->member.index == member.index;
+}
+
+HOT void stream_put_follow(struct tare_stream *stream, uint64_t ticks)
+{
+    stream->followed = ticks;
+    stream_put_word(stream, stream_op_word(OP_FOLLOW, 0), ticks);
+}
+
 static inline void team_log_open(struct tare_stream *log, struct tare_file *file, uint64_t ticks)
 {
     tare_stream_open(log, file, 0, ticks);
@@ -39,18 +69,15 @@ static inline void team_log_open(struct tare_stream *log, struct tare_file *file
 HOT void team_log_fork(struct tare_stream *log, uint64_t team, uint32_t task, uint32_t barrier,
                        uint64_t ticks)
 {
-    uint64_t delta = ticks - log->last;
-
     if (RARELY(team != log->member.team + 1 || log->cursor == stream_first_word(log)))
         tare_stream_put(log, log->last, OPENMP_FORK, 0, &team, sizeof team);
     log->member.team = team;
-    if (RARELY(delta >> BEGIN_DELTA_BITS || (task | barrier) >> BEGIN_NAME_BITS)) {
+    if (RARELY(!stream_is_near(log, ticks) || (task | barrier) > STREAM_WORD_NAMES)) {
         tare_stream_begin(log, ticks, task);
         return tare_stream_begin(log, ticks, barrier);
     }
-    log->last = ticks;
-    stream_publish(log, stream_begin_word(task) | delta, 1);
-    stream_publish(log, stream_begin_word(barrier), 1);
+    stream_put_word(log, stream_begin_word(task), ticks);
+    stream_put_word(log, stream_begin_word(barrier), ticks);
 }
 
 HOT void team_log_join(struct tare_stream *log, uint64_t ticks)
@@ -59,6 +86,5 @@ HOT void team_log_join(struct tare_stream *log, uint64_t ticks)
 
     if (RARELY(delta >> END_DELTA_BITS))
         return tare_stream_end(log, ticks, 0);
-    log->last = ticks;
-    stream_publish(log, WORD_END | delta, 1);
+    stream_put_end(log, ticks);
 }

@@ -118,6 +118,11 @@ struct tare_tallies {
 /* A new entry that the caller updates in place until the tallies are closed, or NULL. */
 struct trace_tally *tare_tallies_add(struct tare_tallies *tallies, const struct tare_stream *stream,
                                      enum tally_type type, uint32_t name, uint32_t sample);
+
+/* The same, but it takes one that is there already. */
+struct trace_tally *tare_tallies_find(struct tare_tallies *tallies,
+                                      const struct tare_stream *stream, enum tally_type type,
+                                      uint32_t name, uint32_t sample);
 void tare_tallies_close(struct tare_tallies *tallies, struct tare_file *file);
 
 /* For a file that is not mapped: store what is there so far. Any thread may call them. */

@@ -6,11 +6,24 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "base/arena.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "record/control.h"
 #include "record/identity.h"
 #include "record/settings.h"
+
+enum {
+    SEPARATE_THREADS = 32 /* of a summary; once so many have ended, later ones share their places */
+};
+
+/* The recordings that ended threads have left for later ones, and the nodes that hold none. */
+static struct spare {
+    struct recording recording;
+    struct spare *next;
+} * spares, *unused_spares;
+static struct arena spare_memory;
+static uint64_t ended_threads;
 
 static uint32_t private_control;
 uint32_t *recorder_control = &private_control;
@@ -108,6 +121,8 @@ void recorder_forget(void)
         tare_file_abandon(&file);
     started = false;
     names = 0;
+    spares = NULL;
+    ended_threads = 0;
     anchor_due = UINT64_MAX;
 }
 
@@ -121,6 +136,15 @@ static void put_thread_name(struct recording *recording, uint64_t ticks)
 
 void recording_open(struct recording *recording, uint64_t ticks)
 {
+    struct spare *spare = spares;
+
+    if (spare) {
+        *recording = spare->recording;
+        spares = spare->next;
+        spare->next = unused_spares;
+        unused_spares = spare;
+        return;
+    }
     *recording = (struct recording){0};
     tare_stream_open(&recording->stream, &file, gettid(), ticks);
     put_thread_name(recording, ticks);
@@ -132,8 +156,27 @@ void recording_flush(const struct recording *recording)
     tare_tallies_flush(&recording->tallies, &file);
 }
 
+static bool keep_spare(struct recording *recording, uint64_t ticks)
+{
+    static const char name[] = "several threads";
+    struct spare *spare = unused_spares ? unused_spares : arena_take(&spare_memory, sizeof *spare);
+
+    if (!spare)
+        return false;
+    unused_spares = unused_spares ? spare->next : NULL;
+    if (!recording->is_shared)
+        tare_stream_put(&recording->stream, ticks, TRACE_THREAD, 0, name, sizeof name);
+    recording->is_shared = true;
+    recording_flush(recording);
+    *spare = (struct spare){*recording, spares};
+    spares = spare;
+    return true;
+}
+
 void recording_close(struct recording *recording, uint64_t ticks)
 {
+    if (settings.summary && ++ended_threads > SEPARATE_THREADS && keep_spare(recording, ticks))
+        return;
     /* Many threads are named only after their first event. */
     put_thread_name(recording, ticks);
     tare_stream_put(&recording->stream, ticks, TRACE_THREAD_END, 0, NULL, 0);

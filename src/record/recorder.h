@@ -33,6 +33,7 @@ struct recording {
     struct tare_stream teams; /* its log, if it has forked any; see format/teams.h */
     struct tare_tallies tallies;
     bool has_spans;
+    bool is_shared;         /* with threads that have ended */
     uint32_t noted_control; /* the control word that the latest TRACE_PAUSED stands for */
 };
 

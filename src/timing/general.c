@@ -156,7 +156,7 @@ static void close_frame(struct thread *thread, const struct frame *frame, uint64
     if (thread->keeps_tallies && frame->tally) {
         now = tally_end(thread, frame, now);
         frame->tally->unfinished += flags != 0;
-        tracing_keep_anchor(thread, now);
+        tracing_upkeep(thread, now);
     }
     frame_account(thread, frame, now - frame->start);
     usage->totals.cut_short += flags != 0;

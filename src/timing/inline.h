@@ -4,8 +4,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "format/steps.h"
-#include "format/stream.h"
+#include "format/teams.h"
 #include "format/types.h"
 #include "record/control.h"
 #include "timing/adapter.h"
@@ -35,15 +34,13 @@ HOT bool inline_begin_as(enum trace_kind kind, tare_region_t region, tare_region
     if (RARELY(thread->lane != LANE_TRACED))
         return false;
     lane_occupy(thread);
-    uint64_t delta = ticks - stream->last;
-    if (RARELY(delta >> BEGIN_DELTA_BITS || !may_begin(thread, kind, name))) {
+    if (RARELY(!stream_is_near(stream, ticks) || !may_begin(thread, kind, name))) {
         lane_leave(thread, LANE_TRACED);
         return false;
     }
     thread->top[1].key = region | FRAME_NO_TOTALS;
     thread->top++;
-    stream->last = ticks;
-    stream_publish(stream, stream_begin_word(name) | delta, 1);
+    stream_put_word(stream, stream_begin_word(name), ticks);
     lane_leave(thread, LANE_TRACED);
     return true;
 }
@@ -64,14 +61,12 @@ HOT void inline_end(tare_region_t region, uint64_t ticks)
     if (RARELY(thread->lane != LANE_TRACED))
         return tare_end_at(region, ticks);
     lane_occupy(thread);
-    uint64_t delta = ticks - stream->last;
-    if (RARELY(delta >> BEGIN_DELTA_BITS || !stream_has_room(stream) ||
+    if (RARELY(!stream_is_near(stream, ticks) || !stream_has_room(stream) ||
                thread->top->key != (region | FRAME_NO_TOTALS))) {
         lane_leave(thread, LANE_TRACED);
         return tare_end_at(region, ticks);
     }
-    stream->last = ticks;
-    stream_publish(stream, WORD_END | delta, 1);
+    stream_put_end(stream, ticks);
     thread->top--;
     lane_leave(thread, LANE_TRACED);
 }
@@ -95,7 +90,7 @@ HOT bool inline_op(enum trace_kind kind, enum trace_op op, uint32_t value)
     lane_occupy(thread);
     bool fits = stream_has_room(stream) && !switched_off(thread, control_mask(kind));
     if (!RARELY(!fits))
-        stream_publish(stream, stream_op_word(op, value), 1);
+        stream_put_op(stream, op, value);
     lane_leave(thread, LANE_TRACED);
     return fits;
 }
@@ -118,14 +113,15 @@ HOT bool inline_put(enum trace_kind kind, uint64_t ticks, unsigned type, unsigne
                size > SIZE_MAX_QUICK || size % 4))
         return false;
     lane_occupy(thread);
-    uint64_t delta = !ticks ? 0 : (ticks == TICKS_NOW ? clock_counter() : ticks) - stream->last;
+    ticks = !ticks ? stream->last : ticks == TICKS_NOW ? clock_counter() : ticks;
     bool quick =
         !switched_off(thread, control_mask(kind)) && stream_has_room(stream) &&
-        !(delta >> BEGIN_DELTA_BITS) &&
+        stream_is_near(stream, ticks) &&
         (!is_type(type, NAMED_TYPES) || payload_word(payload, 0) <= thread->defined_names) &&
         (!is_type(type, SPAN_TYPES) || thread->recording.has_spans);
     if (!RARELY(!quick)) {
-        stream->last += delta;
+        uint32_t delta = ticks - stream->last;
+        stream->last = ticks;
         stream_append(stream, delta, type, flags, payload, size / 4);
     }
     lane_leave(thread, lane);
@@ -170,17 +166,11 @@ HOT void take_step(struct thread *thread, const struct step *step, uint64_t tick
 {
     struct tare_stream *stream = &thread->recording.stream;
     struct frame *top = thread->top - step_ends(step->kind, stream->member);
-    uint32_t word = step_word(step->kind, step->region, ticks - stream->last);
 
     if (step->kind != STEP_JOIN)
         (++top)->key = step->region | FRAME_NO_TOTALS;
     thread->top = top;
-    if (step->kind == STEP_START) {
-        stream->member.team++;
-        stream->followed = 0;
-    }
-    stream->last = ticks;
-    stream_publish(stream, word, 1);
+    stream_put_step(stream, step->kind, step->region, ticks);
 }
 
 /* Returns false if it has done nothing: the caller then gives the events one by one. */
@@ -191,8 +181,7 @@ HOT bool inline_step(const struct step *step, uint64_t ticks)
     if (RARELY(thread->lane != LANE_TRACED))
         return false;
     lane_occupy(thread);
-    bool fits =
-        !((ticks - thread->recording.stream.last) >> STEP_DELTA_BITS) && may_step(thread, step);
+    bool fits = stream_may_step(&thread->recording.stream, ticks) && may_step(thread, step);
     if (!RARELY(!fits))
         take_step(thread, step, ticks);
     lane_leave(thread, LANE_TRACED);

@@ -10,7 +10,7 @@ void lose_event(enum loss cause)
 
     counts[cause]++;
     if (thread->traced && cause != LOST_TO_CLOCK)
-        __atomic_fetch_add(&thread->recording.stream.file->header->dropped, 1, __ATOMIC_RELAXED);
+        tare_stream_count_lost(&thread->recording.stream);
 }
 
 unsigned long long losses_of(enum loss cause)

@@ -8,11 +8,13 @@
 #include "timing/general.h"
 #include "timing/tracing.h"
 
-/* In microseconds. */
 enum {
-    GAP_MAX = 1,       /* a shorter time between two polls is the loop around them, and counts */
-    BETWEEN_MAX = 100, /* by how much a run may lie before the calls that it stands for */
-    RUN_MAX = 100000,  /* so that a live reader sees it */
+    GAP_PROBES = 16, /* a shorter time between two polls is mostly tare's, and counts as theirs */
+
+    /* In microseconds. */
+    BETWEEN_MAX = 1000, /* by how much a run may lie before the calls that it stands for */
+    RUN_MAX = 100000,   /* so that a live reader sees it */
+    POLL_MAX = 400000,  /* so that a run's ticks fit */
 };
 
 void polls_release(struct thread *thread)
@@ -49,7 +51,8 @@ void tare_poll_begin(tare_region_t region, tare_region_t caller, uint64_t ticks)
         polls->microsecond = (uint64_t)(1000 / tare_clock_ns_per_tick());
     if (!follows_poll(thread))
         polls->count = 0;
-    else if (ticks - polls->end <= GAP_MAX * polls->microsecond)
+    else if (ticks - polls->end <=
+             (uint64_t)GAP_PROBES * thread->overlap.cost.region_milliticks / 1000)
         ticks = polls->end;
     polls->name = caller ? caller : region;
     general_begin_held(region, ticks);
@@ -84,7 +87,7 @@ static bool add_to_run(struct thread *thread, uint64_t end)
 {
     uint64_t begin = thread->top->start;
     struct trace_run *run =
-        end - begin <= RUN_MAX * thread->polls.microsecond ? run_for(thread, begin, end) : NULL;
+        end - begin <= POLL_MAX * thread->polls.microsecond ? run_for(thread, begin, end) : NULL;
 
     if (!run)
         return false;

@@ -11,7 +11,7 @@ struct polls {
     uint32_t name; /* that it has in the trace */
 
     /* The runs that can still grow, which are the last records of the stream. */
-    struct trace_run *runs[4];
+    struct trace_run *runs[32];
     uint32_t count;
     uint64_t start, between; /* `between` is the program's own time among them */
 

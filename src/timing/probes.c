@@ -43,11 +43,9 @@ HOT void begin_in(enum lane lane, struct thread *thread, tare_region_t region, u
 
     uint64_t now = ticks ? ticks : clock_counter();
     if (writes_events(lane)) {
-        uint64_t delta = now - stream->last;
-        if (RARELY(delta >> BEGIN_DELTA_BITS || !usage->begin_word))
+        if (RARELY(!stream_is_near(stream, now) || !usage->begin_word))
             return general_finish_begin(now);
-        stream->last = now;
-        stream_publish(stream, usage->begin_word | delta, 1);
+        stream_put_word(stream, usage->begin_word, now);
     }
     frame->start = lane == LANE_TALLIED ? tally_begin(thread, frame, now) : now;
     lane_leave(thread, lane);
@@ -71,15 +69,13 @@ HOT void end_in(enum lane lane, struct thread *thread, tare_region_t region, uin
         RARELY((int64_t)(now - frame->start) < (int64_t)frame_children(thread, frame)))
         return general_end_occupied(region, ticks);
     if (writes_events(lane)) {
-        uint64_t delta = now - stream->last;
         /* The general lane also renews the file's anchor, which any long gap calls for. */
-        if (RARELY(delta >> BEGIN_DELTA_BITS || !stream_has_room(stream)))
+        if (RARELY(!stream_is_near(stream, now) || !stream_has_room(stream)))
             return general_end_occupied(region, now);
-        stream->last = now;
-        stream_publish(stream, WORD_END | delta, 1);
+        stream_put_end(stream, now);
     }
     if (lane == LANE_TALLIED) {
-        if (RARELY(now >= thread->anchor_due || !frame->tally))
+        if (RARELY(now >= thread->upkeep_due || !frame->tally))
             return general_end_occupied(region, now);
         now = tally_end(thread, frame, now);
     }

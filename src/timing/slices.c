@@ -24,7 +24,7 @@ static void publish(uint32_t weight, uint32_t sample)
 {
     if (atomic_load_explicit(&tare_slice.weight, memory_order_relaxed) != weight)
         atomic_store_explicit(&tare_slice.weight, weight, memory_order_relaxed);
-    if (weight)
+    if (weight && atomic_load_explicit(&tare_slice.sample, memory_order_relaxed) != sample)
         atomic_store_explicit(&tare_slice.sample, sample, memory_order_relaxed);
 }
 
@@ -74,12 +74,18 @@ HOT struct usage *sampled_usage(const struct thread *thread, tare_region_t name)
     return RARELY(!usage || !usage->sampling) ? start_sampling(name) : usage;
 }
 
-HOT uint32_t start_stretch(struct thread *thread, struct stretch *stretch, struct usage *usage,
-                           uint32_t weight, uint64_t now)
+HOT struct stretch choose_stretch(struct usage *usage, uint32_t weight)
 {
-    *stretch = (struct stretch){usage, now, budget_spent(&thread->budget), usage ? weight : 1};
-    publish(stretch->weight, usage ? usage->region : 0);
-    return stretch->weight;
+    struct stretch stretch = {.usage = usage, .weight = usage ? weight : 1};
+
+    publish(stretch.weight, usage ? usage->region : 0);
+    return stretch;
+}
+
+HOT void start_stretch(const struct thread *thread, struct stretch *stretch, struct stretch chosen,
+                       uint64_t now)
+{
+    *stretch = (struct stretch){chosen.usage, now, budget_spent(&thread->budget), chosen.weight};
 }
 
 /* The detail of a long team costs a fifth of the budget, or can be sliced by its barriers. */
@@ -131,8 +137,11 @@ uint32_t tare_slices_fork(tare_region_t task, uint64_t now)
     struct thread *thread = tare_this_thread;
     struct slices *slices = &thread->slices;
 
-    if (!is_only_master(thread))
+    if (RARELY(!is_only_master(thread))) {
+        if (master == thread)
+            publish(1, 0);
         return 1;
+    }
     struct usage *usage =
         switched_off(thread, control_mask(KIND_OMP)) ? NULL : sampled_usage(thread, task);
     uint32_t weight = 1;
@@ -142,25 +151,37 @@ uint32_t tare_slices_fork(tare_region_t task, uint64_t now)
         slices->teams.detail_probes += usage->detail_probes;
         weight = weight_in(&slices->teams);
     }
-    start_stretch(thread, &slices->team, usage, weight, now);
+    start_stretch(thread, &slices->team, choose_stretch(usage, weight), now);
     thread->budget.probes += weight ? TEAM_DETAIL : 0;
     return slices->team.weight;
 }
 
-void tare_slices_pass(tare_region_t name)
+void tare_slices_choose(tare_region_t name)
 {
     struct thread *thread = tare_this_thread;
     struct slices *slices = &thread->slices;
     uint64_t now = tare_now();
 
+    slices->next_phase.usage = NULL;
     if (!thread->budget.is_on || !is_only_master(thread))
         return;
-    end_stretch(thread, &slices->phase, SLICE_LENGTH, now);
     struct usage *usage =
         switched_off(thread, control_mask(KIND_OMP)) ? NULL : sampled_usage(thread, name);
     slices->barriers.detail_probes += usage ? usage->detail_probes : 0;
     next_slice(thread, &slices->barriers, now);
-    start_stretch(thread, &slices->phase, usage, weight_in(&slices->barriers), now);
+    /* Without one of its own, a region's estimates would have nothing to go by. */
+    slices->next_phase =
+        choose_stretch(usage, usage && usage->sampling->calls ? weight_in(&slices->barriers) : 1);
+}
+
+void tare_slices_turn(uint64_t now)
+{
+    struct thread *thread = tare_this_thread;
+
+    if (!thread->budget.is_on)
+        return;
+    end_stretch(thread, &thread->slices.phase, SLICE_LENGTH, now);
+    start_stretch(thread, &thread->slices.phase, thread->slices.next_phase, now);
 }
 
 void tare_slices_join(uint32_t barriers, uint64_t now)
@@ -177,7 +198,7 @@ void slices_forget(void)
     tare_slice = (struct tare_slice){.weight = 1};
 }
 
-void tare_weigh(uint32_t weight, uint32_t sample)
+void tare_weigh(uint32_t weight, uint32_t sample, uint64_t ticks)
 {
     struct thread *thread = thread_attach();
 
@@ -189,6 +210,6 @@ void tare_weigh(uint32_t weight, uint32_t sample)
     if (!weight)
         tally_around_samples(thread);
     if (thread->writes_events)
-        tare_emit(KIND_OMP, 0, OPENMP_WEIGHT, 0, &(struct openmp_weight){weight, sample},
+        tare_emit(KIND_OMP, ticks, OPENMP_WEIGHT, 0, &(struct openmp_weight){weight, sample},
                   sizeof(struct openmp_weight));
 }

@@ -27,7 +27,7 @@ struct stretch {
 struct slices {
     struct cycle teams, barriers;
     uint32_t teams_in_slice;
-    struct stretch team, phase;
+    struct stretch team, phase, next_phase;
 };
 
 /* Written only where detail is recorded, so between slices all threads have it in their caches. */
@@ -43,7 +43,10 @@ extern struct tare_slice {
 uint32_t tare_slices_fork(tare_region_t task, uint64_t now);
 
 /* Before each SLICE_LENGTH-th barrier of a team of weight 1. `name` is not that of any task. */
-void tare_slices_pass(tare_region_t name);
+void tare_slices_choose(tare_region_t name);
+
+/* After that barrier, where the slice begins. */
+void tare_slices_turn(uint64_t now);
 
 /* `barriers` is the team's count. */
 void tare_slices_join(uint32_t barriers, uint64_t now);
@@ -51,8 +54,8 @@ void tare_slices_join(uint32_t barriers, uint64_t now);
 /* From now on all detail is recorded. */
 void tare_slices_end(void);
 
-/* The calling thread's detail has this weight from now on. */
-void tare_weigh(uint32_t weight, uint32_t sample);
+/* The calling thread's detail has this weight from `ticks` on, or with 0 from its latest event. */
+void tare_weigh(uint32_t weight, uint32_t sample, uint64_t ticks);
 
 /* In the child of a fork. */
 void slices_forget(void);

@@ -21,9 +21,9 @@ static void add(void *argument)
     struct addition *addition = argument;
     struct recording *recording = &addition->thread->recording;
 
-    addition->tally =
-        tare_tallies_add(&recording->tallies, &recording->stream, addition->wanted.type,
-                         addition->wanted.name, addition->wanted.sample);
+    addition->tally = (recording->is_shared ? tare_tallies_find : tare_tallies_add)(
+        &recording->tallies, &recording->stream, addition->wanted.type, addition->wanted.name,
+        addition->wanted.sample);
 }
 
 struct trace_tally *tally_add(struct thread *thread, enum tally_type type, uint32_t name,

@@ -16,16 +16,17 @@ struct tare_stream *tare_team_log_slowly(void);
 /* Puts the names up to this one in the file. */
 void tare_define(tare_region_t handle);
 
-/* The calling thread's log, with room for a team; or NULL where the program keeps totals, since
- * its workers then need the joins themselves. */
+/* The calling thread's log, with room for a team; or NULL in a pause, and where the program keeps
+ * totals, since its workers then need the joins themselves. */
 HOT struct tare_stream *team_log(void)
 {
     struct thread *thread = tare_this_thread;
     struct tare_stream *log = &thread->recording.teams;
 
-    return thread->traced && stream_has_room(log) ? log
-           : thread->has_no_team_log              ? NULL
-                                                  : tare_team_log_slowly();
+    if (RARELY(!thread->traced || thread->has_no_team_log ||
+               switched_off(thread, control_mask(KIND_OMP))))
+        return NULL;
+    return stream_has_room(log) ? log : tare_team_log_slowly();
 }
 
 HOT void log_fork(struct tare_stream *log, uint64_t team, tare_region_t task, tare_region_t barrier,
@@ -33,8 +34,6 @@ HOT void log_fork(struct tare_stream *log, uint64_t team, tare_region_t task, ta
 {
     struct thread *thread = tare_this_thread;
 
-    if (RARELY(switched_off(thread, control_mask(KIND_OMP))))
-        return;
     if (RARELY(MAX(task, barrier) > thread->inline_names))
         tare_define(MAX(task, barrier));
     team_log_fork(log, team, task, barrier, ticks);
@@ -59,16 +58,12 @@ HOT bool inline_follow(struct openmp_member member, tare_region_t idle, uint64_t
     if (RARELY(thread->lane != LANE_TRACED))
         return false;
     lane_occupy(thread);
-    uint64_t delta = ticks - stream->last;
-    bool fits = !(delta >> OP_VALUE_BITS) && stream_has_room(stream) &&
+    bool fits = stream_has_room(stream) && stream_may_follow(stream, member, ticks) &&
                 (thread->top->key & ~FRAME_NO_TOTALS) == idle &&
-                !((stream->member.team ^ member.team) >> TEAM_LOG_SHIFT) &&
-                stream->member.size == member.size && stream->member.index == member.index &&
                 !switched_off(thread, control_mask(KIND_OMP) | control_mask(KIND_OMP_SYNC));
     if (!RARELY(!fits)) {
         thread->top->key = FOLLOWED_TASK | FRAME_NO_TOTALS;
-        stream->followed = stream->last = ticks;
-        stream_publish(stream, stream_op_word(OP_FOLLOW, delta), 1);
+        stream_put_follow(stream, ticks);
     }
     lane_leave(thread, LANE_TRACED);
     return fits;
@@ -83,14 +78,12 @@ HOT bool inline_begin_followed(uint64_t ticks)
     if (RARELY(thread->lane != LANE_TRACED))
         return false;
     lane_occupy(thread);
-    uint64_t delta = ticks - stream->last;
-    bool fits = !(delta >> BEGIN_DELTA_BITS) && stream->followed &&
+    bool fits = stream_is_near(stream, ticks) && stream->followed &&
                 thread->top->key == (FOLLOWED_TASK | FRAME_NO_TOTALS) &&
                 may_begin(thread, KIND_OMP_SYNC, 1);
     if (!RARELY(!fits)) {
         (++thread->top)->key = FOLLOWED_BARRIER | FRAME_NO_TOTALS;
-        stream->last = ticks;
-        stream_publish(stream, stream_begin_word(NAME_FOLLOWED) | delta, 1);
+        stream_put_word(stream, stream_begin_word(NAME_FOLLOWED), ticks);
     }
     lane_leave(thread, LANE_TRACED);
     return fits;
@@ -114,7 +107,7 @@ HOT void inline_leave(tare_region_t barrier, tare_region_t idle)
         return tare_leave_followed(barrier, idle);
     }
     (--thread->top)->key = idle | FRAME_NO_TOTALS;
-    stream_publish(stream, stream_op_word(OP_LEAVE, idle), 1);
+    stream_put_op(stream, OP_LEAVE, idle);
     lane_leave(thread, LANE_TRACED);
 }
 
@@ -125,6 +118,6 @@ HOT bool inline_arrival(const struct openmp_arrival *arrival, bool is_followed)
     bool is_latest = is_followed ? stream->followed != 0
                                  : !stream->followed && stream->member.team == arrival->member.team;
 
-    return is_latest && !(arrival->ordinal >> OP_VALUE_BITS) &&
+    return is_latest && stream_op_holds(arrival->ordinal) &&
            inline_op(KIND_OMP_SYNC, OP_ARRIVAL, arrival->ordinal);
 }

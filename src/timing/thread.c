@@ -172,7 +172,7 @@ static void add_usage(void *argument)
         return;
     *usage = (struct usage){
         .control_mask = control_mask(region->kind),
-        .begin_word = handle >> BEGIN_NAME_BITS ? 0 : stream_begin_word(handle),
+        .begin_word = handle > STREAM_WORD_NAMES ? 0 : stream_begin_word(handle),
         .totals = NO_TOTALS,
         .next = thread->first_usage,
         .region = handle,

@@ -74,8 +74,8 @@ struct thread {
     uint64_t covered; /* ticks inside regions that have ended, each tick counted once */
     uint64_t ends;
     struct frame *bottom;
-    uint32_t running; /* the depth of the innermost frame with a tally */
-    uint64_t anchor_due;
+    uint32_t running;    /* the depth of the innermost frame with a tally */
+    uint64_t upkeep_due; /* see tracing_upkeep */
     struct budget budget;
     struct recording recording;
 
@@ -87,6 +87,7 @@ struct thread {
     uint64_t excess; /* open regions that found no room on the stack */
     struct usage *first_usage;
     uint64_t stall, stall_end; /* tare's own time that the trace has yet to be told of */
+    uint64_t flush_due;
     struct overlap overlap;
     struct polls polls;
     struct slices slices;

@@ -44,7 +44,8 @@ static void put_cost(struct thread *thread)
 
     cost.region_milliticks =
         thread->overlap.fenced ? thread->overlap.fenced_milliticks : cost.region_milliticks;
-    tare_stream_put(&thread->recording.stream, 0, TRACE_COST, 0, &cost, sizeof cost);
+    if (thread->writes_events)
+        tare_stream_put(&thread->recording.stream, 0, TRACE_COST, 0, &cost, sizeof cost);
 }
 
 static void measure_cost(struct thread *thread, bool with_burst)
@@ -75,6 +76,7 @@ void tracing_start(struct thread *thread, uint64_t since)
     if (registry_count())
         tracing_define(thread, 1); /* the name that the measurement uses */
     thread->overlap = (struct overlap){0};
+    thread->flush_due = recorder_is_mapped() ? UINT64_MAX : 0;
     measure_cost(thread, false);
     tracing_stalled(thread, since);
 }
@@ -103,7 +105,7 @@ void tracing_define(struct thread *thread, tare_region_t handle)
             tare_stream_stop(&thread->recording.stream);
     }
     thread->defined_names = recorder_names();
-    thread->inline_names = MIN(thread->defined_names, (1 << BEGIN_NAME_BITS) - 1);
+    thread->inline_names = MIN(thread->defined_names, STREAM_WORD_NAMES);
 }
 
 void tracing_prepare(struct thread *thread, struct usage *usage)
@@ -165,21 +167,32 @@ static void anchor(void *unused)
     recorder_anchor();
 }
 
-void tracing_keep_anchor(struct thread *thread, uint64_t now)
+/* Tallies and runs grow in place, so no full chunk would ever store them. */
+static void flush(void *argument)
 {
-    if (RARELY(now >= recorder_anchor_due())) {
+    struct thread *thread = argument;
+    uint64_t now = tare_clock_ticks(), second = (uint64_t)(1e9 / tare_clock_ns_per_tick());
+
+    recording_flush(&thread->recording);
+    recorder_anchor();
+    thread->flush_due = now + MIN(now - tare_clock_first().ticks, second);
+}
+
+void tracing_upkeep(struct thread *thread, uint64_t now)
+{
+    if (RARELY(now >= MIN(recorder_anchor_due(), thread->flush_due))) {
         uint64_t since = tare_clock_ticks();
-        process_run_locked(anchor, NULL);
+        process_run_locked(now >= thread->flush_due ? flush : anchor, thread);
         tracing_stalled(thread, since);
     }
-    thread->anchor_due = recorder_anchor_due();
+    thread->upkeep_due = MIN(recorder_anchor_due(), thread->flush_due);
 }
 
 static uint64_t after_event(struct thread *thread)
 {
     uint64_t now = thread->recording.stream.last;
 
-    tracing_keep_anchor(thread, now);
+    tracing_upkeep(thread, now);
     return now;
 }
 
@@ -213,7 +226,7 @@ void tracing_put_op(struct thread *thread, enum trace_op op, uint32_t value)
 
     tracing_make_room(thread, 0);
     if (!stream->full)
-        stream_publish(stream, stream_op_word(op, value), 1);
+        stream_put_op(stream, op, value);
 }
 
 struct trace_run *tracing_start_run(struct thread *thread, uint64_t now, tare_region_t name)

@@ -26,8 +26,8 @@ void tracing_put_op(struct thread *thread, enum trace_op op, uint32_t value);
 /* As tare_stream_start_run. */
 struct trace_run *tracing_start_run(struct thread *thread, uint64_t now, tare_region_t name);
 
-/* Renews the file's anchor if that is due. */
-void tracing_keep_anchor(struct thread *thread, uint64_t now);
+/* Renews the file's anchor, and stores what is not mapped, if those are due. */
+void tracing_upkeep(struct thread *thread, uint64_t now);
 
 void tracing_end_burst(struct thread *thread);
 

@@ -2,7 +2,7 @@
 # Runs both libFuzzer targets, for FUZZ_SECONDS each. What fails is left in the build folder.
 # shellcheck source=tests/support/script.sh
 . "${SOURCE:?run this through make}/tests/support/script.sh"
-need clang python3
+need clang python3 zstd
 
 mkdir objects trace reader.seeds dump.seeds
 flags=(-g -O1 -D_GNU_SOURCE -DPACKAGE_STRING='"tare"' -I"$SOURCE/src" -I"$SOURCE/src/include"
@@ -19,8 +19,19 @@ done
 sed 's/Scatter/Barrier/' dump.seeds/scatter >dump.seeds/barrier
 sed 's/MPI_Recv/MPI_Irecv/; s/work/MPI_Waitall/' dump.seeds/isend_wait >dump.seeds/irecv
 python3 - "$SOURCE"/tests/fixtures/traces/*/*.tare <<'END'
-import sys
-files = [open(path, "rb").read() for path in sys.argv[1:]]
+import struct, subprocess, sys
+
+
+def unpacked(data):
+    """A change to packed bytes would get no further than their checksum."""
+    if not data[20] & 2:
+        return data
+    size, first = struct.unpack_from("QQ", data, 384)
+    planes = subprocess.run(["zstd", "-d"], input=data[first:], capture_output=True, check=True).stdout
+    return bytes(planes[i // 32768 * 32768 + i % 4 * 8192 + i % 32768 // 4] for i in range(size))
+
+
+files = [unpacked(open(path, "rb").read()) for path in sys.argv[1:]]
 short = [b"\n--\n".join(data[i:i + 4096].rstrip(b"\0") for i in range(0, len(data), 4096)) for data in files]
 for number, seed in enumerate(short + [b"\n--\n".join(short)]):
     open(f"reader.seeds/{number}", "wb").write(seed)

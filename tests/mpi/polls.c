@@ -42,6 +42,15 @@ static void test_with_callback(void)
     }
 }
 
+static void probe_from_many_places(void)
+{
+    int found;
+
+#pragma GCC unroll 9
+    for (int tag = 1; tag <= 9; tag++)
+        MPI_Iprobe(1, tag, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+}
+
 static long poll(const char *how)
 {
     int data, done = 0, found = 0;
@@ -58,6 +67,8 @@ static long poll(const char *how)
     for (; !done; calls++) {
         if (strcmp(how, "both") == 0)
             MPI_Iprobe(1, 1, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+        if (strcmp(how, "many") == 0)
+            probe_from_many_places();
         if (strcmp(how, "overlap") == 0)
             usleep(5000);
         MPI_Test(&request, &done, MPI_STATUS_IGNORE);

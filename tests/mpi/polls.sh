@@ -21,13 +21,14 @@ waited() {
 for family in openmpi mpich; do
     compile $family $family "$SOURCE/tests/mpi/polls.c"
     # shellcheck disable=SC2016 # jq's variable
-    for case in 'test MPI_Test 1' 'probe MPI_Iprobe 1' 'both MPI_(Test|Iprobe) 2'; do
+    for case in 'test MPI_Test 1' 'probe MPI_Iprobe 1' 'many MPI_(Test|Iprobe) 10' 'both MPI_(Test|Iprobe) 2'; do
         read -ra words <<<"$case"
         try "${words[@]}"
         expect_traffic trace 1,0,1,4
         expect "waiting in $case" true "$(waited '$share > 0.8 and $share <= 1')"
     done
     expect 'percentiles of merged calls' null "$(tare report --json trace | jq '.regions[] | select(.name == "MPI_Test").p50_ns')"
+    expect 'calls in an export' "$polls" "$(tare export trace | jq '[.traceEvents[] | select(.name == "MPI_Test") | .args.calls // 1] | add')"
     rm -rf compensated
     tare compensate trace -o compensated >out
     expect 'calls after compensation' "$polls" "$(column MPI_Test calls compensated)"

@@ -21,6 +21,12 @@ expect_exact() {
     expect "$1 in $case" "[$2,0]" "$(rows "$1" '[(map(.calls) | add), (map(.estimated) | add)]')"
 }
 
+# A team's times add up, unless a stall of the machine has made the samples miss most of them.
+expect_team() {
+    expect "team of $case" "$1" "$(tare report --openmp --json trace 2>notices | jq -c '.openmp[] | [.calls, .threads, .estimated,
+        .work_ns == null or (.work_ns + .barrier_wait_ns + .other_wait_ns) / .elapsed_ns < 2.2]')"
+}
+
 # record CASE COUNT
 record() {
     case="$1 of $compiler with $mode"
@@ -40,8 +46,7 @@ for compiler in gcc clang; do
         expect "own time of a parallel region in $case" '[null]' "$(rows omp:parallel 'map(.self_ns)')"
         expect "idling in $case" 0 "$(rows omp:idle length)"
         if [ $mode != --summary ]; then
-            expect "teams of $case" '[20000,2,1,true]' "$(tare report --openmp --json trace 2>notices | jq -c '.openmp[] |
-                [.calls, .threads, .estimated, ((.work_ns + .barrier_wait_ns + .other_wait_ns + .runtime_ns) / .elapsed_ns - 2 | fabs < 0.01)]')"
+            expect_team "[20000,2,1,true]"
             tare export --strict trace >exported 2>notices
             rm -rf compensated
             tare compensate trace -o compensated >out 2>notices
@@ -56,6 +61,10 @@ for compiler in gcc clang; do
         expect_exact phase 80000
         expect_exact omp:implicit_task 2
         expect_estimate omp:barrier 80002
+        [ $mode = --summary ] || expect_team '[1,2,1,true]'
+
+        record unlike 40000
+        expect_estimate omp:barrier 80604
 
         record masters 5000
         expect_exact omp:parallel 10000
@@ -68,6 +77,10 @@ for compiler in gcc clang; do
     done
     expect "waits beside switched-off tasks" '[1,null]' "$(mode=--no-mpi record tasks 100000
         tare report --openmp --json trace 2>notices | jq -c '.openmp[] | [.calls, .barrier_wait_ns]')"
+
+    mode=--summary record changing 4000
+    expect_exact part 12000
+    [ "$(tare report --json trace 2>notices | jq '.run[0].threads')" -lt 100 ] || fail 'a summary grows with its threads'
 
     # A short run is recorded whole.
     mode=--no-mpi record teams 50

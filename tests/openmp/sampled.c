@@ -46,6 +46,27 @@ static void barriers(void)
     }
 }
 
+/* The second team finds the first's cycle of slices under way. */
+static void unlike_teams(void)
+{
+    barriers();
+#pragma omp parallel num_threads(2)
+    for (int i = 0; i < 300; i++) {
+#pragma omp barrier
+    }
+}
+
+/* libgomp ends and starts threads whenever a team shrinks and grows. */
+static void changing_teams(void)
+{
+    for (long i = 0; i < count; i++) {
+#pragma omp parallel num_threads(i % 2 ? 2 : 4)
+        {
+            TARE_SCOPE("part");
+        }
+    }
+}
+
 static void tasks(void)
 {
 #pragma omp parallel num_threads(2)
@@ -67,6 +88,10 @@ int main(int argc, char **argv)
         nested();
     else if (strcmp(argv[1], "barriers") == 0)
         barriers();
+    else if (strcmp(argv[1], "unlike") == 0)
+        unlike_teams();
+    else if (strcmp(argv[1], "changing") == 0)
+        changing_teams();
     else if (strcmp(argv[1], "tasks") == 0)
         tasks();
     else

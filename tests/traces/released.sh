@@ -6,9 +6,13 @@ need jq python3
 need_built json zstd
 
 for version in "$SOURCE"/tests/fixtures/traces/*/; do
-    tare export --verbose "$version" 2>err | jq -c '.traceEvents[] | select(.name != "version")' >events
-    diff "$version/events.json" events
-    expect notices '' "$(grep -v 'tracing was thinned' err)"
+    # Summaries have no events, and a sampled trace too many to keep.
+    if [ -e "$version/events.json" ]; then
+        tare export --verbose "$version" 2>err | jq -c '.traceEvents[] | select(.name != "version")' >events
+        diff "$version/events.json" events
+        expect notices '' "$(grep -v 'tracing was thinned' err)"
+        tare compensate "$version" -o "$(basename "$version")" >out
+    fi
     views=(--flat --tree --threads --openmp --ranks --traffic)
     [ "$(basename "$version")" != 1 ] || views=(--openmp --ranks)
     tare report "${views[@]}" --csv "$version" >tables
@@ -20,5 +24,4 @@ assert len(stored) == len(now), (stored, now)
 for old, new in zip(stored, now):
     assert old == new[:len(old)], (old, new)
 END
-    tare compensate "$version" -o "$(basename "$version")" >out
 done

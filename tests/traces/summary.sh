@@ -37,6 +37,13 @@ for options in --summary '--max-calls 0'; do
         "$(regions killed '[.regions[] | [.name, .calls, .unfinished]] | sort')"
 done
 
+# Without mappings it is stored now and then, long before its end.
+tare record --summary --no-mmap -o unmapped -- ./totals 2000000000 &
+has_steps() { [ "$(column step calls unmapped)" -gt 0 ]; }
+eventually has_steps
+kill $!
+wait $! || true
+
 for options in --summary '--budget 5%'; do
     # shellcheck disable=SC2086 # several words
     tare record -f $options -o functions -- ./instrumented 2000 2>err

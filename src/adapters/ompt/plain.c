@@ -147,7 +147,8 @@ void plain_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
                          UNUSED ompt_data_t *task, unsigned size, unsigned index, int flags)
 {
     if (endpoint != ompt_scope_end) {
-        if (self.left_out || (is_left_out() && !(flags & ompt_task_initial)))
+        if (self.left_out ||
+            (parallel && !(flags & ompt_task_initial) && team_is_left_out(&parallel->value)))
             self.left_out++;
         else
             begin_task(parallel, size, index, flags);

@@ -4,8 +4,7 @@
 #include "adapters/ompt/slices.h"
 
 #include <sched.h>
-
-#include "timing/slices.h"
+#include <stdatomic.h>
 
 _Atomic bool hears_of_work = true;
 static _Atomic unsigned roots;
@@ -36,8 +35,6 @@ void slices_switch_work(bool on)
 
 void slices_add_root(void)
 {
-    if (++roots == 1)
-        return;
-    tare_slices_end();
-    slices_switch_work(true);
+    if (++roots > 1)
+        slices_switch_work(true);
 }

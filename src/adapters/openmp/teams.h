@@ -52,7 +52,14 @@ HOT bool has_slices(void)
     return !atomic_load_explicit(&tare_slice.has_ended, memory_order_relaxed);
 }
 
-/* For a member that is about to start. */
+/* For a member that is about to start. If slices have just ended, only the id tells. */
+HOT bool team_is_left_out(const uint64_t *id)
+{
+    return !atomic_load_explicit(&tare_slice.weight, memory_order_relaxed) &&
+           (has_slices() || !*id);
+}
+
+/* For a thread that is in a team. */
 HOT bool is_left_out(void)
 {
     return !atomic_load_explicit(&tare_slice.weight, memory_order_relaxed) && has_slices();
@@ -111,13 +118,13 @@ HOT void end_team(tare_region_t barrier, tare_region_t task, tare_region_t regio
             inline_end(step.ending[i], now);
 }
 
-HOT void take_slice(void)
+HOT void take_slice(uint64_t ticks)
 {
     if (has_slices())
         tare_weigh(atomic_load_explicit(&tare_slice.weight, memory_order_relaxed),
-                   atomic_load_explicit(&tare_slice.sample, memory_order_relaxed));
+                   atomic_load_explicit(&tare_slice.sample, memory_order_relaxed), ticks);
     else
-        tare_weigh(1, 0);
+        tare_weigh(1, 0, ticks);
 }
 
 HOT bool may_follow(const uint64_t *id)
@@ -169,7 +176,7 @@ HOT tare_region_t begin_part(struct team_place *place, const uint64_t *id, unsig
 
     *place = (struct team_place){.next.member = {0, size, index}};
     if (is_weighed)
-        take_slice();
+        take_slice(0);
     tare_region_t task = idle && follow_team(place, id, idle, now)
                              ? FOLLOWED_TASK
                              : enter_team(place, id, idle, now);
@@ -213,13 +220,17 @@ HOT void arrive(struct team_place *place, tare_region_t region)
 {
     count_arrival(place, region);
     if (RARELY(is_between_slices(place)) && !place->next.member.index)
-        tare_slices_pass(companions[team_region(place->next.member.team)].join);
+        tare_slices_choose(companions[team_region(place->next.member.team)].join);
 }
 
 HOT void depart(const struct team_place *place)
 {
-    if (RARELY(is_between_slices(place)))
-        take_slice();
+    if (!RARELY(is_between_slices(place)))
+        return;
+    uint64_t now = inline_now();
+    if (!place->next.member.index)
+        tare_slices_turn(now);
+    take_slice(now);
 }
 
 /* Begins the team's last barrier, and returns its region. */
@@ -228,7 +239,7 @@ HOT tare_region_t begin_last_barrier(struct team_place *place, uint64_t now)
     tare_region_t region = FOLLOWED_BARRIER;
 
     if (RARELY(place->is_sliced && place->next.ordinal >= SLICE_LENGTH))
-        tare_weigh(1, place->sample);
+        tare_weigh(1, place->sample, now);
     if (!place->followed || !inline_begin_followed(now)) {
         place->next.member.team = team_of(place);
         place->followed = NULL;

@@ -1,6 +1,7 @@
 #include "analysis/compensate/partners.h"
 
 #include "analysis/histogram.h"
+#include "analysis/waits.h"
 #include "format/openmp.h"
 
 /* A send of standard mode may wait for its receive from the first size on, and is taken to from the
@@ -55,6 +56,7 @@ int partners_read(struct partners *partners, struct trace *trace, bool lower)
     partners->sends = NEW(struct gate, partners->exchange.messages.count);
     partners->posts = NEW(struct gate, partners->exchange.messages.count);
     partners->collectives = NEW(struct gate, partners->exchange.collectives.count);
+    partners->polling_waits = waits_by_polls(&partners->exchange, trace);
     measure_transfers(partners);
     return error;
 }
@@ -64,8 +66,11 @@ void partners_free(struct partners *partners)
     for (size_t i = 0; i < partners->teams.capacity; i++)
         if (partners->teams.entries[i].used)
             free((void *)partners->teams.entries[i].value);
-    for (size_t i = 0; i < partners->trace->threads.count; i++)
+    for (size_t i = 0; i < partners->trace->threads.count; i++) {
         free(partners->stacks[i].levels.items);
+        free(partners->polling_waits[i].items);
+    }
+    free(partners->polling_waits);
     tare_map_free(&partners->teams);
     tare_map_free(&partners->spans);
     exchange_free(&partners->exchange);
@@ -183,6 +188,12 @@ struct hold partners_hold(struct partners *partners, const struct lane *lane,
     if (moved > -INFINITY)
         hold_meeting(&hold, lane, last, moved);
     return hold;
+}
+
+double partners_polls_waited(const struct partners *partners, uint32_t thread, double begin,
+                             double end)
+{
+    return (double)polls_between(&partners->polling_waits[thread], (int64_t)begin, (int64_t)end);
 }
 
 bool partners_only_idled(const struct partners *partners, const moment_events *events)

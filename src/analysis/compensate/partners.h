@@ -26,12 +26,17 @@ struct partners {
     struct gate *sends, *posts, *collectives;
     struct tare_map teams;           /* team, barrier -> struct gate * */
     struct tare_map spans;           /* name, id -> the moved time of its latest event */
+    poll_runs *polling_waits;        /* by thread */
     struct team_stack *stacks;       /* by thread */
     ARRAY(struct record_role) roles; /* of the moment's MPI records */
 };
 
 int partners_read(struct partners *partners, struct trace *trace, bool lower);
 void partners_free(struct partners *partners);
+
+/* How much of a run of polls was waiting. */
+double partners_polls_waited(const struct partners *partners, uint32_t thread, double begin,
+                             double end);
 
 /* For each moment, in time order: the first two before it is moved, and the third after. */
 bool partners_only_idled(const struct partners *partners, const moment_events *events);

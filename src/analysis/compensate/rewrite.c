@@ -5,6 +5,7 @@
 
 #include "analysis/output/destination.h"
 #include "analysis/pass.h"
+#include "format/packed.h"
 
 enum {
     ORIGIN = 1 << 20 /* since 0 ticks stand for none */
@@ -169,7 +170,10 @@ int rewrite_close_process(struct rewrite *rewrite, uint32_t number, double end)
         tare_file_anchor(&own->file, (struct trace_anchor){ticks_at(end), ticks_at(end)});
     tare_file_set_end(&own->file, process->header.end_ticks ? ticks_at(end) : 0);
     int error = tare_file_close(&own->file);
-    return error ? cannot_write(own->file.path, error) : 0;
+    if (error)
+        return cannot_write(own->file.path, error);
+    trace_pack(own->file.path);
+    return 0;
 }
 
 void rewrite_free(struct rewrite *rewrite)

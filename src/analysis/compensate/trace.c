@@ -31,19 +31,29 @@ static void move_moment(struct compensation *compensation)
     struct thread_lane *thread = &compensation->threads[number];
     double time = (double)events->items->time, cost = thread->owed,
            led = compensation->threads[thread->leader].lane.shift;
+    double waited = 0;
     size_t offset = 0;
 
     thread->owed = 0;
     EACH (event, events) {
         event->payload = event->payload_size ? compensation->payloads.items + offset : NULL;
         offset += event->payload_size;
-        cost += event->type == TRACE_STALL ? (double)event->duration : 0;
+        if (event->type == TRACE_CALLS && time > thread->lane.measured && thread->started) {
+            /* The wait moves to the call that ends it, which its partner holds. */
+            double length = time - thread->lane.measured;
+            waited =
+                partners_polls_waited(&compensation->partners, number, thread->lane.measured, time);
+            cost += least(ledger_spent(&thread->ledger, event), length) * (1 - waited / length);
+        } else if (event->type == TRACE_STALL) {
+            cost += ledger_spent(&thread->ledger, event);
+        }
         thread->owed += ledger_charge(&thread->ledger, event);
     }
     if (!thread->started || thread->samples || partners_only_idled(&compensation->partners, events))
         thread->lane.shift = led;
     thread->started = true;
     struct hold hold = partners_hold(&compensation->partners, &thread->lane, events);
+    hold.own_slack += waited;
     double moved =
         lane_move(&thread->lane, time, cost, CARRIED_EVENTS * thread->ledger.region, hold,
                   thread->samples ? &(struct outcome){0} : compensation->outcome, number);

@@ -53,7 +53,10 @@ static void put_region(const struct export *export, const struct item *item)
              phase == 'X' ? item->begin : item->time);
     if (phase == 'X')
         fprintf(export->out, ",\"dur\":" MICROSECONDS, IN_MICROSECONDS(item->time - item->begin));
-    fputs(item->unfinished ? ",\"args\":{\"unfinished\":true}}" : ",\"args\":{}}", export->out);
+    if (item->calls > 1)
+        fprintf(export->out, ",\"args\":{\"calls\":%" PRIu64 "}}", item->calls);
+    else
+        fputs(item->unfinished ? ",\"args\":{\"unfinished\":true}}" : ",\"args\":{}}", export->out);
 }
 
 static void put(struct export *export, const struct item *item)

@@ -18,6 +18,7 @@ struct exporting {
     struct export *export;
     struct spans spans;
     ARRAY(bool) * kept; /* by thread and depth */
+    uint64_t *calls;    /* by thread: those of the run that ends next */
     enum passage *messages;
     ARRAY(struct item) gaps; /* their ends */
     uint64_t not_finite;     /* values that were left out */
@@ -143,7 +144,9 @@ static void visit(void *context, const struct trace_event *event)
         kept = *AT(&exporting->kept[event->thread], event->depth);
         item.type = ITEM_END;
         item.begin = event->begin;
-        item.unfinished = event->flags && event->time <= export->filter.to;
+        item.unfinished = event->flags;
+        item.calls = exporting->calls[event->thread];
+        exporting->calls[event->thread] = 0;
     } else if (is_type(event->type, POINT_TYPES)) {
         kept = export->sieve.names[event->name] &&
                sieve_keeps_moment(&export->sieve, event->thread, event->time);
@@ -152,6 +155,8 @@ static void visit(void *context, const struct trace_event *event)
                                                  : ITEM_SAMPLE;
         item.value = event->type == TRACE_SAMPLE ? (long double)event->sample : event->value;
         kept = kept && can_hold(exporting, &item);
+    } else if (event->type == TRACE_CALLS) {
+        (void)PAYLOAD(event, &exporting->calls[event->thread]);
     } else if (event->type == TRACE_GAP) {
         put_gap(exporting, item);
     } else if (TRACE_TYPE(event->type) & MESSAGE_TYPES) {
@@ -173,6 +178,7 @@ static int write_items(struct export *export)
     if (error)
         return error;
     exporting.kept = NEW(__typeof__(*exporting.kept), trace->threads.count);
+    exporting.calls = NEW(uint64_t, trace->threads.count);
     exporting.messages = NEW(enum passage, export->exchange.messages.count);
     error = trace_pass(trace_read_merged(export->trace), visit, &exporting);
     spans_finish(&exporting.spans);
@@ -187,6 +193,7 @@ static int write_items(struct export *export)
     for (size_t i = 0; i < trace->threads.count; i++)
         free(exporting.kept[i].items);
     free(exporting.kept);
+    free(exporting.calls);
     free(exporting.messages);
     free(exporting.gaps.items);
     return error ? error : export->strict && exporting.spans.faults ? -EINVAL : unwritten;

@@ -30,6 +30,7 @@ struct item {
     int64_t time, begin; /* `begin` is that of what ends */
     uint64_t serial;     /* of a span or a message; a span's end has the thread of its begin */
     uint64_t id;         /* of a span */
+    uint64_t calls;      /* that the region stands for, if it is a run of polls */
     uint32_t end_thread;
     long double value;
     struct record_role role;

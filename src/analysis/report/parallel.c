@@ -70,7 +70,7 @@ void print_teams(const struct report *report, struct page *page)
         columns);
     EACH (row, &order) {
         const struct team_profile *team = &report->teams[row->index],
-                                  *split = is_split ? team : &unknown;
+                                  *split = is_split && !team->misses_time ? team : &unknown;
         ROW(page, WORDS(report->trace->names.items[row->index].text), FIGURE(team->calls),
             FIGURE(team->threads), FIGURE(team->elapsed), FIGURE(split->work),
             FIGURE(split->barrier_wait), FIGURE(split->other_wait), FIGURE(split->runtime),

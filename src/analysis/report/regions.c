@@ -27,13 +27,18 @@ struct shown {
 static struct shown shown_of(const struct report *report, uint32_t name, struct sums sums)
 {
     const char *text = report->trace->names.items[name].text;
+    bool holds_tasks =
+        report->profile.lacks_tasks && report->trace->names.items[name].kind == KIND_OMP_SYNC;
     long double calls = sums.calls + rintl(sums.unseen_calls);
 
     if (report->profile.partial[name])
         return (struct shown){NAN, NAN, NAN, NAN, 0};
-    if (openmp_is_untimed(text, sums.total))
+    /* A summary has no time for a call that began at the last event before a kill. */
+    if (openmp_is_untimed(text, sums.total) ||
+        (!sums.total && sums.unfinished && is_summary(report->trace)))
         return (struct shown){calls, NAN, NAN, NAN, sums.unfinished};
-    return (struct shown){calls, sums.total, sums.around_samples ? NAN : (long double)sums.self,
+    return (struct shown){calls, sums.total,
+                          sums.around_samples || holds_tasks ? NAN : (long double)sums.self,
                           corrected(sums), sums.unfinished};
 }
 
@@ -122,7 +127,7 @@ void print_switched_off(const struct report *report, struct page *page)
 {
     static const struct column columns[] = {{"name", "name", COLUMN_TEXT, true},
                                             {"timed_calls", "calls timed", COLUMN_NUMBER, false},
-                                            {"mean_ns", "their mean", COLUMN_NS, false},
+                                            {"self_ns", "their self", COLUMN_NS, false},
                                             {0}};
     ranking order = {0};
 
@@ -130,14 +135,14 @@ void print_switched_off(const struct report *report, struct page *page)
         if (report->trace->names.items[i].flags & NAME_SWITCHED_OFF)
             *PUSH(&order) = (struct ranked){i, (double)report->profile.names[i].regions.calls};
     rank_heaviest_first(&order);
-    table_begin(page, "switched_off",
-                "Switched off to keep the budget (their time counts as their callers')", columns);
+    table_begin(
+        page, "switched_off",
+        "Switched off to keep the budget (later calls count as the self time of what was open)",
+        columns);
     EACH (row, &order) {
-        const struct name_profile *name = &report->profile.names[row->index];
-        struct sums sums = name->regions.calls ? name->regions : name->spans;
+        struct sums sums = report->profile.names[row->index].regions;
         ROW(page, WORDS(report->trace->names.items[row->index].text), FIGURE(sums.calls),
-            FIGURE(sums.calls ? rint((double)sums.total / ((double)sums.calls + sums.unseen_calls))
-                              : NAN));
+            FIGURE(sums.calls ? (long double)sums.self : NAN));
     }
     table_end(page);
     free(order.items);

@@ -122,8 +122,8 @@ static int define_property(struct scanner *scanner, const struct record *record)
     return 0;
 }
 
-/* Events can outlive their names where a file was cut, or is not complete. A worker can
- * follow a team that a pause has kept out of the log. */
+/* Events can outlive their names where a file was cut, or is not complete. A worker finds
+ * its team by the time, which two processors' clocks may tell differently. */
 static int allow_lost_names(struct trace_file *file)
 {
     const struct trace_process *process = process_of(file);
@@ -187,7 +187,8 @@ static int read_dropped(struct trace_file *file, struct trace_thread *thread)
 /* The runs at the end of a stream, which may still grow. */
 struct last_runs {
     struct position start;
-    uint64_t end_ticks; /* 0 if there are none */
+    uint64_t start_ticks; /* which all of them have */
+    uint64_t end_ticks;   /* 0 if there are none */
 };
 
 static void note_run(struct last_runs *runs, const struct scanner *scanner,
@@ -196,8 +197,10 @@ static void note_run(struct last_runs *runs, const struct scanner *scanner,
     struct trace_run run;
 
     memcpy(&run, record->payload, sizeof run);
-    if (!runs->end_ticks || runs->start.chunks != scanner->chunks)
+    if (!runs->end_ticks || runs->start.chunks != scanner->chunks ||
+        runs->start_ticks != scanner->ticks)
         runs->start = scanner_tell_before(scanner, record);
+    runs->start_ticks = scanner->ticks;
     runs->end_ticks = MAX(runs->end_ticks, scanner->ticks) + run.ticks;
 }
 

@@ -78,6 +78,7 @@ static int adopt_header(struct trace_file *file, const struct trace_header *head
     process->path = file->path;
     process->header = *header;
     process->header.host[sizeof header->host - 1] = '\0';
+    process->is_packed = file->is_packed;
     process->truncated = file->size < header->size;
     file->first_ticks = header->first.ticks;
     file->ns_per_tick = ns_per_tick(header);

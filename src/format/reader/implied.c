@@ -138,8 +138,7 @@ int queue_run(struct thread_cursor *cursor, const struct record *record)
     cursor->time += (int64_t)MIN(run.ticks * cursor->scanner.file->ns_per_tick,
                                  (double)(cursor->end - cursor->time));
     cursor->number = run.calls;
-    if (run.calls > 1)
-        queue_record(cursor, TRACE_CALLS, &cursor->number, sizeof cursor->number);
+    queue_record(cursor, TRACE_CALLS, &cursor->number, sizeof cursor->number);
     queue(cursor, TRACE_END)->implied = false;
     return 0;
 }

@@ -3,9 +3,11 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/number.h"
 #include "format/reader/private.h"
 
 static bool is_truncated(const struct trace_file *file)
@@ -36,6 +38,30 @@ static bool is_sampled(const struct trace_file *file)
     return false;
 }
 
+/* Of the parallel region that misses most. */
+static void log_missed_time(const struct trace *trace)
+{
+    const char *name = NULL;
+    double most = 0;
+
+    for (size_t i = 0; i < trace->processes.count; i++) {
+        const struct trace_process *process = &trace->processes.items[i];
+        for (uint32_t id = 0; id < process->samplings.count; id++) {
+            struct trace_scale scale = trace_scale_of(process, id);
+            const struct trace_sampling *sampling = &process->samplings.items[id];
+            double missed = (double)sampling->ns - scale.time * (double)sampling->sampled_ns;
+            if (scale.misses_time && missed > most) {
+                most = missed;
+                name = trace->names.items[file_name(process->file, id)].text;
+            }
+        }
+    }
+    if (name)
+        tare_log("the samples have missed something long: about %s of the parallel region at%.100s "
+                 "are in no estimate; a larger budget may show it",
+                 tare_format_duration(most).text, name + strcspn(name, " "));
+}
+
 static void log_switched_off(const struct trace *trace)
 {
     const char *first = NULL;
@@ -46,7 +72,7 @@ static void log_switched_off(const struct trace *trace)
             first = trace->names.items[i].text;
     if (count)
         tare_log("to keep the budget, %zu short region%s switched off, such as \"%.100s\"; "
-                 "`tare report` lists them, and their time counts as their callers'",
+                 "`tare report` lists them",
                  count, count == 1 ? " was" : "s were", first);
 }
 
@@ -143,6 +169,7 @@ void trace_log_notices(const struct trace *trace)
     log_files(reader, is_sampled,
               "only a sample of the parallel regions has detail, so figures for what lies inside "
               "them are estimates, and timelines show only that sample");
+    log_missed_time(trace);
     log_switched_off(trace);
     if (reader->changed_binary)
         tare_log("%s has changed or gone since the run, so its functions are shown as addresses",

@@ -95,11 +95,14 @@ struct trace_scale trace_scale_of(const struct trace_process *process, uint32_t 
         sample < process->samplings.count ? &process->samplings.items[sample] : NULL;
 
     if (!sampling || !sampling->sampled_calls || !sampling->sampled_ns)
-        return (struct trace_scale){1, 1, false};
-    return (struct trace_scale){(double)sampling->calls / (double)sampling->sampled_calls,
-                                (double)sampling->ns / (double)sampling->sampled_ns,
+        return (struct trace_scale){1, 1, false, false};
+    double calls = (double)sampling->calls / (double)sampling->sampled_calls,
+           time = (double)sampling->ns / (double)sampling->sampled_ns;
+    bool misses_time = time > 2 * calls;
+    return (struct trace_scale){calls, misses_time ? calls : time,
                                 sampling->calls != sampling->sampled_calls ||
-                                    sampling->ns != sampling->sampled_ns};
+                                    sampling->ns != sampling->sampled_ns,
+                                misses_time};
 }
 
 static int add_total(struct trace_thread *thread, const struct trace_tally *tally)

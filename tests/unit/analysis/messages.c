@@ -1,3 +1,6 @@
+#include <sys/stat.h>
+
+#include "analysis/compensate/trace.h"
 #include "jobs.h"
 
 TEST(waits_traffic_and_rank_extremes_are_summed)
@@ -92,4 +95,55 @@ TEST(a_node_is_moved_so_that_no_message_arrives_before_it_is_sent)
     struct message message = only_match();
     ck_assert_int_eq(message.received.time, message.sent.time);
     ck_assert_int_eq(message.posted.time, 90);
+}
+
+static void put_polls(struct test_process *process, uint64_t begin, uint32_t ticks)
+{
+    struct trace_run *run = tare_stream_start_run(
+        test_stream(process, 0), begin, test_define(process, "MPI_Test", KIND_MPI, 0, NULL));
+
+    *run = (struct trace_run){run->name, 10, ticks};
+}
+
+static void put_in_call(struct test_process *process, uint64_t time, const char *name,
+                        unsigned type)
+{
+    tare_stream_begin(test_stream(process, 0), time, test_define(process, name, KIND_MPI, 0, NULL));
+    PUT_RECORD(process, 0, time, type, 0, (struct trace_message){1, {1, 0, 7}, 8});
+    tare_stream_end(test_stream(process, 0), time, 0);
+}
+
+/* Of the polls, 100 ns come before the receive is posted, 300 wait, and 150 follow the send. */
+static void write_polling_job(void)
+{
+    struct test_process *sender = open_rank(0, 2, 0), *receiver = open_rank(1, 2, 0);
+
+    test_events(sender, 0, "0 mark start; 500 stall 400");
+    put_send(sender, 600, 610, 1, 7, 8, 0);
+    put_polls(receiver, 0, 100);
+    put_in_call(receiver, 100, "MPI_Irecv", TRACE_MPI_POST);
+    put_polls(receiver, 100, 200);
+    put_polls(receiver, 500, 250);
+    put_in_call(receiver, 900, "MPI_Wait", TRACE_MPI_RECEIVE);
+    test_process_close(sender, 610);
+    test_process_close(receiver, 900);
+}
+
+TEST(polls_wait_from_the_post_until_the_send)
+{
+    write_polling_job();
+    expect_part(report_text("trace", VIEW_RANKS, TABLE_CSV), "\n1,node,900,300,0,0,");
+}
+
+TEST(compensation_shortens_a_wait_by_polls)
+{
+    struct outcome outcome;
+    struct trace *trace;
+
+    write_polling_job();
+    ck_assert_int_eq(mkdir("compensated", 0755), 0);
+    ck_assert_int_eq(trace_open("trace", &trace), 0);
+    ck_assert_int_eq(compensate_trace(trace, "compensated", true, &outcome), 0);
+    ck_assert_double_eq(outcome.after, 600);
+    trace_close(trace);
 }

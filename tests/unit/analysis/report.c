@@ -113,3 +113,45 @@ TEST(any_bytes_stay_text)
     }
     ck_assert_str_eq(printable, "a\\x1b[2J\\x0a\\xc2\\x9b\\x3b");
 }
+
+/* Four teams take `all` ns, of which one of weight 2 is sampled with 10. */
+static void write_sampled_teams(uint64_t all)
+{
+    struct test_process *process = open_process();
+    struct tare_tallies tallies = {0};
+    uint32_t task = test_define(process, "omp:implicit_task f", KIND_OMP, 0, NULL);
+
+    test_events(process, 0, "0 begin outer");
+    PUT_RECORD(process, 0, 0, OPENMP_WEIGHT, 0, (struct openmp_weight){2, task});
+    tare_stream_begin(test_stream(process, 0), 0, task);
+    test_events(process, 0, "2 begin own; 5 end; 10 end; 1000 end");
+    struct trace_tally *tally =
+        tare_tallies_add(&tallies, test_stream(process, 0), TALLY_SAMPLING, task, 0);
+    tally->calls = 4;
+    tally->all_ticks = all;
+    tally->sampled_calls = 2;
+    tally->sampled_ticks = 20;
+    tare_tallies_close(&tallies, test_file(process));
+    test_process_close(process, 1000);
+}
+
+TEST(samples_are_scaled_to_the_exact_calls_and_time)
+{
+    write_sampled_teams(60);
+    expect_part(
+        report_text("trace", VIEW_TREE, TABLE_CSV),
+        "\nouter,1,1000,,1000,0,0,0\nomp:implicit_task f,4,60,42,60,0,1,1\nown,1,3,3,3,0,2,0\n");
+}
+
+TEST(time_that_is_unlike_the_samples_is_not_blamed_on_them)
+{
+    struct trace *trace;
+
+    write_sampled_teams(900);
+    expect_part(report_text("trace", VIEW_TREE, TABLE_CSV), "\nomp:implicit_task f,4,40,28,");
+    ck_assert_int_eq(trace_open("trace", &trace), 0);
+    test_capture_log();
+    trace_log_notices(trace);
+    expect_part(test_log(), "860 ns of the parallel region at f are in no estimate");
+    trace_close(trace);
+}

@@ -155,15 +155,15 @@ TEST(runs_lie_end_to_end_and_a_follower_waits_until_they_are_whole)
     struct trace_run *second =
         tare_stream_start_run(test_stream(process, 0), 10, test_name(process, "b"));
     *first = (struct trace_run){first->name, 7, 20};
-    *second = (struct trace_run){second->name, 1, 3};
+    *second = (struct trace_run){second->name, 4, 3};
     ck_assert_str_eq(describe_trace(),
-                     "1 mark m; 10 begin a; 30 type34; 30 end a; 30 begin b; 33 end b");
-    ck_assert_uint_eq(last_payload(TRACE_CALLS), 7);
+                     "1 mark m; 10 begin a; 30 type34; 30 end a; 30 begin b; 33 type34; 33 end b");
+    ck_assert_uint_eq(last_payload(TRACE_CALLS), 4);
 
-    test_events(process, 0, "40 mark m");
+    ck_assert_ptr_nonnull(tare_stream_start_run(test_stream(process, 0), 40, first->name));
     ck_assert_int_eq(trace_refresh(trace), 0);
     ck_assert_str_eq(describe_events(trace, cursor),
-                     "10 begin a; 30 type34; 30 end a; 30 begin b; 33 end b; 40 mark m");
+                     "10 begin a; 30 type34; 30 end a; 30 begin b; 33 type34; 33 end b");
     trace_cursor_close(cursor);
     trace_close(trace);
     test_process_close(process, 50);

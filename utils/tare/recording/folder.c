@@ -12,6 +12,7 @@
 #include "analysis/output/destination.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "format/packed.h"
 #include "record/control.h"
 #include "record/identity.h"
 
@@ -81,7 +82,11 @@ static int remove_earlier(path_list *files, uint64_t run)
     int error = 0;
 
     EACH (file, files) {
-        if (!error && is_earlier(*file, run) && unlink(*file) != 0 && errno != ENOENT) {
+        if (error || !is_earlier(*file, run))
+            continue;
+        OWNED *draft = text_of("%s" PACKING_SUFFIX, *file);
+        unlink(draft);
+        if (unlink(*file) != 0 && errno != ENOENT) {
             tare_log("%s is of an earlier trace, and cannot be removed: %s; name another folder",
                      *file, tare_error_text(errno));
             error = -ECANCELED;

@@ -35,7 +35,7 @@ static void store_in(const char *path, pid_t command)
     if (access(path, F_OK) != 0 || trace_open(path, &trace) != 0)
         return;
     EACH (process, &trace->processes)
-        if (!error && process->looked_up.count && !process->truncated &&
+        if (!error && process->looked_up.count && !process->truncated && !process->is_packed &&
             !process->header.stop_cause && file_has_ended(&process->header, command) &&
             (error = append_names(trace, process)))
             tare_log("names cannot be stored in %s, so reading it needs the same binaries: %s",
