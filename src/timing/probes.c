@@ -87,23 +87,6 @@ HOT void end_in(enum lane lane, struct thread *thread, tare_region_t region, uin
     lane_leave(thread, lane);
 }
 
-static __attribute__((noinline)) void probe_fenced(bool begins, tare_region_t region,
-                                                   uint64_t ticks)
-{
-    struct thread *thread = tare_this_thread;
-
-    overlap_fence();
-    if (begins)
-        begin_in(LANE_BOTH, thread, region, ticks);
-    else
-        end_in(LANE_BOTH, thread, region, ticks);
-    lane_occupy(thread);
-    if (thread->overlap.fenced && --thread->overlap.fenced == 0)
-        tracing_end_burst(thread);
-    general_leave(thread);
-    overlap_fence();
-}
-
 HOT void probe_in(enum lane lane, bool begins, struct thread *thread, tare_region_t region,
                   uint64_t ticks)
 {
@@ -111,6 +94,23 @@ HOT void probe_in(enum lane lane, bool begins, struct thread *thread, tare_regio
         begin_in(lane, thread, region, ticks);
     else
         end_in(lane, thread, region, ticks);
+}
+
+static __attribute__((noinline)) void probe_fenced(bool begins, tare_region_t region,
+                                                   uint64_t ticks)
+{
+    struct thread *thread = tare_this_thread;
+
+    overlap_fence();
+    if (thread->home_lane == LANE_TRACED)
+        probe_in(LANE_TRACED, begins, thread, region, ticks);
+    else
+        probe_in(LANE_BOTH, begins, thread, region, ticks);
+    lane_occupy(thread);
+    if (thread->overlap.fenced && --thread->overlap.fenced == 0)
+        tracing_end_burst(thread);
+    general_leave(thread);
+    overlap_fence();
 }
 
 /* Apart, so that the other lanes save no registers. */
