@@ -54,10 +54,14 @@ static bool is_running(const struct trace_process *process)
             errno != ESRCH);
 }
 
+static const struct live_region *innermost(const struct live_thread *thread)
+{
+    return thread->stack.count ? &thread->stack.items[thread->stack.count - 1] : NULL;
+}
+
 static void count_until(struct live *live, struct live_thread *thread, int64_t time)
 {
-    const struct live_region *top =
-        thread->stack.count ? &thread->stack.items[thread->stack.count - 1] : NULL;
+    const struct live_region *top = innermost(thread);
 
     if (top && time > thread->counted)
         live->names.items[top->name].recent_self += top->weight * (double)(time - thread->counted);
@@ -73,8 +77,7 @@ static void add_calls(struct live *live, uint32_t name, double calls)
 static void begin(struct live *live, struct live_thread *thread, uint32_t name)
 {
     struct weight weight = weight_of(&thread->weighing, &live->trace->names.items[name]);
-    const struct live_region *outer =
-        thread->stack.count ? &thread->stack.items[thread->stack.count - 1] : NULL;
+    const struct live_region *outer = innermost(thread);
 
     if (outer && weight.is_estimate && weight.time != outer->weight)
         live->names.items[outer->name].around_samples = true;
@@ -134,7 +137,7 @@ static int catch_up(struct live *live, struct live_thread *thread)
         if (event.type == TRACE_BEGIN) {
             begin(live, thread, event.name);
         } else if (event.type == TRACE_CALLS && thread->stack.count && PAYLOAD(&event, &calls)) {
-            add_calls(live, thread->stack.items[thread->stack.count - 1].name, (double)calls - 1);
+            add_calls(live, innermost(thread)->name, (double)calls - 1);
         } else if (event.type == TRACE_END) {
             thread->stack.count--;
         } else if (event.type == TRACE_SAMPLE) {

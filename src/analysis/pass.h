@@ -47,6 +47,14 @@ static inline bool is_summary(const struct trace *trace)
     return false;
 }
 
+static inline bool has_switched_off(const struct trace *trace, enum trace_kind kind)
+{
+    EACH (name, &trace->names)
+        if (name->kind == kind && name->flags & NAME_SWITCHED_OFF)
+            return true;
+    return false;
+}
+
 static inline int refuse_summary(const char *done)
 {
     tare_log("a summary has totals and no events, so it cannot be %s; `tare report` reads it",

@@ -130,12 +130,6 @@ static inline void end(struct summing *summing, const struct trace_event *event)
         spread_add(spread, elapsed);
 }
 
-static void add_run(struct summing *summing, const struct trace_event *event)
-{
-    (void)PAYLOAD(event, &AT(&summing->stack, event->depth)->calls);
-    summing->overhead += ledger_spent(&summing->ledger, event);
-}
-
 static void change_weight(struct summing *summing, const struct trace_event *event)
 {
     weighing_follow(&summing->weighing, summing->trace, event);
@@ -161,16 +155,15 @@ static inline void visit(void *context, const struct trace_event *event)
         begin(summing, event);
     else if (event->type == TRACE_END)
         end(summing, event);
-    else if (event->type == TRACE_STALL)
-        summing->overhead += ledger_spent(&summing->ledger, event);
     else if (event->type == TRACE_MARK)
         profile->names[event->name].marks++;
     else if (event->type == TRACE_VALUE)
         add_value(&profile->names[event->name], event->value);
     else if (event->type == TRACE_CALLS)
-        add_run(summing, event);
+        (void)PAYLOAD(event, &AT(&summing->stack, event->depth)->calls);
     else if (event->type == OPENMP_WEIGHT)
         change_weight(summing, event);
+    summing->overhead += ledger_spent(&summing->ledger, event);
     summing->overhead += ledger_charge(&summing->ledger, event);
     profile->types |= TRACE_TYPE(event->type);
     profile->events += is_type(event->type, PROGRAM_TYPES);
@@ -226,14 +219,6 @@ static void finish_process(struct summing *summing, int32_t rank)
     summing->listed.count = 0;
 }
 
-static bool has_tasks_off(const struct trace *trace)
-{
-    EACH (name, &trace->names)
-        if (name->kind == KIND_OMP_TASK && name->flags & NAME_SWITCHED_OFF)
-            return true;
-    return false;
-}
-
 int profile_read(struct profile *profile, struct trace *trace)
 {
     struct summing summing = {
@@ -251,7 +236,7 @@ int profile_read(struct profile *profile, struct trace *trace)
         }
         finish_process(&summing, process->header.rank);
     }
-    profile->lacks_tasks = has_tasks_off(trace);
+    profile->lacks_tasks = has_switched_off(trace, KIND_OMP_TASK);
     profile->partial = names_left_partial(trace, summing.has_estimates);
     free(summing.locals);
     free(summing.listed.items);
@@ -263,7 +248,7 @@ int profile_read(struct profile *profile, struct trace *trace)
 bool *names_left_partial(const struct trace *trace, bool has_estimates)
 {
     bool *partial = NEW(bool, trace->names.count),
-         lacks_tasks = has_estimates || has_tasks_off(trace);
+         lacks_tasks = has_estimates || has_switched_off(trace, KIND_OMP_TASK);
 
     EACH (name, &trace->names)
         partial[name - trace->names.items] =

@@ -22,6 +22,12 @@ HOT bool switched_off(const struct thread *thread, uint32_t mask)
     return __atomic_load_n(thread->control, __ATOMIC_RELAXED) & mask;
 }
 
+/* Whether it is a frame of this region, and is in the trace. */
+HOT bool frame_is(const struct frame *frame, tare_region_t region)
+{
+    return (frame->key & ~FRAME_NO_TOTALS) == region;
+}
+
 /* Leaves the start to the caller, whose last act it is. */
 HOT void frame_fill(const struct thread *thread, struct frame *frame, struct usage *usage)
 {

@@ -15,18 +15,19 @@ HOT uint64_t inline_now(void)
     return RARELY(tare_this_thread->lane > LANE_FENCED) ? tare_now() : clock_counter();
 }
 
-HOT bool may_begin(const struct thread *thread, enum trace_kind kind, tare_region_t region)
+HOT bool begins_in_one_word(const struct thread *thread, tare_region_t name)
 {
-    const struct tare_stream *stream = &thread->recording.stream;
-
-    return region - 1 < thread->inline_names && thread->top < thread->limit &&
-           stream_has_room(stream) && !switched_off(thread, control_mask(kind));
+    return name - 1 < thread->inline_names;
 }
 
-/* Whether it has begun the region, under another `name` in the trace. `kind` is the region's own.
- */
-HOT bool inline_begin_as(enum trace_kind kind, tare_region_t region, tare_region_t name,
-                         uint64_t ticks)
+HOT bool may_begin(const struct thread *thread, enum trace_kind kind)
+{
+    return thread->top < thread->limit && stream_has_room(&thread->recording.stream) &&
+           !switched_off(thread, control_mask(kind));
+}
+
+/* Whether it has begun the region. `name` fits one word, and `kind` is the region's own. */
+HOT bool inline_push(enum trace_kind kind, tare_region_t region, uint32_t name, uint64_t ticks)
 {
     struct thread *thread = tare_this_thread;
     struct tare_stream *stream = &thread->recording.stream;
@@ -34,7 +35,7 @@ HOT bool inline_begin_as(enum trace_kind kind, tare_region_t region, tare_region
     if (RARELY(thread->lane != LANE_TRACED))
         return false;
     lane_occupy(thread);
-    if (RARELY(!stream_is_near(stream, ticks) || !may_begin(thread, kind, name))) {
+    if (RARELY(!stream_is_near(stream, ticks) || !may_begin(thread, kind))) {
         lane_leave(thread, LANE_TRACED);
         return false;
     }
@@ -43,6 +44,14 @@ HOT bool inline_begin_as(enum trace_kind kind, tare_region_t region, tare_region
     stream_put_word(stream, stream_begin_word(name), ticks);
     lane_leave(thread, LANE_TRACED);
     return true;
+}
+
+/* The same for any name that the region is to have in the trace. */
+HOT bool inline_begin_as(enum trace_kind kind, tare_region_t region, tare_region_t name,
+                         uint64_t ticks)
+{
+    return !RARELY(!begins_in_one_word(tare_this_thread, name)) &&
+           inline_push(kind, region, name, ticks);
 }
 
 /* As tare_begin_at. */
@@ -76,7 +85,7 @@ HOT bool inline_is_innermost(tare_region_t region)
 {
     const struct thread *thread = tare_this_thread;
 
-    return thread->writes_events && (thread->top->key & ~FRAME_NO_TOTALS) == region;
+    return thread->writes_events && frame_is(thread->top, region);
 }
 
 /* For an op with no delta. Returns false if it has done nothing. */
@@ -149,7 +158,7 @@ HOT bool may_step(const struct thread *thread, const struct step *step)
 {
     struct openmp_member latest = thread->recording.stream.member, member = step->member;
 
-    if (!may_begin(thread, KIND_OMP, step->region))
+    if (!begins_in_one_word(thread, step->region) || !may_begin(thread, KIND_OMP))
         return false;
     if (step->kind <= STEP_START && (!latest.size || member.team != latest.team + 1))
         return false;
@@ -157,7 +166,7 @@ HOT bool may_step(const struct thread *thread, const struct step *step)
         return false;
     /* The bottom frame matches no region. */
     for (unsigned i = 0; i < COUNT_OF(step->ending) && i < step_ends(step->kind, latest); i++)
-        if (((thread->top - i)->key & ~FRAME_NO_TOTALS) != step->ending[i])
+        if (!frame_is(thread->top - i, step->ending[i]))
             return false;
     return true;
 }

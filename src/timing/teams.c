@@ -42,11 +42,6 @@ void tare_define(tare_region_t handle)
     general_leave(thread);
 }
 
-static bool is_traced(const struct frame *frame, tare_region_t region)
-{
-    return (frame->key & ~FRAME_NO_TOTALS) == region;
-}
-
 void tare_leave_followed(tare_region_t barrier, tare_region_t idle)
 {
     struct thread *thread = general_enter();
@@ -58,8 +53,8 @@ void tare_leave_followed(tare_region_t barrier, tare_region_t idle)
         task--;
     if (task == thread->bottom || thread->excess)
         return general_leave(thread);
-    bool has_barrier = thread->top == task + 1 && is_traced(task, FOLLOWED_TASK) &&
-                       (is_traced(task + 1, barrier) || is_traced(task + 1, FOLLOWED_BARRIER));
+    bool has_barrier = thread->top == task + 1 && frame_is(task, FOLLOWED_TASK) &&
+                       (frame_is(task + 1, barrier) || frame_is(task + 1, FOLLOWED_BARRIER));
     if (has_barrier) {
         tracing_put_op(thread, OP_LEAVE, idle);
         (--thread->top)->key = idle | FRAME_NO_TOTALS;

@@ -59,7 +59,7 @@ HOT bool inline_follow(struct openmp_member member, tare_region_t idle, uint64_t
         return false;
     lane_occupy(thread);
     bool fits = stream_has_room(stream) && stream_may_follow(stream, member, ticks) &&
-                (thread->top->key & ~FRAME_NO_TOTALS) == idle &&
+                frame_is(thread->top, idle) &&
                 !switched_off(thread, control_mask(KIND_OMP) | control_mask(KIND_OMP_SYNC));
     if (!RARELY(!fits)) {
         thread->top->key = FOLLOWED_TASK | FRAME_NO_TOTALS;
@@ -72,21 +72,11 @@ HOT bool inline_follow(struct openmp_member member, tare_region_t idle, uint64_t
 /* Whether it has begun the last barrier of the team that it follows. */
 HOT bool inline_begin_followed(uint64_t ticks)
 {
-    struct thread *thread = tare_this_thread;
-    struct tare_stream *stream = &thread->recording.stream;
+    const struct thread *thread = tare_this_thread;
 
-    if (RARELY(thread->lane != LANE_TRACED))
-        return false;
-    lane_occupy(thread);
-    bool fits = stream_is_near(stream, ticks) && stream->followed &&
-                thread->top->key == (FOLLOWED_TASK | FRAME_NO_TOTALS) &&
-                may_begin(thread, KIND_OMP_SYNC, 1);
-    if (!RARELY(!fits)) {
-        (++thread->top)->key = FOLLOWED_BARRIER | FRAME_NO_TOTALS;
-        stream_put_word(stream, stream_begin_word(NAME_FOLLOWED), ticks);
-    }
-    lane_leave(thread, LANE_TRACED);
-    return fits;
+    return !RARELY(!thread->recording.stream.followed ||
+                   thread->top->key != (FOLLOWED_TASK | FRAME_NO_TOTALS)) &&
+           inline_push(KIND_OMP_SYNC, FOLLOWED_BARRIER, NAME_FOLLOWED, ticks);
 }
 
 /* Ends the followed task and its last barrier, whatever is open inside them, and begins `idle`. */

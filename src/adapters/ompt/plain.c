@@ -86,8 +86,7 @@ void plain_parallel_end(UNUSED ompt_data_t *parallel, UNUSED ompt_data_t *task, 
     if (LIKELY(plain.state == PLAIN_JOINED && !plain.index)) {
         uint64_t now = inline_now();
         plain.state = NOT_PLAIN;
-        log_join(team_number(plain.team), now);
-        team_joined((struct openmp_member){plain.team, plain.size, 0}, now);
+        note_join(&(struct team_place){.next.member = {plain.team, plain.size, 0}}, false, now);
         end_team(plain.barrier, plain.task, plain.region, now);
     } else if (plain.state == PLAIN_FORKED && !plain.team) {
         uint64_t now = inline_now();

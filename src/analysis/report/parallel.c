@@ -24,11 +24,7 @@ static double imbalance_percent(const struct team_profile *team)
 
 static bool has_switched_off_waits(const struct trace *trace)
 {
-    EACH (name, &trace->names)
-        if (name->flags & NAME_SWITCHED_OFF &&
-            (name->kind == KIND_OMP_SYNC || name->kind == KIND_OMP_TASK))
-            return true;
-    return false;
+    return has_switched_off(trace, KIND_OMP_SYNC) || has_switched_off(trace, KIND_OMP_TASK);
 }
 
 /* Without the waits, all of a thread's part would pass for work. */
