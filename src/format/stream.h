@@ -16,7 +16,7 @@ static inline void stream_publish(struct tare_stream *stream, uint32_t word, siz
 /* Whether a few more records fit. */
 HOT bool stream_has_room(const struct tare_stream *stream)
 {
-    return stream->cursor < stream->low;
+    return MOSTLY(stream->cursor < stream->low);
 }
 
 /* A one-word begin, but for its delta. */
@@ -41,7 +41,7 @@ HOT uint32_t stream_record_word(unsigned type, unsigned flags, size_t words)
 /* Whether a begin, an end or a record at this time can be one word, or have a plain delta. */
 HOT bool stream_is_near(const struct tare_stream *stream, uint64_t ticks)
 {
-    return !((ticks - stream->last) >> BEGIN_DELTA_BITS);
+    return !RARELY((ticks - stream->last) >> BEGIN_DELTA_BITS);
 }
 
 /* There is room, and the word can hold the delta. */

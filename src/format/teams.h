@@ -31,7 +31,7 @@ struct __attribute__((packed)) trace_open {
 
 HOT bool stream_may_step(const struct tare_stream *stream, uint64_t ticks)
 {
-    return !((ticks - stream->last) >> STEP_DELTA_BITS);
+    return !RARELY((ticks - stream->last) >> STEP_DELTA_BITS);
 }
 
 HOT void stream_put_step(struct tare_stream *stream, enum team_step step, uint32_t name,
@@ -48,9 +48,9 @@ HOT void stream_put_step(struct tare_stream *stream, enum team_step step, uint32
 HOT bool stream_may_follow(const struct tare_stream *stream, struct openmp_member member,
                            uint64_t ticks)
 {
-    return stream_op_holds(ticks - stream->last) &&
-           !((stream->member.team ^ member.team) >> TEAM_LOG_SHIFT) &&
-           stream->member.size == member.size && stream->member.index == member.index;
+    return MOSTLY(stream_op_holds(ticks - stream->last) &&
+                  !((stream->member.team ^ member.team) >> TEAM_LOG_SHIFT) &&
+                  stream->member.size == member.size && stream->member.index == member.index);
 }
 
 HOT void stream_put_follow(struct tare_stream *stream, uint64_t ticks)
@@ -65,19 +65,27 @@ static inline void team_log_open(struct tare_stream *log, struct tare_file *file
     log->magic = CHUNK_TEAMS;
 }
 
+/* For a team that comes next in the log, soon after the last, and whose names fit one word. */
+HOT void team_log_next(struct tare_stream *log, uint32_t task, uint32_t barrier, uint64_t ticks)
+{
+    log->member.team++;
+    stream_put_word(log, stream_begin_word(task), ticks);
+    stream_publish(log, stream_begin_word(barrier), 1);
+}
+
 /* There is room. The log keeps its latest team in `member`. */
 HOT void team_log_fork(struct tare_stream *log, uint64_t team, uint32_t task, uint32_t barrier,
                        uint64_t ticks)
 {
-    if (RARELY(team != log->member.team + 1 || log->cursor == stream_first_word(log)))
-        tare_stream_put(log, log->last, OPENMP_FORK, 0, &team, sizeof team);
-    log->member.team = team;
-    if (RARELY(!stream_is_near(log, ticks) || (task | barrier) > STREAM_WORD_NAMES)) {
-        tare_stream_begin(log, ticks, task);
-        return tare_stream_begin(log, ticks, barrier);
+    if (RARELY(team != log->member.team + 1 || log->cursor == stream_first_word(log))) {
+        tare_stream_put(log, log->last, OPENMP_FORK, 0, &(uint64_t){team}, sizeof team);
+        log->member.team = team - 1;
     }
-    stream_put_word(log, stream_begin_word(task), ticks);
-    stream_put_word(log, stream_begin_word(barrier), ticks);
+    if (stream_is_near(log, ticks) && MOSTLY((task | barrier) <= STREAM_WORD_NAMES))
+        return team_log_next(log, task, barrier, ticks);
+    log->member.team = team;
+    tare_stream_begin(log, ticks, task);
+    tare_stream_begin(log, ticks, barrier);
 }
 
 HOT void team_log_join(struct tare_stream *log, uint64_t ticks)

@@ -19,7 +19,7 @@ HOT void lane_leave(struct thread *thread, enum lane lane)
 
 HOT bool switched_off(const struct thread *thread, uint32_t mask)
 {
-    return __atomic_load_n(thread->control, __ATOMIC_RELAXED) & mask;
+    return RARELY(__atomic_load_n(thread->control, __ATOMIC_RELAXED) & mask);
 }
 
 /* Whether it is a frame of this region, and is in the trace. */

@@ -17,12 +17,12 @@ HOT uint64_t inline_now(void)
 
 HOT bool begins_in_one_word(const struct thread *thread, tare_region_t name)
 {
-    return name - 1 < thread->inline_names;
+    return MOSTLY(name - 1 < thread->inline_names);
 }
 
 HOT bool may_begin(const struct thread *thread, enum trace_kind kind)
 {
-    return thread->top < thread->limit && stream_has_room(&thread->recording.stream) &&
+    return MOSTLY(thread->top < thread->limit) && stream_has_room(&thread->recording.stream) &&
            !switched_off(thread, control_mask(kind));
 }
 
@@ -158,15 +158,20 @@ HOT bool may_step(const struct thread *thread, const struct step *step)
 {
     struct openmp_member latest = thread->recording.stream.member, member = step->member;
 
-    if (!begins_in_one_word(thread, step->region) || !may_begin(thread, KIND_OMP))
+    if (!begins_in_one_word(thread, step->region) ||
+        !(step->kind == STEP_JOIN ? stream_has_room(&thread->recording.stream)
+                                  : may_begin(thread, KIND_OMP)))
         return false;
-    if (step->kind <= STEP_START && (!latest.size || member.team != latest.team + 1))
+    if (step->kind <= STEP_START && RARELY(!latest.size || member.team != latest.team + 1))
         return false;
-    if (step->kind == STEP_START && (member.size != latest.size || member.index != latest.index))
+    if (step->kind == STEP_START &&
+        RARELY(member.size != latest.size || member.index != latest.index))
         return false;
-    /* The bottom frame matches no region. */
-    for (unsigned i = 0; i < COUNT_OF(step->ending) && i < step_ends(step->kind, latest); i++)
-        if (!frame_is(thread->top - i, step->ending[i]))
+        /* The bottom frame matches no region. */
+#pragma GCC unroll 3
+    for (unsigned i = 0; i < COUNT_OF(step->ending); i++)
+        if (i < step_ends(step->kind, latest) &&
+            RARELY(!frame_is(thread->top - i, step->ending[i])))
             return false;
     return true;
 }

@@ -155,12 +155,17 @@ PROBE void tare_end(tare_region_t region)
     probe(false, region, 0);
 }
 
+/* Adapters write events themselves, by inline.h, so most of their calls are for tallies. */
 PROBE void tare_begin_at(tare_region_t region, uint64_t ticks)
 {
+    if (tare_this_thread->lane == LANE_TALLIED)
+        return begin_tallied(region, ticks);
     probe(true, region, ticks);
 }
 
 PROBE void tare_end_at(tare_region_t region, uint64_t ticks)
 {
+    if (tare_this_thread->lane == LANE_TALLIED)
+        return end_tallied(region, ticks);
     probe(false, region, ticks);
 }

@@ -4,12 +4,12 @@
 #include "record/control.h"
 #include "record/settings.h"
 #include "timing/general.h"
+#include "timing/left_out.h"
 #include "timing/tallies.h"
 
 /* Costs are in probes, as LULESH on libomp shows them. */
 enum {
     CYCLE_MAX = 256,
-    FIRST_TEAMS = 4,  /* of each parallel region, which are always recorded */
     TEAM_DETAIL = 36, /* for its tasks and its join, with the misses of its threads */
     LONG_TEAM = 1 << 16,
 };
@@ -102,10 +102,8 @@ HOT void end_stretch(struct thread *thread, struct stretch *stretch, uint32_t ca
     if (!stretch->usage)
         return;
     struct trace_tally *sampling = stretch->usage->sampling;
-    uint64_t ticks = now > stretch->start ? now - stretch->start : 0;
+    uint64_t ticks = count_stretch(stretch, calls, now);
 
-    sampling->calls += calls;
-    sampling->all_ticks += ticks;
     if (stretch->weight) {
         sampling->sampled_calls += (uint64_t)calls * stretch->weight;
         sampling->sampled_ticks += ticks * stretch->weight;
@@ -113,14 +111,6 @@ HOT void end_stretch(struct thread *thread, struct stretch *stretch, uint32_t ca
             note_cost(thread, stretch->usage, budget_spent(&thread->budget) - stretch->spent);
     }
     stretch->usage = NULL;
-}
-
-HOT bool is_always_recorded(const struct usage *usage)
-{
-    const struct trace_tally *sampling = usage->sampling;
-
-    return sampling->calls < FIRST_TEAMS ||
-           sampling->all_ticks > sampling->calls * usage->long_ticks;
 }
 
 static bool is_only_master(struct thread *thread)
@@ -137,6 +127,7 @@ uint32_t tare_slices_fork(tare_region_t task, uint64_t now)
     struct thread *thread = tare_this_thread;
     struct slices *slices = &thread->slices;
 
+    slices->is_leaving_out = false;
     if (RARELY(!is_only_master(thread))) {
         if (master == thread)
             publish(1, 0);
@@ -153,7 +144,8 @@ uint32_t tare_slices_fork(tare_region_t task, uint64_t now)
     }
     start_stretch(thread, &slices->team, choose_stretch(usage, weight), now);
     thread->budget.probes += weight ? TEAM_DETAIL : 0;
-    return slices->team.weight;
+    slices->is_leaving_out = !weight;
+    return weight;
 }
 
 void tare_slices_choose(tare_region_t name)

@@ -8,6 +8,7 @@
 
 enum {
     SLICE_LENGTH = 64, /* teams or barriers; the first of a slice finds the caches cold */
+    FIRST_TEAMS = 4,   /* of each parallel region, which are always recorded */
 };
 
 struct cycle {
@@ -27,6 +28,7 @@ struct stretch {
 struct slices {
     struct cycle teams, barriers;
     uint32_t teams_in_slice;
+    bool is_leaving_out; /* the latest team was left out */
     struct stretch team, phase, next_phase;
 };
 
@@ -35,7 +37,6 @@ extern struct tare_slice {
     _Alignas(128) _Atomic uint32_t weight; /* 0 leaves the detail out */
     _Atomic uint32_t sample;               /* 0 without a budget */
     _Atomic bool has_ended;
-
 } tare_slice;
 
 /* For the master of an outermost team, if it has a budget. `task` is the implicit task. Returns the

@@ -11,7 +11,8 @@ HOT struct trace_tally *tally_at_hand(const struct thread *thread, const struct 
 {
     struct trace_tally *tally = usage->tally;
 
-    return tally && (!usage->is_detail || tally->sample == thread->budget.sample) ? tally : NULL;
+    return tally && (MOSTLY(!usage->is_detail) || tally->sample == thread->budget.sample) ? tally
+                                                                                          : NULL;
 }
 
 /* Finds or adds it. NULL if there is no room. */
@@ -61,12 +62,13 @@ HOT uint64_t tally_begin(struct thread *thread, struct frame *frame, uint64_t no
 
     now = tally_stop(outer, now);
     frame->outer = thread->running;
-    frame->weight = tally->sample ? thread->budget.weight : 1;
+    frame->weight = RARELY(tally->sample) ? thread->budget.weight : 1;
     frame->is_outermost = !tally->open_since;
     if (RARELY(frame->weight > outer->weight))
         outer->tally->around_samples = true;
     tally->calls += frame->weight;
-    tally->open_since = frame->is_outermost ? now : tally->open_since;
+    if (MOSTLY(frame->is_outermost))
+        tally->open_since = now;
     tally_run(tally, now);
     thread->running = frame - thread->bottom;
     return now;
@@ -78,7 +80,7 @@ HOT uint64_t tally_end(struct thread *thread, const struct frame *frame, uint64_
     struct trace_tally *tally = frame->tally;
     uint64_t elapsed = (now = tally_stop(frame, now)) - frame->start;
 
-    if (frame->is_outermost) {
+    if (MOSTLY(frame->is_outermost)) {
         tally->open_since = 0;
         tally->total_ticks += elapsed * frame->weight;
     }

@@ -39,12 +39,27 @@ HOT void log_fork(struct tare_stream *log, uint64_t team, tare_region_t task, ta
     team_log_fork(log, team, task, barrier, ticks);
 }
 
+/* Whether it has begun the parallel region and logged its team, in three words. */
+HOT bool inline_fork(tare_region_t region, uint64_t team, tare_region_t task, tare_region_t barrier,
+                     uint64_t ticks)
+{
+    struct thread *thread = tare_this_thread;
+    struct tare_stream *log = &thread->recording.teams;
+
+    if (!stream_has_room(log) || RARELY(team != log->member.team + 1) ||
+        !stream_is_near(log, ticks) || !begins_in_one_word(thread, MAX(task, barrier)) ||
+        RARELY(!inline_step(&(struct step){STEP_FORK, region, .member.team = team}, ticks)))
+        return false;
+    team_log_next(log, task, barrier, ticks);
+    return true;
+}
+
 /* Does nothing for a team that is not in the log, as in the child of a fork. */
 HOT void log_join(uint64_t team, uint64_t ticks)
 {
     struct thread *thread = tare_this_thread;
 
-    if (thread->traced && thread->recording.teams.member.team == team)
+    if (MOSTLY(thread->traced && thread->recording.teams.member.team == team))
         team_log_join(&thread->recording.teams, ticks);
 }
 
@@ -59,7 +74,7 @@ HOT bool inline_follow(struct openmp_member member, tare_region_t idle, uint64_t
         return false;
     lane_occupy(thread);
     bool fits = stream_has_room(stream) && stream_may_follow(stream, member, ticks) &&
-                frame_is(thread->top, idle) &&
+                MOSTLY(frame_is(thread->top, idle)) &&
                 !switched_off(thread, control_mask(KIND_OMP) | control_mask(KIND_OMP_SYNC));
     if (!RARELY(!fits)) {
         thread->top->key = FOLLOWED_TASK | FRAME_NO_TOTALS;

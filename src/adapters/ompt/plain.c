@@ -5,10 +5,15 @@
 #include "adapters/ompt/teams.h"
 #include "adapters/ompt/work.h"
 
-#define LIKELY(condition) (!RARELY(!(condition)))
-#define GENERAL static __attribute__((noinline))
+/* It has the callback's own parameters, so that the call moves none. */
+#define APART static __attribute__((noipa))
 
 THREAD_LOCAL struct plain plain;
+
+HOT bool is_worker(void)
+{
+    return plain.place.followed;
+}
 
 void plain_settle(void)
 {
@@ -16,33 +21,27 @@ void plain_settle(void)
     struct open_construct *open;
 
     plain.state = NOT_PLAIN;
-    if (plain.index && state == PLAIN_JOINED) {
-        self.joining = JOIN_LEFT;
-        self.depth--;
+    if (state == PLAIN_IDLE)
         return;
-    }
-    if (plain.index)
+    if (is_worker()) {
         self.depth--; /* its idling */
-    else if ((open = push(PARALLEL, plain.region)))
+        if (state == PLAIN_JOINED) {
+            self.joining = JOIN_LEFT;
+            return;
+        }
+    } else if ((open = push(PARALLEL, plain.region))) {
         open->is_outermost = true;
-    if (state == PLAIN_FORKED || !(open = push(IMPLICIT_TASK, plain.task)))
+    }
+    if (state < PLAIN_IN_TASK ||
+        !(open = push(IMPLICIT_TASK, is_worker() ? FOLLOWED_TASK : companions[plain.region].body)))
         return;
     open->outer_team = self.team;
     open->is_of_league = false;
-    self.team = (struct team_place){
-        {{plain.index ? 0 : plain.team, plain.size, plain.index}, state >= PLAIN_IN_BARRIER},
-        .followed = plain.index ? plain.followed : NULL};
-    if (state == PLAIN_IN_LOOP)
-        push(LOOP, plain.loop);
-    if (state >= PLAIN_IN_BARRIER)
-        push(BARRIER, plain.barrier);
+    self.team = plain.place;
+    if (state > PLAIN_IN_TASK)
+        push(state == PLAIN_IN_LOOP ? LOOP : BARRIER, plain.inner);
     if (state == PLAIN_JOINED)
         self.joining = JOIN_HELD;
-}
-
-HOT bool is_traced(void)
-{
-    return tare_this_thread->lane == LANE_TRACED;
 }
 
 HOT tare_region_t known_region(enum construct construct, const void *address)
@@ -50,118 +49,147 @@ HOT tare_region_t known_region(enum construct construct, const void *address)
     return site_at_home(site_key(SITE_OMPT + construct, (uintptr_t)address - 1)).region;
 }
 
-GENERAL void begin_parallel(ompt_data_t *parallel, int flags, const void *address)
+APART void begin_parallel(ompt_data_t *parallel, int flags, const void *address)
 {
     settle();
     on_parallel_begin(parallel, flags, address);
+}
+
+HOT void note_fork(ompt_data_t *parallel, uint64_t team)
+{
+    parallel->value = plain.place.next.member.team = team;
+    plain.state = team ? PLAIN_FORKED : PLAIN_LEFT_OUT;
+}
+
+APART void fork_any_team(ompt_data_t *parallel, uint64_t now)
+{
+    static const struct team_place outside;
+
+    note_fork(parallel, fork_team(plain.region, &outside, now));
+    hear_of_work(parallel->value);
 }
 
 void plain_parallel_begin(UNUSED ompt_data_t *task, UNUSED const ompt_frame_t *frame,
                           ompt_data_t *parallel, UNUSED unsigned threads, int flags,
                           const void *address)
 {
-    static const struct team_place outside;
     tare_region_t region = known_region(PARALLEL, address);
 
     if (RARELY(!region || plain.state || self.depth || self.left_out ||
-               flags & ompt_parallel_league))
+               flags & ompt_parallel_league || tare_this_thread->lane > LANE_FENCED))
         return begin_parallel(parallel, flags, address);
-    plain.state = PLAIN_FORKED;
-    plain.index = 0;
+    plain.place.followed = NULL;
     plain.region = region;
     plain.address = address;
-    parallel->value = plain.team = fork_team(region, &outside, inline_now());
-    hear_of_work(plain.team);
+
+    uint64_t now = clock_counter(), team;
+    if (MOSTLY(tare_this_thread->budget.is_on)) {
+        if (!leave_out_next_team(companions[region].body, now))
+            return fork_any_team(parallel, now);
+        note_fork(parallel, 0);
+        return begin_left_out(region, now);
+    }
+    if (RARELY(!(team = fork_next_team(region, now))))
+        return fork_any_team(parallel, now);
+    note_fork(parallel, team);
 }
 
-GENERAL void end_parallel(void)
+APART void end_parallel(void)
 {
     settle();
     on_parallel_end();
 }
 
+APART void join_any_team(uint64_t now)
+{
+    note_join(&plain.place, false, now);
+    end_team(plain.inner, companions[plain.region].body, plain.region, now);
+}
+
+APART void join_team(void)
+{
+    if (RARELY(plain.state != PLAIN_JOINED || is_worker() || tare_this_thread->lane != LANE_TRACED))
+        return end_parallel();
+    uint64_t now = clock_counter();
+    struct step step = {STEP_JOIN, plain.region,
+                        .ending = {plain.inner, companions[plain.region].body, plain.region}};
+
+    plain.state = NOT_PLAIN;
+    if (RARELY(!inline_step(&step, now)))
+        return join_any_team(now);
+    note_join(&plain.place, false, now);
+}
+
 void plain_parallel_end(UNUSED ompt_data_t *parallel, UNUSED ompt_data_t *task, UNUSED int flags,
                         UNUSED const void *address)
 {
-    if (LIKELY(plain.state == PLAIN_JOINED && !plain.index)) {
-        uint64_t now = inline_now();
-        plain.state = NOT_PLAIN;
-        note_join(&(struct team_place){.next.member = {plain.team, plain.size, 0}}, false, now);
-        end_team(plain.barrier, plain.task, plain.region, now);
-    } else if (plain.state == PLAIN_FORKED && !plain.team) {
-        uint64_t now = inline_now();
-        plain.state = NOT_PLAIN;
-        inline_end(plain.region, now);
-        tare_slices_join(0, now);
-    } else {
-        end_parallel();
-    }
+    if (RARELY(plain.state != PLAIN_LEFT_OUT || tare_this_thread->lane > LANE_FENCED))
+        return join_team();
+    uint64_t now = clock_counter();
+    plain.state = NOT_PLAIN;
+    count_left_out_team(now);
+    inline_end(plain.region, now);
 }
 
-GENERAL void change_task(ompt_scope_endpoint_t endpoint, const ompt_data_t *parallel, unsigned size,
-                         unsigned index, int flags)
+APART void change_task(ompt_scope_endpoint_t endpoint, const ompt_data_t *parallel,
+                       UNUSED ompt_data_t *task, unsigned size, unsigned index, int flags)
 {
     settle();
     on_implicit_task(endpoint, parallel, size, index, flags);
 }
 
-HOT bool begin_masters_task(unsigned size)
+APART void begin_masters_task(ompt_scope_endpoint_t endpoint, const ompt_data_t *parallel,
+                              ompt_data_t *task, unsigned size, unsigned index, int flags)
 {
-    const struct companions *parts = &companions[plain.region];
+    struct step step = {STEP_START, companions[plain.region].body,
+                        .member = {team_number(plain.place.next.member.team), size, 0}};
 
-    plain.size = size;
-    plain.task = parts->body;
-    plain.barrier = parts->join;
-    return plain.state == PLAIN_FORKED &&
-           inline_step(&(struct step){STEP_START, parts->body,
-                                      .member = {team_number(plain.team), size, 0}},
-                       clock_counter());
-}
-
-HOT bool begin_workers_task(const uint64_t *id, unsigned size, unsigned index)
-{
-    if (plain.state || !innermost(IDLE) || !may_follow(id) ||
-        !inline_follow((struct openmp_member){team_memory.team, size, index}, self.idle,
-                       clock_counter()))
-        return false;
-    plain.size = size;
-    plain.index = index;
-    plain.followed = id;
-    plain.task = FOLLOWED_TASK;
-    plain.barrier = FOLLOWED_BARRIER;
-    return true;
-}
-
-static __attribute__((noinline)) void begin_task(const ompt_data_t *parallel, unsigned size,
-                                                 unsigned index, int flags)
-{
-    if (RARELY(flags & ompt_task_initial || !is_traced() || tare_this_thread->budget.is_on ||
-               !(index ? begin_workers_task(&parallel->value, size, index)
-                       : begin_masters_task(size))))
-        return change_task(ompt_scope_begin, parallel, size, index, flags);
+    if (RARELY(tare_this_thread->budget.is_on || !inline_step(&step, clock_counter())))
+        return change_task(endpoint, parallel, task, size, index, flags);
+    plain.place.next.member.size = size;
+    plain.place.next.member.index = plain.place.next.ordinal = 0;
     plain.state = PLAIN_IN_TASK;
 }
 
-void plain_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
-                         UNUSED ompt_data_t *task, unsigned size, unsigned index, int flags)
+APART void begin_workers_task(ompt_scope_endpoint_t endpoint, const ompt_data_t *parallel,
+                              ompt_data_t *task, unsigned size, unsigned index, int flags)
 {
-    if (endpoint != ompt_scope_end) {
-        if (self.left_out ||
-            (parallel && !(flags & ompt_task_initial) && team_is_left_out(&parallel->value)))
-            self.left_out++;
-        else
-            begin_task(parallel, size, index, flags);
-    } else if (self.left_out) {
-        self.left_out--;
-    } else if (LIKELY(plain.state == PLAIN_JOINED)) {
-        plain.state = plain.index ? NOT_PLAIN : PLAIN_JOINED;
-    } else {
-        change_task(endpoint, parallel, size, index, flags);
-    }
+    if (RARELY(!index || !may_follow(&parallel->value) ||
+               !inline_follow((struct openmp_member){team_memory.team, size, index}, self.idle,
+                              clock_counter())))
+        return change_task(endpoint, parallel, task, size, index, flags);
+    plain.place.next = (struct openmp_arrival){.member = {0, size, index}};
+    plain.place.followed = &parallel->value;
+    plain.state = PLAIN_IN_TASK;
 }
 
-GENERAL void change_work(ompt_work_t type, ompt_scope_endpoint_t endpoint, ompt_data_t *task,
-                         const void *address, const void *caller)
+void plain_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel, ompt_data_t *task,
+                         unsigned size, unsigned index, int flags)
+{
+    if (MOSTLY(endpoint == ompt_scope_end)) {
+        if (RARELY(plain.state == PLAIN_JOINED))
+            plain.state = is_worker() ? PLAIN_IDLE : PLAIN_JOINED;
+        else if (MOSTLY(self.left_out))
+            self.left_out--;
+        else
+            change_task(endpoint, parallel, task, size, index, flags);
+        return;
+    }
+    bool is_of_team = MOSTLY(parallel) && !RARELY(flags & ompt_task_initial);
+    if (is_of_team && plain.state == PLAIN_IDLE)
+        begin_workers_task(endpoint, parallel, task, size, index, flags);
+    else if (MOSTLY(is_of_team && team_is_left_out(&parallel->value)) || self.left_out)
+        self.left_out++;
+    else if (is_of_team && plain.state == PLAIN_FORKED)
+        begin_masters_task(endpoint, parallel, task, size, index, flags);
+    else if (is_of_team && !plain.state && innermost(IDLE) && !tare_this_thread->budget.is_on)
+        begin_workers_task(endpoint, parallel, task, size, index, flags);
+    else
+        change_task(endpoint, parallel, task, size, index, flags);
+}
+
+APART void change_work(ompt_work_t type, ompt_scope_endpoint_t endpoint, ompt_data_t *task,
+                       const void *address, const void *caller)
 {
     settle();
     on_work(type, endpoint, task, address, caller);
@@ -170,47 +198,84 @@ GENERAL void change_work(ompt_work_t type, ompt_scope_endpoint_t endpoint, ompt_
 void plain_work(ompt_work_t type, ompt_scope_endpoint_t endpoint, UNUSED ompt_data_t *parallel,
                 ompt_data_t *task, UNUSED uint64_t count, const void *address)
 {
-    if (LIKELY(is_loop(type))) {
-        if (plain.state == PLAIN_IN_LOOP && endpoint == ompt_scope_end) {
-            plain.state = PLAIN_IN_TASK;
-            return inline_end(plain.loop, clock_counter());
-        }
-        if (plain.state == PLAIN_IN_TASK && endpoint == ompt_scope_begin &&
-            LIKELY(plain.loop = known_region(LOOP, address))) {
+    if (MOSTLY(is_loop(type))) {
+        if (MOSTLY(plain.state == PLAIN_IN_TASK && endpoint == ompt_scope_begin &&
+                   (plain.inner = known_region(LOOP, address)))) {
             plain.state = PLAIN_IN_LOOP;
-            return inline_begin(KIND_OMP_WORK, plain.loop, clock_counter());
+            return inline_begin(KIND_OMP_WORK, plain.inner, clock_counter());
+        }
+        if (MOSTLY(plain.state == PLAIN_IN_LOOP && endpoint == ompt_scope_end)) {
+            plain.state = PLAIN_IN_TASK;
+            return inline_end(plain.inner, clock_counter());
         }
     }
     if (!self.left_out)
         change_work(type, endpoint, task, address, __builtin_return_address(0));
 }
 
-GENERAL void change_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint,
-                         const ompt_data_t *parallel, ompt_data_t *task, const void *address)
+APART void change_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint,
+                       const ompt_data_t *parallel, ompt_data_t *task, const void *address)
 {
     settle();
     on_wait(kind, endpoint, parallel, task, address);
 }
 
+APART void record_arrival(void)
+{
+    count_arrival(&plain.place, plain.inner);
+}
+
+HOT void arrive_at(tare_region_t barrier, enum plain_state state)
+{
+    plain.state = state;
+    plain.inner = barrier;
+    if (RARELY(plain.place.next.ordinal))
+        return record_arrival();
+    plain.place.next.ordinal = 1;
+}
+
+/* Any but a worker's last. */
+APART void begin_named_barrier(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint,
+                               const ompt_data_t *parallel, ompt_data_t *task, const void *address)
+{
+    tare_region_t last = is_worker() ? 0 : companions[plain.region].join;
+    tare_region_t region = last && address == plain.address ? last : known_region(BARRIER, address);
+
+    if (RARELY(!region || !inline_begin_as(KIND_OMP_SYNC, region, region, clock_counter())))
+        return change_wait(kind, endpoint, parallel, task, address);
+    arrive_at(region, region == last ? PLAIN_IN_LAST_BARRIER : PLAIN_IN_BARRIER);
+}
+
+APART void begin_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint,
+                      const ompt_data_t *parallel, ompt_data_t *task, const void *address)
+{
+    if (RARELY(endpoint != ompt_scope_begin || wait_of(kind) != BARRIER))
+        return change_wait(kind, endpoint, parallel, task, address);
+    if (RARELY(address))
+        return begin_named_barrier(kind, endpoint, parallel, task, address);
+    if (RARELY(!is_worker() || !inline_begin_followed(clock_counter())))
+        return change_wait(kind, endpoint, parallel, task, address);
+    arrive_at(FOLLOWED_BARRIER, PLAIN_IN_LAST_BARRIER);
+}
+
+APART void end_last_barrier(void)
+{
+    plain.state = PLAIN_JOINED;
+    if (MOSTLY(is_worker()))
+        inline_leave(FOLLOWED_BARRIER, self.idle);
+}
+
 void plain_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
                 ompt_data_t *task, const void *address)
 {
-    if (plain.state == PLAIN_IN_BARRIER && !parallel && endpoint == ompt_scope_end) {
-        plain.state = PLAIN_JOINED;
-        if (plain.index)
-            inline_leave(FOLLOWED_BARRIER, self.idle);
+    if (plain.state == PLAIN_IN_TASK)
+        return begin_wait(kind, endpoint, parallel, task, address);
+    if (plain.state == PLAIN_IN_LAST_BARRIER && !parallel && endpoint == ompt_scope_end)
+        return end_last_barrier();
+    if (MOSTLY(self.left_out))
         return;
-    }
-    if (plain.state == PLAIN_IN_TASK && endpoint == ompt_scope_begin && wait_of(kind) == BARRIER) {
-        if (!plain.index && address == plain.address) {
-            plain.state = PLAIN_IN_BARRIER;
-            return inline_begin(KIND_OMP_SYNC, plain.barrier, clock_counter());
-        }
-        if (plain.index && !address && LIKELY(inline_begin_followed(clock_counter()))) {
-            plain.state = PLAIN_IN_BARRIER;
-            return;
-        }
-    }
-    if (!self.left_out)
-        change_wait(kind, endpoint, parallel, task, address);
+    if (plain.state != PLAIN_IN_BARRIER || !parallel || endpoint != ompt_scope_end)
+        return change_wait(kind, endpoint, parallel, task, address);
+    plain.state = PLAIN_IN_TASK;
+    inline_end(plain.inner, clock_counter());
 }

@@ -1,29 +1,36 @@
-/* Most teams run a loop or two, and join. For such a team a callback only appends its word, and the
+/* Most teams run a few loops, and join. For such a team a callback only appends its word, and the
  * thread's open constructs are not kept: its state says what they would be. Any other callback
- * first settles them, and the rest of that team takes the general way. */
+ * first settles them, and the rest of that team takes the general way.
+ *
+ * The runtime's own code pushes ours out of the branch predictor, so a jump that is taken costs as
+ * much as ten instructions. These callbacks run straight, and leave all else to tail calls. */
 #pragma once
 
 #include "adapters/ompt/stack.h"
 
-/* Each includes the constructs of those before it, up to PLAIN_IN_TASK. */
+/* From PLAIN_IN_TASK on, each includes the implicit task. */
 enum plain_state {
     NOT_PLAIN,
+    PLAIN_IDLE,     /* a worker between teams */
+    PLAIN_LEFT_OUT, /* the master of a team that the budget leaves out */
     PLAIN_FORKED,
     PLAIN_IN_TASK,
     PLAIN_IN_LOOP,
     PLAIN_IN_BARRIER,
-    PLAIN_JOINED, /* the barrier has ended, and only further ends follow */
+    PLAIN_IN_LAST_BARRIER,
+    PLAIN_JOINED, /* that has ended, and only further ends follow */
 };
 
 #pragma GCC visibility push(hidden)
 
 extern THREAD_LOCAL struct plain {
     enum plain_state state;
-    unsigned size, index;
-    tare_region_t region, task, barrier, loop;
-    uint64_t team;            /* of the master; 0 if it is left out */
-    const uint64_t *followed; /* of a worker */
-    const void *address;      /* of the master's fork */
+    tare_region_t inner; /* the open loop or barrier */
+    struct team_place place;
+
+    /* Of a master. */
+    tare_region_t region;
+    const void *address; /* of the fork */
 } plain;
 
 void plain_settle(void);

@@ -7,6 +7,7 @@
 
 #include "adapters/openmp/records.h"
 #include "base/array.h"
+#include "timing/left_out.h"
 #include "timing/teams.h"
 
 /* A thread's place in its innermost team. All zero outside any. */
@@ -65,6 +66,24 @@ HOT bool is_left_out(void)
     return !atomic_load_explicit(&tare_slice.weight, memory_order_relaxed) && has_slices();
 }
 
+HOT void begin_left_out(tare_region_t region, uint64_t now)
+{
+    inline_begin(KIND_OMP, region, now);
+    tally_around_samples(tare_this_thread);
+}
+
+/* As fork_team, for an outermost team that comes next in its master's log. Returns 0 if it has done
+ * nothing. */
+HOT uint64_t fork_next_team(tare_region_t region, uint64_t now)
+{
+    const struct companions *parts = &companions[region];
+    uint64_t number = next_logged_team(team_memory.own_log);
+
+    return inline_fork(region, number, parts->body, parts->join, now)
+               ? take_logged_team(region, number)
+               : 0;
+}
+
 /* Begins the parallel region, and returns the team's id, or 0 if its detail is left out. `outer` is
  * NULL for a league, and inside a team that is left out. */
 HOT uint64_t fork_team(tare_region_t region, const struct team_place *outer, uint64_t now)
@@ -72,10 +91,10 @@ HOT uint64_t fork_team(tare_region_t region, const struct team_place *outer, uin
     bool is_outermost = outer && !outer->next.member.size;
     const struct companions *parts = &companions[region];
 
-    if (is_outermost && tare_this_thread->budget.is_on ? !tare_slices_fork(parts->body, now)
-                                                       : is_left_out()) {
-        inline_begin(KIND_OMP, region, now);
-        tally_around_samples(tare_this_thread);
+    if (is_outermost && tare_this_thread->budget.is_on
+            ? leave_out_next_team(parts->body, now) || !tare_slices_fork(parts->body, now)
+            : is_left_out()) {
+        begin_left_out(region, now);
         return 0;
     }
     struct tare_stream *log = is_outermost ? team_log() : NULL;
@@ -99,10 +118,14 @@ HOT void note_join(const struct team_place *place, bool is_outermost, uint64_t n
     struct openmp_member master = place->next.member;
 
     if (master.team) {
-        log_join(team_number(master.team), now);
         team_joined(master, now);
+        log_join(team_number(master.team), now);
     }
-    if (is_outermost && tare_this_thread->budget.is_on)
+    if (!is_outermost || !tare_this_thread->budget.is_on)
+        return;
+    if (tare_this_thread->slices.is_leaving_out)
+        count_left_out_team(now);
+    else
         tare_slices_join(place->next.ordinal, now);
 }
 
@@ -129,9 +152,9 @@ HOT void take_slice(uint64_t ticks)
 
 HOT bool may_follow(const uint64_t *id)
 {
-    return team_memory.id == id &&
-           team_memory.generation ==
-               atomic_load_explicit(&team_generation.number, memory_order_relaxed);
+    return MOSTLY(team_memory.id == id &&
+                  team_memory.generation ==
+                      atomic_load_explicit(&team_generation.number, memory_order_relaxed));
 }
 
 HOT bool follow_team(struct team_place *place, const uint64_t *id, tare_region_t idle, uint64_t now)
