@@ -7,10 +7,11 @@
 #include "base/array.h"
 #include "base/log.h"
 #include "base/map.h"
+#include "base/table.h"
 #include "timing/lock.h"
 
-/* Entries never move, so readers need no lock. Pages that are never touched cost nothing. */
-static struct region *by_handle[TRACE_NAMES_MAX];
+/* Entries never move, so readers need no lock. */
+static struct region **by_handle;
 static struct region
     *_Atomic buckets[1 << 13]; /* each page that is touched interrupts all threads */
 static _Atomic uint32_t count, claims;
@@ -24,7 +25,7 @@ static struct region *_Atomic *bucket_of(const char *name)
 
 struct region *registry_get(tare_region_t handle)
 {
-    return handle <= count ? by_handle[handle] : NULL;
+    return handle && handle <= count ? by_handle[handle] : NULL;
 }
 
 uint32_t registry_count(void)
@@ -62,8 +63,11 @@ static tare_region_t add(const char *name, const char *code)
         return known;
     if (count + 1 == TRACE_NAMES_MAX)
         return refuse(name, "there are 262143 names already");
+    if (!by_handle)
+        by_handle = table_map(TRACE_NAMES_MAX * sizeof(struct region *));
     size_t code_size = code ? strlen(code) + 1 : 0;
-    struct region *region = arena_take(&memory, sizeof *region + length + 1 + code_size);
+    struct region *region =
+        by_handle ? arena_take(&memory, sizeof *region + length + 1 + code_size) : NULL;
     if (!region)
         return refuse(name, "out of memory");
 

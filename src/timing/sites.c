@@ -1,34 +1,49 @@
 #include "timing/sites.h"
 
-#include "base/array.h"
 #include "base/log.h"
+#include "base/table.h"
 #include "timing/lock.h"
 #include "timing/modules.h"
 
 #define FORGOTTEN UINT64_MAX
 
 enum {
-    SITES_MAX = 1 << (SITE_BITS - 1)
+    SITES_MAX = TRACE_NAMES_MAX,
+    SLOTS = 2 * SITES_MAX
 };
 
-/* Pages that are never touched cost nothing. */
-struct site_slot tare_sites[1 << SITE_BITS];
-static struct site_slot *used[SITES_MAX];
+static struct site_slot no_site;
+struct site_table tare_sites = {.slots = &no_site};
+static struct site_slot **used;
 static _Atomic size_t count;
 
-/* The key's slot, or the free one where it belongs. */
+static bool has_table(void)
+{
+    if (tare_sites.last)
+        return true;
+    struct site_slot *slots =
+        table_map(SLOTS * sizeof *slots + SITES_MAX * sizeof(struct site_slot *));
+    if (!slots)
+        return false;
+    used = (struct site_slot **)(slots + SLOTS);
+    tare_sites.slots = slots;
+    tare_sites.last = SLOTS - 1;
+    return true;
+}
+
+/* The key's slot, or the free one where it belongs. There is a table. */
 static struct site_slot *find(uint64_t key)
 {
-    struct site_slot *forgotten = NULL;
+    struct site_slot *slots = tare_sites.slots, *forgotten = NULL;
 
-    for (size_t i = site_home(key);; i = (i + 1) % COUNT_OF(tare_sites)) {
-        uint64_t found = tare_sites[i].key;
+    for (size_t i = site_home(key) - slots;; i = (i + 1) % SLOTS) {
+        uint64_t found = slots[i].key;
         if (found == key)
-            return &tare_sites[i];
+            return &slots[i];
         if (!found)
-            return forgotten ? forgotten : &tare_sites[i];
+            return forgotten ? forgotten : &slots[i];
         if (found == FORGOTTEN && !forgotten)
-            forgotten = &tare_sites[i];
+            forgotten = &slots[i];
     }
 }
 
@@ -39,14 +54,10 @@ struct addition {
     struct site site;
 };
 
-static void add(void *argument)
+static struct site keep(uint64_t key, struct site site)
 {
-    struct addition *addition = argument;
-    uint64_t since = tare_now();
-    struct site site = addition->make(addition->key, addition->context);
+    struct site_slot *slot = find(key);
 
-    process_lock();
-    struct site_slot *slot = find(addition->key);
     if (!slot->key && count < SITES_MAX) {
         used[count++] = slot;
         slot->key = FORGOTTEN;
@@ -55,16 +66,26 @@ static void add(void *argument)
     }
     if (slot->key == FORGOTTEN) {
         slot->site = site;
-        slot->key = addition->key; /* publishes the site */
+        slot->key = key; /* publishes the site */
     }
-    addition->site = slot->site;
+    return slot->site;
+}
+
+static void add(void *argument)
+{
+    struct addition *addition = argument;
+    uint64_t since = tare_now();
+    struct site site = addition->make(addition->key, addition->context);
+
+    process_lock();
+    addition->site = has_table() ? keep(addition->key, site) : site;
     process_unlock();
     tare_stalled_since(since);
 }
 
 struct site tare_site_add(uint64_t key, site_maker *make, const void *context)
 {
-    const struct site_slot *slot = find(key);
+    const struct site_slot *slot = tare_sites.last ? find(key) : &no_site;
     struct addition addition = {key, make, context, {0}};
 
     if (slot->key == key)
@@ -76,7 +97,7 @@ struct site tare_site_add(uint64_t key, site_maker *make, const void *context)
 
 void tare_site_switch_off(uint64_t key)
 {
-    struct site_slot *slot = find(key);
+    struct site_slot *slot = tare_sites.last ? find(key) : &no_site;
     struct site off = {.note = slot->site.region};
 
     if (slot->key == key && off.note)

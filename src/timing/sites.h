@@ -8,7 +8,6 @@
 #include "timing/adapter.h"
 
 enum {
-    SITE_BITS = 19, /* room for twice the names that there can be */
     SITE_TAG_SHIFT = 58
 };
 
@@ -37,10 +36,16 @@ struct __attribute__((aligned(8))) site {
     uint32_t note;        /* the adapter's own */
 };
 
-extern struct site_slot {
+struct site_slot {
     _Atomic uint64_t key;
     struct site site;
-} tare_sites[1 << SITE_BITS];
+};
+
+/* Until the first site is added, it has one empty slot. */
+extern struct site_table {
+    _Atomic size_t last; /* the index, which is all ones */
+    struct site_slot *_Atomic slots;
+} tare_sites;
 
 /* Runs aside, with no lock, and maybe on several threads at once for one key. */
 typedef struct site site_maker(uint64_t key, const void *context);
@@ -48,15 +53,19 @@ typedef struct site site_maker(uint64_t key, const void *context);
 struct site tare_site_add(uint64_t key, site_maker *make, const void *context);
 
 /* Neighbouring code has neighbouring slots, so that a program's sites share a few pages. */
-HOT size_t site_home(uint64_t key)
+HOT struct site_slot *site_home(uint64_t key)
 {
-    return (key / 16 + (key >> 32) * 0x9e3779b1) % (1 << SITE_BITS);
+    /* Acquire: the slots are at least so many. */
+    size_t last = atomic_load_explicit(&tare_sites.last, memory_order_acquire);
+
+    return atomic_load_explicit(&tare_sites.slots, memory_order_relaxed) +
+           ((key / 16 + (key >> 32) * 0x9e3779b1) & last);
 }
 
 /* All zero unless it is known, and found at the first try. */
 HOT struct site site_at_home(uint64_t key)
 {
-    const struct site_slot *slot = &tare_sites[site_home(key)];
+    const struct site_slot *slot = site_home(key);
 
     return RARELY(atomic_load_explicit(&slot->key, memory_order_acquire) != key) ? (struct site){0}
                                                                                  : slot->site;
@@ -65,7 +74,7 @@ HOT struct site site_at_home(uint64_t key)
 /* `key` is not 0. All zero if the table is full, or if tare itself has called this code. */
 HOT struct site site_find(uint64_t key, site_maker *make, const void *context)
 {
-    const struct site_slot *slot = &tare_sites[site_home(key)];
+    const struct site_slot *slot = site_home(key);
 
     return RARELY(atomic_load_explicit(&slot->key, memory_order_acquire) != key)
                ? tare_site_add(key, make, context)

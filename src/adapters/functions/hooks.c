@@ -59,7 +59,7 @@ static struct site make_site(uint64_t key, const void *unused)
 HOT const struct site *left_out(void *function)
 {
     uint64_t key = site_key(SITE_FUNCTION, (uintptr_t)function);
-    const struct site_slot *slot = &tare_sites[site_home(key)];
+    const struct site_slot *slot = site_home(key);
 
     return atomic_load_explicit(&slot->key, memory_order_acquire) == key && !slot->site.region
                ? &slot->site

@@ -36,6 +36,8 @@ static int initialize(ompt_function_lookup_t lookup, UNUSED int device, UNUSED o
 {
     ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
 
+    if (!constructs_start())
+        return false;
     places_start((const void *)lookup);
     slices_start(set, (ompt_callback_t)plain_work);
 #define SET(event, callback) set(ompt_callback_##event, (ompt_callback_t)(callback))

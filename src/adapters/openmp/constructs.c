@@ -1,8 +1,13 @@
 #include "adapters/openmp/constructs.h"
 
+#include <pthread.h>
+
+#include "adapters/openmp/joins.h"
+#include "base/log.h"
+#include "base/table.h"
 #include "format/openmp.h"
 
-struct companions companions[TRACE_NAMES_MAX + 1];
+struct companions *companions;
 
 static const char *const names[] = {[PARALLEL] = OPENMP_PARALLEL,
                                     [TEAMS] = OPENMP_TEAMS,
@@ -27,6 +32,22 @@ static const char *const names[] = {[PARALLEL] = OPENMP_PARALLEL,
                                     [TASKLOOP] = "omp:taskloop",
                                     [SCOPE] = "omp:scope"};
 
+static void map_tables(void)
+{
+    joins = table_map(JOIN_LISTS * sizeof *joins);
+    companions = joins ? table_map((TRACE_NAMES_MAX + 1) * sizeof *companions) : NULL;
+    if (!companions)
+        tare_log("OpenMP is not traced: out of memory");
+}
+
+bool constructs_start(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, map_tables);
+    return companions;
+}
+
 static tare_region_t region_at(enum construct construct, const struct code *place)
 {
     return place->addresses[0] ? tare_code_region(names[construct], kind_of(construct), place)
@@ -37,6 +58,8 @@ tare_region_t construct_name(enum construct construct, struct construct_place wh
 {
     struct code place = {.addresses = {where.address}, .depth = 1, .caller = where.caller};
 
+    if (!constructs_start())
+        return 0;
     for (tare_region_t outer = where.enclosing; outer && place.depth < CODE_DEPTH_MAX;
          outer = companions[outer].enclosing)
         place.addresses[place.depth++] = companions[outer].address;

@@ -43,7 +43,11 @@ extern __attribute__((visibility("hidden"))) struct companions {
     tare_region_t join;
     uintptr_t address;
     tare_region_t enclosing;
-} companions[TRACE_NAMES_MAX + 1];
+} * companions;
+
+/* Maps that table and the one of joins.h, as the first construct_name does. False, with a message,
+ * if memory has run out. */
+bool constructs_start(void);
 
 /* Each part is 0 where it is not known. */
 struct construct_place {

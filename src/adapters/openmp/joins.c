@@ -6,7 +6,7 @@ enum {
     LONG_AGO = 1
 };
 
-struct listed_join joins[JOIN_LISTS][JOINS_KEPT];
+struct listed_join (*joins)[JOINS_KEPT];
 THREAD_LOCAL uint32_t logged_teams;
 
 uint64_t team_create(tare_region_t parallel, uint32_t log)

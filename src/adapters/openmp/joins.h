@@ -19,10 +19,9 @@ enum {
 
 #pragma GCC visibility push(hidden)
 
-/* Pages that are never touched cost nothing. */
 extern struct listed_join {
     _Atomic uint64_t team, ticks;
-} joins[JOIN_LISTS][JOINS_KEPT];
+} (*joins)[JOINS_KEPT];
 
 /* Those that this thread has forked. */
 extern THREAD_LOCAL uint32_t logged_teams;
