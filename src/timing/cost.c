@@ -73,7 +73,7 @@ struct trace_cost cost_measure(const struct thread *like, bool fenced)
     struct trace_tally tallies[2] = {0};
     struct usage usage = {
         .begin_word = stream_begin_word(1), .totals = NO_TOTALS, .tally = &tallies[1]};
-    struct frame stack[3] = {{.key = FRAME_EDGE, .tally = &tallies[0]}};
+    struct frame stack[3] = {{.key = FRAME_EDGE, .tally = &tallies[0], .weight = 1}};
     struct thread scratch = {
         .lane = fenced ? LANE_FENCED : like->home_lane,
         .overlap.fenced = fenced ? UINT32_MAX : 0,

@@ -49,7 +49,7 @@ static struct thread *create(void)
         arena_release(memory);
         return NULL;
     }
-    *stack = (struct frame){.key = FRAME_EDGE, .tally = &thread->outside};
+    *stack = (struct frame){.key = FRAME_EDGE, .tally = &thread->outside, .weight = 1};
     thread->top = thread->bottom = stack;
     thread->limit = stack + FIRST_FRAMES - 2; /* the last is for FRAME_EDGE */
     thread->memory = memory;

@@ -11,8 +11,9 @@ struct __attribute__((aligned(64))) team {
     word body, data;
     struct runtime *runtime;
     struct progress *progress;
-    tare_region_t region, work; /* `work` is that of a combined construct */
-    int level;
+    tare_region_t region;
+    int level; /* between them, or they are compared in one load, which waits for two stores */
+    tare_region_t work; /* of a combined construct */
     bool may_be_cancelled;
 };
 
