@@ -7,7 +7,7 @@
 struct operation {
     uint8_t type; /* of the record that starts it; 0 if it leaves none */
     uint8_t flags;
-    struct trace_message message;
+    _Alignas(4) struct trace_message message; /* so that no store to it straddles two lines */
     const struct group *peers;
 };
 

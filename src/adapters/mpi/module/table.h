@@ -9,15 +9,15 @@
 struct request {
     struct operation operation;
     uint64_t handle;
-    bool active, persistent;
-    bool cancelled;     /* at least asked for */
+    bool active;    /* not beside `persistent`: one load of both would wait for the store of one */
+    bool cancelled; /* at least asked for */
     bool lacks_status;  /* MPICH 4.0 fills in none for MPI_Isendrecv */
     bool has_send;      /* of MPI_Isendrecv, beside the receive */
     uint32_t send;      /* its id */
     int64_t partitions; /* of a partitioned send */
     int64_t unready;
     struct trace_collective collective; /* the next start of a persistent one */
-    bool claimed, replaced;
+    bool persistent, claimed, replaced;
 };
 
 /* A message's handle may equal a request's. */
