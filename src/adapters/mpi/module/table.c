@@ -20,14 +20,19 @@ HOT struct recent *recent_of(uint64_t handle)
     return &recents[handle * 0x9e3779b97f4a7c15 >> 58];
 }
 
+static __attribute__((noinline)) void look_up(enum handle_kind kind, uint64_t handle)
+{
+    const uint64_t *slot = tare_map_find(&requests, handle, kind);
+
+    *recent_of(handle) = (struct recent){handle, kind, slot ? (struct request *)*slot : NULL};
+}
+
 HOT struct request *entry_of(enum handle_kind kind, uint64_t handle)
 {
-    struct recent *recent = recent_of(handle);
+    const struct recent *recent = recent_of(handle);
 
-    if (RARELY(recent->handle != handle || recent->kind != kind || !recent->request)) {
-        const uint64_t *slot = tare_map_find(&requests, handle, kind);
-        *recent = (struct recent){handle, kind, slot ? (struct request *)*slot : NULL};
-    }
+    if (RARELY(recent->handle != handle || recent->kind != kind || !recent->request))
+        look_up(kind, handle);
     return recent->request;
 }
 
@@ -58,7 +63,8 @@ static void abandon(struct request *request, uint64_t ticks)
 }
 
 /* In place of one that a call has claimed, if there is one. */
-static struct request *new_entry(enum handle_kind kind, uint64_t handle, struct request *claimed)
+static __attribute__((noinline)) struct request *new_entry(enum handle_kind kind, uint64_t handle,
+                                                           struct request *claimed)
 {
     uint64_t *slot = tare_map_add(&requests, handle, kind);
 
@@ -87,11 +93,16 @@ struct request *request_add(enum handle_kind kind, uint64_t handle, uint64_t tic
     return request;
 }
 
-struct request *request_find(enum handle_kind kind, uint64_t handle)
+HOT struct request *find(enum handle_kind kind, uint64_t handle)
 {
     struct request *request = entry_of(kind, handle);
 
     return request && (request->active || request->persistent) ? request : NULL;
+}
+
+struct request *request_find(enum handle_kind kind, uint64_t handle)
+{
+    return find(kind, handle);
 }
 
 uint64_t claimed_handle(const struct call *call, int index)
@@ -108,7 +119,7 @@ HOT void claim_all(struct call *call, enum handle_kind kind, int count, const vo
     call->handles = handles;
     tables_lock();
     for (int i = 0; i < count; i++) {
-        struct request *request = request_find(kind, claimed_handle(call, i));
+        struct request *request = find(kind, claimed_handle(call, i));
         call->claimed[i] = request && !request->claimed ? request : NULL;
         if (request)
             request->claimed = true;
