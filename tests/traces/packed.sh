@@ -44,3 +44,10 @@ TARE_TRACE=series LD_PRELOAD=$PREFIX/lib/libtare-gomp.so.1 OMP_TOOL_LIBRARIES=$P
 end=$(tare report --json series | jq '.run[0].duration_ns')
 [ $(($(read_bytes --from $((end / 2))ns --to $((end / 2 + 1000))ns series) * 4)) -lt "$(cat series/*.tare | wc -c)" ] ||
     fail 'a short window reads much of the trace'
+
+# As on NFS, when another node packs a file that is open. The first such call is part of opening it.
+tare export loose >whole
+for call in pread64 %fstat; do
+    strace -o calls -P "$(realpath loose/*.tare)" -e inject=$call:error=ESTALE:when=2 tare export loose | cmp - whole
+    grep -q ESTALE calls || fail "no $call has failed"
+done

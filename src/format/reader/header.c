@@ -46,12 +46,10 @@ static int check_header(const struct trace_file *file, const struct trace_header
 static int measure(struct trace_file *file)
 {
     struct stat status;
-    int fd = file_descriptor(file);
+    int error = file_status(file, &status);
 
-    if (fd < 0)
-        return fd;
-    if (fstat(fd, &status))
-        return file_failed(file, -errno);
+    if (error)
+        return error;
     if (!S_ISREG(status.st_mode))
         return refuse(file, "is not a regular file, as a trace's must be");
     file->size = file->is_packed ? file->unpacked_size : (uint64_t)status.st_size;

@@ -35,54 +35,94 @@ int reader_out_of_memory(struct reader *reader)
     return -ENOMEM;
 }
 
-int file_descriptor(struct trace_file *file)
+static int open_file(struct trace_file *file)
 {
-    if (file->fd >= 0)
-        return file->fd;
-    struct reader *reader = file->reader;
     struct stat status;
-    struct trace_file **oldest = &reader->open_files[reader->opens++ % READER_DESCRIPTORS];
 
-    if (*oldest) {
-        close((*oldest)->fd);
-        (*oldest)->fd = -1;
-        *oldest = NULL;
-    }
     /* Without O_NONBLOCK, a pipe with a trace's name would hang the reader. */
     file->fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file->fd < 0)
-        return file_failed(file, -errno);
-    *oldest = file;
-    if (fstat(file->fd, &status))
+    if (file->fd < 0 || fstat(file->fd, &status))
         return file_failed(file, -errno);
     file->stored_size = status.st_size;
-    int error = S_ISREG(status.st_mode) ? file_find_packing(file) : 0;
-    return error ? error : file->fd;
+    return S_ISREG(status.st_mode) ? file_find_packing(file) : 0;
 }
 
-ssize_t file_read(struct trace_file *file, void *buffer, size_t size, uint64_t offset)
+static void close_file(struct trace_file *file)
 {
-    int fd = file_descriptor(file);
-
-    if (fd < 0)
-        return fd;
-    return (file->is_packed ? file_read_packed : file_read_stored)(file, buffer, size, offset);
+    if (file->fd >= 0)
+        close(file->fd);
+    file->fd = -1;
 }
 
-ssize_t file_read_stored(struct trace_file *file, void *buffer, size_t size, uint64_t offset)
+static int ensure_open(struct trace_file *file)
+{
+    if (file->fd >= 0)
+        return 0;
+    struct reader *reader = file->reader;
+    struct trace_file **oldest = &reader->open_files[reader->opens++ % READER_DESCRIPTORS];
+
+    if (*oldest)
+        close_file(*oldest);
+    *oldest = file;
+    return open_file(file);
+}
+
+/* On NFS, an open file is gone once another node has put the packed copy in its place. */
+static int reopen(struct trace_file *file)
+{
+    close_file(file);
+    return open_file(file);
+}
+
+int file_status(struct trace_file *file, struct stat *status)
+{
+    int error = ensure_open(file);
+
+    if (error || fstat(file->fd, status) == 0)
+        return error;
+    if (errno != ESTALE)
+        return file_failed(file, -errno);
+    if ((error = reopen(file)))
+        return error;
+    return fstat(file->fd, status) ? file_failed(file, -errno) : 0;
+}
+
+static ssize_t read_fully(int fd, void *buffer, size_t size, uint64_t offset)
 {
     size_t done = 0;
 
     while (done < size) {
         ssize_t got =
-            TEMP_FAILURE_RETRY(pread(file->fd, (char *)buffer + done, size - done, offset + done));
+            TEMP_FAILURE_RETRY(pread(fd, (char *)buffer + done, size - done, offset + done));
         if (got < 0)
-            return file_failed(file, -errno);
+            return -errno;
         if (got == 0)
             break;
         done += got;
     }
     return done;
+}
+
+ssize_t file_read_stored(struct trace_file *file, void *buffer, size_t size, uint64_t offset)
+{
+    ssize_t got = read_fully(file->fd, buffer, size, offset);
+
+    return got < 0 ? file_failed(file, (int)got) : got;
+}
+
+ssize_t file_read(struct trace_file *file, void *buffer, size_t size, uint64_t offset)
+{
+    int error = ensure_open(file);
+
+    if (!error && !file->is_packed) {
+        ssize_t got = read_fully(file->fd, buffer, size, offset);
+        if (got != -ESTALE)
+            return got < 0 ? file_failed(file, (int)got) : got;
+        error = reopen(file);
+    }
+    if (error)
+        return error;
+    return (file->is_packed ? file_read_packed : file_read_stored)(file, buffer, size, offset);
 }
 
 void progress_add(struct progress *progress, uint64_t bytes)

@@ -1,6 +1,7 @@
 /* What the reader's files share. */
 #pragma once
 
+#include <sys/stat.h>
 #include <sys/types.h>
 
 #include "base/map.h"
@@ -112,9 +113,8 @@ static inline uint32_t file_name(const struct trace_file *file, uint32_t id)
     return name != TRACE_NO_NAME ? name : file->lost_name;
 }
 
-/* io.c. Only a few files are open at a time, so a descriptor is good until the next is asked for.
- */
-int file_descriptor(struct trace_file *file);
+/* io.c. Only a few files are open at a time, so `fd` is good until another file is read. */
+int file_status(struct trace_file *file, struct stat *status);
 ssize_t file_read(struct trace_file *file, void *buffer, size_t size, uint64_t offset);
 
 /* The bytes on the disk, through a descriptor that is open. */
