@@ -130,6 +130,14 @@ static bool names_operator(struct word before, struct word word)
             (type_of(word) || keyword_of(word, (const char *const[]){"new", "delete", NULL})));
 }
 
+/* Of a lone *, as in '*,!* std::*'. In '* std::*' and '!* Grid::*,main' it is a glob by itself. */
+static bool is_any_type(const char *list, struct word star)
+{
+    const char *first = list + strspn(list, SEPARATORS);
+
+    return strchr(list, ',') && !(*first == '!' && star.text == first + 1);
+}
+
 /* Whether the space between them belongs to a name. */
 static bool are_joined(const char *list, struct word before, struct word word)
 {
@@ -138,9 +146,8 @@ static bool are_joined(const char *list, struct word before, struct word word)
     if (type_of(before) == before.length || starts_no_name(word) || is_qualifier(before, word) ||
         names_operator(before, word))
         return true;
-    /* It stands for any return type in '*,!* std::*', but '* std::*' is a list with spaces. */
     if (before.length == 1 && *before.text == '*')
-        return strchr(list, ',') && is_of_cxx(word);
+        return is_any_type(list, before) && is_of_cxx(word);
     /* A return type may be a pointer to a member: "Mesh Grid::* find<int>(int)". */
     return is_template(word) || (ends_with(word, "::*") && is_template(word_after(word)));
 }

@@ -130,6 +130,7 @@ TEST(lists_with_spaces_and_open_brackets_keep_their_meaning)
         {"* !std::* std::sort*", "*|!std::*|std::sort*|"},
         {"!* solver::*", "!*|solver::*|"},
         {"!* main,solve", "!*|main|solve|"},
+        {"!* Grid::*,main", "!*|Grid::*|main|"},
         {"a::b c::d", "a::b|c::d|"},
         {"f(int) g(int)", "f(int)|g(int)|"},
         {"main const* int* void_*", "main|const*|int*|void_*|"},

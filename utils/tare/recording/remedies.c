@@ -64,11 +64,11 @@ static void append_literal(char **glob, const char *text, size_t length)
 
 static bool is_one_glob(const char *glob)
 {
-    OWNED *list = text_of("!%s,!other", glob);
-    struct function_glob first = {0};
+    OWNED *list = text_of("*,!%s,!other", glob);
+    struct function_glob second = {.text = list, .length = 1};
 
-    return strlen(glob) <= ENTRY_MAX && tare_filter_next(list, &first) &&
-           first.length == strlen(glob);
+    return strlen(glob) <= ENTRY_MAX && tare_filter_next(list, &second) &&
+           second.length == strlen(glob);
 }
 
 static char *exact_glob(const char *name)
