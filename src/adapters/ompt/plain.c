@@ -6,7 +6,11 @@
 #include "adapters/ompt/work.h"
 
 /* It has the callback's own parameters, so that the call moves none. */
+#if __has_attribute(noipa)
 #define APART static __attribute__((noipa))
+#else
+#define APART static __attribute__((noinline))
+#endif
 
 THREAD_LOCAL struct plain plain;
 
@@ -177,8 +181,8 @@ void plain_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel, 
     }
     bool is_of_team = MOSTLY(parallel) && !RARELY(flags & ompt_task_initial);
     if (is_of_team && plain.state == PLAIN_IDLE)
-        begin_workers_task(endpoint, parallel, task, size, index, flags);
-    else if (MOSTLY(is_of_team && team_is_left_out(&parallel->value)) || self.left_out)
+        return begin_workers_task(endpoint, parallel, task, size, index, flags);
+    if (MOSTLY(is_of_team && team_is_left_out(&parallel->value)) || self.left_out)
         self.left_out++;
     else if (is_of_team && plain.state == PLAIN_FORKED)
         begin_masters_task(endpoint, parallel, task, size, index, flags);
