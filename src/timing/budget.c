@@ -3,7 +3,9 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "record/control.h"
 #include "record/settings.h"
+#include "timing/frames.h"
 #include "timing/general.h"
 #include "timing/tracing.h"
 
@@ -44,7 +46,7 @@ static void strike(struct thread *thread, tare_region_t region)
 {
     uint64_t since = tare_clock_ticks();
 
-    if (!registry_get(region) || ++tare_strikes[region] != STRIKES_TO_SWITCH_OFF)
+    if (++tare_strikes[region] != STRIKES_TO_SWITCH_OFF)
         return;
     tracing_define(thread, region);
     process_run_locked(note_switched_off, &region);
@@ -56,6 +58,14 @@ static bool is_over(const struct thread *thread, double probes, uint64_t ticks)
     return budget_share(thread, probes, ticks) > SHARE_FOR_DETAIL * settings.budget;
 }
 
+/* Calls that a pause leaves out are not counted, or they would be switched off for good. */
+static bool is_recorded(const struct thread *thread, tare_region_t handle)
+{
+    const struct region *region = registry_get(handle);
+
+    return region && !switched_off(thread, control_mask(region->kind));
+}
+
 /* The region of each review is a sample of the calls, so the most frequent are struck first. */
 void tare_budget_review(tare_region_t region)
 {
@@ -65,8 +75,11 @@ void tare_budget_review(tare_region_t region)
         return;
     struct budget *budget = &thread->budget;
     uint64_t now = tare_clock_ticks();
-    if (is_over(thread, (double)budget_spent(budget) - 2 * GRACE_PROBES, now - budget->start) &&
-        is_over(thread, budget->interval, now - budget->reviewed))
+    if (!is_recorded(thread, region))
+        budget->probes -= budget->interval;
+    else if (is_over(thread, (double)budget_spent(budget) - 2 * GRACE_PROBES,
+                     now - budget->start) &&
+             is_over(thread, budget->interval, now - budget->reviewed))
         strike(thread, region);
     budget->reviewed = now;
     budget->interval = REVIEW_PROBES / 2 + budget_random(budget, REVIEW_PROBES);

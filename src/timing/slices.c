@@ -143,7 +143,7 @@ uint32_t tare_slices_fork(tare_region_t task, uint64_t now)
         weight = weight_in(&slices->teams);
     }
     start_stretch(thread, &slices->team, choose_stretch(usage, weight), now);
-    thread->budget.probes += weight ? TEAM_DETAIL : 0;
+    thread->budget.probes += usage && weight ? TEAM_DETAIL : 0;
     slices->is_leaving_out = !weight;
     return weight;
 }

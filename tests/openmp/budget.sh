@@ -66,6 +66,9 @@ for compiler in gcc clang; do
         record unlike 40000
         expect_estimate omp:barrier 80604
 
+        record paused 20000
+        expect_exact omp:critical 100
+
         record masters 5000
         expect_exact omp:parallel 10000
         expect_exact part 20000

@@ -67,6 +67,15 @@ static void changing_teams(void)
     }
 }
 
+static void teams_after_a_pause(void)
+{
+    tare_pause();
+    teams(NULL);
+    tare_resume();
+    count = 50;
+    teams(NULL);
+}
+
 static void tasks(void)
 {
 #pragma omp parallel num_threads(2)
@@ -92,6 +101,8 @@ int main(int argc, char **argv)
         unlike_teams();
     else if (strcmp(argv[1], "changing") == 0)
         changing_teams();
+    else if (strcmp(argv[1], "paused") == 0)
+        teams_after_a_pause();
     else if (strcmp(argv[1], "tasks") == 0)
         tasks();
     else
