@@ -109,12 +109,15 @@ static bool starts_no_name(struct word word)
            (*word.text == '[' && strspn(word.text, "[0123456789]") == word.length);
 }
 
-/* In 'main const*', it is a glob for "construct" and the like. */
+/* In 'main const*', it is a glob for "construct" and the like. In C++, "restrict" is no keyword. */
 static bool is_qualifier(struct word before, struct word word)
 {
     size_t length = qualifier_of(word);
     struct word next = word_after(word);
 
+    if (length && starts_with(word, "restrict"))
+        return ends_with(before, ")") || qualifier_of(before) ||
+               (ends_with(before, "*") && (qualifier_of(next) || is_template(next)));
     return length && (word.text[length] != '*' || ends_with(before, ")") || holds(word, "(") ||
                       qualifier_of(next) || is_template(next));
 }
@@ -130,24 +133,24 @@ static bool names_operator(struct word before, struct word word)
             (type_of(word) || keyword_of(word, (const char *const[]){"new", "delete", NULL})));
 }
 
-/* Of a lone *, as in '*,!* std::*'. In '* std::*' and '!* Grid::*,main' it is a glob by itself. */
-static bool is_any_type(const char *list, struct word star)
+static bool is_leading_exclusion(const char *list, struct word word)
 {
     const char *first = list + strspn(list, SEPARATORS);
 
-    return strchr(list, ',') && !(*first == '!' && star.text == first + 1);
+    return *first == '!' && word.text == first + 1 && word.length == 1 && *word.text == '*';
 }
 
 /* Whether the space between them belongs to a name. */
 static bool are_joined(const char *list, struct word before, struct word word)
 {
-    if (!word.length || *word.text == '!')
+    if (!word.length || *word.text == '!' || is_leading_exclusion(list, before))
         return false;
     if (type_of(before) == before.length || starts_no_name(word) || is_qualifier(before, word) ||
         names_operator(before, word))
         return true;
+    /* A lone * is any type in '*,!* std::*', and a glob by itself in '* std::*'. */
     if (before.length == 1 && *before.text == '*')
-        return is_any_type(list, before) && is_of_cxx(word);
+        return strchr(list, ',') && is_of_cxx(word);
     /* A return type may be a pointer to a member: "Mesh Grid::* find<int>(int)". */
     return is_template(word) || (ends_with(word, "::*") && is_template(word_after(word)));
 }
