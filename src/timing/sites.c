@@ -19,12 +19,18 @@ static _Atomic size_t count;
 
 static bool has_table(void)
 {
+    static bool has_failed;
+
     if (tare_sites.last)
         return true;
     struct site_slot *slots =
         table_map(SLOTS * sizeof *slots + SITES_MAX * sizeof(struct site_slot *));
-    if (!slots)
+    if (!slots) {
+        if (!has_failed)
+            tare_log("out of memory; functions and constructs are measured slowly");
+        has_failed = true;
         return false;
+    }
     used = (struct site_slot **)(slots + SLOTS);
     tare_sites.slots = slots;
     tare_sites.last = SLOTS - 1;
