@@ -33,3 +33,8 @@ expect 'cut short' 0 "$(column '.*' unfinished short)"
 tare record -o series -- ./steps 200000
 expect regions 200000 "$(column 'omp:parallel .*' calls series)"
 [ "$(cat series/*.tare | wc -c)" -le $((200000 * 19)) ] || fail 'a region takes more than four words'
+
+build gcc leaving -fopenmp "$SOURCE/tests/openmp/leaving.c"
+tare record -o left -- timeout 60 ./leaving
+expect 'cut short by an exit' 0 "$(column '.*' unfinished left)"
+expect 'idle before and after the team' 2 "$(column omp:idle calls left)"

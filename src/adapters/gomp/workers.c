@@ -63,10 +63,14 @@ static void finish(void *worker)
     tare_end_at(thread_region, now);
 }
 
-static void unlist_self(void *unused)
+/* Under the mutex, because the process may exit meanwhile: it then waits for this thread, or has
+ * finished it. */
+static void finish_self(void *unused)
 {
     (void)unused;
     pthread_mutex_lock(&mutex);
+    if (atomic_exchange(&self.state, NEW) == PARKED)
+        finish(&self);
     if (self.link && (*self.link = self.next))
         self.next->link = self.link;
     self.link = NULL;
@@ -75,9 +79,7 @@ static void unlist_self(void *unused)
 
 static void on_thread_exit(void *unused)
 {
-    tare_aside(unlist_self, unused);
-    if (atomic_exchange(&self.state, NEW) == PARKED)
-        finish(&self);
+    tare_aside(finish_self, unused);
     member = (struct membership){0};
 }
 
