@@ -35,6 +35,8 @@ expect regions 200000 "$(column 'omp:parallel .*' calls series)"
 [ "$(cat series/*.tare | wc -c)" -le $((200000 * 19)) ] || fail 'a region takes more than four words'
 
 build gcc leaving -fopenmp "$SOURCE/tests/openmp/leaving.c"
-tare record -o left -- timeout 60 ./leaving
-expect 'cut short by an exit' 0 "$(column '.*' unfinished left)"
-expect 'idle before and after the team' 2 "$(column omp:idle calls left)"
+for when in '' early; do
+    tare record -o "left$when" -- timeout 60 ./leaving ${when:+"$when"}
+    expect "cut short by an exit $when" 0 "$(column '.*' unfinished "left$when")"
+    expect 'idle before and after each team' 12 "$(column omp:idle calls "left$when")"
+done

@@ -14,7 +14,7 @@ enum state {
 
 struct worker {
     _Atomic enum state state;
-    uint64_t team; /* 0 if it is followed, or left out */
+    uint64_t team; /* 0 if it is left out, or followed with a `progress` to tell of its join */
     tare_region_t task;
     bool has_followed;
     const struct progress *progress;
@@ -158,7 +158,7 @@ tare_region_t worker_wake(const struct join *latest)
 void worker_park(const struct team_place *place, tare_region_t task,
                  const struct progress *progress)
 {
-    self.team = place->next.member.team;
+    self.team = progress ? place->next.member.team : team_of(place);
     self.task = task;
     self.has_followed = place->followed;
     self.progress = progress;
