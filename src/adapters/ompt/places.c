@@ -40,6 +40,8 @@ struct site make_site(uint64_t key, const void *unused)
     uintptr_t address = is_in_program(site_address(key)) ? site_address(key) : 0;
 
     (void)unused;
+    if (construct == BARRIER && !address && site_address(key))
+        return (struct site){0}; /* its name depends on the team */
     struct construct_place where = {address, .enclosing = team_region(team_of(&self.team))};
     return (struct site){.region = construct_name(construct, where)};
 }

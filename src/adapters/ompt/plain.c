@@ -42,8 +42,9 @@ void plain_settle(void)
     open->outer_team = self.team;
     open->is_of_league = false;
     self.team = plain.place;
-    if (state > PLAIN_IN_TASK)
-        push(state == PLAIN_IN_LOOP ? LOOP : BARRIER, plain.inner);
+    if (state > PLAIN_IN_TASK &&
+        (open = push(state == PLAIN_IN_LOOP ? LOOP : BARRIER, plain.inner)))
+        open->address = self.latest_work;
     if (state == PLAIN_JOINED)
         self.joining = JOIN_HELD;
 }
@@ -206,6 +207,7 @@ void plain_work(ompt_work_t type, ompt_scope_endpoint_t endpoint, UNUSED ompt_da
         if (MOSTLY(plain.state == PLAIN_IN_TASK && endpoint == ompt_scope_begin &&
                    (plain.inner = known_region(LOOP, address)))) {
             plain.state = PLAIN_IN_LOOP;
+            self.latest_work = address; /* its end has another, or none */
             return inline_begin(KIND_OMP_WORK, plain.inner, clock_counter());
         }
         if (MOSTLY(plain.state == PLAIN_IN_LOOP && endpoint == ompt_scope_end)) {
@@ -257,7 +259,8 @@ APART void begin_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint,
         return change_wait(kind, endpoint, parallel, task, address);
     if (RARELY(address))
         return begin_named_barrier(kind, endpoint, parallel, task, address);
-    if (RARELY(!is_worker() || !inline_begin_followed(clock_counter())))
+    if (RARELY(!is_worker() || !may_be_last_barrier(kind) ||
+               !inline_begin_followed(clock_counter())))
         return change_wait(kind, endpoint, parallel, task, address);
     arrive_at(FOLLOWED_BARRIER, PLAIN_IN_LAST_BARRIER);
 }

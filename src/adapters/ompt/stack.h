@@ -17,7 +17,7 @@ struct open_construct {
             bool is_of_league;
         };
         bool is_outermost;   /* PARALLEL */
-        const void *address; /* TASKLOOP */
+        const void *address; /* worksharing */
         struct {             /* EXECUTE */
             uint64_t task;
             tare_region_t span;
@@ -41,7 +41,8 @@ extern __attribute__((visibility("hidden"))) THREAD_LOCAL struct ompt_thread {
     unsigned left_out;  /* its open implicit tasks in teams that are left out */
     tare_region_t idle; /* of a worker */
     enum joining joining;
-    uint64_t latest; /* the time of a join, which the task's end shares */
+    uint64_t latest;         /* the time of a join, which the task's end shares */
+    const void *latest_work; /* the address of the worksharing construct that has ended last */
     uint64_t lock_wanted;
     const void *ignored_lock;
 } self;

@@ -117,14 +117,33 @@ void on_implicit_task(ompt_scope_endpoint_t endpoint, const ompt_data_t *paralle
 }
 
 /* libomp gives workers no address for the last barrier, and its master that of the region. */
-void begin_barrier(const void *address)
+static bool is_last_barrier(const void *address)
 {
-    tare_region_t region = address || !self.team.next.member.size ? name_here(BARRIER, address) : 0;
+    if (!address || self.team.followed)
+        return !address;
+    const struct companions *team = &companions[team_region(self.team.next.member.team)];
+    tare_region_t region = name_here(BARRIER, address);
+    return region ? region == team->join : !team->address;
+}
 
-    if (!self.team.next.member.size ||
-        (address && (self.team.followed ||
-                     region != companions[team_region(self.team.next.member.team)].join))) {
-        enter(BARRIER, region = within_budget(BARRIER, region), 0);
+/* libomp gives no address for the barrier that ends a loop of GCC's, so the loop's serves. A body
+ * that ends with a jump to a barrier leaves none either, and the region's serves, as on libgomp. */
+static tare_region_t name_barrier(const void *address)
+{
+    address = address ? address : self.latest_work;
+    tare_region_t region = address ? name_here(BARRIER, address) : 0;
+
+    if (region)
+        return region;
+    return self.team.next.member.size ? companions[team_region(team_of(&self.team))].join
+                                      : name_here(BARRIER, NULL);
+}
+
+void begin_barrier(bool may_be_last, const void *address)
+{
+    if (!self.team.next.member.size || !may_be_last || !is_last_barrier(address)) {
+        tare_region_t region = within_budget(BARRIER, name_barrier(address));
+        enter(BARRIER, region, 0);
         return arrive(&self.team, region);
     }
     struct open_construct *open = push(BARRIER, 0);

@@ -13,7 +13,7 @@ void on_parallel_begin(ompt_data_t *parallel, int flags, const void *address);
 void on_parallel_end(void);
 void on_implicit_task(ompt_scope_endpoint_t endpoint, const ompt_data_t *parallel, unsigned size,
                       unsigned index, int flags);
-void begin_barrier(const void *address);
+void begin_barrier(bool may_be_last, const void *address);
 void end_barrier(bool is_join);
 
 #pragma GCC visibility pop

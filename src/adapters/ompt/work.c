@@ -27,8 +27,10 @@ void on_work(ompt_work_t type, ompt_scope_endpoint_t endpoint, ompt_data_t *task
             open->address = address;
     }
     /* GCC's code does not tell the runtime where a single ends. */
-    if (endpoint != ompt_scope_begin || (construct == SINGLE && is_gcc_single(caller)))
-        leave(construct, 0);
+    if (endpoint != ompt_scope_begin || (construct == SINGLE && is_gcc_single(caller))) {
+        const struct open_construct *ended = leave(construct, 0);
+        self.latest_work = ended ? ended->address : NULL;
+    }
 }
 
 void on_masked(ompt_scope_endpoint_t endpoint, UNUSED ompt_data_t *parallel,
@@ -51,7 +53,7 @@ void on_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, const ompt
 
     end_unseen_parts(task);
     if (construct == BARRIER && endpoint == ompt_scope_begin)
-        begin_barrier(address);
+        begin_barrier(may_be_last_barrier(kind), address);
     else if (construct == BARRIER)
         end_barrier(!parallel);
     else if (endpoint == ompt_scope_begin)

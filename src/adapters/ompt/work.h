@@ -31,3 +31,10 @@ HOT enum construct wait_of(ompt_sync_region_t kind)
            : kind == ompt_sync_region_taskgroup ? TASKGROUP
                                                 : BARRIER;
 }
+
+/* The runtime calls most barriers of GCC's code its own, but not a team's last. */
+HOT bool may_be_last_barrier(ompt_sync_region_t kind)
+{
+    return kind != ompt_sync_region_barrier_explicit &&
+           kind != ompt_sync_region_barrier_implementation;
+}
