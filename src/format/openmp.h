@@ -50,6 +50,12 @@ static inline bool openmp_is_detail(enum trace_kind kind, const char *name)
            (kind == KIND_OMP && openmp_name_is(name, OPENMP_IMPLICIT_TASK));
 }
 
+/* Whether it takes an OPENMP_OMISSION to leave the region out. */
+static inline bool openmp_is_missed(enum trace_kind kind, const char *name)
+{
+    return kind != KIND_OMP_WORK && openmp_is_detail(kind, name);
+}
+
 /* GCC's code does not tell the runtime where a single ends, so that is recorded with no length. */
 static inline bool openmp_is_untimed(const char *name, uint64_t total_time)
 {
@@ -74,6 +80,11 @@ enum {
     /* struct openmp_weight, before the begin of a thread's outermost implicit task. Under a budget,
      * a team is recorded with all its detail or with none, and this one stands for several. */
     OPENMP_WEIGHT,
+
+    /* No payload, and only inside an implicit task. Between this record and the thread's next, a
+     * pause or thinning has left out a wait, a task's run or an inner implicit task. That time
+     * passes for the innermost region's own, so it is not known whether it was work or a wait. */
+    OPENMP_OMISSION,
 };
 
 struct __attribute__((packed)) openmp_member {

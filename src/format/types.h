@@ -20,7 +20,8 @@
 #define NOTE_TYPES                                                                                 \
     (TRACE_TYPE(TRACE_STALL) | TRACE_TYPE(TRACE_COST) | TRACE_TYPE(TRACE_PAUSED) |                 \
      TRACE_TYPE(TRACE_THREAD) | TRACE_TYPE(TRACE_THREAD_END) | TRACE_TYPE(TRACE_CALLS) |           \
-     TRACE_TYPE(TRACE_CALLER) | TRACE_TYPE(OPENMP_WEIGHT) | TRACE_TYPE(TRACE_GAP))
+     TRACE_TYPE(TRACE_CALLER) | TRACE_TYPE(OPENMP_WEIGHT) | TRACE_TYPE(OPENMP_OMISSION) |          \
+     TRACE_TYPE(TRACE_GAP))
 #define PROGRAM_TYPES (~NOTE_TYPES)
 
 static inline bool is_type(unsigned type, uint64_t types)

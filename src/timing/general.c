@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "record/control.h"
 #include "timing/losses.h"
+#include "timing/omissions.h"
 #include "timing/tallies.h"
 #include "timing/tracing.h"
 
@@ -102,11 +103,15 @@ static void begin(tare_region_t region, uint64_t ticks, bool may_hold)
     struct usage *usage = general_usage(thread, region);
     struct frame *frame = thread->top + 1;
     if (!usage || switched_off(thread, usage->control_mask)) {
+        if (usage)
+            omission_note(thread, usage);
         frame->key = region | FRAME_SILENT;
         thread->top = frame;
         return general_leave(thread);
     }
     bool left_out = usage->thinned && tally_find(thread, usage) && !thinning_keeps(usage->begun++);
+    if (left_out)
+        omission_note(thread, usage);
     thread->polls.is_held = may_hold && !left_out && thread->traced;
     left_out |= thread->polls.is_held && thread->writes_events;
     if (thread->writes_events && !left_out)

@@ -3,6 +3,7 @@
 #include "format/stream.h"
 #include "timing/frames.h"
 #include "timing/general.h"
+#include "timing/omissions.h"
 #include "timing/tallies.h"
 #include "timing/tracing.h"
 
@@ -27,6 +28,8 @@ HOT void begin_in(enum lane lane, struct thread *thread, tare_region_t region, u
         return general_begin_occupied(region, ticks);
     frame++;
     if (RARELY(switched_off(thread, usage->control_mask))) {
+        if (writes_events(lane) && omission_is_new(thread, usage))
+            return general_begin_occupied(region, ticks);
         frame->key = region | FRAME_SILENT;
         thread->top = frame;
         return lane_leave(thread, lane);

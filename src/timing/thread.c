@@ -177,6 +177,7 @@ static void add_usage(void *argument)
         .next = thread->first_usage,
         .region = handle,
         .is_detail = openmp_is_detail(region->kind, region->name),
+        .is_missed = openmp_is_missed(region->kind, region->name),
     };
     if (thread->traced)
         tracing_prepare(thread, usage);

@@ -17,7 +17,7 @@ struct usage {
     uint32_t begin_word; /* 0 if the handle is too large for the one-word form */
     struct totals totals;
     struct trace_tally *tally; /* the latest of `tallies` */
-    bool is_detail, thinned;
+    bool is_detail, is_missed, thinned;
     tare_region_t region;
     uint64_t begun;
     struct tally_link *tallies;
@@ -88,6 +88,7 @@ struct thread {
     struct usage *first_usage;
     uint64_t stall, stall_end; /* tare's own time that the trace has yet to be told of */
     uint64_t flush_due;
+    uint64_t omitted_after; /* see omissions.h */
     struct overlap overlap;
     struct polls polls;
     struct slices slices;
