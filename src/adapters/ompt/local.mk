@@ -9,6 +9,6 @@ libtare_ompt_la_LIBADD = libopenmp.la libtare.la
 libtare_ompt_la_LDFLAGS = $(link_adapter)
 
 INSTALLED_TESTS += tests/openmp/cases.sh tests/openmp/constructs.sh tests/openmp/runtimes.sh \
-	tests/openmp/suite.sh tests/openmp/budget.sh
+	tests/openmp/suite.sh tests/openmp/budget.sh tests/openmp/waits.sh
 BENCHMARKS += tests/bench/budget.sh tests/bench/openmp.sh
 endif
