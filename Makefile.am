@@ -87,6 +87,7 @@ include src/timing/local.mk
 include src/format/local.mk
 include src/record/local.mk
 include src/analysis/local.mk
+include src/analysis/shares/local.mk
 include src/analysis/report/local.mk
 include src/analysis/export/local.mk
 include src/analysis/compensate/local.mk

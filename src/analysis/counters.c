@@ -38,6 +38,7 @@ struct sharing {
     struct observer *observers; /* two for each process: of its node, and of its command */
     struct observers_of *observers_of;
     struct tare_map series; /* process, name -> index + 1 */
+    struct tare_map rises;  /* on this node */
 };
 
 char *status_text(int status)
@@ -86,13 +87,19 @@ static void end_interval(struct observer *observer, int64_t now)
     observer->last_sample = now;
 }
 
+static void add_rise(struct tare_map *rises, uint32_t region, uint32_t counter, double rise)
+{
+    uint64_t *bits = map_at(rises, region, counter);
+
+    rise += share_of(*bits);
+    memcpy(bits, &rise, sizeof rise);
+}
+
 static void share_rise(struct sharing *sharing, const struct observer *observer, uint32_t counter,
                        double rise)
 {
     EACH (fraction, &observer->fractions) {
-        uint64_t *bits = map_at(&sharing->counters->shares, fraction->name, counter);
-        double share = share_of(*bits) + rise * fraction->of_interval;
-        memcpy(bits, &share, sizeof share);
+        add_rise(&sharing->rises, fraction->name, counter, rise * fraction->of_interval);
     }
 }
 
@@ -117,6 +124,7 @@ static void add_sample(struct sharing *sharing, uint32_t process, const struct t
     if (!series->samples)
         *series = (struct counter_series){.process = process,
                                           .name = event->name,
+                                          .order = *index,
                                           .first_time = event->time,
                                           .min = event->sample,
                                           .max = event->sample};
@@ -192,17 +200,76 @@ static void find_observers(struct sharing *sharing)
     tare_map_free(&samplers);
 }
 
+typedef ARRAY(uint32_t) node;
+typedef ARRAY(node) nodes;
+
+/* The processes of each host that has samples. */
+static nodes find_nodes(const struct sharing *sharing)
+{
+    const struct trace *trace = sharing->trace;
+    struct tare_map numbers = {0};
+    nodes found = {0};
+
+    for (uint32_t i = 0; i < trace->processes.count; i++) {
+        const struct trace_process *process = &trace->processes.items[i];
+        if (!sharing->observers_of[i].node && !sharing->observers_of[i].command &&
+            !samples(trace, process, NAME_PER_PROCESS))
+            continue;
+        uint64_t *number = map_at(&numbers, tare_hash_text(process->header.host), 0);
+        *number = *number ? *number : numbers.count;
+        node *processes = AT(&found, *number - 1);
+        *PUSH(processes) = i;
+    }
+    tare_map_free(&numbers);
+    return found;
+}
+
+/* Each node's rises go to the root by themselves, so that it always adds them in one order. */
+static int read_nodes(struct sharing *sharing, struct trace *trace)
+{
+    nodes all = find_nodes(sharing);
+    int error = 0;
+
+    EACH (processes, &all) {
+        if (!error && (size_t)(processes - all.items) * shares.count / all.count == shares.own)
+            error = trace_pass(
+                trace_read(trace, (struct trace_selection){REGION_TYPES | TRACE_TYPE(TRACE_SAMPLE),
+                                                           processes->items, processes->count,
+                                                           .clocks = NULL}),
+                visit, sharing);
+        for (size_t i = 0; i < sharing->rises.capacity; i++)
+            if (sharing->rises.entries[i].used)
+                POST(ROOT, sharing->rises.entries[i]);
+        tare_map_free(&sharing->rises);
+        free(processes->items);
+    }
+    free(all.items);
+    return error;
+}
+
+static int by_first_sample(const void *left, const void *right)
+{
+    const struct counter_series *a = left, *b = right;
+
+    return a->first_time != b->first_time ? COMPARE(a->first_time, b->first_time)
+           : a->process != b->process     ? COMPARE(a->process, b->process)
+                                          : COMPARE(a->order, b->order);
+}
+
 int counters_read(struct counters *counters, struct trace *trace)
 {
     struct sharing sharing = {.counters = counters,
                               .trace = trace,
                               .observers = NEW(struct observer, 2 * trace->processes.count),
                               .observers_of = NEW(struct observers_of, trace->processes.count)};
+    struct tare_map_entry rise;
 
     find_observers(&sharing);
-    int error = trace_pass(trace_read_selected(trace, 0, trace->threads.count,
-                                               REGION_TYPES | TRACE_TYPE(TRACE_SAMPLE)),
-                           visit, &sharing);
+    struct progress_of_shares progress = {.error = read_nodes(&sharing, trace)};
+    for (struct mail mail = shares_exchange(&progress); TAKE(&mail, &rise);)
+        add_rise(&counters->rises, rise.a, rise.b, share_of(rise.value));
+    SHARES_COLLECT(&counters->series);
+    SORT(&counters->series, by_first_sample);
     for (struct observer *observer = sharing.observers;
          observer < sharing.observers + 2 * trace->processes.count; observer++) {
         tare_map_free(&observer->indexes);
@@ -213,11 +280,11 @@ int counters_read(struct counters *counters, struct trace *trace)
     tare_map_free(&sharing.series);
     free(sharing.observers);
     free(sharing.observers_of);
-    return error;
+    return progress.error;
 }
 
 void counters_free(struct counters *counters)
 {
     free(counters->series.items);
-    tare_map_free(&counters->shares);
+    tare_map_free(&counters->rises);
 }

@@ -8,6 +8,7 @@
 struct counter_series {
     uint32_t process, name;
     uint64_t samples;
+    size_t order; /* among its process's */
     int64_t first_time, last_time, last, min, max;
     double sum;
     int status, last_status; /* of all samples, and of the last */
@@ -16,10 +17,11 @@ struct counter_series {
 /* All zero at first. */
 struct counters {
     ARRAY(struct counter_series) series;
-    struct tare_map shares; /* region's name, counter's name -> the bits of a double; NAN if a part
+    struct tare_map rises; /* region's name, counter's name -> the bits of a double; NAN if a part
                                was not measured */
 };
 
+/* Every share calls it and reads some of the nodes, and the root gets the sums of all. */
 int counters_read(struct counters *counters, struct trace *trace);
 void counters_free(struct counters *counters);
 

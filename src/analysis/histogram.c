@@ -27,8 +27,35 @@ double histogram_percentile(const struct histogram *histogram, int percent)
     return (double)(STEPS + bucket % STEPS) * width + (width - 1) / 2;
 }
 
+void histogram_post(const struct histogram *histogram, uint32_t to)
+{
+    uint64_t used = 0;
+
+    for (size_t i = 0; i < COUNT_OF(histogram->octaves); i++)
+        used |= (uint64_t)(histogram->octaves[i] != NULL) << i;
+    POST(to, used);
+    for (size_t i = 0; i < COUNT_OF(histogram->octaves); i++)
+        if (histogram->octaves[i])
+            shares_post(to, histogram->octaves[i], STEPS * sizeof(uint64_t));
+}
+
+void histogram_take(struct histogram *histogram, struct mail *mail)
+{
+    uint64_t used = *NEXT_LETTER(mail, uint64_t), counts[STEPS];
+
+    for (size_t i = 0; i < COUNT_OF(histogram->octaves); i++) {
+        if (!(used >> i & 1) || !TAKE(mail, &counts))
+            continue;
+        if (!histogram->octaves[i])
+            histogram->octaves[i] = NEW(uint64_t, STEPS);
+        for (size_t step = 0; step < STEPS; step++)
+            histogram->octaves[i][step] += counts[step];
+    }
+}
+
 void histogram_free(struct histogram *histogram)
 {
     for (size_t i = 0; i < COUNT_OF(histogram->octaves); i++)
         free(histogram->octaves[i]);
+    *histogram = (struct histogram){0};
 }

@@ -146,14 +146,14 @@ static int catch_up(struct live *live, struct live_thread *thread)
     }
     add_levels(live, thread, before, known);
     free(before);
-    return result;
+    return logged(result);
 }
 
 int live_update(struct live *live)
 {
     struct trace *trace = live->trace;
     int64_t now = (int64_t)clock_ns(CLOCK_REALTIME);
-    int error = trace_refresh(trace);
+    int error = logged(trace_refresh(trace));
 
     live->since = live->until ? live->until : now;
     live->running = 0;
@@ -177,7 +177,7 @@ int live_update(struct live *live)
             continue;
         }
         if (!thread->cursor)
-            thread->cursor = must(trace_read_thread(trace, i));
+            thread->cursor = must(trace_read_thread(trace, i, ALL_TYPES));
         error = catch_up(live, thread);
         /* A region that is still open is as hot as one that has ended. */
         if (!trace->threads.items[i].dropped && is_running(process))

@@ -6,12 +6,19 @@ libanalysis_la_SOURCES += src/format/reader/chunks.c src/format/reader/contents.
 	src/format/reader/implied.c src/format/reader/tallies.c src/format/reader/team_log.c \
 	src/format/reader/unpack.c src/format/reader/window.c src/format/pack.c
 
-libanalysis_la_SOURCES += src/analysis/counters.c src/analysis/histogram.c src/analysis/live.c \
-	src/analysis/memory.c src/analysis/messages.c src/analysis/openmp.c src/analysis/profile.c \
-	src/analysis/spans.c src/analysis/waits.c src/analysis/output/destination.c \
-	src/analysis/output/table.c src/analysis/output/text.c
-libanalysis_la_SOURCES += src/analysis/clock_fit.c src/analysis/clocks.c src/analysis/pairing.c \
-	src/analysis/polls.c
+libanalysis_la_SOURCES += src/format/reader/clock.c src/format/reader/error.c src/format/reader/shares.c
+
+libanalysis_la_SOURCES += src/analysis/call_tree.c src/analysis/counters.c src/analysis/histogram.c \
+	src/analysis/lists.c src/analysis/live.c src/analysis/memory.c src/analysis/open.c \
+	src/analysis/openmp.c src/analysis/profile.c src/analysis/spans.c src/analysis/store.c \
+	src/analysis/waits.c src/analysis/output/destination.c src/analysis/output/table.c \
+	src/analysis/output/text.c
+libanalysis_la_SOURCES += src/analysis/clocks/chains.c src/analysis/clocks/clocks.c \
+	src/analysis/clocks/evidence.c src/analysis/clocks/line.c src/analysis/clocks/repair.c
+libanalysis_la_SOURCES += src/analysis/edges/calls.c src/analysis/edges/census.c \
+	src/analysis/edges/channels.c src/analysis/edges/collectives.c src/analysis/edges/messages.c \
+	src/analysis/edges/polls.c src/analysis/edges/records.c src/analysis/edges/teams.c \
+	src/analysis/edges/turns.c
 libanalysis_la_LIBADD += $(YAJL_LIBS) $(ZSTD_LIBS) -lm
 
 libtest_la_SOURCES += tests/support/traces.c

@@ -1,25 +1,17 @@
+/* The edges bring the waits. All other time in an implicit task is work, and what is left of the
+ * team's time is the runtime's. */
 #include "analysis/openmp.h"
 
-#include <math.h>
 #include <sys/param.h>
 
-#include "analysis/weights.h"
-#include "format/openmp.h"
-
-enum role {
-    ROLE_WORK,
-    ROLE_FORK,
-    ROLE_TASK,
-    ROLE_BARRIER,
-    ROLE_WAIT
-};
+#include "analysis/edges/teams.h"
 
 /* An open region. */
 struct level {
-    enum role role;
+    enum team_role role;
     uint32_t name;
     uint32_t task; /* the depth + 1 of the implicit task that it is or lies in, or 0 */
-    struct openmp_arrival place; /* of a fork, a task or a barrier */
+    struct openmp_member member; /* of a task, or the first of a fork */
     uint64_t team;               /* of a fork */
     double work;                 /* of a task, since its last barrier */
     struct weight weight;        /* at its begin; of a fork, that of its team */
@@ -27,210 +19,277 @@ struct level {
 
 struct team_thread {
     int64_t last;
-    struct weighing weighing;
     ARRAY(struct level) stack;
 };
 
-/* What the members that have passed a barrier did before it. */
+/* What the members that have passed a barrier did before it, and in it. */
 struct phase {
-    uint32_t members;
-    double work, most;
+    double work, most, wait;
+};
+
+/* One name in one process. */
+struct row {
+    double figures[TEAM_FIGURES];
+    uint64_t seen, tallied_calls, tallied_ns;
+    int64_t absent;  /* members of its teams that are not in the trace */
+    uint32_t region; /* of an implicit task: the name of its parallel region, plus 1 */
+    uint32_t threads;
+    bool is_estimate, is_unknown;
 };
 
 struct reading {
-    const struct trace *trace;
-    struct team_profile *profiles;
-    enum role *roles;
-    uint32_t *regions; /* an implicit task's name -> its parallel region's */
+    enum team_role *roles;
+    ARRAY(uint32_t) names; /* that have a role */
+    struct row *rows;
     struct team_thread *threads;
-    struct tare_map forks;  /* a running team -> the name of its parallel region */
-    struct tare_map phases; /* team, ordinal -> struct phase * */
+    struct teams teams;
+    struct tare_map forks; /* a running team -> the name of its parallel region */
+    struct lists phases;   /* by gate */
+    struct pool pool;
 };
 
-static enum role role_of(const struct trace_name *name)
+static struct level *top_of(const struct team_thread *thread)
 {
-    if (name->kind == KIND_OMP_SYNC)
-        return openmp_name_is(name->text, OPENMP_BARRIER) ? ROLE_BARRIER : ROLE_WAIT;
-    if (name->kind != KIND_OMP)
-        return ROLE_WORK;
-    return openmp_name_is(name->text, OPENMP_IMPLICIT_TASK) ? ROLE_TASK
-           : openmp_name_is(name->text, OPENMP_PARALLEL) || openmp_name_is(name->text, OPENMP_TEAMS)
-               ? ROLE_FORK
-               : ROLE_WORK;
+    return thread->stack.count ? &thread->stack.items[thread->stack.count - 1] : NULL;
 }
 
-static void spend(struct reading *reading, struct team_thread *thread, const struct level *top,
+static struct level *task_of(const struct team_thread *thread, const struct level *level)
+{
+    return level && level->task ? &thread->stack.items[level->task - 1] : NULL;
+}
+
+static void spend(struct reading *reading, const struct level *task, enum team_figure use,
                   double time)
 {
-    struct level *task = &thread->stack.items[top->task - 1];
-    struct team_profile *region = &reading->profiles[task->name];
-    struct weight weight = weight_now(&thread->weighing);
-
-    region->is_estimate |= weight.is_estimate;
-    region->misses_time |= weight.misses_time;
-    time *= weight.time;
-    if (top->role == ROLE_BARRIER) {
-        region->barrier_wait += time;
-        reading->profiles[top->name].barrier_wait += time;
-    } else if (top->role == ROLE_WAIT) {
-        region->other_wait += time;
-    } else {
-        region->work += time;
-        task->work += time;
-    }
-    region->runtime -= time;
+    reading->rows[task->name].figures[use] += time;
+    reading->rows[task->name].figures[TEAM_RUNTIME] -= time;
 }
 
-static void pass_barrier(struct reading *reading, struct level *task, const struct level *barrier)
+static void pass_time(struct reading *reading, struct level *task, bool works, int64_t ns,
+                      struct weight weight)
 {
-    struct openmp_member member = task->place.member;
-    uint64_t *entry = map_at(&reading->phases, member.team, barrier->place.ordinal);
+    reading->rows[task->name].is_estimate |= weight.is_estimate;
+    reading->rows[task->name].is_unknown |= weight.misses_time;
+    if (!works)
+        return;
+    task->work += (double)ns * weight.time;
+    spend(reading, task, TEAM_WORK, (double)ns * weight.time);
+}
 
-    *entry = *entry ? *entry : (uintptr_t)NEW(struct phase, 1);
-    struct phase *phase = (struct phase *)*entry;
+/* A barrier counts once all its members have passed it. */
+static void pass_barrier(struct reading *reading, struct level *task, const struct level *barrier,
+                         const struct edge *edge)
+{
+    struct list *entry = list_add(&reading->phases, (struct list_key){edge->gate.key, 0});
+
+    if (!entry->first)
+        *(struct phase *)(entry->first = pool_take(&reading->pool, sizeof(struct phase))) =
+            (struct phase){0};
+    struct phase *phase = entry->first;
     phase->work += task->work;
     phase->most = fmax(phase->most, task->work);
-    reading->profiles[barrier->name].work += task->work;
+    phase->wait += edge->waited;
     task->work = 0;
-    if (++phase->members < member.size)
+    reading->rows[barrier->name].seen++;
+    if (!edge->is_last)
         return;
+    struct row *row = &reading->rows[edge->name];
     for (int i = 0; i < 2; i++) {
-        struct team_profile *profile = &reading->profiles[i ? barrier->name : task->name];
-        profile->slowest += phase->most;
-        profile->imbalance += phase->most - phase->work / phase->members;
+        double *figures = (i ? row : &reading->rows[task->name])->figures;
+        figures[TEAM_SLOWEST] += phase->most;
+        figures[TEAM_IMBALANCE] += phase->most - phase->work / edge->members;
     }
-    reading->profiles[barrier->name].calls += barrier->weight.calls;
-    reading->profiles[barrier->name].is_estimate |= barrier->weight.is_estimate;
-    free(phase);
-    tare_map_remove(&reading->phases, member.team, barrier->place.ordinal);
+    row->figures[TEAM_CALLS] += barrier->weight.calls;
+    row->figures[TEAM_WORK] += phase->work;
+    row->figures[TEAM_BARRIER_WAIT] += phase->wait;
+    row->is_estimate |= barrier->weight.is_estimate;
+    pool_give(&reading->pool, phase);
+    list_remove(&reading->phases, entry);
 }
 
-static void end_fork(struct reading *reading, const struct level *fork,
-                     const struct trace_event *event)
+static void add_edge(void *context, const struct edge *edge)
 {
-    struct team_profile *region = &reading->profiles[fork->name];
-    double elapsed = (double)(event->time - event->begin);
+    struct reading *reading = context;
+    const struct team_thread *thread = &reading->threads[edge->end.thread];
+    struct level *task = task_of(thread, top_of(thread));
+
+    if (!task || edge->cause == WAIT_FORK)
+        return;
+    spend(reading, task, edge->cause == WAIT_BARRIER ? TEAM_BARRIER_WAIT : TEAM_OTHER_WAIT,
+          edge->waited);
+    if (edge->members)
+        pass_barrier(reading, task, top_of(thread), edge);
+}
+
+static void end_fork(struct reading *reading, const struct level *fork, int64_t elapsed)
+{
+    struct row *region = &reading->rows[fork->name];
 
     tare_map_remove(&reading->forks, fork->team, 0);
-    region->calls++;
-    region->threads = MAX(region->threads, fork->place.member.size);
-    region->elapsed += elapsed;
-    region->runtime += elapsed * fork->place.member.size * fork->weight.time;
+    region->seen++;
+    region->is_unknown |= fork->team && !fork->member.size;
+    region->threads = MAX(region->threads, fork->member.size);
+    region->figures[TEAM_CALLS]++;
+    region->figures[TEAM_ELAPSED] += (double)elapsed;
+    region->figures[TEAM_RUNTIME] += (double)elapsed * fork->member.size * fork->weight.time;
 }
 
 /* A combined construct gives the tasks of its league and of its teams one name, so a task is
  * counted under the name of its fork where that is known. */
 static void join_team(struct reading *reading, struct level *task, bool has_parent)
 {
-    const uint64_t *fork = tare_map_find(&reading->forks, task->place.member.team, 0);
+    const uint64_t *fork = tare_map_find(&reading->forks, task->member.team, 0);
 
-    if (has_parent && task->place.member.index == 0 && task[-1].role == ROLE_FORK) {
-        task[-1].place = task->place;
+    if (has_parent && task->member.index == 0 && task[-1].role == ROLE_FORK) {
+        task[-1].member = task->member;
         task[-1].weight = task->weight;
-        reading->regions[task->name] = task[-1].name + 1;
+        reading->rows[task[-1].name].absent += task->member.size;
+        reading->rows[task->name].region = task[-1].name + 1;
     }
     if (fork)
         task->name = *fork;
+    reading->rows[task->name].absent--;
 }
 
 /* To the team around it, all of an inner team's time is work. */
-static void end_task(struct reading *reading, struct team_thread *thread,
-                     const struct trace_event *event)
+static void end_level(struct reading *reading, struct team_thread *thread,
+                      const struct level *level, const struct trace_event *event)
 {
-    const struct level *outer = event->depth ? &thread->stack.items[event->depth - 1] : NULL;
+    thread->stack.count--;
+    struct level *outer = task_of(thread, top_of(thread));
 
-    if (outer && outer->task)
-        spend(reading, thread, &(struct level){.role = ROLE_WORK, .task = outer->task},
-              (double)(event->time - event->begin));
+    if (level->role == ROLE_FORK)
+        end_fork(reading, level, event->time - event->begin);
+    if (level->role == ROLE_TASK && outer)
+        pass_time(reading, outer, true, event->time - event->begin,
+                  teams_weight(&reading->teams, event->thread));
 }
 
 static void visit(void *context, const struct trace_event *event)
 {
     struct reading *reading = context;
     struct team_thread *thread = &reading->threads[event->thread];
-    struct level *top = thread->stack.count ? &thread->stack.items[thread->stack.count - 1] : NULL;
-    uint32_t task = top ? top->task : 0;
+    struct level *top = top_of(thread), *task = task_of(thread, top);
 
     if (task)
-        spend(reading, thread, top, (double)(event->time - thread->last));
+        pass_time(reading, task, top->role < ROLE_BARRIER, event->time - thread->last,
+                  teams_weight(&reading->teams, event->thread));
     thread->last = event->time;
-    weighing_follow(&thread->weighing, reading->trace, event);
+    teams_add(&reading->teams, event);
     if (event->type == TRACE_BEGIN) {
-        enum role role = reading->roles[event->name];
-        *PUSH(&thread->stack) = (struct level){.role = role,
-                                               .name = event->name,
-                                               .task = role == ROLE_TASK ? event->depth + 1 : task,
-                                               .weight = weight_now(&thread->weighing)};
+        struct level level = {reading->roles[event->name], event->name, top ? top->task : 0,
+                              .weight = teams_weight(&reading->teams, event->thread)};
+        level.task = level.role == ROLE_TASK ? event->depth + 1 : level.task;
+        *PUSH(&thread->stack) = level;
     } else if (!top) {
         return;
     } else if (event->type == TRACE_END) {
-        if (top->role == ROLE_BARRIER && task && thread->stack.items[task - 1].place.member.size)
-            pass_barrier(reading, &thread->stack.items[task - 1], top);
-        if (top->role == ROLE_FORK)
-            end_fork(reading, top, event);
-        if (top->role == ROLE_TASK)
-            end_task(reading, thread, event);
-        thread->stack.count--;
+        end_level(reading, thread, top, event);
+    } else if (event->type == OPENMP_OMISSION && task) {
+        reading->rows[task->name].is_unknown = true;
+        task->work = NAN;
     } else if (event->type == OPENMP_FORK && top->role == ROLE_FORK && PAYLOAD(event, &top->team)) {
         *map_at(&reading->forks, top->team, 0) = top->name;
     } else if (event->type == OPENMP_MEMBER && top->role == ROLE_TASK &&
-               PAYLOAD(event, &top->place.member)) {
+               PAYLOAD(event, &top->member)) {
         join_team(reading, top, event->depth > 1);
-    } else if (event->type == OPENMP_ARRIVAL && top->role == ROLE_BARRIER) {
-        (void)PAYLOAD(event, &top->place);
     }
 }
 
-static void move_to_region(struct team_profile *task, struct team_profile *region)
+static void move_to_region(const struct row *task, struct row *region)
 {
-    region->work += task->work;
-    region->barrier_wait += task->barrier_wait;
-    region->other_wait += task->other_wait;
-    region->runtime += task->runtime;
-    region->slowest += task->slowest;
-    region->imbalance += task->imbalance;
+    for (int i = TEAM_WORK; i < TEAM_FIGURES; i++)
+        region->figures[i] += task->figures[i];
+    region->absent += task->absent;
     region->is_estimate |= task->is_estimate;
-    region->misses_time |= task->misses_time;
+    region->is_unknown |= task->is_unknown;
 }
 
-static void forget_phases(struct tare_map *phases)
+/* Tallies count the calls that thinning has left out. */
+static void settle_row(struct row *row, enum team_role role)
 {
-    for (size_t i = 0; i < phases->capacity; i++)
-        if (phases->entries[i].used)
-            free((void *)phases->entries[i].value);
-    tare_map_free(phases);
+    bool is_thinned = row->tallied_calls > row->seen && (role == ROLE_FORK || role == ROLE_BARRIER);
+
+    if (is_thinned && role == ROLE_FORK) {
+        row->figures[TEAM_CALLS] = (double)row->tallied_calls;
+        row->figures[TEAM_ELAPSED] = (double)row->tallied_ns;
+    }
+    for (int i = TEAM_WORK; (is_thinned || row->is_unknown || row->absent) && i < TEAM_FIGURES; i++)
+        row->figures[i] = NAN;
+}
+
+static void add_profile(struct team_profile *sum, const struct team_profile *part)
+{
+    for (int i = 0; i < TEAM_FIGURES; i++)
+        sum->figures[i] += part->figures[i];
+    sum->is_estimate |= part->is_estimate;
+    sum->threads = MAX(sum->threads, part->threads);
+}
+
+static void finish_process(struct reading *reading, struct team_profile *profiles)
+{
+    EACH (name, &reading->names)
+        if (reading->rows[*name].region)
+            move_to_region(&reading->rows[*name], &reading->rows[reading->rows[*name].region - 1]);
+    EACH (name, &reading->names) {
+        struct row *row = &reading->rows[*name];
+        struct team_profile part = {.is_estimate = row->is_estimate, .threads = row->threads};
+        settle_row(row, reading->roles[*name]);
+        for (int i = 0; i < TEAM_FIGURES; i++)
+            part.figures[i] = summable(row->figures[i]);
+        add_profile(&profiles[*name], &part);
+        *row = (struct row){0};
+    }
+    teams_free(&reading->teams);
+    tare_map_free(&reading->forks);
+    free(reading->phases.entries);
+    pool_free(&reading->pool);
+    reading->phases = (struct lists){0};
+    reading->pool = (struct pool){0};
+}
+
+static int read_teams(struct reading *reading, struct trace *trace, uint32_t index,
+                      struct team_profile *profiles)
+{
+    const struct trace_process *process = &trace->processes.items[index];
+    struct edge_consumer consumer = {reading, .edge = add_edge};
+
+    reading->teams = (struct teams){trace, index, reading->roles, &consumer, .gates = 0};
+    int error = trace_pass(read_process(trace, index, TEAMS_READ_TYPES, NULL), visit, reading);
+    for (uint32_t i = process->first_thread; i < process->first_thread + process->thread_count;
+         i++) {
+        EACH (tally, &trace->threads.items[i].tallies) {
+            reading->rows[tally->name].tallied_calls += tally->calls;
+            reading->rows[tally->name].tallied_ns += tally->total_ns;
+        }
+        free(reading->threads[i].stack.items);
+    }
+    finish_process(reading, profiles);
+    return error;
 }
 
 int openmp_read(struct team_profile *profiles, struct trace *trace)
 {
-    size_t names = trace->names.count;
-    struct reading reading = {.trace = trace,
-                              .profiles = profiles,
-                              .roles = NEW(enum role, names),
-                              .regions = NEW(uint32_t, names),
+    struct reading reading = {.roles = team_roles(trace),
+                              .rows = NEW(struct row, trace->names.count),
                               .threads = NEW(struct team_thread, trace->threads.count)};
-    int error = 0;
+    struct progress_of_shares progress = {0};
+    struct team_profile part;
 
-    for (size_t i = 0; i < names; i++)
-        reading.roles[i] = role_of(&trace->names.items[i]);
-    EACH (process, &trace->processes) {
-        if (!error)
-            error = trace_pass(
-                trace_read_selected(trace, process->first_thread, process->thread_count,
-                                    REGION_TYPES | TEAM_TYPES | TRACE_TYPE(OPENMP_WEIGHT)),
-                visit, &reading);
-        forget_phases(&reading.phases);
-        tare_map_free(&reading.forks);
-    }
-    for (size_t i = 0; i < names; i++)
-        if (reading.regions[i])
-            move_to_region(&profiles[i], &profiles[reading.regions[i] - 1]);
-    for (size_t i = 0; i < names; i++)
-        profiles[i].runtime = fmax(0, profiles[i].runtime);
-    for (size_t i = 0; i < trace->threads.count; i++)
-        free(reading.threads[i].stack.items);
+    for (uint32_t i = 0; i < trace->names.count; i++)
+        if (reading.roles[i] != ROLE_WORK)
+            *PUSH(&reading.names) = i;
+    EACH_IN_SHARE (i, trace)
+        progress.error = progress.error ? progress.error : read_teams(&reading, trace, i, profiles);
+    EACH (name, &reading.names)
+        if (!is_root())
+            POST(ROOT, profiles[*name]);
+    struct mail mail = shares_exchange(&progress);
+    for (size_t i = 0; reading.names.count && TAKE(&mail, &part); i++)
+        add_profile(&profiles[reading.names.items[i % reading.names.count]], &part);
+    free(reading.names.items);
     free(reading.threads);
-    free(reading.regions);
+    free(reading.rows);
     free(reading.roles);
-    return error;
+    return progress.error;
 }

@@ -3,17 +3,24 @@
 
 #include "analysis/pass.h"
 
-/* Of a parallel region, or of the stretches that end at a barrier. Times other than `elapsed` are
- * summed over the team. */
-struct team_profile {
-    double calls;
-    bool is_estimate; /* for a parallel region, that leaves `calls` and `elapsed` exact */
-    bool misses_time; /* as in struct trace_scale */
-    uint32_t threads; /* the largest team */
-    double elapsed, work, barrier_wait, other_wait, runtime;
-    double slowest;   /* the work of the busiest thread between barriers */
-    double imbalance; /* by how much that was above the team's mean */
+enum team_figure {
+    TEAM_CALLS,
+    TEAM_ELAPSED,
+    TEAM_WORK, /* this and the rest are summed over the team, and NAN if they are not known */
+    TEAM_BARRIER_WAIT,
+    TEAM_OTHER_WAIT,
+    TEAM_RUNTIME,
+    TEAM_SLOWEST,   /* the work of the busiest thread between barriers */
+    TEAM_IMBALANCE, /* by how much that was above the team's mean */
+    TEAM_FIGURES
 };
 
-/* Fills one for each of the trace's names. */
+/* Of a parallel region, or of the stretches that end at a barrier. */
+struct team_profile {
+    long double figures[TEAM_FIGURES];
+    bool is_estimate; /* for a parallel region, that leaves its calls and elapsed time exact */
+    uint32_t threads; /* the largest team */
+};
+
+/* Every share calls it, with one for each of the trace's names, and the root gets those of all. */
 int openmp_read(struct team_profile *profiles, struct trace *trace);

@@ -3,12 +3,20 @@
 
 #include <errno.h>
 
-#include "analysis/memory.h"
+#include "analysis/shares/shares.h"
 #include "base/log.h"
 #include "format/reader.h"
 
-/* Takes a new cursor, calls `visit` for each event, and closes it. Inline, so that `visit` can be.
- */
+/* Logs the cause of a reader's error. */
+static inline int logged(int result)
+{
+    if (result < 0)
+        tare_log("%s", trace_error());
+    return result;
+}
+
+/* Takes a new cursor, calls `visit` for each event, and closes it. A failure is logged. Inline, so
+ * that `visit` can be. */
 static inline __attribute__((always_inline)) int
 trace_pass(struct trace_cursor *cursor,
            void (*visit)(void *context, const struct trace_event *event), void *context)
@@ -20,8 +28,19 @@ trace_pass(struct trace_cursor *cursor,
     while ((result = trace_next(cursor, &event)) > 0)
         visit(context, &event);
     trace_cursor_close(cursor);
-    return result;
+    return logged(result);
 }
+
+static inline struct trace_cursor *read_process(struct trace *trace, uint32_t process,
+                                                uint64_t types, const struct trace_clock *clocks)
+{
+    return must(trace_read(trace, (struct trace_selection){types, &process, 1, .clocks = clocks}));
+}
+
+/* For the indexes of the processes that this share analyses. */
+#define EACH_IN_SHARE(index, trace)                                                                \
+    for (uint32_t index = (trace)->share.first_process;                                            \
+         (index) < (trace)->share.first_process + (trace)->share.processes; (index)++)
 
 /* Copies an adapter's payload, unless it is too short. */
 #define PAYLOAD(event, value)                                                                      \
@@ -37,6 +56,11 @@ static inline const struct trace_process *process_of_thread(const struct trace *
 static inline bool is_sampler(const struct trace_process *process)
 {
     return process->header.flags & FILE_SAMPLER;
+}
+
+static inline bool has_ranks(const struct trace *trace)
+{
+    return trace->processes.count && trace->processes.items->header.rank >= 0;
 }
 
 static inline bool is_summary(const struct trace *trace)
@@ -57,7 +81,8 @@ static inline bool has_switched_off(const struct trace *trace, enum trace_kind k
 
 static inline int refuse_summary(const char *done)
 {
-    tare_log("a summary has totals and no events, so it cannot be %s; `tare report` reads it",
-             done);
+    if (is_root())
+        tare_log("a summary has totals and no events, so it cannot be %s; `tare report` reads it",
+                 done);
     return -ENOTSUP;
 }

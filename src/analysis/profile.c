@@ -5,6 +5,7 @@
 
 #include "analysis/cost.h"
 #include "analysis/weights.h"
+#include "base/hot.h"
 
 struct open_call {
     int64_t children;
@@ -15,11 +16,20 @@ struct open_call {
     struct weight weight;
 };
 
+/* struct sums within one thread, in types that are quicker. */
+struct thread_sums {
+    uint64_t calls, unfinished;
+    int64_t total, self;
+    double overhead, unseen_calls;
+    bool is_estimate, around_samples;
+};
+
 struct local {
-    struct sums sums, tallied; /* of this thread */
+    struct thread_sums sums, tallied;
     uint32_t open;
-    bool listed;
+    bool listed, has_calls;
     int64_t rank_total;
+    struct value_sums values;
 };
 
 struct summing {
@@ -28,43 +38,20 @@ struct summing {
     struct ledger ledger;
     struct weighing weighing;
     double overhead;
+    uint64_t events, types;
     bool has_estimates;
     struct local *locals;
     ARRAY(uint32_t) listed;        /* the names that this process has used */
     ARRAY(struct open_call) stack; /* by depth + 1 */
+    ARRAY(struct thread_sums) by_path;
+    ARRAY(uint32_t) paths; /* that this thread has used */
 };
 
-uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t name)
+static struct sums summable_sums(struct thread_sums sums)
 {
-    uint64_t *child = map_at(&tree->children, parent, name);
-
-    if (!*child) {
-        uint32_t depth = AT(&tree->paths, parent)->depth + 1,
-                 sibling = tree->paths.items[parent].first_child;
-        *child = tree->paths.items[parent].first_child = tree->paths.count;
-        *PUSH(&tree->paths) = (struct call_path){
-            .name = name, .parent = parent, .depth = depth, .next_sibling = sibling};
-    }
-    return *child;
-}
-
-void call_tree_free(struct call_tree *tree)
-{
-    free(tree->paths.items);
-    tare_map_free(&tree->children);
-}
-
-/* Sums wrap on purpose, so that no trace can make them overflow. */
-static inline void add_sums(struct sums *sums, struct sums more)
-{
-    sums->calls += more.calls;
-    sums->unfinished += more.unfinished;
-    sums->total += (uint64_t)more.total;
-    sums->self += (uint64_t)more.self;
-    sums->overhead += more.overhead;
-    sums->unseen_calls += more.unseen_calls;
-    sums->is_estimate |= more.is_estimate;
-    sums->around_samples |= more.around_samples;
+    return (struct sums){sums.calls,       sums.unfinished,         sums.total,
+                         sums.self,        summable(sums.overhead), summable(sums.unseen_calls),
+                         sums.is_estimate, sums.around_samples};
 }
 
 static inline struct local *local_of(struct summing *summing, uint32_t name)
@@ -92,7 +79,7 @@ static inline void begin(struct summing *summing, const struct trace_event *even
     local_of(summing, event->name)->open++;
 }
 
-static struct sums weighed(struct sums sums, struct weight weight)
+static struct thread_sums weighed(struct thread_sums sums, struct weight weight)
 {
     sums.unseen_calls = (double)sums.calls * (weight.calls - 1);
     sums.total = llround(fmin((double)sums.total * weight.time, 0x1p62));
@@ -102,28 +89,37 @@ static struct sums weighed(struct sums sums, struct weight weight)
     return sums;
 }
 
+static void add_to_path(struct summing *summing, uint32_t path, struct thread_sums more)
+{
+    struct thread_sums *sums = AT(&summing->by_path, path);
+
+    if (!sums->calls)
+        *PUSH(&summing->paths) = path;
+    ADD_SUMS(sums, more);
+}
+
 static inline void end(struct summing *summing, const struct trace_event *event)
 {
     struct open_call *call = AT(&summing->stack, event->depth + 1);
     struct local *local = &summing->locals[event->name];
     int64_t elapsed = event->time - event->begin;
     struct spread *spread = &summing->profile->names[event->name].region_spread;
-    struct sums sums = {call->calls ? call->calls : 1,
-                        event->flags != 0,
-                        elapsed,
-                        elapsed - call->children,
-                        summing->overhead - call->overhead,
-                        .around_samples = call->around_samples};
+    struct thread_sums sums = {call->calls ? call->calls : 1,
+                               event->flags != 0,
+                               elapsed,
+                               elapsed - call->children,
+                               summing->overhead - call->overhead,
+                               .around_samples = call->around_samples};
 
     weighing_follow(&summing->weighing, summing->trace, event);
     if (call->weight.is_estimate)
         sums = weighed(sums, call->weight);
     call[-1].children += (uint64_t)elapsed;
     if (call->path)
-        add_sums(&summing->profile->tree.paths.items[call->path].sums, sums);
+        add_to_path(summing, call->path, sums);
     if (--local->open)
         sums.total = 0, sums.overhead = 0;
-    add_sums(&local->sums, sums);
+    ADD_SUMS(&local->sums, sums);
     if (call->calls > 1)
         spread->has_runs = true;
     else
@@ -138,43 +134,57 @@ static void change_weight(struct summing *summing, const struct trace_event *eve
             AT(&summing->stack, depth)->around_samples = true;
 }
 
-static void add_value(struct name_profile *name, double value)
+static void add_values(struct value_sums *sums, struct value_sums more)
 {
-    name->value_min = name->values ? fmin(name->value_min, value) : value;
-    name->value_max = name->values ? fmax(name->value_max, value) : value;
-    name->value_sum += value;
-    name->values++;
+    sums->min = sums->count ? fmin(sums->min, more.min) : more.min;
+    sums->max = sums->count ? fmax(sums->max, more.max) : more.max;
+    sums->sum += more.sum;
+    sums->count += more.count;
+    sums->name = more.name;
 }
 
-static inline void visit(void *context, const struct trace_event *event)
+static void add_other(struct summing *summing, const struct trace_event *event)
 {
-    struct summing *summing = context;
-    struct profile *profile = summing->profile;
-
-    if (event->type == TRACE_BEGIN)
-        begin(summing, event);
-    else if (event->type == TRACE_END)
-        end(summing, event);
-    else if (event->type == TRACE_MARK)
-        profile->names[event->name].marks++;
+    if (event->type == TRACE_MARK)
+        summing->profile->names[event->name].marks++;
     else if (event->type == TRACE_VALUE)
-        add_value(&profile->names[event->name], event->value);
+        add_values(&local_of(summing, event->name)->values,
+                   (struct value_sums){event->name, 1, event->value, event->value, event->value});
     else if (event->type == TRACE_CALLS)
         (void)PAYLOAD(event, &AT(&summing->stack, event->depth)->calls);
     else if (event->type == OPENMP_WEIGHT)
         change_weight(summing, event);
     summing->overhead += ledger_spent(&summing->ledger, event);
+    summing->events -= !is_type(event->type, PROGRAM_TYPES);
+}
+
+HOT void visit(void *context, const struct trace_event *event)
+{
+    struct summing *summing = context;
+
+    if (event->type == TRACE_BEGIN)
+        begin(summing, event);
+    else if (event->type == TRACE_END)
+        end(summing, event);
+    else if (!is_type(event->type, MESSAGE_TYPES))
+        add_other(summing, event);
     summing->overhead += ledger_charge(&summing->ledger, event);
-    profile->types |= TRACE_TYPE(event->type);
-    profile->events += is_type(event->type, PROGRAM_TYPES);
+    summing->types |= TRACE_TYPE(event->type);
+    summing->events++;
 }
 
 static void add_tally(struct summing *summing, const struct trace_total *tally)
 {
-    add_sums(&local_of(summing, tally->name)->tallied,
-             (struct sums){tally->calls, tally->unfinished, (int64_t)tally->total_ns,
-                           (int64_t)tally->self_ns, NAN, .is_estimate = tally->is_estimate,
-                           .around_samples = tally->around_samples});
+    struct thread_sums *tallied = &local_of(summing, tally->name)->tallied,
+                       more = {tally->calls,
+                               tally->unfinished,
+                               (int64_t)tally->total_ns,
+                               (int64_t)tally->self_ns,
+                               NAN,
+                               .is_estimate = tally->is_estimate,
+                               .around_samples = tally->around_samples};
+
+    ADD_SUMS(tallied, more);
     if (tally->min_ns <= tally->max_ns)
         spread_widen(&summing->profile->names[tally->name].region_spread, (int64_t)tally->min_ns,
                      (int64_t)tally->max_ns);
@@ -191,32 +201,88 @@ static void finish_thread(struct summing *summing, const struct trace *trace, ui
         local->tallied.unfinished = MAX(local->tallied.unfinished, local->sums.unfinished);
         if (local->tallied.calls && local->tallied.calls >= local->sums.calls)
             local->sums = local->tallied;
-        if (profile->by_thread && local->sums.calls)
-            *PUSH(&profile->threads) = (struct thread_profile){thread, *name, local->sums};
-        add_sums(&profile->names[*name].regions, local->sums);
+        struct sums sums = summable_sums(local->sums);
+        if (profile->by_thread && sums.calls)
+            *PUSH(&profile->threads) = (struct thread_profile){thread, *name, sums};
+        ADD_SUMS(&profile->names[*name].regions, sums);
         summing->has_estimates |= local->sums.is_estimate;
         local->rank_total += (uint64_t)local->sums.total;
-        local->sums = local->tallied = (struct sums){0};
+        local->has_calls |= sums.calls || local->tallied.calls;
+        local->sums = local->tallied = (struct thread_sums){0};
     }
+    EACH (path, &summing->paths) {
+        struct sums sums = summable_sums(summing->by_path.items[*path]);
+        ADD_SUMS(&profile->tree.paths.items[*path].sums, sums);
+        summing->by_path.items[*path] = (struct thread_sums){0};
+    }
+    summing->paths.count = 0;
+}
+
+/* `more` is of later processes. */
+static void add_ranks(struct rank_sums *sums, struct rank_sums more)
+{
+    if (!more.count)
+        return;
+    if (!sums->count || more.max > sums->max) {
+        sums->max = more.max;
+        sums->slowest = more.slowest;
+    }
+    sums->min = sums->count ? MIN(sums->min, more.min) : more.min;
+    sums->sum += (uint64_t)more.sum;
+    sums->count += more.count;
 }
 
 static void finish_process(struct summing *summing, int32_t rank)
 {
-    summing->profile->ranks += rank >= 0;
     EACH (index, &summing->listed) {
-        struct name_profile *name = &summing->profile->names[*index];
-        int64_t total = summing->locals[*index].rank_total;
-        summing->locals[*index] = (struct local){0};
-        if (rank < 0)
-            continue;
-        if (!name->ranks || total > name->rank_max) {
-            name->rank_max = total;
-            name->slowest_rank = rank;
-        }
-        name->rank_min = name->ranks++ ? MIN(name->rank_min, total) : total;
-        name->rank_sum += (uint64_t)total;
+        struct local *local = &summing->locals[*index];
+        int64_t total = local->rank_total;
+        add_ranks(&summing->profile->names[*index].ranks,
+                  (struct rank_sums){total, total, total, rank >= 0 && local->has_calls, rank});
+        if (local->values.count)
+            *PUSH(&summing->profile->values) = local->values;
+        *local = (struct local){0};
     }
     summing->listed.count = 0;
+}
+
+static int read_threads(struct summing *summing, struct trace *trace,
+                        const struct trace_process *process)
+{
+    int error = 0;
+
+    for (uint32_t i = process->first_thread;
+         !error && i < process->first_thread + process->thread_count; i++) {
+        summing->weighing = (struct weighing){0};
+        summing->ledger = (struct ledger){.ns_per_tick = process->ns_per_tick};
+        summing->overhead = 0;
+        error = trace_pass(trace_read_thread(trace, i, ALL_TYPES & ~TRACE_TYPE(TRACE_CALLER)),
+                           visit, summing);
+        finish_thread(summing, trace, i);
+    }
+    finish_process(summing, process->header.rank);
+    return error;
+}
+
+static int share_totals(struct profile *profile, const struct summing *summing, int error)
+{
+    struct progress_of_shares progress = {.error = error};
+    struct {
+        uint64_t events, types, has_estimates;
+    } part = {summing->events, summing->types, summing->has_estimates};
+    bool has_estimates = false;
+
+    POST(EVERY_SHARE, part);
+    for (struct mail mail = shares_exchange(&progress); TAKE(&mail, &part);) {
+        profile->events += part.events;
+        profile->types |= part.types;
+        has_estimates |= part.has_estimates;
+    }
+    EACH (process, &summing->trace->processes)
+        profile->ranks += process->header.rank >= 0;
+    profile->lacks_tasks = has_switched_off(summing->trace, KIND_OMP_TASK);
+    profile->partial = names_left_partial(summing->trace, has_estimates);
+    return progress.error;
 }
 
 int profile_read(struct profile *profile, struct trace *trace)
@@ -226,22 +292,63 @@ int profile_read(struct profile *profile, struct trace *trace)
     int error = 0;
 
     profile->names = NEW(struct name_profile, trace->names.count);
-    EACH (process, &trace->processes) {
-        for (uint32_t i = 0; !error && i < process->thread_count; i++) {
-            summing.weighing = (struct weighing){0};
-            summing.ledger = (struct ledger){.ns_per_tick = process->ns_per_tick};
-            error =
-                trace_pass(trace_read_thread(trace, process->first_thread + i), visit, &summing);
-            finish_thread(&summing, trace, process->first_thread + i);
-        }
-        finish_process(&summing, process->header.rank);
-    }
-    profile->lacks_tasks = has_switched_off(trace, KIND_OMP_TASK);
-    profile->partial = names_left_partial(trace, summing.has_estimates);
+    EACH_IN_SHARE (i, trace)
+        error = error ? error : read_threads(&summing, trace, &trace->processes.items[i]);
+    error = share_totals(profile, &summing, error);
     free(summing.locals);
     free(summing.listed.items);
     free(summing.stack.items);
+    free(summing.by_path.items);
+    free(summing.paths.items);
     return error;
+}
+
+static void post_name(const struct name_profile *name)
+{
+    POST(ROOT, *name);
+    if (name->region_spread.histogram)
+        histogram_post(name->region_spread.histogram, ROOT);
+    if (name->span_spread.histogram)
+        histogram_post(name->span_spread.histogram, ROOT);
+}
+
+static void take_spread(struct spread *spread, const struct spread *other, struct mail *mail)
+{
+    if (other->has_limits)
+        spread_widen(spread, other->min, other->max);
+    spread->has_runs |= other->has_runs;
+    if (other->histogram && !spread->histogram)
+        spread->histogram = NEW(struct histogram, 1);
+    if (other->histogram)
+        histogram_take(spread->histogram, mail);
+}
+
+void profile_collect(struct profile *profile, const struct trace *trace)
+{
+    struct name_profile other;
+    uint32_t index;
+
+    for (index = 0; !is_root() && index < trace->names.count; index++) {
+        const struct name_profile *name = &profile->names[index];
+        if (name->regions.calls || name->spans.calls || name->marks) {
+            POST(ROOT, index);
+            post_name(name);
+        }
+    }
+    for (struct mail mail = shares_exchange(NULL); TAKE(&mail, &index) && TAKE(&mail, &other);) {
+        struct name_profile *name = &profile->names[index];
+        ADD_SUMS(&name->regions, other.regions);
+        ADD_SUMS(&name->spans, other.spans);
+        take_spread(&name->region_spread, &other.region_spread, &mail);
+        take_spread(&name->span_spread, &other.span_spread, &mail);
+        add_ranks(&name->ranks, other.ranks);
+        name->marks += other.marks;
+    }
+    SHARES_COLLECT(&profile->values);
+    EACH (values, &profile->values)
+        add_values(&profile->names[values->name].values, *values);
+    SHARES_COLLECT(&profile->threads);
+    call_tree_collect(&profile->tree);
 }
 
 /* A worker seems to idle in the teams that are left out, and the spans of tasks have no weights. */
@@ -274,5 +381,6 @@ void profile_free(struct profile *profile, const struct trace *trace)
     free(profile->names);
     free(profile->partial);
     free(profile->threads.items);
+    free(profile->values.items);
     call_tree_free(&profile->tree);
 }

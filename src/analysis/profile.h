@@ -1,18 +1,9 @@
 /* Sums a trace's regions: by name, by rank, by thread and by call path. */
 #pragma once
 
+#include "analysis/call_tree.h"
 #include "analysis/histogram.h"
 #include "format/reader.h"
-
-/* Recursion counts once in `total`. `overhead` is the part of it that was tare's. */
-struct sums {
-    uint64_t calls, unfinished;
-    int64_t total, self;
-    double overhead;     /* NAN where calls were left out of the trace */
-    double unseen_calls; /* for which sampled ones stand, beyond `calls` */
-    bool is_estimate;
-    bool around_samples; /* `self` is not known */
-};
 
 /* By name: whether its figures would mislead, since a budget has left calls out and none stands for
  * them. From malloc. */
@@ -41,14 +32,25 @@ static inline void spread_add(struct spread *spread, int64_t ns)
     histogram_add(spread->histogram, ns);
 }
 
+struct value_sums {
+    uint32_t name;
+    uint64_t count;
+    double min, max, sum;
+};
+
+/* Of a name's `total`, over the ranks that have it. */
+struct rank_sums {
+    int64_t min, max, sum;
+    uint32_t count;
+    int32_t slowest;
+};
+
 struct name_profile {
     struct sums regions, spans;
     struct spread region_spread, span_spread;
-    int64_t rank_min, rank_max, rank_sum; /* of `total`, over the ranks that have it */
-    uint32_t ranks;
-    int32_t slowest_rank;
-    uint64_t marks, values;
-    double value_min, value_max, value_sum;
+    struct rank_sums ranks;
+    uint64_t marks;
+    struct value_sums values;
 };
 
 struct thread_profile {
@@ -56,32 +58,21 @@ struct thread_profile {
     struct sums sums;
 };
 
-/* Node 0 is the root, so 0 also stands for none. */
-struct call_path {
-    uint32_t name, parent, depth, first_child, next_sibling;
-    struct sums sums;
-};
-
-struct call_tree {
-    ARRAY(struct call_path) paths;
-    struct tare_map children;
-};
-
-uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t name);
-void call_tree_free(struct call_tree *tree);
-
 /* The caller sets the two wishes, and the rest to zero. */
 struct profile {
     bool by_thread, by_path;
     struct name_profile *names;
     ARRAY(struct thread_profile) threads;
     struct call_tree tree;
+    ARRAY(struct value_sums) values; /* by process, until they are collected */
     uint32_t ranks;
     bool *partial;          /* see names_left_partial */
     bool lacks_tasks;       /* some were switched off, and may have run inside any wait */
     uint64_t events, types; /* `types` is a sum of TRACE_TYPE */
 };
 
-/* Leaves `spans` to the caller. */
+/* Every share calls both. The first sums its own processes, but for `spans`, which it leaves to the
+ * caller; the fields from `ranks` on are those of all. The second gives the root all the rest. */
 int profile_read(struct profile *profile, struct trace *trace);
+void profile_collect(struct profile *profile, const struct trace *trace);
 void profile_free(struct profile *profile, const struct trace *trace);

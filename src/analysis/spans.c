@@ -4,10 +4,6 @@
 
 #include "base/log.h"
 
-enum {
-    FAULTS_LOGGED = 10
-};
-
 /* Links are a slot's index + 1. */
 struct span_slot {
     struct span span;
@@ -31,19 +27,13 @@ static uint64_t scope_of(const struct spans *spans, const struct trace_event *ev
     return (uint64_t)spans->trace->threads.items[event->thread].process << 32 | event->name;
 }
 
-static void log_fault(struct spans *spans, const struct trace_event *event, const struct span *open)
+static void note_fault(struct spans *spans, const struct trace_event *event,
+                       const struct span *open)
 {
-    const struct trace *trace = spans->trace;
-
-    if (++spans->faults > FAULTS_LOGGED || spans->quiet)
-        return;
-    OWNED *cause = open ? text_of("while still open from %s at %" PRId64 " ns",
-                                  trace->threads.items[open->begin_thread].label, open->begin)
-                        : text_of("with no begin");
-    tare_log("span \"%.200s\" id %" PRIu64 " was %s by %s of %s at %" PRId64 " ns, %s",
-             trace->names.items[event->name].text, event->id, open ? "begun again" : "ended",
-             trace->threads.items[event->thread].label,
-             process_of_thread(trace, event->thread)->label, event->time, cause);
+    if (spans->faults < COUNT_OF(spans->first_faults))
+        spans->first_faults[spans->faults] =
+            (struct span_fault){*event, open ? *open : (struct span){0}};
+    spans->faults++;
 }
 
 static struct span_slot *latest_open(struct spans *spans, const struct trace_event *event)
@@ -101,7 +91,7 @@ static bool take(struct spans *spans, const struct trace_event *event, bool forc
     if (!fits && !forced)
         return false;
     if (!fits && !(begins ? doubtful : process->silences))
-        log_fault(spans, event, open ? &open->span : NULL);
+        note_fault(spans, event, open ? &open->span : NULL);
     if (open && (!begins || doubtful))
         close_span(spans, open, event, doubtful);
     if (begins)
@@ -141,12 +131,10 @@ void spans_finish(struct spans *spans)
 {
     settle_ties(spans);
     EACH (slot, &spans->slots) {
-        slot->span.end = spans->trace->end;
+        slot->span.end = spans->end;
         if (slot->span.unfinished)
             spans->closed(spans->context, &slot->span);
     }
-    if (spans->faults > FAULTS_LOGGED && !spans->quiet)
-        tare_log("%" PRIu64 " more span events do not pair up", spans->faults - FAULTS_LOGGED);
     tare_map_free(&spans->open);
     free(spans->slots.items);
     free(spans->tied.items);
@@ -158,11 +146,39 @@ static void visit(void *spans, const struct trace_event *event)
     spans_add(spans, event);
 }
 
-int spans_match(struct spans *spans, struct trace *trace)
+int spans_read(struct spans *spans, struct trace_cursor *cursor)
 {
-    int error = trace_pass(trace_read_selected(trace, 0, trace->threads.count, MATCHING_TYPES),
-                           visit, spans);
+    int error = trace_pass(cursor, visit, spans);
 
-    spans_finish(spans);
+    settle_ties(spans);
     return error;
+}
+
+static void log_fault(const struct trace *trace, const struct span_fault *fault)
+{
+    const struct trace_event *event = &fault->event;
+    const struct span *open = fault->open.unfinished ? &fault->open : NULL;
+    OWNED *cause = open ? text_of("while still open from %s at %" PRId64 " ns",
+                                  trace->threads.items[open->begin_thread].label, open->begin)
+                        : text_of("with no begin");
+
+    tare_log("span \"%.200s\" id %" PRIu64 " was %s by %s of %s at %" PRId64 " ns, %s",
+             trace->names.items[event->name].text, event->id, open ? "begun again" : "ended",
+             trace->threads.items[event->thread].label,
+             process_of_thread(trace, event->thread)->label, event->time, cause);
+}
+
+void spans_log_faults(struct spans *spans)
+{
+    struct span_fault fault;
+    uint64_t logged = 0;
+
+    for (size_t i = 0; i < spans->faults && i < COUNT_OF(spans->first_faults); i++)
+        POST(ROOT, spans->first_faults[i]);
+    for (struct mail mail = shares_exchange(NULL);
+         logged < COUNT_OF(spans->first_faults) && TAKE(&mail, &fault); logged++)
+        log_fault(spans->trace, &fault);
+    shares_sum(&spans->faults, 1);
+    if (is_root() && spans->faults > logged)
+        tare_log("%" PRIu64 " more span events do not pair up", spans->faults - logged);
 }

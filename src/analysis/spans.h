@@ -13,15 +13,22 @@ struct span {
     int64_t begin, end;
 };
 
+/* An id that is begun again, or an end with no begin. */
+struct span_fault {
+    struct trace_event event;
+    struct span open; /* `unfinished` if there is one */
+};
+
 /* The caller sets the first five, and the rest to zero. */
 struct spans {
     const struct trace *trace;
+    int64_t end; /* of the trace */
     void *context;
     void (*opened)(void *context, const struct span *span); /* may be NULL */
     void (*closed)(void *context, const struct span *span);
-    bool quiet;
 
-    uint64_t faults; /* ids begun again, and ends with no begin; the first few are logged */
+    uint64_t faults;
+    struct span_fault first_faults[10];
     uint64_t serials;
     struct tare_map open; /* key -> slot + 1 of the latest */
     ARRAY(struct span_slot) slots;
@@ -33,8 +40,11 @@ struct spans {
 /* Takes events of any type, in time order. */
 void spans_add(struct spans *spans, const struct trace_event *event);
 
+/* The same for a new cursor's. Processes may also come one after the other. */
+int spans_read(struct spans *spans, struct trace_cursor *cursor);
+
 /* Closes what is still open, at the trace's end, and releases the memory. */
 void spans_finish(struct spans *spans);
 
-/* All of that, for a whole trace. */
-int spans_match(struct spans *spans, struct trace *trace);
+/* Every share calls it after that. `faults` becomes that of all, and the root logs the first. */
+void spans_log_faults(struct spans *spans);

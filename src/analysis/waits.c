@@ -1,131 +1,106 @@
 #include "analysis/waits.h"
 
-#include <string.h>
-#include <sys/param.h>
+#include "analysis/pass.h"
 
-#include "analysis/clocks.h"
-
-struct wait {
-    uint32_t thread;
-    enum wait_cause cause;
-    int64_t call, ns;
-    int64_t polls_from, polls_until; /* the polls between these have waited too */
-};
-
-typedef struct {
-    ARRAY(struct wait) waits;
-    const struct exchange *exchange;
-} wait_list;
-
-/* A partner that started after the call had ended was not waited for, and nor was any by a poll
- * from before the operation had `started`. */
-static void add(wait_list *list, int64_t started, struct message_point done, int64_t partner,
-                enum wait_cause cause)
+static struct waits *waits_of(struct exchange *exchange, uint32_t process)
 {
-    if (!done.known || partner > done.time)
-        return;
-    struct wait wait = {done.thread,
-                        cause,
-                        done.call,
-                        MAX(partner - done.call, 0),
-                        MAX(started, done.polls_since),
-                        MIN(partner, done.call)};
-    wait.ns += polls_between(&list->exchange->threads.items[done.thread].polls, wait.polls_from,
-                             wait.polls_until);
-    if (wait.ns)
-        *PUSH(&list->waits) = wait;
+    return &exchange->waits.items[process - exchange->trace->share.first_process];
 }
 
-static void add_collectives(wait_list *list, const struct exchange *exchange)
+static inline void add_traffic(struct exchange *exchange, struct traffic more)
 {
-    int64_t *latest = NEW(int64_t, exchange->collectives.count);
+    struct list *entry = list_add(&exchange->pairs, (struct list_key){more.sender, more.receiver});
 
-    EACH (member, &exchange->members)
-        if (member_gives(&exchange->collectives.items[member->collective], member))
-            latest[member->collective] = MAX(latest[member->collective], member->started.time);
-    EACH (member, &exchange->members)
-        if (member_takes(&exchange->collectives.items[member->collective], member))
-            add(list, member->started.time, member->done, latest[member->collective],
-                WAIT_COLLECTIVE);
-    free(latest);
+    if (RARELY(!entry->first))
+        *(struct traffic *)(entry->first = pool_take(&exchange->pool, sizeof more)) =
+            (struct traffic){.sender = more.sender, .receiver = more.receiver};
+    struct traffic *pair = entry->first;
+    pair->messages += more.messages;
+    pair->bytes += more.bytes;
+    pair->unmatched += more.unmatched;
 }
 
-static void note_missing_partners(struct waits *waits, const struct exchange *exchange,
-                                  const struct trace *trace)
+static void add_edge(void *context, const struct edge *edge)
 {
-    const struct trace_thread *threads = trace->threads.items;
+    struct exchange *exchange = context;
+    const struct transfer *transfer = &edge->transfer;
 
-    EACH (message, &exchange->messages) {
-        if (message->received.known && !message->sent.known)
-            waits[threads[message->received.thread].process].partial[WAIT_LATE_SENDER] = true;
-        if (message->send_done.known && !message->taken)
-            waits[threads[message->send_done.thread].process].partial[WAIT_LATE_RECEIVER] = true;
+    if (edge->lost > 0 || (edge->lacks_partner && is_known(edge->end))) {
+        struct waits *waits =
+            waits_of(exchange, exchange->trace->threads.items[edge->end.thread].process);
+        waits->ns[edge->cause] += (uint64_t)edge->lost; /* it may wrap, but not overflow */
+        waits->is_partial[edge->cause] |= edge->lacks_partner;
     }
-    EACH (member, &exchange->members) {
-        const struct collective *collective = &exchange->collectives.items[member->collective];
-        if (collective->present < collective->size || collective->flow == FLOW_NONE)
-            waits[threads[member->started.thread].process].partial[WAIT_COLLECTIVE] = true;
-    }
+    if (transfer->kind == OPERATION_SEND)
+        add_traffic(exchange, (struct traffic){transfer->rank, transfer->peer, 1, transfer->bytes,
+                                               edge->lacks_partner});
+    else if (transfer->kind == OPERATION_RECEIVE && edge->lacks_partner && is_known(edge->end))
+        add_traffic(exchange,
+                    (struct traffic){transfer->peer, transfer->rank, 1, transfer->bytes, 1});
 }
 
-static int by_call_longest_first(const void *left, const void *right)
+static void add_gap(void *exchange, uint32_t process, enum gap gap)
 {
-    const struct wait *a = left, *b = right;
+    struct waits *waits = waits_of(exchange, process);
 
-    return a->thread != b->thread ? COMPARE(a->thread, b->thread)
-           : a->call != b->call   ? COMPARE(a->call, b->call)
-                                  : COMPARE(b->ns, a->ns);
+    memset(waits->is_partial, true, sizeof waits->is_partial);
+    waits->is_thinned |= gap == GAP_THINNING;
 }
 
-/* The longest of each call, by thread and time. */
-static wait_list list_waits(const struct exchange *exchange)
+static void restart(void *context)
 {
-    wait_list list = {.exchange = exchange};
-    size_t kept = 0;
+    struct exchange *exchange = context;
 
-    EACH (message, &exchange->messages) {
-        if (message->probed.known)
-            add(&list, 0, message->probed, message->sent.time, WAIT_LATE_SENDER);
-        else
-            add(&list, message->posted.time, message->received, message->sent.time,
-                WAIT_LATE_SENDER);
-        add(&list, message->sent.time, message->send_done, message->posted.time,
-            WAIT_LATE_RECEIVER);
-    }
-    add_collectives(&list, exchange);
-    SORT(&list.waits, by_call_longest_first);
-    EACH (wait, &list.waits)
-        if (!kept || wait->thread != list.waits.items[kept - 1].thread ||
-            wait->call != list.waits.items[kept - 1].call)
-            list.waits.items[kept++] = *wait;
-    list.waits.count = kept;
-    return list;
+    exchange_free(exchange);
+    *exchange = (struct exchange){.trace = exchange->trace};
+    if (exchange->trace->share.processes)
+        AT(&exchange->waits, exchange->trace->share.processes - 1);
 }
 
-poll_runs *waits_by_polls(const struct exchange *exchange, const struct trace *trace)
+struct edge_consumer exchange_consumer(struct exchange *exchange)
 {
-    poll_runs *threads = NEW(poll_runs, trace->threads.count);
-    wait_list list = list_waits(exchange);
-
-    EACH (wait, &list.waits)
-        if (polls_between(&exchange->threads.items[wait->thread].polls, wait->polls_from,
-                          wait->polls_until))
-            polls_add(&threads[wait->thread], wait->polls_from, wait->polls_until);
-    free(list.waits.items);
-    return threads;
+    restart(exchange);
+    return (struct edge_consumer){exchange, restart, add_edge, .gap = add_gap};
 }
 
-struct waits *waits_of(const struct exchange *exchange, const struct trace *trace)
+static int by_ranks(const void *left, const void *right)
 {
-    struct waits *waits = NEW(struct waits, trace->processes.count);
-    wait_list list = list_waits(exchange);
+    const struct traffic *a = left, *b = right;
 
-    EACH (wait, &list.waits)
-        waits[trace->threads.items[wait->thread].process].ns[wait->cause] += wait->ns;
-    free(list.waits.items);
-    note_missing_partners(waits, exchange, trace);
-    if (clocks_count_unaligned(trace) || is_summary(trace))
-        for (size_t i = 0; i < trace->processes.count; i++)
-            memset(waits[i].partial, true, sizeof waits[i].partial);
-    return waits;
+    return a->sender != b->sender ? COMPARE(a->sender, b->sender)
+                                  : COMPARE(a->receiver, b->receiver);
+}
+
+/* A summary has no messages, but what each thread has sent. */
+static void add_tallies(struct exchange *exchange, const struct trace *trace)
+{
+    for (uint32_t i = trace->share.first_thread;
+         i < trace->share.first_thread + trace->share.threads; i++)
+        EACH (sent, &trace->threads.items[i].traffic)
+            add_traffic(exchange, (struct traffic){process_of_thread(trace, i)->header.rank,
+                                                   sent->peer, sent->messages, sent->bytes, 0});
+}
+
+void exchange_collect(struct exchange *exchange)
+{
+    struct traffic more;
+
+    add_tallies(exchange, exchange->trace);
+    SHARES_COLLECT(&exchange->waits);
+    EACH_LIST (entry, &exchange->pairs)
+        if (!is_root())
+            POST(ROOT, *(struct traffic *)entry->first);
+    for (struct mail mail = shares_exchange(NULL); TAKE(&mail, &more);)
+        add_traffic(exchange, more);
+    EACH_LIST (entry, &exchange->pairs)
+        *PUSH(&exchange->traffic) = *(struct traffic *)entry->first;
+    SORT(&exchange->traffic, by_ranks);
+}
+
+void exchange_free(struct exchange *exchange)
+{
+    free(exchange->waits.items);
+    free(exchange->traffic.items);
+    free(exchange->pairs.entries);
+    pool_free(&exchange->pool);
 }

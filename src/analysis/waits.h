@@ -1,22 +1,33 @@
-/* How long MPI calls lasted before the last partner that they needed had started. */
+/* Sums the edges of MPI: each rank's waits, and the traffic between ranks. */
 #pragma once
 
-#include "analysis/messages.h"
-
-enum wait_cause {
-    WAIT_LATE_SENDER,
-    WAIT_LATE_RECEIVER,
-    WAIT_COLLECTIVE,
-    WAIT_CAUSES
-};
+#include "analysis/edges/edge.h"
+#include "analysis/lists.h"
+#include "analysis/pool.h"
 
 struct waits {
-    int64_t ns[WAIT_CAUSES];
-    bool partial[WAIT_CAUSES]; /* some partners, or their clocks, are not known */
+    int64_t ns[WAIT_MPI_CAUSES];
+    bool is_partial[WAIT_MPI_CAUSES]; /* some partners or some calls are not in the trace */
+    bool is_thinned;                  /* so `ns` says nothing */
 };
 
-/* One for each process, from malloc. */
-struct waits *waits_of(const struct exchange *exchange, const struct trace *trace);
+struct traffic {
+    int32_t sender, receiver;
+    uint64_t messages, bytes, unmatched;
+};
 
-/* By thread, from malloc: the stretches of time in which its polls were waiting for a partner. */
-poll_runs *waits_by_polls(const struct exchange *exchange, const struct trace *trace);
+/* All zero but for `trace`. */
+struct exchange {
+    const struct trace *trace;
+    ARRAY(struct waits) waits;     /* by process */
+    ARRAY(struct traffic) traffic; /* the pairs that have any, sorted */
+
+    struct lists pairs;
+    struct pool pool;
+};
+
+struct edge_consumer exchange_consumer(struct exchange *exchange);
+
+/* Every share calls it after the edges. The root then has the sums of all. */
+void exchange_collect(struct exchange *exchange);
+void exchange_free(struct exchange *exchange);

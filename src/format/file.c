@@ -11,12 +11,34 @@
 #include "format/stream.h"
 
 /* O_EXCL needs no lock, and keeps ranks with equal host name and pid apart. */
-static int create_unique(struct tare_file *file, const char *folder,
-                         const struct trace_header *header)
+static int create(struct tare_file *file, const struct trace_header *header)
+{
+    struct trace_header complete = *header;
+    int fd = open(file->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+
+    if (fd < 0)
+        return -errno;
+    file->identity = descriptor_identity(fd);
+    close(fd);
+    memcpy(complete.magic, TRACE_MAGIC, sizeof complete.magic);
+    complete.byte_order = TRACE_BYTE_ORDER;
+    complete.version = TRACE_VERSION;
+    int error = chunk_create_header(file, &complete);
+    if (error) {
+        chunk_release_header(file);
+        unlink(file->path);
+        return error;
+    }
+    tare_stream_open(&file->definitions, file, 0, 0);
+    return 0;
+}
+
+int tare_file_create(struct tare_file *file, const char *folder, const struct trace_header *header,
+                     uint64_t max_size)
 {
     char host[sizeof header->host], number[16] = "";
-    int fd;
 
+    *file = (struct tare_file){.fd = -1, .max_size = max_size};
     snprintf(host, sizeof host, "%s", header->host[0] ? header->host : "host");
     for (char *byte = host; *byte; byte++)
         if (*byte == '/' || (*byte == '.' && byte == host))
@@ -25,38 +47,19 @@ static int create_unique(struct tare_file *file, const char *folder,
         if (snprintf(file->path, sizeof file->path, "%s/%s.%d%s" TRACE_SUFFIX, folder, host,
                      header->pid, number) >= (int)sizeof file->path)
             return -ENAMETOOLONG;
-        fd = open(file->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-        if (fd >= 0)
-            break;
-        if (errno != EEXIST)
-            return -errno;
+        int error = create(file, header);
+        if (error != -EEXIST)
+            return error;
         snprintf(number, sizeof number, ".%d", attempt);
     }
-    file->identity = descriptor_identity(fd);
-    close(fd);
-    return 0;
 }
 
-int tare_file_create(struct tare_file *file, const char *folder, const struct trace_header *header,
-                     uint64_t max_size)
+int tare_file_create_as(struct tare_file *file, const char *path, const struct trace_header *header)
 {
-    struct trace_header complete = *header;
-
-    *file = (struct tare_file){.fd = -1, .max_size = max_size};
-    memcpy(complete.magic, TRACE_MAGIC, sizeof complete.magic);
-    complete.byte_order = TRACE_BYTE_ORDER;
-    complete.version = TRACE_VERSION;
-    int error = create_unique(file, folder, header);
-    if (error)
-        return error;
-    error = chunk_create_header(file, &complete);
-    if (error) {
-        chunk_release_header(file);
-        unlink(file->path);
-        return error;
-    }
-    tare_stream_open(&file->definitions, file, 0, 0);
-    return 0;
+    *file = (struct tare_file){.fd = -1};
+    if (snprintf(file->path, sizeof file->path, "%s", path) >= (int)sizeof file->path)
+        return -ENAMETOOLONG;
+    return create(file, header);
 }
 
 int tare_file_reopen(struct tare_file *file, const char *path, const struct trace_header *header,

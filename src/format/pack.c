@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <stdbool.h>
 
 #include "format/packed.h"
 
@@ -7,7 +8,6 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -162,7 +162,8 @@ static int write_packed(int in, int out, struct packed_header start)
     return error ? error : pack_pieces(&packing);
 }
 
-static int replace(const char *path, int in, const struct stat *status, struct trace_header header)
+static int replace(const char *path, int in, const struct stat *status, struct trace_header header,
+                   bool is_new)
 {
     char *draft;
 
@@ -174,7 +175,7 @@ static int replace(const char *path, int in, const struct stat *status, struct t
         out < 0 ? -errno : write_packed(in, out, (struct packed_header){header, status->st_size});
     /* What is older than a few seconds may be on the disk, and must not be replaced by what is not.
      */
-    if (!error && clock_ns(CLOCK_REALTIME) - header.realtime_ns > UNSYNCED_NS &&
+    if (!error && !is_new && clock_ns(CLOCK_REALTIME) - header.realtime_ns > UNSYNCED_NS &&
         fdatasync(out) != 0)
         error = -errno;
     if (out >= 0 && close(out) != 0 && !error)
@@ -187,7 +188,7 @@ static int replace(const char *path, int in, const struct stat *status, struct t
     return error;
 }
 
-int trace_pack(const char *path)
+static int pack(const char *path, bool is_new)
 {
     struct trace_header header;
     struct stat status;
@@ -198,14 +199,24 @@ int trace_pack(const char *path)
     if (fstat(in, &status) != 0 || read(in, &header, sizeof header) != sizeof header)
         error = -EIO;
     else if (header.version == TRACE_VERSION && !(header.features & FEATURE_PACKED))
-        error = replace(path, in, &status, header);
+        error = replace(path, in, &status, header, is_new);
     close(in);
     return error;
 }
 #else
-int trace_pack(const char *path)
+static int pack(const char *path, bool is_new)
 {
-    (void)path;
+    (void)path, (void)is_new;
     return -ENOTSUP;
 }
 #endif
+
+int trace_pack(const char *path)
+{
+    return pack(path, false);
+}
+
+int trace_pack_new(const char *path)
+{
+    return pack(path, true);
+}

@@ -38,3 +38,6 @@ static inline uint64_t piece_entry(uint64_t piece)
  * tare was built without libzstd, or a blocked SIGINT or SIGTERM is pending, the file stays as it
  * is. */
 int trace_pack(const char *path);
+
+/* The same for a file that the caller has just written, whatever its header says of its age. */
+int trace_pack_new(const char *path);

@@ -1,15 +1,20 @@
 /* Reads a trace as a stream of events, in memory that does not grow with their number.
- * Times are ns on one timeline for all processes, on which the earliest starts at 0.
- * A function that fails has logged the file and the cause. */
+ * Times are ns on one timeline for all processes, on which the earliest starts at 0. It keeps at
+ * most 32 descriptors open, and prints nothing: after a failure, trace_error has the cause. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
 #include "base/array.h"
+#include "format/reader/clock.h"
 #include "format/types.h"
 
 #define TRACE_NO_NAME UINT32_MAX
+
+enum {
+    TRACE_THREAD_BITS = 24 /* a trace with more threads or files is refused */
+};
 
 /* Equal names of different processes are one name. */
 struct trace_name {
@@ -38,11 +43,12 @@ struct trace_process {
     ARRAY(uint32_t) looked_up;               /* the ids whose names came from its binaries */
     ARRAY(struct trace_sampling) samplings;  /* by id */
     double ns_per_tick;
-    int64_t start;
+    int64_t start, anchor_time;    /* the second is that of the header's `first` */
     uint64_t clock_uncertainty_ns; /* against rank 0; 0 if it was not measured */
     int64_t clock_offset_ns;       /* by how much its clock was ahead */
     double clock_drift;            /* and the fraction by which it was faster */
     uint32_t job;                  /* of a rank: equal for those of one MPI_COMM_WORLD */
+    uint32_t share;                /* whose part it is to analyse; see trace_open_share */
     bool truncated, is_packed;
     bool replaced;                       /* by exec: a later file has the same pid */
     int64_t end;                         /* its exit, or else the last time known */
@@ -91,6 +97,9 @@ struct trace {
     ARRAY(struct trace_missing) missing; /* by job and rank; none while it is being followed */
     uint64_t bytes;
     int64_t end; /* no event is later */
+    struct trace_share {
+        uint32_t first_process, processes, first_thread, threads;
+    } share; /* all of them, but after trace_open_share */
 };
 
 /* Begins and ends always balance: the reader ends what is still open when a thread's events run
@@ -114,32 +123,27 @@ struct trace_event {
     uint32_t payload_size;
 };
 
+/* The file and the cause of this thread's latest failure. */
+const char *trace_error(void);
+
 /* `path` is a trace's folder, or one of its files. Of a running program, it gives what has been
  * written so far, and the same to every cursor. */
 int trace_open(const char *path, struct trace **trace);
 void trace_close(struct trace *trace);
+
+/* trace_open in two steps, for `count` processes that split the work. Each makes a digest of a part
+ * of the files, from malloc, and then opens the trace from all the digests, joined in order. It can
+ * read any events, but has the tallies only of its own share: neighbouring processes with about
+ * their part of the bytes. */
+int trace_digest(const char *path, uint32_t own, uint32_t count, char **digest, size_t *size);
+int trace_open_share(const char *path, uint32_t own, uint32_t count, char *digests, size_t size,
+                     struct trace **trace);
 
 /* As trace_open, for a trace that grows. Each trace_refresh appends the new names, processes and
  * threads, and lets the threads' cursors go on from where they returned 0. Open regions stay open,
  * and times are those of CLOCK_REALTIME. The folder may still be empty. */
 int trace_follow(const char *path, struct trace **trace);
 int trace_refresh(struct trace *trace);
-
-/* Makes each process later by its entry of `shifts`, which is not negative. No cursor is open. */
-void trace_shift(struct trace *trace, const int64_t *shifts);
-
-/* Adds shift_ns + drift * time to the times of a process. */
-struct trace_correction {
-    double shift_ns, drift;
-    uint64_t uncertainty_ns; /* against the first process's clock; 0 if that is not known */
-};
-
-/* Takes one for each process. No cursor is open. */
-void trace_correct(struct trace *trace, const struct trace_correction *corrections);
-
-/* Lets cursors skip chunks that lie before `from` or after `to`. Regions that are open across the
- * edge begin or end somewhere outside these times. No cursor is open, and no time changes later. */
-void trace_narrow(struct trace *trace, int64_t from, int64_t to);
 
 /* What makes weighted sums agree with the exact calls and times of their parallel region. */
 struct trace_scale {
@@ -163,25 +167,39 @@ static inline uint32_t trace_name_of(const struct trace_process *process, uint32
     return id < process->names.count ? process->names.items[id] : TRACE_NO_NAME;
 }
 
-/* Logs what a user must know: truncated files, killed processes, dropped events, thinning,
- * missing ranks. */
-void trace_log_notices(const struct trace *trace);
+/* Gives a line for each kind of thing that a user must know: truncated files, killed processes,
+ * dropped events, thinning, missing ranks. */
+typedef void trace_notice(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void trace_give_notices(const struct trace *trace, trace_notice *notice);
+
+/* Has `progress` called as cursors go on, with the number of times that they have read the share.
+ */
+void trace_watch(struct trace *trace, void (*progress)(double passes));
+
+/* What a cursor reads. */
+struct trace_selection {
+    uint64_t types;            /* a sum of TRACE_TYPE(type) */
+    const uint32_t *processes; /* NULL for all */
+    uint32_t process_count;
+    const struct trace_clock *clocks; /* by process; NULL leaves the times as they are */
+
+    /* Unless `to` is 0, the cursor skips the chunks that lie outside these times. A region that is
+     * open across the edge begins or ends somewhere beyond it. */
+    int64_t from, to;
+};
+
+#define EVERYTHING ((struct trace_selection){.types = ALL_TYPES})
 
 /* Any number of cursors may be open at once, over any number of files. Opening one gives NULL when
  * memory runs out. A trace and its cursors belong to one thread. */
 struct trace_cursor;
 
-struct trace_cursor *trace_read_thread(struct trace *trace, uint32_t thread);
+/* The events of all the selected threads in time order. Equal times go by thread. */
+struct trace_cursor *trace_read(struct trace *trace, struct trace_selection selection);
 
-/* Every thread's events in time order. */
-struct trace_cursor *trace_read_merged(struct trace *trace);
+struct trace_cursor *trace_read_thread(struct trace *trace, uint32_t thread, uint64_t types);
 
-/* The same for `count` threads from `first`, and only for `types`, a sum of TRACE_TYPE(type). */
-struct trace_cursor *trace_read_selected(struct trace *trace, uint32_t first, uint32_t count,
-                                         uint64_t types);
-
-/* Returns 1, or 0 after the last event, or -EBADMSG for a corrupt trace. Shows progress when it
- * takes long and stderr is a terminal. */
+/* Returns 1, or 0 after the last event, or -EBADMSG for a corrupt trace. */
 int trace_next(struct trace_cursor *cursor, struct trace_event *event);
 
 void trace_cursor_close(struct trace_cursor *cursor);

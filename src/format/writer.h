@@ -49,6 +49,10 @@ struct tare_file {
 int tare_file_create(struct tare_file *file, const char *folder, const struct trace_header *header,
                      uint64_t max_size);
 
+/* The same with a name that is new, and no cap. */
+int tare_file_create_as(struct tare_file *file, const char *path,
+                        const struct trace_header *header);
+
 /* Opens the file of a process that has ended, to add definitions. `header` is its own. */
 int tare_file_reopen(struct tare_file *file, const char *path, const struct trace_header *header,
                      uint64_t max_size);

@@ -90,7 +90,7 @@ static void check_event(const struct trace *trace, const struct trace_event *eve
 
 static int check_events(struct trace *trace)
 {
-    struct trace_cursor *cursor = trace_read_merged(trace);
+    struct trace_cursor *cursor = trace_read(trace, EVERYTHING);
     uint32_t *depths = calloc(trace->threads.count + 1, sizeof *depths);
     struct trace_event event;
     int result;
@@ -115,7 +115,7 @@ static void follow(void)
     if (trace_follow("trace", &trace))
         return;
     for (uint32_t i = 0; i < trace->threads.count; i++) {
-        struct trace_cursor *cursor = trace_read_thread(trace, i);
+        struct trace_cursor *cursor = trace_read_thread(trace, i, ALL_TYPES);
         for (int round = 0, result = 0; round < 2 && !result; round++) {
             while ((result = trace_next(cursor, &event)) > 0)
                 continue;
@@ -139,7 +139,7 @@ static void analyse(struct trace *trace, size_t choice)
     struct outcome outcome;
 
     if (choice % 5 < 2) {
-        if (!report_read(&report) && !overview_read(&overview, trace, true))
+        if (!report_read(&report) && !overview_read(&overview, trace, &report.clocks, true))
             report_print(&report, &page);
         report_free(&report);
         overview_free(&overview);
@@ -165,9 +165,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     int error = trace_open("trace", &trace);
     if (!error)
         error = check_events(trace);
-    assert(lines_logged == (error ? 1 : 0));
+    assert(!lines_logged && (!error || *trace_error()));
     if (!error) {
-        trace_log_notices(trace);
+        trace_give_notices(trace, tare_log);
         analyse(trace, size);
     }
     trace_close(trace);

@@ -107,7 +107,7 @@ static long calls_in(const char *folder)
 
     if (trace_open(folder, &trace))
         return -1;
-    struct trace_cursor *cursor = trace_read_merged(trace);
+    struct trace_cursor *cursor = trace_read(trace, EVERYTHING);
     int result = cursor ? 1 : -1;
     while (result > 0 && (result = trace_next(cursor, &event)) > 0)
         calls += event.type == TRACE_BEGIN;

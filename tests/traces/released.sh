@@ -16,12 +16,16 @@ for version in "$SOURCE"/tests/fixtures/traces/*/; do
     views=(--flat --tree --threads --openmp --ranks --traffic)
     [ "$(basename "$version")" != 1 ] || views=(--openmp --ranks)
     tare report "${views[@]}" --csv "$version" >tables
+    # Results that were wrong when they were released are listed beside them.
+    sed -f <(cat "$version"/corrected.sed 2>/dev/null) "$version/report.csv" >stored
     # A table may have gained columns at its end.
-    python3 - "$version/report.csv" tables <<'END'
-import csv, sys
+    python3 - stored tables <<'END'
+import csv, math, re, sys
 stored, now = (list(csv.reader(open(path))) for path in sys.argv[1:])
 assert len(stored) == len(now), (stored, now)
 for old, new in zip(stored, now):
-    assert old == new[:len(old)], (old, new)
+    assert len(old) <= len(new), (old, new)
+    for a, b in zip(old, new):
+        assert a == b or re.fullmatch(r"\d+\.\d{9,}", a) and math.isclose(float(a), float(b), rel_tol=1e-7), (old, new)
 END
 done

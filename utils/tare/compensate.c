@@ -1,11 +1,14 @@
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 
 #include "analysis/compensate/dump/dump.h"
 #include "analysis/compensate/dump/fields.h"
 #include "analysis/compensate/trace.h"
+#include "analysis/open.h"
 #include "analysis/output/destination.h"
+#include "analysis/shares/shares.h"
 #include "base/number.h"
 #include "command.h"
 
@@ -35,31 +38,44 @@ static void tell_of_recording(const struct trace *trace, const struct outcome *o
            tare_format_duration(outcome->first_clamp).text);
 }
 
-static int compensate_recording(const char *path, const char *output, bool lower)
+/* The root makes the folder, and all shares write into its draft. */
+static int write_recording(struct trace *trace, const char *output, bool lower)
 {
-    struct destination destination;
+    struct destination destination = {0};
     struct outcome outcome;
-    struct trace *trace;
-    unsigned flags = 0;
-    int error = trace_open(path, &trace);
+    char draft[PATH_MAX];
+    int error = shares_agree(is_root() ? destination_open_folder(&destination, output) : 0);
 
     if (error)
         return error;
-    trace_log_notices(trace);
+    if (is_root()) {
+        snprintf(draft, sizeof draft, "%s", destination.draft);
+        POST(EVERY_SHARE, draft);
+    }
+    struct mail mail = shares_exchange(NULL);
+    TAKE(&mail, &draft);
+    error = compensate_trace(trace, draft, lower, &outcome);
+    hide_progress();
+    if (is_root() && !(error = destination_close(&destination, error)))
+        tell_of_recording(trace, &outcome, lower);
+    return error;
+}
+
+static int compensate_recording(const char *path, const char *output, bool lower)
+{
+    struct trace *trace;
+    unsigned flags = 0;
+    int error = open_for_analysis(path, &trace);
+
+    if (error)
+        return error;
     EACH (process, &trace->processes)
         flags |= process->header.flags;
-    if (flags & FILE_THINNED)
+    if (is_root() && flags & FILE_THINNED)
         tare_log("the calls that thinning left out keep their overhead, and so do the totals");
-    allow_many_descriptors();
-    if (flags & FILE_COMPENSATED) {
+    if (is_root() && flags & FILE_COMPENSATED)
         tare_log("%s has been compensated already", path);
-        error = -EALREADY;
-    } else if (!(error = destination_open_folder(&destination, output))) {
-        error = destination_close(&destination,
-                                  compensate_trace(trace, destination.draft, lower, &outcome));
-        if (!error)
-            tell_of_recording(trace, &outcome, lower);
-    }
+    error = flags & FILE_COMPENSATED ? -EALREADY : write_recording(trace, output, lower);
     trace_close(trace);
     return error;
 }
@@ -124,33 +140,40 @@ static int compensate_dump(char **arguments, const char *output, bool lower)
 static int run(int argc, char **argv)
 {
     static const struct option options[] = {FLAG("lower", 'l'), FLAG("version", 'v'),
-                                            VALUED("output", 'o'), LAST_OPTIONS};
+                                            FLAG("parallel", OPTION_OWN), VALUED("output", 'o'),
+                                            LAST_OPTIONS};
     const char *output = NULL;
-    bool lower = false;
+    bool lower = false, parallel = false;
 
     for (int option; (option = next_option(argc, argv, "lvo:h", options, NULL)) != -1;) {
         if (option == 'v')
             return puts(PACKAGE_STRING) < 0;
         if (option == 'l')
             lower = true;
+        else if (option == OPTION_OWN)
+            parallel = true;
         else
             output = optarg;
     }
+    if (argc - optind == 4 && parallel)
+        misused("--parallel is for recordings; one process reads the text of pj_dump");
     if (argc - optind == 4)
         return compensate_dump(argv + optind, output, lower);
     if (argc - optind != 1 || !output)
         misused("give DIR -o OUT, or TRACE COPYTIME OVERHEAD SYNC-BYTES");
-    return compensate_recording(trace_argument(argc, argv), output, lower) != 0;
+    const char *folder = trace_argument(argc, argv);
+    return (parallel && shares_join()) || compensate_recording(folder, output, lower);
 }
 
 const struct command compensate_command = {
     "compensate", "take the overhead of tracing off a trace",
-    "Usage: tare compensate [-l] DIR -o OUT\n"
+    "Usage: tare compensate [-l] [--parallel] DIR -o OUT\n"
     "       tare compensate [-l] [-o FILE] TRACE COPYTIME OVERHEAD SYNC-BYTES\n"
     "The first form writes a recording again without its own costs. The second does the same\n"
     "for the text of `pj_dump -u`, or for standard input if TRACE is -.\n\n"
     "  -l, --lower       give the lower bound of the times, not the upper\n"
     "  -o, --output OUT  a new folder, or in the second form a file\n"
+    "  --parallel        under mpirun: each process reads and writes a share of the files\n"
     "  COPYTIME          sizes and their copy times, as `tare calibrate -o` writes them\n"
     "  OVERHEAD          the cost of one event, as in 0.0000001 or 100ns\n"
     "  SYNC-BYTES        from this size on, a send waits for its receive\n",

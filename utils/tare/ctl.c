@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "analysis/output/destination.h"
+#include "analysis/pass.h"
 #include "base/signals.h"
 #include "command.h"
 #include "format/reader.h"
@@ -101,7 +102,7 @@ static int run(int argc, char **argv)
 
     /* Stored first, so that a process that starts meanwhile gets it one way or the other. */
     struct control_change change = {pause ? switches : 0, pause ? 0 : switches};
-    if ((!status && store_change(folder, change)) || trace_follow(folder, &trace))
+    if ((!status && store_change(folder, change)) || logged(trace_follow(folder, &trace)))
         return 1;
     int failures = status ? 0 : switch_all(trace, change);
     if (status)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/open.h"
 #include "command.h"
 
 enum {
@@ -91,10 +92,8 @@ static int run(int argc, char **argv)
         misused("%s is a folder; name it with -o", export.format->name);
     if (export.filter.from > export.filter.to)
         misused("--from is later than --to");
-    if (trace_open(trace_argument(argc, argv), &export.trace))
+    if (open_for_analysis(trace_argument(argc, argv), &export.trace))
         return 1;
-    trace_log_notices(export.trace);
-    allow_many_descriptors();
     int error = export_trace(&export, path);
     trace_close(export.trace);
     return error != 0;

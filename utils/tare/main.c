@@ -1,7 +1,9 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "analysis/open.h"
 #include "analysis/output/destination.h"
+#include "analysis/shares/shares.h"
 #include "command.h"
 
 static const struct command *const commands[] = {
@@ -93,5 +95,8 @@ int main(int argc, char **argv)
         argv[1] = invocation; /* getopt's messages start with it */
         status = chosen->run(argc - 1, argv + 1);
     }
-    return stream_finish(stdout, "standard output") && !status ? 1 : status;
+    hide_progress();
+    status = stream_finish(stdout, "standard output") && !status ? 1 : status;
+    shares_leave();
+    return status;
 }

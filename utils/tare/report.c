@@ -1,5 +1,6 @@
 #include "analysis/report/report.h"
 
+#include "analysis/open.h"
 #include "analysis/output/destination.h"
 #include "base/log.h"
 #include "command.h"
@@ -7,6 +8,7 @@
 enum {
     HTML = OPTION_OWN,
     STRICT,
+    PARALLEL,
     VIEW = 1 << 16
 };
 
@@ -34,6 +36,7 @@ static int run(int argc, char **argv)
     static const struct option options[] = {VALUED("output", 'o'),
                                             VALUED("html", HTML),
                                             FLAG("strict", STRICT),
+                                            FLAG("parallel", PARALLEL),
                                             FLAG("flat", VIEW | VIEW_FLAT),
                                             FLAG("tree", VIEW | VIEW_TREE),
                                             FLAG("threads", VIEW | VIEW_THREADS),
@@ -46,13 +49,15 @@ static int run(int argc, char **argv)
     struct report report = {0};
     struct page page = {0};
     const char *path = NULL;
-    bool html = false, strict = false;
+    bool html = false, strict = false, parallel = false;
 
     for (int option; (option = next_option(argc, argv, "o:h", options, &page)) != -1;) {
         if (option & VIEW)
             report.views |= option ^ VIEW;
         else if (option == STRICT)
             strict = true;
+        else if (option == PARALLEL)
+            parallel = true;
         else
             path = optarg;
         html |= option == HTML;
@@ -63,12 +68,14 @@ static int run(int argc, char **argv)
     }
     if (!report.views)
         report.views = VIEW_FLAT | (page.format == TABLE_CSV ? 0 : VIEW_SUMMARY);
-    if (trace_open(trace_argument(argc, argv), &report.trace))
+    page.is_plain = parallel; /* mpirun gives each process a terminal, wherever its output goes */
+    const char *folder = trace_argument(argc, argv);
+    if ((parallel && shares_join()) || open_for_analysis(folder, &report.trace))
         return 1;
-    trace_log_notices(report.trace);
     int error = report_read(&report);
     bool refused = strict && report.span_faults;
-    if (!error && !refused)
+    hide_progress();
+    if (!error && !refused && is_root())
         error = write_report(&report, &page, path, html);
     report_free(&report);
     trace_close(report.trace);
@@ -77,7 +84,7 @@ static int run(int argc, char **argv)
 
 const struct command report_command = {
     "report", "sum up a trace",
-    "Usage: tare report [VIEW...] [--csv|--json|--html FILE] [-o FILE] [--strict] DIR\n"
+    "Usage: tare report [VIEW...] [--csv|--json|--html FILE] [-o FILE] [OPTION...] DIR\n"
     "With no view, shows regions, spans and counters, and ranks and traffic if there are any.\n\n"
     "  --flat             regions and spans by name, with percentiles\n"
     "  --tree             regions by call path\n"
@@ -89,5 +96,6 @@ const struct command report_command = {
     "  --csv, --json      write for programs\n"
     "  --html FILE        write one page with a timeline, plots and the tables\n"
     "  -o, --output FILE  default: standard output\n"
+    "  --parallel         under mpirun: each process reads a share of the files\n"
     "  --strict           fail if spans do not pair up\n",
     run};

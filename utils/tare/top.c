@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "analysis/live.h"
+#include "analysis/pass.h"
 #include "base/clock.h"
 #include "command.h"
 
@@ -102,7 +103,7 @@ static int run(int argc, char **argv)
         else
             frames = count_argument(optarg);
     }
-    if (trace_follow(trace_argument(argc, argv), &live.trace))
+    if (logged(trace_follow(trace_argument(argc, argv), &live.trace)))
         return 1;
     signal(SIGINT, interrupt);
     signal(SIGTERM, interrupt);

@@ -6,30 +6,21 @@
 #pragma once
 
 #include <math.h>
-#include <stdint.h>
+#include <stdbool.h>
 
 /* What keeps an event from moving. */
 struct hold {
-    double shift;     /* the most that its partners allow */
-    double own_slack; /* how much of the time before it was waiting */
-    double floor;     /* it is not before this */
+    double shift; /* the most that its partners allow */
+    double floor; /* it is not before this */
 };
 
-#define NO_HOLD ((struct hold){INFINITY, 0, -INFINITY})
+#define NO_HOLD ((struct hold){INFINITY, -INFINITY})
 
 struct lane {
     double shift, measured, moved; /* the last two of its latest event */
 };
 
 #define NEW_LANE ((struct lane){0, -INFINITY, -INFINITY})
-
-struct outcome {
-    double before, after; /* the run's duration */
-    double removed;       /* from all threads */
-    uint64_t clamps;
-    double first_clamp; /* its measured time */
-    uint32_t first_clamp_lane;
-};
 
 static inline double least(double a, double b)
 {
@@ -48,35 +39,18 @@ static inline void hold_behind(struct hold *hold, double measured, double moved,
     hold->floor = greatest(hold->floor, moved);
 }
 
-/* The event comes a fixed time after the later of the lane's previous event and the partner's. */
-static inline void hold_meeting(struct hold *hold, const struct lane *lane, double measured,
-                                double moved)
-{
-    hold_behind(hold, measured, moved, greatest(0, lane->measured - measured));
-    hold->own_slack = greatest(hold->own_slack, measured - lane->measured);
-}
-
-/* Returns the event's new time. What does not fit into one gap comes off the next, up to `carry`,
- * since a clock's jitter alone makes gaps too short. */
-static inline double lane_move(struct lane *lane, double measured, double cost, double carry,
-                               struct hold hold, struct outcome *outcome, uint32_t number)
+/* Returns whether the event was clamped. What does not fit into one gap comes off the next, up to
+ * `carry`, since a clock's jitter alone makes gaps too short. */
+static inline bool lane_move(struct lane *lane, double measured, double cost, double own_slack,
+                             double carry, struct hold hold)
 {
     double floor = greatest(lane->moved, hold.floor);
 
-    lane->shift = least(lane->shift + hold.own_slack, hold.shift) + cost;
+    lane->shift = least(lane->shift + own_slack, hold.shift) + cost;
     lane->moved = greatest(measured - lane->shift, floor);
-    if (measured - lane->shift < floor && measured > lane->measured) {
-        if (!outcome->clamps++ || measured < outcome->first_clamp) {
-            outcome->first_clamp = measured;
-            outcome->first_clamp_lane = number;
-        }
+    bool is_clamped = measured - lane->shift < floor && measured > lane->measured;
+    if (is_clamped)
         lane->shift = least(lane->shift, measured - floor + carry);
-    }
     lane->measured = measured;
-    outcome->removed += cost;
-    return lane->moved;
+    return is_clamped;
 }
-
-enum {
-    CARRIED_EVENTS = 8
-};

@@ -1,19 +1,26 @@
 #include "analysis/compensate/rewrite.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "analysis/output/destination.h"
 #include "analysis/pass.h"
 #include "format/packed.h"
+#include "format/writer.h"
 
 enum {
     ORIGIN = 1 << 20 /* since 0 ticks stand for none */
 };
 
-struct rewritten_file {
+struct rewrite {
+    const struct moving *moving;
+    const struct trace_process *process;
     struct tare_file file;
-    struct tare_map ids;
+    ARRAY(uint32_t) ids; /* by name */
+    uint32_t id_count;
+
+    /* Of the thread that is being written. */
+    const struct trace_thread *thread;
+    struct tare_stream stream;
+    uint64_t ticks, steps;
+    uint32_t events_left; /* at these ticks */
 };
 
 static uint64_t ticks_at(double time)
@@ -21,93 +28,84 @@ static uint64_t ticks_at(double time)
     return ORIGIN + (time > 0 ? (uint64_t)(time + 0.5) : 0);
 }
 
-static struct trace_header header_for(const struct trace *trace,
-                                      const struct trace_process *process)
+static struct trace_header header_for(const struct moving *moving, uint32_t index)
 {
-    struct trace_header header = process->header;
-    uint64_t start = ORIGIN + process->start;
+    const struct trace_process *processes = moving->trace->processes.items;
+    struct trace_header header = processes[index].header;
+    int64_t time = clocks_time(moving->clocks, index, processes[index].start);
+    uint64_t start = ORIGIN + time;
 
     header.flags |= FILE_MAPPED | FILE_COMPENSATED;
-    header.realtime_ns = trace->processes.items->header.realtime_ns +
-                         (process->start - trace->processes.items->start);
+    header.realtime_ns =
+        processes->header.realtime_ns + (time - clocks_time(moving->clocks, 0, processes->start));
     header.first = (struct trace_anchor){start, start};
     header.latest[0] = (struct trace_anchor){start + 1, start + 1};
-    header.latest_index = header.stop_cause = header.control = header.end_ticks = 0;
+    header.latest_index = header.stop_cause = header.end_ticks = 0;
     header.sync_count = 1;
-    header.syncs[0] = (struct trace_sync){start, 0, process->clock_uncertainty_ns};
+    header.syncs[0] = (struct trace_sync){start, 0, moving->clocks->facts[index].uncertainty_ns};
     return header;
 }
 
-int rewrite_open(struct rewrite *rewrite, const struct trace *trace, const char *folder)
+static uint32_t id_of(struct rewrite *rewrite, uint32_t index)
 {
-    *rewrite =
-        (struct rewrite){.trace = trace, .streams = NEW(struct tare_stream, trace->threads.count)};
-    EACH (process, &trace->processes) {
-        struct rewritten_file *own = NEW(struct rewritten_file, 1);
-        struct trace_header header = header_for(trace, process);
-        int error = tare_file_create(&own->file, folder, &header, 0);
-        if (error) {
-            free(own);
-            return cannot_write(folder, error);
-        }
-        *PUSH(&rewrite->files) = own;
-        EACH (property, &process->properties)
-            tare_file_property(&own->file, property->key, property->value);
-    }
-    return 0;
-}
+    uint32_t *id = AT(&rewrite->ids, index);
 
-static uint32_t id_of(const struct rewrite *rewrite, struct rewritten_file *own, uint32_t index)
-{
-    const struct trace_name *name = &rewrite->trace->names.items[index];
-    uint64_t *id = map_at(&own->ids, index, 0);
-
-    if (!*id)
-        tare_file_define(&own->file,
-                         (struct trace_definition){ *id = own->ids.count, name->kind, name->flags},
+    if (!*id) {
+        const struct trace_name *name = &rewrite->moving->trace->names.items[index];
+        *id = ++rewrite->id_count;
+        tare_file_define(&rewrite->file, (struct trace_definition){*id, name->kind, name->flags},
                          name->text, name->unit);
+    }
     return *id;
 }
 
 /* 0 stays 0. */
-static uint32_t sample_id(const struct rewrite *rewrite, uint32_t process, uint32_t id)
+static uint32_t sample_id(struct rewrite *rewrite, uint32_t id)
 {
-    uint32_t name = trace_name_of(&rewrite->trace->processes.items[process], id);
+    uint32_t name = trace_name_of(rewrite->process, id);
 
-    return name == TRACE_NO_NAME ? 0 : id_of(rewrite, rewrite->files.items[process], name);
+    return name == TRACE_NO_NAME ? 0 : id_of(rewrite, name);
 }
 
-static struct tare_stream *stream_of(struct rewrite *rewrite, uint32_t number, uint64_t ticks)
+static struct tare_stream *stream_from(struct rewrite *rewrite, uint64_t ticks)
 {
-    const struct trace_thread *thread = &rewrite->trace->threads.items[number];
-    struct tare_stream *stream = &rewrite->streams[number];
-
-    if (!stream->file)
-        tare_stream_open(stream, &rewrite->files.items[thread->process]->file, thread->tid, ticks);
-    return stream;
+    if (!rewrite->stream.file)
+        tare_stream_open(&rewrite->stream, &rewrite->file, rewrite->thread->tid, ticks);
+    return &rewrite->stream;
 }
 
-void rewrite_event(struct rewrite *rewrite, const struct trace_event *event, double time)
+static uint64_t next_ticks(struct rewrite *rewrite, uint32_t thread)
 {
-    const struct trace_thread *thread = &rewrite->trace->threads.items[event->thread];
-    struct rewritten_file *own = rewrite->files.items[thread->process];
-    uint64_t ticks = ticks_at(time);
-    struct tare_stream *stream = stream_of(rewrite, event->thread, ticks);
+    while (!rewrite->events_left) {
+        const struct step *step = store_read(rewrite->moving->steps, thread, rewrite->steps++);
+        rewrite->ticks += step->ns;
+        rewrite->events_left =
+            step->events || step->ns ? step->events : 1; /* the store has failed */
+    }
+    rewrite->events_left--;
+    return rewrite->ticks;
+}
+
+static void rewrite_event(void *context, const struct trace_event *event)
+{
+    struct rewrite *rewrite = context;
+    uint64_t ticks = next_ticks(rewrite, event->thread);
+    struct tare_stream *stream = stream_from(rewrite, ticks);
     struct openmp_weight weight;
 
     if (event->type == TRACE_BEGIN) {
-        tare_stream_begin(stream, ticks, id_of(rewrite, own, event->name));
+        tare_stream_begin(stream, ticks, id_of(rewrite, event->name));
     } else if (event->type == TRACE_END) {
         tare_stream_end(stream, ticks, event->flags);
     } else if (is_type(event->type, NAMED_TYPES)) {
-        struct trace_span named = {id_of(rewrite, own, event->name), event->id};
+        struct trace_span named = {id_of(rewrite, event->name), event->id};
         tare_stream_put(stream, ticks, event->type, event->flags, &named,
                         event->type == TRACE_MARK || event->type == TRACE_CALLER ? sizeof named.name
                                                                                  : sizeof named);
     } else if (event->type == TRACE_GAP) {
-        tare_stream_note_gap(stream, thread->dropped, ticks + event->duration);
+        tare_stream_note_gap(stream, rewrite->thread->dropped, ticks + event->duration);
     } else if (event->type == OPENMP_WEIGHT && PAYLOAD(event, &weight)) {
-        weight.sample = sample_id(rewrite, thread->process, weight.sample);
+        weight.sample = sample_id(rewrite, weight.sample);
         tare_stream_put(stream, ticks, event->type, 0, &weight, sizeof weight);
     } else if (event->type != TRACE_STALL && event->type != TRACE_COST) {
         tare_stream_put(stream, ticks, event->type, event->flags, event->payload,
@@ -115,73 +113,100 @@ void rewrite_event(struct rewrite *rewrite, const struct trace_event *event, dou
     }
 }
 
-static void add_tally(struct rewrite *rewrite, uint32_t thread, struct tare_tallies *tallies,
+static void add_tally(struct rewrite *rewrite, struct tare_tallies *tallies,
                       struct trace_tally tally)
 {
-    struct tare_stream *stream =
-        stream_of(rewrite, thread, ORIGIN + rewrite->trace->threads.items[thread].start);
-    struct trace_tally *added = tare_tallies_add(tallies, stream, tally.type, tally.name, 0);
+    uint64_t start = ORIGIN + clocks_time(rewrite->moving->clocks, rewrite->thread->process,
+                                          rewrite->thread->start);
+    struct trace_tally *added =
+        tare_tallies_add(tallies, stream_from(rewrite, start), tally.type, tally.name, 0);
 
     if (added)
         *added = tally;
 }
 
-static void copy_tallies(struct rewrite *rewrite, struct rewritten_file *own, uint32_t number)
+static void copy_tallies(struct rewrite *rewrite, bool with_samplings)
 {
-    const struct trace_thread *thread = &rewrite->trace->threads.items[number];
     struct tare_tallies tallies = {0};
-    const struct trace_process *process = &rewrite->trace->processes.items[thread->process];
 
-    EACH (total, &thread->tallies)
-        add_tally(rewrite, number, &tallies,
-                  (struct trace_tally){.name = id_of(rewrite, own, total->name),
+    EACH (total, &rewrite->thread->tallies)
+        add_tally(rewrite, &tallies,
+                  (struct trace_tally){.name = id_of(rewrite, total->name),
                                        .around_samples = total->around_samples,
                                        .unfinished = total->unfinished,
                                        .calls = total->calls,
                                        .total_ticks = total->total_ns,
                                        .self_ticks = total->self_ns,
                                        .min_ticks = UINT64_MAX});
-    for (uint32_t id = 0; number == process->first_thread && id < process->samplings.count; id++) {
-        const struct trace_sampling *sampling = &process->samplings.items[id];
+    for (uint32_t id = 0; with_samplings && id < rewrite->process->samplings.count; id++) {
+        const struct trace_sampling *sampling = &rewrite->process->samplings.items[id];
         if (sampling->calls)
-            add_tally(rewrite, number, &tallies,
-                      (struct trace_tally){.name = sample_id(rewrite, thread->process, id),
+            add_tally(rewrite, &tallies,
+                      (struct trace_tally){.name = sample_id(rewrite, id),
                                            .type = TALLY_SAMPLING,
                                            .calls = sampling->calls,
                                            .all_ticks = sampling->ns,
                                            .sampled_calls = sampling->sampled_calls,
                                            .sampled_ticks = sampling->sampled_ns});
     }
-    tare_tallies_close(&tallies, &own->file);
+    tare_tallies_close(&tallies, &rewrite->file);
 }
 
-int rewrite_close_process(struct rewrite *rewrite, uint32_t number, double end)
+static int rewrite_thread(struct rewrite *rewrite, uint32_t number)
 {
-    const struct trace_process *process = &rewrite->trace->processes.items[number];
-    struct rewritten_file *own = rewrite->files.items[number];
+    struct trace *trace = rewrite->moving->trace;
 
-    for (uint32_t thread = process->first_thread;
-         thread < process->first_thread + process->thread_count; thread++) {
-        copy_tallies(rewrite, own, thread);
-        if (rewrite->streams[thread].file)
-            tare_stream_close(&rewrite->streams[thread]);
-    }
-    if (ticks_at(end) > ticks_at((double)process->start))
-        tare_file_anchor(&own->file, (struct trace_anchor){ticks_at(end), ticks_at(end)});
-    tare_file_set_end(&own->file, process->header.end_ticks ? ticks_at(end) : 0);
-    int error = tare_file_close(&own->file);
+    rewrite->thread = &trace->threads.items[number];
+    rewrite->stream.file = NULL;
+    rewrite->ticks = ORIGIN;
+    rewrite->steps = rewrite->events_left = 0;
+    int error = trace_pass(trace_read_thread(trace, number, ALL_TYPES), rewrite_event, rewrite);
+    copy_tallies(rewrite, number == rewrite->process->first_thread);
+    if (rewrite->stream.file)
+        tare_stream_close(&rewrite->stream);
+    return error;
+}
+
+static int rewrite_contents(struct rewrite *rewrite, uint64_t end)
+{
+    const struct trace_process *process = rewrite->process;
+    int error = 0;
+
+    EACH (property, &process->properties)
+        tare_file_property(&rewrite->file, property->key, property->value);
+    for (uint32_t i = 0; !error && i < process->thread_count; i++)
+        error = rewrite_thread(rewrite, process->first_thread + i);
+    if (end > rewrite->file.header->first.ticks)
+        tare_file_anchor(&rewrite->file, (struct trace_anchor){end, end});
+    tare_file_set_end(&rewrite->file, process->header.end_ticks ? end : 0);
+    return error;
+}
+
+/* A single file may have been named in any way. */
+static char *path_for(const struct trace *trace, const struct trace_process *process,
+                      const char *folder)
+{
+    const char *name = basename(process->path), *suffix = strrchr(name, '.');
+
+    if (trace->processes.count > 1 || (*name != '.' && suffix && strcmp(suffix, TRACE_SUFFIX) == 0))
+        return text_of("%s/%s", folder, name);
+    return text_of("%s/process" TRACE_SUFFIX, folder);
+}
+
+int rewrite_process(const struct moving *moving, uint32_t index, const char *folder)
+{
+    struct rewrite rewrite = {.moving = moving, .process = &moving->trace->processes.items[index]};
+    struct trace_header header = header_for(moving, index);
+    OWNED *path = path_for(moving->trace, rewrite.process, folder);
+    int error = tare_file_create_as(&rewrite.file, path, &header);
+
     if (error)
-        return cannot_write(own->file.path, error);
-    trace_pack(own->file.path);
+        return cannot_write(path, error);
+    error = rewrite_contents(&rewrite, ticks_at(moved_end_of(moving, index)));
+    int unwritten = tare_file_close(&rewrite.file);
+    free(rewrite.ids.items);
+    if (error || unwritten)
+        return error ? error : cannot_write(path, unwritten);
+    trace_pack_new(path);
     return 0;
-}
-
-void rewrite_free(struct rewrite *rewrite)
-{
-    EACH (own, &rewrite->files) {
-        tare_map_free(&(*own)->ids);
-        free(*own);
-    }
-    free(rewrite->files.items);
-    free(rewrite->streams);
 }

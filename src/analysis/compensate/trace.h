@@ -1,10 +1,9 @@
-/* Takes a recording's own costs off its times, in one pass in time order: every event that another
- * waits for has been moved by then. */
+/* Takes a recording's own costs off its times, in three readings: for the edges, to move the
+ * events, and to write them. */
 #pragma once
 
-#include "analysis/compensate/lane.h"
-#include "format/reader.h"
+#include "analysis/compensate/engine.h"
 
-/* Writes a new trace into `folder`, which exists. Times are ns, and a lane is a thread. A failure
- * is logged. */
+/* Every share calls it, and writes its files of a new trace into `folder`, which exists. The root
+ * gets the outcome, in which times are ns, and a lane is a thread. A failure is logged. */
 int compensate_trace(struct trace *trace, const char *folder, bool lower, struct outcome *outcome);

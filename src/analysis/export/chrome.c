@@ -79,12 +79,11 @@ static void put(struct export *export, const struct item *item)
         fprintf(out, ",\"args\":{\"value\":%.*Lg}}", item->type == ITEM_SAMPLE ? 20 : 17,
                 item->value);
     } else if (item->type == ITEM_SEND || item->type == ITEM_RECEIVE) {
-        const struct message *message = &export->exchange.messages.items[item->serial];
         put_head(export, item->type == ITEM_SEND ? 's' : 'f', "mpi", "\"message\"", item->thread,
                  item->time);
         fprintf(out,
                 ",\"id\":%" PRIu64 ",\"bp\":\"e\",\"args\":{\"bytes\":%" PRIu64 ",\"tag\":%d}}",
-                item->serial + 1, message->bytes, message->tag);
+                item->arrow.message + 1, item->arrow.bytes, item->arrow.tag);
     }
 }
 
@@ -94,4 +93,5 @@ static int finish(struct export *export)
     return 0;
 }
 
-const struct format chrome_format = {"chrome", false, text_json, start, put, finish, true};
+const struct format chrome_format = {"chrome", false,  text_json, start,
+                                     put,      finish, true,      MESSAGES};

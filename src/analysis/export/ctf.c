@@ -74,9 +74,7 @@ static void put(struct export *export, const struct item *item)
     PUT(int64_t, item->time);
     PUT(int32_t, header->rank, header->pid, export->trace->threads.items[thread].tid);
     if (item->type >= ITEM_SEND) {
-        const struct message *message = &export->exchange.messages.items[item->serial];
-        PUT(uint64_t, item->serial, item->type == ITEM_SEND ? message->receiver : message->sender,
-            message->tag, message->bytes);
+        PUT(uint64_t, item->arrow.message, item->arrow.peer, item->arrow.tag, item->arrow.bytes);
         return;
     }
     fwrite(export->names[item->name], strlen(export->names[item->name]) + 1, 1, export->out);
@@ -97,4 +95,4 @@ static int finish(struct export *export)
     return stream_finish(export->out, export->folder);
 }
 
-const struct format ctf_format = {"ctf", true, spell, start, put, finish, false};
+const struct format ctf_format = {"ctf", true, spell, start, put, finish, false, MESSAGES};

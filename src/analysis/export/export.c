@@ -8,20 +8,14 @@
 #include "analysis/spans.h"
 #include "base/log.h"
 
-enum passage {
-    NOT_SEEN,
-    SENT,
-    RECEIVED_EARLY
-};
-
 struct exporting {
     struct export *export;
     struct spans spans;
-    ARRAY(bool) * kept; /* by thread and depth */
-    uint64_t *calls;    /* by thread: those of the run that ends next */
-    enum passage *messages;
-    ARRAY(struct item) gaps; /* their ends */
-    uint64_t not_finite;     /* values that were left out */
+    ARRAY(bool) * kept;        /* by thread and depth */
+    uint64_t *calls;           /* by thread: those of the run that ends next */
+    struct tare_map under_way; /* message -> 0 once it is sent, or its receive that came early */
+    ARRAY(struct item) gaps;   /* their ends */
+    uint64_t not_finite;       /* values that were left out */
     uint32_t not_finite_name;
 };
 
@@ -59,51 +53,38 @@ static void close_span(void *exporting, const struct span *span)
     put_span(exporting, span, ITEM_SPAN_END);
 }
 
-static bool keeps_message(const struct sieve *sieve, const struct message *message)
+/* Where the clocks could not be repaired, a receive waits here for its send. */
+static void put_message(struct exporting *exporting, struct item item)
 {
-    return is_matched(message) &&
-           sieve_keeps_moment(sieve, message->sent.thread, message->sent.time) &&
-           sieve_keeps_moment(sieve, message->received.thread, message->received.time) &&
-           !sieve->filter.names && !sieve->filter.min_duration;
-}
+    uint64_t *entry = tare_map_find(&exporting->under_way, item.arrow.message, 0);
+    struct item *early = entry ? (struct item *)*entry : NULL;
 
-static bool keeps_member(const struct sieve *sieve, const struct member *member)
-{
-    return member->done.known &&
-           sieve_keeps_moment(sieve, member->started.thread, member->started.time) &&
-           sieve_keeps_moment(sieve, member->done.thread, member->done.time) &&
-           !sieve->filter.names && !sieve->filter.min_duration;
-}
-
-static void put_mpi(struct exporting *exporting, struct item item, struct record_role role)
-{
-    const struct export *export = exporting->export;
-    const struct message *message =
-        role.kind && role.kind < ROLE_STARTED ? &export->exchange.messages.items[role.index] : NULL;
-
-    if (!role.kind ||
-        !(message ? keeps_message(&export->sieve, message)
-                  : keeps_member(&export->sieve, &export->exchange.members.items[role.index])))
-        return;
-    item.type = role.kind == ROLE_SENT       ? ITEM_SEND
-                : role.kind == ROLE_RECEIVED ? ITEM_RECEIVE
-                                             : ITEM_MPI;
-    item.role = role;
-    item.serial = role.index;
-    if (item.type == ITEM_RECEIVE && exporting->messages[role.index] != SENT) {
-        exporting->messages[role.index] = RECEIVED_EARLY;
-        return;
+    if (entry)
+        tare_map_remove(&exporting->under_way, item.arrow.message, 0);
+    else
+        *map_at(&exporting->under_way, item.arrow.message, 0) =
+            item.type == ITEM_SEND ? 0 : (uintptr_t)memcpy(NEW(struct item, 1), &item, sizeof item);
+    if (entry || item.type == ITEM_SEND)
+        put(exporting, item);
+    if (early) {
+        early->time = item.time;
+        put(exporting, *early);
+        free(early);
     }
-    put(exporting, item);
-    if (!message || item.type != ITEM_SEND)
-        return;
-    if (exporting->messages[role.index] == RECEIVED_EARLY)
-        put(exporting, (struct item){.type = ITEM_RECEIVE,
-                                     .thread = message->received.thread,
-                                     .time = item.time,
-                                     .serial = role.index,
-                                     .role = {ROLE_RECEIVED, role.index}});
-    exporting->messages[role.index] = SENT;
+}
+
+static void put_mpi(struct exporting *exporting, struct item item, const struct trace_event *event)
+{
+    item.arrow = arrows_next(&exporting->export->arrows, event->thread);
+    item.type = item.arrow.role == ROLE_SENT       ? ITEM_SEND
+                : item.arrow.role == ROLE_RECEIVED ? ITEM_RECEIVE
+                                                   : ITEM_MPI;
+    if (item.arrow.role == ROLE_STARTED)
+        (void)PAYLOAD(event, &item.collective);
+    if (item.type != ITEM_MPI)
+        put_message(exporting, item);
+    else if (item.arrow.role)
+        put(exporting, item);
 }
 
 /* A gap is its thread's last event, and is shown until the end of the trace. */
@@ -116,7 +97,7 @@ static void put_gap(struct exporting *exporting, struct item item)
     *PUSH(&exporting->gaps) = (struct item){.type = ITEM_END,
                                             .thread = item.thread,
                                             .name = item.name,
-                                            .time = exporting->export->trace->end,
+                                            .time = exporting->export->clocks.end,
                                             .begin = item.time};
 }
 
@@ -159,29 +140,54 @@ static void visit(void *context, const struct trace_event *event)
         (void)PAYLOAD(event, &exporting->calls[event->thread]);
     } else if (event->type == TRACE_GAP) {
         put_gap(exporting, item);
-    } else if (TRACE_TYPE(event->type) & MESSAGE_TYPES) {
-        put_mpi(exporting, item, exchange_next_role(&export->exchange, event));
     }
+    if (is_type(event->type, NUMBERED_TYPES) && export->format->mpi)
+        put_mpi(exporting, item, event);
     if (kept)
         put(exporting, item);
+}
+
+/* Whether what lies outside the window makes no difference inside it. */
+static bool can_skip_ahead(const struct export *export)
+{
+    EACH (process, &export->trace->processes)
+        if ((process->header.rank >= 0 && export->format->mpi) ||
+            !(is_sampler(process) || process->header.flags & FILE_NO_SPANS))
+            return false;
+    return !export->filter.min_duration && has_window(&export->filter);
+}
+
+static struct trace_selection selection_for(const struct export *export)
+{
+    struct trace_selection selection = {ALL_TYPES & ~TRACE_TYPE(TRACE_CALLER),
+                                        .clocks = export->clocks.by_process};
+
+    if (can_skip_ahead(export)) {
+        selection.from = export->filter.from;
+        selection.to = MAX(export->filter.to, 1);
+    }
+    return selection;
 }
 
 static int write_items(struct export *export)
 {
     const struct trace *trace = export->trace;
-    struct exporting exporting = {
-        .export = export,
-        .spans = {
-            .trace = trace, .context = &exporting, .opened = open_span, .closed = close_span}};
+    struct exporting exporting = {.export = export,
+                                  .spans = {.trace = trace,
+                                            .end = export->clocks.end,
+                                            .context = &exporting,
+                                            .opened = open_span,
+                                            .closed = close_span}};
     int error = export->format->start(export);
 
     if (error)
         return error;
     exporting.kept = NEW(__typeof__(*exporting.kept), trace->threads.count);
     exporting.calls = NEW(uint64_t, trace->threads.count);
-    exporting.messages = NEW(enum passage, export->exchange.messages.count);
-    error = trace_pass(trace_read_merged(export->trace), visit, &exporting);
+    error = trace_pass(trace_read(export->trace, selection_for(export)), visit, &exporting);
+    error = error ? error : store_error(export->arrows.store);
     spans_finish(&exporting.spans);
+    spans_log_faults(&exporting.spans);
     EACH (gap, &exporting.gaps)
         put(&exporting, *gap);
     int unwritten = export->format->finish(export);
@@ -194,7 +200,10 @@ static int write_items(struct export *export)
         free(exporting.kept[i].items);
     free(exporting.kept);
     free(exporting.calls);
-    free(exporting.messages);
+    for (size_t i = 0; i < exporting.under_way.capacity; i++)
+        if (exporting.under_way.entries[i].used)
+            free((void *)exporting.under_way.entries[i].value);
+    tare_map_free(&exporting.under_way);
     free(exporting.gaps.items);
     return error ? error : export->strict && exporting.spans.faults ? -EINVAL : unwritten;
 }
@@ -210,7 +219,7 @@ static int write_out(struct export *export, const char *path)
         return error;
     export->out = destination.file;
     export->folder = destination.draft;
-    export->end = MIN(MAX(trace->end, export->filter.from), export->filter.to);
+    export->end = MIN(MAX(export->clocks.end, export->filter.from), export->filter.to);
     export->name_count = trace->names.count + 1;
     export->names = NEW(char *, export->name_count);
     for (size_t i = 0; i < export->name_count; i++)
@@ -223,26 +232,34 @@ static int write_out(struct export *export, const char *path)
     return destination_close(&destination, error);
 }
 
-/* Whether what lies outside the window makes no difference inside it. */
-static bool can_skip_ahead(const struct export *export)
+/* A format without messages compares the times of nodes only with a window. */
+static int read_messages(struct export *export)
 {
-    EACH (process, &export->trace->processes)
-        if (process->header.rank >= 0 ||
-            !(is_sampler(process) || process->header.flags & FILE_NO_SPANS))
-            return false;
-    return !export->filter.min_duration && (export->filter.from || export->filter.to != INT64_MAX);
+    struct edge_consumer consumer =
+        arrows_consumer(&export->arrows, export->format->mpi == MESSAGES_AND_RANKS);
+    int error = 0;
+
+    if (export->format->mpi)
+        error = clocks_align(&export->clocks, export->trace, &consumer);
+    else if (has_window(&export->filter) && export->clocks.by_node.count > 1)
+        error = clocks_align(&export->clocks, export->trace, NULL);
+    arrows_number(&export->arrows);
+    return error ? error : store_error(export->arrows.store);
 }
 
 int export_trace(struct export *export, const char *path)
 {
     if (is_summary(export->trace))
         return refuse_summary("exported");
-    if (can_skip_ahead(export))
-        trace_narrow(export->trace, export->filter.from, export->filter.to);
-    int error = exchange_read(&export->exchange, export->trace);
-    if (!error && !(error = sieve_prepare(&export->sieve, export->trace, export->filter)))
+    clocks_open(&export->clocks, export->trace);
+    export->arrows = (struct arrows){.trace = export->trace, .sieve = &export->sieve};
+    int error = sieve_prepare(&export->sieve, export->trace, export->filter);
+    if (!error && !(error = read_messages(export)) &&
+        !(error =
+              sieve_mark(&export->sieve, export->trace, selection_for(export), export->clocks.end)))
         error = write_out(export, path);
     sieve_free(&export->sieve, export->trace);
-    exchange_free(&export->exchange);
+    arrows_free(&export->arrows);
+    clocks_close(&export->clocks);
     return error;
 }

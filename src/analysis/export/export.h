@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "analysis/export/filter.h"
-#include "analysis/messages.h"
+#include "analysis/clocks/clocks.h"
+#include "analysis/export/arrows.h"
 
 #define GAP_NAME "tare: events were dropped"
 
@@ -28,12 +28,13 @@ struct item {
     uint32_t thread, name;
     bool unfinished;
     int64_t time, begin; /* `begin` is that of what ends */
-    uint64_t serial;     /* of a span or a message; a span's end has the thread of its begin */
+    uint64_t serial;     /* of a span; its end has the thread of its begin */
     uint64_t id;         /* of a span */
     uint64_t calls;      /* that the region stands for, if it is a run of polls */
     uint32_t end_thread;
     long double value;
-    struct record_role role;
+    struct arrow_end arrow;
+    struct trace_collective collective; /* of ROLE_STARTED */
 };
 
 struct export
@@ -49,7 +50,8 @@ struct export
     const char *folder; /* one of them */
     size_t name_count;
     char **names; /* as the format spells them */
-    struct exchange exchange;
+    struct clocks clocks;
+    struct arrows arrows;
     struct sieve sieve;
     int64_t end;
     void *state;
@@ -63,6 +65,11 @@ struct format {
     void (*put)(struct export *export, const struct item *item);
     int (*finish)(struct export *export); /* also after a failure, if `start` has succeeded */
     bool finite_only;                     /* it cannot hold NaN or an infinity */
+    enum {
+        NO_MESSAGES,
+        MESSAGES,
+        MESSAGES_AND_RANKS /* in their communicators */
+    } mpi;
 };
 
 extern const struct format chrome_format, paje_format, otf2_format, ctf_format, folded_format;

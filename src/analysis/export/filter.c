@@ -42,21 +42,28 @@ static bool is_in_time(const struct filter *filter, int64_t begin, int64_t end)
     return end >= filter->from && begin <= filter->to && end - begin >= filter->min_duration;
 }
 
-struct marking {
-    struct sieve *sieve;
+struct open_regions {
     uint64_t begun;
-    ARRAY(uint64_t) open;
+    ARRAY(uint64_t) numbers;
 };
 
-static void mark_region(void *context, const struct trace_event *event)
+struct marking {
+    struct sieve *sieve;
+    struct open_regions *threads;
+    struct spans spans;
+};
+
+static void mark_event(void *context, const struct trace_event *event)
 {
     struct marking *marking = context;
+    struct open_regions *open = &marking->threads[event->thread];
 
+    spans_add(&marking->spans, event);
     if (event->type == TRACE_BEGIN)
-        *AT(&marking->open, event->depth) = marking->begun++;
-    else if (event->type == TRACE_END &&
+        *AT(&open->numbers, event->depth) = open->begun++;
+    else if (event->type == TRACE_END && marking->sieve->threads[event->thread] &&
              is_in_time(&marking->sieve->filter, event->begin, event->time))
-        set_bit(&marking->sieve->regions[event->thread], *AT(&marking->open, event->depth));
+        set_bit(&marking->sieve->regions[event->thread], *AT(&open->numbers, event->depth));
 }
 
 static void mark_span(void *context, const struct span *span)
@@ -67,17 +74,21 @@ static void mark_span(void *context, const struct span *span)
         set_bit(&sieve->spans, span->serial);
 }
 
-static int mark_all(struct sieve *sieve, struct trace *trace)
+int sieve_mark(struct sieve *sieve, struct trace *trace, struct trace_selection selection,
+               int64_t end)
 {
-    struct spans spans = {.trace = trace, .context = sieve, .closed = mark_span, .quiet = true};
-    int error = spans_match(&spans, trace);
+    if (!sieve->timed)
+        return 0;
+    struct marking marking = {sieve,
+                              NEW(struct open_regions, trace->threads.count),
+                              {.trace = trace, .end = end, .context = sieve, .closed = mark_span}};
 
-    for (uint32_t i = 0; !error && i < trace->threads.count; i++) {
-        struct marking marking = {.sieve = sieve};
-        if (sieve->threads[i])
-            error = trace_pass(trace_read_thread(trace, i), mark_region, &marking);
-        free(marking.open.items);
-    }
+    selection.types = REGION_TYPES | MATCHING_TYPES;
+    int error = trace_pass(trace_read(trace, selection), mark_event, &marking);
+    spans_finish(&marking.spans);
+    for (size_t i = 0; i < trace->threads.count; i++)
+        free(marking.threads[i].numbers.items);
+    free(marking.threads);
     return error;
 }
 
@@ -88,7 +99,7 @@ int sieve_prepare(struct sieve *sieve, struct trace *trace, struct filter filter
     *sieve = (struct sieve){.filter = filter,
                             .threads = NEW(bool, trace->threads.count),
                             .names = NEW(bool, trace->names.count),
-                            .timed = filter.from || filter.to != INT64_MAX || filter.min_duration,
+                            .timed = has_window(&filter) || filter.min_duration,
                             .regions = NEW(struct bits, trace->threads.count)};
     for (uint32_t i = 0; i < trace->threads.count; i++) {
         const struct trace_thread *thread = &trace->threads.items[i];
@@ -104,7 +115,7 @@ int sieve_prepare(struct sieve *sieve, struct trace *trace, struct filter filter
                  any_thread ? "name" : "thread");
         return -ENOENT;
     }
-    return sieve->timed ? mark_all(sieve, trace) : 0;
+    return 0;
 }
 
 void sieve_free(struct sieve *sieve, const struct trace *trace)

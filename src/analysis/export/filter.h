@@ -11,6 +11,11 @@ struct filter {
 
 #define NO_FILTER ((struct filter){.to = INT64_MAX})
 
+static inline bool has_window(const struct filter *filter)
+{
+    return filter->from || filter->to != INT64_MAX;
+}
+
 struct bits {
     ARRAY(uint8_t) bytes;
     uint64_t next;
@@ -25,6 +30,11 @@ struct sieve {
 };
 
 int sieve_prepare(struct sieve *sieve, struct trace *trace, struct filter filter);
+
+/* Once the clocks are known: for the events that the export will read, of a trace that ends at
+ * `end`. */
+int sieve_mark(struct sieve *sieve, struct trace *trace, struct trace_selection selection,
+               int64_t end);
 void sieve_free(struct sieve *sieve, const struct trace *trace);
 
 /* Give it every begin, in each thread's order. */

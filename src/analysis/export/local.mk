@@ -1,4 +1,4 @@
-libanalysis_la_SOURCES += src/analysis/export/ctf.c src/analysis/export/export.c \
+libanalysis_la_SOURCES += src/analysis/export/arrows.c src/analysis/export/ctf.c src/analysis/export/export.c \
 	src/analysis/export/filter.c src/analysis/export/folded.c src/analysis/export/paje.c
 
 if HAVE_YAJL
@@ -6,6 +6,7 @@ libanalysis_la_SOURCES += src/analysis/export/chrome.c
 endif
 
 if HAVE_OTF2
-libanalysis_la_SOURCES += src/analysis/export/otf2.c src/analysis/export/otf2_definitions.c
+libanalysis_la_SOURCES += src/analysis/export/otf2.c src/analysis/export/otf2_events.c \
+	src/analysis/export/otf2_definitions.c
 libanalysis_la_LIBADD += $(OTF2_LIBS)
 endif

@@ -5,16 +5,47 @@
 
 #include "analysis/export/export.h"
 
+/* An event, until its location is written. */
+struct otf2_event {
+    enum {
+        EVENT_ENTER,
+        EVENT_LEAVE,
+        EVENT_VALUE,
+        EVENT_SAMPLE,
+        EVENT_SEND,
+        EVENT_ISEND,
+        EVENT_ISEND_COMPLETE,
+        EVENT_IRECV_REQUEST,
+        EVENT_RECV,
+        EVENT_IRECV,
+        EVENT_COLLECTIVE_BEGIN,
+        EVENT_COLLECTIVE_END
+    } kind;
+    uint32_t reference; /* of a region, a metric or a communicator */
+    uint64_t time;
+    uint32_t peer, tag; /* or root and operation */
+    union {
+        uint64_t bytes;
+        OTF2_MetricValue value;
+    };
+    uint64_t request; /* or the bytes that a collective has received */
+};
+
+enum {
+    SPAN_LOCATIONS_MAX = 1000
+};
+
 struct location {
-    OTF2_EvtWriter *writer;
     uint32_t process;
     uint64_t events;
-    uint32_t next_free; /* index + 1 */
+    uint32_t next_free;                 /* index + 1 */
+    struct trace_collective collective; /* the latest blocking one */
 };
 
 struct archive {
     OTF2_Archive *archive;
     ARRAY(struct location) locations;
+    struct store *events;                   /* by location */
     uint32_t *free_locations;               /* by process, as index + 1 */
     struct tare_map spans;                  /* serial -> location */
     struct tare_map metrics, communicators; /* -> reference + 1 */
@@ -33,6 +64,10 @@ static inline uint32_t reference(struct tare_map *map, uint64_t a, uint64_t b)
     *number = *number ? *number : map->count;
     return *number - 1;
 }
+
+/* otf2_events.c */
+void otf2_put(struct export *export, const struct item *item);
+void otf2_write_event(OTF2_EvtWriter *writer, const struct otf2_event *event);
 
 /* Before the events. A group has only the members that are in the trace, in their order. */
 void otf2_number_members(const struct export *export, struct archive *archive);

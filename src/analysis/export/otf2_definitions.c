@@ -101,7 +101,7 @@ static int by_communicator_and_rank(const void *left, const void *right)
 
 void otf2_number_members(const struct export *export, struct archive *archive)
 {
-    const struct tare_map *ranks = &export->exchange.ranks;
+    const struct tare_map *ranks = &export->arrows.ranks;
     ARRAY(struct tare_map_entry) members = {0};
     uint64_t place = 0;
 

@@ -128,12 +128,11 @@ static void put(struct export *export, const struct item *item)
         break;
     case ITEM_SEND:
         fprintf(out, "%d " SECONDS " L 0 PTP t%u m%" PRIu64 " %" PRIu64 "\n", START_MESSAGE,
-                IN_SECONDS(item->time), item->thread, item->serial,
-                export->exchange.messages.items[item->serial].bytes);
+                IN_SECONDS(item->time), item->thread, item->arrow.message, item->arrow.bytes);
         break;
     case ITEM_RECEIVE:
         fprintf(out, "%d " SECONDS " L 0 PTP t%u m%" PRIu64 "\n", END_LINK, IN_SECONDS(item->time),
-                item->thread, item->serial);
+                item->thread, item->arrow.message);
         break;
     case ITEM_VALUE:
     case ITEM_SAMPLE:
@@ -152,4 +151,4 @@ static int finish(struct export *export)
     return 0;
 }
 
-const struct format paje_format = {"paje", false, spell, start, put, finish, true};
+const struct format paje_format = {"paje", false, spell, start, put, finish, true, MESSAGES};

@@ -157,7 +157,7 @@ static void print_for_people(struct page *page)
 {
     size_t count = count_columns(page->columns);
     int *widths = NEW(int, count);
-    bool colour = isatty(fileno(page->out)) && !getenv("NO_COLOR");
+    bool colour = !page->is_plain && isatty(fileno(page->out)) && !getenv("NO_COLOR");
 
     for (size_t i = 0; count && i < page->texts.count; i++) {
         int width = (int)strlen(page->texts.items[i]);

@@ -45,10 +45,11 @@ struct cell {
         .number = (figure)                                                                         \
     }
 
-/* Tables that follow each other in one file. The caller sets the first two. */
+/* Tables that follow each other in one file. The caller sets the first three. */
 struct page {
     FILE *out;
     enum table_format format;
+    bool is_plain; /* with no bold text, though `out` seems to be a terminal */
     size_t tables, rows;
     const char *title;
     const struct column *columns;

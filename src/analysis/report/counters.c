@@ -13,12 +13,12 @@ static double factor_of(const struct trace_name *counter, const char *unit)
 
 double *shares_in(const struct report *report, const char *unit)
 {
-    const struct tare_map *shares = &report->counters.shares;
+    const struct tare_map *rises = &report->counters.rises;
     double *sums = NEW(double, report->trace->names.count);
     bool *sampled = NEW(bool, report->trace->names.count);
 
-    for (size_t i = 0; i < shares->capacity; i++) {
-        const struct tare_map_entry *entry = &shares->entries[i];
+    for (size_t i = 0; i < rises->capacity; i++) {
+        const struct tare_map_entry *entry = &rises->entries[i];
         const struct trace_name *counter =
             entry->used ? &report->trace->names.items[entry->b] : NULL;
         double factor = counter && !(counter->flags & NAME_MIRROR) ? factor_of(counter, unit) : 0;
@@ -98,13 +98,13 @@ void print_shares(const struct report *report, struct page *page)
                                             {.key = "unit"},
                                             {.key = "name", .title = "region"},
                                             {0}};
-    const struct tare_map *shares = &report->counters.shares;
+    const struct tare_map *rises = &report->counters.rises;
     const struct trace_name *names = report->trace->names.items;
     ARRAY(struct tare_map_entry) rows = {0};
 
-    for (size_t i = 0; i < shares->capacity; i++)
-        if (shares->entries[i].used && shares->entries[i].value)
-            *PUSH(&rows) = shares->entries[i];
+    for (size_t i = 0; i < rises->capacity; i++)
+        if (rises->entries[i].used && rises->entries[i].value)
+            *PUSH(&rows) = rises->entries[i];
     SORT(&rows, by_counter_and_share);
     table_begin(page, "region_counters",
                 "Counters by region (node-wide, and interpolated between samples)", columns);

@@ -55,11 +55,11 @@ int report_html(struct report *report, FILE *out)
 {
     struct trace *trace = report->trace;
     struct overview overview = {0};
-    int error =
-        overview_read(&overview, trace, report->profile.types & TRACE_TYPE(TRACE_SPAN_BEGIN));
+    int error = overview_read(&overview, trace, &report->clocks,
+                              report->profile.types & TRACE_TYPE(TRACE_SPAN_BEGIN));
 
     fprintf(out, "%s<script>\nvar tare = {end: %" PRId64 ", resolution: %" PRId64 ", names: [",
-            page_html, trace->end, overview.resolution);
+            page_html, report->clocks.end, overview.resolution);
     EACH (name, &trace->names)
         put_text(out, name == trace->names.items ? "" : ",", name->text);
     fputs("],\n", out);

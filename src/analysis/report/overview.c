@@ -15,6 +15,7 @@ enum {
 struct drawing {
     struct overview *overview;
     const struct trace *trace;
+    int64_t end;
     struct tare_map rows, plots; /* -> index + 1 */
     size_t boxes;
 };
@@ -94,7 +95,7 @@ static void add_point(struct drawing *drawing, const struct trace_event *event)
 {
     uint32_t process = drawing->trace->threads.items[event->thread].process;
     uint64_t *index = map_at(&drawing->plots, process, event->name);
-    int64_t slice = drawing->trace->end / PLOT_SLICES + 1;
+    int64_t slice = drawing->end / PLOT_SLICES + 1;
     bool sample = event->type == TRACE_SAMPLE;
 
     if (!sample && !isfinite(event->value))
@@ -129,14 +130,20 @@ static int by_place(const void *left, const void *right)
                                         : COMPARE(a->level, b->level);
 }
 
-int overview_read(struct overview *overview, struct trace *trace, bool has_spans)
+int overview_read(struct overview *overview, struct trace *trace, const struct clocks *clocks,
+                  bool has_spans)
 {
-    struct drawing drawing = {.overview = overview, .trace = trace};
-    struct spans spans = {.trace = trace, .context = &drawing, .closed = add_span, .quiet = true};
-    int error = trace_pass(trace_read_merged(trace), visit, &drawing);
+    struct drawing drawing = {.overview = overview, .trace = trace, .end = clocks->end};
+    struct spans spans = {
+        .trace = trace, .end = clocks->end, .context = &drawing, .closed = add_span};
+    struct trace_selection selection = {TRACE_TYPE(TRACE_END) | POINT_TYPES,
+                                        .clocks = clocks->by_process};
+    int error = trace_pass(trace_read(trace, selection), visit, &drawing);
 
+    selection.types = MATCHING_TYPES;
     if (!error && has_spans)
-        error = spans_match(&spans, trace);
+        error = spans_read(&spans, trace_read(trace, selection));
+    spans_finish(&spans);
     SORT(&overview->rows, by_place);
     tare_map_free(&drawing.rows);
     tare_map_free(&drawing.plots);

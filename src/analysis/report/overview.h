@@ -1,6 +1,7 @@
 /* A trace of any length as a bounded number of boxes and points, for drawing. */
 #pragma once
 
+#include "analysis/clocks/clocks.h"
 #include "analysis/pass.h"
 
 /* `count` calls, of which the longest has this name. */
@@ -37,5 +38,6 @@ struct overview {
     int64_t resolution; /* neighbours within this time have become one box */
 };
 
-int overview_read(struct overview *overview, struct trace *trace, bool has_spans);
+int overview_read(struct overview *overview, struct trace *trace, const struct clocks *clocks,
+                  bool has_spans);
 void overview_free(struct overview *overview);

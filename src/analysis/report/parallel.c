@@ -1,8 +1,6 @@
 /* The tables of OpenMP and MPI. */
-#include "analysis/clocks.h"
 #include "analysis/openmp.h"
 #include "analysis/report/report.h"
-#include "analysis/waits.h"
 #include "format/openmp.h"
 
 static ranking worst_first(const struct report *report, bool barriers)
@@ -10,16 +8,19 @@ static ranking worst_first(const struct report *report, bool barriers)
     ranking order = {0};
 
     for (uint32_t i = 0; i < report->trace->names.count; i++)
-        if (report->teams[i].calls > 0 &&
+        if (report->teams[i].figures[TEAM_CALLS] > 0 &&
             barriers == (report->trace->names.items[i].kind == KIND_OMP_SYNC))
-            *PUSH(&order) = (struct ranked){i, report->teams[i].imbalance};
+            *PUSH(&order) =
+                (struct ranked){i, fmax(0, (double)report->teams[i].figures[TEAM_IMBALANCE])};
     rank_heaviest_first(&order);
     return order;
 }
 
-static double imbalance_percent(const struct team_profile *team)
+static double imbalance_percent(const long double *figures)
 {
-    return team->slowest != 0 ? 100 * team->imbalance / team->slowest : 0;
+    return figures[TEAM_SLOWEST] != 0
+               ? 100 * (double)figures[TEAM_IMBALANCE] / (double)figures[TEAM_SLOWEST]
+               : 0;
 }
 
 static bool has_switched_off_waits(const struct trace *trace)
@@ -51,12 +52,6 @@ void print_teams(const struct report *report, struct page *page)
         {"imbalance_percent", "of busiest", COLUMN_PERCENT, false},
         ESTIMATE_COLUMN,
         {0}};
-    static const struct team_profile unknown = {.work = NAN,
-                                                .barrier_wait = NAN,
-                                                .other_wait = NAN,
-                                                .runtime = NAN,
-                                                .slowest = NAN,
-                                                .imbalance = NAN};
     ranking order = worst_first(report, false);
     bool is_split = has_waits(report->trace);
 
@@ -65,13 +60,16 @@ void print_teams(const struct report *report, struct page *page)
         "Parallel regions, worst imbalance first (work, waits and runtime are summed over threads)",
         columns);
     EACH (row, &order) {
-        const struct team_profile *team = &report->teams[row->index],
-                                  *split = is_split && !team->misses_time ? team : &unknown;
-        ROW(page, WORDS(report->trace->names.items[row->index].text), FIGURE(team->calls),
-            FIGURE(team->threads), FIGURE(team->elapsed), FIGURE(split->work),
-            FIGURE(split->barrier_wait), FIGURE(split->other_wait), FIGURE(split->runtime),
-            FIGURE(split->imbalance), FIGURE(imbalance_percent(split)),
-            ESTIMATE_CELL(team->is_estimate));
+        struct team_profile team = report->teams[row->index];
+        long double *figures = team.figures;
+        for (int i = TEAM_WORK; !is_split && i < TEAM_FIGURES; i++)
+            figures[i] = NAN;
+        ROW(page, WORDS(report->trace->names.items[row->index].text), FIGURE(figures[TEAM_CALLS]),
+            FIGURE(team.threads), FIGURE(figures[TEAM_ELAPSED]), FIGURE(figures[TEAM_WORK]),
+            FIGURE(figures[TEAM_BARRIER_WAIT]), FIGURE(figures[TEAM_OTHER_WAIT]),
+            FIGURE(figures[TEAM_RUNTIME] < 0 ? 0 : figures[TEAM_RUNTIME]),
+            FIGURE(figures[TEAM_IMBALANCE]), FIGURE(imbalance_percent(figures)),
+            ESTIMATE_CELL(team.is_estimate));
     }
     table_end(page);
     free(order.items);
@@ -93,10 +91,12 @@ void print_barriers(const struct report *report, struct page *page)
 
     table_begin(page, "barriers", "Barriers", columns);
     EACH (row, &order) {
-        const struct team_profile *team = &report->teams[row->index];
-        ROW(page, WORDS(report->trace->names.items[row->index].text), FIGURE(rint(team->calls)),
-            FIGURE(team->work), FIGURE(team->barrier_wait), FIGURE(team->imbalance),
-            FIGURE(imbalance_percent(team)), ESTIMATE_CELL(team->is_estimate));
+        const long double *figures = report->teams[row->index].figures;
+        ROW(page, WORDS(report->trace->names.items[row->index].text),
+            FIGURE(rintl(figures[TEAM_CALLS])), FIGURE(figures[TEAM_WORK]),
+            FIGURE(figures[TEAM_BARRIER_WAIT]), FIGURE(figures[TEAM_IMBALANCE]),
+            FIGURE(imbalance_percent(figures)),
+            ESTIMATE_CELL(report->teams[row->index].is_estimate));
     }
     table_end(page);
     free(order.items);
@@ -115,26 +115,55 @@ void print_over_ranks(const struct report *report, struct page *page)
     ranking order = {0};
 
     for (uint32_t i = 0; i < report->trace->names.count; i++)
-        if (profile->names[i].ranks && !profile->partial[i] &&
-            !openmp_is_untimed(report->trace->names.items[i].text, profile->names[i].rank_max))
-            *PUSH(&order) = (struct ranked){i, (double)profile->names[i].rank_max};
+        if (profile->names[i].ranks.count && !profile->partial[i] &&
+            !openmp_is_untimed(report->trace->names.items[i].text, profile->names[i].ranks.max))
+            *PUSH(&order) = (struct ranked){i, (double)profile->names[i].ranks.max};
     rank_heaviest_first(&order);
     table_begin(page, "over_ranks", "Total time per rank", columns);
     EACH (row, &order) {
         const struct name_profile *name = &profile->names[row->index];
         ROW(page, WORDS(report->trace->names.items[row->index].text),
-            FIGURE(name->ranks < profile->ranks ? 0 : name->rank_min),
-            FIGURE((double)name->rank_sum / profile->ranks), FIGURE(name->rank_max),
-            FIGURE(name->slowest_rank), ESTIMATE_CELL(name->regions.is_estimate));
+            FIGURE(name->ranks.count < profile->ranks ? 0 : name->ranks.min),
+            FIGURE((double)name->ranks.sum / profile->ranks), FIGURE(name->ranks.max),
+            FIGURE(name->ranks.slowest), ESTIMATE_CELL(name->regions.is_estimate));
     }
     table_end(page);
     free(order.items);
 }
 
-/* Where some waits cannot be seen, 0 says nothing. */
+/* Where some waits cannot be seen, the rest is a lower bound, and 0 says nothing. */
 static long double wait_figure(const struct waits *waits, enum wait_cause cause)
 {
-    return waits->partial[cause] && !waits->ns[cause] ? NAN : (long double)waits->ns[cause];
+    return waits->is_thinned || (waits->is_partial[cause] && !waits->ns[cause])
+               ? NAN
+               : (long double)waits->ns[cause];
+}
+
+static struct cell doubt_cell(const struct waits *waits, bool has_clocks)
+{
+    bool is_estimate = false;
+
+    for (int cause = 0; cause < WAIT_MPI_CAUSES; cause++)
+        is_estimate |= waits->is_partial[cause] && !isnan(wait_figure(waits, cause));
+    return (struct cell){!is_estimate ? "" : has_clocks ? "at least" : "estimate", is_estimate, 0};
+}
+
+static void print_rank(const struct report *report, uint32_t index, struct page *page)
+{
+    const struct trace_process *process = &report->trace->processes.items[index];
+    const struct clock_facts *clock = &report->clocks.facts[index];
+    struct waits waits = report->exchange.waits.items[index];
+
+    if (report->clocks.unaligned || process->header.flags & FILE_SUMMARY)
+        memset(waits.is_partial, true, sizeof waits.is_partial);
+    ROW(page, FIGURE(process->header.rank), WORDS(process->header.host),
+        FIGURE(process->end - process->start), FIGURE(wait_figure(&waits, WAIT_LATE_SENDER)),
+        FIGURE(wait_figure(&waits, WAIT_LATE_RECEIVER)),
+        FIGURE(wait_figure(&waits, WAIT_COLLECTIVE)),
+        FIGURE(clock->is_aligned ? (long double)clock->offset_ns : NAN),
+        FIGURE(clock->is_aligned ? (long double)clock->uncertainty_ns : NAN),
+        FIGURE(clock->is_measured || clock->drift ? 1e6 * clock->drift + 0.0 : NAN),
+        doubt_cell(&waits, !report->clocks.unaligned));
 }
 
 void print_ranks(const struct report *report, struct page *page)
@@ -148,26 +177,14 @@ void print_ranks(const struct report *report, struct page *page)
                                             {"clock_offset_ns", "clock offset", COLUMN_NS, false},
                                             {"clock_uncertainty_ns", "+/-", COLUMN_NS, false},
                                             {"clock_drift_ppm", "drift ppm", COLUMN_NUMBER, false},
+                                            {"estimated", "waits", COLUMN_NUMBER, false},
                                             {0}};
-    const struct trace *trace = report->trace;
-    struct waits *waits = waits_of(&report->exchange, trace);
 
     table_begin(page, "ranks", "Ranks: waiting time, and clocks against rank 0", columns);
-    EACH (process, &trace->processes) {
-        const struct waits *own = &waits[process - trace->processes.items];
-        bool measured = clock_is_measured(trace, process),
-             aligned = clock_is_aligned(trace, process);
-        if (process->header.rank >= 0)
-            ROW(page, FIGURE(process->header.rank), WORDS(process->header.host),
-                FIGURE(process->end - process->start), FIGURE(wait_figure(own, WAIT_LATE_SENDER)),
-                FIGURE(wait_figure(own, WAIT_LATE_RECEIVER)),
-                FIGURE(wait_figure(own, WAIT_COLLECTIVE)),
-                FIGURE(aligned ? (long double)process->clock_offset_ns : NAN),
-                FIGURE(aligned ? (long double)process->clock_uncertainty_ns : NAN),
-                FIGURE(measured || process->clock_drift ? 1e6 * process->clock_drift + 0.0 : NAN));
-    }
+    for (uint32_t i = 0; i < report->trace->processes.count; i++)
+        if (report->trace->processes.items[i].header.rank >= 0)
+            print_rank(report, i, page);
     table_end(page);
-    free(waits);
 }
 
 void print_missing_ranks(const struct report *report, struct page *page)
@@ -183,34 +200,6 @@ void print_missing_ranks(const struct report *report, struct page *page)
     table_end(page);
 }
 
-struct traffic {
-    int32_t sender, receiver;
-    uint64_t messages, bytes, unmatched;
-};
-
-static int by_ranks(const void *left, const void *right)
-{
-    const struct traffic *a = left, *b = right;
-
-    return a->sender != b->sender ? COMPARE(a->sender, b->sender)
-                                  : COMPARE(a->receiver, b->receiver);
-}
-
-struct matrix {
-    ARRAY(struct traffic) pairs;
-    struct tare_map indexes;
-};
-
-static void add_traffic(struct matrix *matrix, struct traffic more)
-{
-    uint64_t *index = map_at(&matrix->indexes, more.sender, more.receiver);
-
-    *index = *index ? *index : matrix->pairs.count + 1;
-    struct traffic *pair = AT(&matrix->pairs, *index - 1);
-    *pair = (struct traffic){more.sender, more.receiver, pair->messages + more.messages,
-                             pair->bytes + more.bytes, pair->unmatched + more.unmatched};
-}
-
 /* The matrix's entries that are not zero, since most are. */
 void print_traffic(const struct report *report, struct page *page)
 {
@@ -218,26 +207,12 @@ void print_traffic(const struct report *report, struct page *page)
         {"sender", "from", COLUMN_NUMBER, false},         {"receiver", "to", COLUMN_NUMBER, false},
         {"messages", "messages", COLUMN_NUMBER, false},   {"bytes", "bytes", COLUMN_BYTES, false},
         {"unmatched", "unmatched", COLUMN_NUMBER, false}, {0}};
-    const struct trace *trace = report->trace;
-    struct matrix matrix = {0};
-    bool is_matched = !is_summary(trace);
+    bool is_matched = !is_summary(report->trace);
 
-    EACH (message, &report->exchange.messages)
-        if (!is_cancelled(message))
-            add_traffic(&matrix, (struct traffic){message->sender, message->receiver, 1,
-                                                  message->bytes, is_unmatched(message)});
-    EACH (thread, &trace->threads)
-        EACH (sent, &thread->traffic)
-            add_traffic(&matrix,
-                        (struct traffic){trace->processes.items[thread->process].header.rank,
-                                         sent->peer, sent->messages, sent->bytes, 0});
-    SORT(&matrix.pairs, by_ranks);
     table_begin(page, "traffic", "Traffic matrix of point-to-point messages", columns);
-    EACH (pair, &matrix.pairs)
+    EACH (pair, &report->exchange.traffic)
         ROW(page, FIGURE(pair->sender), FIGURE(pair->receiver), FIGURE(pair->messages),
             FIGURE(pair->bytes),
             {pair->unmatched ? NULL : "", is_matched ? (long double)pair->unmatched : NAN, 0});
     table_end(page);
-    free(matrix.pairs.items);
-    tare_map_free(&matrix.indexes);
 }

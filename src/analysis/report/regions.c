@@ -15,7 +15,7 @@
 
 static double corrected(struct sums sums)
 {
-    return sums.overhead > (double)sums.total ? 0 : (double)sums.total - sums.overhead;
+    return sums.overhead > sums.total ? 0 : (double)(sums.total - sums.overhead);
 }
 
 /* NAN for what was not measured. */
@@ -110,7 +110,7 @@ void print_flat(const struct report *report, struct page *page)
                                             {0}};
 
     table_begin(page, "regions",
-                report->counters.shares.count
+                report->counters.rises.count
                     ? "Regions (joules and bytes are node-wide, and interpolated between samples)"
                     : "Regions",
                 columns);
@@ -165,9 +165,10 @@ void print_points(const struct report *report, struct page *page)
         if (name->marks)
             ROW(page, WORDS(text), WORDS("mark"), FIGURE(name->marks), FIGURE(NAN), FIGURE(NAN),
                 FIGURE(NAN));
-        if (name->values)
-            ROW(page, WORDS(text), WORDS("value"), FIGURE(name->values), FIGURE(name->value_min),
-                FIGURE(name->value_sum / (double)name->values), FIGURE(name->value_max));
+        if (name->values.count)
+            ROW(page, WORDS(text), WORDS("value"), FIGURE(name->values.count),
+                FIGURE(name->values.min), FIGURE(name->values.sum / (double)name->values.count),
+                FIGURE(name->values.max));
     }
     table_end(page);
 }

@@ -31,24 +31,48 @@ static void add_span(void *profile, const struct span *span)
     spread_add(&name->span_spread, span->end - span->begin);
 }
 
+static int read_messages(struct report *report)
+{
+    report->exchange.trace = report->trace;
+    struct edge_consumer consumer = exchange_consumer(&report->exchange);
+    int error = clocks_align(&report->clocks, report->trace, &consumer);
+
+    exchange_collect(&report->exchange);
+    return error;
+}
+
+static int read_spans(struct report *report)
+{
+    struct spans spans = {.trace = report->trace, .context = &report->profile, .closed = add_span};
+    int error = 0;
+
+    EACH_IN_SHARE (i, report->trace)
+        error = error ? error
+                      : spans_read(&spans, read_process(report->trace, i, MATCHING_TYPES, NULL));
+    spans_finish(&spans);
+    spans_log_faults(&spans);
+    report->span_faults = spans.faults;
+    return shares_agree(error);
+}
+
 int report_read(struct report *report)
 {
     struct trace *trace = report->trace;
     struct profile *profile = &report->profile;
-    struct spans spans = {.trace = trace, .context = profile, .closed = add_span};
-    int error = report->views & (VIEW_RANKS | VIEW_TRAFFIC | VIEW_SUMMARY)
-                    ? exchange_read(&report->exchange, trace)
-                    : 0;
 
-    if (is_summary(trace) && report->views & (VIEW_TREE | VIEW_OPENMP))
+    clocks_open(&report->clocks, trace);
+    int error =
+        report->views & (VIEW_RANKS | VIEW_TRAFFIC | VIEW_SUMMARY) ? read_messages(report) : 0;
+    if (is_root() && is_summary(trace) && report->views & (VIEW_TREE | VIEW_OPENMP))
         tare_log(
             "a summary has neither call paths nor teams; --flat and --threads show its totals");
     profile->by_thread = report->views & VIEW_THREADS;
     profile->by_path = report->views & VIEW_TREE;
     error = error ? error : profile_read(profile, trace);
     if (!error && profile->types & SPAN_TYPES)
-        error = spans_match(&spans, trace);
-    report->span_faults = spans.faults;
+        error = read_spans(report);
+    if (!error)
+        profile_collect(profile, trace);
     if (!error && profile->types & TRACE_TYPE(TRACE_SAMPLE))
         error = counters_read(&report->counters, trace);
     report->teams = NEW(struct team_profile, trace->names.count);
@@ -89,7 +113,7 @@ static void print_run(const struct report *report, struct page *page)
                 : has_events ? "Run"
                              : "Run, as a summary",
                 columns);
-    ROW(page, FIGURE(trace->end), FIGURE(processes), FIGURE(threads),
+    ROW(page, FIGURE(report->clocks.end), FIGURE(processes), FIGURE(threads),
         FIGURE(has_events ? (long double)report->profile.events : NAN), FIGURE(dropped),
         FIGURE(trace->bytes), WORDS(command));
     table_end(page);
@@ -127,5 +151,6 @@ void report_free(struct report *report)
     profile_free(&report->profile, report->trace);
     counters_free(&report->counters);
     exchange_free(&report->exchange);
+    clocks_close(&report->clocks);
     free(report->teams);
 }

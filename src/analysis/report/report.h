@@ -1,10 +1,11 @@
 /* What `tare report` shows. Failures are logged. */
 #pragma once
 
+#include "analysis/clocks/clocks.h"
 #include "analysis/counters.h"
-#include "analysis/messages.h"
 #include "analysis/output/table.h"
 #include "analysis/profile.h"
+#include "analysis/waits.h"
 
 enum view {
     VIEW_FLAT = 1,
@@ -23,11 +24,13 @@ struct report {
     unsigned views;
     struct profile profile;
     struct counters counters;
+    struct clocks clocks;
     struct exchange exchange;
     struct team_profile *teams;
     uint64_t span_faults;
 };
 
+/* Every share calls it, and the root can then print. */
 int report_read(struct report *report);
 void report_print(const struct report *report, struct page *page);
 int report_html(struct report *report, FILE *out); /* only with HAVE_YAJL */

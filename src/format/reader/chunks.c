@@ -6,7 +6,7 @@
 
 #include "format/reader/private.h"
 
-static struct trace_stream *team_log_for(struct trace_file *file, uint32_t number)
+struct trace_stream *file_team_log(struct trace_file *file, uint32_t number)
 {
     uint64_t *log = tare_map_add(&file->team_logs, number, 0);
 
@@ -15,26 +15,37 @@ static struct trace_stream *team_log_for(struct trace_file *file, uint32_t numbe
     return log ? (struct trace_stream *)*log : NULL;
 }
 
+struct trace_thread *file_add_thread(struct trace_file *file)
+{
+    struct trace_stream *stream = calloc(1, sizeof *stream);
+    struct trace_thread *thread = stream ? ARRAY_APPEND(&file->reader->trace.threads) : NULL;
+
+    if (!thread) {
+        free(stream);
+        return NULL;
+    }
+    stream->file = file;
+    *thread = (struct trace_thread){.process = file->process, .stream = stream};
+    return thread;
+}
+
 static struct trace_stream *stream_for(struct trace_file *file, const struct trace_chunk *chunk)
 {
     struct trace *trace = &file->reader->trace;
 
     if (chunk->magic == CHUNK_TEAMS)
-        return team_log_for(file, chunk->stream);
+        return file_team_log(file, chunk->stream);
     if (chunk->stream == 0)
         return &file->definitions;
     const uint64_t *known = tare_map_find(&file->threads, chunk->stream, 0);
     if (known)
         return trace->threads.items[*known].stream;
 
-    struct trace_stream *stream = calloc(1, sizeof *stream);
-    struct trace_thread *thread = stream ? ARRAY_APPEND(&trace->threads) : NULL;
-    if (!thread) {
-        free(stream);
+    struct trace_thread *thread = file_add_thread(file);
+    if (!thread)
         return NULL;
-    }
-    *thread = (struct trace_thread){.process = file->process, .tid = chunk->tid, .stream = stream};
-    stream->file = file;
+    struct trace_stream *stream = thread->stream;
+    thread->tid = chunk->tid;
     stream->first_ticks = stream->end.ticks = chunk->ticks ? chunk->ticks : file->first_ticks;
     uint64_t *index = tare_map_add(&file->threads, chunk->stream, 0);
     if (!index)
@@ -59,8 +70,6 @@ static int add_chunk(struct trace_file *file, const struct trace_chunk *chunk, u
     chunks->items[i] = place;
     if (chunk->magic == CHUNK_EVENTS && i == 0)
         stream->first_ticks = chunk->ticks;
-    if (chunk->magic == CHUNK_EVENTS && chunk->stream)
-        file->reader->progress.total += chunk->size;
     return 0;
 }
 

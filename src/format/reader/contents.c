@@ -89,6 +89,8 @@ static int define_name(struct scanner *scanner, const struct record *record)
         return reader_out_of_memory(file->reader);
     while (known < process->names.count)
         process->names.items[known++] = TRACE_NO_NAME;
+    file->names = process->names.items;
+    file->name_count = process->names.count;
 
     enum trace_kind kind = definition.kind < KIND_COUNT ? definition.kind : KIND_USER;
     struct trace_name name = {text, unit, kind, definition.flags, TRACE_NO_NAME};

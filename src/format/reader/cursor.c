@@ -8,7 +8,7 @@
     (TRACE_TYPE(TRACE_MPI_SEND) | TRACE_TYPE(TRACE_MPI_RECEIVE) | TRACE_TYPE(TRACE_MPI_COLLECTIVE))
 
 void thread_cursor_open(struct thread_cursor *cursor, struct trace *trace, uint32_t thread,
-                        size_t read_size)
+                        uint64_t types, size_t read_size)
 {
     const struct trace_thread *known = &trace->threads.items[thread];
 
@@ -18,8 +18,8 @@ void thread_cursor_open(struct thread_cursor *cursor, struct trace *trace, uint3
                                                  .read_size = read_size},
                                      .time = known->start,
                                      .end = reader_of(trace)->following ? INT64_MAX : known->end,
+                                     .types = types,
                                      .thread = thread};
-    cursor->is_busy = cursor->must_seek = reader_of(trace)->is_narrowed;
 }
 
 void thread_cursor_close(struct thread_cursor *cursor)
@@ -38,13 +38,15 @@ static inline int find_name(struct thread_cursor *cursor, uint32_t id, struct tr
     return 1;
 }
 
-static void find_callee(struct thread_cursor *cursor, uint32_t id, struct trace_event *event)
+static inline void find_callee(struct thread_cursor *cursor, uint32_t id, struct trace_event *event)
 {
     uint32_t callee = cursor->scanner.file->reader->trace.names.items[event->name].callee;
 
     if (callee == TRACE_NO_NAME)
         return;
     event->name = callee;
+    if (!is_type(TRACE_CALLER, cursor->types))
+        return;
     cursor->caller = id;
     cursor->is_busy = true;
 }
@@ -152,7 +154,7 @@ static int follow_repeats(struct thread_cursor *cursor, const struct record *rec
         uint32_t head = ((const uint32_t *)record->payload)[-2];
         size_t words = record->size / 4;
         unsigned slot = repeat_slot(head, record->payload, words);
-        if (process_of(cursor->scanner.file)->header.version > 1)
+        if (cursor->scanner.file->has_ops)
             repeat_make_way(cursor->repeats, slot);
         repeat_keep(&cursor->repeats[slot], head, record->payload, words);
         return 1;
@@ -263,7 +265,7 @@ static int give_pending(struct thread_cursor *cursor, struct trace_event *event)
     return 0;
 }
 
-int thread_cursor_next(struct thread_cursor *cursor, struct trace_event *event)
+static int next_of_any_type(struct thread_cursor *cursor, struct trace_event *event)
 {
     struct record record;
     int result;
@@ -291,4 +293,81 @@ int thread_cursor_next(struct thread_cursor *cursor, struct trace_event *event)
             return end_region(cursor, event);
     } while (!(result = decode(cursor, &record, event)));
     return result;
+}
+
+static __attribute__((noinline)) int next_slowly(struct thread_cursor *cursor,
+                                                 struct trace_event *event)
+{
+    int result;
+
+    while ((result = next_of_any_type(cursor, event)) > 0 && !is_type(event->type, cursor->types))
+        continue;
+    return result;
+}
+
+HOT void take_word(struct thread_cursor *cursor, uint32_t delta, unsigned type,
+                   struct trace_event *event)
+{
+    int64_t time = file_time(cursor->scanner.file, cursor->scanner.ticks += delta);
+
+    cursor->scanner.at++;
+    cursor->time = MIN(MAX(time, cursor->time), cursor->end);
+    *event = (struct trace_event){
+        .time = cursor->time, .type = type, .thread = cursor->thread, .depth = cursor->depth};
+}
+
+/* The next three take the common case of their form of word, and leave all else as it is. */
+HOT bool take_begin(struct thread_cursor *cursor, uint32_t word, struct trace_event *event)
+{
+    uint32_t id = (word ^ WORD_BEGIN) >> BEGIN_DELTA_BITS,
+             name = file_name(cursor->scanner.file, id);
+
+    if (RARELY(!id || name == TRACE_NO_NAME || cursor->depth == cursor->stack.count))
+        return false;
+    take_word(cursor, word & ((1u << BEGIN_DELTA_BITS) - 1), TRACE_BEGIN, event);
+    event->name = name;
+    if (cursor->scanner.file->has_callers)
+        find_callee(cursor, id, event);
+    cursor->stack.items[cursor->depth++] = (struct open_region){cursor->time, event->name};
+    return true;
+}
+
+HOT bool take_end(struct thread_cursor *cursor, uint32_t word, struct trace_event *event)
+{
+    if (RARELY(word >= cursor->scanner.file->ends_below || !cursor->depth || cursor->request_count))
+        return false;
+    const struct open_region *region = &cursor->stack.items[--cursor->depth];
+    take_word(cursor, word ^ WORD_END, TRACE_END, event);
+    event->name = region->name;
+    event->begin = region->begin;
+    return true;
+}
+
+HOT bool take_repeat(struct thread_cursor *cursor, uint32_t word, struct trace_event *event)
+{
+    uint32_t head =
+        cursor->repeats ? cursor->repeats[(word >> REPEAT_SLOT_SHIFT) % REPEAT_SLOTS].head : 0;
+
+    if (RARELY(!is_type(head >> RECORD_TYPE_SHIFT, MESSAGE_TYPES) ||
+               head & REQUEST_WHOLE << RECORD_FLAGS_SHIFT))
+        return false;
+    take_word(cursor, word & ((1u << REPEAT_DELTA_BITS) - 1), head >> RECORD_TYPE_SHIFT, event);
+    event->flags = head >> RECORD_FLAGS_SHIFT;
+    event->payload = repeat_decode(cursor->repeats, word)->payload;
+    event->payload_size = 4 * (head & RECORD_WORDS_MAX);
+    return true;
+}
+
+int thread_cursor_next(struct thread_cursor *cursor, struct trace_event *event)
+{
+    while (MOSTLY(!cursor->is_busy && cursor->scanner.at != cursor->scanner.end)) {
+        uint32_t word = *cursor->scanner.at;
+        if (!(word >= WORD_BEGIN ? take_begin(cursor, word, event)
+              : word >= WORD_END ? take_end(cursor, word, event)
+                                 : word >= WORD_REPEAT && take_repeat(cursor, word, event)))
+            break;
+        if (is_type(event->type, cursor->types))
+            return 1;
+    }
+    return next_slowly(cursor, event);
 }

@@ -28,11 +28,13 @@ struct whole_request {
 struct thread_cursor {
     struct scanner scanner;
     int64_t time, end;
+    uint64_t types;
     uint32_t thread, depth;
     ARRAY(struct open_region) stack;
     struct repeat *repeats; /* made when first needed */
     bool is_busy;           /* something comes before the next record */
     bool must_seek, done;
+    int64_t from, to;  /* the window to seek */
     uint32_t caller;   /* the id of a TRACE_CALLER that comes next, or 0 */
     uint8_t closing;   /* the event that follows the ends of all open regions, or 0 */
     uint32_t restated; /* the depth up to which the stack's begins are still to be given */
@@ -56,7 +58,7 @@ struct thread_cursor {
 };
 
 void thread_cursor_open(struct thread_cursor *cursor, struct trace *trace, uint32_t thread,
-                        size_t read_size);
+                        uint64_t types, size_t read_size);
 int thread_cursor_next(struct thread_cursor *cursor, struct trace_event *event);
 void thread_cursor_close(struct thread_cursor *cursor);
 
@@ -79,5 +81,5 @@ static inline uint32_t followed_id(const struct thread_cursor *cursor, bool of_t
                                : cursor->log.latest.barrier;
 }
 
-/* window.c: moves to the trace's window, and fills the stack. */
+/* window.c: moves to the window, and fills the stack. */
 int seek_window(struct thread_cursor *cursor);

@@ -5,13 +5,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/log.h"
 #include "format/reader/private.h"
 
 static int refuse(const struct trace_file *file, const char *cause)
 {
-    tare_log("%s %s", file->path, cause);
-    return -ENOTSUP;
+    return reader_fail(-ENOTSUP, "%s %s", file->path, cause);
 }
 
 /* 0 if the anchors make no sense. A file with only one anchor counts in ns. */
@@ -60,7 +58,7 @@ static int measure(struct trace_file *file)
     return 0;
 }
 
-static int adopt_header(struct trace_file *file, const struct trace_header *header)
+int file_adopt_header(struct trace_file *file, const struct trace_header *header)
 {
     struct trace *trace = &file->reader->trace;
 
@@ -78,6 +76,8 @@ static int adopt_header(struct trace_file *file, const struct trace_header *head
     process->header.host[sizeof header->host - 1] = '\0';
     process->is_packed = file->is_packed;
     process->truncated = file->size < header->size;
+    file->ends_below = header->features & FEATURE_STEPS ? WORD_STEP : WORD_BEGIN;
+    file->has_ops = header->version > 1;
     file->first_ticks = header->first.ticks;
     file->ns_per_tick = ns_per_tick(header);
     return 0;
@@ -94,16 +94,14 @@ int file_read_header(struct trace_file *file)
         return got;
     if (memcmp(&header, &unwritten, sizeof header) == 0 && file->size <= TRACE_BLOCK)
         return 0;
-    if (memcmp(header.magic, TRACE_MAGIC, MIN((size_t)got, sizeof header.magic)) != 0) {
-        tare_log("%s is not a tare trace", file->path);
-        return -EBADMSG;
-    }
+    if (memcmp(header.magic, TRACE_MAGIC, MIN((size_t)got, sizeof header.magic)) != 0)
+        return reader_fail(-EBADMSG, "%s is not a tare trace", file->path);
     if ((size_t)got < sizeof header)
         return 0;
     /* A growing file is measured again, so that it is never shorter than its header says. */
     if ((error = check_header(file, &header)) || (error = measure(file)))
         return error;
-    return adopt_header(file, &header);
+    return file_adopt_header(file, &header);
 }
 
 bool trace_peek(const char *path, struct trace_header *header)

@@ -6,7 +6,7 @@
 /* Only the first of them has cost a probe. Reports of version 1 have always counted all. */
 static struct queued_event *queue(struct thread_cursor *cursor, unsigned type)
 {
-    bool implied = cursor->queued && process_of(cursor->scanner.file)->header.version > 1;
+    bool implied = cursor->queued && cursor->scanner.file->has_ops;
 
     cursor->is_busy = true;
     cursor->queue[cursor->queued] = (struct queued_event){cursor->time, type, .implied = implied};

@@ -2,17 +2,22 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "format/packed.h"
 #include "format/reader/cursor.h"
 
+/* Every thread of a share may be read side by side. */
 enum {
-    BUFFERS_TOTAL = 8 << 20, /* shared by the threads of one cursor */
-    BUFFER_MIN = 512,
-    PACKED_BUFFER_MIN = 8 << 10, /* each refill unpacks a whole piece */
+    BUFFERS_TOTAL = 256 << 20,
+    BUFFER_MIN = 1 << 10,
+    PACKED_BUFFER_MIN = PIECE_SIZE / 4, /* each refill unpacks a whole piece */
+    ROUNDING_NS = 100
 };
 
 struct lane {
     struct thread_cursor cursor;
     struct trace_event next;
+    struct trace_clock clock;
+    struct trace_clock_piece piece;
 };
 
 struct heap_entry {
@@ -21,55 +26,86 @@ struct heap_entry {
 };
 
 struct trace_cursor {
-    struct reader *reader;
-    uint64_t types;
-    bool direct, started;
+    bool is_direct, started;
     size_t count, waiting;
     struct heap_entry *heap;
     struct lane lanes[];
 };
 
-struct trace_cursor *trace_read_selected(struct trace *trace, uint32_t first, uint32_t count,
-                                         uint64_t types)
+static struct trace_cursor *new_cursor(struct trace *trace, size_t threads)
 {
-    size_t share =
-        BUFFERS_TOTAL / (reader_of(trace)->following ? trace->threads.count + 1 : count + 1);
     struct trace_cursor *cursor =
-        calloc(1, sizeof *cursor + count * (sizeof(struct lane) + sizeof(struct heap_entry)));
+        calloc(1, sizeof *cursor + threads * (sizeof(struct lane) + sizeof(struct heap_entry)));
 
-    if (!cursor) {
+    if (cursor)
+        cursor->heap = (struct heap_entry *)(cursor->lanes + threads);
+    else
         reader_out_of_memory(reader_of(trace));
-        return NULL;
-    }
-    cursor->reader = reader_of(trace);
-    cursor->types = types;
-    cursor->direct = count == 1 && types == UINT64_MAX;
-    cursor->count = count;
-    cursor->heap = (struct heap_entry *)(cursor->lanes + count);
-    for (uint32_t i = 0; i < count; i++) {
-        size_t least = trace->threads.items[first + i].stream->file->is_packed ? PACKED_BUFFER_MIN
-                                                                               : BUFFER_MIN;
-        thread_cursor_open(&cursor->lanes[i].cursor, trace, first + i,
-                           MIN(MAX(share, least), READER_BUFFER));
+    return cursor;
+}
+
+static size_t buffer_size(const struct trace *trace, uint32_t thread, size_t threads)
+{
+    size_t size = PIECE_SIZE, least = trace->threads.items[thread].stream->file->is_packed
+                                          ? PACKED_BUFFER_MIN
+                                          : BUFFER_MIN;
+
+    while (size > least && size * threads > BUFFERS_TOTAL)
+        size /= 2;
+    return size;
+}
+
+static void add_lane(struct trace_cursor *cursor, struct trace *trace, uint32_t thread,
+                     const struct trace_selection *selection, size_t threads)
+{
+    struct lane *lane = &cursor->lanes[cursor->count++];
+
+    thread_cursor_open(&lane->cursor, trace, thread, selection->types,
+                       buffer_size(trace, thread, threads));
+    if (selection->clocks)
+        lane->clock = selection->clocks[trace->threads.items[thread].process];
+    cursor->is_direct = cursor->count == 1 && !lane->clock.count;
+    if (!selection->to)
+        return;
+    int64_t end = trace_corrected_time(lane->clock, trace->end);
+    lane->cursor.from = trace_stored_time(lane->clock, MIN(selection->from, end)) - ROUNDING_NS;
+    lane->cursor.to = trace_stored_time(lane->clock, MIN(selection->to, end)) + ROUNDING_NS;
+    lane->cursor.is_busy = lane->cursor.must_seek = true;
+}
+
+struct trace_cursor *trace_read(struct trace *trace, struct trace_selection selection)
+{
+    size_t threads = selection.processes ? 0 : trace->threads.count;
+
+    for (uint32_t i = 0; i < selection.process_count; i++)
+        threads += trace->processes.items[selection.processes[i]].thread_count;
+    struct trace_cursor *cursor = new_cursor(trace, threads);
+    for (uint32_t i = 0; cursor && !selection.processes && i < threads; i++)
+        add_lane(cursor, trace, i, &selection, threads);
+    for (uint32_t i = 0; cursor && i < selection.process_count; i++) {
+        const struct trace_process *process = &trace->processes.items[selection.processes[i]];
+        for (uint32_t thread = 0; thread < process->thread_count; thread++)
+            add_lane(cursor, trace, process->first_thread + thread, &selection,
+                     MAX(threads, trace->share.threads));
     }
     return cursor;
 }
 
-struct trace_cursor *trace_read_thread(struct trace *trace, uint32_t thread)
+struct trace_cursor *trace_read_thread(struct trace *trace, uint32_t thread, uint64_t types)
 {
-    return trace_read_selected(trace, thread, 1, UINT64_MAX);
-}
+    struct trace_cursor *cursor = new_cursor(trace, 1);
 
-struct trace_cursor *trace_read_merged(struct trace *trace)
-{
-    return trace_read_selected(trace, 0, trace->threads.count, UINT64_MAX);
+    /* Only threads that are followed are read side by side in this way. */
+    if (cursor)
+        add_lane(cursor, trace, thread, &(struct trace_selection){.types = types},
+                 reader_of(trace)->following ? trace->threads.count : 1);
+    return cursor;
 }
 
 void trace_cursor_close(struct trace_cursor *cursor)
 {
     if (!cursor)
         return;
-    progress_hide(&cursor->reader->progress);
     for (size_t i = 0; i < cursor->count; i++)
         thread_cursor_close(&cursor->lanes[i].cursor);
     free(cursor);
@@ -93,13 +129,23 @@ static void sift_down(struct trace_cursor *cursor, size_t i)
     heap[i] = entry;
 }
 
-static int advance(const struct trace_cursor *cursor, struct lane *lane)
+static int64_t corrected(struct lane *lane, int64_t time)
 {
-    int result;
+    if (time >= lane->piece.until)
+        lane->piece = trace_clock_piece(lane->clock, time);
+    return time >= lane->piece.from ? trace_piece_time(&lane->piece, time)
+                                    : trace_corrected_time(lane->clock, time);
+}
 
-    do
-        result = thread_cursor_next(&lane->cursor, &lane->next);
-    while (result > 0 && !(cursor->types & TRACE_TYPE(lane->next.type)));
+static int advance(struct lane *lane, struct trace_event *event)
+{
+    int result = thread_cursor_next(&lane->cursor, event);
+
+    if (result > 0 && lane->clock.count) {
+        event->time = corrected(lane, event->time);
+        if (event->type == TRACE_END)
+            event->begin = corrected(lane, event->begin);
+    }
     return result;
 }
 
@@ -108,7 +154,7 @@ static int fill_heap(struct trace_cursor *cursor)
     cursor->started = true;
     for (size_t i = 0; i < cursor->count; i++) {
         struct lane *lane = &cursor->lanes[i];
-        int result = advance(cursor, lane);
+        int result = advance(lane, &lane->next);
         if (result < 0)
             return result;
         if (result)
@@ -125,7 +171,7 @@ static int replace_top(struct trace_cursor *cursor)
     if (!cursor->waiting)
         return 0;
     struct heap_entry *top = cursor->heap;
-    int result = advance(cursor, top->lane);
+    int result = advance(top->lane, &top->lane->next);
 
     if (result > 0)
         top->time = top->lane->next.time;
@@ -148,6 +194,7 @@ static __attribute__((noinline)) int merge_next(struct trace_cursor *cursor,
 
 int trace_next(struct trace_cursor *cursor, struct trace_event *event)
 {
-    return cursor->direct ? thread_cursor_next(&cursor->lanes->cursor, event)
-                          : merge_next(cursor, event);
+    if (cursor->is_direct)
+        return thread_cursor_next(&cursor->lanes->cursor, event);
+    return cursor->count == 1 ? advance(cursor->lanes, event) : merge_next(cursor, event);
 }

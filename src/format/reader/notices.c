@@ -39,7 +39,7 @@ static bool is_sampled(const struct trace_file *file)
 }
 
 /* Of the parallel region that misses most. */
-static void log_missed_time(const struct trace *trace)
+static void tell_missed_time(const struct trace *trace, trace_notice *notice)
 {
     const char *name = NULL;
     double most = 0;
@@ -57,12 +57,12 @@ static void log_missed_time(const struct trace *trace)
         }
     }
     if (name)
-        tare_log("the samples have missed something long: about %s of the parallel region at%.100s "
-                 "are in no estimate; a larger budget may show it",
-                 tare_format_duration(most).text, name + strcspn(name, " "));
+        notice("the samples have missed something long: about %s of the parallel region at%.100s "
+               "are in no estimate; a larger budget may show it",
+               tare_format_duration(most).text, name + strcspn(name, " "));
 }
 
-static void log_switched_off(const struct trace *trace)
+static void tell_switched_off(const struct trace *trace, trace_notice *notice)
 {
     const char *first = NULL;
     size_t count = 0;
@@ -71,13 +71,13 @@ static void log_switched_off(const struct trace *trace)
         if (trace->names.items[i].flags & NAME_SWITCHED_OFF && !count++)
             first = trace->names.items[i].text;
     if (count)
-        tare_log("to keep the budget, %zu short region%s switched off, such as \"%.100s\"; "
-                 "`tare report` lists them",
-                 count, count == 1 ? " was" : "s were", first);
+        notice("to keep the budget, %zu short region%s switched off, such as \"%.100s\"; "
+               "`tare report` lists them",
+               count, count == 1 ? " was" : "s were", first);
 }
 
-static void log_files(const struct reader *reader, bool (*concerns)(const struct trace_file *file),
-                      const char *notice)
+static void tell_files(const struct reader *reader, bool (*concerns)(const struct trace_file *file),
+                       const char *text, trace_notice *notice)
 {
     const char *first = NULL;
     size_t count = 0;
@@ -86,12 +86,12 @@ static void log_files(const struct reader *reader, bool (*concerns)(const struct
         if (concerns(reader->files.items[i]) && !count++)
             first = reader->files.items[i]->path;
     if (count == 1)
-        tare_log("%s: %s", first, notice);
+        notice("%s: %s", first, text);
     else if (count)
-        tare_log("%s and %zu more: %s", first, count - 1, notice);
+        notice("%s and %zu more: %s", first, count - 1, text);
 }
 
-static void log_dropped(const struct trace *trace)
+static void tell_dropped(const struct trace *trace, trace_notice *notice)
 {
     uint64_t dropped = 0;
     uint32_t cause = 0;
@@ -103,27 +103,27 @@ static void log_dropped(const struct trace *trace)
         cause = cause ? cause : trace->processes.items[i].header.stop_cause & INT32_MAX;
     }
     if (dropped && cause)
-        tare_log("%" PRIu64 " events were dropped while recording: %s", dropped,
-                 cause == EFBIG ? "the trace reached its size limit" : tare_error_text(cause));
+        notice("%" PRIu64 " events were dropped while recording: %s", dropped,
+               cause == EFBIG ? "the trace reached its size limit" : tare_error_text(cause));
     else if (dropped)
-        tare_log("%" PRIu64 " events were dropped while recording", dropped);
+        notice("%" PRIu64 " events were dropped while recording", dropped);
 }
 
-static void log_runs(const struct reader *reader)
+static void tell_runs(const struct reader *reader, trace_notice *notice)
 {
     const struct trace_process *processes = reader->trace.processes.items;
 
     for (size_t i = 1; i < reader->trace.processes.count; i++) {
         if (processes[i].header.run != processes[0].header.run) {
-            tare_log("%s holds more than one run, such as %s and %s; they are read as one",
-                     reader->path, processes[0].path, processes[i].path);
+            notice("%s holds more than one run, such as %s and %s; they are read as one",
+                   reader->path, processes[0].path, processes[i].path);
             return;
         }
     }
 }
 
 /* Names the first job's ranks, as far as a line has room. */
-static void log_missing_ranks(const struct trace *trace)
+static void tell_missing_ranks(const struct trace *trace, trace_notice *notice)
 {
     const struct trace_missing *missing = trace->missing.items;
     char list[128];
@@ -139,43 +139,48 @@ static void log_missing_ranks(const struct trace *trace)
             length += sprintf(list + length, "-%d", missing[named].last);
     }
     bool one = trace->missing.count == 1 && missing->first == missing->last;
-    tare_log("%s %s of %d%s %s not in the trace, so waits for %s are not counted",
-             one ? "rank" : "ranks", list, missing->ranks,
-             named < trace->missing.count ? ", and more," : "", one ? "is" : "are",
-             one ? "it" : "them");
+    notice("%s %s of %d%s %s not in the trace, so waits for %s are not counted",
+           one ? "rank" : "ranks", list, missing->ranks,
+           named < trace->missing.count ? ", and more," : "", one ? "is" : "are",
+           one ? "it" : "them");
 }
 
-static void log_later_runs(const struct reader *reader)
+static void tell_later_runs(const struct reader *reader, trace_notice *notice)
 {
     char path[PATH_MAX];
 
     snprintf(path, sizeof path, "%s/" LATER_RUN "2", reader->path);
     if (access(path, F_OK) == 0)
-        tare_log("%s holds later runs too, such as %s; each is a trace of its own", reader->path,
-                 path);
+        notice("%s holds later runs too, such as %s; each is a trace of its own", reader->path,
+               path);
 }
 
-void trace_log_notices(const struct trace *trace)
+void trace_give_notices(const struct trace *trace, trace_notice *notice)
 {
     const struct reader *reader = (const struct reader *)trace;
 
-    log_files(reader, is_truncated, "the file is truncated; all its whole records are read");
-    log_files(reader, is_unfinished,
-              "the process was killed, left through _exit or exec, or is still running; "
-              "its open regions are marked unfinished");
-    log_files(reader, may_lack_its_end,
-              "the file was written without shared mappings, so its last events may be missing");
-    log_files(reader, is_thinned, "tracing was thinned, so some calls are only in the totals");
-    log_files(reader, is_sampled,
-              "only a sample of the parallel regions has detail, so figures for what lies inside "
-              "them are estimates, and timelines show only that sample");
-    log_missed_time(trace);
-    log_switched_off(trace);
+    tell_files(reader, is_truncated, "the file is truncated; all its whole records are read",
+               notice);
+    tell_files(reader, is_unfinished,
+               "the process was killed, left through _exit or exec, or is still running; "
+               "its open regions are marked unfinished",
+               notice);
+    tell_files(reader, may_lack_its_end,
+               "the file was written without shared mappings, so its last events may be missing",
+               notice);
+    tell_files(reader, is_thinned, "tracing was thinned, so some calls are only in the totals",
+               notice);
+    tell_files(reader, is_sampled,
+               "only a sample of the parallel regions has detail, so figures for what lies inside "
+               "them are estimates, and timelines show only that sample",
+               notice);
+    tell_missed_time(trace, notice);
+    tell_switched_off(trace, notice);
     if (reader->changed_binary)
-        tare_log("%s has changed or gone since the run, so its functions are shown as addresses",
-                 reader->changed_binary);
-    log_dropped(trace);
-    log_runs(reader);
-    log_missing_ranks(trace);
-    log_later_runs(reader);
+        notice("%s has changed or gone since the run, so its functions are shown as addresses",
+               reader->changed_binary);
+    tell_dropped(trace, notice);
+    tell_runs(reader, notice);
+    tell_missing_ranks(trace, notice);
+    tell_later_runs(reader, notice);
 }

@@ -19,8 +19,7 @@ enum {
 
 struct progress {
     uint64_t done, total; /* bytes of chunks; `done` passes `total` on a second reading */
-    uint64_t next_ns;
-    bool enabled, shown;
+    void (*show)(double passes);
 };
 
 struct reader {
@@ -33,8 +32,6 @@ struct reader {
     unsigned opens;
     struct progress progress;
     struct unpacker *unpacker;
-    bool is_narrowed;
-    int64_t from, to;
 
     ARRAY(struct symbols) symbols;
     struct tare_map binaries;   /* path and stamp -> index of `symbols`, plus 1 */
@@ -73,16 +70,19 @@ struct trace_file {
     int fd;
     bool has_process;
     uint32_t process;
-    bool is_packed, has_callers;
+    bool is_packed, has_callers, has_ops;
+    uint32_t ends_below;                 /* the words from WORD_END up to this one are ends */
     uint64_t stored_size, unpacked_size; /* of what `fd` reads */
     uint64_t size, scanned;              /* when its header was last read, and unpacked */
     uint64_t counted_size;               /* in the trace's `bytes` */
     ARRAY(struct extent) holes;          /* where a running program may yet put chunks */
     struct trace_stream definitions;
     ARRAY(struct trace_name) unnamed; /* by id: those with NAME_CODE, while definitions are read */
-    struct tare_map threads;          /* stream number -> index of the trace's threads */
-    struct tare_map team_logs;        /* stream number -> struct trace_stream * */
-    uint32_t lost_name; /* stands for ids whose definition is missing, or TRACE_NO_NAME */
+    const uint32_t *names;            /* the process's, so that a cursor finds them at once */
+    size_t name_count;
+    struct tare_map threads;   /* stream number -> index of the trace's threads */
+    struct tare_map team_logs; /* stream number -> struct trace_stream * */
+    uint32_t lost_name;        /* stands for ids whose definition is missing, or TRACE_NO_NAME */
     uint64_t first_ticks;
     int64_t first_time;
     double ns_per_tick;
@@ -108,7 +108,7 @@ static inline int64_t file_time(const struct trace_file *file, uint64_t ticks)
 
 static inline uint32_t file_name(const struct trace_file *file, uint32_t id)
 {
-    uint32_t name = trace_name_of(process_of(file), id);
+    uint32_t name = id < file->name_count ? file->names[id] : TRACE_NO_NAME;
 
     return name != TRACE_NO_NAME ? name : file->lost_name;
 }
@@ -125,13 +125,26 @@ int file_find_packing(struct trace_file *file);
 ssize_t file_read_packed(struct trace_file *file, void *buffer, size_t size, uint64_t offset);
 void reader_close_unpacker(struct reader *reader);
 
-/* These log, and return the error. */
+/* error.c. Each keeps the text for trace_error, and returns the error. */
+int reader_fail(int error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+int cannot_read(const char *path, int error);
 int file_corrupt(const struct trace_file *file, uint64_t offset, const char *cause);
-int file_failed(const struct trace_file *file, int error);
 int reader_out_of_memory(struct reader *reader);
 
-void progress_add(struct progress *progress, uint64_t bytes);
-void progress_hide(struct progress *progress);
+/* trace.c. A new reader has no files. Of all that the folder has, it may read one part. */
+struct reader *reader_new(const char *path);
+struct trace_file *reader_add_file(struct reader *reader, const char *path);
+int reader_read_files(struct reader *reader, uint32_t part, uint32_t parts);
+
+/* Once all files are known. */
+int reader_finish(struct reader *reader, uint32_t share, uint32_t shares);
+
+/* header.c: gives the file its process. */
+int file_adopt_header(struct trace_file *file, const struct trace_header *header);
+
+/* chunks.c. NULL when memory runs out. */
+struct trace_thread *file_add_thread(struct trace_file *file);
+struct trace_stream *file_team_log(struct trace_file *file, uint32_t number);
 
 /* Each brings what is known of a file up to date, in this order. */
 int file_read_header(struct trace_file *file);
@@ -150,8 +163,9 @@ int reader_settle_tallies(struct reader *reader);
 /* chunks.c: how many of the stream's chunks start before `ticks`. */
 ssize_t stream_chunks_until(const struct trace_stream *stream, uint64_t ticks);
 
-/* jobs.c, once the processes are sorted. */
+/* jobs.c and shares.c, once the processes are sorted. */
 int reader_find_jobs(struct reader *reader);
+void reader_find_shares(struct reader *reader, uint32_t own, uint32_t count);
 
 /* code.c */
 int file_look_up_names(struct trace_file *file);

@@ -63,13 +63,14 @@ int scanner_enter(struct scanner *scanner, size_t number)
 {
     struct chunk_place place = scanner->stream->chunks.items[number];
     uint64_t offset = (uint64_t)place.block * TRACE_BLOCK;
+    struct progress *progress = &scanner->file->reader->progress;
     struct trace_chunk chunk = {0};
     ssize_t got = file_read(scanner->file, &chunk, sizeof chunk, offset);
 
     if (got < 0)
         return got;
-    if (scanner->limited && chunk.magic == CHUNK_EVENTS)
-        progress_add(&scanner->file->reader->progress, place.size);
+    if (progress->show && scanner->limited && chunk.magic == CHUNK_EVENTS)
+        progress->show((double)(progress->done += place.size) / (double)progress->total);
     scanner_seek(scanner, (struct position){number + 1, offset + sizeof chunk, chunk.ticks});
     return 0;
 }
@@ -95,7 +96,8 @@ static int refill(struct scanner *scanner, size_t size)
         end = MIN(end, scanner->stream->end.offset);
     if (offset + size > end)
         return 0;
-    size_t wanted = MIN(end - offset, MAX(size, scanner->read_size));
+    /* A read that crosses into the next packed piece would unpack that twice. */
+    size_t wanted = MIN(end, roundup(offset + size, scanner->read_size)) - offset;
     if (wanted > scanner->buffer_size || !scanner->buffer) {
         uint32_t *buffer = malloc(wanted);
         if (!buffer)

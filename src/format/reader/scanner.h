@@ -36,7 +36,7 @@ int scanner_enter(struct scanner *scanner, size_t chunk);
 int scanner_next_slowly(struct scanner *scanner, struct record *record);
 void scanner_free(struct scanner *scanner);
 
-/* Logs that the latest record is corrupt. */
+/* Fails, since the latest record is corrupt. */
 int scanner_corrupt(const struct scanner *scanner, const char *cause);
 
 static inline bool scanner_take_word(struct scanner *scanner, struct record *record)
@@ -47,7 +47,7 @@ static inline bool scanner_take_word(struct scanner *scanner, struct record *rec
         *record =
             (struct record){.type = TRACE_BEGIN, .id = (word ^ WORD_BEGIN) >> BEGIN_DELTA_BITS};
         scanner->ticks += word & ((1u << BEGIN_DELTA_BITS) - 1);
-    } else if (word >= WORD_STEP && process_of(scanner->file)->header.features & FEATURE_STEPS) {
+    } else if (word >= scanner->file->ends_below) {
         *record = (struct record){.type = TRACE_STEP, .id = word};
         scanner->ticks += word & ((1u << STEP_DELTA_BITS) - 1);
     } else if (word & WORD_END) {
@@ -56,7 +56,7 @@ static inline bool scanner_take_word(struct scanner *scanner, struct record *rec
     } else if (word >= WORD_REPEAT) {
         *record = (struct record){.type = TRACE_REPEAT, .id = word};
         scanner->ticks += word & ((1u << REPEAT_DELTA_BITS) - 1);
-    } else if (word >= WORD_OP && process_of(scanner->file)->header.version > 1) {
+    } else if (word >= WORD_OP && scanner->file->has_ops) {
         *record = (struct record){.type = TRACE_OP, .id = word};
         scanner->ticks += word >> OP_VALUE_BITS == WORD_OP >> OP_VALUE_BITS ? word ^ WORD_OP : 0;
     } else {

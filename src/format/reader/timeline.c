@@ -101,7 +101,7 @@ static void time_process(struct trace_process *process)
     uint64_t anchor = header->latest[header->latest_index].ticks;
 
     process->ns_per_tick = file->ns_per_tick;
-    process->start = process->end = file->first_time;
+    process->anchor_time = process->start = process->end = file->first_time;
     if (header->end_ticks || anchor)
         process->end = file_time(file, header->end_ticks ? header->end_ticks : anchor);
     process->end = MAX(process->end, process->start);
@@ -155,37 +155,6 @@ static void start_at_zero(struct trace *trace)
     for (size_t i = 0; i < trace->processes.count; i++)
         trace->processes.items[i].file->first_time -= origin;
     time_everything(trace);
-}
-
-void trace_shift(struct trace *trace, const int64_t *shifts)
-{
-    for (size_t i = 0; i < trace->processes.count; i++)
-        trace->processes.items[i].file->first_time += shifts[i];
-    start_at_zero(trace);
-}
-
-/* What its raw clock read at time 0. */
-static uint64_t raw_origin(const struct trace_process *process)
-{
-    return process->header.first.ns - process->file->first_time;
-}
-
-void trace_correct(struct trace *trace, const struct trace_correction *corrections)
-{
-    struct trace_process *processes = trace->processes.items;
-
-    for (size_t i = 0; i < trace->processes.count; i++) {
-        struct trace_file *file = processes[i].file;
-        file->first_time +=
-            llround(corrections[i].shift_ns + corrections[i].drift * (double)file->first_time);
-        file->ns_per_tick *= 1 + corrections[i].drift;
-        if (!corrections[i].uncertainty_ns)
-            continue;
-        processes[i].clock_offset_ns = raw_origin(&processes[i]) - raw_origin(&processes[0]);
-        processes[i].clock_drift = 1 / (1 + corrections[i].drift) - 1;
-        processes[i].clock_uncertainty_ns = corrections[i].uncertainty_ns;
-    }
-    start_at_zero(trace);
 }
 
 static int compare_processes(const void *left, const void *right)

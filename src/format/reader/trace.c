@@ -6,26 +6,29 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/log.h"
 #include "format/reader/private.h"
 
-static int add_file(struct reader *reader, const char *path)
+struct trace_file *reader_add_file(struct reader *reader, const char *path)
 {
     int number = tare_names_add(&reader->paths, path);
 
     if (number >= 0 && (size_t)number < reader->files.count)
-        return 0;
+        return reader->files.items[number];
     struct trace_file *file = number < 0 ? NULL : malloc(sizeof *file);
     if (!file || ARRAY_EXTEND(&reader->files, reader->files.count + 1)) {
         free(file);
-        return reader_out_of_memory(reader);
+        return NULL;
     }
     *file = (struct trace_file){.reader = reader,
                                 .path = reader->paths.texts.items[number],
                                 .fd = -1,
                                 .lost_name = TRACE_NO_NAME};
-    reader->files.items[number] = file;
-    return 0;
+    return reader->files.items[number] = file;
+}
+
+static int add_file(struct reader *reader, const char *path)
+{
+    return reader_add_file(reader, path) ? 0 : reader_out_of_memory(reader);
 }
 
 static int add_entry(struct reader *reader, const char *name)
@@ -46,27 +49,24 @@ static int is_trace_file(const struct dirent *entry)
     return fnmatch("*" TRACE_SUFFIX, entry->d_name, FNM_PERIOD) == 0;
 }
 
-static int find_files(struct reader *reader)
+static int find_files(struct reader *reader, uint32_t part, uint32_t parts)
 {
     struct dirent **entries;
     int error = 0, count = scandir(reader->path, &entries, is_trace_file, versionsort);
 
     if (count < 0 && errno == ENOTDIR)
-        return add_file(reader, reader->path);
-    if (count < 0) {
-        error = -errno;
-        tare_log("cannot read %s: %s", reader->path, tare_error_text(error));
-        return error;
-    }
+        return part ? 0 : add_file(reader, reader->path);
+    if (count < 0)
+        return cannot_read(reader->path, -errno);
     for (int i = 0; i < count; i++) {
-        error = error ? error : add_entry(reader, entries[i]->d_name);
+        if (!error && (uint64_t)i * parts / count == part)
+            error = add_entry(reader, entries[i]->d_name);
         free(entries[i]);
     }
     free(entries);
-    if (count == 0 && !reader->following) {
-        tare_log("%s holds no trace: it has no file named *" TRACE_SUFFIX, reader->path);
-        return -ENOENT;
-    }
+    if (count == 0 && !reader->following)
+        return reader_fail(-ENOENT, "%s holds no trace: it has no file named *" TRACE_SUFFIX,
+                           reader->path);
     return error;
 }
 
@@ -95,38 +95,76 @@ static int update_file(struct trace_file *file)
     return for_threads(file, thread_read_tallies);
 }
 
-int trace_refresh(struct trace *trace)
+int reader_read_files(struct reader *reader, uint32_t part, uint32_t parts)
 {
-    struct reader *reader = reader_of(trace);
-    int error = find_files(reader);
+    int error = find_files(reader, part, parts);
 
     for (size_t i = 0; !error && i < reader->files.count; i++)
         error = update_file(reader->files.items[i]);
-    if (error || (error = reader_lay_timeline(reader)) || (error = reader_settle_tallies(reader)) ||
+    return error;
+}
+
+/* A digest has only the tallies that every share needs. */
+static int read_own_tallies(struct trace *trace)
+{
+    int error = 0;
+
+    for (uint32_t i = 0; !error && i < trace->share.threads; i++) {
+        struct trace_thread *thread = &trace->threads.items[trace->share.first_thread + i];
+        error = thread_read_tallies(thread->stream->file, thread);
+    }
+    return error;
+}
+
+int reader_finish(struct reader *reader, uint32_t share, uint32_t shares)
+{
+    struct trace *trace = &reader->trace;
+
+    if ((trace->threads.count | trace->processes.count) >> TRACE_THREAD_BITS)
+        return reader_fail(-E2BIG, "%s has more than the %d threads or files that tare can read",
+                           reader->path, (1 << TRACE_THREAD_BITS) - 1);
+    int error = reader_lay_timeline(reader);
+    if (error)
+        return error;
+    reader_find_shares(reader, share, shares);
+    if ((shares > 1 && (error = read_own_tallies(trace))) ||
+        (error = reader_settle_tallies(reader)) ||
         (!reader->following && (error = reader_find_jobs(reader))))
         return error;
     return reader_label(reader);
 }
 
-static int open_reader(const char *path, bool following, struct trace **trace)
+int trace_refresh(struct trace *trace)
+{
+    int error = reader_read_files(reader_of(trace), 0, 1);
+
+    return error ? error : reader_finish(reader_of(trace), 0, 1);
+}
+
+struct reader *reader_new(const char *path)
 {
     struct reader *reader = calloc(1, sizeof *reader);
 
+    if (reader && (reader->path = strdup(path)))
+        return reader;
+    free(reader);
+    return NULL;
+}
+
+static int open_reader(const char *path, bool following, struct trace **trace)
+{
+    struct reader *reader = reader_new(path);
+
     *trace = NULL;
-    if (!reader || !(reader->path = strdup(path))) {
-        free(reader);
-        tare_log("cannot read %s: %s", path, tare_error_text(ENOMEM));
-        return -ENOMEM;
-    }
+    if (!reader)
+        return cannot_read(path, -ENOMEM);
     reader->following = following;
     int error = trace_refresh(&reader->trace);
-    if (error) {
+    if (error)
         trace_close(&reader->trace);
-        return error;
-    }
-    reader->progress.enabled = !following && isatty(STDERR_FILENO);
-    *trace = &reader->trace;
-    return 0;
+    else
+        *trace = &reader->trace;
+    return error;
 }
 
 int trace_open(const char *path, struct trace **trace)
@@ -137,6 +175,19 @@ int trace_open(const char *path, struct trace **trace)
 int trace_follow(const char *path, struct trace **trace)
 {
     return open_reader(path, true, trace);
+}
+
+void trace_watch(struct trace *trace, void (*progress)(double passes))
+{
+    uint64_t total = 1;
+
+    for (uint32_t i = 0; i < trace->share.threads; i++) {
+        const struct trace_stream *stream =
+            trace->threads.items[trace->share.first_thread + i].stream;
+        for (size_t chunk = 0; chunk < stream->chunks.count; chunk++)
+            total += stream->chunks.items[chunk].size;
+    }
+    reader_of(trace)->progress = (struct progress){.total = total, .show = progress};
 }
 
 const char *trace_property(const struct trace_process *process, const char *key)

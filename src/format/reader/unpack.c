@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/log.h"
 #include "format/packed.h"
 #include "format/reader/private.h"
 
@@ -90,8 +89,9 @@ void reader_close_unpacker(struct reader *reader)
 ssize_t file_read_packed(struct trace_file *file, void *buffer, size_t size, uint64_t offset)
 {
     (void)buffer, (void)size, (void)offset;
-    tare_log("%s is packed, and this tare was built without libzstd (libzstd-dev)", file->path);
-    return -ENOTSUP;
+    return reader_fail(-ENOTSUP,
+                       "%s is packed, and this tare was built without libzstd (libzstd-dev)",
+                       file->path);
 }
 
 void reader_close_unpacker(struct reader *reader)

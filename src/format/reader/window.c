@@ -1,4 +1,4 @@
-/* Starts a cursor at the chunk in which the trace's window does, and stops it after the last. */
+/* Starts a cursor at the chunk in which its window does, and stops it after the last. */
 #include <sys/param.h>
 
 #include "format/reader/cursor.h"
@@ -8,18 +8,6 @@ static uint64_t ticks_at(const struct trace_file *file, int64_t time)
     double ticks = ((double)time - (double)file->first_time) / file->ns_per_tick;
 
     return file->first_ticks + (uint64_t)MIN(MAX(ticks, 0), READER_TIME_MAX);
-}
-
-void trace_narrow(struct trace *trace, int64_t from, int64_t to)
-{
-    enum {
-        ROUNDING_NS = 100
-    };
-    struct reader *reader = reader_of(trace);
-
-    reader->is_narrowed = true;
-    reader->from = from - ROUNDING_NS;
-    reader->to = MIN(to, trace->end) + ROUNDING_NS;
 }
 
 static int restate(struct thread_cursor *cursor, const struct record *record)
@@ -52,16 +40,15 @@ static int restate(struct thread_cursor *cursor, const struct record *record)
 int seek_window(struct thread_cursor *cursor)
 {
     struct scanner *scanner = &cursor->scanner;
-    const struct reader *reader = scanner->file->reader;
-    ssize_t first = stream_chunks_until(scanner->stream, ticks_at(scanner->file, reader->from)),
-            last = stream_chunks_until(scanner->stream, ticks_at(scanner->file, reader->to));
+    ssize_t first = stream_chunks_until(scanner->stream, ticks_at(scanner->file, cursor->from)),
+            last = stream_chunks_until(scanner->stream, ticks_at(scanner->file, cursor->to));
     struct record record = {0};
 
     if (first < 0 || last < 0)
         return (int)MIN(first, last);
     scanner->chunk_limit = MAX(last, 1);
     first--; /* a join or a run may reach past the end of its chunk */
-    while (--first > 0 && process_of(scanner->file)->header.version > 1) {
+    while (--first > 0 && scanner->file->has_ops) {
         int result = scanner_enter(scanner, first);
         result = result ? result : scanner_next(scanner, &record);
         if (result < 0)

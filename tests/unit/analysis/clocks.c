@@ -50,22 +50,32 @@ static void close_node(struct node node)
 }
 
 /* Every rank started at the same moment, so its start is its error. */
+static uint64_t error_of(const struct job *job, int rank)
+{
+    const struct trace_process *processes = job->trace->processes.items;
+
+    return llabs(clocks_time(&job->clocks, rank, processes[rank].start) -
+                 clocks_time(&job->clocks, 0, processes[0].start));
+}
+
+static size_t count_reversed(const struct job *job)
+{
+    size_t count = 0;
+
+    ck_assert(job->edges.count);
+    EACH (edge, &job->edges)
+        count += edge->transfer.kind == OPERATION_RECEIVE && edge->partner.time > edge->end.time;
+    return count;
+}
+
 static void expect_aligned(int rank, double drift, uint64_t uncertainty_max)
 {
-    struct exchange exchange = {0};
-    struct trace *trace;
+    const struct job *job = read_job("trace");
 
-    ck_assert_int_eq(trace_open("trace", &trace), 0);
-    ck_assert_int_eq(exchange_read(&exchange, trace), 0);
-    const struct trace_process *process = &trace->processes.items[rank];
-    ck_assert_uint_le(llabs(process->start - trace->processes.items[0].start),
-                      process->clock_uncertainty_ns);
-    ck_assert_uint_le(process->clock_uncertainty_ns, uncertainty_max);
-    ck_assert_double_eq_tol(process->clock_drift, drift, 1e-6);
-    EACH (message, &exchange.messages)
-        ck_assert_int_le(message->sent.time, message->received.time);
-    exchange_free(&exchange);
-    trace_close(trace);
+    ck_assert_uint_le(error_of(job, rank), job->clocks.facts[rank].uncertainty_ns);
+    ck_assert_uint_le(job->clocks.facts[rank].uncertainty_ns, uncertainty_max);
+    ck_assert_double_eq_tol(job->clocks.facts[rank].drift, drift, 1e-6);
+    ck_assert_uint_eq(count_reversed(job), 0);
 }
 
 TEST(messages_both_ways_give_offset_and_drift)
@@ -115,8 +125,6 @@ TEST(threads_that_race_for_an_envelope_move_no_clock)
     struct node a = open_node(0, 2, 0, 0), b = open_node(1, 2, SECOND, 0);
     uint64_t first = (uint64_t)((ROUNDS + 0.2) * SECOND),
              second = (uint64_t)((ROUNDS + 0.4) * SECOND);
-    struct exchange messages = {0};
-    struct trace *trace;
 
     for (int i = 1; i <= ROUNDS; i++)
         exchange(a, b, i * SECOND);
@@ -126,12 +134,7 @@ TEST(threads_that_race_for_an_envelope_move_no_clock)
     put_receive_on(b.process, 1, first + 10, first + LATENCY, a.rank, 1);
     close_node(a);
     close_node(b);
-    ck_assert_int_eq(trace_open("trace", &trace), 0);
-    ck_assert_int_eq(exchange_read(&messages, trace), 0);
-    ck_assert_int_le(llabs(trace->processes.items[1].start - trace->processes.items[0].start),
-                     LATENCY);
-    exchange_free(&messages);
-    trace_close(trace);
+    ck_assert_uint_le(error_of(read_job("trace"), 1), LATENCY);
 }
 
 TEST(barriers_alone_align_nodes)
@@ -167,7 +170,7 @@ TEST(a_sync_without_an_uncertainty_is_no_measurement)
 
     test_process_close(open_rank(0, 2, 1), 10);
     test_process_close(test_process_open("trace", header), 10);
-    expect_part(report_text("trace", VIEW_RANKS, TABLE_CSV), "\n1,node,10,,,,,,\n");
+    expect_part(report_text("trace", VIEW_RANKS, TABLE_CSV), "\n1,node,10,,,,,,,0\n");
 }
 
 TEST(messages_one_way_leave_the_offset_unknown)
@@ -177,5 +180,59 @@ TEST(messages_one_way_leave_the_offset_unknown)
     pass(a, b, SECOND);
     close_node(a);
     close_node(b);
-    expect_part(report_text("trace", VIEW_RANKS, TABLE_CSV), "\n1,node,11000000000,,,,,,\n");
+    expect_part(report_text("trace", VIEW_RANKS, TABLE_CSV), "\n1,node,11000000000,,,,,,,0\n");
+}
+
+/* Its clock is up to `error` ahead or behind, in four waves, while messages pass every millisecond.
+ */
+static void write_wandering_job(double error)
+{
+    struct node a = open_node(0, 2, 0, 0), b = open_node(1, 2, SECOND, 0);
+
+    for (int i = 1; i < 1000 * ROUNDS; i++) {
+        uint64_t time = 1000000 * (uint64_t)i,
+                 late = time + llround(error * sin(8 * M_PI * i / (1000 * ROUNDS)));
+        put_send(a.process, time, time + 10, 1, 0, 8, 0);
+        put_receive(b.process, late, late + 10 * LATENCY, 0, 0);
+        put_send(b.process, late + 10 * LATENCY, late + 10 * LATENCY + 10, 0, 0, 8, 0);
+        put_receive(a.process, time + 10, time + 20 * LATENCY, 1, 0);
+    }
+    close_node(a);
+    close_node(b);
+}
+
+TEST(a_clock_that_wanders_is_followed_piece_by_piece)
+{
+    write_wandering_job(40 * LATENCY);
+    test_capture_log();
+    ck_assert_uint_eq(count_reversed(read_job("trace")), 0);
+    expect_part(test_log(), "wander");
+    ck_assert_int_eq(test_log_lines(), 1);
+}
+
+TEST(what_cannot_be_repaired_is_counted)
+{
+    write_wandering_job(400 * LATENCY);
+    test_capture_log();
+    const struct job *job = read_job("trace");
+    OWNED *notice =
+        text_of("tare: %zu receives or collectives still seem to end before", count_reversed(job));
+    expect_part(test_log(), notice);
+    ck_assert_uint_le(job->readings, 3);
+    EACH (edge, &job->edges)
+        if (edge->lost > edge->end.time - edge->since)
+            ck_abort_msg("a wait of %g ns is longer than its call", edge->lost);
+}
+
+TEST(aligning_leaves_the_trace_as_it_is)
+{
+    struct node a = open_node(0, 2, 0, 0), b = open_node(1, 2, 3 * SECOND, 50e-6);
+
+    for (int i = 1; i <= ROUNDS; i++)
+        exchange(a, b, i * SECOND);
+    close_node(a);
+    close_node(b);
+    ck_assert_int_eq(read_job("trace")->trace->processes.items[1].start, 3 * SECOND);
+    OWNED *alone = text_of("%s", report_text("trace", VIEW_THREADS, TABLE_CSV));
+    expect_part(report_text("trace", VIEW_THREADS | VIEW_RANKS, TABLE_CSV), alone);
 }

@@ -33,7 +33,7 @@ static times times_in(const char *folder)
 
     ck_assert_int_eq(trace_open(folder, &trace), 0);
     for (uint32_t i = 0; i < trace->threads.count; i++)
-        ck_assert_int_eq(trace_pass(trace_read_thread(trace, i), add_time, &list), 0);
+        ck_assert_int_eq(trace_pass(trace_read_thread(trace, i, ALL_TYPES), add_time, &list), 0);
     trace_close(trace);
     return list;
 }
@@ -141,25 +141,17 @@ static void write_random_job(uint64_t *seed, int cost)
         test_process_close(ranks[i], now[i] + 1);
 }
 
+/* The job is on one node, so its times are read as they were written. */
 static void expect_causality(const char *folder)
 {
-    struct exchange exchange = {0};
-    struct trace *trace;
+    const struct job *job = read_job(folder);
     int faults = 0;
 
-    ck_assert_int_eq(trace_open(folder, &trace), 0);
-    ck_assert_int_eq(exchange_read(&exchange, trace), 0);
-    EACH (message, &exchange.messages)
-        faults +=
-            !is_matched(message) || message->received.time < message->sent.time ||
-            (message->flags & SEND_SYNCHRONOUS && message->send_done.time < message->posted.time);
-    EACH (a, &exchange.members)
-        EACH (b, &exchange.members)
-            faults += a->collective == b->collective && a->done.time < b->started.time;
+    EACH (edge, &job->edges)
+        if (edge->transfer.kind != OPERATION_SEND || edge->transfer.flags & SEND_SYNCHRONOUS)
+            faults += !is_known(edge->partner) || edge->end.time < edge->partner.time;
     ck_assert_int_eq(faults, 0);
-    ck_assert(exchange.messages.count && exchange.members.count);
-    exchange_free(&exchange);
-    trace_close(trace);
+    ck_assert(job->edges.count);
 }
 
 TEST(random_jobs_keep_causality_and_their_bounds)

@@ -306,7 +306,7 @@ static int faults_in(const struct dump *dump)
         faults += states[link->receive].moved[END] < states[link->send].moved[START];
     EACH (a, &dump->members)
         EACH (b, &dump->members)
-            faults += a->state && b->state && a->gate == b->gate &&
+            faults += a->state && b->state && a->collective == b->collective &&
                       states[a->state].moved[END] < states[b->state].moved[START];
     return faults;
 }

@@ -80,6 +80,32 @@ void put_member(struct test_process *process, unsigned thread, uint64_t team, ui
         tare_stream_end(stream, join, 0);
 }
 
+static void forget_edges(void *job)
+{
+    ((struct job *)job)->edges.count = 0;
+    ((struct job *)job)->readings++;
+}
+
+static void keep_edge(void *job, const struct edge *edge)
+{
+    *PUSH(&((struct job *)job)->edges) = *edge;
+}
+
+const struct job *read_job(const char *folder)
+{
+    static struct job job;
+
+    clocks_close(&job.clocks);
+    trace_close(job.trace);
+    job.readings = 0;
+    ck_assert_int_eq(trace_open(folder, &job.trace), 0);
+    clocks_open(&job.clocks, job.trace);
+    ck_assert_int_eq(clocks_align(&job.clocks, job.trace,
+                                  &(struct edge_consumer){&job, forget_edges, .edge = keep_edge}),
+                     0);
+    return &job;
+}
+
 const char *report_text(const char *folder, unsigned views, enum table_format format)
 {
     static char text[1 << 16];

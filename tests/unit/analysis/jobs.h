@@ -1,6 +1,7 @@
 /* MPI jobs and OpenMP teams with chosen times. */
 #pragma once
 
+#include "analysis/pass.h"
 #include "analysis/report/report.h"
 #include "support/test.h"
 #include "support/traces.h"
@@ -23,6 +24,16 @@ void put_barrier(struct test_process *process, uint64_t begin, uint64_t end, uin
  * `join`. */
 void put_member(struct test_process *process, unsigned thread, uint64_t team, uint64_t fork,
                 uint64_t begin, const char *work, uint64_t arrival, uint64_t join);
+
+/* The edges of MPI on aligned clocks, until the next call. */
+struct job {
+    struct trace *trace;
+    struct clocks clocks;
+    ARRAY(struct edge) edges;
+    size_t readings;
+};
+
+const struct job *read_job(const char *folder);
 
 /* The report on a folder, until the next call. */
 const char *report_text(const char *folder, unsigned views, enum table_format format);

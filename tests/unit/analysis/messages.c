@@ -16,27 +16,25 @@ TEST(waits_traffic_and_rank_extremes_are_summed)
     test_process_close(a, 500);
     test_process_close(b, 500);
     expect_part(report_text("trace", VIEW_RANKS, TABLE_CSV),
-                "\n0,node,500,0,80,100,0,0,0\n1,node,500,40,0,0,0,0,0\n");
+                "\n0,node,500,0,80,100,0,0,0,0\n1,node,500,40,0,0,0,0,0,0\n");
     expect_part(report_text("trace", VIEW_TRAFFIC, TABLE_CSV), "\n0,1,2,1048584,0\n");
     expect_part(report_text("trace", VIEW_RANKS, TABLE_TEXT),
                 "10 ns  60 ns  110 ns        0  MPI_Barrier");
 }
 
-static struct message only_match(void)
+/* The edge of its receive. */
+static struct edge only_match(void)
 {
-    struct exchange exchange = {0};
-    struct message matched = {0};
-    struct trace *trace;
+    struct edge matched = {0};
 
     test_capture_log();
-    ck_assert_int_eq(trace_open("trace", &trace), 0);
-    ck_assert_int_eq(exchange_read(&exchange, trace), 0);
-    ck_assert_int_eq(exchange.messages.count - exchange.unmatched, 1);
-    EACH (message, &exchange.messages)
-        if (is_matched(message))
-            matched = *message;
-    exchange_free(&exchange);
-    trace_close(trace);
+    const struct job *job = read_job("trace");
+    EACH (edge, &job->edges) {
+        if (edge->transfer.kind == OPERATION_RECEIVE && !edge->lacks_partner) {
+            ck_assert(!is_known(matched.end));
+            matched = *edge;
+        }
+    }
     return matched;
 }
 
@@ -50,7 +48,7 @@ TEST(messages_that_passed_during_a_pause_keep_later_ones_in_step)
     put_receive(b, 25, 30, 0, 7);
     test_process_close(a, 50);
     test_process_close(b, 50);
-    ck_assert_int_eq(only_match().bytes, 2);
+    ck_assert_int_eq(only_match().transfer.bytes, 2);
     expect_part(test_log(), "1 of 2 messages have only one of their ends");
 }
 
@@ -92,9 +90,9 @@ TEST(a_node_is_moved_so_that_no_message_arrives_before_it_is_sent)
     put_receive(b, 60, 70, 0, 7);
     test_process_close(a, 500);
     test_process_close(b, 500);
-    struct message message = only_match();
-    ck_assert_int_eq(message.received.time, message.sent.time);
-    ck_assert_int_eq(message.posted.time, 90);
+    struct edge receive = only_match();
+    ck_assert_double_eq(receive.end.time, receive.partner.time + 2);
+    ck_assert_double_eq(receive.start.time, 92);
 }
 
 static void put_polls(struct test_process *process, uint64_t begin, uint32_t ticks)

@@ -18,7 +18,7 @@ TEST(missing_ranks_are_listed_as_ranges)
     expect_part(report_text("trace", VIEW_RANKS, TABLE_TEXT), " 2        3            8\n");
     test_capture_log();
     ck_assert_int_eq(trace_open("trace", &trace), 0);
-    trace_log_notices(trace);
+    trace_give_notices(trace, tare_log);
     expect_part(test_log(), "ranks 0, 2-3, 5-7 of 8 are not in the trace");
     trace_close(trace);
 }
@@ -30,7 +30,7 @@ TEST(a_wait_for_a_missing_rank_is_absent_and_not_zero)
     put_receive(process, 10, 50, 1, 0);
     put_barrier(process, 60, 90, 0);
     test_process_close(process, 100);
-    expect_part(report_text("trace", VIEW_RANKS, TABLE_CSV), "\n0,node,100,,0,,0,0,0\n");
+    expect_part(report_text("trace", VIEW_RANKS, TABLE_CSV), "\n0,node,100,,0,,0,0,0,0\n");
 }
 
 TEST(messages_stay_in_their_job)

@@ -151,7 +151,7 @@ TEST(time_that_is_unlike_the_samples_is_not_blamed_on_them)
     expect_part(report_text("trace", VIEW_TREE, TABLE_CSV), "\nomp:implicit_task f,4,40,28,");
     ck_assert_int_eq(trace_open("trace", &trace), 0);
     test_capture_log();
-    trace_log_notices(trace);
+    trace_give_notices(trace, tare_log);
     expect_part(test_log(), "860 ns of the parallel region at f are in no estimate");
     trace_close(trace);
 }

@@ -25,8 +25,10 @@ static uint64_t match(struct test_process *process, const char *folder)
     test_capture_log();
     count = 0;
     ck_assert_int_eq(trace_open(folder, &trace), 0);
-    struct spans spans = {.trace = trace, .closed = keep};
-    ck_assert_int_eq(spans_match(&spans, trace), 0);
+    struct spans spans = {.trace = trace, .end = trace->end, .closed = keep};
+    ck_assert_int_eq(spans_read(&spans, trace_read(trace, EVERYTHING)), 0);
+    spans_finish(&spans);
+    spans_log_faults(&spans);
     trace_close(trace);
     return spans.faults;
 }

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "describe.h"
 
 #define FILE_PATH "trace/node.7.tare"
@@ -49,7 +50,7 @@ static long read_all(int64_t *time_sum)
 
     if (result)
         return result;
-    struct trace_cursor *cursor = trace_read_merged(trace);
+    struct trace_cursor *cursor = trace_read(trace, EVERYTHING);
     for (*time_sum = 0; (result = trace_next(cursor, &event)) > 0;) {
         if (event.type != TRACE_END || !(event.flags & END_UNFINISHED)) {
             count++;
@@ -57,7 +58,7 @@ static long read_all(int64_t *time_sum)
         }
     }
     if (!result)
-        trace_log_notices(trace);
+        trace_give_notices(trace, tare_log);
     trace_cursor_close(cursor);
     trace_close(trace);
     return result ? result : count;
@@ -69,9 +70,9 @@ static void expect_refusal(int error, const char *cause)
 
     test_capture_log();
     ck_assert_msg(read_all(&time_sum) == error, "'%s' was not refused", cause);
-    ck_assert_int_eq(test_log_lines(), 1);
-    ck_assert_msg(strstr(test_log(), "trace") && strstr(test_log(), cause), "no '%s' in: %s", cause,
-                  test_log());
+    ck_assert_int_eq(test_log_lines(), 0);
+    ck_assert_msg(strstr(trace_error(), "trace") && strstr(trace_error(), cause), "no '%s' in: %s",
+                  cause, trace_error());
 }
 
 TEST(a_trace_cut_at_any_byte_gives_its_whole_records_and_a_notice)
@@ -186,7 +187,8 @@ TEST(any_flipped_bit_gives_events_or_one_error)
                 test_capture_log();
                 long count = read_all(&time_sum);
                 refusals += count < 0;
-                ck_assert(count < 0 ? test_log_lines() == 1 : count <= 8);
+                ck_assert(count < 0 ? !test_log_lines() && strstr(trace_error(), "trace")
+                                    : count <= 8);
             }
             overwrite(offset, word);
         }
@@ -227,11 +229,10 @@ TEST(a_file_that_shrinks_under_the_reader_is_an_error)
 
     write_small_trace();
     struct trace *trace = open_trace();
-    struct trace_cursor *cursor = trace_read_merged(trace);
+    struct trace_cursor *cursor = trace_read(trace, EVERYTHING);
     ck_assert_int_eq(truncate(FILE_PATH, RECORDS_AT + 4), 0);
-    test_capture_log();
     ck_assert_int_eq(trace_next(cursor, &event), -EBADMSG);
-    ck_assert_ptr_nonnull(strstr(test_log(), "shrunk"));
+    ck_assert_ptr_nonnull(strstr(trace_error(), "shrunk"));
     trace_cursor_close(cursor);
     trace_close(trace);
 }

@@ -54,7 +54,7 @@ const char *describe_events(const struct trace *trace, struct trace_cursor *curs
 const char *describe_trace(void)
 {
     struct trace *trace = open_trace();
-    struct trace_cursor *cursor = trace_read_merged(trace);
+    struct trace_cursor *cursor = trace_read(trace, EVERYTHING);
     const char *text = describe_events(trace, cursor);
 
     trace_cursor_close(cursor);

@@ -57,7 +57,7 @@ static void finish(uint64_t end)
 static uint64_t last_payload(unsigned type)
 {
     struct trace *trace = open_trace();
-    struct trace_cursor *cursor = trace_read_selected(trace, 0, 1, TRACE_TYPE(type));
+    struct trace_cursor *cursor = trace_read_thread(trace, 0, TRACE_TYPE(type));
     struct trace_event event;
     uint64_t last = 0;
 
@@ -149,7 +149,7 @@ TEST(runs_lie_end_to_end_and_a_follower_waits_until_they_are_whole)
         tare_stream_start_run(test_stream(process, 0), 10, test_name(process, "a"));
     *first = (struct trace_run){first->name, 2, 5};
     ck_assert_int_eq(trace_follow("trace", &trace), 0);
-    struct trace_cursor *cursor = trace_read_thread(trace, 0);
+    struct trace_cursor *cursor = trace_read_thread(trace, 0, ALL_TYPES);
     ck_assert_str_eq(describe_events(trace, cursor), "1 mark m");
 
     struct trace_run *second =

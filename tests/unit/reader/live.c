@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/open.h"
 #include "describe.h"
 
 enum {
@@ -19,7 +20,7 @@ TEST(an_open_trace_stays_as_it_was)
     test_events(process, 0, "1 begin a; 2 mark m");
     struct trace *trace = open_trace();
     test_events(process, 0, "3 end; 4 mark later");
-    struct trace_cursor *cursor = trace_read_merged(trace);
+    struct trace_cursor *cursor = trace_read(trace, EVERYTHING);
     ck_assert_str_eq(describe_events(trace, cursor), "1 begin a; 2 mark m; 2 end a !2");
     trace_cursor_close(cursor);
     trace_close(trace);
@@ -35,7 +36,7 @@ TEST(a_followed_trace_goes_on_after_each_refresh)
     struct test_process *process = test_process_open("trace", (struct trace_header){0});
     test_events(process, 0, "1 begin a");
     ck_assert_int_eq(trace_refresh(trace), 0);
-    struct trace_cursor *cursor = trace_read_thread(trace, 0);
+    struct trace_cursor *cursor = trace_read_thread(trace, 0, ALL_TYPES);
     ck_assert_str_eq(describe_events(trace, cursor), "1 begin a");
     test_events(process, 0, "2 mark new; 3 end");
     ck_assert_str_eq(describe_events(trace, cursor), "");
@@ -76,7 +77,7 @@ THREADED_TEST(a_follower_misses_nothing_of_busy_writers)
         last = !writers;
         ck_assert_int_eq(trace_refresh(trace), 0);
         for (size_t i = 0; i < trace->threads.count && i < 2; i++) {
-            cursors[i] = cursors[i] ? cursors[i] : trace_read_thread(trace, i);
+            cursors[i] = cursors[i] ? cursors[i] : trace_read_thread(trace, i, ALL_TYPES);
             while (trace_next(cursors[i], &event) > 0)
                 if (event.time != counts[i]++)
                     ck_abort_msg("event %ld has the time %ld", counts[i] - 1, event.time);
@@ -96,15 +97,17 @@ static void read_slowly(int fd)
 {
     int saved = dup(STDERR_FILENO);
     struct trace_event event;
+    struct trace *trace;
 
     dup2(fd, STDERR_FILENO);
-    struct trace *trace = open_trace();
-    struct trace_cursor *cursor = trace_read_merged(trace);
+    ck_assert_int_eq(open_for_analysis("trace", &trace), 0);
+    struct trace_cursor *cursor = trace_read(trace, EVERYTHING);
     for (int i = 0; trace_next(cursor, &event) > 0; i++)
         if (i == PAIRS)
             usleep(510000);
     trace_cursor_close(cursor);
     trace_close(trace);
+    hide_progress();
     dup2(saved, STDERR_FILENO);
 }
 

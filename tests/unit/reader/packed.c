@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "describe.h"
 
 #define FILE_PATH "trace/node.1.tare"
@@ -44,9 +45,9 @@ static long read_all(void)
 
     if (error)
         return error;
-    struct trace_cursor *cursor = trace_read_merged(trace);
+    struct trace_cursor *cursor = trace_read(trace, EVERYTHING);
     long count = read_marks(cursor, 0, MARKS + 1);
-    trace_log_notices(trace);
+    trace_give_notices(trace, tare_log);
     trace_cursor_close(cursor);
     trace_close(trace);
     return count;
@@ -67,14 +68,14 @@ TEST(a_reader_goes_on_in_a_file_that_has_been_packed_meanwhile)
     for (int pid = 2; pid < 50; pid++)
         write_file(pid, 1);
     struct trace *trace = open_trace();
-    struct trace_cursor *cursor = trace_read_thread(trace, 0);
+    struct trace_cursor *cursor = trace_read_thread(trace, 0, ALL_TYPES);
     ck_assert_int_eq(read_marks(cursor, 0, MARKS / 2), MARKS / 2);
 
     off_t size = pack();
     ck_assert_int_lt(size, MARKS * 3);
     ck_assert_int_eq(pack(), size);
     for (uint32_t thread = 1; thread < trace->threads.count; thread++) { /* so that it is closed */
-        struct trace_cursor *other = trace_read_thread(trace, thread);
+        struct trace_cursor *other = trace_read_thread(trace, thread, ALL_TYPES);
         ck_assert_int_eq(read_marks(other, 0, 2), 1);
         trace_cursor_close(other);
     }
@@ -109,7 +110,7 @@ TEST(a_damaged_piece_is_an_error)
     close(fd);
     test_capture_log();
     ck_assert_int_eq(read_all(), -EBADMSG);
-    ck_assert_ptr_nonnull(strstr(test_log(), "a packed piece is damaged"));
+    ck_assert_ptr_nonnull(strstr(trace_error(), "a packed piece is damaged"));
 }
 
 TEST(a_file_that_cannot_be_packed_stays_as_it_is)

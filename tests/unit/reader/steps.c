@@ -31,7 +31,7 @@ static void start_as_member(uint16_t index)
 static void expect_payload(unsigned type, const void *wanted, size_t size)
 {
     struct trace *trace = open_trace();
-    struct trace_cursor *cursor = trace_read_selected(trace, 0, 1, TRACE_TYPE(type));
+    struct trace_cursor *cursor = trace_read_thread(trace, 0, TRACE_TYPE(type));
     struct trace_event event;
     char last[sizeof(struct openmp_member)] = "";
 

@@ -1,6 +1,7 @@
 /* Several files as one trace. */
 #include <sys/resource.h>
 
+#include "base/log.h"
 #include "describe.h"
 
 #define SECOND INT64_C(1000000000)
@@ -18,7 +19,7 @@ static const char *notices(void)
     struct trace *trace = open_trace();
 
     test_capture_log();
-    trace_log_notices(trace);
+    trace_give_notices(trace, tare_log);
     trace_close(trace);
     return test_log();
 }
@@ -112,7 +113,7 @@ TEST(more_files_than_descriptors_merge_in_order)
     }
     ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, 64}), 0);
     struct trace *trace = open_trace();
-    struct trace_cursor *cursor = trace_read_merged(trace);
+    struct trace_cursor *cursor = trace_read(trace, EVERYTHING);
     for (int i = 0; i < 2 * FILES; i++) {
         ck_assert_int_eq(trace_next(cursor, &event), 1);
         ck_assert_int_eq(event.time, i);

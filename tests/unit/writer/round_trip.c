@@ -129,7 +129,7 @@ static uint64_t check_trace(const char *folder, uint64_t seed, uint64_t max_size
     for (uint32_t i = 0; i < trace->threads.count; i++) {
         const struct trace_thread *thread = &trace->threads.items[i];
         struct script script = {.seed = seed * THREADS + thread->tid};
-        struct trace_cursor *cursor = trace_read_thread(trace, i);
+        struct trace_cursor *cursor = trace_read_thread(trace, i, ALL_TYPES);
         for (uint64_t n = 0; n < EVENTS - thread->dropped; n++, written++) {
             next_step(&script);
             if (trace_next(cursor, &event) != 1 || !agree(trace, &event, &script))

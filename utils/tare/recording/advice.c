@@ -115,9 +115,7 @@ static bool consider(const char *path)
     struct trace *trace;
     struct burden burden = {0};
 
-    tare_log_redirect(log_nowhere);
     bool is_weighed = trace_open(path, &trace) == 0 && burden_weigh(&burden, trace) == 0;
-    tare_log_redirect(NULL);
     if (is_weighed && burden.share > SHARE_TOO_HIGH)
         advise(&burden, &trace->processes.items[0]);
     free(burden.functions.items);

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "analysis/memory.h"
+#include "analysis/pass.h"
 #include "base/log.h"
 #include "base/number.h"
 #include "format/reader.h"
@@ -32,7 +32,7 @@ static void store_in(const char *path, pid_t command)
     struct trace *trace;
     int error = 0;
 
-    if (access(path, F_OK) != 0 || trace_open(path, &trace) != 0)
+    if (access(path, F_OK) != 0 || logged(trace_open(path, &trace)) != 0)
         return;
     EACH (process, &trace->processes)
         if (!error && process->looked_up.count && !process->truncated && !process->is_packed &&

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "analysis/compensate/lane.h"
+#include "analysis/compensate/engine.h"
 #include "analysis/memory.h"
 #include "base/names.h"
 
@@ -48,9 +48,9 @@ enum {
 struct state {
     double times[2], moved[2]; /* `moved` is NAN at first */
     uint32_t label, line;
-    uint32_t next;  /* in its container */
-    uint32_t edges; /* the first of what its end depends on */
-    int64_t mark;   /* or -1 */
+    uint32_t next;         /* in its container */
+    uint32_t dependencies; /* the first of what its end depends on */
+    int64_t mark;          /* or -1 */
 };
 
 struct link {
@@ -62,22 +62,21 @@ struct link {
     enum call kind;               /* CALL_SEND, CALL_SCATTER or CALL_GATHER */
 };
 
-enum edge_kind {
-    EDGE_RECEIVE,
-    EDGE_SEND,
-    EDGE_WAIT,
-    EDGE_MEMBER
+enum dependency_kind {
+    ON_RECEIVE,
+    ON_SEND,
+    ON_WAIT,
+    ON_MEMBER
 };
 
-struct edge {
+struct dependency {
     uint32_t next, kind : 2, index : 30; /* of a link, or of a member */
 };
 
 /* The members of one collective lie together, by start. */
-struct arrival {
-    uint32_t state, container, gate;
+struct member {
+    uint32_t state, container, collective;
     uint32_t needs; /* the last member that had started when this one ended */
-    double latest;  /* the latest moved start up to this member */
 };
 
 struct container {
@@ -102,9 +101,8 @@ struct dump {
     ARRAY(struct label) labels;
     ARRAY(struct state) states;
     ARRAY(struct link) links;
-    ARRAY(struct edge) edges;
-    ARRAY(struct arrival) members;
-    ARRAY(uint32_t) gates; /* the first member whose start has yet to be moved */
+    ARRAY(struct dependency) dependencies;
+    ARRAY(struct member) members;
     ARRAY(char *) other_lines;
 };
 
@@ -117,6 +115,11 @@ int dump_match(struct dump *dump);
 int dump_move(struct dump *dump, struct outcome *outcome); /* a lane is a container */
 void dump_write(const struct dump *dump, FILE *out);
 void dump_free(struct dump *dump);
+
+/* edges.c, after dump_match. A lane is a container, and a point's number is 2 * state + end.
+ * Returns false if the state's end does not depend on this after all. */
+bool dump_edge(const struct dump *dump, uint32_t container, uint32_t state,
+               struct dependency dependency, struct edge *edge);
 
 static inline const char *container_name(const struct dump *dump, uint32_t container)
 {

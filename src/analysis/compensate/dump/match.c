@@ -17,10 +17,11 @@ struct side {
 #define STATE(index) (&dump->states.items[index])
 #define LINK(index) (&dump->links.items[index])
 
-static void add_edge(struct dump *dump, uint32_t state, enum edge_kind kind, uint32_t index)
+static void add_dependency(struct dump *dump, uint32_t state, enum dependency_kind kind,
+                           uint32_t index)
 {
-    *PUSH(&dump->edges) = (struct edge){STATE(state)->edges, kind, index};
-    STATE(state)->edges = dump->edges.count - 1;
+    *PUSH(&dump->dependencies) = (struct dependency){STATE(state)->dependencies, kind, index};
+    STATE(state)->dependencies = dump->dependencies.count - 1;
 }
 
 static int by_start(const void *left, const void *right, void *context)
@@ -121,7 +122,7 @@ static void gather_states(struct side *side, uint32_t container, unsigned calls)
             *PUSH(&side->states) = state;
 }
 
-/* So far, the only edge of a send is that of its link. */
+/* So far, the only dependency of a send is that of its link. */
 static int match_senders(struct side *side, uint32_t container, enum call kind)
 {
     struct dump *dump = side->dump;
@@ -131,18 +132,18 @@ static int match_senders(struct side *side, uint32_t container, enum call kind)
     EACH (index, &side->links) {
         struct link *link = LINK(*index);
         link->send = sender_of(side, link);
-        if (!link->send || (kind == CALL_SEND && STATE(link->send)->edges))
+        if (!link->send || (kind == CALL_SEND && STATE(link->send)->dependencies))
             return line_error(
                 dump->path, link->line,
                 "this Link has no partner: %s has no send with its mark or at its start%s",
                 container_name(dump, link->from),
                 link->send ? " that another Link has not taken" : "");
-        add_edge(dump, link->send, EDGE_SEND, *index);
+        add_dependency(dump, link->send, ON_SEND, *index);
     }
     if (kind != CALL_SEND)
         return 0;
     EACH (state, &side->states)
-        if (!STATE(*state)->edges)
+        if (!STATE(*state)->dependencies)
             return no_partner(dump, *state, "no Link starts there");
     for (uint32_t state = dump->containers.items[container].first; state;
          state = STATE(state)->next) {
@@ -151,7 +152,8 @@ static int match_senders(struct side *side, uint32_t container, enum call kind)
         enum call call = send ? call_of(dump, send) : CALL_LOCAL;
         if (call >= CALL_BSEND && call <= CALL_ISSEND &&
             STATE(send)->times[END] <= STATE(state)->times[START])
-            add_edge(dump, state, EDGE_WAIT, dump->edges.items[STATE(send)->edges].index);
+            add_dependency(dump, state, ON_WAIT,
+                           dump->dependencies.items[STATE(send)->dependencies].index);
     }
     return 0;
 }
@@ -165,10 +167,11 @@ static int by_end(const void *left, const void *right, void *context)
                                           : COMPARE(a->line, b->line);
 }
 
-static bool has_edge(const struct dump *dump, uint32_t state, enum edge_kind kind)
+static bool has_dependency(const struct dump *dump, uint32_t state, enum dependency_kind kind)
 {
-    for (uint32_t edge = STATE(state)->edges; edge; edge = dump->edges.items[edge].next)
-        if (dump->edges.items[edge].kind == kind)
+    for (uint32_t dependency = STATE(state)->dependencies; dependency;
+         dependency = dump->dependencies.items[dependency].next)
+        if (dump->dependencies.items[dependency].kind == kind)
             return true;
     return false;
 }
@@ -177,7 +180,7 @@ static void receive_at(struct dump *dump, uint32_t link, uint32_t state, uint32_
 {
     LINK(link)->receive = state;
     LINK(link)->post = post;
-    add_edge(dump, state, EDGE_RECEIVE, link);
+    add_dependency(dump, state, ON_RECEIVE, link);
 }
 
 static bool is_blocking(enum call call)
@@ -197,7 +200,7 @@ static int match_by_time(struct side *side)
         const struct link *link = LINK(*index);
         while (place < count && (STATE(states[place])->times[END] < link->times[END] ||
                                  (is_blocking(call_of(dump, states[place])) &&
-                                  has_edge(dump, states[place], EDGE_RECEIVE))))
+                                  has_dependency(dump, states[place], ON_RECEIVE))))
             place++;
         if (place == count)
             return line_error(dump->path, link->line,
@@ -207,12 +210,12 @@ static int match_by_time(struct side *side)
         if (call_of(dump, state) == CALL_IRECV) {
             while (wait < count &&
                    (wait <= place || call_of(dump, states[wait]) != CALL_WAIT ||
-                    has_edge(dump, states[wait], EDGE_WAIT) ||
+                    has_dependency(dump, states[wait], ON_WAIT) ||
                     (!strcasecmp(
                          dump->words.texts
                              .items[dump->labels.items[STATE(states[wait])->label].operation - 1],
                          "MPI_Wait") &&
-                     STATE(states[wait])->edges)))
+                     STATE(states[wait])->dependencies)))
                 wait++;
             state = wait < count ? states[wait] : state;
         } else if (call_of(dump, state) == CALL_WAIT) {
@@ -236,7 +239,7 @@ static int match_receivers(struct side *side, uint32_t container, enum call kind
         qsort_r(side->links.items, side->links.count, sizeof(uint32_t), by_end, dump);
     gather_states(side, container, blocking);
     EACH (state, &side->states)
-        if (kind == CALL_SEND || !has_edge(dump, *state, EDGE_SEND))
+        if (kind == CALL_SEND || !has_dependency(dump, *state, ON_SEND))
             side->states.items[kept++] = *state;
     side->states.count = kept;
     if (kept == side->links.count) {
@@ -248,7 +251,8 @@ static int match_receivers(struct side *side, uint32_t container, enum call kind
         gather_states(side, container, blocking | 1 << CALL_IRECV | 1 << CALL_WAIT);
     int error = match_by_time(side);
     EACH (state, &side->states)
-        if (!error && is_blocking(call_of(dump, *state)) && !has_edge(dump, *state, EDGE_RECEIVE))
+        if (!error && is_blocking(call_of(dump, *state)) &&
+            !has_dependency(dump, *state, ON_RECEIVE))
             error = no_partner(dump, *state, "no Link ends there");
     return error;
 }
@@ -284,11 +288,12 @@ static int match_ends(struct dump *dump, enum call kind, int end,
     return error;
 }
 
-static int by_gate_and_start(const void *left, const void *right, void *dump)
+static int by_collective_and_start(const void *left, const void *right, void *dump)
 {
-    const struct arrival *a = left, *b = right;
+    const struct member *a = left, *b = right;
 
-    return a->gate != b->gate ? COMPARE(a->gate, b->gate) : by_start(&a->state, &b->state, dump);
+    return a->collective != b->collective ? COMPARE(a->collective, b->collective)
+                                          : by_start(&a->state, &b->state, dump);
 }
 
 /* The text names no communicator and no root. So the n-th calls of one name meet, and each depends
@@ -296,9 +301,10 @@ static int by_gate_and_start(const void *left, const void *right, void *dump)
 static void find_members(struct dump *dump)
 {
     struct {
-        list gates;
+        list collectives;
         uint32_t container, calls;
     } *operations = NEW(__typeof__(*operations), dump->words.texts.count + 1);
+    uint32_t collectives = 0;
 
     for (uint32_t container = 1; container < dump->containers.count; container++) {
         for (uint32_t state = dump->containers.items[container].first; state;
@@ -308,38 +314,36 @@ static void find_members(struct dump *dump)
             __auto_type operation = &operations[dump->labels.items[STATE(state)->label].operation];
             operation->calls = operation->container == container ? operation->calls + 1 : 0;
             operation->container = container;
-            if (operation->calls == operation->gates.count) {
-                *PUSH(&operation->gates) = dump->gates.count;
-                PUSH(&dump->gates);
-            }
+            if (operation->calls == operation->collectives.count)
+                *PUSH(&operation->collectives) = collectives++;
             *PUSH(&dump->members) =
-                (struct arrival){.state = state,
-                                 .container = container,
-                                 .gate = *AT(&operation->gates, operation->calls)};
+                (struct member){.state = state,
+                                .container = container,
+                                .collective = *AT(&operation->collectives, operation->calls)};
         }
     }
     for (size_t i = 0; i <= dump->words.texts.count; i++)
-        free(operations[i].gates.items);
+        free(operations[i].collectives.items);
     free(operations);
 }
 
 static void connect_members(struct dump *dump)
 {
-    struct arrival *members = dump->members.items;
+    struct member *members = dump->members.items;
 
-    qsort_r(members + 1, dump->members.count - 1, sizeof *members, by_gate_and_start, dump);
+    qsort_r(members + 1, dump->members.count - 1, sizeof *members, by_collective_and_start, dump);
     for (uint32_t i = dump->members.count - 1, end = i + 1; i; i--) {
-        if (i + 1 < end && members[i + 1].gate != members[i].gate)
+        if (i + 1 < end && members[i + 1].collective != members[i].collective)
             end = i + 1;
-        dump->gates.items[members[i].gate] = members[i].needs = i;
+        members[i].needs = i;
         for (uint32_t high = end; high - members[i].needs > 1;) {
             uint32_t middle = (members[i].needs + high) / 2;
             *(STATE(members[middle].state)->times[START] <= STATE(members[i].state)->times[END]
                   ? &members[i].needs
                   : &high) = middle;
         }
-        if (!STATE(members[i].state)->edges)
-            add_edge(dump, members[i].state, EDGE_MEMBER, i);
+        if (!STATE(members[i].state)->dependencies)
+            add_dependency(dump, members[i].state, ON_MEMBER, i);
     }
 }
 

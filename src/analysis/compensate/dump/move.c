@@ -1,129 +1,28 @@
-/* Moves each container's events in order. One that needs another container's event has that
- * container run until it is there, so the time per event does not depend on how many containers
- * there are. */
-#include <string.h>
+/* The engine's front end for the text. Each container is an actor with one lane. */
+#include <errno.h>
 
 #include "analysis/compensate/dump/dump.h"
 #include "analysis/compensate/dump/fields.h"
 
-struct runner {
-    struct lane lane;
+/* Goes through a container's starts and ends in order. */
+struct walk {
     uint32_t next;        /* the state that starts next */
     ARRAY(uint32_t) open; /* the one that ends first is last */
-    uint32_t edge;        /* where the end that is waiting goes on, or 0 */
-    struct hold hold;
-    bool busy;
+    double previous;      /* time */
 };
 
-/* A container is to run until this time has been moved. */
-struct demand {
-    uint32_t container;
-    const double *moved;
+struct front {
+    struct dump *dump;
+    struct walk *walks;
+    uint32_t *waiters;        /* by point */
+    uint32_t *member_waiters; /* by member */
+    struct tare_map members;  /* state -> member */
 };
 
 #define STATE(index) (&dump->states.items[index])
-
-static struct demand demand_of(const struct dump *dump, uint32_t container, uint32_t state, int end)
-{
-    return (struct demand){isnan(STATE(state)->moved[end]) ? container : 0,
-                           &STATE(state)->moved[end]};
-}
-
-static void meet(struct runner *runner, const struct state *partner, int end)
-{
-    hold_meeting(&runner->hold, &runner->lane, partner->times[end], partner->moved[end]);
-}
-
-static struct demand hold_receive(const struct dump *dump, struct runner *runner,
-                                  const struct link *link)
-{
-    const struct state *send = STATE(link->send), *receive = STATE(link->receive);
-    struct demand demand = demand_of(dump, link->from, link->send, START);
-    double copy = dump_copy_time(dump, link->bytes),
-           transfer = receive->times[END] - send->times[START];
-    bool late = receive->times[START] >= send->times[END];
-    enum call call = call_of(dump, link->send);
-
-    if (demand.container)
-        return demand;
-    if (!late && is_synchronous(dump, link) && call != CALL_ISEND && call != CALL_ISSEND) {
-        meet(runner, send, START);
-        return demand;
-    }
-    /* A late receiver shows only that the transfer took no longer, and it took at least two copies.
-     */
-    hold_behind(&runner->hold, send->times[START], send->moved[START],
-                late && dump->lower ? greatest(0, transfer - 2 * copy) : 0);
-    runner->hold.own_slack =
-        greatest(runner->hold.own_slack, receive->times[END] - runner->lane.measured - copy);
-    return demand;
-}
-
-/* A send that ended before its receive began was not synchronous, whatever its size. */
-static struct demand hold_for_receiver(const struct dump *dump, struct runner *runner,
-                                       const struct link *link, double now, bool to_its_end)
-{
-    int end = to_its_end && STATE(link->receive)->times[END] < now ? END : START;
-    uint32_t partner = end == END ? link->receive : link->post;
-    struct demand demand = demand_of(dump, link->to, partner, end);
-
-    if (!demand.container && STATE(partner)->times[end] <= now)
-        meet(runner, STATE(partner), end);
-    return demand;
-}
-
-static struct demand hold_member(struct dump *dump, struct runner *runner,
-                                 const struct arrival *member)
-{
-    uint32_t *next = &dump->gates.items[member->gate];
-
-    for (; *next <= member->needs; ++*next) {
-        struct arrival *arrival = &dump->members.items[*next];
-        struct demand demand = demand_of(dump, arrival->container, arrival->state, START);
-        if (demand.container)
-            return demand;
-        arrival->latest =
-            greatest(*demand.moved, arrival[-1].state && arrival[-1].gate == arrival->gate
-                                        ? arrival[-1].latest
-                                        : -INFINITY);
-    }
-    const struct arrival *last = &dump->members.items[member->needs];
-    hold_meeting(&runner->hold, &runner->lane, STATE(last->state)->times[START], last->latest);
-    return (struct demand){0};
-}
-
-static struct demand hold_edge(struct dump *dump, struct runner *runner, struct edge edge,
-                               double now)
-{
-    if (edge.kind == EDGE_MEMBER)
-        return hold_member(dump, runner, &dump->members.items[edge.index]);
-    const struct link *link = &dump->links.items[edge.index];
-    const struct state *send = STATE(link->send);
-    enum call call = call_of(dump, link->send);
-
-    if (edge.kind == EDGE_RECEIVE)
-        return hold_receive(dump, runner, link);
-    if (is_synchronous(dump, link) &&
-        (edge.kind == EDGE_WAIT || (call != CALL_ISEND && call != CALL_ISSEND)))
-        return hold_for_receiver(dump, runner, link, now, edge.kind == EDGE_WAIT);
-    /* The wait for a small message lasts until it has been copied. */
-    if (edge.kind == EDGE_WAIT && !isnan(send->moved[END]))
-        hold_behind(&runner->hold, send->times[END], send->moved[END],
-                    greatest(0, now - send->times[END] - dump_copy_time(dump, link->bytes)) -
-                        dump->overhead);
-    return (struct demand){0};
-}
-
-static void move(const struct dump *dump, struct runner *runner, struct state *state, int end,
-                 int events, struct outcome *outcome, uint32_t container)
-{
-    double cost = runner->lane.measured > -INFINITY ? events * dump->overhead : 0;
-
-    state->moved[end] =
-        lane_move(&runner->lane, state->times[end], cost, CARRIED_EVENTS * dump->overhead,
-                  runner->hold, outcome, container);
-    runner->hold = NO_HOLD;
-}
+#define EACH_DEPENDENCY(item, state)                                                               \
+    for (__auto_type item = &dump->dependencies.items[STATE(state)->dependencies];                 \
+         (item) != dump->dependencies.items; (item) = &dump->dependencies.items[(item)->next])
 
 static bool ends_first(const struct dump *dump, const struct state *open, const struct state *next)
 {
@@ -133,69 +32,210 @@ static bool ends_first(const struct dump *dump, const struct state *open, const 
              dump->labels.items[next->label].depth <= dump->labels.items[open->label].depth));
 }
 
-/* States of different types may overlap without nesting. */
-static void open_next(const struct dump *dump, struct runner *runner)
+/* Returns its number, or 0 after the last. States of different types may overlap without nesting.
+ */
+static uint32_t next_point(const struct dump *dump, struct walk *walk)
 {
-    uint32_t *place = PUSH(&runner->open);
+    uint32_t top = walk->open.count ? walk->open.items[walk->open.count - 1] : 0,
+             state = walk->next;
 
-    for (; place > runner->open.items &&
-           STATE(place[-1])->times[END] < STATE(runner->next)->times[END];
+    if (top && (!state || ends_first(dump, STATE(top), STATE(state)))) {
+        walk->open.count--;
+        return 2 * top + END;
+    }
+    if (!state)
+        return 0;
+    uint32_t *place = PUSH(&walk->open);
+    for (; place > walk->open.items && STATE(place[-1])->times[END] < STATE(state)->times[END];
          place--)
         *place = place[-1];
-    *place = runner->next;
-    runner->next = STATE(runner->next)->next;
+    *place = state;
+    walk->next = STATE(state)->next;
+    return 2 * state + START;
 }
 
-/* Returns what it needs first, if anything. Recording a send's link costs one more event. */
-static struct demand run(struct dump *dump, struct runner *runner, struct demand goal,
-                         struct outcome *outcome)
+/* A late receiver shows only that the transfer took no longer, and it took at least two copies. */
+static double slack_of_receive(const struct dump *dump, const struct edge *edge, double previous,
+                               struct moment *moment)
 {
-    while ((runner->next || runner->open.count) && (!goal.moved || isnan(*goal.moved))) {
-        uint32_t top = runner->open.count ? runner->open.items[runner->open.count - 1] : 0;
-        if (!top || (runner->next && !ends_first(dump, STATE(top), STATE(runner->next)))) {
-            move(dump, runner, STATE(runner->next), START, 1, outcome, goal.container);
-            open_next(dump, runner);
-            continue;
-        }
-        for (runner->edge = runner->edge ? runner->edge : STATE(top)->edges; runner->edge;
-             runner->edge = dump->edges.items[runner->edge].next) {
-            struct demand demand =
-                hold_edge(dump, runner, dump->edges.items[runner->edge], STATE(top)->times[END]);
-            if (demand.container)
-                return demand;
-        }
-        move(dump, runner, STATE(top), END, 1 + call_sends(call_of(dump, top)), outcome,
-             goal.container);
-        runner->open.count--;
+    double copy = dump_copy_time(dump, edge->transfer.bytes);
+    bool late = edge->start.time >= edge->partner_end.time;
+
+    if (!late && edge->transfer.flags & SEND_SYNCHRONOUS)
+        return moment_meets(moment, previous, edge->partner.time);
+    moment->own_slack = greatest(moment->own_slack, edge->end.time - previous - copy);
+    return late && dump->lower ? greatest(0, edge->end.time - edge->partner.time - 2 * copy) : 0;
+}
+
+static struct tie tie_of(const struct dump *dump, const struct edge *edge, double previous,
+                         struct moment *moment)
+{
+    struct tie tie = {edge->is_bound ? TIE_WAITS : TIE_CHECKS, .gate = edge->gate.key,
+                      .partner = edge->partner.time};
+
+    if (edge->cause == WAIT_LATE_SENDER) {
+        tie.slack = slack_of_receive(dump, edge, previous, moment);
+    } else if (edge->cause ==
+               WAIT_OTHER) { /* the wait for a small message lasts until it is copied */
+        tie.kind = TIE_FOLLOWS;
+        tie.slack = greatest(0, edge->end.time - edge->partner.time -
+                                    dump_copy_time(dump, edge->transfer.bytes)) -
+                    dump->overhead;
+    } else if (edge->is_bound) {
+        tie.slack = moment_meets(moment, previous, edge->partner.time);
     }
-    return (struct demand){0};
+    return tie;
 }
 
-static int refuse_cycle(const struct dump *dump, const struct runner *runners, uint32_t waiting,
-                        uint32_t other)
+/* A member's gate opens once it and all that started before it have arrived. */
+static struct tie arrival_of_member(const struct front *front, uint32_t number)
 {
-    const struct runner *first = &runners[waiting], *second = &runners[other];
-    bool sends = dump->edges.items[first->edge].kind != EDGE_RECEIVE ||
-                 dump->edges.items[second->edge].kind != EDGE_RECEIVE;
+    const struct member *member = &front->dump->members.items[number];
+    bool has_earlier = number > 1 && member[-1].collective == member->collective,
+         has_later =
+             number + 1 < front->dump->members.count && member[1].collective == member->collective;
 
-    return line_error(dump->path, STATE(first->open.items[first->open.count - 1])->line,
-                      "a cycle: this call of %s waits for %s, which at line %u is waiting for it%s",
-                      container_name(dump, waiting), container_name(dump, other),
-                      STATE(second->open.items[second->open.count - 1])->line,
-                      sends ? "; if these sends did not wait for their receives, raise SYNC-BYTES"
-                            : "");
+    return tie_of_arrival(&(struct arrival){.gate.key = gate_key(GATE_OF_COLLECTIVE, 0, number),
+                                            .crowd = 1 + has_earlier,
+                                            .waiters = front->member_waiters[number],
+                                            .opens_next = has_later});
 }
 
-static void measure_run(const struct dump *dump, const struct runner *runners,
-                        struct outcome *outcome)
+/* Recording a send's link costs one more event. */
+static void add_moment(struct front *front, uint32_t container, uint32_t point, struct batch *batch)
+{
+    const struct dump *dump = front->dump;
+    struct walk *walk = &front->walks[container];
+    uint32_t state = point / 2, end = point % 2;
+    size_t first_tie = batch->ties.count;
+    struct moment moment = {STATE(state)->times[end],
+                            .carry = CARRIED_EVENTS * dump->overhead,
+                            .lane = container,
+                            .leader = container,
+                            .note = point,
+                            .is_counted = true};
+    struct edge edge;
+
+    if (walk->previous > -INFINITY)
+        moment.cost = (1 + (end == END && call_sends(call_of(dump, state)))) * dump->overhead;
+    EACH_DEPENDENCY (dependency, end == END ? state : 0)
+        if (dump_edge(dump, container, state, *dependency, &edge))
+            *PUSH(&batch->ties) = tie_of(dump, &edge, walk->previous, &moment);
+    if (front->waiters[point])
+        *PUSH(&batch->ties) =
+            tie_of_arrival(&(struct arrival){.gate.key = gate_key(GATE_AT_POINT, 0, point),
+                                             .crowd = 1,
+                                             .waiters = front->waiters[point]});
+    if (end == START && call_of(dump, state) >= CALL_SCATTER)
+        *PUSH(&batch->ties) = arrival_of_member(front, *map_at(&front->members, state, 0));
+    moment.ties = batch->ties.count - first_tie;
+    walk->previous = moment.time;
+    *PUSH(&batch->moments) = moment;
+}
+
+static int fill(void *context, uint32_t container, size_t wanted, struct batch *batch)
+{
+    struct front *front = context;
+
+    for (uint32_t point; wanted-- && (point = next_point(front->dump, &front->walks[container]));)
+        add_moment(front, container, point, batch);
+    return 0;
+}
+
+static void take(void *context, uint32_t container, const struct moment *moved, size_t count)
+{
+    struct dump *dump = ((struct front *)context)->dump;
+
+    (void)container;
+    for (; count; count--, moved++)
+        STATE(moved->note / 2)->moved[moved->note % 2] = moved->time;
+}
+
+static void count_waiters(struct front *front)
+{
+    const struct dump *dump = front->dump;
+    struct edge edge;
+
+    for (uint32_t i = 1; i < dump->members.count; i++)
+        *map_at(&front->members, dump->members.items[i].state, 0) = i;
+    for (uint32_t state = 1; state < dump->states.count; state++) {
+        EACH_DEPENDENCY (dependency, state) {
+            if (dependency->kind == ON_MEMBER)
+                front->member_waiters[dump->members.items[dependency->index].needs]++;
+            else if (dump_edge(dump, 0, state, *dependency, &edge))
+                front->waiters[edge.partner.number]++;
+        }
+    }
+}
+
+/* The end at which a container has stopped, and why. */
+struct stop {
+    uint32_t state, other; /* the container that it waits for */
+    bool receives;
+};
+
+static uint32_t first_unmoved_member(const struct dump *dump, uint32_t last)
+{
+    const struct member *members = dump->members.items;
+    uint32_t container = 0;
+
+    for (uint32_t i = last; i && members[i].collective == members[last].collective; i--)
+        container = isnan(STATE(members[i].state)->moved[START]) ? members[i].container : container;
+    return container;
+}
+
+static struct stop stop_of(const struct dump *dump, uint32_t container)
+{
+    struct walk walk = {.next = dump->containers.items[container].first};
+    struct stop stop = {0};
+    struct edge edge;
+    uint32_t point;
+
+    while ((point = next_point(dump, &walk)) && !isnan(STATE(point / 2)->moved[point % 2]))
+        continue;
+    free(walk.open.items);
+    EACH_DEPENDENCY (dependency, stop.state = point / 2) {
+        if (stop.other || !dump_edge(dump, container, stop.state, *dependency, &edge) ||
+            edge.cause == WAIT_OTHER)
+            continue;
+        if (dependency->kind == ON_MEMBER)
+            stop.other = first_unmoved_member(dump, dump->members.items[dependency->index].needs);
+        else if (isnan(STATE(edge.partner.number / 2)->moved[edge.partner.number % 2]))
+            stop.other = edge.partner.thread;
+        stop.receives = edge.cause == WAIT_LATE_SENDER;
+    }
+    return stop;
+}
+
+static int refuse_cycle(const struct dump *dump)
+{
+    struct stop *stops = NEW(struct stop, dump->containers.count);
+    uint32_t waiting = 1;
+
+    while (waiting + 1 < dump->containers.count && !stop_of(dump, waiting).state)
+        waiting++;
+    while ((stops[waiting] = stop_of(dump, waiting)).other && !stops[stops[waiting].other].state)
+        waiting = stops[waiting].other;
+    struct stop first = stops[waiting], second = stops[first.other];
+    free(stops);
+    return line_error(dump->path, STATE(first.state)->line,
+                      "a cycle: this call of %s waits for %s, which at line %u is waiting for it%s",
+                      container_name(dump, waiting), container_name(dump, first.other),
+                      STATE(second.state)->line,
+                      first.receives && second.receives
+                          ? ""
+                          : "; if these sends did not wait for their receives, raise SYNC-BYTES");
+}
+
+static void measure_run(const struct dump *dump, const struct lane *lanes, struct outcome *outcome)
 {
     double start = INFINITY, measured = -INFINITY, moved = -INFINITY;
 
     for (uint32_t i = 1; i < dump->containers.count; i++) {
         if (dump->containers.items[i].first)
             start = least(start, STATE(dump->containers.items[i].first)->times[START]);
-        measured = greatest(measured, runners[i].lane.measured);
-        moved = greatest(moved, runners[i].lane.moved);
+        measured = greatest(measured, lanes[i].measured);
+        moved = greatest(moved, lanes[i].moved);
     }
     outcome->before = measured - start;
     outcome->after = moved - start;
@@ -203,32 +243,27 @@ static void measure_run(const struct dump *dump, const struct runner *runners,
 
 int dump_move(struct dump *dump, struct outcome *outcome)
 {
-    struct runner *runners = NEW(struct runner, dump->containers.count);
-    ARRAY(struct demand) goals = {0};
-    int error = 0;
+    uint32_t count = dump->containers.count;
+    struct lane *lanes = NEW(struct lane, count);
+    struct front front = {dump,
+                          NEW(struct walk, count),
+                          NEW(uint32_t, 2 * dump->states.count),
+                          NEW(uint32_t, dump->members.count),
+                          {0}};
 
-    *outcome = (struct outcome){0};
-    for (uint32_t i = 1; i < dump->containers.count; i++)
-        runners[i] = (struct runner){
-            .lane = NEW_LANE, .next = dump->containers.items[i].first, .hold = NO_HOLD};
-    for (uint32_t i = 1; !error && i < dump->containers.count; i++) {
-        *PUSH(&goals) = (struct demand){i, NULL};
-        while (!error && goals.count) {
-            struct demand goal = goals.items[goals.count - 1],
-                          need = run(dump, &runners[goal.container], goal, outcome);
-            runners[goal.container].busy = need.container;
-            if (!need.container)
-                goals.count--;
-            else if (runners[need.container].busy)
-                error = refuse_cycle(dump, runners, goal.container, need.container);
-            else
-                *PUSH(&goals) = need;
-        }
-    }
-    measure_run(dump, runners, outcome);
-    for (uint32_t i = 1; i < dump->containers.count; i++)
-        free(runners[i].open.items);
-    free(runners);
-    free(goals.items);
-    return error;
+    for (uint32_t i = 0; i < count; i++)
+        front.walks[i] =
+            (struct walk){.next = dump->containers.items[i].first, .previous = -INFINITY};
+    count_waiters(&front);
+    int error =
+        engine_run(&(struct front_end){&front, count, count, true, fill, take}, lanes, outcome);
+    measure_run(dump, lanes, outcome);
+    for (uint32_t i = 0; i < count; i++)
+        free(front.walks[i].open.items);
+    free(front.walks);
+    free(front.waiters);
+    free(front.member_waiters);
+    tare_map_free(&front.members);
+    free(lanes);
+    return error ? refuse_cycle(dump) : 0;
 }

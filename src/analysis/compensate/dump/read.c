@@ -259,7 +259,7 @@ int dump_read(struct dump *dump, FILE *file)
     reading->lines.path = dump->path;
     AT(&dump->states, 0);
     AT(&dump->links, 0);
-    AT(&dump->edges, 0);
+    AT(&dump->dependencies, 0);
     AT(&dump->members, 0);
     AT(&dump->containers, 0);
     while ((result = lines_next(&reading->lines, &line)) > 0 &&
@@ -289,8 +289,7 @@ void dump_free(struct dump *dump)
     free(dump->labels.items);
     free(dump->states.items);
     free(dump->links.items);
-    free(dump->edges.items);
+    free(dump->dependencies.items);
     free(dump->members.items);
-    free(dump->gates.items);
     free(dump->other_lines.items);
 }

@@ -4,11 +4,11 @@
 #include "analysis/compensate/dump/fields.h"
 
 /* Maps other times of a container: they move as its states' events around them do. */
-struct point {
+struct knot {
     double measured, moved;
 };
 
-typedef ARRAY(struct point) mapping;
+typedef ARRAY(struct knot) mapping;
 
 struct writing {
     const struct dump *dump;
@@ -62,7 +62,7 @@ static void end_line(struct writing *writing)
 
 static int by_time(const void *left, const void *right)
 {
-    const struct point *a = left, *b = right;
+    const struct knot *a = left, *b = right;
 
     return a->measured != b->measured ? COMPARE(a->measured, b->measured)
                                       : COMPARE(a->moved, b->moved);
@@ -73,40 +73,40 @@ static void add_points(const struct dump *dump, uint32_t container, mapping *poi
     for (uint32_t state = dump->containers.items[container].first; state;
          state = STATE(state)->next)
         for (int end = START; end <= END; end++)
-            *PUSH(points) = (struct point){STATE(state)->times[end], STATE(state)->moved[end]};
+            *PUSH(points) = (struct knot){STATE(state)->times[end], STATE(state)->moved[end]};
     SORT(points, by_time);
 }
 
-static void find_ends(struct writing *writing, struct point (*ends)[2])
+static void find_ends(struct writing *writing, struct knot (*ends)[2])
 {
     const struct dump *dump = writing->dump;
 
-    ends[0][START] = (struct point){INFINITY, INFINITY};
-    ends[0][END] = (struct point){-INFINITY, -INFINITY};
+    ends[0][START] = (struct knot){INFINITY, INFINITY};
+    ends[0][END] = (struct knot){-INFINITY, -INFINITY};
     for (uint32_t i = 1; i < dump->containers.count; i++) {
         uint32_t first = dump->containers.items[i].first;
         if (!first)
             continue;
         ends[i][START] = ends[i][END] =
-            (struct point){STATE(first)->times[START], STATE(first)->moved[START]};
+            (struct knot){STATE(first)->times[START], STATE(first)->moved[START]};
         for (uint32_t state = first; state; state = STATE(state)->next)
-            ends[i][END] = (struct point){greatest(ends[i][END].measured, STATE(state)->times[END]),
-                                          greatest(ends[i][END].moved, STATE(state)->moved[END])};
+            ends[i][END] = (struct knot){greatest(ends[i][END].measured, STATE(state)->times[END]),
+                                         greatest(ends[i][END].moved, STATE(state)->moved[END])};
         ends[0][START].measured = ends[0][START].moved =
             least(ends[0][START].moved, ends[i][START].moved);
-        ends[0][END] = (struct point){greatest(ends[0][END].measured, ends[i][END].measured),
-                                      greatest(ends[0][END].moved, ends[i][END].moved)};
+        ends[0][END] = (struct knot){greatest(ends[0][END].measured, ends[i][END].measured),
+                                     greatest(ends[0][END].moved, ends[i][END].moved)};
     }
 }
 
-static double interpolate(const struct point *low, const struct point *high, double time)
+static double interpolate(const struct knot *low, const struct knot *high, double time)
 {
     if (time >= high->measured)
         return time - (high->measured - high->moved);
     if (time <= low->measured)
         return time;
     while (high - low > 1) {
-        const struct point *middle = low + (high - low) / 2;
+        const struct knot *middle = low + (high - low) / 2;
         *(middle->measured <= time ? &low : &high) = middle;
     }
     double early = low->measured - low->moved, late = high->measured - high->moved;
@@ -114,7 +114,7 @@ static double interpolate(const struct point *low, const struct point *high, dou
            (early + (late - early) * (time - low->measured) / (high->measured - low->measured));
 }
 
-static double moved_time(struct writing *writing, struct point (*ends)[2], const char *name,
+static double moved_time(struct writing *writing, struct knot (*ends)[2], const char *name,
                          double time)
 {
     const struct dump *dump = writing->dump;
@@ -134,7 +134,7 @@ static double moved_time(struct writing *writing, struct point (*ends)[2], const
                                          : moved;
 }
 
-static void write_other(struct writing *writing, struct point (*ends)[2], const char *line)
+static void write_other(struct writing *writing, struct knot (*ends)[2], const char *line)
 {
     enum {
         OWNER = 1,
@@ -191,7 +191,7 @@ static void write_state(struct writing *writing, uint32_t container, const struc
     const struct dump *dump = writing->dump;
     const struct label *label = &dump->labels.items[state->label];
     int64_t mark = label->call == CALL_RECV
-                       ? dump->links.items[dump->edges.items[state->edges].index].mark
+                       ? dump->links.items[dump->dependencies.items[state->dependencies].index].mark
                        : state->mark;
 
     put(writing, "State");
@@ -202,15 +202,16 @@ static void write_state(struct writing *writing, uint32_t container, const struc
     if (mark >= 0 && label->call < CALL_SCATTER)
         put_number(writing, mark);
     end_line(writing);
-    for (uint32_t edge = state->edges; edge; edge = dump->edges.items[edge].next)
-        if (dump->edges.items[edge].kind == EDGE_RECEIVE)
-            write_link(writing, &dump->links.items[dump->edges.items[edge].index]);
+    for (uint32_t dependency = state->dependencies; dependency;
+         dependency = dump->dependencies.items[dependency].next)
+        if (dump->dependencies.items[dependency].kind == ON_RECEIVE)
+            write_link(writing, &dump->links.items[dump->dependencies.items[dependency].index]);
 }
 
 void dump_write(const struct dump *dump, FILE *out)
 {
     struct writing *writing = NEW(struct writing, 1);
-    struct point(*ends)[2] = must(calloc(dump->containers.count, sizeof *ends));
+    struct knot(*ends)[2] = must(calloc(dump->containers.count, sizeof *ends));
 
     writing->dump = dump;
     writing->out = out;

@@ -1,6 +1,6 @@
 /* For a given drift, the bounds leave an interval of offsets at time 0. Its ends are concave and
  * convex in the drift, so each question here is a search for one peak. */
-#include "analysis/clock_fit.h"
+#include "analysis/clocks/line.h"
 
 #include <math.h>
 

@@ -1,0 +1,58 @@
+/* What messages prove about the clocks of each two nodes. Of each slice of time only the tightest
+ * proof is kept, so its size does not follow the messages. */
+#pragma once
+
+#include "analysis/clocks/clocks.h"
+#include "analysis/edges/messages.h"
+#include "analysis/lists.h"
+
+enum {
+    SLICES = 128, /* in the longest life of a node; one that starts within a slice needs two more */
+};
+
+/* At `time` of the clock of `to`, something happened there `delay` after something on `from`. */
+struct proof {
+    double time, delay; /* `delay` is INFINITY in an empty slice */
+};
+
+struct node_pair {
+    uint32_t from, to;
+    bool is_hint; /* they are only likely to have happened at once; `from` is the lower */
+    struct proof proofs[SLICES + 2];
+};
+
+struct evidence {
+    const struct trace *trace;
+    const struct clocks *clocks;
+    double slice;         /* its length; all start at multiples */
+    int64_t *first_slice; /* by node */
+    struct lists table;
+    ARRAY(struct node_pair *) pairs;
+
+    /* Ends that seem to come before the starts that they need. */
+    uint64_t reversed, reversed_between_nodes;
+    double worst;
+};
+
+/* For times on these clocks. */
+void evidence_open(struct evidence *evidence, const struct trace *trace,
+                   const struct clocks *clocks);
+void evidence_close(struct evidence *evidence);
+
+struct order_consumer evidence_consumer(struct evidence *evidence);
+void evidence_add(struct evidence *evidence, uint32_t from, uint32_t to, struct proof proof);
+
+/* Every share calls these. Each then has the counts of all, or the pairs of all, sorted. */
+void evidence_share_counts(struct evidence *evidence);
+void evidence_share_pairs(struct evidence *evidence);
+
+/* NULL if there is none. */
+const struct node_pair *evidence_find(const struct evidence *evidence, uint32_t from, uint32_t to,
+                                      bool is_hint);
+
+/* chains.c: gives nodes an offset and a drift, from evidence on the clocks as they are stored. */
+void clocks_fit_lines(struct clocks *clocks, const struct evidence *evidence);
+
+/* repair.c: moves clocks by the least that puts the evidence in order: by one shift each if that is
+ * enough, and else slice by slice. Returns by how much one has changed its shift at most. */
+double clocks_repair(struct clocks *clocks, const struct evidence *evidence);

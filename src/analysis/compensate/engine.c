@@ -1,0 +1,268 @@
+/* An actor runs until it must wait at a gate, and whoever opens that makes it ready again. So the
+ * time for a moment does not depend on how many actors there are. One that needs nobody would leave
+ * gates without end, so after many arrivals it rests until the others have caught up. */
+#include "analysis/compensate/engine.h"
+
+#include <errno.h>
+#include <sys/param.h>
+
+#include "analysis/compensate/gates.h"
+
+enum {
+    MOMENTS_KEPT = 1 << 20, /* in all the batches of a share */
+    BATCH_MIN = 16,
+    BATCH_MAX = 512,
+    ARRIVALS_KEPT = 1 << 20,
+    ARRIVALS_MIN = 64,
+    ARRIVALS_MAX = 4096
+};
+
+struct actor {
+    enum {
+        READY,
+        WAITING,
+        RESTING,
+        DONE
+    } state;
+    uint32_t arrivals; /* since its last rest */
+    struct batch batch;
+    size_t next, first_tie, passed; /* the moment, its ties, and those of them that it has passed */
+    struct hold hold;
+    uint64_t turn;
+    double rested, rested_before; /* times */
+    struct outcome outcome;
+};
+
+struct engine {
+    const struct front_end *front;
+    struct lane *lanes;
+    struct actor *actors;
+    ARRAY(uint32_t) ready, running;
+    struct gates gates;
+    size_t batch_size, arrivals_allowed;
+    int error;
+};
+
+static void make_ready(struct engine *engine, struct actor *actor)
+{
+    actor->state = READY;
+    *PUSH(&engine->ready) = actor - engine->actors;
+}
+
+HOT const struct tie *next_tie(const struct actor *actor)
+{
+    return &actor->batch.ties.items[actor->first_tie + actor->passed];
+}
+
+HOT void pass_tie(struct actor *actor, double moved)
+{
+    const struct tie *tie = next_tie(actor);
+
+    if (tie->kind != TIE_CHECKS && moved > -INFINITY)
+        hold_behind(&actor->hold, tie->partner, moved, tie->slack);
+    actor->passed++;
+}
+
+static void wake(void *context, struct waiter waiter, double moved)
+{
+    struct engine *engine = context;
+    struct actor *actor = &engine->actors[waiter.actor];
+
+    if (actor->state != WAITING || actor->turn != waiter.turn)
+        return;
+    pass_tie(actor, moved);
+    make_ready(engine, actor);
+}
+
+HOT bool pass_gates(struct engine *engine, struct actor *actor, const struct moment *moment)
+{
+    while (actor->passed < moment->ties) {
+        const struct tie *tie = next_tie(actor);
+        double moved = -INFINITY;
+        if (tie->kind == TIE_FOLLOWS)
+            moved = gates_latest(&engine->gates, tie->gate);
+        else if (tie->kind < TIE_ARRIVES &&
+                 !gates_pass(&engine->gates, tie,
+                             (struct waiter){shares.own, actor - engine->actors, ++actor->turn},
+                             &moved))
+            return false;
+        pass_tie(actor, moved);
+    }
+    return true;
+}
+
+static void count_clamp(struct outcome *outcome, uint64_t clamps, double time, uint32_t lane)
+{
+    if (clamps && (!outcome->clamps || time < outcome->first_clamp)) {
+        outcome->first_clamp = time;
+        outcome->first_clamp_lane = lane;
+    }
+    outcome->clamps += clamps;
+}
+
+HOT void move(struct engine *engine, struct actor *actor, struct moment *moment)
+{
+    struct lane *lane = &engine->lanes[moment->lane];
+
+    lane->shift = engine->lanes[moment->leader].shift;
+    bool is_clamped =
+        lane_move(lane, moment->time, moment->cost, moment->own_slack, moment->carry, actor->hold);
+    if (moment->is_counted) {
+        actor->outcome.removed += moment->cost;
+        count_clamp(&actor->outcome, is_clamped, moment->time, moment->lane);
+    }
+    moment->time = lane->moved;
+    for (uint32_t i = 0; i < moment->ties; i++) {
+        const struct tie *tie = &actor->batch.ties.items[actor->first_tie++];
+        if (tie->kind == TIE_REMOVES) {
+            gates_remove(&engine->gates, tie->gate);
+        } else if (tie->kind >= TIE_ARRIVES) {
+            gates_arrive(&engine->gates, tie, lane->moved);
+            actor->arrivals += tie->crowd > 0;
+        }
+    }
+    actor->hold = NO_HOLD;
+    actor->passed = 0;
+    actor->next++;
+}
+
+static void hand_back(const struct engine *engine, struct actor *actor)
+{
+    engine->front->take(engine->front->context, actor - engine->actors, actor->batch.moments.items,
+                        actor->next);
+    actor->batch.moments.count = actor->batch.ties.count = actor->next = actor->first_tie = 0;
+}
+
+static void finish(const struct engine *engine, struct actor *actor)
+{
+    hand_back(engine, actor);
+    free(actor->batch.moments.items);
+    free(actor->batch.ties.items);
+    actor->batch = (struct batch){0};
+    actor->state = DONE;
+}
+
+static bool refill(struct engine *engine, struct actor *actor)
+{
+    hand_back(engine, actor);
+    if (!engine->error)
+        engine->error = engine->front->fill(engine->front->context, actor - engine->actors,
+                                            engine->batch_size, &actor->batch);
+    return !engine->error && actor->batch.moments.count;
+}
+
+static void run(struct engine *engine, struct actor *actor)
+{
+    while (actor->next < actor->batch.moments.count || refill(engine, actor)) {
+        struct moment *moment = &actor->batch.moments.items[actor->next];
+        if (actor->arrivals >= engine->arrivals_allowed) {
+            actor->arrivals = 0;
+            actor->rested_before = actor->rested;
+            actor->rested = moment->time;
+            actor->state = RESTING;
+            return;
+        }
+        if (!pass_gates(engine, actor, moment)) {
+            actor->state = WAITING;
+            return;
+        }
+        move(engine, actor, moment);
+    }
+    finish(engine, actor);
+}
+
+static double time_of(const struct actor *actor)
+{
+    return actor->state == DONE ? INFINITY : actor->batch.moments.items[actor->next].time;
+}
+
+static struct progress_of_shares run_ready(struct engine *engine)
+{
+    struct progress_of_shares progress = {INFINITY, 0, engine->ready.count > 0};
+
+    while (engine->ready.count) {
+        __auto_type running = engine->ready;
+        engine->ready = engine->running;
+        engine->running = running;
+        EACH (number, &running)
+            run(engine, &engine->actors[*number]);
+        engine->running.count = 0;
+    }
+    for (uint32_t i = 0; i < engine->front->actors; i++)
+        progress.earliest = least(progress.earliest, time_of(&engine->actors[i]));
+    progress.error = engine->error;
+    return progress;
+}
+
+static void end_rests(struct engine *engine, double earliest)
+{
+    for (struct actor *actor = engine->actors; actor < engine->actors + engine->front->actors;
+         actor++)
+        if (actor->state == RESTING && actor->rested_before <= earliest)
+            make_ready(engine, actor);
+}
+
+static void break_cycle(struct engine *engine, double earliest)
+{
+    for (struct actor *actor = engine->actors; actor < engine->actors + engine->front->actors;
+         actor++) {
+        if (actor->state == WAITING && time_of(actor) == earliest) {
+            pass_tie(actor, next_tie(actor)->partner);
+            make_ready(engine, actor);
+        }
+    }
+}
+
+static int run_all(struct engine *engine)
+{
+    for (int idle_rounds = 0;;) {
+        struct progress_of_shares progress = run_ready(engine);
+        gates_take_mail(&engine->gates, shares_exchange(&progress));
+        if (progress.error || progress.earliest == INFINITY)
+            return progress.error;
+        idle_rounds = progress.is_busy ? 0 : idle_rounds + 1;
+        /* Only after all have ended their rests in vain is it a cycle. */
+        end_rests(engine, idle_rounds < 2 ? progress.earliest : INFINITY);
+        if (idle_rounds > 2 && engine->front->refuses_cycles)
+            return -EDEADLK;
+        if (idle_rounds > 2)
+            break_cycle(engine, progress.earliest);
+    }
+}
+
+int engine_run(const struct front_end *front, struct lane *lanes, struct outcome *outcome)
+{
+    struct engine engine = {
+        .front = front,
+        .lanes = lanes,
+        .actors = NEW(struct actor, front->actors),
+        .gates = {.context = &engine, .wake = wake},
+        .batch_size = MIN(MAX(MOMENTS_KEPT / (front->actors + 1), BATCH_MIN), BATCH_MAX),
+        .arrivals_allowed =
+            MIN(MAX(ARRIVALS_KEPT / (front->actors + 1), ARRIVALS_MIN), ARRIVALS_MAX)};
+    ARRAY(struct outcome) outcomes = {0};
+
+    for (uint32_t i = 0; i < front->lanes; i++)
+        lanes[i] = NEW_LANE;
+    for (uint32_t i = 0; i < front->actors; i++) {
+        engine.actors[i] = (struct actor){.hold = NO_HOLD, .rested = -INFINITY};
+        make_ready(&engine, &engine.actors[i]);
+    }
+    int error = run_all(&engine);
+    for (struct actor *actor = engine.actors; actor < engine.actors + front->actors; actor++) {
+        finish(&engine, actor);
+        *PUSH(&outcomes) = actor->outcome;
+    }
+    SHARES_COLLECT(&outcomes);
+    *outcome = (struct outcome){0};
+    EACH (part, &outcomes) {
+        outcome->removed += part->removed;
+        count_clamp(outcome, part->clamps, part->first_clamp, part->first_clamp_lane);
+    }
+    free(outcomes.items);
+    free(engine.actors);
+    free(engine.ready.items);
+    free(engine.running.items);
+    gates_free(&engine.gates);
+    return error;
+}

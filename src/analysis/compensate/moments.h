@@ -1,0 +1,31 @@
+/* The engine's front end for a recording. A lane is a thread. An actor is a process, with the
+ * samplers of counters that move along with it. */
+#pragma once
+
+#include "analysis/clocks/clocks.h"
+#include "analysis/compensate/engine.h"
+#include "analysis/compensate/notes.h"
+
+/* The next `events` of a thread lie this much after the last that had an entry, or after 0. */
+struct step {
+    uint64_t ns : 48, events : 16;
+};
+
+/* The caller sets the first five. */
+struct moving {
+    struct trace *trace;
+    const struct clocks *clocks;
+    const struct notes *notes;
+    bool lower;
+    struct store *steps; /* gets a row for each thread */
+
+    uint32_t *leaders;  /* by process: that of its actor */
+    struct lane *lanes; /* by thread */
+};
+
+/* Every share calls it, and moves the processes whose leader it has. A failure is logged. */
+int moments_move(struct moving *moving, struct outcome *outcome);
+
+/* After that. */
+double moved_end_of(const struct moving *moving, uint32_t process);
+void moving_free(struct moving *moving);

@@ -1,0 +1,81 @@
+#include "analysis/compensate/notes.h"
+
+#include "analysis/pass.h"
+
+static int size_class(uint64_t bytes)
+{
+    return bytes ? 64 - __builtin_clzll(bytes) : 0;
+}
+
+static void put(struct notes *notes, struct point point, struct note note)
+{
+    *(struct note *)store_write(notes->store, point.thread, point.number) = note;
+}
+
+static void add_edge(void *context, const struct edge *edge)
+{
+    struct notes *notes = context;
+    bool receives = edge->transfer.kind == OPERATION_RECEIVE;
+
+    if (is_known(edge->poll))
+        put(notes, edge->poll,
+            (struct note){NOTE_POLLS, .polled_from = edge->polled_from,
+                          .polled_until = edge->polled_until});
+    if (!edge->is_bound)
+        return;
+    put(notes, edge->end,
+        (struct note){receives ? NOTE_RECEIVES : NOTE_WAITS, size_class(edge->transfer.bytes),
+                      .share = edge->gate.share, .gate = edge->gate.key,
+                      .partner = edge->partner.time});
+    /* Only a receiver that was waiting shows how long a transfer takes. */
+    if (receives && edge->since <= edge->partner.time)
+        histogram_add(&notes->seen[size_class(edge->transfer.bytes)],
+                      (int64_t)(edge->end.time - edge->partner.time));
+}
+
+static void add_arrival(void *notes, const struct arrival *arrival)
+{
+    put(notes, arrival->point,
+        (struct note){NOTE_ARRIVES, .opens_next = arrival->opens_next, .share = arrival->gate.share,
+                      .gate = arrival->gate.key, .crowd = arrival->crowd,
+                      .waiters = arrival->waiters});
+}
+
+static void restart(void *context)
+{
+    struct notes *notes = context;
+
+    notes_free(notes);
+    notes->store = store_open(sizeof(struct note), notes->trace->share.threads, notes->folder);
+}
+
+struct edge_consumer notes_consumer(struct notes *notes)
+{
+    restart(notes);
+    return (struct edge_consumer){notes, restart, add_edge, .arrival = add_arrival};
+}
+
+void notes_find_transfers(struct notes *notes)
+{
+    double larger = INFINITY;
+
+    for (int i = 0; i < SIZE_CLASSES; i++) {
+        histogram_post(&notes->seen[i], EVERY_SHARE);
+        histogram_free(&notes->seen[i]);
+    }
+    struct mail mail = shares_exchange(NULL);
+    for (uint32_t i = 0; i < shares.count * SIZE_CLASSES; i++)
+        histogram_take(&notes->seen[i % SIZE_CLASSES], &mail);
+    for (int i = SIZE_CLASSES; i-- > 0;) {
+        double usual = histogram_percentile(&notes->seen[i], 90);
+        notes->transfers[i] = larger = isnan(usual) ? larger : usual;
+    }
+}
+
+void notes_free(struct notes *notes)
+{
+    for (int i = 0; i < SIZE_CLASSES; i++)
+        histogram_free(&notes->seen[i]);
+    store_close(notes->store);
+    notes->store = NULL;
+}

@@ -1,0 +1,19 @@
+/* A span's end comes after its begin, a task's start after its creation, and an id that is used
+ * again after its last end, whichever threads they are on. */
+#pragma once
+
+#include "analysis/compensate/engine.h"
+#include "base/map.h"
+
+/* Of one process. All zero at first. */
+struct span_order {
+    struct tare_map gates; /* name, id -> the gate of its latest event */
+    uint64_t named;        /* gates */
+    ARRAY(struct ended_span) ended;
+    size_t ends;
+};
+
+/* Adds the ties of an event of any type. */
+void span_order_add(struct span_order *order, const struct trace *trace,
+                    const struct trace_event *event, struct batch *batch);
+void span_order_free(struct span_order *order);

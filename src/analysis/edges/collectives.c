@@ -1,0 +1,351 @@
+/* Brings the members of a collective together. The shares take turns at that, by its sequence. */
+#include "analysis/edges/matching.h"
+
+struct member {
+    struct operation *operation; /* in its own share */
+    struct point start, end;
+    uint64_t communicator;
+    uint32_t sequence, size, rank, share;
+    uint8_t kind, flow;
+    bool is_root, is_blocking, sends, receives;
+    bool is_bound;
+    uint32_t follows; /* this many of the givers */
+};
+
+struct met_letter {
+    struct operation *operation;
+    struct point partner;
+    struct gate_name gate;
+    uint32_t root;
+    bool lacks_partner, is_bound;
+};
+
+struct meeting {
+    ARRAY(struct member) members;
+};
+
+/* A member whose start others may need. */
+struct giver {
+    const struct member *member;
+    const struct member *latest; /* of the givers up to this one */
+    uint32_t waiters;            /* that follow exactly these */
+    uint64_t gate;               /* at which they do */
+};
+
+typedef ARRAY(struct giver) givers;
+
+static bool gives(const struct member *member)
+{
+    return member->flow != FLOW_NONE && (member->flow != FLOW_ONE_TO_ALL || member->is_root);
+}
+
+static bool takes(const struct member *member)
+{
+    return is_known(member->end) && member->flow != FLOW_NONE &&
+           (member->flow != FLOW_ALL_TO_ONE || member->is_root) &&
+           (member->flow != FLOW_ONE_TO_ALL || !member->is_root);
+}
+
+/* Members that have nothing to exchange need not wait for each other. */
+static bool must_wait(const struct member *taker, const struct member *giver)
+{
+    if (!gives(giver) || !takes(taker))
+        return false;
+    switch (taker->kind) {
+    case COLLECTIVE_BARRIER:
+        return true;
+    case COLLECTIVE_BCAST:
+    case COLLECTIVE_SCATTER:
+    case COLLECTIVE_SCATTERV:
+    case COLLECTIVE_ALLTOALL:
+    case COLLECTIVE_REDUCE_SCATTER:
+    case COLLECTIVE_REDUCE_SCATTER_BLOCK:
+        return taker->receives;
+    case COLLECTIVE_GATHER:
+    case COLLECTIVE_GATHERV:
+    case COLLECTIVE_ALLGATHER:
+    case COLLECTIVE_ALLGATHERV:
+    case COLLECTIVE_REDUCE:
+    case COLLECTIVE_ALLREDUCE:
+        return giver->sends;
+    case COLLECTIVE_SCAN:
+    case COLLECTIVE_EXSCAN:
+        return giver->sends && giver->rank < taker->rank;
+    default:
+        return false;
+    }
+}
+
+static int compare_starts(const struct member *a, const struct member *b)
+{
+    return a->start.time != b->start.time ? COMPARE(a->start.time, b->start.time)
+                                          : COMPARE(a->start.thread, b->start.thread);
+}
+
+static int by_start(const void *left, const void *right)
+{
+    return compare_starts(((const struct giver *)left)->member,
+                          ((const struct giver *)right)->member);
+}
+
+static int by_rank(const void *left, const void *right)
+{
+    const struct giver *a = left, *b = right;
+
+    return a->member->rank != b->member->rank ? COMPARE(a->member->rank, b->member->rank)
+                                              : by_start(a, b);
+}
+
+static void find_latest(givers *list)
+{
+    EACH (giver, list)
+        giver->latest = giver > list->items && compare_starts(giver[-1].latest, giver->member) > 0
+                            ? giver[-1].latest
+                            : giver->member;
+}
+
+/* They are in an order in which each taker follows the first few. Mostly all follow all, and then
+ * any order will do. */
+static givers list_givers(const struct meeting *meeting, bool is_prefix,
+                          const struct member *first_out)
+{
+    givers list = {0};
+
+    EACH (member, &meeting->members)
+        if (gives(member))
+            *PUSH(&list) = (struct giver){.member = member};
+    find_latest(&list);
+    if (list.count && first_out &&
+        (is_prefix || list.items[list.count - 1].latest->start.time > first_out->end.time)) {
+        SORT(&list, is_prefix ? by_rank : by_start);
+        find_latest(&list);
+    }
+    return list;
+}
+
+/* Of those that it may need: all, or for a prefix the lower ranks. */
+static uint32_t count_needed(const givers *list, const struct member *taker, bool is_prefix)
+{
+    uint32_t low = 0, high = list->count;
+
+    while (is_prefix && low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (list->items[middle].member->rank < taker->rank)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return high;
+}
+
+/* A member that has left before one of them came has not needed that one, unless the clocks are
+ * wrong. */
+static void follow_givers(givers *list, struct member *taker, bool is_prefix)
+{
+    uint32_t low = 0, high = taker->follows = count_needed(list, taker, is_prefix);
+
+    if (!high)
+        return;
+    const struct member *latest = list->items[high - 1].latest;
+    if (latest->start.time > taker->end.time && must_wait(taker, latest))
+        return;
+    while (latest->start.time > taker->end.time && low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (list->items[middle].latest->start.time <= taker->end.time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    taker->follows = high;
+    taker->is_bound = high;
+    if (high)
+        list->items[high - 1].waiters++;
+}
+
+/* A gate stands after each giver that is the last for someone, and opens the next gate. */
+static void name_gates(struct matching *matching, givers *list)
+{
+    size_t first = 0, needed = list->count;
+
+    while (needed && !list->items[needed - 1].waiters)
+        needed--;
+    for (size_t last = 0; last < needed; last++) {
+        if (!list->items[last].waiters)
+            continue;
+        struct arrival arrival = {
+            .gate = {gate_key(GATE_OF_COLLECTIVE, shares.own, ++matching->gates), shares.own},
+            .crowd = last + 1 - first + (first > 0),
+            .waiters = list->items[last].waiters,
+            .opens_next = last + 1 < needed};
+        list->items[last].gate = arrival.gate.key;
+        for (; first <= last; first++) {
+            arrival.point = list->items[first].member->start;
+            give_arrival(matching, &arrival);
+        }
+    }
+}
+
+static void give_order(const struct matching *matching, const struct member *taker,
+                       const struct member *giver)
+{
+    if (must_wait(taker, giver))
+        matching->order->ordered(matching->order->context, giver->start, taker->end);
+}
+
+/* Each member is compared with one other, and the worst pair is added if it is out of order. */
+static void give_orders(const struct matching *matching, const struct meeting *meeting,
+                        const struct member *chosen, const givers *list,
+                        const struct member *first_out)
+{
+    const struct member *latest = list->count ? list->items[list->count - 1].latest : NULL;
+
+    EACH (member, &meeting->members) {
+        give_order(matching, member, chosen);
+        give_order(matching, chosen, member);
+        if (chosen->is_blocking && chosen->flow == FLOW_ALL_TO_ALL && is_known(member->end) &&
+            is_known(chosen->end))
+            matching->order->together(matching->order->context, member->end, chosen->end);
+    }
+    if (latest && first_out && latest->start.time > first_out->end.time)
+        give_order(matching, first_out, latest);
+}
+
+/* The root, or else the first. */
+static const struct member *choose_member(const struct meeting *meeting)
+{
+    const struct member *chosen = must(meeting->members.items);
+
+    EACH (member, &meeting->members)
+        if (member->is_root != chosen->is_root ? member->is_root
+                                               : member->start.thread < chosen->start.thread)
+            chosen = member;
+    return chosen;
+}
+
+static const struct member *first_to_leave(const struct meeting *meeting)
+{
+    const struct member *first = NULL;
+
+    EACH (member, &meeting->members)
+        if (takes(member) && (!first || (member->end.time != first->end.time
+                                             ? member->end.time < first->end.time
+                                             : member->end.thread < first->end.thread)))
+            first = member;
+    return first;
+}
+
+static void take_met(struct matching *matching, const struct met_letter *letter)
+{
+    struct operation *operation = letter->operation;
+
+    operation->partner = letter->partner;
+    operation->gate = letter->gate;
+    operation->transfer.root = letter->root;
+    operation->lacks_partner = letter->lacks_partner;
+    operation->is_bound = letter->is_bound;
+    operation_resolve(matching, operation);
+}
+
+static void end_meeting(struct matching *matching, struct meeting *meeting)
+{
+    const struct member *chosen = choose_member(meeting), *first_out = first_to_leave(meeting);
+    bool is_prefix = chosen->flow == FLOW_PREFIX, is_whole = meeting->members.count >= chosen->size;
+    givers list = list_givers(meeting, is_prefix, first_out);
+
+    matching->counts.collectives++;
+    matching->counts.incomplete += !is_whole;
+    give_orders(matching, meeting, chosen, &list, first_out);
+    EACH (member, &meeting->members)
+        if (takes(member))
+            follow_givers(&list, member, is_prefix);
+    name_gates(matching, &list);
+    EACH (member, &meeting->members) {
+        struct met_letter letter = {
+            member->operation,
+            .root = chosen->is_root
+                        ? matching->trace->threads.items[chosen->start.thread].process + 1
+                        : 0,
+            .lacks_partner = !is_whole || member->flow == FLOW_NONE, .is_bound = member->is_bound};
+        if (member->follows && list.items) {
+            letter.partner = list.items[member->follows - 1].latest->start;
+            letter.gate = (struct gate_name){list.items[member->follows - 1].gate, shares.own};
+        }
+        if (member->share == shares.own)
+            take_met(matching, &letter);
+        else
+            POST_LETTER(member->share, LETTER_MET, letter);
+    }
+    free(list.items);
+    free(meeting->members.items);
+    free(meeting);
+}
+
+static bool is_complete(const struct matching *matching, const struct list *entry)
+{
+    const struct meeting *meeting = entry->first;
+
+    return meeting->members.count >= (matching->has_census ? census_members(matching, entry->key)
+                                                           : meeting->members.items->size);
+}
+
+static void take_member(struct matching *matching, const struct member *member)
+{
+    struct list *entry =
+        list_add(&matching->meetings, (struct list_key){member->communicator, member->sequence});
+    struct meeting *meeting = entry->first = entry->first ? entry->first : NEW(struct meeting, 1);
+
+    *PUSH(&meeting->members) = *member;
+    if (!is_complete(matching, entry))
+        return;
+    list_remove(&matching->meetings, entry);
+    end_meeting(matching, meeting);
+}
+
+void collective_join(struct matching *matching, struct operation *operation)
+{
+    const struct trace_collective *call = operation->member;
+    struct member member = {.operation = operation,
+                            .start = operation->start,
+                            .end = operation->end,
+                            .communicator = operation->transfer.communicator,
+                            .sequence = call->sequence,
+                            .size = call->communicator.size,
+                            .rank = call->communicator.rank,
+                            .share = shares.own,
+                            .kind = call->operation,
+                            .flow = call->flow,
+                            .is_root = call->root == operation->transfer.rank,
+                            .is_blocking = operation->transfer.flags & REQUEST_BLOCKING,
+                            .sends = call->sent,
+                            .receives = call->received};
+    uint32_t share = (member.communicator + member.sequence) % shares.count;
+
+    operation->transfer.collective = call->operation;
+    pool_give(&matching->members, operation->member);
+    if (share == shares.own)
+        take_member(matching, &member);
+    else
+        POST_LETTER(share, LETTER_MEMBER, member);
+}
+
+void collectives_take(struct matching *matching, enum letter_kind kind, struct mail *mail)
+{
+    if (kind == LETTER_MEMBER)
+        take_member(matching, NEXT_LETTER(mail, struct member));
+    else
+        take_met(matching, NEXT_LETTER(mail, struct met_letter));
+}
+
+void collectives_sweep(struct matching *matching, bool all)
+{
+    struct lists open = {0};
+
+    EACH_LIST (entry, &matching->meetings) {
+        if (all || is_complete(matching, entry))
+            end_meeting(matching, entry->first);
+        else
+            *list_add(&open, entry->key) = *entry;
+    }
+    free(matching->meetings.entries);
+    matching->meetings = open;
+}

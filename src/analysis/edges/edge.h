@@ -1,0 +1,126 @@
+/* Who waited for whom. Each provider turns one kind of input into edges: messages.h for MPI,
+ * teams.h for OpenMP, and compensate/dump for the text of pj_dump. Waits, compensation and the
+ * exports' arrows consume them, and derive nothing themselves. */
+#pragma once
+
+#include "format/reader.h"
+
+enum wait_cause {
+    WAIT_LATE_SENDER, /* where one call waits for several of these three, an earlier one counts */
+    WAIT_COLLECTIVE,
+    WAIT_LATE_RECEIVER,
+    WAIT_MPI_CAUSES,
+    WAIT_FORK = WAIT_MPI_CAUSES, /* a team's member starts when its master has forked */
+    WAIT_BARRIER,
+    WAIT_OTHER /* for a lock, a turn or tasks; the trace does not say whose */
+};
+
+/* An event of one thread. */
+struct point {
+    double time;
+    uint64_t thread : TRACE_THREAD_BITS;
+    uint64_t number : 62 - TRACE_THREAD_BITS; /* of its provider's events, from 1; 0 if not known */
+};
+
+static inline bool is_known(struct point point)
+{
+    return point.number;
+}
+
+/* Those who wait for the same events meet at a gate, which one share keeps. */
+struct gate_name {
+    uint64_t key;
+    uint32_t share;
+};
+
+enum gate_kind {
+    GATE_AT_POINT,
+    GATE_OF_COLLECTIVE,
+    GATE_OF_TEAM,
+    GATE_OF_SPAN
+};
+
+static inline uint64_t gate_key(enum gate_kind kind, uint32_t owner, uint64_t number)
+{
+    return (number << TRACE_THREAD_BITS | owner) << 2 | kind;
+}
+
+/* An event that others wait for. */
+struct arrival {
+    struct point point;
+    struct gate_name gate;
+
+    /* Both are 0 at the gate of a team, for which it is not known beforehand. It has all that have
+     * arrived so far, and lasts until its last edge. */
+    uint32_t crowd;   /* the arrivals that open the gate */
+    uint32_t waiters; /* the edges that pass it */
+    bool opens_next;  /* it is itself an arrival at the gate with the next number */
+};
+
+static inline uint64_t next_gate_key(uint64_t key)
+{
+    return key + gate_key(0, 0, 1);
+}
+
+enum operation_kind {
+    OPERATION_SEND,
+    OPERATION_RECEIVE,
+    OPERATION_PROBE,
+    OPERATION_COLLECTIVE
+};
+
+/* What an MPI edge was about. Both edges of a message have the sender's `bytes` and `ordinal`. */
+struct transfer {
+    uint64_t communicator; /* differs between jobs */
+    uint64_t bytes;
+    uint64_t ordinal;   /* among the sends of the sender's process, from 0 */
+    int32_t rank, peer; /* in MPI_COMM_WORLD */
+    int32_t tag;
+    uint32_t root;       /* of a collective: its process + 1, or 0 */
+    uint8_t collective;  /* enum trace_operation */
+    uint8_t kind, flags; /* those of its first record */
+};
+
+/* One operation of one thread: the waiter. A point is not known if recording was off, the process
+ * was killed, or the operation was abandoned. */
+struct edge {
+    struct point start, end;
+    struct point partner;     /* the last event of another thread that it needed */
+    struct point partner_end; /* of the other end of a message */
+    double since;             /* the begin of the call in which it ended */
+    double lost;              /* until the partner came; no time is in two edges */
+    enum wait_cause cause;
+    uint32_t name;      /* of the call or the construct, or TRACE_NO_NAME */
+    bool lacks_partner; /* one is not in the trace, so more may have been lost */
+    bool is_bound;      /* it cannot end before `gate` opens */
+    bool is_last;       /* at the gate of a team */
+    struct gate_name gate;
+
+    struct transfer transfer;
+
+    /* The polls between these times belong to `lost`. The first of them is no earlier than `poll`.
+     */
+    struct point poll;
+    double polled_from, polled_until;
+
+    /* In a team: all its time but for the tasks that it ran. This and `lost` are weighted under a
+     * budget, and NAN if a task may have been left out. */
+    double waited;
+    uint32_t members;
+};
+
+/* Why a process has waits that are in no edge. */
+enum gap {
+    GAP_PAUSE,
+    GAP_THINNING
+};
+
+/* Any function may be NULL. Each is called in the share of the thread that it concerns. */
+struct edge_consumer {
+    void *context;
+    void (*restart)(void *context); /* the stream starts, maybe again and with other times */
+    void (*edge)(void *context, const struct edge *edge);
+    void (*arrival)(void *context, const struct arrival *arrival);
+    void (*gap)(void *context, uint32_t process, enum gap gap);
+    void (*joined)(void *context, uint32_t process, struct trace_communicator communicator);
+};

@@ -1,0 +1,198 @@
+/* Reads the ranks side by side, a batch of events at a time. A rank whose operations pile up rests
+ * until their partners have been read, so all stay abreast whatever their clocks say. */
+#include "analysis/edges/messages.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "analysis/edges/matching.h"
+
+enum {
+    ROUND_EVENTS = 2 << 20, /* of one share */
+    BATCH_MIN = 256,
+    BATCH_MAX = 8192,
+};
+
+#define READ_TYPES                                                                                 \
+    (REGION_TYPES | NUMBERED_TYPES | TRACE_TYPE(TRACE_PAUSED) | TRACE_TYPE(TRACE_GAP))
+
+static void add_rank(struct matching *matching, uint32_t index)
+{
+    const struct trace_process *process = &matching->trace->processes.items[index];
+    struct rank *rank = PUSH(&matching->ranks);
+
+    *rank =
+        (struct rank){.process = index,
+                      .first_thread = process->first_thread,
+                      .salt = salt_of(process),
+                      .address = address_of(matching, process),
+                      .cursor = read_process(matching->trace, index, READ_TYPES, matching->clocks),
+                      .callers = NEW(struct caller, process->thread_count),
+                      .is_thinned = process->header.flags & FILE_THINNED};
+    for (uint32_t i = 0; i < process->thread_count; i++)
+        rank->callers[i].name = TRACE_NO_NAME;
+}
+
+static void start_matching(struct matching *matching)
+{
+    const struct trace *trace = matching->trace;
+
+    matching->is_call = NEW(bool, trace->names.count);
+    matching->is_poll = NEW(bool, trace->names.count);
+    for (size_t i = 0; i < trace->names.count; i++) {
+        const struct trace_name *name = &trace->names.items[i];
+        matching->is_call[i] = name->kind == KIND_MPI;
+        matching->is_poll[i] =
+            name->kind == KIND_MPI && (strstr(name->text, "MPI_Test") == name->text ||
+                                       strstr(name->text, "MPI_Iprobe") == name->text ||
+                                       strstr(name->text, "MPI_Improbe") == name->text);
+    }
+    addresses_find(matching);
+    EACH_IN_SHARE (i, trace)
+        if (trace->processes.items[i].header.rank >= 0)
+            add_rank(matching, i);
+}
+
+static void free_rank(const struct matching *matching, struct rank *rank)
+{
+    for (uint32_t i = 0; i < matching->trace->processes.items[rank->process].thread_count; i++)
+        free(rank->callers[i].polls.runs.items);
+    free(rank->callers);
+    free(rank->held_sends.entries);
+    free(rank->held_receives.entries);
+    free(rank->probes.entries);
+    free(rank->freed_wildcards.items);
+    tare_map_free(&rank->skipped[0]);
+    tare_map_free(&rank->skipped[1]);
+}
+
+static void free_matching(struct matching *matching)
+{
+    EACH (rank, &matching->ranks)
+        free_rank(matching, rank);
+    EACH (address, &matching->addresses)
+        free(address->channels.entries);
+    free(matching->ranks.items);
+    free(matching->addresses.items);
+    free(matching->meetings.entries);
+    free(matching->census.items);
+    free(matching->is_call);
+    free(matching->is_poll);
+    tare_map_free(&matching->address_numbers);
+    pool_free(&matching->operations);
+    pool_free(&matching->calls);
+    pool_free(&matching->members);
+}
+
+/* Those that were no later than `released` a batch ago read on, whatever their backlog. After an
+ * error, all end, so that what is in flight takes its usual way out. */
+static struct progress_of_shares read_batches(struct matching *matching, double released, int error)
+{
+    uint32_t batch = MIN(MAX(ROUND_EVENTS / (matching->ranks.count + 1), BATCH_MIN), BATCH_MAX);
+    struct progress_of_shares progress = {INFINITY, error, false};
+
+    EACH (rank, &matching->ranks) {
+        if (rank->cursor &&
+            (rank->backlog < batch / 2 || (double)rank->time_before <= released || error)) {
+            int result = error ? 0 : rank_read(matching, rank, batch);
+            if (result <= 0)
+                rank_end(matching, rank);
+            progress.error = error = result < 0 ? result : error;
+            progress.is_busy = true;
+        }
+        if (rank->cursor)
+            progress.earliest = fmin(progress.earliest, (double)rank->time);
+    }
+    return progress;
+}
+
+static void exchange(struct matching *matching, struct progress_of_shares *progress)
+{
+    struct mail mail = shares_exchange(progress);
+
+    for (uint64_t kind; TAKE(&mail, &kind);) {
+        if (kind == LETTER_ARRIVAL)
+            give_arrival(matching, NEXT_LETTER(&mail, struct arrival));
+        else if (kind == LETTER_MEMBER || kind == LETTER_MET)
+            collectives_take(matching, kind, &mail);
+        else
+            channels_take(matching, kind, &mail);
+    }
+}
+
+/* Whether collectives are among what the ranks wait for, in any share. */
+static bool meetings_pile_up(const struct matching *matching)
+{
+    uint64_t meetings = matching->meetings.count;
+
+    shares_sum(&meetings, 1);
+    return meetings > BATCH_MIN / 8;
+}
+
+static int read_ranks(struct matching *matching)
+{
+    double released = -INFINITY;
+
+    for (int error = 0;;) {
+        struct progress_of_shares progress = read_batches(matching, released, error);
+        exchange(matching, &progress);
+        error = progress.error;
+        released = progress.is_busy ? -INFINITY : progress.earliest;
+        if (released == INFINITY)
+            return error;
+        if (progress.is_busy)
+            continue;
+        /* All rest, so they wait for what is missing, or for what is still far ahead. */
+        if (!error && !matching->has_census && meetings_pile_up(matching)) {
+            error = census_take(matching);
+            collectives_sweep(matching, false);
+        }
+        if (matching->has_new_ends)
+            channels_sweep(matching);
+    }
+}
+
+static void finish_matching(struct matching *matching)
+{
+    struct progress_of_shares progress;
+
+    EACH (rank, &matching->ranks)
+        turns_settle_wildcards(matching, rank);
+    channels_sweep(matching);
+    collectives_sweep(matching, true);
+    do {
+        progress = (struct progress_of_shares){0};
+        exchange(matching, &progress);
+    } while (progress.is_busy);
+}
+
+int messages_read(struct trace *trace, const struct trace_clock *clocks,
+                  const struct edge_consumer *consumer, const struct order_consumer *order,
+                  struct message_counts *counts)
+{
+    struct matching matching = {
+        .trace = trace, .clocks = clocks, .consumer = consumer, .order = order};
+
+    if (consumer->restart)
+        consumer->restart(consumer->context);
+    start_matching(&matching);
+    int error = read_ranks(&matching);
+    finish_matching(&matching);
+    *counts = matching.counts;
+    shares_sum((uint64_t *)counts, sizeof *counts / sizeof(uint64_t));
+    free_matching(&matching);
+    return error;
+}
+
+void messages_log_notices(const struct trace *trace, const struct message_counts *counts)
+{
+    OWNED *cause = text_of("; %" PRIu64 " of them have the other in another job", counts->outside);
+
+    if (counts->unmatched)
+        tare_log("%" PRIu64 " of %" PRIu64 " messages have only one of their ends in the trace%s",
+                 counts->unmatched, counts->messages, counts->outside ? cause : "");
+    if (counts->incomplete && !trace->missing.count) /* the reader's notice has said it */
+        tare_log("%" PRIu64 " of %" PRIu64
+                 " collectives have only some of their members in the trace",
+                 counts->incomplete, counts->collectives);
+}

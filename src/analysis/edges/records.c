@@ -1,0 +1,329 @@
+/* Turns one rank's records into operations. */
+#include <sys/param.h>
+
+#include "analysis/edges/matching.h"
+
+/* Keeps the requests of collectives apart from those of messages. */
+enum request_space {
+    MESSAGES,
+    COLLECTIVES
+};
+
+uint64_t salt_of(const struct trace_process *process)
+{
+    return trace_property(process, TRACE_MPI_JOB) ? process->job * UINT64_C(0xd6e8feb86659fd93) : 0;
+}
+
+static void give_gap(const struct matching *matching, const struct rank *rank, enum gap gap)
+{
+    if (matching->consumer->gap)
+        matching->consumer->gap(matching->consumer->context, rank->process, gap);
+}
+
+static void give_joined(const struct matching *matching, const struct rank *rank,
+                        struct trace_communicator communicator)
+{
+    communicator.id += rank->salt;
+    if (matching->consumer->joined)
+        matching->consumer->joined(matching->consumer->context, rank->process, communicator);
+}
+
+HOT struct operation *new_operation(struct matching *matching, struct rank *rank,
+                                    enum operation_kind kind, struct trace_envelope envelope,
+                                    unsigned flags)
+{
+    static const struct operation none;
+    struct operation *operation = pool_take(&matching->operations, sizeof *operation);
+
+    *operation = none;
+    operation->rank = rank;
+    operation->transfer = (struct transfer){.communicator = envelope.communicator + rank->salt,
+                                            .rank = rank->address->rank,
+                                            .peer = envelope.peer,
+                                            .tag = envelope.tag,
+                                            .kind = kind,
+                                            .flags = flags};
+    return operation;
+}
+
+HOT uint64_t take_skipped(struct tare_map *skipped, struct list_key envelope)
+{
+    const uint64_t *found = skipped->count ? tare_map_find(skipped, envelope.a, envelope.b) : NULL;
+    uint64_t count = found ? *found : 0;
+
+    if (found)
+        tare_map_remove(skipped, envelope.a, envelope.b);
+    return count;
+}
+
+HOT void end_operation(struct matching *matching, struct operation *operation)
+{
+    operation->has_ended = true;
+    operation->rank->backlog++;
+    if (operation->transfer.kind == OPERATION_COLLECTIVE)
+        collective_join(matching, operation);
+    else
+        turn_end(matching, operation);
+}
+
+/* Its completion is not in the trace. A receive has then been counted among the skipped ones. */
+static void give_up(struct matching *matching, struct operation *operation)
+{
+    operation->is_cancelled = operation->transfer.kind == OPERATION_RECEIVE;
+    end_operation(matching, operation);
+}
+
+HOT void open_request(struct matching *matching, struct operation *operation,
+                      enum request_space space, uint32_t request)
+{
+    struct list *entry = list_add(&operation->rank->requests, (struct list_key){request, space});
+    struct operation *earlier = entry->first;
+
+    entry->first = operation;
+    if (RARELY(earlier))
+        give_up(matching, earlier);
+}
+
+HOT struct operation *close_request(struct rank *rank, enum request_space space, uint32_t request)
+{
+    struct list *entry = list_find(&rank->requests, (struct list_key){request, space});
+    struct operation *operation = entry ? entry->first : NULL;
+
+    if (entry)
+        list_remove(&rank->requests, entry);
+    return operation;
+}
+
+static void give_up_requests(struct matching *matching, struct rank *rank)
+{
+    EACH_LIST (entry, &rank->requests)
+        give_up(matching, entry->first);
+    free(rank->requests.entries);
+    rank->requests = (struct lists){0};
+}
+
+HOT void start_message(struct matching *matching, struct rank *rank, enum operation_kind kind,
+                       const struct trace_message *message, unsigned flags, struct point point)
+{
+    struct operation *operation = new_operation(matching, rank, kind, message->envelope, flags);
+
+    operation->start = point;
+    operation->transfer.bytes = message->bytes;
+    operation->transfer.ordinal = kind == OPERATION_SEND ? rank->sends++ : rank->receives++;
+    if (kind == OPERATION_SEND)
+        operation->skipped = take_skipped(&rank->skipped[0], envelope_of(operation));
+    turn_take(rank, operation);
+    open_request(matching, operation, MESSAGES, message->request);
+}
+
+static void start_collective(struct matching *matching, struct rank *rank,
+                             const struct trace_collective *call, unsigned flags,
+                             struct point point)
+{
+    struct operation *operation =
+        new_operation(matching, rank, OPERATION_COLLECTIVE,
+                      (struct trace_envelope){call->communicator.id, call->root, 0}, flags);
+
+    operation->start = point;
+    operation->member = pool_take(&matching->members, roundup(sizeof *call, 8));
+    *operation->member = *call;
+    give_joined(matching, rank, call->communicator);
+    open_request(matching, operation, COLLECTIVES, collective_request(*call));
+}
+
+HOT void complete(struct matching *matching, struct caller *caller, struct operation *operation,
+                  struct point point)
+{
+    operation->end = point;
+    call_add(matching, caller, operation);
+    if (MOSTLY(caller->name != TRACE_NO_NAME))
+        return;
+    if (operation->rank->is_thinned)
+        give_gap(matching, operation->rank, GAP_THINNING);
+    call_end(matching, caller);
+}
+
+HOT struct operation *take_probe(struct rank *rank, struct list_key envelope)
+{
+    struct list *entry = list_find(&rank->probes, envelope);
+    struct operation *probe = entry ? entry->first : NULL;
+
+    if (entry)
+        list_remove(&rank->probes, entry);
+    return probe;
+}
+
+HOT void end_receive(struct matching *matching, struct rank *rank, struct caller *caller,
+                     const struct trace_message *message, unsigned flags, struct point point)
+{
+    struct operation *receive = close_request(rank, MESSAGES, message->request);
+
+    if (RARELY(!receive || receive->transfer.kind != OPERATION_RECEIVE)) {
+        if (receive)
+            give_up(matching, receive);
+        receive = new_operation(matching, rank, OPERATION_RECEIVE, message->envelope, flags);
+        receive->transfer.ordinal = rank->receives++;
+        turn_take(rank, receive);
+    }
+    receive->transfer.peer = message->envelope.peer;
+    receive->transfer.tag = message->envelope.tag;
+    receive->transfer.bytes = message->bytes;
+    receive->skipped = take_skipped(&rank->skipped[1], envelope_of(receive));
+    receive->probe = take_probe(rank, envelope_of(receive));
+    caller->has_received = true;
+    if (!(flags & REQUEST_ABANDONED))
+        complete(matching, caller, receive, point);
+    end_operation(matching, receive);
+}
+
+HOT void end_request(struct matching *matching, struct rank *rank, struct caller *caller,
+                     uint32_t request, unsigned flags, struct point point)
+{
+    struct operation *operation =
+        close_request(rank, flags & REQUEST_COLLECTIVE ? COLLECTIVES : MESSAGES, request);
+
+    caller->has_received |= (flags & (REQUEST_BLOCKING | REQUEST_COLLECTIVE)) != REQUEST_BLOCKING;
+    if (!operation)
+        return;
+    operation->is_cancelled =
+        flags & REQUEST_CANCELLED || operation->transfer.kind == OPERATION_RECEIVE;
+    if (!operation->is_cancelled && !(flags & REQUEST_ABANDONED))
+        complete(matching, caller, operation, point);
+    end_operation(matching, operation);
+}
+
+/* Only the first that finds a message has waited for it. */
+static void add_probe(struct matching *matching, struct rank *rank, struct caller *caller,
+                      struct trace_envelope envelope, unsigned flags, struct point point)
+{
+    struct list *entry =
+        list_add(&rank->probes, (struct list_key){envelope.communicator + rank->salt,
+                                                  pattern_of(envelope.peer, envelope.tag)});
+
+    caller->has_received = true;
+    if (entry->first)
+        return;
+    entry->first = new_operation(matching, rank, OPERATION_PROBE, envelope, flags);
+    rank->backlog++;
+    complete(matching, caller, entry->first, point);
+}
+
+static void add_skipped(struct rank *rank, struct trace_skipped skipped, bool receives)
+{
+    *map_at(&rank->skipped[receives], skipped.envelope.communicator + rank->salt,
+            pattern_of(skipped.envelope.peer, skipped.envelope.tag)) += skipped.count;
+}
+
+static void add_polls(struct matching *matching, struct rank *rank, struct caller *caller,
+                      uint64_t calls, struct point point)
+{
+    if (caller->name == TRACE_NO_NAME)
+        return;
+    polls_add(&caller->polls, caller->begin, point);
+    rank->polls += matching->is_poll[caller->name] ? calls - 1 : 0;
+}
+
+HOT void add_record(struct matching *matching, struct rank *rank, struct caller *caller,
+                    const struct trace_event *event)
+{
+    struct point point = {(double)event->time, event->thread, ++caller->numbered};
+    const struct trace_message *message =
+        event->payload_size >= sizeof *message ? event->payload : NULL;
+    struct trace_collective collective;
+    struct trace_skipped skipped;
+    struct trace_communicator communicator;
+    struct trace_envelope envelope;
+    uint32_t request;
+    uint64_t calls;
+
+    if (event->type == TRACE_MPI_SEND && message)
+        start_message(matching, rank, OPERATION_SEND, message, event->flags, point);
+    else if (event->type == TRACE_MPI_POST && message)
+        start_message(matching, rank, OPERATION_RECEIVE, message, event->flags, point);
+    else if (event->type == TRACE_MPI_RECEIVE && message)
+        end_receive(matching, rank, caller, message, event->flags, point);
+    else if (event->type == TRACE_MPI_DONE && PAYLOAD(event, &request))
+        end_request(matching, rank, caller, request, event->flags, point);
+    else if (event->type == TRACE_MPI_COLLECTIVE && PAYLOAD(event, &collective))
+        start_collective(matching, rank, &collective, event->flags, point);
+    else if (event->type == TRACE_MPI_PROBE && PAYLOAD(event, &envelope))
+        add_probe(matching, rank, caller, envelope, event->flags, point);
+    else if (event->type == TRACE_CALLS && PAYLOAD(event, &calls))
+        add_polls(matching, rank, caller, calls, point);
+    else if (event->type == TRACE_MPI_SKIPPED && PAYLOAD(event, &skipped))
+        add_skipped(rank, skipped, event->flags & SKIPPED_RECEIVES);
+    else if (event->type == TRACE_MPI_COMMUNICATOR && PAYLOAD(event, &communicator))
+        give_joined(matching, rank, communicator);
+}
+
+HOT void change_call(struct matching *matching, struct rank *rank, struct caller *caller,
+                     const struct trace_event *event)
+{
+    if (caller->call)
+        call_end(matching, caller);
+    if (caller->has_received) {
+        caller->polls_since = event->time;
+        caller->polls.runs.count = 0;
+        caller->has_received = false;
+    }
+    caller->begin = event->time;
+    caller->name = event->type == TRACE_BEGIN ? event->name : TRACE_NO_NAME;
+    rank->polls += event->type == TRACE_BEGIN && matching->is_poll[event->name];
+}
+
+/* A thread notes a switch of any kind, so it may be that of --kinds, which never changed. */
+static bool may_have_paused_mpi(const struct trace_process *process)
+{
+    uint32_t control = process->header.control;
+
+    return control >= CONTROL_EPOCH || !control || control & (CONTROL_PAUSED | 1 << KIND_MPI);
+}
+
+int rank_read(struct matching *matching, struct rank *rank, uint32_t events)
+{
+    struct trace_event event = {.time = rank->time};
+    int result = 1;
+
+    rank->time_before = rank->time;
+    for (; events && (result = trace_next(rank->cursor, &event)) > 0; events--) {
+        struct caller *caller = &rank->callers[event.thread - rank->first_thread];
+        if (is_type(event.type, REGION_TYPES)) {
+            if (matching->is_call[event.name])
+                change_call(matching, rank, caller, &event);
+        } else if (is_type(event.type, NUMBERED_TYPES)) {
+            add_record(matching, rank, caller, &event);
+        } else if (event.type == TRACE_GAP ||
+                   may_have_paused_mpi(&matching->trace->processes.items[rank->process])) {
+            give_gap(matching, rank, GAP_PAUSE);
+            give_up_requests(matching, rank);
+        }
+    }
+    rank->time = event.time;
+    return logged(result);
+}
+
+static uint64_t tallied_polls(const struct matching *matching, const struct rank *rank)
+{
+    const struct trace *trace = matching->trace;
+    uint64_t calls = 0;
+
+    for (uint32_t i = 0; i < trace->processes.items[rank->process].thread_count; i++)
+        EACH (tally, &trace->threads.items[rank->first_thread + i].tallies)
+            calls += matching->is_poll[tally->name] ? tally->calls : 0;
+    return calls;
+}
+
+void rank_end(struct matching *matching, struct rank *rank)
+{
+    trace_cursor_close(rank->cursor);
+    rank->cursor = NULL;
+    give_up_requests(matching, rank);
+    EACH_LIST (entry, &rank->probes) {
+        ((struct operation *)entry->first)->lacks_partner = true;
+        operation_resolve(matching, entry->first);
+    }
+    if (rank->is_thinned && rank->polls < tallied_polls(matching, rank))
+        give_gap(matching, rank, GAP_THINNING);
+    rank->address->receivers -= !rank->freed_wildcards.count;
+    channels_tell_end(matching, rank->address);
+}

@@ -1,0 +1,48 @@
+/* The edges of OpenMP: one for each member's start, and one for each wait. They lie within one
+ * process, and come in the order of time, each at the event that ends it. */
+#pragma once
+
+#include "analysis/edges/edge.h"
+#include "analysis/lists.h"
+#include "analysis/pool.h"
+#include "analysis/weights.h"
+
+#define TEAMS_READ_TYPES                                                                           \
+    (REGION_TYPES | TEAM_TYPES | TRACE_TYPE(TRACE_STALL) | TRACE_TYPE(OPENMP_WEIGHT) |             \
+     TRACE_TYPE(OPENMP_OMISSION))
+
+enum team_role {
+    ROLE_WORK,
+    ROLE_FORK,
+    ROLE_TASK, /* an implicit one */
+    ROLE_BARRIER,
+    ROLE_WAIT
+};
+
+/* By name, from malloc. */
+enum team_role *team_roles(const struct trace *trace);
+
+/* Of one process. The caller sets the first four, and the rest to zero. */
+struct teams {
+    const struct trace *trace;
+    uint32_t process;
+    const enum team_role *roles;
+    const struct edge_consumer *consumer;
+
+    ARRAY(struct teams_thread) threads;
+    struct teams_thread *arriving; /* at a barrier, unless more comes at this time */
+    struct lists meetings;         /* team, ordinal -> struct team_meeting */
+    struct pool pool;
+    uint64_t gates;
+};
+
+/* Give it at least the events of TEAMS_READ_TYPES, in time order. */
+void teams_add(struct teams *teams, const struct trace_event *event);
+
+/* The latest thread has no more events at its time. teams_add finds that out too, but later. */
+void teams_settle(struct teams *teams);
+
+/* Of the time since the thread's latest event. */
+struct weight teams_weight(const struct teams *teams, uint32_t thread);
+
+void teams_free(struct teams *teams);

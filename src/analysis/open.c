@@ -1,0 +1,93 @@
+#include "analysis/open.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "analysis/pass.h"
+#include "base/clock.h"
+
+enum {
+    PROGRESS_DELAY_NS = 500000000,
+    PROGRESS_PERIOD_NS = 100000000,
+};
+
+static uint64_t next_progress_ns;
+static bool progress_is_shown;
+
+static void show_progress(double passes)
+{
+    uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+    next_progress_ns = next_progress_ns ? next_progress_ns : now + PROGRESS_DELAY_NS;
+    if (now < next_progress_ns)
+        return;
+    fprintf(stderr, "\rtare: reading the trace, pass %d: %d%%\033[K", (int)passes + 1,
+            (int)(100 * fmod(passes, 1)));
+    next_progress_ns = now + PROGRESS_PERIOD_NS;
+    progress_is_shown = true;
+}
+
+void hide_progress(void)
+{
+    if (progress_is_shown)
+        fputs("\r\033[K", stderr);
+    progress_is_shown = false;
+}
+
+static void log_without_progress(const char *line, size_t length)
+{
+    hide_progress();
+    fwrite(line, 1, length, stderr);
+}
+
+/* Whatever fails in one share fails in all, and the lowest of those that have a cause logs it. */
+static int agree_on(int error)
+{
+    struct progress_of_shares progress = {.earliest = error ? (double)shares.own : INFINITY,
+                                          .error = error};
+
+    shares_exchange(&progress);
+    if (progress.earliest == shares.own)
+        logged(error);
+    return progress.error;
+}
+
+static int open_share(const char *path, struct trace **trace)
+{
+    ARRAY(char) digests = {0};
+    char *digest;
+    size_t size;
+    int error = agree_on(trace_digest(path, shares.own, shares.count, &digest, &size));
+
+    if (!error) {
+        POST(EVERY_SHARE, size);
+        shares_post(EVERY_SHARE, digest, size);
+        for (struct mail mail = shares_exchange(NULL); TAKE(&mail, &size);) {
+            AT(&digests, digests.count + size - 1);
+            mail_copy(&mail, digests.items + digests.count - size, size);
+        }
+        error = agree_on(
+            trace_open_share(path, shares.own, shares.count, digests.items, digests.count, trace));
+    }
+    free(digest);
+    free(digests.items);
+    return error;
+}
+
+int open_for_analysis(const char *path, struct trace **trace)
+{
+    *trace = NULL;
+    int error = shares.count > 1 ? open_share(path, trace) : logged(trace_open(path, trace));
+
+    if (error) {
+        trace_close(*trace);
+        return error;
+    }
+    if (is_root())
+        trace_give_notices(*trace, tare_log);
+    if (is_root() && isatty(STDERR_FILENO)) {
+        trace_watch(*trace, show_progress);
+        tare_log_redirect(log_without_progress);
+    }
+    return 0;
+}

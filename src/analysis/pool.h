@@ -1,0 +1,41 @@
+/* Many small objects of one size, which come and go by the million. */
+#pragma once
+
+#include "analysis/memory.h"
+
+/* All zero is empty. The latest that was given back is taken first, since it is in the cache. */
+struct pool {
+    void *spare; /* each spare object starts with the address of the next */
+    ARRAY(char *) blocks;
+};
+
+static inline void pool_give(struct pool *pool, void *object)
+{
+    __builtin_memcpy(object, &pool->spare, sizeof pool->spare);
+    pool->spare = object;
+}
+
+/* It is not cleared. */
+static inline void *pool_take(struct pool *pool, size_t size)
+{
+    enum {
+        BLOCK_OBJECTS = 64
+    };
+
+    if (!pool->spare) {
+        char *block = *PUSH(&pool->blocks) = NEW(char, BLOCK_OBJECTS *size);
+        for (size_t i = BLOCK_OBJECTS; i-- > 0;)
+            pool_give(pool, block + i * size);
+    }
+    void *object = must(pool->spare);
+    __builtin_memcpy(&pool->spare, object, sizeof pool->spare);
+    return object;
+}
+
+/* With all its objects. */
+static inline void pool_free(struct pool *pool)
+{
+    EACH (block, &pool->blocks)
+        free(*block);
+    free(pool->blocks.items);
+}

@@ -1,0 +1,135 @@
+#include "analysis/shares/shares.h"
+
+#include <limits.h>
+
+#include "analysis/shares/transport.h"
+
+typedef ARRAY(uint64_t) words;
+
+/* What each share tells each other before the letters. */
+struct notice {
+    uint64_t words;
+    struct progress_of_shares progress;
+};
+
+struct shares shares = {.count = 1};
+
+static const struct transport *transport;
+static ARRAY(words) outboxes;
+static words inbox, joined;
+
+void shares_connect(const struct transport *chosen)
+{
+    transport = chosen;
+    transport->start(&shares.own, &shares.count);
+}
+
+void shares_leave(void)
+{
+    if (transport)
+        transport->finish();
+}
+
+static void append(words *box, const void *letter, size_t size)
+{
+    size_t start = box->count;
+
+    if (!size)
+        return;
+    AT(box, start + letter_size(size) / 8 - 1);
+    memcpy(box->items + start, letter, size);
+}
+
+void shares_post(uint32_t to, const void *letter, size_t size)
+{
+    if (to != EVERY_SHARE)
+        return append(AT(&outboxes, to), letter, size);
+    for (to = 0; to < shares.count; to++)
+        append(AT(&outboxes, to), letter, size);
+}
+
+static struct notice *swap_notices(struct progress_of_shares *progress)
+{
+    struct notice *sent = NEW(struct notice, shares.count),
+                  *received = NEW(struct notice, shares.count);
+
+    for (uint32_t i = 0; i < shares.count; i++)
+        sent[i] = (struct notice){outboxes.items[i].count, *progress};
+    transport->swap_equal(sent, received, sizeof *sent / 8);
+    progress->error = 0;
+    for (uint32_t i = 0; i < shares.count; i++) {
+        progress->earliest = fmin(progress->earliest, received[i].progress.earliest);
+        progress->error = progress->error ? progress->error : received[i].progress.error;
+        progress->is_busy |= received[i].progress.is_busy;
+    }
+    free(sent);
+    return received;
+}
+
+static void swap_letters(const struct notice *notices)
+{
+    int *sent_words = NEW(int, 4 * shares.count), *sent_starts = sent_words + shares.count,
+        *received_words = sent_starts + shares.count,
+        *received_starts = received_words + shares.count;
+    size_t received = 0;
+
+    joined.count = 0;
+    for (uint32_t i = 0; i < shares.count; i++) {
+        words *box = &outboxes.items[i];
+        sent_starts[i] = (int)joined.count;
+        sent_words[i] = (int)box->count;
+        append(&joined, box->items, 8 * box->count);
+        box->count = 0;
+        received_starts[i] = (int)received;
+        received += received_words[i] = (int)notices[i].words;
+    }
+    if (joined.count > INT_MAX || received > INT_MAX) /* 16 GiB */
+        out_of_memory();
+    if (received)
+        AT(&inbox, received - 1);
+    transport->swap(joined.items, sent_words, sent_starts, inbox.items, received_words,
+                    received_starts);
+    free(sent_words);
+}
+
+struct mail shares_exchange(struct progress_of_shares *progress)
+{
+    struct progress_of_shares unused = {0};
+
+    progress = progress ? progress : &unused;
+    AT(&outboxes, shares.count - 1);
+    EACH (box, &outboxes)
+        progress->is_busy |= box->count > 0;
+    inbox.count = 0;
+    if (shares.count == 1) {
+        words posted = outboxes.items[0];
+        outboxes.items[0] = inbox;
+        inbox = posted;
+    } else {
+        struct notice *notices = swap_notices(progress);
+        if (progress->is_busy)
+            swap_letters(notices);
+        free(notices);
+    }
+    if (!inbox.count)
+        return (struct mail){0};
+    return (struct mail){(char *)inbox.items, (char *)(inbox.items + inbox.count)};
+}
+
+int shares_agree(int error)
+{
+    struct progress_of_shares progress = {.error = error};
+
+    shares_exchange(&progress);
+    return progress.error;
+}
+
+void shares_sum(uint64_t *numbers, size_t count)
+{
+    shares_post(EVERY_SHARE, numbers, count * sizeof *numbers);
+    memset(numbers, 0, count * sizeof *numbers);
+    struct mail mail = shares_exchange(NULL);
+    for (const uint64_t *parts; (parts = mail_take(&mail, count * sizeof *numbers));)
+        for (size_t i = 0; i < count; i++)
+            numbers[i] += parts[i];
+}

@@ -1,0 +1,23 @@
+/* The calls of a region, and their times. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Recursion counts once in `total`. `overhead` is the part of it that was tare's. */
+struct sums {
+    uint64_t calls, unfinished;
+    int64_t total, self;
+    long double overhead;     /* NAN where calls were left out of the trace */
+    long double unseen_calls; /* for which sampled ones stand, beyond `calls` */
+    bool is_estimate;
+    bool around_samples; /* `self` is not known */
+};
+
+/* For any struct with these fields. Sums wrap on purpose, so that no trace can make them overflow.
+ */
+#define ADD_SUMS(sums, more)                                                                       \
+    ((sums)->calls += (more).calls, (sums)->unfinished += (more).unfinished,                       \
+     (sums)->total += (uint64_t)(more).total, (sums)->self += (uint64_t)(more).self,               \
+     (sums)->overhead += (more).overhead, (sums)->unseen_calls += (more).unseen_calls,             \
+     (sums)->is_estimate |= (more).is_estimate, (sums)->around_samples |= (more).around_samples)
