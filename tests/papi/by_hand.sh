@@ -11,7 +11,7 @@ else
 fi
 cd papi/src
 rm -r components/infiniband
-cp -R "$SOURCE"/components/{common,infiniband,sysfs,timing} components
+cp -RL "$SOURCE"/components/{common,infiniband,sysfs,timing} components
 unset MAKEFLAGS MFLAGS MAKELEVEL
 eval "./configure $PAPI_OPTIONS --with-tests=no --with-components='infiniband sysfs timing'" >log
 make >log 2>&1 || fail "$(tail log)"
