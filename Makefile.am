@@ -22,10 +22,11 @@ include_HEADERS = src/include/tare.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = utils/tare.pc
 
-# libcore is all of libtare with nothing hidden, which is how the unit tests link it.
-noinst_LTLIBRARIES = libcore.la libanalysis.la
-libcore_la_SOURCES =
-libcore_la_LIBADD =
+# Each library and the command link their own copy of what they need of these. librecord has the
+# writer, the run and the symbols. libtiming holds a process's state, so only libtare links it.
+noinst_LTLIBRARIES = libbase.la librecord.la libtiming.la libanalysis.la
+librecord_la_SOURCES =
+librecord_la_LIBADD =
 libanalysis_la_SOURCES =
 libanalysis_la_LIBADD =
 
@@ -33,22 +34,27 @@ libanalysis_la_LIBADD =
 link_injected = -Wl,-z,nodelete -Wl,-z,now
 link_adapter = -version-info 1:0:0 $(link_injected) \
 	-Wl,--version-script=$(srcdir)/src/adapters/adapters.map
-compile_adapter = -fno-plt
+compile_adapter = $(AM_CFLAGS) -fno-plt -include weak-imports.h
 link_plugin = -module -avoid-version $(link_injected)
 pkglib_LTLIBRARIES =
 lib_LTLIBRARIES = libtare.la
 libtare_la_SOURCES =
-libtare_la_LIBADD = libcore.la
+libtare_la_LIBADD = libtiming.la librecord.la libbase.la
 libtare_la_LDFLAGS = -version-info 1:0:0 $(link_injected) \
 	-Wl,--version-script=$(srcdir)/src/libtare.map
 EXTRA_libtare_la_DEPENDENCIES = src/libtare.map
 
 bin_PROGRAMS = tare
 tare_SOURCES =
-tare_LDADD = libanalysis.la libtare.la $(PAPI_LIBS)
+tare_LDADD = libanalysis.la librecord.la libbase.la libtare-counters.la libtare.la $(PAPI_LIBS)
+# Or else libtare would call the command's copies in place of its own.
+tare_LDFLAGS = -Wl,--exclude-libs,ALL
 
 # `make check` runs the Check programs in the build tree, where sanitizers can be on.
-check_LTLIBRARIES = libtest.la
+check_LTLIBRARIES = libcore.la libtest.la
+# Both libraries with nothing hidden.
+libcore_la_SOURCES =
+libcore_la_LIBADD = libcounters.la libtiming.la librecord.la libbase.la
 libtest_la_SOURCES = tests/support/events.c tests/support/test.c
 libtest_la_LIBADD = $(CHECK_LIBS)
 check_PROGRAMS =
@@ -91,6 +97,7 @@ include src/analysis/shares/local.mk
 include src/analysis/report/local.mk
 include src/analysis/export/local.mk
 include src/analysis/compensate/local.mk
+include src/adapters/local.mk
 include src/adapters/sde/local.mk
 include src/adapters/functions/local.mk
 include src/adapters/fortran/local.mk

@@ -30,7 +30,7 @@ clean-local:
 
 check_PROGRAMS += tests/papi/run
 tests_papi_run_SOURCES = tests/papi/verbs.c tests/stress/papi.c
-tests_papi_run_LDADD = libtest.la libtare.la libcore.la $(PAPI_LIBS)
+tests_papi_run_LDADD = libtest.la libtare-counters.la libtare.la libcore.la $(PAPI_LIBS)
 tests_papi_run_LDFLAGS = -no-install -Wl,-rpath,$(PAPI_ROOT)$(libdir)
 
 INSTALLED_TESTS += tests/papi/by_hand.sh tests/papi/high_level.sh tests/papi/loopback.sh \

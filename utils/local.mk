@@ -1,7 +1,7 @@
 tare_SOURCES += utils/tare/calibrate.c utils/tare/child.c utils/tare/command.c \
 	utils/tare/compensate.c utils/tare/ctl.c utils/tare/export.c utils/tare/list.c \
 	utils/tare/main.c utils/tare/record.c utils/tare/report.c utils/tare/stat.c utils/tare/top.c \
-	utils/tare/relay.c utils/tare/terminal.c utils/tare/witness.c \
+	utils/tare/libraries.c utils/tare/relay.c utils/tare/terminal.c utils/tare/witness.c \
 	utils/tare/events/cpu.c utils/tare/events/lookup.c utils/tare/events/software.c \
 	utils/tare/events/totals.c utils/tare/events/watch.c \
 	utils/tare/recording/adapters.c utils/tare/recording/folder.c \

@@ -15,8 +15,6 @@
 
 #include "extras.h"
 
-#define LIBTARE "libtare.so.1"
-
 /* A PAPI set's counterpart. */
 struct binding {
     struct tare_set *set;
@@ -78,6 +76,25 @@ static bool is_switched_off(const char *name)
     return false;
 }
 
+/* By its soname first, since a process must have only one copy. */
+static void *open_library(const char *soname)
+{
+    char path[sizeof TARE_LIBDIR + 32];
+    void *library = dlopen(soname, RTLD_NOW);
+
+    snprintf(path, sizeof path, "%s/%s", TARE_LIBDIR, soname);
+    return library || !*TARE_LIBDIR ? library : dlopen(path, RTLD_NOW);
+}
+
+static const char *file_of(const void *address)
+{
+    Dl_info info;
+
+    return dladdr(address, &info) ? info.dli_fname : "?";
+}
+
+/* The library of any build serves if its table has all that we call. The program may depend on
+ * these events, and under `tare record` it does not choose its libtare. */
 static int load(struct component *component, char *reason, size_t size)
 {
     const char *name = component->vector->cmp_info.name;
@@ -87,15 +104,19 @@ static int load(struct component *component, char *reason, size_t size)
         snprintf(reason, size, "switched off by PAPI_DISABLE_COMPONENTS");
         return -ENODEV;
     }
-    void *library = dlopen(LIBTARE, RTLD_NOW);
-    if (!library && *TARE_LIBDIR)
-        library = dlopen(TARE_LIBDIR "/" LIBTARE, RTLD_NOW);
+    void *library =
+        open_library(strcmp(name, "timing") == 0 ? "libtare.so.1" : "libtare-counters.so.1");
     snprintf(symbol, sizeof symbol, "tare_%s_source", name);
     component->source = library ? dlsym(library, symbol) : NULL;
     if (component->source && component->source->size >= sizeof *component->source)
         return component->source->probe(reason, size);
-    snprintf(reason, size, "%s; install tare, or put its lib folder in LD_LIBRARY_PATH",
-             component->source ? LIBTARE " is older than this component" : dlerror());
+    if (component->source)
+        snprintf(reason, size,
+                 "%s is older than the components in %s; use one installation of tare",
+                 file_of(component->source), file_of(component));
+    else
+        snprintf(reason, size, "%s; install tare, or put its lib folder in LD_LIBRARY_PATH",
+                 dlerror());
     component->source = NULL;
     return -ENODEV;
 }

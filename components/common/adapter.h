@@ -1,4 +1,4 @@
-/* The one PAPI adapter: it makes a component of any of libtare's sources. */
+/* The one PAPI adapter: it makes a component of any of tare's sources. */
 #pragma once
 
 /* PAPI's private headers depend on this order. */

@@ -1,4 +1,5 @@
-libcore_la_SOURCES += components/counters/batch.c components/counters/failure.c \
+noinst_LTLIBRARIES += libcounters.la
+libcounters_la_SOURCES = components/counters/batch.c components/counters/failure.c \
 	components/counters/high_descriptor.c components/counters/infiniband.c \
 	components/counters/infiniband_adapter.c components/counters/infiniband_facts.c \
 	components/counters/lock.c components/counters/meter.c components/counters/mode.c \
@@ -13,16 +14,23 @@ libcore_la_SOURCES += components/counters/batch.c components/counters/failure.c 
 	components/counters/classes/net.c components/counters/classes/numa.c \
 	components/counters/classes/powercap.c components/counters/classes/thermal.c
 
+lib_LTLIBRARIES += libtare-counters.la
+libtare_counters_la_SOURCES = components/counters/library.c
+libtare_counters_la_LIBADD = libcounters.la libbase.la
+libtare_counters_la_LDFLAGS = -version-info 1:0:0 $(link_injected) \
+	-Wl,--version-script=$(srcdir)/components/counters/counters.map
+EXTRA_libtare_counters_la_DEPENDENCIES = components/counters/counters.map
+
 pkglib_LTLIBRARIES += hwloc.la
 hwloc_la_SOURCES = components/counters/hwloc_plugin.c
 hwloc_la_CFLAGS = $(AM_CFLAGS)
-hwloc_la_LIBADD = $(HWLOC_LIBS)
+hwloc_la_LIBADD = libbuild.la $(HWLOC_LIBS)
 hwloc_la_LDFLAGS = $(link_plugin)
 
 if HAVE_MNL
-libcore_la_SOURCES += components/counters/netlink.c components/counters/netlink_net.c \
+libcounters_la_SOURCES += components/counters/netlink.c components/counters/netlink_net.c \
 	components/counters/netlink_rdma.c
-libcore_la_LIBADD += $(MNL_LIBS)
+libcounters_la_LIBADD = $(MNL_LIBS)
 endif
 
 check_PROGRAMS += tests/unit/counters/run

@@ -1,5 +1,6 @@
 #include "base/objects.h"
 
+#include <errno.h>
 #include <sys/param.h>
 
 struct search {
@@ -44,4 +45,12 @@ static bool holds(const struct object *object, void *address)
 bool tare_object_at(uintptr_t address, struct object *found)
 {
     return tare_object_find(holds, (void *)address, found);
+}
+
+const char *object_path(const void *address)
+{
+    struct object object;
+
+    return tare_object_at((uintptr_t)address, &object) && object.name[0] ? object.name
+                                                                         : program_invocation_name;
 }

@@ -16,3 +16,6 @@ bool tare_object_find(bool (*matches)(const struct object *object, void *context
                       struct object *found);
 
 bool tare_object_at(uintptr_t address, struct object *found);
+
+/* For a message: the path of the library or program that holds `address`. */
+const char *object_path(const void *address);

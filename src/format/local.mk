@@ -1,2 +1,2 @@
 # The reader and the packing are part of libanalysis.
-libcore_la_SOURCES += src/format/chunk.c src/format/code.c src/format/file.c src/format/stream.c src/format/tallies.c
+librecord_la_SOURCES += src/format/chunk.c src/format/code.c src/format/file.c src/format/stream.c src/format/tallies.c

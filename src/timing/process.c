@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "base/build.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "record/control.h"
@@ -87,6 +88,11 @@ void process_start(void)
     tare_clock_start();
     started = true;
     process_unlock();
+}
+
+const char *tare_library_build(void)
+{
+    return tare_build;
 }
 
 int PAPI_library_init(int version) __attribute__((weak));

@@ -42,7 +42,7 @@ static struct site_slot *find(uint64_t key)
 {
     struct site_slot *slots = tare_sites.slots, *forgotten = NULL;
 
-    for (size_t i = site_home(key) - slots;; i = (i + 1) % SLOTS) {
+    for (size_t i = site_home_in(&tare_sites, key) - slots;; i = (i + 1) % SLOTS) {
         uint64_t found = slots[i].key;
         if (found == key)
             return &slots[i];

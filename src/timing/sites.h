@@ -52,14 +52,26 @@ typedef struct site site_maker(uint64_t key, const void *context);
 
 struct site tare_site_add(uint64_t key, site_maker *make, const void *context);
 
+/* Each adapter has its own of these two, in adapters/libtare.c. Its table is an empty one until it
+ * knows that libtare is of its build, so a site that is found needs no other check. The pointer
+ * takes the place of the loader's, and costs the same. */
+extern __attribute__((visibility("hidden"))) const struct site_table *_Atomic visible_sites;
+__attribute__((visibility("hidden"))) struct site site_add(uint64_t key, site_maker *make,
+                                                           const void *context);
+
 /* Neighbouring code has neighbouring slots, so that a program's sites share a few pages. */
-HOT struct site_slot *site_home(uint64_t key)
+HOT struct site_slot *site_home_in(const struct site_table *table, uint64_t key)
 {
     /* Acquire: the slots are at least so many. */
-    size_t last = atomic_load_explicit(&tare_sites.last, memory_order_acquire);
+    size_t last = atomic_load_explicit(&table->last, memory_order_acquire);
 
-    return atomic_load_explicit(&tare_sites.slots, memory_order_relaxed) +
+    return atomic_load_explicit(&table->slots, memory_order_relaxed) +
            ((key / 16 + (key >> 32) * 0x9e3779b1) & last);
+}
+
+HOT struct site_slot *site_home(uint64_t key)
+{
+    return site_home_in(atomic_load_explicit(&visible_sites, memory_order_relaxed), key);
 }
 
 /* All zero unless it is known, and found at the first try. */
@@ -71,13 +83,14 @@ HOT struct site site_at_home(uint64_t key)
                                                                                  : slot->site;
 }
 
-/* `key` is not 0. All zero if the table is full, or if tare itself has called this code. */
+/* `key` is not 0. All zero if the table is full, if tare itself has called this code, or if
+ * libtare is of another build. */
 HOT struct site site_find(uint64_t key, site_maker *make, const void *context)
 {
     const struct site_slot *slot = site_home(key);
 
     return RARELY(atomic_load_explicit(&slot->key, memory_order_acquire) != key)
-               ? tare_site_add(key, make, context)
+               ? site_add(key, make, context)
                : slot->site;
 }
 

@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
@@ -9,7 +10,11 @@
 #include "command.h"
 #include "events/watch.h"
 #include "format/mpi.h"
+#include "libraries.h"
 #include "timing/adapter.h"
+
+#pragma weak tare_emit
+#pragma weak tare_is_traced
 
 enum {
     ROUNDS = 9,
@@ -201,9 +206,10 @@ static int calibrate_copies(struct page *page, const char *path)
     return path ? destination_close(&file, 0) : 0;
 }
 
+/* libtare has a log of its own. */
 static void fall_silent(void)
 {
-    tare_log_redirect(log_nowhere);
+    ((__typeof__(tare_log_redirect) *)dlsym(RTLD_NEXT, "tare_log_redirect"))(log_nowhere);
 }
 
 /* libtare reads its settings when it is loaded. The file is removed at once, and lives on in its
@@ -212,6 +218,8 @@ static int start_scratch_trace(char **argv)
 {
     const char *scratch = getenv(SCRATCH_TRACE), *parent = getenv("TMPDIR");
 
+    if (!has_libtare())
+        return -1;
     if (scratch) {
         bool traced = tare_is_traced();
         remove_tree(scratch);

@@ -3,6 +3,9 @@
 #include "command.h"
 #include "counters/ports.h"
 #include "events/lookup.h"
+#include "libraries.h"
+
+#pragma weak tare_ports_visit
 
 static struct page page;
 
@@ -72,8 +75,8 @@ static int run(int argc, char **argv)
     int error = events_match(&events, pattern) ? 0 : events_find(&events, typed);
     if (!error) {
         list_events(&events, check && events.items->source);
-        if (page.format != TABLE_CSV &&
-            (optind == argc || events.items->source == &tare_infiniband_source))
+        if (page.format != TABLE_CSV && has_counters() &&
+            (optind == argc || event_is_of(events.items, "infiniband")))
             list_ports();
         page_end(&page);
     }

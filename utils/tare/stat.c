@@ -9,6 +9,7 @@
 #include "child.h"
 #include "command.h"
 #include "events/watch.h"
+#include "libraries.h"
 
 static const struct column columns[] = {{"name", "event", COLUMN_TEXT, true},
                                         {"value", "value", COLUMN_NUMBER, false},
@@ -147,7 +148,7 @@ static int run(int argc, char **argv)
             path = optarg;
     }
     if (!error && !events.count) {
-        error = events_find(&events, "timing:::clock:wall_ns");
+        error = has_libtare() ? events_find(&events, "timing:::clock:wall_ns") : 0;
         events_find_default(&events);
         counting.hide_idle = counting.page.format == TABLE_TEXT;
     }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "adapters/libtare.h"
 #include "base/objects.h"
 #include "symbols/filter.h"
 #include "timing/sites.h"
@@ -28,7 +29,7 @@ static hook *next_hook(const char *name)
 }
 
 /* A library's constructor may be instrumented, and run before ours. */
-__attribute__((constructor)) static void find_next_hooks(void)
+static void find_next_hooks(void)
 {
     static _Atomic bool found;
 
@@ -37,6 +38,13 @@ __attribute__((constructor)) static void find_next_hooks(void)
     next_enter = next_hook("__cyg_profile_func_enter");
     next_exit = next_hook("__cyg_profile_func_exit");
     found = true;
+}
+
+/* Of all that `tare record` preloads, this tells of a libtare of another build; see refusal.c. */
+__attribute__((constructor)) static void on_load(void)
+{
+    find_next_hooks();
+    libtare_is_ours();
 }
 
 static struct site make_site(uint64_t key, const void *unused)
@@ -69,7 +77,7 @@ HOT const struct site *left_out(void *function)
 /* A call may have begun before its function was switched off. */
 HOT bool is_open(struct site site)
 {
-    return (tare_region_t)tare_this_thread->top->key == site.note && site.note;
+    return site.note && (tare_region_t)tare_this_thread->top->key == site.note;
 }
 
 static __attribute__((noinline)) void enter_function(void *function, void *caller)
@@ -80,6 +88,8 @@ static __attribute__((noinline)) void enter_function(void *function, void *calle
     uint64_t key = site_key(SITE_FUNCTION, (uintptr_t)function);
     tare_region_t region = site_find(key, make_site, NULL).region;
 
+    if (RARELY(!region) && !libtare_is_ours())
+        find_next_hooks();
     if (RARELY(next_enter))
         next_enter(function, caller);
     if (region && budget_admits(&tare_this_thread->budget, region, PROBES))

@@ -1,6 +1,7 @@
 /* Other functions may come to have the addresses of a library that is closed. */
 #include <dlfcn.h>
 
+#include "adapters/libtare.h"
 #include "timing/sites.h"
 
 __attribute__((visibility("default"))) int dlclose(void *handle)
@@ -8,6 +9,7 @@ __attribute__((visibility("default"))) int dlclose(void *handle)
     int (*next)(void *) = (int (*)(void *))dlsym(RTLD_NEXT, "dlclose");
     int result = next(handle);
 
-    tare_sites_forget_unloaded();
+    if (libtare_is_ours())
+        tare_sites_forget_unloaded();
     return result;
 }

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "adapters/libtare.h"
 #include "base/aside.h"
 #include "base/log.h"
 
@@ -141,5 +142,6 @@ static void log_untraced(void *unused)
 
 __attribute__((destructor)) static void on_exit_of_process(void)
 {
-    tare_aside(log_untraced, NULL);
+    if (libtare_is_ours())
+        tare_aside(log_untraced, NULL);
 }

@@ -1,7 +1,8 @@
 #include "adapters/gomp/call.h"
 
 #include "adapters/gomp/binding.h"
-#include "base/aside.h"
+#include "adapters/gomp/untraced.h"
+#include "adapters/libtare.h"
 
 THREAD_LOCAL struct membership member;
 THREAD_LOCAL struct runtime *latest_runtime;
@@ -64,9 +65,10 @@ struct runtime *runtime_without_note(struct site site, uintptr_t address)
 {
     struct question question = {address, &unknown_runtime};
 
+    if (!site.note && !libtare_is_ours() && (site.note = untraced_note(address)) != NO_RUNTIME)
+        return latest_runtime = &runtimes[site.note - 1];
     if (site.note == NO_RUNTIME && recent_runtime())
         return recent_runtime();
-    if (!tare_aside(choose_runtime, &question))
-        choose_runtime(&question);
+    run_aside(choose_runtime, &question);
     return question.runtime;
 }

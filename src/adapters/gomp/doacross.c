@@ -62,7 +62,8 @@ HOT struct site wait_site(uintptr_t address)
 {
     struct site site = site_find(site_key(SITE_DOACROSS, address), make_wait_site, NULL);
 
-    return (struct site){is_left_out() ? 0 : within_budget(ORDERED, site.region), site.note};
+    return (struct site){!site.region || is_left_out() ? 0 : within_budget(ORDERED, site.region),
+                         site.note};
 }
 
 #define DEFINE_WAIT(name)                                                                          \

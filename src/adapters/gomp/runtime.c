@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 
 #include "adapters/gomp/binding.h"
+#include "adapters/libtare.h"
 #include "base/array.h"
-#include "base/aside.h"
 
 struct runtime runtimes[256], unknown_runtime;
 _Atomic bool runtimes_are_in_use;
@@ -76,7 +76,7 @@ struct runtime *runtime_of(const struct object *object)
         start = 0;
     }
     runtimes_are_in_use = true;
-    runtime->is_libgomp = is_libgomp(object);
+    runtime->is_libgomp = is_libgomp(object) && libtare_is_ours();
     for (int entry = 0; !start && entry < ENTRY_COUNT; entry++)
         runtime->entries[entry] = find(object, names[entry]);
     return runtime;
@@ -107,8 +107,7 @@ void *runtime_find_entry(struct runtime *runtime, enum entry entry)
 {
     struct search search = {runtime, entry, NULL};
 
-    if (!tare_aside(find_late, &search))
-        find_late(&search);
+    run_aside(find_late, &search);
     runtimes_are_in_use = true;
     runtime->entries[entry] = search.found;
     return search.found;

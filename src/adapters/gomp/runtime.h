@@ -10,7 +10,9 @@
 struct runtime {
     void *_Atomic entries[ENTRY_COUNT];
     _Atomic uintptr_t start;
-    _Atomic bool is_libgomp; /* any other reports through OMPT, so its calls pass through */
+    /* Any other reports through OMPT, so its calls pass through. So do all if libtare is not ours.
+     */
+    _Atomic bool is_libgomp;
 };
 
 extern __attribute__((visibility("hidden"))) struct runtime runtimes[];

@@ -1,8 +1,8 @@
 /* Keeps what we remember of addresses true when a library is closed. */
 #include <dlfcn.h>
 
-#include "adapters/gomp/runtime.h"
-#include "base/aside.h"
+#include "adapters/gomp/untraced.h"
+#include "adapters/libtare.h"
 #include "timing/sites.h"
 
 static void forget_runtimes(void *unused)
@@ -19,8 +19,11 @@ __attribute__((visibility("default"))) int dlclose(void *handle)
     if (runtimes_are_in_use)
         (void)dlsym(RTLD_DEFAULT, "omp_get_level");
     int result = next(handle);
-    tare_sites_forget_unloaded();
+    if (libtare_is_ours())
+        tare_sites_forget_unloaded();
+    else
+        untraced_forget_unloaded();
     if (runtimes_are_in_use)
-        tare_aside(forget_runtimes, NULL);
+        run_aside(forget_runtimes, NULL);
     return result;
 }

@@ -4,7 +4,8 @@ lib_LTLIBRARIES += libtare-mpi.la
 libtare_mpi_la_SOURCES = src/adapters/dynamic.c src/adapters/mpi/dispatch/exports.c \
 	src/adapters/mpi/dispatch/family.c src/adapters/mpi/dispatch/objects.c \
 	src/adapters/mpi/dispatch/route.c src/adapters/mpi/dispatch/imports.c
-libtare_mpi_la_CFLAGS = $(AM_CFLAGS) $(compile_adapter)
+libtare_mpi_la_CFLAGS = $(AM_CFLAGS) -fno-plt
+libtare_mpi_la_LIBADD = librefusal.la
 libtare_mpi_la_LDFLAGS = $(link_adapter)
 
 BUILT_SOURCES += src/adapters/mpi/calls.h
@@ -23,8 +24,8 @@ mpi_module_sources = src/adapters/mpi/module/call.c src/adapters/mpi/module/comm
 	src/adapters/mpi/module/job.c src/adapters/mpi/module/library.c \
 	src/adapters/mpi/module/records.c src/adapters/mpi/module/requests.c \
 	src/adapters/mpi/module/table.c src/adapters/mpi/module/wrappers.c
-compile_mpi_module = $(AM_CFLAGS) $(compile_adapter) -fexceptions
-link_mpi_module = -module -avoid-version -export-symbols-regex '^tare_mpi_module$$' \
+compile_mpi_module = $(compile_adapter) -fexceptions
+link_mpi_module = -module -avoid-version -export-symbols-regex '^tare_(build|mpi_module)$$' \
 	$(link_injected)
 
 if HAVE_OPENMPI
@@ -32,7 +33,7 @@ lib_LTLIBRARIES += libtare-mpi-openmpi.la
 libtare_mpi_openmpi_la_SOURCES = $(mpi_module_sources)
 libtare_mpi_openmpi_la_CPPFLAGS = $(AM_CPPFLAGS) $(OPENMPI_CFLAGS)
 libtare_mpi_openmpi_la_CFLAGS = $(compile_mpi_module)
-libtare_mpi_openmpi_la_LIBADD = libtare.la
+libtare_mpi_openmpi_la_LIBADD = libadapter.la libtare.la
 libtare_mpi_openmpi_la_LDFLAGS = $(link_mpi_module)
 endif
 
@@ -41,6 +42,6 @@ lib_LTLIBRARIES += libtare-mpi-mpich.la
 libtare_mpi_mpich_la_SOURCES = $(mpi_module_sources)
 libtare_mpi_mpich_la_CPPFLAGS = $(AM_CPPFLAGS) $(MPICH_CFLAGS)
 libtare_mpi_mpich_la_CFLAGS = $(compile_mpi_module)
-libtare_mpi_mpich_la_LIBADD = libtare.la
+libtare_mpi_mpich_la_LIBADD = libadapter.la libtare.la
 libtare_mpi_mpich_la_LDFLAGS = $(link_mpi_module)
 endif

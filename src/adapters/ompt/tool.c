@@ -1,4 +1,5 @@
 /* The OMPT tool. format/openmp.h says what its callbacks record. */
+#include "adapters/libtare.h"
 #include "adapters/ompt/places.h"
 #include "adapters/ompt/plain.h"
 #include "adapters/ompt/slices.h"
@@ -66,6 +67,8 @@ ompt_start_tool_result_t *ompt_start_tool(UNUSED unsigned version, UNUSED const 
 {
     static ompt_start_tool_result_t tool = {.initialize = initialize, .finalize = finalize};
 
+    if (!libtare_is_ours())
+        return NULL;
     if (!__tsan_init)
         return &tool;
     tare_log("OpenMP is not traced: libomp takes one tool, and ThreadSanitizer needs its own");

@@ -1,6 +1,7 @@
 /* The two functions that code woven by PerfFlowAspect calls. */
 #include <string.h>
 
+#include "adapters/libtare.h"
 #include "base/map.h"
 #include "symbols/demangle.h"
 #include "timing/sites.h"
@@ -39,6 +40,8 @@ void perfflow_weave_before(int async, const char *module, const char *function, 
                            const char *flow, const char *pointcut)
 {
     (void)module, (void)flow;
+    if (!libtare_is_ours())
+        return;
     if (async) {
         tare_region_t span = span_of(function, scope, pointcut);
         tare_span_begin(span, ++begun[span]);
@@ -51,6 +54,8 @@ void perfflow_weave_after(int async, const char *module, const char *function, c
                           const char *flow, const char *pointcut)
 {
     (void)module, (void)flow;
+    if (!libtare_is_ours())
+        return;
     if (async) {
         tare_region_t span = span_of(function, scope, pointcut);
         tare_span_end(span, ++ended[span]);

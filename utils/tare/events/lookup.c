@@ -7,13 +7,11 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "../libraries.h"
 #include "analysis/memory.h"
 #include "base/log.h"
 #include "base/names.h"
 #include "cpu.h"
-
-static const struct tare_source *const sources[] = {&tare_infiniband_source, &tare_sysfs_source,
-                                                    &tare_timing_source};
 
 static bool describe(struct named_event *event, const struct tare_source *source, int code)
 {
@@ -47,10 +45,11 @@ static bool matches(const struct named_event *event, const char *const *patterns
 /* With a `glob`, the energy of power meters can match too. */
 static size_t match(event_list *events, const char *const *patterns, int glob)
 {
+    const struct tare_source *const *sources = event_sources();
     size_t before = events->count;
     struct named_event event;
 
-    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+    for (size_t i = 0; sources[i]; i++) {
         for (int code = -1; (code = sources[i]->next(code)) >= 0;) {
             if (!describe(&event, sources[i], code))
                 continue;
@@ -134,6 +133,7 @@ static int find_glob(event_list *events, const char *pattern)
 
 static int find_one(event_list *events, const char *name)
 {
+    const struct tare_source *const *sources = event_sources();
     const char *colons = strstr(name, ":::");
     struct named_event event = {0};
     int error = -ENOENT;
@@ -142,7 +142,7 @@ static int find_one(event_list *events, const char *name)
         tare_log("%.60s... is longer than %d bytes", name, TARE_EVENT_NAME_MAX);
         return -ENAMETOOLONG;
     }
-    for (size_t i = 0; i < COUNT_OF(sources) && error == -ENOENT; i++) {
+    for (size_t i = 0; sources[i] && error == -ENOENT; i++) {
         size_t length = strlen(sources[i]->name);
         if (!colons || (colons == name + length && !strncasecmp(name, sources[i]->name, length)))
             error = find_in(sources[i], colons ? colons + 3 : name, &event);
@@ -256,9 +256,9 @@ const char *event_obstacle(const struct named_event *event)
     struct tare_set *set = must(event->source->create());
 
     obstacle[0] = '\0';
-    tare_log_redirect(keep_obstacle);
+    redirect_logs(keep_obstacle);
     int slot = event->source->add(set, event->code);
-    tare_log_redirect(NULL);
+    redirect_logs(NULL);
     event->source->destroy(set);
     return slot >= 0 ? NULL : obstacle[0] ? obstacle : tare_error_text(slot);
 }

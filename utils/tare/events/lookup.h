@@ -1,6 +1,8 @@
 /* From what users type to events. */
 #pragma once
 
+#include <string.h>
+
 #include "base/array.h"
 #include "base/source.h"
 
@@ -19,6 +21,11 @@ struct named_event {
     bool integrated; /* the energy of the power meter that has the code */
     struct tare_event_info info;
 };
+
+static inline bool event_is_of(const struct named_event *event, const char *source)
+{
+    return event->source && strcmp(event->source->name, source) == 0;
+}
 
 typedef ARRAY(struct named_event) event_list;
 

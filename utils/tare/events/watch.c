@@ -4,12 +4,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../libraries.h"
 #include "analysis/memory.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "counters/mode.h"
 #include "cpu.h"
 #include "software.h"
+
+#pragma weak tare_read_mode
 
 enum {
     METER_POLL_NS = 50000000, /* the time over which Grace's meters average */
@@ -57,7 +60,7 @@ static struct group *group_for(struct watch *watch, const struct named_event *ev
 
 static int add(struct watch *watch, const struct named_event *event, pid_t command)
 {
-    if (event->source == &tare_timing_source && strcmp(event->info.name, "clock:wall_ns") != 0) {
+    if (event_is_of(event, "timing") && strcmp(event->info.name, "clock:wall_ns") != 0) {
         tare_log("%s can be read only inside the program; `tare record` and TARE_REPORT time its "
                  "regions",
                  event->name);
@@ -86,7 +89,7 @@ static int add(struct watch *watch, const struct named_event *event, pid_t comma
 
 void watch_without_sampler(void)
 {
-    if (tare_read_mode().way == READ_SAMPLED)
+    if (has_counters() && tare_read_mode().way == READ_SAMPLED)
         setenv("TARE_READ", "batch", 1);
 }
 
@@ -98,9 +101,9 @@ static bool is_shortage(int error)
 /* Nobody asked for an event of the default list, so only a shortage is worth a word. */
 static int add_default(struct watch *watch, const struct named_event *event, pid_t command)
 {
-    tare_log_redirect(log_nowhere);
+    redirect_logs(log_nowhere);
     int error = add(watch, event, command);
-    tare_log_redirect(NULL);
+    redirect_logs(NULL);
     return is_shortage(error) ? add(watch, event, command) : 0;
 }
 

@@ -3,10 +3,14 @@
 #include <dlfcn.h>
 #include <fnmatch.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "adapters/mpi/dispatch/objects.h"
+#include "adapters/refusal.h"
 #include "base/array.h"
+#include "base/build.h"
+#include "base/objects.h"
 #include "record/identity.h"
 
 /* A soname's number is its maker's promise of an ABI. The symbol tells whose promise it is, since
@@ -21,9 +25,28 @@ static const struct family {
 
 void *from_libtare(const char *name)
 {
-    void *libtare = dlopen(TARE_LIBDIR "/libtare.so.1", RTLD_NOW);
+    /* A path would load ours beside another installation's. */
+    void *libtare = dlopen("libtare.so.1", RTLD_NOW | RTLD_NOLOAD);
 
+    if (!libtare)
+        libtare = dlopen(TARE_LIBDIR "/libtare.so.1", RTLD_NOW);
     return libtare ? dlsym(libtare, name) : NULL;
+}
+
+bool has_own_libtare(void)
+{
+    struct libtare libtare = {FROM_LIBTARE(tare_library_build), FROM_LIBTARE(tare_is_first_rank),
+                              FROM_LIBTARE(tare_log)};
+
+    return libtare.log && !libtare_is_refused(libtare);
+}
+
+/* The installation may have been replaced since the program started. */
+static bool is_of_this_build(void *module)
+{
+    const char *build = dlsym(module, "tare_build");
+
+    return build && strcmp(build, tare_build) == 0;
 }
 
 static const struct family *family_of(void *library)
@@ -45,9 +68,12 @@ static bool notice_is_due(void)
 
 const struct module *module_for(void *library)
 {
+    if (!has_own_libtare())
+        return NULL;
     const struct family *family = family_of(library);
     void *loaded = family ? dlopen(family->module, RTLD_NOW) : NULL;
-    const struct module *module = loaded ? dlsym(loaded, "tare_mpi_module") : NULL;
+    bool is_ours = loaded && is_of_this_build(loaded);
+    const struct module *module = is_ours ? dlsym(loaded, "tare_mpi_module") : NULL;
     const char *name = object_name(library);
 
     if (module && module->attach(library))
@@ -56,6 +82,8 @@ const struct module *module_for(void *library)
         return NULL;
     if (!family)
         NOTICE("MPI events are absent: %s has the ABI of neither Open MPI 3 to 5 nor MPICH", name);
+    else if (loaded && !is_ours)
+        NOTICE(BUILDS_DIFFER, family->module, object_path(tare_build));
     else if (module)
         NOTICE("MPI events of %s are absent: it lacks functions of MPI 3, or is the second %s in "
                "this process",

@@ -9,6 +9,9 @@
 /* NULL, after a notice, if the calls of this handle of dlopen must pass through. */
 const struct module *module_for(void *library);
 
+/* Whether libtare can be loaded, and is of this build. */
+bool has_own_libtare(void);
+
 /* A function of libtare, or NULL. Only a process that calls MPI pays for loading it. */
 void *from_libtare(const char *name);
 

@@ -110,7 +110,7 @@ static const struct target *search_aside(unsigned index, const void *caller)
     struct search search = {index, caller, NULL};
     int saved_errno = errno;
 
-    if (!aside)
+    if (!aside && has_own_libtare())
         aside = FROM_LIBTARE(tare_aside);
     if (!aside || !aside(run_search, &search))
         run_search(&search);

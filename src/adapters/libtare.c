@@ -1,0 +1,46 @@
+#include "adapters/libtare.h"
+
+#include <errno.h>
+
+#include "adapters/refusal.h"
+#include "base/aside.h"
+#include "base/build.h"
+#include "base/log.h"
+#include "record/job.h"
+#include "timing/sites.h"
+
+#pragma weak tare_library_build
+
+static struct site_slot no_site;
+static const struct site_table no_sites = {.slots = &no_site};
+const struct site_table *_Atomic visible_sites = &no_sites;
+
+bool libtare_is_ours(void)
+{
+    static atomic_bool is_refused;
+
+    if (MOSTLY(visible_sites != &no_sites))
+        return true;
+    if (is_refused)
+        return false;
+    if (libtare_is_refused((struct libtare){tare_library_build, tare_is_first_rank, tare_log})) {
+        is_refused = true;
+        return false;
+    }
+    visible_sites = &tare_sites;
+    return true;
+}
+
+struct site site_add(uint64_t key, site_maker *make, const void *context)
+{
+    return libtare_is_ours() ? tare_site_add(key, make, context) : (struct site){0};
+}
+
+void run_aside(void (*work)(void *), void *argument)
+{
+    int saved_errno = errno;
+
+    if (!libtare_is_ours() || !tare_aside(work, argument))
+        work(argument);
+    errno = saved_errno;
+}
