@@ -1,4 +1,5 @@
-INSTALLED_TESTS += tests/install/interface.sh
+INSTALLED_TESTS += tests/install/interface.sh tests/install/libraries.sh \
+	tests/install/other_build.sh
 
 # These build tare again, so they are no part of what distcheck runs. utils/check names them.
 .PHONY: buildcheck
