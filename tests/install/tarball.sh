@@ -5,7 +5,7 @@
 need_namespaces
 
 make -s -C "$BUILD" dist
-tar -xf "$BUILD"/tare-*.tar.gz
+tar -xf "$BUILD"/tare-[0-9]*.tar.gz
 cp -RL "$PAPI_SOURCE" papi-source
 # shellcheck disable=SC2016
 as_user 'cd tare-*/
