@@ -38,5 +38,5 @@ tests_unit_analysis_run_LDADD = libtest.la libanalysis.la libcore.la
 
 INSTALLED_TESTS += tests/traces/control.sh tests/traces/exports.sh tests/traces/html.sh \
 	tests/traces/record.sh tests/traces/released.sh tests/compensate/cases.sh tests/fuzz/run.sh \
-	tests/traces/packed.sh tests/traces/summary.sh
-BENCHMARKS += tests/bench/traces.sh tests/bench/compensation.sh
+	tests/traces/packed.sh tests/traces/scale.sh tests/traces/summary.sh
+BENCHMARKS += tests/bench/analysis.sh tests/bench/traces.sh tests/bench/compensation.sh

@@ -10,7 +10,9 @@ import subprocess
 import sys
 import termios
 import time
-from signal import *
+from signal import (SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGKILL, SIGPIPE, SIGQUIT, SIGRTMAX, SIGRTMIN, SIGSEGV, SIGSTOP,
+                    SIGTSTP, SIGTTIN, SIGTTOU, SIGUSR1, SIGWINCH, SIGXFSZ, SIG_BLOCK, SIG_DFL, SIG_IGN,
+                    pthread_sigmask, signal, sigpending, valid_signals)
 
 PREFIX = sys.argv[1:]
 MARK = SIGRTMAX - 1

@@ -1,7 +1,7 @@
 #!/bin/bash
 # shellcheck source=tests/support/script.sh
 . "${SOURCE:?run this through make}/tests/support/script.sh"
-need mpicc mpifort mpirun jq pj_dump otf2-print babeltrace2
+need mpicc mpifort mpirun jq pj_dump otf2-print babeltrace2 python3 zstd
 need_built json otf2
 build mpicc calls "$SOURCE/tests/mpi/calls.c"
 
@@ -12,7 +12,7 @@ expect notices '' "$(cat report.err)"
 expect 'samplers on one node' 1 "$(tare report --json trace | jq '.counters | length')"
 expect_status 1 mpi 4 tare record -o trace -- ./calls
 
-# Whether each message arrives after it is sent, and how many there are.
+# How many flows there are, and whether each has its start and then its end.
 flows() {
     tare export "$1" 2>err | jq -c '[.traceEvents[] | select(.cat == "mpi")] | group_by(.id) |
         [length, all(length == 2 and .[0].ph == "s" and .[0].ts <= .[1].ts)]'
@@ -28,7 +28,8 @@ tare export --format ctf -o ctf trace
 expect 'CTF messages' 216 "$(babeltrace2 ctf | grep -c tare:receive)"
 for bound in --lower ''; do
     tare compensate $bound trace -o "compensated$bound" >out
-    expect "compensated $bound" '[216,true]' "$(flows "compensated$bound")"
+    read -r messages _ _ faults < <(python3 -B "$SOURCE/tests/model/causality.py" "compensated$bound")
+    expect "messages and faults of order, compensated $bound" '216 0' "$messages $faults"
 done
 
 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \

@@ -121,3 +121,9 @@ mpi() {
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
         timeout 300 mpirun --oversubscribe -n "$@" </dev/null
 }
+
+# build_halo: the program ./halo, which writes the trace of a job of any size.
+build_halo() {
+    "$CC" -O2 -D_GNU_SOURCE -pthread -I"$SOURCE"/{src,tests} -o halo "$SOURCE"/tests/{bench/halo,support/traces}.c \
+        "$SOURCE"/src/format/{chunk,file,stream,tallies}.c "$SOURCE"/src/base/{array,descriptor,map,names,signals}.c -lm
+}

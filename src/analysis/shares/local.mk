@@ -13,5 +13,9 @@ parallel_DATA += parallel-mpich.so
 parallel-mpich.so: mpicc = $(MPICH_CC)
 endif
 
+if HAVE_MPI
+INSTALLED_TESTS += tests/model/views.sh
+endif
+
 parallel-%.so: src/analysis/shares/mpi.c src/analysis/shares/transport.h
 	$(AM_V_CC)$(mpicc) -O2 -Wall -Wextra $(WERROR) -I$(srcdir)/src -fPIC -shared -o $@ $<
