@@ -19,16 +19,19 @@ static inline void pool_give(struct pool *pool, void *object)
 static inline void *pool_take(struct pool *pool, size_t size)
 {
     enum {
-        BLOCK_OBJECTS = 64
+        BLOCK_OBJECTS = 64,
+        CACHE_LINE = 64
     };
 
     if (!pool->spare) {
-        char *block = *PUSH(&pool->blocks) = NEW(char, BLOCK_OBJECTS *size);
+        char *block = *PUSH(&pool->blocks) = must(aligned_alloc(CACHE_LINE, size * BLOCK_OBJECTS));
         for (size_t i = BLOCK_OBJECTS; i-- > 0;)
             pool_give(pool, block + i * size);
     }
     void *object = must(pool->spare);
     __builtin_memcpy(&pool->spare, object, sizeof pool->spare);
+    for (size_t line = 0; line < size; line += CACHE_LINE)
+        __builtin_prefetch((void *)((uintptr_t)pool->spare + line), 1);
     return object;
 }
 

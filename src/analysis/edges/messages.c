@@ -8,9 +8,9 @@
 #include "analysis/edges/matching.h"
 
 enum {
-    ROUND_EVENTS = 2 << 20, /* of one share */
+    ROUND_EVENTS = 1 << 17, /* of one share; more would leave the cache */
     BATCH_MIN = 256,
-    BATCH_MAX = 8192,
+    BATCH_MAX = 2048,
 };
 
 #define READ_TYPES                                                                                 \
