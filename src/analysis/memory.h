@@ -31,6 +31,10 @@ static inline void *must(void *memory)
     })
 #define PUSH(array) AT(array, (array)->count)
 
+/* As PUSH, for a caller that fills the whole item, which may hold anything. */
+#define APPEND(array)                                                                              \
+    ((array)->count < (array)->capacity ? &(array)->items[(array)->count++] : PUSH(array))
+
 #define EACH(item, array)                                                                          \
     for (__auto_type item = (array)->items; (item) && (item) < (array)->items + (array)->count;    \
          (item)++)

@@ -110,7 +110,7 @@ static void pass_barrier(struct reading *reading, struct level *task, const stru
 static void add_edge(void *context, const struct edge *edge)
 {
     struct reading *reading = context;
-    const struct team_thread *thread = &reading->threads[edge->end.thread];
+    const struct team_thread *thread = &reading->threads[thread_of(edge->end)];
     struct level *task = task_of(thread, top_of(thread));
 
     if (!task || edge->cause == WAIT_FORK)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/memory.h"
+#include "base/prefetch.h"
 
 /* All zero is empty. The latest that was given back is taken first, since it is in the cache. */
 struct pool {
@@ -19,8 +20,7 @@ static inline void pool_give(struct pool *pool, void *object)
 static inline void *pool_take(struct pool *pool, size_t size)
 {
     enum {
-        BLOCK_OBJECTS = 64,
-        CACHE_LINE = 64
+        BLOCK_OBJECTS = 64
     };
 
     if (!pool->spare) {
@@ -30,8 +30,7 @@ static inline void *pool_take(struct pool *pool, size_t size)
     }
     void *object = must(pool->spare);
     __builtin_memcpy(&pool->spare, object, sizeof pool->spare);
-    for (size_t line = 0; line < size; line += CACHE_LINE)
-        __builtin_prefetch((void *)((uintptr_t)pool->spare + line), 1);
+    prefetched(pool->spare, size);
     return object;
 }
 

@@ -5,7 +5,7 @@
 
 #include "analysis/cost.h"
 #include "analysis/weights.h"
-#include "base/hot.h"
+#include "format/reader/inline.h"
 
 struct open_call {
     int64_t children;
@@ -64,7 +64,7 @@ static inline struct local *local_of(struct summing *summing, uint32_t name)
     return local;
 }
 
-static inline void begin(struct summing *summing, const struct trace_event *event)
+HOT void begin(struct summing *summing, const struct trace_event *event)
 {
     struct open_call *call = AT(&summing->stack, event->depth + 1);
 
@@ -98,7 +98,7 @@ static void add_to_path(struct summing *summing, uint32_t path, struct thread_su
     ADD_SUMS(sums, more);
 }
 
-static inline void end(struct summing *summing, const struct trace_event *event)
+HOT void end(struct summing *summing, const struct trace_event *event)
 {
     struct open_call *call = AT(&summing->stack, event->depth + 1);
     struct local *local = &summing->locals[event->name];
@@ -256,8 +256,10 @@ static int read_threads(struct summing *summing, struct trace *trace,
         summing->weighing = (struct weighing){0};
         summing->ledger = (struct ledger){.ns_per_tick = process->ns_per_tick};
         summing->overhead = 0;
-        error = trace_pass(trace_read_thread(trace, i, ALL_TYPES & ~TRACE_TYPE(TRACE_CALLER)),
-                           visit, summing);
+        struct trace_cursor *cursor =
+            must(trace_read_thread(trace, i, ALL_TYPES & ~TRACE_TYPE(TRACE_CALLER)));
+        error = logged(trace_visit(cursor, UINT64_MAX, visit, summing));
+        trace_cursor_close(cursor);
         finish_thread(summing, trace, i);
     }
     finish_process(summing, process->header.rank);

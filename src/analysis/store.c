@@ -5,35 +5,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analysis/memory.h"
 #include "base/log.h"
 #include "base/signals.h"
 
 enum {
-    PAGES_KEPT = 4, /* of each row */
     MEMORY = 64 << 20,
-    PAGE_MIN = 2 << 10,
+    PAGE_MIN = 4 << 10,
     PAGE_MAX = 32 << 10
-};
-
-struct page {
-    char *items;
-    uint64_t number;
-    bool is_changed;
-};
-
-struct row {
-    struct page pages[PAGES_KEPT]; /* the latest used comes first */
-    ARRAY(uint32_t) places;        /* by page: its place in the file, from 1 */
-};
-
-struct store {
-    size_t item_size, page_size;
-    int page_bits; /* of an item's number */
-    ARRAY(struct row) rows;
-    const char *folder;
-    int fd, error;
-    uint32_t places;
 };
 
 struct store *store_open(size_t item_size, size_t threads, const char *folder)
@@ -43,7 +21,7 @@ struct store *store_open(size_t item_size, size_t threads, const char *folder)
 
     while (item_size << (bits + 1) <= PAGE_MIN ||
            (item_size << (bits + 1) <= PAGE_MAX &&
-            (item_size << (bits + 1)) * PAGES_KEPT * threads <= MEMORY))
+            (item_size << (bits + 1)) * STORE_PAGES * threads <= MEMORY))
         bits++;
     folder = folder ? folder : getenv("TMPDIR");
     *store = (struct store){item_size, item_size << bits, bits,
@@ -72,7 +50,7 @@ static off_t offset_of(const struct store *store, uint32_t place)
     return (off_t)(place - 1) * (off_t)store->page_size;
 }
 
-static void save(struct store *store, struct row *row, const struct page *page)
+static void save(struct store *store, struct store_row *row, const struct store_page *page)
 {
     uint32_t *place = AT(&row->places, page->number);
 
@@ -87,7 +65,7 @@ static void save(struct store *store, struct row *row, const struct page *page)
         fail(store, error);
 }
 
-static void load(struct store *store, const struct row *row, struct page *page)
+static void load(struct store *store, const struct store_row *row, struct store_page *page)
 {
     uint32_t place = page->number < row->places.count ? row->places.items[page->number] : 0;
 
@@ -100,44 +78,25 @@ static void load(struct store *store, const struct row *row, struct page *page)
     memset(page->items, 0, store->page_size);
 }
 
-static __attribute__((noinline)) void bring_to_front(struct store *store, struct row *row,
-                                                     uint64_t number)
+struct store_page *store_bring_page(struct store *store, uint32_t thread, uint64_t number)
 {
+    struct store_row *row = AT(&store->rows, thread);
     size_t i = 0;
 
-    while (i < PAGES_KEPT - 1 && row->pages[i].items && row->pages[i].number != number)
+    while (i < STORE_PAGES - 1 && row->pages[i].items && row->pages[i].number != number)
         i++;
-    struct page page = row->pages[i];
+    struct store_page page = row->pages[i];
     if (!page.items || page.number != number) {
         if (page.is_changed)
             save(store, row, &page);
-        page =
-            (struct page){page.items ? page.items : must(malloc(store->page_size)), number, false};
+        page = (struct store_page){page.items ? page.items : must(malloc(store->page_size)), number,
+                                   false};
         load(store, row, &page);
     }
     for (; i > 0; i--)
         row->pages[i] = row->pages[i - 1];
     row->pages[0] = page;
-}
-
-static inline void *find(struct store *store, uint32_t thread, uint64_t number, bool changes)
-{
-    struct row *row = AT(&store->rows, thread);
-
-    if (row->pages->number != number >> store->page_bits || !row->pages->items)
-        bring_to_front(store, row, number >> store->page_bits);
-    row->pages->is_changed |= changes;
-    return row->pages->items + (number & ((1u << store->page_bits) - 1)) * store->item_size;
-}
-
-void *store_write(struct store *store, uint32_t thread, uint64_t number)
-{
-    return find(store, thread, number, true);
-}
-
-const void *store_read(struct store *store, uint32_t thread, uint64_t number)
-{
-    return find(store, thread, number, false);
+    return row->pages;
 }
 
 int store_error(const struct store *store)
@@ -150,7 +109,7 @@ void store_close(struct store *store)
     if (!store)
         return;
     EACH (row, &store->rows) {
-        for (size_t i = 0; i < PAGES_KEPT; i++)
+        for (size_t i = 0; i < STORE_PAGES; i++)
             free(row->pages[i].items);
         free(row->places.items);
     }

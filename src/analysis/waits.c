@@ -7,7 +7,7 @@ static struct waits *waits_of(struct exchange *exchange, uint32_t process)
     return &exchange->waits.items[process - exchange->trace->share.first_process];
 }
 
-static inline void add_traffic(struct exchange *exchange, struct traffic more)
+HOT void add_traffic(struct exchange *exchange, struct traffic more)
 {
     struct list *entry = list_add(&exchange->pairs, (struct list_key){more.sender, more.receiver});
 
@@ -27,7 +27,7 @@ static void add_edge(void *context, const struct edge *edge)
 
     if (edge->lost > 0 || (edge->lacks_partner && is_known(edge->end))) {
         struct waits *waits =
-            waits_of(exchange, exchange->trace->threads.items[edge->end.thread].process);
+            waits_of(exchange, exchange->trace->threads.items[thread_of(edge->end)].process);
         waits->ns[edge->cause] += (uint64_t)edge->lost; /* it may wrap, but not overflow */
         waits->is_partial[edge->cause] |= edge->lacks_partner;
     }

@@ -90,7 +90,7 @@ void evidence_add(struct evidence *evidence, uint32_t from, uint32_t to, struct 
 
 static uint32_t node_of(const struct evidence *evidence, struct point point)
 {
-    return evidence->clocks->nodes[evidence->trace->threads.items[point.thread].process];
+    return evidence->clocks->nodes[evidence->trace->threads.items[thread_of(point)].process];
 }
 
 static void add_order(void *evidence, struct point earlier, struct point later)

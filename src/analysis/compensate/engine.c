@@ -37,7 +37,7 @@ struct engine {
     const struct front_end *front;
     struct lane *lanes;
     struct actor *actors;
-    ARRAY(uint32_t) ready, running;
+    ARRAY(uint32_t) ready; /* the latest runs first, since it is still in the cache */
     struct gates gates;
     size_t batch_size, arrivals_allowed;
     int error;
@@ -46,7 +46,7 @@ struct engine {
 static void make_ready(struct engine *engine, struct actor *actor)
 {
     actor->state = READY;
-    *PUSH(&engine->ready) = actor - engine->actors;
+    *APPEND(&engine->ready) = actor - engine->actors;
 }
 
 HOT const struct tie *next_tie(const struct actor *actor)
@@ -176,17 +176,28 @@ static double time_of(const struct actor *actor)
     return actor->state == DONE ? INFINITY : actor->batch.moments.items[actor->next].time;
 }
 
+static void prefetch_ready(const struct engine *engine)
+{
+    if (engine->ready.count < 2)
+        return;
+    const uint32_t *last = &engine->ready.items[engine->ready.count - 1];
+    const struct actor *next = &engine->actors[last[0]];
+
+    prefetched(&engine->actors[last[-1]], sizeof *next);
+    if (next->batch.moments.items && next->batch.ties.items) {
+        prefetched(next->batch.moments.items + next->next, 8 * CACHE_LINE);
+        prefetched(next->batch.ties.items + next->first_tie, 4 * CACHE_LINE);
+    }
+}
+
 static struct progress_of_shares run_ready(struct engine *engine)
 {
     struct progress_of_shares progress = {INFINITY, 0, engine->ready.count > 0};
 
     while (engine->ready.count) {
-        __auto_type running = engine->ready;
-        engine->ready = engine->running;
-        engine->running = running;
-        EACH (number, &running)
-            run(engine, &engine->actors[*number]);
-        engine->running.count = 0;
+        struct actor *actor = &engine->actors[engine->ready.items[--engine->ready.count]];
+        prefetch_ready(engine);
+        run(engine, actor);
     }
     for (uint32_t i = 0; i < engine->front->actors; i++)
         progress.earliest = least(progress.earliest, time_of(&engine->actors[i]));
@@ -244,7 +255,7 @@ int engine_run(const struct front_end *front, struct lane *lanes, struct outcome
 
     for (uint32_t i = 0; i < front->lanes; i++)
         lanes[i] = NEW_LANE;
-    for (uint32_t i = 0; i < front->actors; i++) {
+    for (uint32_t i = front->actors; i-- > 0;) {
         engine.actors[i] = (struct actor){.hold = NO_HOLD, .rested = -INFINITY};
         make_ready(&engine, &engine.actors[i]);
     }
@@ -262,7 +273,6 @@ int engine_run(const struct front_end *front, struct lane *lanes, struct outcome
     free(outcomes.items);
     free(engine.actors);
     free(engine.ready.items);
-    free(engine.running.items);
     gates_free(&engine.gates);
     return error;
 }

@@ -45,10 +45,10 @@ struct moment {
     double own_slack; /* how much of the time before it was waiting */
     double carry;     /* see lane_move */
     uint32_t lane;
-    uint32_t leader;    /* a lane of the same actor whose shift it starts from; mostly its own */
-    uint32_t ties;      /* that follow those of the moments before it */
-    uint32_t note : 31; /* the front end's */
-    uint32_t is_counted : 1; /* in the outcome */
+    uint32_t leader; /* a lane of the same actor whose shift it starts from; mostly its own */
+    uint32_t ties;   /* that follow those of the moments before it */
+    uint32_t note;   /* the front end's */
+    bool is_counted; /* in the outcome */
 };
 
 /* The moment comes a fixed time after the later of `previous` in its lane and `partner`. Returns

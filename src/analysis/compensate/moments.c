@@ -6,6 +6,7 @@
 #include "analysis/cost.h"
 #include "analysis/edges/messages.h"
 #include "analysis/edges/teams.h"
+#include "format/reader/inline.h"
 
 enum {
     STEP_EVENTS_MAX = UINT16_MAX
@@ -24,18 +25,17 @@ struct thread {
 };
 
 struct process_actor {
-    ARRAY(uint32_t) processes;
+    ARRAY(uint32_t) processes; /* none once it has ended */
     struct trace_cursor *cursor;
     struct trace_event next; /* read, but in no moment yet */
-    bool has_next, has_ended;
-    bool has_threads; /* more than one */
+    bool has_threads;        /* more than one */
     struct teams teams;
     struct span_order spans;
 };
 
 /* The moment that is being made. */
 struct making {
-    struct moment moment;
+    struct moment *moment; /* the last of the batch, or NULL */
     struct batch *batch;
     size_t first_tie;
     double partner; /* the latest */
@@ -51,6 +51,7 @@ struct front {
     bool has_teams;
     uint32_t idle; /* its name */
     struct edge_consumer consumer;
+    struct process_actor *actor; /* whose batch is being filled */
     struct making making;
 };
 
@@ -58,7 +59,7 @@ struct front {
 static void add_wait(struct making *making, struct tie tie)
 {
     making->partner = greatest(making->partner, tie.partner);
-    *PUSH(&making->batch->ties) = tie;
+    *APPEND(&making->batch->ties) = tie;
 }
 
 static void add_team_edge(void *context, const struct edge *edge)
@@ -69,7 +70,7 @@ static void add_team_edge(void *context, const struct edge *edge)
         add_wait(making, (struct tie){TIE_FOLLOWS, edge->gate.share, edge->gate.key,
                                       .partner = edge->partner.time, .slack = NAN});
     if (edge->is_last)
-        *PUSH(&making->batch->ties) =
+        *APPEND(&making->batch->ties) =
             (struct tie){TIE_REMOVES, edge->gate.share, edge->gate.key, .slack = 0};
     making->has_started |= edge->cause == WAIT_FORK;
 }
@@ -92,7 +93,7 @@ static void add_note(struct front *front, struct thread *thread, const struct no
     struct making *making = &front->making;
 
     if (note->kind == NOTE_ARRIVES) {
-        *PUSH(&making->batch->ties) = tie_of_arrival(&(struct arrival){
+        *APPEND(&making->batch->ties) = tie_of_arrival(&(struct arrival){
             .gate = {note->gate, note->share}, note->crowd, note->waiters, note->opens_next});
         making->has_arrived = true;
     } else if (note->kind == NOTE_POLLS) {
@@ -100,7 +101,7 @@ static void add_note(struct front *front, struct thread *thread, const struct no
         thread->polled_until = note->polled_until;
     } else if (note->kind != NOTE_NONE) {
         add_wait(making, (struct tie){TIE_WAITS, note->share, note->gate, .partner = note->partner,
-                                      .slack = transfer_slack(front, note, making->moment.time)});
+                                      .slack = transfer_slack(front, note, making->moment->time)});
     }
 }
 
@@ -108,13 +109,13 @@ static void add_note(struct front *front, struct thread *thread, const struct no
 static void add_polls(struct making *making, const struct thread *thread,
                       const struct trace_event *event)
 {
-    double now = making->moment.time, length = now - thread->previous;
+    double now = making->moment->time, length = now - thread->previous;
 
     if (!(length > 0 && length < INFINITY))
         return;
     making->polled = greatest(0, least(now, thread->polled_until) -
                                      greatest(thread->previous, thread->polled_from));
-    making->moment.cost +=
+    making->moment->cost +=
         least(ledger_spent(&thread->ledger, event), length) * (1 - making->polled / length);
 }
 
@@ -123,11 +124,11 @@ HOT void add_event(struct front *front, struct process_actor *actor, struct thre
 {
     struct making *making = &front->making;
 
-    making->moment.note++;
+    making->moment->note++;
     if (event->type == TRACE_CALLS)
         add_polls(making, thread, event);
     else if (event->type == TRACE_STALL)
-        making->moment.cost += ledger_spent(&thread->ledger, event);
+        making->moment->cost += ledger_spent(&thread->ledger, event);
     thread->owed += ledger_charge(&thread->ledger, event);
     if (!actor->has_threads || thread->samples)
         return;
@@ -143,7 +144,7 @@ HOT void add_event(struct front *front, struct process_actor *actor, struct thre
 /* The moment comes as long after its last partner as it did. */
 HOT void settle_waits(struct making *making, double previous)
 {
-    double slack = moment_meets(&making->moment, previous,
+    double slack = moment_meets(making->moment, previous,
                                 making->partner = greatest(making->partner, previous));
 
     for (size_t i = making->first_tie; i < making->batch->ties.count; i++) {
@@ -156,23 +157,30 @@ HOT void settle_waits(struct making *making, double previous)
     }
 }
 
-HOT void begin_moment(struct front *front, struct batch *batch, const struct trace_event *event)
+HOT void begin_moment(struct front *front, const struct trace_event *event)
 {
+    struct making *making = &front->making;
     struct thread *thread = &front->threads[event->thread];
     double time = (double)event->time, owed = time > thread->previous ? thread->owed : 0;
 
     thread->owed -= owed;
-    front->making =
-        (struct making){{time, owed, .lane = event->thread, .is_counted = !thread->samples},
-                        batch,
-                        batch->ties.count,
-                        .partner = -INFINITY};
+    making->moment = APPEND(&making->batch->moments);
+    *making->moment =
+        (struct moment){time, owed, .lane = event->thread, .is_counted = !thread->samples};
+    making->first_tie = making->batch->ties.count;
+    making->partner = -INFINITY;
+    making->polled = 0;
+    making->has_arrived = making->has_started = making->has_idled = false;
 }
 
-HOT void end_moment(struct front *front, struct process_actor *actor)
+HOT void end_moment(struct front *front)
 {
     struct making *making = &front->making;
-    struct moment *moment = &making->moment;
+    struct moment *moment = making->moment;
+
+    if (!moment)
+        return;
+    struct process_actor *actor = front->actor;
     struct thread *thread = &front->threads[moment->lane];
     bool is_led = thread->previous == -INFINITY || thread->samples ||
                   (making->has_idled && !making->has_started);
@@ -186,7 +194,6 @@ HOT void end_moment(struct front *front, struct process_actor *actor)
     moment->leader = is_led ? thread->leader : moment->lane;
     moment->ties = making->batch->ties.count - making->first_tie;
     thread->previous = moment->time;
-    *PUSH(&making->batch->moments) = *moment;
 }
 
 /* A thread's events of one time move together, since a later one may say what they waited for. But
@@ -194,54 +201,69 @@ HOT void end_moment(struct front *front, struct process_actor *actor)
 HOT bool belongs(const struct making *making, const struct trace_event *event,
                  const struct note *note)
 {
-    return making->moment.time == (double)event->time && making->moment.lane == event->thread &&
-           making->moment.note < STEP_EVENTS_MAX &&
+    return making->moment && making->moment->time == (double)event->time &&
+           making->moment->lane == event->thread && making->moment->note < STEP_EVENTS_MAX &&
            !(note && making->has_arrived &&
              (note->kind == NOTE_WAITS || note->kind == NOTE_RECEIVES));
 }
 
+HOT const struct note *note_for(const struct front *front, const struct trace_event *event)
+{
+    if (!is_type(event->type, NUMBERED_TYPES))
+        return NULL;
+    return store_read(front->moving->notes->store, event->thread,
+                      front->threads[event->thread].numbered + 1);
+}
+
+HOT void visit(void *context, const struct trace_event *event)
+{
+    struct front *front = context;
+    struct thread *thread = &front->threads[event->thread];
+    const struct note *note = note_for(front, event);
+
+    if (!belongs(&front->making, event, note)) {
+        end_moment(front);
+        begin_moment(front, event);
+    }
+    thread->numbered += note != NULL;
+    if (note && note->kind)
+        add_note(front, thread, note);
+    add_event(front, front->actor, thread, event);
+}
+
+static __attribute__((noinline)) void visit_one(struct front *front,
+                                                const struct trace_event *event)
+{
+    visit(front, event);
+}
+
+/* A batch ends with a whole moment, so the event after that is kept for the next. */
 static int fill(void *context, uint32_t number, size_t wanted, struct batch *batch)
 {
     struct front *front = context;
-    struct process_actor *actor = &front->actors[number];
-    struct trace_event *event = &actor->next;
-    bool is_making = false;
-    int result = 0;
+    struct process_actor *actor = front->actor = &front->actors[number];
 
-    if (!actor->cursor && actor->processes.count && !actor->has_ended)
+    if (!actor->processes.count)
+        return 0;
+    front->making = (struct making){.batch = batch};
+    if (actor->cursor)
+        visit_one(front, &actor->next);
+    else
         actor->cursor = must(trace_read(
             front->moving->trace,
             (struct trace_selection){ALL_TYPES, actor->processes.items, actor->processes.count,
                                      .clocks = front->moving->clocks->by_process}));
-    for (; actor->cursor && (actor->has_next || (result = trace_next(actor->cursor, event)) > 0);
-         actor->has_next = false) {
-        struct thread *thread = &front->threads[event->thread];
-        const struct note *note =
-            is_type(event->type, NUMBERED_TYPES)
-                ? store_read(front->moving->notes->store, event->thread, thread->numbered + 1)
-                : NULL;
-        if (!is_making || !belongs(&front->making, event, note)) {
-            if (is_making)
-                end_moment(front, actor);
-            if (batch->moments.count >= wanted) {
-                actor->has_next = true;
-                return 0;
-            }
-            begin_moment(front, batch, event);
-            is_making = true;
-        }
-        if (note) {
-            thread->numbered++;
-            add_note(front, thread, note);
-        }
-        add_event(front, actor, thread, event);
+    int result = trace_visit(actor->cursor, wanted, visit, front);
+    while (result > 0 && (result = trace_next(actor->cursor, &actor->next)) > 0 &&
+           belongs(&front->making, &actor->next, note_for(front, &actor->next)))
+        visit_one(front, &actor->next);
+    end_moment(front);
+    if (result <= 0) {
+        trace_cursor_close(actor->cursor);
+        actor->cursor = NULL;
+        actor->processes.count = 0;
     }
-    if (is_making)
-        end_moment(front, actor);
-    trace_cursor_close(actor->cursor);
-    actor->cursor = NULL;
-    actor->has_ended = true;
-    return logged(result);
+    return logged(MIN(result, 0));
 }
 
 static void take(void *context, uint32_t actor, const struct moment *moved, size_t count)

@@ -9,7 +9,7 @@ static int size_class(uint64_t bytes)
 
 static void put(struct notes *notes, struct point point, struct note note)
 {
-    *(struct note *)store_write(notes->store, point.thread, point.number) = note;
+    *(struct note *)store_write(notes->store, thread_of(point), number_of(point)) = note;
 }
 
 static void add_edge(void *context, const struct edge *edge)

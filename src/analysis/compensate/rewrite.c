@@ -3,6 +3,7 @@
 #include "analysis/output/destination.h"
 #include "analysis/pass.h"
 #include "format/packed.h"
+#include "format/reader/inline.h"
 #include "format/writer.h"
 
 enum {
@@ -74,7 +75,7 @@ static struct tare_stream *stream_from(struct rewrite *rewrite, uint64_t ticks)
     return &rewrite->stream;
 }
 
-static uint64_t next_ticks(struct rewrite *rewrite, uint32_t thread)
+HOT uint64_t next_ticks(struct rewrite *rewrite, uint32_t thread)
 {
     while (!rewrite->events_left) {
         const struct step *step = store_read(rewrite->moving->steps, thread, rewrite->steps++);
@@ -86,7 +87,7 @@ static uint64_t next_ticks(struct rewrite *rewrite, uint32_t thread)
     return rewrite->ticks;
 }
 
-static void rewrite_event(void *context, const struct trace_event *event)
+HOT void rewrite_event(void *context, const struct trace_event *event)
 {
     struct rewrite *rewrite = context;
     uint64_t ticks = next_ticks(rewrite, event->thread);
@@ -160,7 +161,9 @@ static int rewrite_thread(struct rewrite *rewrite, uint32_t number)
     rewrite->stream.file = NULL;
     rewrite->ticks = ORIGIN;
     rewrite->steps = rewrite->events_left = 0;
-    int error = trace_pass(trace_read_thread(trace, number, ALL_TYPES), rewrite_event, rewrite);
+    struct trace_cursor *cursor = must(trace_read_thread(trace, number, ALL_TYPES));
+    int error = logged(trace_visit(cursor, UINT64_MAX, rewrite_event, rewrite));
+    trace_cursor_close(cursor);
     copy_tallies(rewrite, number == rewrite->process->first_thread);
     if (rewrite->stream.file)
         tare_stream_close(&rewrite->stream);

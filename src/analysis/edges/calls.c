@@ -1,5 +1,5 @@
-/* Once all operations of a call have their partners, splits its wait among them. Of each cause, the
- * one that has waited longest gets the time that no earlier cause has taken. */
+/* Splits each call's wait among its operations. Of each cause, the one that has waited longest gets
+ * the time that no earlier cause has taken. The others have lost nothing, and need not be kept. */
 #include "analysis/edges/matching.h"
 
 /* A send of standard mode is taken to need its receive: always from the first size on, from the
@@ -60,8 +60,7 @@ HOT struct stretch stretch_of(const struct call *call, const struct operation *o
 /* The time in the call itself, and in the polls that have led up to it. */
 HOT double waiting_in(const struct call *call, double from, double until)
 {
-    double polled =
-        call->polls.runs.count ? polls_between(&call->polls, from, lesser(until, call->begin)) : 0;
+    double polled = call->polls ? polls_between(call->polls, from, lesser(until, call->begin)) : 0;
 
     return polled + greater(until - greater(from, call->begin), 0);
 }
@@ -80,7 +79,7 @@ void give_arrival(struct matching *matching, const struct arrival *arrival)
 {
     if (!matching->consumer->arrival)
         return;
-    uint32_t share = process_of_thread(matching->trace, arrival->point.thread)->share;
+    uint32_t share = process_of_thread(matching->trace, thread_of(arrival->point))->share;
 
     if (share == shares.own)
         matching->consumer->arrival(matching->consumer->context, arrival);
@@ -88,133 +87,121 @@ void give_arrival(struct matching *matching, const struct arrival *arrival)
         POST_LETTER(share, LETTER_ARRIVAL, *arrival);
 }
 
-/* `edge` has what comes from the call. */
-HOT void give_edge(struct matching *matching, struct operation *operation, struct edge *edge)
+/* `polled` is the stretch in which the call's polls have waited, if it has lost any time. */
+static void give_edge(struct matching *matching, struct operation *operation, double lost,
+                      struct stretch polled)
 {
-    bool sends = operation->transfer.kind == OPERATION_SEND;
+    const struct call *call = operation->call;
+    struct edge edge; /* clearing it first would take as long as filling it */
 
-    edge->start = operation->start;
-    edge->end = operation->end;
-    edge->partner = operation->partner;
-    edge->partner_end = operation->partner_end;
-    edge->cause = cause_of(operation);
-    edge->lacks_partner = operation->lacks_partner && !is_start_or_stop(&operation->transfer);
-    edge->is_bound = sends ? needs_its_receive(operation, edge) : operation->is_bound;
-    edge->transfer = operation->transfer;
-    if (edge->cause == WAIT_COLLECTIVE) {
-        edge->gate = operation->gate;
-    } else if (edge->is_bound) {
-        edge->gate = (struct gate_name){
-            gate_key(GATE_AT_POINT, edge->partner.thread, edge->partner.number), shares.own};
-        if (matching->consumer->arrival)
-            give_arrival(matching, &(struct arrival){edge->partner, edge->gate, 1,
-                                                     sends ? 1 : operation->waiters, false});
-    }
+    edge.start = operation->start;
+    edge.end = operation->end;
+    edge.partner = operation->partner;
+    edge.partner_end = operation->partner_end;
+    edge.since = call ? call->begin : 0;
+    edge.lost = lost;
+    edge.cause = cause_of(operation);
+    edge.name = call ? call->name : TRACE_NO_NAME;
+    edge.lacks_partner = operation->lacks_partner && !is_start_or_stop(&operation->transfer);
+    edge.is_bound = edge.cause == WAIT_LATE_RECEIVER ? needs_its_receive(operation, &edge)
+                                                     : operation->is_bound;
+    edge.gate = edge.cause == WAIT_COLLECTIVE
+                    ? operation->gate
+                    : (struct gate_name){
+                          gate_key(GATE_AT_POINT, thread_of(edge.partner), number_of(edge.partner)),
+                          shares.own};
+    edge.transfer = operation->transfer;
+    edge.poll = call && polled.from < polled.until ? call->polls->first : (struct point){0};
+    edge.polled_from = polled.from;
+    edge.polled_until = polled.until;
+    if (matching->consumer->arrival && edge.is_bound && edge.cause != WAIT_COLLECTIVE)
+        give_arrival(matching, &(struct arrival){
+                                   edge.partner, edge.gate, 1,
+                                   edge.cause == WAIT_LATE_SENDER ? operation->waiters : 1, false});
     if (matching->consumer->edge)
-        matching->consumer->edge(matching->consumer->context, edge);
+        matching->consumer->edge(matching->consumer->context, &edge);
     operation->rank->backlog--;
     pool_give(&matching->operations, operation);
 }
 
-struct longest {
-    const struct operation *operation;
-    struct stretch stretch;
-    double lost;
-};
-
-HOT void find_longest(const struct call *call, struct longest longest[WAIT_MPI_CAUSES])
-{
-    for (const struct operation *operation = call->first; operation;
-         operation = operation->next_in_call) {
-        if (!may_have_waited(operation))
-            continue;
-        struct stretch stretch = stretch_of(call, operation);
-        double lost = waiting_in(call, stretch.from, stretch.until);
-        if (lost > longest[cause_of(operation)].lost)
-            longest[cause_of(operation)] = (struct longest){operation, stretch, lost};
-    }
-}
-
-/* Returns the stretch that covers them all. */
-HOT struct stretch remove_overlaps(const struct call *call, struct longest longest[WAIT_MPI_CAUSES])
+static void split_wait(struct matching *matching, const struct call *call)
 {
     struct stretch taken = {INFINITY, -INFINITY};
+    double lost[WAIT_MPI_CAUSES] = {0};
 
-    for (struct longest *wait = longest; wait < longest + WAIT_MPI_CAUSES; wait++) {
-        if (!wait->operation)
+    for (int cause = 0; cause < WAIT_MPI_CAUSES; cause++) {
+        if (!call->longest[cause])
             continue;
-        struct stretch own = wait->stretch;
+        struct stretch own = stretch_of(call, call->longest[cause]);
+        lost[cause] = waiting_in(call, own.from, lesser(own.until, taken.from));
         if (taken.from <= taken.until)
-            wait->lost = waiting_in(call, own.from, lesser(own.until, taken.from)) +
-                         waiting_in(call, greater(own.from, taken.until), own.until);
+            lost[cause] += waiting_in(call, greater(own.from, taken.until), own.until);
         taken = (struct stretch){lesser(own.from, taken.from), greater(own.until, taken.until)};
     }
-    return taken;
+    taken.until = call->polls ? lesser(taken.until, call->begin) : -INFINITY;
+    for (int cause = 0; cause < WAIT_MPI_CAUSES; cause++)
+        if (call->longest[cause])
+            give_edge(matching, call->longest[cause], lost[cause], taken);
 }
 
-static void split_wait(struct matching *matching, struct call *call)
+HOT void count_down(struct matching *matching, struct call *call)
 {
-    static const struct edge none;
-    struct longest longest[WAIT_MPI_CAUSES] = {0};
-    struct edge edge = none;
-
-    find_longest(call, longest);
-    struct stretch waited = remove_overlaps(call, longest);
-    edge.since = call->begin;
-    edge.name = call->name;
-    if (call->polls.runs.count && waited.from < call->begin) {
-        edge.poll = call->polls.first;
-        edge.polled_from = waited.from;
-        edge.polled_until = lesser(waited.until, call->begin);
+    if (--call->unresolved)
+        return;
+    split_wait(matching, call);
+    if (call->polls) {
+        free(call->polls->runs.items);
+        free(call->polls);
     }
-    for (struct operation *operation = call->first, *next; operation; operation = next) {
-        const struct longest *wait = &longest[cause_of(operation)];
-        next = operation->next_in_call;
-        edge.lost = wait->operation == operation ? wait->lost : 0;
-        give_edge(matching, operation, &edge);
-    }
-    if (call->polls.runs.items)
-        free(call->polls.runs.items);
     pool_give(&matching->calls, call);
+}
+
+/* Returns the one that is not the longest of its cause, if any. The order must not matter. */
+HOT struct operation *keep_longer(struct call *call, struct operation *operation)
+{
+    if (!may_have_waited(operation))
+        return operation;
+    enum wait_cause cause = cause_of(operation);
+    struct operation *before = call->longest[cause];
+    struct stretch stretch = stretch_of(call, operation);
+    double waited = waiting_in(call, stretch.from, stretch.until);
+
+    if (waited != call->waited[cause] ? waited < call->waited[cause]
+                                      : !before || operation->end.id > before->end.id)
+        return operation;
+    call->longest[cause] = operation;
+    call->waited[cause] = waited;
+    return before;
 }
 
 void operation_resolve(struct matching *matching, struct operation *operation)
 {
-    if (!operation->call)
-        give_edge(matching, operation, &(struct edge){.name = TRACE_NO_NAME});
-    else if (!--operation->call->unresolved)
-        split_wait(matching, operation->call);
+    struct call *call = operation->call;
+    struct operation *shorter = call ? keep_longer(call, operation) : operation;
+
+    if (shorter)
+        give_edge(matching, shorter, 0, (struct stretch){0});
+    if (call)
+        count_down(matching, call);
 }
 
 void call_add(struct matching *matching, struct caller *caller, struct operation *ended)
 {
-    struct call *call = caller->call;
-
-    if (!call) {
-        call = caller->call = pool_take(&matching->calls, sizeof *call);
-        *call = (struct call){.first = ended,
-                              .unresolved = 1,
-                              .name = caller->name,
-                              .begin = caller->name != TRACE_NO_NAME ? (double)caller->begin
-                                                                     : ended->end.time,
-                              .polls_since = (double)caller->polls_since};
-    } else {
-        call->last->next_in_call = ended;
+    if (!caller->call)
+        *(caller->call = pool_take(&matching->calls, sizeof(struct call))) =
+            (struct call){1, caller->name,
+                          caller->name != TRACE_NO_NAME ? (double)caller->begin : ended->end.time,
+                          .polls_since = (double)caller->polls_since};
+    if (caller->has_received && caller->polls.runs.count && !caller->call->polls) {
+        *(caller->call->polls = NEW(struct polls, 1)) = caller->polls;
+        caller->polls = (struct polls){0};
     }
-    call->last = ended;
-    call->unresolved++;
-    ended->call = call;
+    caller->call->unresolved++;
+    ended->call = caller->call;
 }
 
 void call_end(struct matching *matching, struct caller *caller)
 {
-    struct call *call = caller->call;
-
+    count_down(matching, caller->call);
     caller->call = NULL;
-    if (caller->has_received && caller->polls.runs.count) {
-        call->polls = caller->polls;
-        caller->polls = (struct polls){0};
-    }
-    if (!--call->unresolved)
-        split_wait(matching, call);
 }

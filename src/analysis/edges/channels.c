@@ -154,6 +154,10 @@ HOT bool take_turns(struct matching *matching, struct lists *channels, struct li
             return true;
         }
         next = drop_first(channels, channel);
+        if (next) { /* they have mostly waited for long enough to leave the cache */
+            prefetched(next->next, sizeof *next);
+            prefetched(next->call, sizeof *next->call);
+        }
         if (MOSTLY(!new->skipped)) {
             bool sends = new->transfer.kind == OPERATION_SEND;
             pair(matching, sends ? new : first, sends ? first : new);

@@ -79,7 +79,7 @@ static bool must_wait(const struct member *taker, const struct member *giver)
 static int compare_starts(const struct member *a, const struct member *b)
 {
     return a->start.time != b->start.time ? COMPARE(a->start.time, b->start.time)
-                                          : COMPARE(a->start.thread, b->start.thread);
+                                          : COMPARE(thread_of(a->start), thread_of(b->start));
 }
 
 static int by_start(const void *left, const void *right)
@@ -113,7 +113,7 @@ static givers list_givers(const struct meeting *meeting, bool is_prefix,
 
     EACH (member, &meeting->members)
         if (gives(member))
-            *PUSH(&list) = (struct giver){.member = member};
+            *APPEND(&list) = (struct giver){.member = member};
     find_latest(&list);
     if (list.count && first_out &&
         (is_prefix || list.items[list.count - 1].latest->start.time > first_out->end.time)) {
@@ -216,8 +216,9 @@ static const struct member *choose_member(const struct meeting *meeting)
     const struct member *chosen = must(meeting->members.items);
 
     EACH (member, &meeting->members)
-        if (member->is_root != chosen->is_root ? member->is_root
-                                               : member->start.thread < chosen->start.thread)
+        if (member->is_root != chosen->is_root
+                ? member->is_root
+                : thread_of(member->start) < thread_of(chosen->start))
             chosen = member;
     return chosen;
 }
@@ -229,7 +230,7 @@ static const struct member *first_to_leave(const struct meeting *meeting)
     EACH (member, &meeting->members)
         if (takes(member) && (!first || (member->end.time != first->end.time
                                              ? member->end.time < first->end.time
-                                             : member->end.thread < first->end.thread)))
+                                             : thread_of(member->end) < thread_of(first->end))))
             first = member;
     return first;
 }
@@ -263,7 +264,7 @@ static void end_meeting(struct matching *matching, struct meeting *meeting)
         struct met_letter letter = {
             member->operation,
             .root = chosen->is_root
-                        ? matching->trace->threads.items[chosen->start.thread].process + 1
+                        ? matching->trace->threads.items[thread_of(chosen->start)].process + 1
                         : 0,
             .lacks_partner = !is_whole || member->flow == FLOW_NONE, .is_bound = member->is_bound};
         if (member->follows && list.items) {
@@ -294,7 +295,7 @@ static void take_member(struct matching *matching, const struct member *member)
         list_add(&matching->meetings, (struct list_key){member->communicator, member->sequence});
     struct meeting *meeting = entry->first = entry->first ? entry->first : NEW(struct meeting, 1);
 
-    *PUSH(&meeting->members) = *member;
+    *APPEND(&meeting->members) = *member;
     if (!is_complete(matching, entry))
         return;
     list_remove(&matching->meetings, entry);

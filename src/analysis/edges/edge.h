@@ -18,13 +18,28 @@ enum wait_cause {
 /* An event of one thread. */
 struct point {
     double time;
-    uint64_t thread : TRACE_THREAD_BITS;
-    uint64_t number : 62 - TRACE_THREAD_BITS; /* of its provider's events, from 1; 0 if not known */
+    uint64_t id; /* 0 if it is not known */
 };
+
+/* A provider numbers each thread's events from 1. */
+static inline struct point point_at(double time, uint32_t thread, uint64_t number)
+{
+    return (struct point){time, number << TRACE_THREAD_BITS | thread};
+}
 
 static inline bool is_known(struct point point)
 {
-    return point.number;
+    return point.id;
+}
+
+static inline uint32_t thread_of(struct point point)
+{
+    return point.id % (1 << TRACE_THREAD_BITS);
+}
+
+static inline uint64_t number_of(struct point point)
+{
+    return point.id >> TRACE_THREAD_BITS;
 }
 
 /* Those who wait for the same events meet at a gate, which one share keeps. */
@@ -93,9 +108,9 @@ struct edge {
     uint32_t name;      /* of the call or the construct, or TRACE_NO_NAME */
     bool lacks_partner; /* one is not in the trace, so more may have been lost */
     bool is_bound;      /* it cannot end before `gate` opens */
-    bool is_last;       /* at the gate of a team */
     struct gate_name gate;
 
+    /* Only of MPI. */
     struct transfer transfer;
 
     /* The polls between these times belong to `lost`. The first of them is no earlier than `poll`.
@@ -103,10 +118,11 @@ struct edge {
     struct point poll;
     double polled_from, polled_until;
 
-    /* In a team: all its time but for the tasks that it ran. This and `lost` are weighted under a
-     * budget, and NAN if a task may have been left out. */
+    /* Only of a team: all its time but for the tasks that it ran. This and `lost` are weighted
+     * under a budget, and NAN if a task may have been left out. */
     double waited;
     uint32_t members;
+    bool is_last; /* at its gate */
 };
 
 /* Why a process has waits that are in no edge. */

@@ -15,7 +15,6 @@
 
 struct operation {
     struct operation *next; /* among those that wait for their turn, and then in its channel */
-    struct operation *next_in_call;
     struct call *call;
     struct rank *rank; /* NULL for the copy of another share's send */
     struct point start, end, partner, partner_end;
@@ -43,11 +42,12 @@ struct operation {
 
 /* A call in which operations have ended. */
 struct call {
-    struct operation *first, *last;
     uint32_t unresolved; /* operations, and 1 while it lasts */
     uint32_t name;
     double begin, polls_since;
-    struct polls polls;
+    struct polls *polls;                        /* that have led up to it, or NULL */
+    struct operation *longest[WAIT_MPI_CAUSES]; /* the waits so far */
+    double waited[WAIT_MPI_CAUSES];
 };
 
 struct caller {

@@ -8,9 +8,10 @@
 #include "analysis/edges/matching.h"
 
 enum {
-    ROUND_EVENTS = 1 << 17, /* of one share; more would leave the cache */
-    BATCH_MIN = 256,
+    ROUND_EVENTS = 1 << 20, /* of one share */
+    BATCH_MIN = 512,
     BATCH_MAX = 2048,
+    MEETINGS_USUAL = 32
 };
 
 #define READ_TYPES                                                                                 \
@@ -126,7 +127,7 @@ static bool meetings_pile_up(const struct matching *matching)
     uint64_t meetings = matching->meetings.count;
 
     shares_sum(&meetings, 1);
-    return meetings > BATCH_MIN / 8;
+    return meetings > MEETINGS_USUAL;
 }
 
 static int read_ranks(struct matching *matching)

@@ -2,6 +2,7 @@
 #include <sys/param.h>
 
 #include "analysis/edges/matching.h"
+#include "format/reader/inline.h"
 
 /* Keeps the requests of collectives apart from those of messages. */
 enum request_space {
@@ -226,7 +227,7 @@ static void add_polls(struct matching *matching, struct rank *rank, struct calle
 HOT void add_record(struct matching *matching, struct rank *rank, struct caller *caller,
                     const struct trace_event *event)
 {
-    struct point point = {(double)event->time, event->thread, ++caller->numbered};
+    struct point point = point_at((double)event->time, event->thread, ++caller->numbered);
     const struct trace_message *message =
         event->payload_size >= sizeof *message ? event->payload : NULL;
     struct trace_collective collective;
@@ -279,26 +280,50 @@ static bool may_have_paused_mpi(const struct trace_process *process)
     return control >= CONTROL_EPOCH || !control || control & (CONTROL_PAUSED | 1 << KIND_MPI);
 }
 
+static void add_silence(struct matching *matching, struct rank *rank, unsigned type)
+{
+    if (type == TRACE_PAUSED &&
+        !may_have_paused_mpi(&matching->trace->processes.items[rank->process]))
+        return;
+    give_gap(matching, rank, GAP_PAUSE);
+    give_up_requests(matching, rank);
+}
+
+struct reading {
+    struct matching *matching;
+    struct rank *rank;
+    int64_t time;
+};
+
+HOT void visit(void *context, const struct trace_event *event)
+{
+    struct reading *reading = context;
+    struct rank *rank = reading->rank;
+    struct caller *caller = &rank->callers[event->thread - rank->first_thread];
+
+    reading->time = event->time;
+    if (event->type == TRACE_BEGIN || event->type == TRACE_END) {
+        if (reading->matching->is_call[event->name])
+            change_call(reading->matching, rank, caller, event);
+    } else if (event->type == TRACE_PAUSED || event->type == TRACE_GAP) {
+        add_silence(reading->matching, rank, event->type);
+    } else {
+        add_record(reading->matching, rank, caller, event);
+    }
+}
+
 int rank_read(struct matching *matching, struct rank *rank, uint32_t events)
 {
-    struct trace_event event = {.time = rank->time};
-    int result = 1;
+    struct reading reading = {matching, rank, rank->time};
+    const struct lists *tables[] = {&rank->requests, &rank->held_sends, &rank->held_receives,
+                                    &rank->address->channels};
+
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        prefetched(tables[i]->entries, MIN(tables[i]->capacity, 32) * sizeof(struct list));
+    int result = trace_visit(rank->cursor, events, visit, &reading);
 
     rank->time_before = rank->time;
-    for (; events && (result = trace_next(rank->cursor, &event)) > 0; events--) {
-        struct caller *caller = &rank->callers[event.thread - rank->first_thread];
-        if (is_type(event.type, REGION_TYPES)) {
-            if (matching->is_call[event.name])
-                change_call(matching, rank, caller, &event);
-        } else if (is_type(event.type, NUMBERED_TYPES)) {
-            add_record(matching, rank, caller, &event);
-        } else if (event.type == TRACE_GAP ||
-                   may_have_paused_mpi(&matching->trace->processes.items[rank->process])) {
-            give_gap(matching, rank, GAP_PAUSE);
-            give_up_requests(matching, rank);
-        }
-    }
-    rank->time = event.time;
+    rank->time = reading.time;
     return logged(result);
 }
 

@@ -52,9 +52,9 @@ static struct team_level *top_of(const struct teams_thread *thread)
     return thread->levels.count ? &thread->levels.items[thread->levels.count - 1] : NULL;
 }
 
-static struct point point_at(const struct teams_thread *thread, int64_t time)
+static struct point point_in(const struct teams_thread *thread, int64_t time)
 {
-    return (struct point){(double)time, thread->number, thread->events};
+    return point_at((double)time, thread->number, thread->events);
 }
 
 static struct list *meeting_at(struct teams *teams, uint64_t team, uint32_t ordinal)
@@ -73,7 +73,7 @@ static void arrive(struct teams *teams, const struct teams_thread *thread, uint6
 {
     struct team_meeting *meeting = meeting_at(teams, team, ordinal)->first;
 
-    meeting->latest = point_at(thread, thread->time);
+    meeting->latest = point_in(thread, thread->time);
     if (teams->consumer->arrival)
         teams->consumer->arrival(
             teams->consumer->context,
@@ -116,7 +116,7 @@ static void depart(struct teams *teams, struct edge *edge, struct openmp_member 
 static void start_member(struct teams *teams, const struct teams_thread *thread,
                          struct openmp_member member)
 {
-    struct point now = point_at(thread, thread->time);
+    struct point now = point_in(thread, thread->time);
     struct edge edge = {
         .start = now, .end = now, .since = now.time, .cause = WAIT_FORK, .name = TRACE_NO_NAME};
 
@@ -127,8 +127,8 @@ static void start_member(struct teams *teams, const struct teams_thread *thread,
 static void end_wait(struct teams *teams, const struct teams_thread *thread,
                      const struct team_level *level, const struct trace_event *event)
 {
-    struct edge edge = {.start = point_at(thread, event->begin),
-                        .end = point_at(thread, event->time),
+    struct edge edge = {.start = point_in(thread, event->begin),
+                        .end = point_in(thread, event->time),
                         .since = (double)event->begin,
                         .lost = level->waited,
                         .cause = level->role == ROLE_BARRIER ? WAIT_BARRIER : WAIT_OTHER,
@@ -153,7 +153,7 @@ static void end_level(struct teams *teams, struct teams_thread *thread,
         top_of(thread)->idle_since = event->time;
 }
 
-static struct teams_thread *thread_of(struct teams *teams, uint32_t number)
+static struct teams_thread *state_of(struct teams *teams, uint32_t number)
 {
     const struct trace_process *process = &teams->trace->processes.items[teams->process];
 
@@ -166,7 +166,7 @@ void teams_add(struct teams *teams, const struct trace_event *event)
 {
     if (!is_type(event->type, TEAMS_READ_TYPES))
         return;
-    struct teams_thread *thread = thread_of(teams, event->thread);
+    struct teams_thread *thread = state_of(teams, event->thread);
     struct team_level *top = top_of(thread);
     uint64_t team;
 

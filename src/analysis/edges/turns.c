@@ -27,7 +27,8 @@ void turn_take(struct rank *rank, struct operation *started)
     if (!sends) {
         const struct operation *last = held->first ? held->last : NULL;
         started->pattern = held->key.b;
-        started->may_race = last && (last->may_race || last->start.thread != started->start.thread);
+        started->may_race =
+            last && (last->may_race || thread_of(last->start) != thread_of(started->start));
         rank->wildcards += has_wildcard(started->pattern);
     }
     append_operation(held, started);
@@ -92,7 +93,7 @@ static void release_receives(struct matching *matching, struct operation *ready,
                                                         : NULL;
         ready = receive->next_blocked;
         if (rival) {
-            receive->is_uncertain |= rival->start.thread != receive->start.thread;
+            receive->is_uncertain |= thread_of(rival->start) != thread_of(receive->start);
             receive->next_blocked = rival->blocked;
             rival->blocked = receive;
             continue;

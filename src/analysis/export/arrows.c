@@ -4,19 +4,20 @@
 
 static bool keeps(const struct arrows *arrows, struct point point)
 {
-    return is_known(point) && sieve_keeps_moment(arrows->sieve, point.thread, (int64_t)point.time);
+    return is_known(point) &&
+           sieve_keeps_moment(arrows->sieve, thread_of(point), (int64_t)point.time);
 }
 
 static uint32_t process_at(const struct arrows *arrows, struct point point)
 {
-    return arrows->trace->threads.items[point.thread].process;
+    return arrows->trace->threads.items[thread_of(point)].process;
 }
 
 static void put(struct arrows *arrows, struct point point, struct arrow_end end, enum role role)
 {
     end.role = role;
     if (is_known(point))
-        *(struct arrow_end *)store_write(arrows->store, point.thread, point.number) = end;
+        *(struct arrow_end *)store_write(arrows->store, thread_of(point), number_of(point)) = end;
 }
 
 static void add_edge(void *context, const struct edge *edge)

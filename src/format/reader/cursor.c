@@ -1,8 +1,7 @@
 /* Turns one thread's records into events. */
-#include "format/reader/cursor.h"
-
 #include <stdlib.h>
-#include <sys/param.h>
+
+#include "format/reader/inline.h"
 
 #define WHOLE_TYPES                                                                                \
     (TRACE_TYPE(TRACE_MPI_SEND) | TRACE_TYPE(TRACE_MPI_RECEIVE) | TRACE_TYPE(TRACE_MPI_COLLECTIVE))
@@ -38,19 +37,6 @@ static inline int find_name(struct thread_cursor *cursor, uint32_t id, struct tr
     return 1;
 }
 
-static inline void find_callee(struct thread_cursor *cursor, uint32_t id, struct trace_event *event)
-{
-    uint32_t callee = cursor->scanner.file->reader->trace.names.items[event->name].callee;
-
-    if (callee == TRACE_NO_NAME)
-        return;
-    event->name = callee;
-    if (!is_type(TRACE_CALLER, cursor->types))
-        return;
-    cursor->caller = id;
-    cursor->is_busy = true;
-}
-
 static inline int begin_region(struct thread_cursor *cursor, uint32_t id, struct trace_event *event)
 {
     if (cursor->depth == cursor->stack.count) {
@@ -77,10 +63,11 @@ static inline int end_region(struct thread_cursor *cursor, struct trace_event *e
     return 1;
 }
 
-static struct trace_event event_at(const struct thread_cursor *cursor, int64_t time, unsigned type)
+HOT void start_event(struct thread_cursor *cursor, int64_t time, unsigned type,
+                     struct trace_event *event)
 {
-    return (struct trace_event){
-        .time = time, .type = type, .thread = cursor->thread, .depth = cursor->depth};
+    time = corrected_time(cursor, time);
+    *event = (struct trace_event){time, type, .thread = cursor->thread, .depth = cursor->depth};
 }
 
 static bool stops_at_window(const struct thread_cursor *cursor)
@@ -91,11 +78,11 @@ static bool stops_at_window(const struct thread_cursor *cursor)
 static int close_regions(struct thread_cursor *cursor, struct trace_event *event)
 {
     if (cursor->depth) {
-        *event = event_at(cursor, cursor->time, TRACE_END);
+        start_event(cursor, cursor->time, TRACE_END, event);
         event->flags = cursor->done && stops_at_window(cursor) ? 0 : END_UNFINISHED;
         return end_region(cursor, event);
     }
-    *event = event_at(cursor, cursor->time, cursor->closing);
+    start_event(cursor, cursor->time, cursor->closing, event);
     cursor->closing = 0;
     if (event->type == TRACE_GAP)
         event->duration = cursor->end - cursor->time;
@@ -106,7 +93,7 @@ static int give_queued(struct thread_cursor *cursor, struct trace_event *event)
 {
     const struct queued_event *queued = &cursor->queue[cursor->given++];
 
-    *event = event_at(cursor, queued->time, queued->type);
+    start_event(cursor, queued->time, queued->type, event);
     event->flags = queued->flags;
     event->implied = queued->implied;
     event->payload = queued->payload;
@@ -232,7 +219,8 @@ static int decode(struct thread_cursor *cursor, const struct record *record,
 
 static int give_caller(struct thread_cursor *cursor, struct trace_event *event)
 {
-    *event = event_at(cursor, cursor->stack.items[cursor->depth - 1].begin, TRACE_CALLER);
+    *event = (struct trace_event){cursor->stack.items[cursor->depth - 1].begin, TRACE_CALLER,
+                                  .thread = cursor->thread, .depth = cursor->depth};
     cursor->given_caller = cursor->caller;
     cursor->caller = 0;
     event->implied = true;
@@ -250,7 +238,7 @@ static int give_pending(struct thread_cursor *cursor, struct trace_event *event)
     if (error)
         return error;
     if (cursor->depth < cursor->restated) {
-        *event = event_at(cursor, cursor->time, TRACE_BEGIN);
+        start_event(cursor, cursor->time, TRACE_BEGIN, event);
         event->name = cursor->stack.items[cursor->depth++].name;
         return 1;
     }
@@ -277,13 +265,10 @@ static int next_of_any_type(struct thread_cursor *cursor, struct trace_event *ev
             return result ? result : run_out(cursor, event);
         int64_t time = file_time(cursor->scanner.file, cursor->scanner.ticks);
         cursor->time = MIN(MAX(time, cursor->time), cursor->end);
-        *event = (struct trace_event){.time = cursor->time,
-                                      .type = record.type,
-                                      .flags = record.flags,
-                                      .thread = cursor->thread,
-                                      .depth = cursor->depth,
-                                      .payload = record.payload,
-                                      .payload_size = record.size};
+        start_event(cursor, cursor->time, record.type, event);
+        event->flags = record.flags;
+        event->payload = record.payload;
+        event->payload_size = record.size;
         if (record.type == TRACE_BEGIN)
             return begin_region(cursor, record.id ? record.id : followed_id(cursor, false), event);
         if (record.type == TRACE_END && cursor->request_count &&
@@ -295,8 +280,7 @@ static int next_of_any_type(struct thread_cursor *cursor, struct trace_event *ev
     return result;
 }
 
-static __attribute__((noinline)) int next_slowly(struct thread_cursor *cursor,
-                                                 struct trace_event *event)
+int thread_cursor_next_slowly(struct thread_cursor *cursor, struct trace_event *event)
 {
     int result;
 
@@ -305,69 +289,14 @@ static __attribute__((noinline)) int next_slowly(struct thread_cursor *cursor,
     return result;
 }
 
-HOT void take_word(struct thread_cursor *cursor, uint32_t delta, unsigned type,
-                   struct trace_event *event)
-{
-    int64_t time = file_time(cursor->scanner.file, cursor->scanner.ticks += delta);
-
-    cursor->scanner.at++;
-    cursor->time = MIN(MAX(time, cursor->time), cursor->end);
-    *event = (struct trace_event){
-        .time = cursor->time, .type = type, .thread = cursor->thread, .depth = cursor->depth};
-}
-
-/* The next three take the common case of their form of word, and leave all else as it is. */
-HOT bool take_begin(struct thread_cursor *cursor, uint32_t word, struct trace_event *event)
-{
-    uint32_t id = (word ^ WORD_BEGIN) >> BEGIN_DELTA_BITS,
-             name = file_name(cursor->scanner.file, id);
-
-    if (RARELY(!id || name == TRACE_NO_NAME || cursor->depth == cursor->stack.count))
-        return false;
-    take_word(cursor, word & ((1u << BEGIN_DELTA_BITS) - 1), TRACE_BEGIN, event);
-    event->name = name;
-    if (cursor->scanner.file->has_callers)
-        find_callee(cursor, id, event);
-    cursor->stack.items[cursor->depth++] = (struct open_region){cursor->time, event->name};
-    return true;
-}
-
-HOT bool take_end(struct thread_cursor *cursor, uint32_t word, struct trace_event *event)
-{
-    if (RARELY(word >= cursor->scanner.file->ends_below || !cursor->depth || cursor->request_count))
-        return false;
-    const struct open_region *region = &cursor->stack.items[--cursor->depth];
-    take_word(cursor, word ^ WORD_END, TRACE_END, event);
-    event->name = region->name;
-    event->begin = region->begin;
-    return true;
-}
-
-HOT bool take_repeat(struct thread_cursor *cursor, uint32_t word, struct trace_event *event)
-{
-    uint32_t head =
-        cursor->repeats ? cursor->repeats[(word >> REPEAT_SLOT_SHIFT) % REPEAT_SLOTS].head : 0;
-
-    if (RARELY(!is_type(head >> RECORD_TYPE_SHIFT, MESSAGE_TYPES) ||
-               head & REQUEST_WHOLE << RECORD_FLAGS_SHIFT))
-        return false;
-    take_word(cursor, word & ((1u << REPEAT_DELTA_BITS) - 1), head >> RECORD_TYPE_SHIFT, event);
-    event->flags = head >> RECORD_FLAGS_SHIFT;
-    event->payload = repeat_decode(cursor->repeats, word)->payload;
-    event->payload_size = 4 * (head & RECORD_WORDS_MAX);
-    return true;
-}
-
 int thread_cursor_next(struct thread_cursor *cursor, struct trace_event *event)
 {
-    while (MOSTLY(!cursor->is_busy && cursor->scanner.at != cursor->scanner.end)) {
-        uint32_t word = *cursor->scanner.at;
-        if (!(word >= WORD_BEGIN ? take_begin(cursor, word, event)
-              : word >= WORD_END ? take_end(cursor, word, event)
-                                 : word >= WORD_REPEAT && take_repeat(cursor, word, event)))
-            break;
+    for (;;) {
+        uint32_t word = next_word(cursor);
+        if (!take_begin(cursor, word, event) && !take_end(cursor, word, event) &&
+            !take_repeat(cursor, word, event))
+            return thread_cursor_next_slowly(cursor, event);
         if (is_type(event->type, cursor->types))
             return 1;
     }
-    return next_slowly(cursor, event);
 }

@@ -27,8 +27,10 @@ struct whole_request {
 
 struct thread_cursor {
     struct scanner scanner;
-    int64_t time, end;
+    int64_t time, end; /* as stored */
     uint64_t types;
+    struct trace_clock clock;
+    struct trace_clock_piece piece;
     uint32_t thread, depth;
     ARRAY(struct open_region) stack;
     struct repeat *repeats; /* made when first needed */
@@ -57,9 +59,32 @@ struct thread_cursor {
     struct trace_message post;
 };
 
+struct cursor_lane {
+    struct thread_cursor cursor;
+    struct trace_event next;
+};
+
+struct trace_cursor {
+    bool started;
+    size_t count, waiting;
+    struct heap_entry *heap;
+    struct cursor_lane lanes[];
+};
+
+/* For an event. Times must not go back. */
+HOT int64_t corrected_time(struct thread_cursor *cursor, int64_t time)
+{
+    if (MOSTLY(!cursor->clock.count))
+        return time;
+    if (RARELY(time >= cursor->piece.until))
+        cursor->piece = trace_clock_piece(cursor->clock, time);
+    return trace_piece_time(&cursor->piece, time);
+}
+
 void thread_cursor_open(struct thread_cursor *cursor, struct trace *trace, uint32_t thread,
                         uint64_t types, size_t read_size);
 int thread_cursor_next(struct thread_cursor *cursor, struct trace_event *event);
+int thread_cursor_next_slowly(struct thread_cursor *cursor, struct trace_event *event);
 void thread_cursor_close(struct thread_cursor *cursor);
 
 /* implied.c. Each queues the events of a record at the cursor's time, and returns 0 or an error. */

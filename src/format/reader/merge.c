@@ -13,29 +13,15 @@ enum {
     ROUNDING_NS = 100
 };
 
-struct lane {
-    struct thread_cursor cursor;
-    struct trace_event next;
-    struct trace_clock clock;
-    struct trace_clock_piece piece;
-};
-
 struct heap_entry {
     int64_t time;
-    struct lane *lane;
-};
-
-struct trace_cursor {
-    bool is_direct, started;
-    size_t count, waiting;
-    struct heap_entry *heap;
-    struct lane lanes[];
+    struct cursor_lane *lane;
 };
 
 static struct trace_cursor *new_cursor(struct trace *trace, size_t threads)
 {
-    struct trace_cursor *cursor =
-        calloc(1, sizeof *cursor + threads * (sizeof(struct lane) + sizeof(struct heap_entry)));
+    struct trace_cursor *cursor = calloc(
+        1, sizeof *cursor + threads * (sizeof(struct cursor_lane) + sizeof(struct heap_entry)));
 
     if (cursor)
         cursor->heap = (struct heap_entry *)(cursor->lanes + threads);
@@ -58,18 +44,18 @@ static size_t buffer_size(const struct trace *trace, uint32_t thread, size_t thr
 static void add_lane(struct trace_cursor *cursor, struct trace *trace, uint32_t thread,
                      const struct trace_selection *selection, size_t threads)
 {
-    struct lane *lane = &cursor->lanes[cursor->count++];
+    struct cursor_lane *lane = &cursor->lanes[cursor->count++];
 
     thread_cursor_open(&lane->cursor, trace, thread, selection->types,
                        buffer_size(trace, thread, threads));
     if (selection->clocks)
-        lane->clock = selection->clocks[trace->threads.items[thread].process];
-    cursor->is_direct = cursor->count == 1 && !lane->clock.count;
+        lane->cursor.clock = selection->clocks[trace->threads.items[thread].process];
     if (!selection->to)
         return;
-    int64_t end = trace_corrected_time(lane->clock, trace->end);
-    lane->cursor.from = trace_stored_time(lane->clock, MIN(selection->from, end)) - ROUNDING_NS;
-    lane->cursor.to = trace_stored_time(lane->clock, MIN(selection->to, end)) + ROUNDING_NS;
+    int64_t end = trace_corrected_time(lane->cursor.clock, trace->end);
+    lane->cursor.from =
+        trace_stored_time(lane->cursor.clock, MIN(selection->from, end)) - ROUNDING_NS;
+    lane->cursor.to = trace_stored_time(lane->cursor.clock, MIN(selection->to, end)) + ROUNDING_NS;
     lane->cursor.is_busy = lane->cursor.must_seek = true;
 }
 
@@ -129,32 +115,12 @@ static void sift_down(struct trace_cursor *cursor, size_t i)
     heap[i] = entry;
 }
 
-static int64_t corrected(struct lane *lane, int64_t time)
-{
-    if (time >= lane->piece.until)
-        lane->piece = trace_clock_piece(lane->clock, time);
-    return time >= lane->piece.from ? trace_piece_time(&lane->piece, time)
-                                    : trace_corrected_time(lane->clock, time);
-}
-
-static int advance(struct lane *lane, struct trace_event *event)
-{
-    int result = thread_cursor_next(&lane->cursor, event);
-
-    if (result > 0 && lane->clock.count) {
-        event->time = corrected(lane, event->time);
-        if (event->type == TRACE_END)
-            event->begin = corrected(lane, event->begin);
-    }
-    return result;
-}
-
 static int fill_heap(struct trace_cursor *cursor)
 {
     cursor->started = true;
     for (size_t i = 0; i < cursor->count; i++) {
-        struct lane *lane = &cursor->lanes[i];
-        int result = advance(lane, &lane->next);
+        struct cursor_lane *lane = &cursor->lanes[i];
+        int result = thread_cursor_next(&lane->cursor, &lane->next);
         if (result < 0)
             return result;
         if (result)
@@ -171,7 +137,7 @@ static int replace_top(struct trace_cursor *cursor)
     if (!cursor->waiting)
         return 0;
     struct heap_entry *top = cursor->heap;
-    int result = advance(top->lane, &top->lane->next);
+    int result = thread_cursor_next(&top->lane->cursor, &top->lane->next);
 
     if (result > 0)
         top->time = top->lane->next.time;
@@ -194,7 +160,6 @@ static __attribute__((noinline)) int merge_next(struct trace_cursor *cursor,
 
 int trace_next(struct trace_cursor *cursor, struct trace_event *event)
 {
-    if (cursor->is_direct)
-        return thread_cursor_next(&cursor->lanes->cursor, event);
-    return cursor->count == 1 ? advance(cursor->lanes, event) : merge_next(cursor, event);
+    return cursor->count == 1 ? thread_cursor_next(&cursor->lanes->cursor, event)
+                              : merge_next(cursor, event);
 }

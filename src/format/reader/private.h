@@ -1,9 +1,11 @@
 /* What the reader's files share. */
 #pragma once
 
+#include <math.h>
 #include <sys/stat.h>
 #include <sys/types.h>
 
+#include "base/hot.h"
 #include "base/map.h"
 #include "base/names.h"
 #include "format/reader.h"
@@ -102,8 +104,9 @@ static inline int64_t file_time(const struct trace_file *file, uint64_t ticks)
 {
     double ns = (double)(int64_t)(ticks - file->first_ticks) * file->ns_per_tick;
 
-    ns = ns < READER_TIME_MAX ? ns : READER_TIME_MAX;
-    return file->first_time + (int64_t)(ns > -READER_TIME_MAX ? ns : -READER_TIME_MAX);
+    if (RARELY(fabs(ns) > READER_TIME_MAX))
+        ns = copysign(READER_TIME_MAX, ns);
+    return file->first_time + (int64_t)ns;
 }
 
 static inline uint32_t file_name(const struct trace_file *file, uint32_t id)

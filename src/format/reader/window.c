@@ -28,8 +28,8 @@ static int restate(struct thread_cursor *cursor, const struct record *record)
             id = followed_id(cursor, !cursor->followed_depth);
             cursor->followed_depth = cursor->followed_depth ? cursor->followed_depth : i + 1;
         }
-        cursor->stack.items[i] =
-            (struct open_region){cursor->time, file_name(cursor->scanner.file, id)};
+        cursor->stack.items[i] = (struct open_region){corrected_time(cursor, cursor->time),
+                                                      file_name(cursor->scanner.file, id)};
         if (cursor->stack.items[i].name == TRACE_NO_NAME)
             return scanner_corrupt(&cursor->scanner, "an event has a name that was never defined");
     }

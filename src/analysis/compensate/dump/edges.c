@@ -4,7 +4,7 @@
 
 static struct point point_of(const struct dump *dump, uint32_t container, uint32_t state, int end)
 {
-    return (struct point){dump->states.items[state].times[end], container, 2 * state + end};
+    return point_at(dump->states.items[state].times[end], container, 2 * state + end);
 }
 
 static bool waits_itself(const struct dump *dump, const struct link *link)
@@ -57,6 +57,6 @@ bool dump_edge(const struct dump *dump, uint32_t container, uint32_t state,
     } else if (!find_receiver(dump, link, dependency.kind == ON_WAIT, edge)) {
         return false;
     }
-    edge->gate.key = gate_key(GATE_AT_POINT, 0, edge->partner.number);
+    edge->gate.key = gate_key(GATE_AT_POINT, 0, number_of(edge->partner));
     return true;
 }

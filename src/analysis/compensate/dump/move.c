@@ -120,17 +120,17 @@ static void add_moment(struct front *front, uint32_t container, uint32_t point, 
         moment.cost = (1 + (end == END && call_sends(call_of(dump, state)))) * dump->overhead;
     EACH_DEPENDENCY (dependency, end == END ? state : 0)
         if (dump_edge(dump, container, state, *dependency, &edge))
-            *PUSH(&batch->ties) = tie_of(dump, &edge, walk->previous, &moment);
+            *APPEND(&batch->ties) = tie_of(dump, &edge, walk->previous, &moment);
     if (front->waiters[point])
-        *PUSH(&batch->ties) =
+        *APPEND(&batch->ties) =
             tie_of_arrival(&(struct arrival){.gate.key = gate_key(GATE_AT_POINT, 0, point),
                                              .crowd = 1,
                                              .waiters = front->waiters[point]});
     if (end == START && call_of(dump, state) >= CALL_SCATTER)
-        *PUSH(&batch->ties) = arrival_of_member(front, *map_at(&front->members, state, 0));
+        *APPEND(&batch->ties) = arrival_of_member(front, *map_at(&front->members, state, 0));
     moment.ties = batch->ties.count - first_tie;
     walk->previous = moment.time;
-    *PUSH(&batch->moments) = moment;
+    *APPEND(&batch->moments) = moment;
 }
 
 static int fill(void *context, uint32_t container, size_t wanted, struct batch *batch)
@@ -163,7 +163,7 @@ static void count_waiters(struct front *front)
             if (dependency->kind == ON_MEMBER)
                 front->member_waiters[dump->members.items[dependency->index].needs]++;
             else if (dump_edge(dump, 0, state, *dependency, &edge))
-                front->waiters[edge.partner.number]++;
+                front->waiters[number_of(edge.partner)]++;
         }
     }
 }
@@ -200,8 +200,8 @@ static struct stop stop_of(const struct dump *dump, uint32_t container)
             continue;
         if (dependency->kind == ON_MEMBER)
             stop.other = first_unmoved_member(dump, dump->members.items[dependency->index].needs);
-        else if (isnan(STATE(edge.partner.number / 2)->moved[edge.partner.number % 2]))
-            stop.other = edge.partner.thread;
+        else if (isnan(STATE(number_of(edge.partner) / 2)->moved[number_of(edge.partner) % 2]))
+            stop.other = thread_of(edge.partner);
         stop.receives = edge.cause == WAIT_LATE_SENDER;
     }
     return stop;
