@@ -159,7 +159,9 @@ static int read_trace(void)
 {
     start_failing();
     long calls = calls_in("trace");
-    return stop_failing(calls == 2 ? RIGHT : calls < 0 && test_log_lines() == 1 ? REFUSED : WRONG);
+    return stop_failing(calls == 2                                         ? RIGHT
+                        : calls < 0 && *trace_error() && !test_log_lines() ? REFUSED
+                                                                           : WRONG);
 }
 
 TEST(a_trace_is_read_or_refused_whatever_fails)

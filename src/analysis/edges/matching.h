@@ -83,7 +83,7 @@ struct rank {
     struct lists held_sends;    /* envelope -> those that wait for their turn */
     struct lists held_receives; /* the same by pattern */
     uint32_t wildcards;         /* among those */
-    ARRAY(struct operation *) freed_wildcards;
+    ARRAY(struct operation *) untold_wildcards;
     struct lists probes;        /* envelope -> the one that awaits its receive */
     struct tare_map skipped[2]; /* envelope -> sends, receives */
     bool is_thinned;

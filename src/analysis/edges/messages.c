@@ -62,7 +62,7 @@ static void free_rank(const struct matching *matching, struct rank *rank)
     free(rank->held_sends.entries);
     free(rank->held_receives.entries);
     free(rank->probes.entries);
-    free(rank->freed_wildcards.items);
+    free(rank->untold_wildcards.items);
     tare_map_free(&rank->skipped[0]);
     tare_map_free(&rank->skipped[1]);
 }

@@ -349,6 +349,6 @@ void rank_end(struct matching *matching, struct rank *rank)
     }
     if (rank->is_thinned && rank->polls < tallied_polls(matching, rank))
         give_gap(matching, rank, GAP_THINNING);
-    rank->address->receivers -= !rank->freed_wildcards.count;
+    rank->address->receivers -= !rank->untold_wildcards.count;
     channels_tell_end(matching, rank->address);
 }

@@ -78,8 +78,7 @@ static struct operation *rival_of(const struct operation *receive)
 
 static bool is_unsettled(const struct operation *receive)
 {
-    return !receive->is_cancelled && !is_known(receive->end) && !receive->is_uncertain &&
-           has_wildcard(envelope_of(receive).b);
+    return !receive->is_cancelled && !receive->is_uncertain && has_wildcard(envelope_of(receive).b);
 }
 
 /* `ready` is the first of its pattern, and has ended. Others are linked to it as they become so. */
@@ -133,7 +132,7 @@ void turn_end(struct matching *matching, struct operation *ended)
     if (ended->transfer.kind == OPERATION_SEND)
         release_sends(matching, ended);
     else if (RARELY(is_unsettled(ended)))
-        *PUSH(&ended->rank->freed_wildcards) = ended;
+        *PUSH(&ended->rank->untold_wildcards) = ended;
     else
         release_if_first(matching, ended);
 }
@@ -178,12 +177,12 @@ static int by_ordinal(const void *left, const void *right)
  * That is known only when all sends have come. */
 void turns_settle_wildcards(struct matching *matching, struct rank *rank)
 {
-    if (!rank->freed_wildcards.count)
+    if (!rank->untold_wildcards.count)
         return;
     struct tare_map spare = count_spare_sends(rank);
 
-    SORT(&rank->freed_wildcards, by_ordinal);
-    EACH (entry, &rank->freed_wildcards) {
+    SORT(&rank->untold_wildcards, by_ordinal);
+    EACH (entry, &rank->untold_wildcards) {
         struct transfer *wanted = &(*entry)->transfer;
         const struct list *earliest = NULL;
         EACH_LIST (channel, &rank->address->channels)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "analysis/shares/shares.h"
+#include "analysis/shares/transport.h"
 #include "base/log.h"
 
 /* The first variable that is set counts. Either family may be built for PMIx. */
@@ -45,7 +46,7 @@ static int load(const char *family)
     }
     /* Open MPI's own plugins look for its symbols in the global scope. */
     void *plugin = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
-    const struct transport *transport = plugin ? dlsym(plugin, "tare_transport") : NULL;
+    const struct transport *transport = plugin ? dlsym(plugin, TRANSPORT_SYMBOL) : NULL;
     if (!transport) {
         tare_log("--parallel cannot load MPI: %s", dlerror());
         return -ENOENT;

@@ -4,6 +4,9 @@
 
 #include <stdint.h>
 
+/* A change to this struct needs a new name for it, so that no other build's plugin is used. */
+#define TRANSPORT_SYMBOL "tare_transport"
+
 struct transport {
     void (*start)(uint32_t *own, uint32_t *count);
 
