@@ -9,17 +9,16 @@
 #include "format/reader/inline.h"
 
 enum {
-    STEP_EVENTS_MAX = UINT16_MAX
+    MOMENT_EVENTS_MAX = 1 << 16
 };
-
-#define STEP_NS_MAX ((UINT64_C(1) << 48) - 1)
 
 struct thread {
     struct ledger ledger;
     double previous; /* the time of its latest moment */
     double owed;     /* the cost of its latest events */
     double polled_from, polled_until;
-    uint64_t numbered, steps, stepped_ns;
+    uint64_t numbered;
+    struct steps steps;
     uint32_t leader; /* the thread whose shift it takes while it has none of its own */
     bool samples;
 };
@@ -202,7 +201,7 @@ HOT bool belongs(const struct making *making, const struct trace_event *event,
                  const struct note *note)
 {
     return making->moment && making->moment->time == (double)event->time &&
-           making->moment->lane == event->thread && making->moment->note < STEP_EVENTS_MAX &&
+           making->moment->lane == event->thread && making->moment->note < MOMENT_EVENTS_MAX &&
            !(note && making->has_arrived &&
              (note->kind == NOTE_WAITS || note->kind == NOTE_RECEIVES));
 }
@@ -271,16 +270,9 @@ static void take(void *context, uint32_t actor, const struct moment *moved, size
     struct front *front = context;
 
     (void)actor;
-    for (; count; count--, moved++) {
-        struct thread *thread = &front->threads[moved->lane];
-        uint64_t time = (uint64_t)(least(greatest(moved->time, 0), 0x1p62) + 0.5);
-        do {
-            uint64_t ns = MIN(MAX(time, thread->stepped_ns) - thread->stepped_ns, STEP_NS_MAX);
-            thread->stepped_ns += ns;
-            *(struct step *)store_write(front->moving->steps, moved->lane, thread->steps++) =
-                (struct step){ns, thread->stepped_ns >= time ? moved->note : 0};
-        } while (thread->stepped_ns < time);
-    }
+    for (; count; count--, moved++)
+        steps_add(&front->threads[moved->lane].steps, front->moving->steps, moved->lane,
+                  (int64_t)(least(greatest(moved->time, 0), 0x1p62) + 0.5), moved->note);
 }
 
 /* Samples follow the longest-lived process of their node. */

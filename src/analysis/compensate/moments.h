@@ -5,11 +5,7 @@
 #include "analysis/clocks/clocks.h"
 #include "analysis/compensate/engine.h"
 #include "analysis/compensate/notes.h"
-
-/* The next `events` of a thread lie this much after the last that had an entry, or after 0. */
-struct step {
-    uint64_t ns : 48, events : 16;
-};
+#include "analysis/compensate/steps.h"
 
 /* The caller sets the first five. */
 struct moving {

@@ -20,8 +20,7 @@ struct rewrite {
     /* Of the thread that is being written. */
     const struct trace_thread *thread;
     struct tare_stream stream;
-    uint64_t ticks, steps;
-    uint32_t events_left; /* at these ticks */
+    struct steps steps;
 };
 
 static uint64_t ticks_at(double time)
@@ -75,22 +74,10 @@ static struct tare_stream *stream_from(struct rewrite *rewrite, uint64_t ticks)
     return &rewrite->stream;
 }
 
-HOT uint64_t next_ticks(struct rewrite *rewrite, uint32_t thread)
-{
-    while (!rewrite->events_left) {
-        const struct step *step = store_read(rewrite->moving->steps, thread, rewrite->steps++);
-        rewrite->ticks += step->ns;
-        rewrite->events_left =
-            step->events || step->ns ? step->events : 1; /* the store has failed */
-    }
-    rewrite->events_left--;
-    return rewrite->ticks;
-}
-
 HOT void rewrite_event(void *context, const struct trace_event *event)
 {
     struct rewrite *rewrite = context;
-    uint64_t ticks = next_ticks(rewrite, event->thread);
+    uint64_t ticks = ORIGIN + steps_next(&rewrite->steps, rewrite->moving->steps, event->thread);
     struct tare_stream *stream = stream_from(rewrite, ticks);
     struct openmp_weight weight;
 
@@ -159,8 +146,7 @@ static int rewrite_thread(struct rewrite *rewrite, uint32_t number)
 
     rewrite->thread = &trace->threads.items[number];
     rewrite->stream.file = NULL;
-    rewrite->ticks = ORIGIN;
-    rewrite->steps = rewrite->events_left = 0;
+    rewrite->steps = (struct steps){0};
     struct trace_cursor *cursor = must(trace_read_thread(trace, number, ALL_TYPES));
     int error = logged(trace_visit(cursor, UINT64_MAX, rewrite_event, rewrite));
     trace_cursor_close(cursor);

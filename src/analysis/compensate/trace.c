@@ -33,7 +33,7 @@ int compensate_trace(struct trace *trace, const char *folder, bool lower, struct
                             .clocks = &clocks,
                             .notes = &notes,
                             .lower = lower,
-                            .steps = store_open(sizeof(struct step), trace->share.threads, folder)};
+                            .steps = store_open(sizeof(time_step), trace->share.threads, folder)};
 
     clocks_open(&clocks, trace);
     int error = clocks_align(&clocks, trace, &consumer);
