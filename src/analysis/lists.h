@@ -60,7 +60,7 @@ HOT struct list *list_add(struct lists *lists, struct list_key key)
     struct list *list = list_probe(lists, key);
 
     if (!list->first) {
-        list->key = key;
+        *list = (struct list){.key = key};
         lists->count++;
     }
     return list;

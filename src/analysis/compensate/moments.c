@@ -44,6 +44,7 @@ struct making {
 
 struct front {
     struct moving *moving;
+    const struct notes *notes;
     struct thread *threads;
     struct process_actor *actors; /* by process, from the share's first */
     enum team_role *roles;
@@ -84,7 +85,7 @@ static double transfer_slack(const struct front *front, const struct note *note,
 {
     if (note->kind != NOTE_RECEIVES || front->moving->lower)
         return NAN;
-    return greatest(0, now - note->partner - front->moving->notes->transfers[note->size_class]);
+    return greatest(0, now - note->partner - front->notes->transfers[note->size_class]);
 }
 
 static void add_note(struct front *front, struct thread *thread, const struct note *note)
@@ -210,7 +211,7 @@ HOT const struct note *note_for(const struct front *front, const struct trace_ev
 {
     if (!is_type(event->type, NUMBERED_TYPES))
         return NULL;
-    return store_read(front->moving->notes->store, event->thread,
+    return store_read(front->notes->store, event->thread,
                       front->threads[event->thread].numbered + 1);
 }
 
@@ -272,7 +273,7 @@ static void take(void *context, uint32_t actor, const struct moment *moved, size
     (void)actor;
     for (; count; count--, moved++)
         steps_add(&front->threads[moved->lane].steps, front->moving->steps, moved->lane,
-                  (int64_t)(least(greatest(moved->time, 0), 0x1p62) + 0.5), moved->note);
+                  whole_ns(moved->time), moved->note);
 }
 
 /* Samples follow the longest-lived process of their node. */
@@ -333,11 +334,12 @@ static void find_team_names(struct front *front, const struct trace *trace)
     }
 }
 
-int moments_move(struct moving *moving, struct outcome *outcome)
+int moments_move(struct moving *moving, const struct notes *notes, struct outcome *outcome)
 {
     const struct trace *trace = moving->trace;
     struct front front = {
         .moving = moving,
+        .notes = notes,
         .threads = NEW(struct thread, trace->threads.count),
         .actors = NEW(struct process_actor, trace->share.processes),
         .consumer = {&front.making, .edge = add_team_edge, .arrival = add_team_arrival}};

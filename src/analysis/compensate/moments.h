@@ -7,11 +7,10 @@
 #include "analysis/compensate/notes.h"
 #include "analysis/compensate/steps.h"
 
-/* The caller sets the first five. */
+/* The caller sets the first four. */
 struct moving {
     struct trace *trace;
     const struct clocks *clocks;
-    const struct notes *notes;
     bool lower;
     struct store *steps; /* gets a row for each thread */
 
@@ -20,7 +19,7 @@ struct moving {
 };
 
 /* Every share calls it, and moves the processes whose leader it has. A failure is logged. */
-int moments_move(struct moving *moving, struct outcome *outcome);
+int moments_move(struct moving *moving, const struct notes *notes, struct outcome *outcome);
 
 /* After that. */
 double moved_end_of(const struct moving *moving, uint32_t process);

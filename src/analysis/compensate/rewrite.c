@@ -23,11 +23,6 @@ struct rewrite {
     struct steps steps;
 };
 
-static uint64_t ticks_at(double time)
-{
-    return ORIGIN + (time > 0 ? (uint64_t)(time + 0.5) : 0);
-}
-
 static struct trace_header header_for(const struct moving *moving, uint32_t index)
 {
     const struct trace_process *processes = moving->trace->processes.items;
@@ -191,7 +186,7 @@ int rewrite_process(const struct moving *moving, uint32_t index, const char *fol
 
     if (error)
         return cannot_write(path, error);
-    error = rewrite_contents(&rewrite, ticks_at(moved_end_of(moving, index)));
+    error = rewrite_contents(&rewrite, ORIGIN + whole_ns(moved_end_of(moving, index)));
     int unwritten = tare_file_close(&rewrite.file);
     free(rewrite.ids.items);
     if (error || unwritten)

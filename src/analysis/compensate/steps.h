@@ -14,6 +14,11 @@ enum {
     STEP_NS_LIMIT = 1 << (32 - STEP_EVENT_BITS)
 };
 
+HOT uint64_t whole_ns(double time)
+{
+    return time > 0 ? (uint64_t)(MIN(time, 0x1p62) + 0.5) : 0;
+}
+
 /* A place in the row. All zero is its start. */
 struct steps {
     uint64_t count, ns;

@@ -22,28 +22,37 @@ static int write_files(const struct moving *moving, const char *folder, struct o
     return progress.error;
 }
 
+/* Returns the error of any share. */
+static int move_events(struct moving *moving, struct clocks *clocks, const char *folder,
+                       struct outcome *outcome)
+{
+    struct notes notes = {.trace = moving->trace, .folder = folder};
+    struct edge_consumer consumer = notes_consumer(&notes);
+    int error = clocks_align(clocks, moving->trace, &consumer);
+
+    if (!error && !(error = shares_agree(store_error(notes.store)))) {
+        notes_find_transfers(&notes);
+        error = moments_move(moving, &notes, outcome);
+    }
+    error = shares_agree(error ? error : store_error(notes.store));
+    notes_free(&notes);
+    return error;
+}
+
 int compensate_trace(struct trace *trace, const char *folder, bool lower, struct outcome *outcome)
 {
     if (is_summary(trace))
         return refuse_summary("compensated");
-    struct notes notes = {.trace = trace, .folder = folder};
-    struct edge_consumer consumer = notes_consumer(&notes);
     struct clocks clocks;
     struct moving moving = {.trace = trace,
                             .clocks = &clocks,
-                            .notes = &notes,
                             .lower = lower,
                             .steps = store_open(sizeof(time_step), trace->share.threads, folder)};
 
     clocks_open(&clocks, trace);
-    int error = clocks_align(&clocks, trace, &consumer);
-    if (!error && !(error = shares_agree(store_error(notes.store)))) {
-        notes_find_transfers(&notes);
-        error = moments_move(&moving, outcome);
-    }
-    error = shares_agree(error ? error : store_error(notes.store));
-    notes_free(&notes);
-    error = error ? error : write_files(&moving, folder, outcome);
+    int error = move_events(&moving, &clocks, folder, outcome);
+    if (!error && moving.leaders)
+        error = write_files(&moving, folder, outcome);
     store_close(moving.steps);
     moving_free(&moving);
     clocks_close(&clocks);

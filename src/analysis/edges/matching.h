@@ -141,7 +141,7 @@ static inline struct list_key envelope_of(const struct operation *operation)
 static inline void append_operation(struct list *list, struct operation *operation)
 {
     operation->next = NULL;
-    if (list->first)
+    if (list->last)
         ((struct operation *)list->last)->next = operation;
     else
         list->first = operation;

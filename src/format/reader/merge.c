@@ -63,6 +63,8 @@ struct trace_cursor *trace_read(struct trace *trace, struct trace_selection sele
 {
     size_t threads = selection.processes ? 0 : trace->threads.count;
 
+    if (!selection.processes)
+        selection.process_count = 0;
     for (uint32_t i = 0; i < selection.process_count; i++)
         threads += trace->processes.items[selection.processes[i]].thread_count;
     struct trace_cursor *cursor = new_cursor(trace, threads);

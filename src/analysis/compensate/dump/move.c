@@ -21,7 +21,7 @@ struct front {
 
 #define STATE(index) (&dump->states.items[index])
 #define EACH_DEPENDENCY(item, state)                                                               \
-    for (__auto_type item = &dump->dependencies.items[STATE(state)->dependencies];                 \
+    for (__auto_type(item) = &dump->dependencies.items[STATE(state)->dependencies];                \
          (item) != dump->dependencies.items; (item) = &dump->dependencies.items[(item)->next])
 
 static bool ends_first(const struct dump *dump, const struct state *open, const struct state *next)
