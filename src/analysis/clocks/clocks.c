@@ -12,7 +12,8 @@
                         */
 
 enum {
-    REPAIRS_MAX = 2
+    REPAIRS_MAX = 2,
+    WANDER_NOTICED_NS = 1000 /* less comes from the errors of the lines alone */
 };
 
 static struct clock_facts stored_facts(const struct trace_process *process, uint32_t node)
@@ -147,7 +148,7 @@ static void log_notices(const struct alignment *alignment)
             "the program's messages do not align the clocks of %zu of its ranks; waits between "
             "nodes are off by as much as their real-time clocks",
             alignment->clocks->unaligned);
-    if (alignment->wander)
+    if (alignment->wander > WANDER_NOTICED_NS)
         tare_log("the clocks of the nodes wander, so they are aligned piece by piece, by shifts "
                  "that change by up to %s",
                  tare_format_duration(alignment->wander).text);
