@@ -17,8 +17,8 @@ libanalysis_la_SOURCES += src/analysis/clocks/chains.c src/analysis/clocks/clock
 	src/analysis/clocks/evidence.c src/analysis/clocks/line.c src/analysis/clocks/repair.c
 libanalysis_la_SOURCES += src/analysis/edges/calls.c src/analysis/edges/census.c \
 	src/analysis/edges/channels.c src/analysis/edges/collectives.c src/analysis/edges/messages.c \
-	src/analysis/edges/polls.c src/analysis/edges/records.c src/analysis/edges/teams.c \
-	src/analysis/edges/turns.c
+	src/analysis/edges/pauses.c src/analysis/edges/polls.c src/analysis/edges/records.c \
+	src/analysis/edges/teams.c src/analysis/edges/turns.c src/analysis/edges/wildcards.c
 libanalysis_la_LIBADD += $(YAJL_LIBS) $(ZSTD_LIBS) -lm
 
 libtest_la_SOURCES += tests/support/traces.c

@@ -25,6 +25,8 @@ struct team_thread {
 /* What the members that have passed a barrier did before it, and in it. */
 struct phase {
     double work, most, wait;
+    uint32_t members, barrier, task; /* the last two are names */
+    struct weight weight;
 };
 
 /* One name in one process. */
@@ -76,7 +78,31 @@ static void pass_time(struct reading *reading, struct level *task, bool works, i
     spend(reading, task, TEAM_WORK, (double)ns * weight.time);
 }
 
-/* A barrier counts once all its members have passed it. */
+static void count_phase(struct reading *reading, const struct phase *phase)
+{
+    struct row *row = &reading->rows[phase->barrier];
+
+    for (int i = 0; i < 2; i++) {
+        double *figures = (i ? row : &reading->rows[phase->task])->figures;
+        figures[TEAM_SLOWEST] += phase->most;
+        figures[TEAM_IMBALANCE] += phase->most - phase->work / phase->members;
+    }
+    row->figures[TEAM_CALLS] += phase->weight.calls;
+    row->figures[TEAM_WORK] += phase->work;
+    row->figures[TEAM_BARRIER_WAIT] += phase->wait;
+    row->is_estimate |= phase->weight.is_estimate;
+}
+
+/* Some members never came, as when the region was cancelled. */
+static void count_open_phases(struct reading *reading)
+{
+    EACH_LIST (entry, &reading->phases) {
+        const struct phase *phase = entry->first;
+        count_phase(reading, phase);
+        reading->rows[phase->barrier].is_estimate = reading->rows[phase->task].is_estimate = true;
+    }
+}
+
 static void pass_barrier(struct reading *reading, struct level *task, const struct level *barrier,
                          const struct edge *edge)
 {
@@ -89,20 +115,15 @@ static void pass_barrier(struct reading *reading, struct level *task, const stru
     phase->work += task->work;
     phase->most = fmax(phase->most, task->work);
     phase->wait += edge->waited;
+    phase->members++;
+    phase->barrier = edge->name;
+    phase->task = task->name;
+    phase->weight = barrier->weight;
     task->work = 0;
     reading->rows[barrier->name].seen++;
     if (!edge->is_last)
         return;
-    struct row *row = &reading->rows[edge->name];
-    for (int i = 0; i < 2; i++) {
-        double *figures = (i ? row : &reading->rows[task->name])->figures;
-        figures[TEAM_SLOWEST] += phase->most;
-        figures[TEAM_IMBALANCE] += phase->most - phase->work / edge->members;
-    }
-    row->figures[TEAM_CALLS] += barrier->weight.calls;
-    row->figures[TEAM_WORK] += phase->work;
-    row->figures[TEAM_BARRIER_WAIT] += phase->wait;
-    row->is_estimate |= barrier->weight.is_estimate;
+    count_phase(reading, phase);
     pool_give(&reading->pool, phase);
     list_remove(&reading->phases, entry);
 }
@@ -228,6 +249,7 @@ static void add_profile(struct team_profile *sum, const struct team_profile *par
 
 static void finish_process(struct reading *reading, struct team_profile *profiles)
 {
+    count_open_phases(reading);
     EACH (name, &reading->names)
         if (reading->rows[*name].region)
             move_to_region(&reading->rows[*name], &reading->rows[reading->rows[*name].region - 1]);

@@ -43,7 +43,8 @@ static void add_gap(void *exchange, uint32_t process, enum gap gap)
 {
     struct waits *waits = waits_of(exchange, process);
 
-    memset(waits->is_partial, true, sizeof waits->is_partial);
+    for (int cause = 0; cause < WAIT_MPI_CAUSES; cause++)
+        waits->is_partial[cause] |= gap != GAP_COLLECTIVES || cause == WAIT_COLLECTIVE;
     waits->is_thinned |= gap == GAP_THINNING;
 }
 

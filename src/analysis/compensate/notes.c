@@ -15,7 +15,9 @@ static void put(struct notes *notes, struct point point, struct note note)
 static void add_edge(void *context, const struct edge *edge)
 {
     struct notes *notes = context;
-    bool receives = edge->transfer.kind == OPERATION_RECEIVE;
+    bool probes = edge->transfer.kind == OPERATION_PROBE,
+         receives = probes || (edge->transfer.kind == OPERATION_RECEIVE && !edge->was_probed);
+    int size = probes ? 0 : size_class(edge->transfer.bytes); /* a probe needs only the envelope */
 
     if (is_known(edge->poll))
         put(notes, edge->poll,
@@ -24,13 +26,11 @@ static void add_edge(void *context, const struct edge *edge)
     if (!edge->is_bound)
         return;
     put(notes, edge->end,
-        (struct note){receives ? NOTE_RECEIVES : NOTE_WAITS, size_class(edge->transfer.bytes),
-                      .share = edge->gate.share, .gate = edge->gate.key,
-                      .partner = edge->partner.time});
+        (struct note){receives ? NOTE_RECEIVES : NOTE_WAITS, size, .share = edge->gate.share,
+                      .gate = edge->gate.key, .partner = edge->partner.time});
     /* Only a receiver that was waiting shows how long a transfer takes. */
     if (receives && edge->since <= edge->partner.time)
-        histogram_add(&notes->seen[size_class(edge->transfer.bytes)],
-                      (int64_t)(edge->end.time - edge->partner.time));
+        histogram_add(&notes->seen[size], (int64_t)(edge->end.time - edge->partner.time));
 }
 
 static void add_arrival(void *notes, const struct arrival *arrival)

@@ -2,10 +2,9 @@
  * the time that no earlier cause has taken. The others have lost nothing, and need not be kept. */
 #include "analysis/edges/matching.h"
 
-/* A send of standard mode is taken to need its receive: always from the first size on, from the
- * second if that was posted meanwhile, and else if it has clearly ended the call's wait. */
+/* A send of standard mode is taken to need its receive: always from WAITS_BYTES on, from this
+ * size if that was posted meanwhile, and else if it has clearly ended the call's wait. */
 enum {
-    WAITS_BYTES = 64 << 10,
     MAY_WAIT_BYTES = 4 << 10,
     CLEAR_WAIT_NS = 10000
 };
@@ -38,13 +37,18 @@ HOT bool is_start_or_stop(const struct transfer *transfer)
            (transfer->collective == COLLECTIVE_INIT || transfer->collective == COLLECTIVE_FINALIZE);
 }
 
+HOT bool was_probed(const struct operation *operation)
+{
+    return operation->transfer.kind == OPERATION_RECEIVE && operation->probe;
+}
+
 HOT bool may_have_waited(const struct operation *operation)
 {
     if (operation->transfer.kind == OPERATION_SEND)
         return is_known(operation->partner) && operation->partner.time <= operation->end.time &&
                !(operation->transfer.flags & SEND_BUFFERED);
     return is_known(operation->partner) && !is_start_or_stop(&operation->transfer) &&
-           !(operation->transfer.kind == OPERATION_RECEIVE && operation->probe);
+           !was_probed(operation);
 }
 
 /* A partner that it must have waited for comes after its end only if the clocks are wrong. */
@@ -111,6 +115,7 @@ static void give_edge(struct matching *matching, struct operation *operation, do
                           gate_key(GATE_AT_POINT, thread_of(edge.partner), number_of(edge.partner)),
                           shares.own};
     edge.transfer = operation->transfer;
+    edge.was_probed = was_probed(operation);
     edge.poll = call && polled.from < polled.until ? call->polls->first : (struct point){0};
     edge.polled_from = polled.from;
     edge.polled_until = polled.until;

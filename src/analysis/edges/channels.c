@@ -6,7 +6,7 @@
 
 struct send_letter {
     struct operation *original;
-    struct point start, end;
+    struct point start;
     struct transfer transfer;
     uint64_t skipped;
     uint32_t address, share;
@@ -76,6 +76,14 @@ HOT struct address *peer_of(const struct matching *matching, const struct addres
                : look_up(matching, own->job, peer);
 }
 
+HOT void resolve_send(struct matching *matching, struct operation *send)
+{
+    if (MOSTLY(send->has_ended))
+        operation_resolve(matching, send);
+    else
+        send->is_paired = true;
+}
+
 HOT void answer(struct matching *matching, struct operation *send, bool is_taken)
 {
     matching->counts.messages++;
@@ -83,7 +91,7 @@ HOT void answer(struct matching *matching, struct operation *send, bool is_taken
     matching->counts.outside += send->transfer.peer == TRACE_MPI_OUTSIDE;
     send->lacks_partner = !is_taken;
     if (send->rank)
-        return operation_resolve(matching, send);
+        return resolve_send(matching, send);
     POST_LETTER(
         send->share, LETTER_RECEIVED,
         (struct received_letter){send->original, send->partner, send->partner_end, is_taken});
@@ -96,7 +104,6 @@ HOT void meet(struct operation *waiter, const struct operation *send)
     if (!send)
         return;
     waiter->partner = send->start;
-    waiter->partner_end = send->end;
     waiter->transfer.bytes = send->transfer.bytes;
     waiter->transfer.ordinal = send->transfer.ordinal;
     waiter->is_bound = is_known(waiter->end) && send->start.time <= waiter->end.time;
@@ -124,20 +131,36 @@ HOT void deliver(struct matching *matching, struct operation *receive, const str
     operation_resolve(matching, receive);
 }
 
+/* `send` may be NULL. */
+HOT void pair(struct matching *matching, struct operation *send, struct operation *receive)
+{
+    if (RARELY(!receive->has_ended)) {
+        receive->is_paired = true;
+        receive->next = send;
+        return;
+    }
+    if (RARELY(!send))
+        return deliver(matching, receive, NULL);
+    send->partner = receive->start;
+    send->partner_end = receive->end;
+    deliver(matching, receive, send);
+    answer(matching, send, true);
+}
+
 static void leave_alone(struct matching *matching, struct operation *operation)
 {
     if (operation->transfer.kind == OPERATION_SEND)
         answer(matching, operation, false);
     else
-        deliver(matching, operation, NULL);
+        pair(matching, NULL, operation);
 }
 
-HOT void pair(struct matching *matching, struct operation *send, struct operation *receive)
+void channel_finish(struct matching *matching, struct operation *ended)
 {
-    send->partner = receive->start;
-    send->partner_end = receive->end;
-    deliver(matching, receive, send);
-    answer(matching, send, true);
+    if (ended->is_paired && ended->transfer.kind == OPERATION_SEND)
+        operation_resolve(matching, ended);
+    else if (ended->is_paired)
+        pair(matching, ended->next, ended);
 }
 
 /* Returns whether `new` has had its turn. An operation that was skipped has one too. */
@@ -203,9 +226,8 @@ void channel_send(struct matching *matching, struct operation *send)
         enter(matching, address, send->transfer.rank, send);
     else
         POST_LETTER(address->share, LETTER_SEND,
-                    (struct send_letter){send, send->start, send->end, send->transfer,
-                                         send->skipped, address - matching->addresses.items,
-                                         shares.own});
+                    (struct send_letter){send, send->start, send->transfer, send->skipped,
+                                         address - matching->addresses.items, shares.own});
 }
 
 void channel_receive(struct matching *matching, struct operation *receive)
@@ -223,7 +245,6 @@ static void take_send(struct matching *matching, const struct send_letter *lette
     struct operation *copy = pool_take(&matching->operations, sizeof *copy);
 
     *copy = (struct operation){.start = letter->start,
-                               .end = letter->end,
                                .transfer = letter->transfer,
                                .skipped = letter->skipped,
                                .original = letter->original,
@@ -236,7 +257,7 @@ static void take_received(struct matching *matching, const struct received_lette
     letter->send->partner = letter->start;
     letter->send->partner_end = letter->end;
     letter->send->lacks_partner = !letter->is_taken;
-    operation_resolve(matching, letter->send);
+    resolve_send(matching, letter->send);
 }
 
 void channels_take(struct matching *matching, enum letter_kind kind, struct mail *mail)

@@ -7,7 +7,7 @@ struct member {
     uint64_t communicator;
     uint32_t sequence, size, rank, share;
     uint8_t kind, flow;
-    bool is_root, is_blocking, sends, receives;
+    bool is_root, is_blocking, sends, receives, is_large;
     bool is_bound;
     uint32_t follows; /* this many of the givers */
 };
@@ -235,6 +235,22 @@ static const struct member *first_to_leave(const struct meeting *meeting)
     return first;
 }
 
+static double last_start(const struct meeting *meeting)
+{
+    double last = -INFINITY;
+
+    EACH (member, &meeting->members)
+        last = member->start.time > last ? member->start.time : last;
+    return last;
+}
+
+/* One that only gives may have waited for those who take, but MPI does not tell for which. */
+static bool hides_wait(const struct member *member, double last)
+{
+    return member->flow == FLOW_NONE ||
+           (!member->follows && member->is_large && member->start.time < last);
+}
+
 static void take_met(struct matching *matching, const struct met_letter *letter)
 {
     struct operation *operation = letter->operation;
@@ -252,6 +268,7 @@ static void end_meeting(struct matching *matching, struct meeting *meeting)
     const struct member *chosen = choose_member(meeting), *first_out = first_to_leave(meeting);
     bool is_prefix = chosen->flow == FLOW_PREFIX, is_whole = meeting->members.count >= chosen->size;
     givers list = list_givers(meeting, is_prefix, first_out);
+    double last = last_start(meeting);
 
     matching->counts.collectives++;
     matching->counts.incomplete += !is_whole;
@@ -266,7 +283,7 @@ static void end_meeting(struct matching *matching, struct meeting *meeting)
             .root = chosen->is_root
                         ? matching->trace->threads.items[thread_of(chosen->start)].process + 1
                         : 0,
-            .lacks_partner = !is_whole || member->flow == FLOW_NONE, .is_bound = member->is_bound};
+            .lacks_partner = !is_whole || hides_wait(member, last), .is_bound = member->is_bound};
         if (member->follows && list.items) {
             letter.partner = list.items[member->follows - 1].latest->start;
             letter.gate = (struct gate_name){list.items[member->follows - 1].gate, shares.own};
@@ -318,7 +335,8 @@ void collective_join(struct matching *matching, struct operation *operation)
                             .is_root = call->root == operation->transfer.rank,
                             .is_blocking = operation->transfer.flags & REQUEST_BLOCKING,
                             .sends = call->sent,
-                            .receives = call->received};
+                            .receives = call->received,
+                            .is_large = call->sent >= WAITS_BYTES};
     uint32_t share = (member.communicator + member.sequence) % shares.count;
 
     operation->transfer.collective = call->operation;

@@ -101,17 +101,18 @@ struct transfer {
 struct edge {
     struct point start, end;
     struct point partner;     /* the last event of another thread that it needed */
-    struct point partner_end; /* of the other end of a message */
+    struct point partner_end; /* of a send's receive; in pj_dump's text, also the other way */
     double since;             /* the begin of the call in which it ended */
     double lost;              /* until the partner came; no time is in two edges */
     enum wait_cause cause;
     uint32_t name;      /* of the call or the construct, or TRACE_NO_NAME */
-    bool lacks_partner; /* one is not in the trace, so more may have been lost */
+    bool lacks_partner; /* one is not in the trace or not known, so more may have been lost */
     bool is_bound;      /* it cannot end before `gate` opens */
     struct gate_name gate;
 
     /* Only of MPI. */
     struct transfer transfer;
+    bool was_probed; /* so the probe has waited, and not this receive */
 
     /* The polls between these times belong to `lost`. The first of them is no earlier than `poll`.
      */
@@ -127,8 +128,9 @@ struct edge {
 
 /* Why a process has waits that are in no edge. */
 enum gap {
-    GAP_PAUSE,
-    GAP_THINNING
+    GAP_SILENCE, /* a pause, dropped events, or the end of the recording inside a call */
+    GAP_THINNING,
+    GAP_COLLECTIVES /* calls that involve other ranks, and are only regions */
 };
 
 /* Any function may be NULL. Each is called in the share of the thread that it concerns. */

@@ -1,6 +1,7 @@
 /* What the files of the MPI provider share. An operation passes through them in this order:
  *
  *   records.c      makes it from its rank's records
+ *   pauses.c       accounts for those that passed while recording was off
  *   turns.c        holds it back until the earlier ones that may take its turn have ended
  *   channels.c     pairs a send with a receive, in the receiver's share; or else
  *   collectives.c  brings the members of a collective together, in some share
@@ -13,8 +14,15 @@
 #include "analysis/pass.h"
 #include "analysis/pool.h"
 
+enum {
+    WAITS_BYTES = 64 << 10, /* MPI does not buffer this much for a receiver that is late */
+    OVERDUE = 4096          /* later sends, or receives, of its rank make an open one so */
+};
+
 struct operation {
-    struct operation *next; /* among those that wait for their turn, and then in its channel */
+    /* Among those that wait for their turn, and then in its channel. In a receive that is paired
+     * while it is open, it is the send. */
+    struct operation *next;
     struct call *call;
     struct rank *rank; /* NULL for the copy of another share's send */
     struct point start, end, partner, partner_end;
@@ -35,6 +43,7 @@ struct operation {
         };
     };
     bool has_ended, is_cancelled;
+    bool goes_ahead, is_paired;  /* while it is still open */
     bool may_race, is_uncertain; /* it may have taken an earlier message than the one it is given */
     bool lacks_partner, is_bound;
     uint8_t waiters; /* at its partner's gate */
@@ -54,6 +63,7 @@ struct caller {
     struct call *call;   /* made at its first completion */
     int64_t begin;       /* of the MPI call that it is in */
     uint32_t name;       /* of that, or TRACE_NO_NAME */
+    uint32_t posted;     /* the request of a receive that it has posted in that, or 0 */
     bool has_received;   /* in that, anything but the end of a blocking send */
     int64_t polls_since; /* the end of the last such call */
     struct polls polls;
@@ -86,7 +96,9 @@ struct rank {
     ARRAY(struct operation *) untold_wildcards;
     struct lists probes;        /* envelope -> the one that awaits its receive */
     struct tare_map skipped[2]; /* envelope -> sends, receives */
-    bool is_thinned;
+    uint64_t paused_at;         /* `receives` at its latest pause */
+    uint64_t next_check;        /* and when to look for those that have ended in one, or 0 */
+    bool is_thinned, may_cancel, may_pause;
 };
 
 /* From this collective on, those of its communicator have so many members in the trace. */
@@ -131,6 +143,21 @@ static inline uint64_t pattern_of(int32_t peer, int32_t tag)
     return (uint64_t)(uint32_t)peer << 32 | (uint32_t)tag;
 }
 
+static inline int32_t peer_in(uint64_t pattern)
+{
+    return (int32_t)(pattern >> 32);
+}
+
+static inline bool has_wildcard(uint64_t pattern)
+{
+    return peer_in(pattern) == TRACE_MPI_ANY || (int32_t)pattern == TRACE_MPI_ANY;
+}
+
+static inline struct list_key posted_as(const struct operation *receive)
+{
+    return (struct list_key){receive->transfer.communicator, receive->pattern};
+}
+
 static inline struct list_key envelope_of(const struct operation *operation)
 {
     const struct transfer *transfer = &operation->transfer;
@@ -160,21 +187,42 @@ static inline struct operation *drop_first(struct lists *lists, struct list *lis
     return next;
 }
 
+static inline void give_gap(const struct matching *matching, const struct rank *rank, enum gap gap)
+{
+    if (matching->consumer->gap)
+        matching->consumer->gap(matching->consumer->context, rank->process, gap);
+}
+
 /* records.c. Returns 1 while the rank has more events, or 0, or an error. */
 int rank_read(struct matching *matching, struct rank *rank, uint32_t events);
 void rank_end(struct matching *matching, struct rank *rank);
 uint64_t salt_of(const struct trace_process *process);
 
+void operation_give_up(struct matching *matching, struct operation *operation);
+
+/* pauses.c */
+void pause_begin(struct matching *matching, struct rank *rank);
+void pauses_check(struct matching *matching, struct rank *rank);
+void skipped_add(struct rank *rank, struct trace_skipped skipped, bool receives);
+
+/* The messages that come just before this one. */
+uint64_t skipped_take(struct operation *operation);
+
 /* turns.c */
 void turn_take(struct rank *rank, struct operation *started);
 void turn_end(struct matching *matching, struct operation *ended);
-void turns_settle_wildcards(struct matching *matching, struct rank *rank);
+void turns_give_up_probes(struct matching *matching,
+                          struct rank *rank); /* that no receive follows */
+
+/* wildcards.c */
+void wildcards_settle(struct matching *matching, struct rank *rank);
 
 /* channels.c */
 void addresses_find(struct matching *matching);
 struct address *address_of(const struct matching *matching, const struct trace_process *process);
 void channel_send(struct matching *matching, struct operation *send);
 void channel_receive(struct matching *matching, struct operation *receive);
+void channel_finish(struct matching *matching, struct operation *ended); /* that went ahead */
 void channels_tell_end(struct matching *matching, const struct address *address);
 void channels_take(struct matching *matching, enum letter_kind kind, struct mail *mail);
 

@@ -17,6 +17,35 @@ enum {
 #define READ_TYPES                                                                                 \
     (REGION_TYPES | NUMBERED_TYPES | TRACE_TYPE(TRACE_PAUSED) | TRACE_TYPE(TRACE_GAP))
 
+static bool is_call_of(const struct trace_name *name, const char *prefix)
+{
+    return name->kind == KIND_MPI && strncmp(name->text, prefix, strlen(prefix)) == 0;
+}
+
+/* A file defines the name of a call when it is first made. */
+static void note_calls(struct matching *matching, struct rank *rank)
+{
+    const struct trace *trace = matching->trace;
+
+    EACH (index, &trace->processes.items[rank->process].names) {
+        if (*index == TRACE_NO_NAME)
+            continue;
+        const struct trace_name *name = &trace->names.items[*index];
+        rank->may_cancel |= is_call_of(name, "MPI_Cancel");
+        if (is_call_of(name, "MPI_Neighbor_") || is_call_of(name, "MPI_Ineighbor_") ||
+            is_call_of(name, "MPI_Win_") || is_call_of(name, "MPI_File_"))
+            give_gap(matching, rank, GAP_COLLECTIVES);
+    }
+}
+
+/* A thread notes a switch of any kind, so it may be that of --kinds, which never changed. */
+static bool may_have_paused_mpi(const struct trace_process *process)
+{
+    uint32_t control = process->header.control;
+
+    return control >= CONTROL_EPOCH || !control || control & (CONTROL_PAUSED | 1 << KIND_MPI);
+}
+
 static void add_rank(struct matching *matching, uint32_t index)
 {
     const struct trace_process *process = &matching->trace->processes.items[index];
@@ -29,9 +58,11 @@ static void add_rank(struct matching *matching, uint32_t index)
                       .address = address_of(matching, process),
                       .cursor = read_process(matching->trace, index, READ_TYPES, matching->clocks),
                       .callers = NEW(struct caller, process->thread_count),
-                      .is_thinned = process->header.flags & FILE_THINNED};
+                      .is_thinned = process->header.flags & FILE_THINNED,
+                      .may_pause = may_have_paused_mpi(process)};
     for (uint32_t i = 0; i < process->thread_count; i++)
         rank->callers[i].name = TRACE_NO_NAME;
+    note_calls(matching, rank);
 }
 
 static void start_matching(struct matching *matching)
@@ -43,10 +74,8 @@ static void start_matching(struct matching *matching)
     for (size_t i = 0; i < trace->names.count; i++) {
         const struct trace_name *name = &trace->names.items[i];
         matching->is_call[i] = name->kind == KIND_MPI;
-        matching->is_poll[i] =
-            name->kind == KIND_MPI && (strstr(name->text, "MPI_Test") == name->text ||
-                                       strstr(name->text, "MPI_Iprobe") == name->text ||
-                                       strstr(name->text, "MPI_Improbe") == name->text);
+        matching->is_poll[i] = is_call_of(name, "MPI_Test") || is_call_of(name, "MPI_Iprobe") ||
+                               is_call_of(name, "MPI_Improbe");
     }
     addresses_find(matching);
     EACH_IN_SHARE (i, trace)
@@ -59,6 +88,7 @@ static void free_rank(const struct matching *matching, struct rank *rank)
     for (uint32_t i = 0; i < matching->trace->processes.items[rank->process].thread_count; i++)
         free(rank->callers[i].polls.runs.items);
     free(rank->callers);
+    free(rank->requests.entries);
     free(rank->held_sends.entries);
     free(rank->held_receives.entries);
     free(rank->probes.entries);
@@ -157,8 +187,10 @@ static void finish_matching(struct matching *matching)
 {
     struct progress_of_shares progress;
 
-    EACH (rank, &matching->ranks)
-        turns_settle_wildcards(matching, rank);
+    EACH (rank, &matching->ranks) {
+        wildcards_settle(matching, rank);
+        turns_give_up_probes(matching, rank);
+    }
     channels_sweep(matching);
     collectives_sweep(matching, true);
     do {

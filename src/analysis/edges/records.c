@@ -15,12 +15,6 @@ uint64_t salt_of(const struct trace_process *process)
     return trace_property(process, TRACE_MPI_JOB) ? process->job * UINT64_C(0xd6e8feb86659fd93) : 0;
 }
 
-static void give_gap(const struct matching *matching, const struct rank *rank, enum gap gap)
-{
-    if (matching->consumer->gap)
-        matching->consumer->gap(matching->consumer->context, rank->process, gap);
-}
-
 static void give_joined(const struct matching *matching, const struct rank *rank,
                         struct trace_communicator communicator)
 {
@@ -47,16 +41,6 @@ HOT struct operation *new_operation(struct matching *matching, struct rank *rank
     return operation;
 }
 
-HOT uint64_t take_skipped(struct tare_map *skipped, struct list_key envelope)
-{
-    const uint64_t *found = skipped->count ? tare_map_find(skipped, envelope.a, envelope.b) : NULL;
-    uint64_t count = found ? *found : 0;
-
-    if (found)
-        tare_map_remove(skipped, envelope.a, envelope.b);
-    return count;
-}
-
 HOT void end_operation(struct matching *matching, struct operation *operation)
 {
     operation->has_ended = true;
@@ -67,10 +51,14 @@ HOT void end_operation(struct matching *matching, struct operation *operation)
         turn_end(matching, operation);
 }
 
-/* Its completion is not in the trace. A receive has then been counted among the skipped ones. */
-static void give_up(struct matching *matching, struct operation *operation)
+/* Its completion is not in the trace. A receive has then been counted among the skipped ones, or
+ * has got no message, unless later ones have queued up behind it. */
+void operation_give_up(struct matching *matching, struct operation *operation)
 {
-    operation->is_cancelled = operation->transfer.kind == OPERATION_RECEIVE;
+    if (operation->transfer.kind == OPERATION_RECEIVE && !operation->goes_ahead)
+        operation->is_cancelled = operation->transfer.ordinal < operation->rank->paused_at ||
+                                  !operation->next || operation->rank->may_cancel ||
+                                  has_wildcard(operation->pattern);
     end_operation(matching, operation);
 }
 
@@ -82,7 +70,7 @@ HOT void open_request(struct matching *matching, struct operation *operation,
 
     entry->first = operation;
     if (RARELY(earlier))
-        give_up(matching, earlier);
+        operation_give_up(matching, earlier);
 }
 
 HOT struct operation *close_request(struct rank *rank, enum request_space space, uint32_t request)
@@ -95,14 +83,6 @@ HOT struct operation *close_request(struct rank *rank, enum request_space space,
     return operation;
 }
 
-static void give_up_requests(struct matching *matching, struct rank *rank)
-{
-    EACH_LIST (entry, &rank->requests)
-        give_up(matching, entry->first);
-    free(rank->requests.entries);
-    rank->requests = (struct lists){0};
-}
-
 HOT void start_message(struct matching *matching, struct rank *rank, enum operation_kind kind,
                        const struct trace_message *message, unsigned flags, struct point point)
 {
@@ -111,10 +91,17 @@ HOT void start_message(struct matching *matching, struct rank *rank, enum operat
     operation->start = point;
     operation->transfer.bytes = message->bytes;
     operation->transfer.ordinal = kind == OPERATION_SEND ? rank->sends++ : rank->receives++;
-    if (kind == OPERATION_SEND)
-        operation->skipped = take_skipped(&rank->skipped[0], envelope_of(operation));
+    if (kind == OPERATION_SEND && RARELY(rank->skipped[0].count))
+        operation->skipped = skipped_take(operation);
     turn_take(rank, operation);
     open_request(matching, operation, MESSAGES, message->request);
+}
+
+HOT void post_receive(struct matching *matching, struct rank *rank, struct caller *caller,
+                      const struct trace_message *message, unsigned flags, struct point point)
+{
+    start_message(matching, rank, OPERATION_RECEIVE, message, flags, point);
+    caller->posted = message->request;
 }
 
 static void start_collective(struct matching *matching, struct rank *rank,
@@ -144,14 +131,13 @@ HOT void complete(struct matching *matching, struct caller *caller, struct opera
     call_end(matching, caller);
 }
 
-HOT struct operation *take_probe(struct rank *rank, struct list_key envelope)
+/* A request that has started after them is not what they were about. */
+HOT bool ends_polls(const struct caller *caller, const struct operation *ended)
 {
-    struct list *entry = list_find(&rank->probes, envelope);
-    struct operation *probe = entry ? entry->first : NULL;
+    const struct polls *polls = &caller->polls;
 
-    if (entry)
-        list_remove(&rank->probes, entry);
-    return probe;
+    return !polls->runs.count || ended->transfer.flags & REQUEST_BLOCKING ||
+           ended->start.time < (double)polls->runs.items[polls->runs.count - 1].end;
 }
 
 HOT void end_receive(struct matching *matching, struct rank *rank, struct caller *caller,
@@ -161,7 +147,7 @@ HOT void end_receive(struct matching *matching, struct rank *rank, struct caller
 
     if (RARELY(!receive || receive->transfer.kind != OPERATION_RECEIVE)) {
         if (receive)
-            give_up(matching, receive);
+            operation_give_up(matching, receive);
         receive = new_operation(matching, rank, OPERATION_RECEIVE, message->envelope, flags);
         receive->transfer.ordinal = rank->receives++;
         turn_take(rank, receive);
@@ -169,12 +155,15 @@ HOT void end_receive(struct matching *matching, struct rank *rank, struct caller
     receive->transfer.peer = message->envelope.peer;
     receive->transfer.tag = message->envelope.tag;
     receive->transfer.bytes = message->bytes;
-    receive->skipped = take_skipped(&rank->skipped[1], envelope_of(receive));
-    receive->probe = take_probe(rank, envelope_of(receive));
-    caller->has_received = true;
+    receive->is_cancelled = false;
+    if (RARELY(rank->skipped[1].count) && !receive->goes_ahead)
+        receive->skipped = skipped_take(receive);
+    caller->has_received |= ends_polls(caller, receive);
     if (!(flags & REQUEST_ABANDONED))
         complete(matching, caller, receive, point);
     end_operation(matching, receive);
+    if (RARELY(rank->next_check && rank->receives >= rank->next_check))
+        pauses_check(matching, rank);
 }
 
 HOT void end_request(struct matching *matching, struct rank *rank, struct caller *caller,
@@ -182,37 +171,45 @@ HOT void end_request(struct matching *matching, struct rank *rank, struct caller
 {
     struct operation *operation =
         close_request(rank, flags & REQUEST_COLLECTIVE ? COLLECTIVES : MESSAGES, request);
+    bool is_void =
+        flags & REQUEST_CANCELLED || (operation && operation->transfer.kind == OPERATION_RECEIVE);
 
-    caller->has_received |= (flags & (REQUEST_BLOCKING | REQUEST_COLLECTIVE)) != REQUEST_BLOCKING;
+    if ((flags & (REQUEST_BLOCKING | REQUEST_COLLECTIVE)) != REQUEST_BLOCKING)
+        caller->has_received |= !operation || ends_polls(caller, operation);
     if (!operation)
         return;
-    operation->is_cancelled =
-        flags & REQUEST_CANCELLED || operation->transfer.kind == OPERATION_RECEIVE;
-    if (!operation->is_cancelled && !(flags & REQUEST_ABANDONED))
+    operation->is_cancelled = is_void && !operation->goes_ahead;
+    if (!is_void && !(flags & REQUEST_ABANDONED))
         complete(matching, caller, operation, point);
     end_operation(matching, operation);
 }
 
-/* Only the first that finds a message has waited for it. */
+/* A matched probe has posted the receive of its message in the same call. */
+static struct operation *receive_posted_by(const struct rank *rank, const struct caller *caller)
+{
+    const struct list *entry =
+        list_find(&rank->requests, (struct list_key){caller->posted, MESSAGES});
+    struct operation *posted = entry && caller->posted ? entry->first : NULL;
+
+    return posted && posted->transfer.kind == OPERATION_RECEIVE && !posted->probe ? posted : NULL;
+}
+
 static void add_probe(struct matching *matching, struct rank *rank, struct caller *caller,
                       struct trace_envelope envelope, unsigned flags, struct point point)
 {
-    struct list *entry =
-        list_add(&rank->probes, (struct list_key){envelope.communicator + rank->salt,
-                                                  pattern_of(envelope.peer, envelope.tag)});
+    struct operation *probe = new_operation(matching, rank, OPERATION_PROBE, envelope, flags),
+                     *receive = receive_posted_by(rank, caller);
 
     caller->has_received = true;
-    if (entry->first)
+    complete(matching, caller, probe, point);
+    if (receive && receive->pattern == envelope_of(probe).b) {
+        receive->probe = probe;
+        rank->backlog++;
         return;
-    entry->first = new_operation(matching, rank, OPERATION_PROBE, envelope, flags);
-    rank->backlog++;
-    complete(matching, caller, entry->first, point);
-}
-
-static void add_skipped(struct rank *rank, struct trace_skipped skipped, bool receives)
-{
-    *map_at(&rank->skipped[receives], skipped.envelope.communicator + rank->salt,
-            pattern_of(skipped.envelope.peer, skipped.envelope.tag)) += skipped.count;
+    }
+    probe->transfer.ordinal = rank->receives++;
+    turn_take(rank, probe);
+    end_operation(matching, probe);
 }
 
 static void add_polls(struct matching *matching, struct rank *rank, struct caller *caller,
@@ -240,7 +237,7 @@ HOT void add_record(struct matching *matching, struct rank *rank, struct caller 
     if (event->type == TRACE_MPI_SEND && message)
         start_message(matching, rank, OPERATION_SEND, message, event->flags, point);
     else if (event->type == TRACE_MPI_POST && message)
-        start_message(matching, rank, OPERATION_RECEIVE, message, event->flags, point);
+        post_receive(matching, rank, caller, message, event->flags, point);
     else if (event->type == TRACE_MPI_RECEIVE && message)
         end_receive(matching, rank, caller, message, event->flags, point);
     else if (event->type == TRACE_MPI_DONE && PAYLOAD(event, &request))
@@ -252,7 +249,7 @@ HOT void add_record(struct matching *matching, struct rank *rank, struct caller 
     else if (event->type == TRACE_CALLS && PAYLOAD(event, &calls))
         add_polls(matching, rank, caller, calls, point);
     else if (event->type == TRACE_MPI_SKIPPED && PAYLOAD(event, &skipped))
-        add_skipped(rank, skipped, event->flags & SKIPPED_RECEIVES);
+        skipped_add(rank, skipped, event->flags & SKIPPED_RECEIVES);
     else if (event->type == TRACE_MPI_COMMUNICATOR && PAYLOAD(event, &communicator))
         give_joined(matching, rank, communicator);
 }
@@ -267,26 +264,12 @@ HOT void change_call(struct matching *matching, struct rank *rank, struct caller
         caller->polls.runs.count = 0;
         caller->has_received = false;
     }
+    if (RARELY(event->type == TRACE_END && event->flags & END_UNFINISHED))
+        give_gap(matching, rank, GAP_SILENCE);
+    caller->posted = 0;
     caller->begin = event->time;
     caller->name = event->type == TRACE_BEGIN ? event->name : TRACE_NO_NAME;
     rank->polls += event->type == TRACE_BEGIN && matching->is_poll[event->name];
-}
-
-/* A thread notes a switch of any kind, so it may be that of --kinds, which never changed. */
-static bool may_have_paused_mpi(const struct trace_process *process)
-{
-    uint32_t control = process->header.control;
-
-    return control >= CONTROL_EPOCH || !control || control & (CONTROL_PAUSED | 1 << KIND_MPI);
-}
-
-static void add_silence(struct matching *matching, struct rank *rank, unsigned type)
-{
-    if (type == TRACE_PAUSED &&
-        !may_have_paused_mpi(&matching->trace->processes.items[rank->process]))
-        return;
-    give_gap(matching, rank, GAP_PAUSE);
-    give_up_requests(matching, rank);
 }
 
 struct reading {
@@ -306,7 +289,8 @@ HOT void visit(void *context, const struct trace_event *event)
         if (reading->matching->is_call[event->name])
             change_call(reading->matching, rank, caller, event);
     } else if (event->type == TRACE_PAUSED || event->type == TRACE_GAP) {
-        add_silence(reading->matching, rank, event->type);
+        if (event->type == TRACE_GAP || rank->may_pause)
+            pause_begin(reading->matching, rank);
     } else {
         add_record(reading->matching, rank, caller, event);
     }
@@ -342,11 +326,8 @@ void rank_end(struct matching *matching, struct rank *rank)
 {
     trace_cursor_close(rank->cursor);
     rank->cursor = NULL;
-    give_up_requests(matching, rank);
-    EACH_LIST (entry, &rank->probes) {
-        ((struct operation *)entry->first)->lacks_partner = true;
-        operation_resolve(matching, entry->first);
-    }
+    EACH_LIST (entry, &rank->requests)
+        operation_give_up(matching, entry->first);
     if (rank->is_thinned && rank->polls < tallied_polls(matching, rank))
         give_gap(matching, rank, GAP_THINNING);
     rank->address->receivers -= !rank->untold_wildcards.count;

@@ -1,21 +1,12 @@
 /* MPI keeps the order of messages with one envelope, so its n-th send meets its n-th posted
  * receive. But only its end tells whether an operation was cancelled, and what a wildcard has met.
- * So each goes on to its channel only after the earlier ones that may belong there too. */
+ * So each goes on to its channel only after the earlier ones that may belong there too. A probe
+ * stands in the same row, just before the receive that gets its message. */
 #include "analysis/edges/matching.h"
 
-static int32_t peer_in(uint64_t pattern)
+HOT uint32_t caller_of(const struct operation *receive)
 {
-    return (int32_t)(pattern >> 32);
-}
-
-static bool has_wildcard(uint64_t pattern)
-{
-    return peer_in(pattern) == TRACE_MPI_ANY || (int32_t)pattern == TRACE_MPI_ANY;
-}
-
-static struct list_key posted_as(const struct operation *receive)
-{
-    return (struct list_key){receive->transfer.communicator, receive->pattern};
+    return thread_of(receive->transfer.kind == OPERATION_PROBE ? receive->end : receive->start);
 }
 
 void turn_take(struct rank *rank, struct operation *started)
@@ -27,8 +18,7 @@ void turn_take(struct rank *rank, struct operation *started)
     if (!sends) {
         const struct operation *last = held->first ? held->last : NULL;
         started->pattern = held->key.b;
-        started->may_race =
-            last && (last->may_race || thread_of(last->start) != thread_of(started->start));
+        started->may_race = last && (last->may_race || caller_of(last) != caller_of(started));
         rank->wildcards += has_wildcard(started->pattern);
     }
     append_operation(held, started);
@@ -36,8 +26,28 @@ void turn_take(struct rank *rank, struct operation *started)
 
 static void discard(struct matching *matching, struct operation *cancelled)
 {
+    if (cancelled->transfer.kind == OPERATION_RECEIVE && cancelled->probe) {
+        cancelled->probe->lacks_partner = true;
+        operation_resolve(matching, cancelled->probe);
+    }
     cancelled->rank->backlog--;
     pool_give(&matching->operations, cancelled);
+}
+
+/* One that is overdue would keep all later ones in memory, so it goes ahead if it is sure to have a
+ * turn. */
+HOT bool may_leave(struct operation *first)
+{
+    if (first->has_ended || first->goes_ahead)
+        return true;
+    const struct rank *rank = first->rank;
+    uint64_t ordinal = first->transfer.ordinal;
+    bool sends = first->transfer.kind == OPERATION_SEND;
+
+    if (MOSTLY(ordinal + OVERDUE > (sends ? rank->sends : rank->receives)) || rank->may_cancel)
+        return false;
+    return first->goes_ahead =
+               sends || (!has_wildcard(first->pattern) && ordinal >= rank->paused_at);
 }
 
 static void release_sends(struct matching *matching, struct operation *send)
@@ -45,7 +55,7 @@ static void release_sends(struct matching *matching, struct operation *send)
     struct lists *lists = &send->rank->held_sends;
     struct list *held = list_probe(lists, envelope_of(send));
 
-    for (send = held->first; send && send->has_ended;) {
+    for (send = held->first; send && may_leave(send);) {
         struct operation *next = drop_first(lists, held);
         if (send->is_cancelled && send->skipped && next)
             next->skipped += send->skipped;
@@ -81,7 +91,40 @@ static bool is_unsettled(const struct operation *receive)
     return !receive->is_cancelled && !receive->is_uncertain && has_wildcard(envelope_of(receive).b);
 }
 
-/* `ready` is the first of its pattern, and has ended. Others are linked to it as they become so. */
+/* Only the first probe that finds a message has waited for it. */
+static void keep_probe(struct matching *matching, struct operation *probe)
+{
+    struct list *entry = list_add(&probe->rank->probes, envelope_of(probe));
+
+    if (entry->first)
+        operation_resolve(matching, probe);
+    else
+        entry->first = probe;
+}
+
+HOT void attach_probe(struct matching *matching, struct operation *receive)
+{
+    struct list *entry = list_find(&receive->rank->probes, envelope_of(receive));
+
+    if (MOSTLY(!entry))
+        return;
+    if (receive->probe)
+        operation_resolve(matching, receive->probe);
+    receive->probe = entry->first;
+    list_remove(&receive->rank->probes, entry);
+}
+
+HOT void pass_on(struct matching *matching, struct operation *receive)
+{
+    if (RARELY(receive->transfer.kind == OPERATION_PROBE))
+        return keep_probe(matching, receive);
+    if (RARELY(receive->is_cancelled))
+        return discard(matching, receive);
+    attach_probe(matching, receive);
+    channel_receive(matching, receive);
+}
+
+/* `ready` is the first of its pattern, and may leave. Others are linked to it as they become so. */
 static void release_receives(struct matching *matching, struct operation *ready, struct list *held)
 {
     struct rank *rank = ready->rank;
@@ -92,7 +135,7 @@ static void release_receives(struct matching *matching, struct operation *ready,
                                                         : NULL;
         ready = receive->next_blocked;
         if (rival) {
-            receive->is_uncertain |= thread_of(rival->start) != thread_of(receive->start);
+            receive->is_uncertain |= caller_of(rival) != caller_of(receive);
             receive->next_blocked = rival->blocked;
             rival->blocked = receive;
             continue;
@@ -101,7 +144,7 @@ static void release_receives(struct matching *matching, struct operation *ready,
             drop_first(&rank->held_receives,
                        held ? held : list_probe(&rank->held_receives, posted_as(receive)));
         rank->wildcards -= has_wildcard(receive->pattern);
-        if (next && next->has_ended && !is_unsettled(next)) {
+        if (next && may_leave(next) && !is_unsettled(next)) {
             next->next_blocked = ready;
             ready = next;
         }
@@ -110,26 +153,26 @@ static void release_receives(struct matching *matching, struct operation *ready,
             blocked->next_blocked = ready;
             ready = blocked;
         }
-        if (receive->is_cancelled)
-            discard(matching, receive);
-        else
-            channel_receive(matching, receive);
+        pass_on(matching, receive);
     }
 }
 
 static void release_if_first(struct matching *matching, struct operation *receive)
 {
     struct list *held = list_probe(&receive->rank->held_receives, posted_as(receive));
+    struct operation *first = held->first;
 
-    if (held->first == receive)
-        release_receives(matching, receive, held);
-    else
+    if (first != receive)
         receive->is_uncertain |= receive->may_race;
+    if (first == receive || (!first->has_ended && !first->goes_ahead && may_leave(first)))
+        release_receives(matching, first, held);
 }
 
 void turn_end(struct matching *matching, struct operation *ended)
 {
-    if (ended->transfer.kind == OPERATION_SEND)
+    if (RARELY(ended->goes_ahead))
+        channel_finish(matching, ended);
+    else if (ended->transfer.kind == OPERATION_SEND)
         release_sends(matching, ended);
     else if (RARELY(is_unsettled(ended)))
         *PUSH(&ended->rank->untold_wildcards) = ended;
@@ -137,69 +180,10 @@ void turn_end(struct matching *matching, struct operation *ended)
         release_if_first(matching, ended);
 }
 
-static bool fits(int32_t wanted, int32_t value)
+void turns_give_up_probes(struct matching *matching, struct rank *rank)
 {
-    return wanted == TRACE_MPI_ANY || wanted == value;
-}
-
-/* By envelope: the sends that no receive names, as a signed number. */
-static struct tare_map count_spare_sends(const struct rank *rank)
-{
-    struct tare_map spare = {0};
-
-    EACH_LIST (channel, &rank->address->channels)
-        for (const struct operation *send = channel->first; send; send = send->next)
-            if (send->transfer.kind == OPERATION_SEND)
-                *map_at(&spare, channel->key.a, channel->key.b) += 1 + send->skipped;
-    EACH_LIST (held, &rank->held_receives)
-        for (const struct operation *receive = held->first; receive; receive = receive->next)
-            if (!receive->is_cancelled)
-                *map_at(&spare, held->key.a, envelope_of(receive).b) -= 1 + receive->skipped;
-    return spare;
-}
-
-static bool is_earlier(const struct list *a, const struct list *b)
-{
-    double first = ((const struct operation *)a->first)->start.time,
-           second = ((const struct operation *)b->first)->start.time;
-
-    return first != second ? first < second : a->key.b < b->key.b;
-}
-
-static int by_ordinal(const void *left, const void *right)
-{
-    const struct operation *const *a = left, *const *b = right;
-
-    return COMPARE((*a)->transfer.ordinal, (*b)->transfer.ordinal);
-}
-
-/* Where MPI has not told what a wildcard met, it is the earliest message that would be left over.
- * That is known only when all sends have come. */
-void turns_settle_wildcards(struct matching *matching, struct rank *rank)
-{
-    if (!rank->untold_wildcards.count)
-        return;
-    struct tare_map spare = count_spare_sends(rank);
-
-    SORT(&rank->untold_wildcards, by_ordinal);
-    EACH (entry, &rank->untold_wildcards) {
-        struct transfer *wanted = &(*entry)->transfer;
-        const struct list *earliest = NULL;
-        EACH_LIST (channel, &rank->address->channels)
-            if (channel->key.a == wanted->communicator &&
-                fits(wanted->peer, peer_in(channel->key.b)) &&
-                fits(wanted->tag, (int32_t)channel->key.b) &&
-                (int64_t)*map_at(&spare, channel->key.a, channel->key.b) > 0 &&
-                (!earliest || is_earlier(channel, earliest)))
-                earliest = channel;
-        if (earliest) {
-            --*map_at(&spare, earliest->key.a, earliest->key.b);
-            wanted->peer = peer_in(earliest->key.b);
-            wanted->tag = (int32_t)earliest->key.b;
-        }
-        (*entry)->is_uncertain = true;
-        release_if_first(matching, *entry);
+    EACH_LIST (entry, &rank->probes) {
+        ((struct operation *)entry->first)->lacks_partner = true;
+        operation_resolve(matching, entry->first);
     }
-    tare_map_free(&spare);
-    rank->address->receivers--;
 }
