@@ -14,7 +14,8 @@ libanalysis_la_SOURCES += src/analysis/call_tree.c src/analysis/counters.c src/a
 	src/analysis/waits.c src/analysis/output/destination.c src/analysis/output/table.c \
 	src/analysis/output/text.c
 libanalysis_la_SOURCES += src/analysis/clocks/chains.c src/analysis/clocks/clocks.c \
-	src/analysis/clocks/evidence.c src/analysis/clocks/line.c src/analysis/clocks/repair.c
+	src/analysis/clocks/evidence.c src/analysis/clocks/line.c src/analysis/clocks/outliers.c \
+	src/analysis/clocks/pooling.c src/analysis/clocks/repair.c
 libanalysis_la_SOURCES += src/analysis/edges/calls.c src/analysis/edges/census.c \
 	src/analysis/edges/channels.c src/analysis/edges/collectives.c src/analysis/edges/messages.c \
 	src/analysis/edges/pauses.c src/analysis/edges/polls.c src/analysis/edges/records.c \
@@ -34,7 +35,7 @@ check_PROGRAMS += tests/unit/analysis/run
 tests_unit_analysis_run_SOURCES = tests/unit/analysis/compensate.c tests/unit/analysis/dump.c \
 	tests/unit/analysis/jobs.c tests/unit/analysis/messages.c tests/unit/analysis/report.c \
 	tests/unit/analysis/clocks.c tests/unit/analysis/ranks.c tests/unit/analysis/spans.c \
-	tests/unit/analysis/edges.c tests/unit/analysis/store.c
+	tests/unit/analysis/edges.c tests/unit/analysis/store.c tests/unit/analysis/turns.c
 tests_unit_analysis_run_LDADD = libtest.la libanalysis.la libcore.la
 
 INSTALLED_TESTS += tests/traces/control.sh tests/traces/exports.sh tests/traces/html.sh \

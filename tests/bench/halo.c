@@ -1,10 +1,11 @@
-/* halo DIR RANKS MESSAGES [unmeasured]: writes the trace of a job that was never run. In each step
- * a rank computes, exchanges a message with each of four neighbours, and joins an MPI_Allreduce. A
- * node has 100 ranks and a clock of its own, whose offset is in the trace unless it is unmeasured.
- */
+/* halo DIR RANKS MESSAGES [unmeasured | scattered]: writes the trace of a job that was never run.
+ * In each step a rank computes, exchanges a message with each of four neighbours, and joins an
+ * MPI_Allreduce. A node has 100 ranks and a clock of its own, whose offset is in the trace unless
+ * it is unmeasured. If they are scattered, it has one, and each step has other neighbours. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "format/mpi.h"
 #include "support/traces.h"
@@ -90,11 +91,13 @@ static void put_step(struct rank *rank, uint32_t step, uint64_t start)
     tare_stream_end(rank->stream, reduced + 100, 0);
 }
 
-static void write_rank(const char *folder, int number, int ranks, uint32_t steps, bool is_measured)
+static void write_rank(const char *folder, int number, int ranks, uint32_t steps,
+                       const char *variant)
 {
     static const char *const names[] = {"step",      "compute",     "MPI_Irecv",
                                         "MPI_Isend", "MPI_Waitall", "MPI_Allreduce"};
-    int node = number / RANKS_PER_NODE, row = (int)ceil(sqrt(ranks));
+    bool is_measured = !variant, is_scattered = variant && strcmp(variant, "scattered") == 0;
+    int node = is_scattered ? number : number / RANKS_PER_NODE, row = (int)ceil(sqrt(ranks));
     uint64_t start = (node + 1) * UINT64_C(1000000000);
     struct trace_header header = {.rank = number,
                                   .ranks = ranks,
@@ -111,8 +114,11 @@ static void write_rank(const char *folder, int number, int ranks, uint32_t steps
     for (int id = STEP; id <= ALLREDUCE; id++)
         test_define(process, names[id - STEP], id < IRECV ? KIND_USER : KIND_MPI, 0, "");
     PUT(&rank, start, TRACE_COST, 0, (struct trace_cost){20000, 30000, 10000});
-    for (uint32_t step = 0; step < steps; step++)
+    for (uint32_t step = 0; step < steps; step++) {
+        for (int i = 0; is_scattered && i < NEIGHBOURS; i++)
+            rank.distances[i] = 1 + (int)(NEIGHBOURS * step + i) % (ranks - 1);
         put_step(&rank, step, start + (uint64_t)step * STEP_NS);
+    }
     test_process_close(process, start + (uint64_t)steps * STEP_NS);
 }
 
@@ -122,6 +128,6 @@ int main(int argc, char **argv)
 
     for (int rank = 0; rank < ranks; rank++)
         write_rank(argv[1], rank, ranks, (uint32_t)(strtod(argv[3], NULL) / NEIGHBOURS / ranks),
-                   argc == 4);
+                   argc == 4 ? argv[3] : NULL);
     return 0;
 }

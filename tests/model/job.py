@@ -138,6 +138,39 @@ def blocking(a, b):
     receive(message, posted, met + 60)
 
 
+def probes(a, b):
+    """Two messages with one envelope are both under way before either is received."""
+    tag, is_matched = 100 + a.request(), chance.random() < 0.5
+    messages = [Message(a, b, tag=tag) for _ in range(2)]
+    for message in messages:
+        sent, begin, post = a.later(), b.later(), message.post()
+        a.call("Send", sent, starts=[message.send(BLOCKING | WHOLE)])
+        found = [(PROBE, 0, "<Qii", 1, a.number, tag)]
+        b.wait("late_sender", begin, sent)
+        if is_matched:
+            b.call("Mprobe", begin, max(sent, begin) + 50, [(*post[:5], a.number, tag, 0)], found)
+        else:
+            b.call("Probe", begin, max(sent, begin) + 50, ends=found)
+            b.call("Probe", b.later(), ends=found)
+            b.call("Irecv", b.later(), starts=[post])
+    for message in chance.sample(messages, 2):
+        b.call("Wait", b.later(), ends=[message.receive()])
+
+
+def overdue(a, b):
+    """A request on each side stays open while thousands of messages with its envelope pass."""
+    first = Message(a, b, tag=98)
+    a.call("Isend", a.later(), starts=[first.send()])
+    b.call("Irecv", b.later(), starts=[(*first.post()[:5], a.number, first.tag, 0)])
+    for _ in range(4200):
+        message, sent, posted = Message(a, b, tag=first.tag), a.later(), b.later()
+        a.call("Send", sent, starts=[message.send(BLOCKING | WHOLE)])
+        b.call("Recv", posted, max(sent, posted) + 60, [message.receive(BLOCKING | WHOLE)])
+        b.wait("late_sender", posted, sent)
+    a.call("Wait", a.later(), ends=[first.done()])
+    b.call("Wait", b.later(), ends=[first.receive()])
+
+
 def sendrecv(a, b):
     size, begins = chance.choice([8, LARGE]), {a: a.later(), b: b.later()}
     messages = {a: Message(a, b, size), b: Message(b, a, size)}
@@ -183,7 +216,10 @@ def cancelled(a, b):
     """Later messages with its envelope pass before its end tells that it has no turn."""
     message = Message(a, b)
     rank, start, request = chance.choice([(a, message.send(counts=False), 0), (b, message.post(), 1)])
+    if rank in never_cancel:
+        return
     rank.call("Start", rank.later(), starts=[start])
+    rank.call("Cancel", rank.later())
     postponed.append(lambda: rank.call("Wait", rank.later(), ends=[(DONE, CANCELLED, "<I", message.requests[request])]))
 
 
@@ -253,10 +289,12 @@ def run():
     for message in last_words:
         message.receiver.call("Irecv", message.receiver.later(), starts=[message.post()])
     for step in range(steps):
-        chance.choice([work, blocking, blocking, sendrecv, halo, polled, cancelled, stale, collective, team])(
+        chance.choice([work, blocking, probes, sendrecv, halo, polled, cancelled, stale, collective, team])(
             *chance.sample(ranks, 2))
         if step == steps // 4:
             stale(*chance.sample(ranks, 2), count=2 * steps)
+        if step == steps // 2:
+            overdue(*never_cancel)
         while postponed and chance.random() < 0.17:
             postponed.pop(chance.randrange(len(postponed)))()
     for finish in postponed:
@@ -308,6 +346,7 @@ def views():
 
 
 ranks, postponed, sequences = [Rank(i) for i in range(RANKS)], [], Counter()
+never_cancel = chance.sample(ranks, 2)
 communicators = {1: ranks} | {1 << 20 + i: chance.sample(ranks, chance.randint(1, RANKS)) for i in range(4)}
 run()
 write_files(max(rank.now for rank in ranks) + 100)

@@ -67,6 +67,12 @@ read -r _ _ _ faults < <(python3 "$SOURCE/tests/model/causality.py" upper 100)
 rm -rf job
 python3 "$SOURCE/tests/model/job.py" 1 300 measured job >wanted.json
 
+# More nodes talk to each other than any keeps as partners.
+build_halo
+./halo mesh 60 40000 scattered
+tare report --ranks --csv mesh >alone.csv
+launch openmpi 7 tare report --parallel --ranks --csv mesh | cmp alone.csv -
+
 # Text and the page, with more processes than files.
 tare report job >alone.txt
 launch openmpi 16 tare report --parallel job | cmp alone.txt -

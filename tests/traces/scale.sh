@@ -47,6 +47,10 @@ for trace in short long; do
 done
 expect_steady report
 
+./halo mesh 300 90000 scattered
+[ "$(peak_kib tare report mesh 2>err)" -lt 120000 ] || fail 'clocks hold evidence for each pair of nodes'
+expect 'notices on many nodes' '' "$(cat err)"
+
 printf '#include <tare.h>\nint main(void) { for (int i = 0; i < 50000; i++) TARE_BEGIN("r"); }\n' >deep.c
 build "$CC" deep deep.c
 tare record -o deep.trace -- ./deep 2>err

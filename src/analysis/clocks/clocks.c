@@ -7,9 +7,8 @@
 #include "analysis/pass.h"
 #include "base/number.h"
 
-#define ALIGNED_TIME_MAX                                                                           \
-    (INT64_C(1) << 60) /* decades; beyond it, corrected times could overflow                       \
-                        */
+/* Decades. Beyond it, corrected times could overflow. */
+#define ALIGNED_TIME_MAX (INT64_C(1) << 60)
 
 enum {
     REPAIRS_MAX = 2,
@@ -112,6 +111,7 @@ static void fit_lines(struct alignment *alignment)
     struct evidence moved;
 
     evidence_share_pairs(&alignment->evidence);
+    evidence_drop_outliers(&alignment->evidence);
     clocks_fit_lines(alignment->clocks, &alignment->evidence);
     start_at_zero(alignment->clocks, alignment->trace);
     evidence_open(&moved, alignment->trace, alignment->clocks);
@@ -128,6 +128,7 @@ static void fit_lines(struct alignment *alignment)
                          (struct proof){(double)later, (double)(later - earlier)});
         }
     }
+    evidence_list_pairs(&moved);
     if (moved.reversed)
         repair(alignment, &moved);
     evidence_close(&moved);
@@ -141,6 +142,15 @@ static bool has_syncs(const struct trace *trace)
     return false;
 }
 
+/* Compensation has aligned them, and what it has left out of order says nothing about them. */
+static bool is_compensated(const struct trace *trace)
+{
+    EACH (process, &trace->processes)
+        if (!(process->header.flags & FILE_COMPENSATED))
+            return false;
+    return true;
+}
+
 static void log_notices(const struct alignment *alignment)
 {
     if (!is_summary(alignment->trace) && alignment->clocks->unaligned)
@@ -149,8 +159,8 @@ static void log_notices(const struct alignment *alignment)
             "nodes are off by as much as their real-time clocks",
             alignment->clocks->unaligned);
     if (alignment->wander > WANDER_NOTICED_NS)
-        tare_log("the clocks of the nodes wander, so they are aligned piece by piece, by shifts "
-                 "that change by up to %s",
+        tare_log("no constant shift keeps the messages in order, as when clocks wander; nodes are "
+                 "shifted piece by piece, by amounts that change by up to %s",
                  tare_format_duration(alignment->wander).text);
     if (alignment->evidence.reversed)
         tare_log(
@@ -164,7 +174,8 @@ static void log_notices(const struct alignment *alignment)
 int clocks_align(struct clocks *clocks, struct trace *trace, const struct edge_consumer *consumer)
 {
     struct alignment alignment = {.clocks = clocks, .trace = trace};
-    bool may_move = clocks->by_node.count > 1 && trace->end < ALIGNED_TIME_MAX;
+    bool may_move =
+        clocks->by_node.count > 1 && trace->end < ALIGNED_TIME_MAX && !is_compensated(trace);
     int error = 0;
 
     if (!has_ranks(trace))
@@ -175,6 +186,8 @@ int clocks_align(struct clocks *clocks, struct trace *trace, const struct edge_c
         if (!may_move || !alignment.evidence.reversed_between_nodes || repairs == REPAIRS_MAX)
             break;
         evidence_share_pairs(&alignment.evidence);
+        if (!evidence_drop_outliers(&alignment.evidence))
+            break;
         repair(&alignment, &alignment.evidence);
     }
     if (!error && is_root())

@@ -18,18 +18,20 @@ void evidence_open(struct evidence *evidence, const struct trace *trace,
         longest = MAX(longest, clocks_time(clocks, i, trace->processes.items[i].end) -
                                    starts[clocks->nodes[i]]);
     int64_t slice = longest / SLICES + 2;
+    *evidence = (struct evidence){trace, clocks, (double)slice,
+                                  NEW(struct node_evidence, clocks->by_node.count), .table = {0}};
     for (size_t node = 0; node < clocks->by_node.count; node++)
-        starts[node] /= slice;
-    *evidence = (struct evidence){trace, clocks, (double)slice, starts, .table = {0}};
+        evidence->nodes[node].first_slice = starts[node] / slice;
+    free(starts);
 }
 
 void evidence_close(struct evidence *evidence)
 {
-    EACH (pair, &evidence->pairs)
-        free(*pair);
+    EACH_LIST (entry, &evidence->table)
+        free(entry->first);
     free(evidence->pairs.items);
     free(evidence->table.entries);
-    free(evidence->first_slice);
+    free(evidence->nodes);
 }
 
 static struct list_key key_of(uint32_t from, uint32_t to, bool is_hint)
@@ -37,44 +39,110 @@ static struct list_key key_of(uint32_t from, uint32_t to, bool is_hint)
     return (struct list_key){from, (uint64_t)to << 1 | is_hint};
 }
 
-const struct node_pair *evidence_find(const struct evidence *evidence, uint32_t from, uint32_t to,
-                                      bool is_hint)
+struct node_pair *evidence_find(const struct evidence *evidence, uint32_t from, uint32_t to,
+                                bool is_hint)
 {
     const struct list *entry = list_find(&evidence->table, key_of(from, to, is_hint));
 
     return entry ? entry->first : NULL;
 }
 
+/* The lowest are chosen: node 0, with which all are aligned, and then any, as if by lot. */
+static uint64_t lot_of(uint32_t a, uint32_t b)
+{
+    uint64_t mixed = ((uint64_t)MIN(a, b) << 32 | MAX(a, b)) * 0x9e3779b97f4a7c15;
+
+    return !a || !b ? a + b : (mixed ^ mixed >> 32) * 0xd6e8feb86659fd93;
+}
+
+static bool has_partner(const struct evidence *evidence, uint32_t node, uint32_t partner)
+{
+    for (uint32_t i = 0; i < evidence->nodes[node].partner_count; i++)
+        if (evidence->nodes[node].partners[i] == partner)
+            return true;
+    return false;
+}
+
+static void drop_pairs(struct evidence *evidence, uint32_t a, uint32_t b)
+{
+    struct list_key keys[] = {key_of(a, b, false), key_of(b, a, false),
+                              key_of(MIN(a, b), MAX(a, b), true)};
+
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        struct list *entry = list_find(&evidence->table, keys[i]);
+        if (!entry)
+            continue;
+        free(entry->first);
+        list_remove(&evidence->table, entry);
+    }
+}
+
+/* The partners are sorted by lot. */
+static bool offer(struct evidence *evidence, uint32_t node, uint32_t partner)
+{
+    uint32_t *partners = evidence->nodes[node].partners,
+             *count = &evidence->nodes[node].partner_count;
+    uint64_t lot = lot_of(node, partner);
+
+    if (*count == PARTNERS && lot > lot_of(node, partners[PARTNERS - 1]))
+        return false;
+    if (has_partner(evidence, node, partner))
+        return true;
+    if (*count == PARTNERS && !has_partner(evidence, partners[--*count], node))
+        drop_pairs(evidence, node, partners[*count]);
+    uint32_t place = (*count)++;
+    for (; place && lot < lot_of(node, partners[place - 1]); place--)
+        partners[place] = partners[place - 1];
+    partners[place] = partner;
+    return true;
+}
+
+bool evidence_offer(struct evidence *evidence, uint32_t a, uint32_t b)
+{
+    bool has_b = offer(evidence, a, b), has_a = offer(evidence, b, a);
+
+    return has_a || has_b;
+}
+
+/* NULL if it is not kept. */
 static struct node_pair *pair_of(struct evidence *evidence, uint32_t from, uint32_t to,
                                  bool is_hint)
 {
-    struct list *entry = list_add(&evidence->table, key_of(from, to, is_hint));
+    struct node_pair *pair = evidence_find(evidence, from, to, is_hint);
 
-    if (MOSTLY(entry->first))
-        return entry->first;
-    struct node_pair *pair = entry->first = *PUSH(&evidence->pairs) = must(malloc(sizeof *pair));
+    if (MOSTLY(pair) || !evidence_offer(evidence, from, to))
+        return pair;
+    pair = list_add(&evidence->table, key_of(from, to, is_hint))->first =
+        must(malloc(sizeof *pair));
     *pair = (struct node_pair){.from = from, .to = to, .is_hint = is_hint};
     for (size_t i = 0; i < COUNT_OF(pair->proofs); i++)
         pair->proofs[i] = (struct proof){INFINITY, INFINITY};
     return pair;
 }
 
-/* The order in which they come must not matter. Of hints, the tightest would be no fair sample. */
-static void keep_better(struct proof *kept, struct proof new, bool is_hint)
+/* Of hints, the tightest would be no fair sample. */
+static bool is_better(struct proof new, struct proof kept, bool is_hint)
 {
-    bool by_time = is_hint ? new.time != kept->time : new.delay == kept->delay;
+    bool by_time = is_hint ? new.time != kept.time : new.delay == kept.delay;
 
-    if (by_time ? new.time < kept->time : new.delay < kept->delay)
-        *kept = new;
+    return by_time ? new.time < kept.time : new.delay < kept.delay;
 }
 
-static void add(struct evidence *evidence, uint32_t from, uint32_t to, struct proof proof,
-                bool is_hint)
+void evidence_keep(struct evidence *evidence, uint32_t from, uint32_t to, struct proof proof,
+                   bool is_hint)
 {
-    int64_t slice = (int64_t)(proof.time / evidence->slice) - evidence->first_slice[to];
+    int64_t slice = (int64_t)(proof.time / evidence->slice) - evidence->nodes[to].first_slice;
+    struct node_pair *pair = pair_of(evidence, from, to, is_hint);
 
-    keep_better(&pair_of(evidence, from, to, is_hint)->proofs[MIN(MAX(slice, 0), SLICES + 1)],
-                proof, is_hint);
+    slice = MIN(MAX(slice, 0), SLICES + 1);
+    if (pair && is_better(proof, pair->proofs[slice], is_hint))
+        pair->proofs[slice] = proof;
+    if (is_hint || proof.delay >= 0)
+        return;
+    struct reversal *worst = &evidence->nodes[to].reversals[slice];
+    if (is_better(proof, worst->proof, false) ||
+        (!is_better(worst->proof, proof, false) && from < worst->from))
+        *worst = (struct reversal){proof, from};
 }
 
 void evidence_add(struct evidence *evidence, uint32_t from, uint32_t to, struct proof proof)
@@ -85,7 +153,7 @@ void evidence_add(struct evidence *evidence, uint32_t from, uint32_t to, struct 
         evidence->worst = fmax(evidence->worst, -proof.delay);
     }
     if (from != to)
-        add(evidence, from, to, proof, false);
+        evidence_keep(evidence, from, to, proof, false);
 }
 
 static uint32_t node_of(const struct evidence *evidence, struct point point)
@@ -105,25 +173,13 @@ static void add_hint(void *evidence, struct point a, struct point b)
                  high = node_of(evidence, a) < node_of(evidence, b) ? b : a;
 
     if (node_of(evidence, a) != node_of(evidence, b))
-        add(evidence, node_of(evidence, low), node_of(evidence, high),
-            (struct proof){high.time, high.time - low.time}, true);
+        evidence_keep(evidence, node_of(evidence, low), node_of(evidence, high),
+                      (struct proof){high.time, high.time - low.time}, true);
 }
 
 struct order_consumer evidence_consumer(struct evidence *evidence)
 {
     return (struct order_consumer){evidence, add_order, add_hint};
-}
-
-void evidence_share_counts(struct evidence *evidence)
-{
-    struct progress_of_shares least = {.earliest = -evidence->worst};
-    uint64_t counts[] = {evidence->reversed, evidence->reversed_between_nodes};
-
-    shares_exchange(&least);
-    shares_sum(counts, COUNT_OF(counts));
-    evidence->worst = -least.earliest;
-    evidence->reversed = counts[0];
-    evidence->reversed_between_nodes = counts[1];
 }
 
 static int by_nodes(const void *left, const void *right)
@@ -136,27 +192,10 @@ static int by_nodes(const void *left, const void *right)
                               : COMPARE(a->is_hint, b->is_hint);
 }
 
-static void merge_pairs(struct evidence *evidence)
+void evidence_list_pairs(struct evidence *evidence)
 {
-    struct mail mail = shares_exchange(NULL);
-
-    for (const struct node_pair *other; (other = mail_take(&mail, sizeof *other));) {
-        struct node_pair *pair = pair_of(evidence, other->from, other->to, other->is_hint);
-        for (size_t i = 0; i < COUNT_OF(pair->proofs); i++)
-            keep_better(&pair->proofs[i], other->proofs[i], pair->is_hint);
-    }
-}
-
-/* Through the root, since most shares have a part of each pair of a collective. */
-void evidence_share_pairs(struct evidence *evidence)
-{
-    EACH (pair, &evidence->pairs)
-        if (!is_root())
-            POST(ROOT, **pair);
-    merge_pairs(evidence);
-    EACH (pair, &evidence->pairs)
-        for (uint32_t share = 1; is_root() && share < shares.count; share++)
-            POST(share, **pair);
-    merge_pairs(evidence);
+    evidence->pairs.count = 0;
+    EACH_LIST (entry, &evidence->table)
+        *PUSH(&evidence->pairs) = entry->first;
     SORT(&evidence->pairs, by_nodes);
 }

@@ -1,5 +1,6 @@
 /* What messages prove about the clocks of each two nodes. Of each slice of time only the tightest
- * proof is kept, so its size does not follow the messages. */
+ * proof is kept, and of each node only some partners, so its size follows the nodes alone. What is
+ * kept does not depend on the order in which it comes. */
 #pragma once
 
 #include "analysis/clocks/clocks.h"
@@ -8,6 +9,7 @@
 
 enum {
     SLICES = 128, /* in the longest life of a node; one that starts within a slice needs two more */
+    PARTNERS = 16
 };
 
 /* At `time` of the clock of `to`, something happened there `delay` after something on `from`. */
@@ -21,13 +23,24 @@ struct node_pair {
     struct proof proofs[SLICES + 2];
 };
 
+struct node_evidence {
+    int64_t first_slice;
+    uint32_t partners[PARTNERS], partner_count; /* a pair is kept if either node has the other */
+
+    /* Of all partners, the proof that is most out of order. `delay` is 0 in an empty slice. */
+    struct reversal {
+        struct proof proof;
+        uint32_t from;
+    } reversals[SLICES + 2];
+};
+
 struct evidence {
     const struct trace *trace;
     const struct clocks *clocks;
-    double slice;         /* its length; all start at multiples */
-    int64_t *first_slice; /* by node */
+    double slice; /* its length; all start at multiples */
+    struct node_evidence *nodes;
     struct lists table;
-    ARRAY(struct node_pair *) pairs;
+    ARRAY(struct node_pair *) pairs; /* sorted, once they are listed */
 
     /* Ends that seem to come before the starts that they need. */
     uint64_t reversed, reversed_between_nodes;
@@ -42,13 +55,26 @@ void evidence_close(struct evidence *evidence);
 struct order_consumer evidence_consumer(struct evidence *evidence);
 void evidence_add(struct evidence *evidence, uint32_t from, uint32_t to, struct proof proof);
 
-/* Every share calls these. Each then has the counts of all, or the pairs of all, sorted. */
+/* As evidence_add, but nothing is counted. */
+void evidence_keep(struct evidence *evidence, uint32_t from, uint32_t to, struct proof proof,
+                   bool is_hint);
+
+/* Offers each node to the other as a partner. Returns whether their pair is kept. */
+bool evidence_offer(struct evidence *evidence, uint32_t a, uint32_t b);
+void evidence_list_pairs(struct evidence *evidence);
+
+/* pooling.c. Every share calls these. Each then has the counts of all, or has listed the pairs of
+ * all. */
 void evidence_share_counts(struct evidence *evidence);
 void evidence_share_pairs(struct evidence *evidence);
 
+/* outliers.c: drops the proofs that no clock explains, and tells whether others are out of order.
+ */
+bool evidence_drop_outliers(struct evidence *evidence);
+
 /* NULL if there is none. */
-const struct node_pair *evidence_find(const struct evidence *evidence, uint32_t from, uint32_t to,
-                                      bool is_hint);
+struct node_pair *evidence_find(const struct evidence *evidence, uint32_t from, uint32_t to,
+                                bool is_hint);
 
 /* chains.c: gives nodes an offset and a drift, from evidence on the clocks as they are stored. */
 void clocks_fit_lines(struct clocks *clocks, const struct evidence *evidence);

@@ -28,13 +28,21 @@ static void find_rules(rules *found, const struct evidence *evidence, int64_t fi
     found->count = 0;
     EACH (entry, &evidence->pairs) {
         const struct node_pair *pair = *entry;
-        int64_t start = evidence->first_slice[pair->to];
+        int64_t start = evidence->nodes[pair->to].first_slice;
         double delay = INFINITY;
         for (int64_t i = MAX(first - start, 0);
              !pair->is_hint && i <= MIN(last - start, SLICES + 1); i++)
             delay = fmin(delay, pair->proofs[i].delay);
         if (delay < INFINITY)
             *PUSH(found) = (struct rule){pair->from, pair->to, delay};
+    }
+    for (uint32_t to = 0; to < evidence->clocks->by_node.count; to++) {
+        const struct node_evidence *node = &evidence->nodes[to];
+        for (int64_t i = MAX(first - node->first_slice, 0);
+             i <= MIN(last - node->first_slice, SLICES + 1); i++)
+            if (node->reversals[i].proof.delay < 0)
+                *PUSH(found) =
+                    (struct rule){node->reversals[i].from, to, node->reversals[i].proof.delay};
     }
 }
 

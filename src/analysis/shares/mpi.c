@@ -27,9 +27,16 @@ static void swap(const void *sent, const int *sent_words, const int *sent_starts
                   received_starts, MPI_UINT64_T, MPI_COMM_WORLD);
 }
 
+static void spread(const void *sent, int words, void *received, const int *received_words,
+                   const int *received_starts)
+{
+    MPI_Allgatherv(sent, words, MPI_UINT64_T, received, received_words, received_starts,
+                   MPI_UINT64_T, MPI_COMM_WORLD);
+}
+
 static void finish(void)
 {
     MPI_Finalize();
 }
 
-const struct transport tare_transport = {start, swap_equal, swap, finish};
+const struct transport tare_transport = {start, swap_equal, swap, spread, finish};

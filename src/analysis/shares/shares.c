@@ -4,11 +4,15 @@
 
 #include "analysis/shares/transport.h"
 
+enum {
+    KEPT_WORDS = 4 << 20 /* a larger buffer is seldom needed again */
+};
+
 typedef ARRAY(uint64_t) words;
 
 /* What each share tells each other before the letters. */
 struct notice {
-    uint64_t words;
+    uint64_t words, words_for_all;
     struct progress_of_shares progress;
 };
 
@@ -16,7 +20,7 @@ struct shares shares = {.count = 1};
 
 static const struct transport *transport;
 static ARRAY(words) outboxes;
-static words inbox, joined;
+static words for_all, inbox, joined;
 
 void shares_connect(const struct transport *chosen)
 {
@@ -42,10 +46,16 @@ static void append(words *box, const void *letter, size_t size)
 
 void shares_post(uint32_t to, const void *letter, size_t size)
 {
-    if (to != EVERY_SHARE)
-        return append(AT(&outboxes, to), letter, size);
-    for (to = 0; to < shares.count; to++)
-        append(AT(&outboxes, to), letter, size);
+    append(to != EVERY_SHARE ? AT(&outboxes, to) : &for_all, letter, size);
+}
+
+static void empty(words *box)
+{
+    box->count = 0;
+    if (box->capacity <= KEPT_WORDS)
+        return;
+    free(box->items);
+    *box = (words){0};
 }
 
 static struct notice *swap_notices(struct progress_of_shares *progress)
@@ -54,7 +64,7 @@ static struct notice *swap_notices(struct progress_of_shares *progress)
                   *received = NEW(struct notice, shares.count);
 
     for (uint32_t i = 0; i < shares.count; i++)
-        sent[i] = (struct notice){outboxes.items[i].count, *progress};
+        sent[i] = (struct notice){outboxes.items[i].count, for_all.count, *progress};
     transport->swap_equal(sent, received, sizeof *sent / 8);
     progress->error = 0;
     for (uint32_t i = 0; i < shares.count; i++) {
@@ -66,29 +76,47 @@ static struct notice *swap_notices(struct progress_of_shares *progress)
     return received;
 }
 
+/* Adds room for the words of each share to the inbox, and says where. */
+static void make_room(const int *counts, int *starts)
+{
+    size_t end = inbox.count;
+
+    for (uint32_t i = 0; i < shares.count; end += counts[i++])
+        starts[i] = (int)end;
+    if (end > INT_MAX) /* 16 GiB */
+        out_of_memory();
+    if (end)
+        AT(&inbox, end - 1);
+}
+
 static void swap_letters(const struct notice *notices)
 {
     int *sent_words = NEW(int, 4 * shares.count), *sent_starts = sent_words + shares.count,
         *received_words = sent_starts + shares.count,
         *received_starts = received_words + shares.count;
-    size_t received = 0;
 
-    joined.count = 0;
     for (uint32_t i = 0; i < shares.count; i++) {
         words *box = &outboxes.items[i];
         sent_starts[i] = (int)joined.count;
         sent_words[i] = (int)box->count;
         append(&joined, box->items, 8 * box->count);
-        box->count = 0;
-        received_starts[i] = (int)received;
-        received += received_words[i] = (int)notices[i].words;
+        empty(box);
+        received_words[i] = (int)notices[i].words;
     }
-    if (joined.count > INT_MAX || received > INT_MAX) /* 16 GiB */
+    if (joined.count > INT_MAX || for_all.count > INT_MAX)
         out_of_memory();
-    if (received)
-        AT(&inbox, received - 1);
+    make_room(received_words, received_starts);
     transport->swap(joined.items, sent_words, sent_starts, inbox.items, received_words,
                     received_starts);
+    empty(&joined);
+
+    size_t directed = inbox.count;
+    for (uint32_t i = 0; i < shares.count; i++)
+        received_words[i] = (int)notices[i].words_for_all;
+    make_room(received_words, received_starts);
+    if (inbox.count > directed)
+        transport->spread(for_all.items, (int)for_all.count, inbox.items, received_words,
+                          received_starts);
     free(sent_words);
 }
 
@@ -100,17 +128,20 @@ struct mail shares_exchange(struct progress_of_shares *progress)
     AT(&outboxes, shares.count - 1);
     EACH (box, &outboxes)
         progress->is_busy |= box->count > 0;
-    inbox.count = 0;
+    progress->is_busy |= for_all.count > 0;
+    empty(&inbox);
     if (shares.count == 1) {
         words posted = outboxes.items[0];
         outboxes.items[0] = inbox;
         inbox = posted;
+        append(&inbox, for_all.items, 8 * for_all.count);
     } else {
         struct notice *notices = swap_notices(progress);
         if (progress->is_busy)
             swap_letters(notices);
         free(notices);
     }
+    empty(&for_all);
     if (!inbox.count)
         return (struct mail){0};
     return (struct mail){(char *)inbox.items, (char *)(inbox.items + inbox.count)};

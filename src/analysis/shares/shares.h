@@ -39,7 +39,8 @@ struct progress_of_shares {
     bool is_busy;    /* if any is, or has posted a letter */
 };
 
-/* Letters by sender, and then in the order of posting. They last until the next exchange. */
+/* Letters by sender, and then in the order of posting; those to EVERY_SHARE come after the others.
+ * They last until the next exchange. */
 struct mail {
     const char *next, *end;
 };

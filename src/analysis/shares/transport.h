@@ -16,5 +16,9 @@ struct transport {
     /* The same, with a number of words and a first word for each. */
     void (*swap)(const void *sent, const int *sent_words, const int *sent_starts, void *received,
                  const int *received_words, const int *received_starts);
+
+    /* The same, where each process gives all the same words. */
+    void (*spread)(const void *sent, int words, void *received, const int *received_words,
+                   const int *received_starts);
     void (*finish)(void);
 };

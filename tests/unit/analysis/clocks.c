@@ -236,3 +236,38 @@ TEST(aligning_leaves_the_trace_as_it_is)
     OWNED *alone = text_of("%s", report_text("trace", VIEW_THREADS, TABLE_CSV));
     expect_part(report_text("trace", VIEW_THREADS | VIEW_RANKS, TABLE_CSV), alone);
 }
+
+/* One receive has got another message than its turn says, which is sent 60 ms after it ends. */
+TEST(one_wrong_pair_moves_no_clock)
+{
+    struct node a = open_node(0, 2, 0, 0), b = open_node(1, 2, SECOND, 0);
+    uint64_t time = (uint64_t)((ROUNDS + 0.5) * SECOND);
+
+    for (int i = 1; i <= ROUNDS; i++)
+        exchange(a, b, i * SECOND);
+    put_send(a.process, time + 60000000, time + 60000010, b.rank, 1, 8, 0);
+    put_receive(b.process, time - 10, time, a.rank, 1);
+    close_node(a);
+    close_node(b);
+    test_capture_log();
+    const struct job *job = read_job("trace");
+    ck_assert_uint_le(error_of(job, 1), LATENCY);
+    ck_assert_uint_eq(count_reversed(job), 1);
+    expect_part(test_log(), "tare: 1 receives or collectives still seem");
+}
+
+TEST(nodes_with_more_partners_than_are_kept_end_in_order)
+{
+    struct node nodes[40];
+    int count = COUNT_OF(nodes), turn = 0;
+
+    for (int i = 0; i < count; i++)
+        nodes[i] = open_node(i, count, i % 7 * SECOND, (i % 5 - 2) * 20e-6);
+    for (int round = 0; round < 3; round++)
+        for (int a = 0; a < count; a++)
+            for (int b = a + 1; b < count; b++)
+                exchange(nodes[a], nodes[b], ++turn * 4e6);
+    for (int i = 0; i < count; i++)
+        close_node(nodes[i]);
+    expect_aligned(count - 1, 80e-6, 4 * LATENCY);
+}

@@ -2,6 +2,7 @@
 #include "analysis/compensate/engine.h"
 #include "analysis/edges/polls.h"
 #include "analysis/edges/teams.h"
+#include "format/openmp.h"
 #include "jobs.h"
 
 TEST(a_collective_wait_names_the_last_member_and_the_call)
@@ -112,4 +113,19 @@ TEST(a_cycle_of_equal_times_stays_where_it_is)
                                 lanes, &outcome),
                      0);
     ck_assert(moved[0] == 100 && moved[1] == 100);
+}
+
+TEST(a_barrier_that_a_member_never_reaches_is_an_estimate)
+{
+    struct test_process *process = test_process_open("trace", (struct trace_header){0});
+    struct tare_stream *stream = test_stream(process, 1);
+
+    put_member(process, 0, 7, 0, 10, NULL, 110, 320);
+    tare_stream_begin(stream, 15, test_define(process, OPENMP_IMPLICIT_TASK, KIND_OMP, 0, ""));
+    PUT_RECORD(process, 1, 15, OPENMP_MEMBER, 0, (struct openmp_member){7, 2, 1});
+    tare_stream_end(stream, 300, 0);
+    test_process_close(process, 400);
+    expect_part(
+        report_text("trace", VIEW_OPENMP, TABLE_JSON),
+        "\"wait_ns\": 210, \"imbalance_ns\": 0, \"imbalance_percent\": 0, \"estimated\": 1");
 }

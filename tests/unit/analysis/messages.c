@@ -133,6 +133,25 @@ TEST(polls_wait_from_the_post_until_the_send)
     expect_part(report_text("trace", VIEW_RANKS, TABLE_CSV), "\n1,node,900,300,0,0,");
 }
 
+TEST(a_request_between_the_polls_and_their_end_leaves_them_their_wait)
+{
+    struct test_process *sender = open_rank(0, 2, 0), *receiver = open_rank(1, 2, 0);
+
+    put_send(sender, 600, 610, 1, 7, 8, 0);
+    put_receive(sender, 610, 620, 1, 3);
+    put_in_call(receiver, 100, "MPI_Irecv", TRACE_MPI_POST);
+    put_polls(receiver, 100, 200);
+    PUT_RECORD(receiver, 0, 310, TRACE_MPI_SEND, 0, (struct trace_message){2, {1, 0, 3}, 8});
+    tare_stream_begin(test_stream(receiver, 0), 320,
+                      test_define(receiver, "MPI_Wait", KIND_MPI, 0, NULL));
+    PUT_RECORD(receiver, 0, 330, TRACE_MPI_DONE, 0, (uint32_t){2});
+    tare_stream_end(test_stream(receiver, 0), 330, 0);
+    put_in_call(receiver, 900, "MPI_Wait", TRACE_MPI_RECEIVE);
+    test_process_close(sender, 900);
+    test_process_close(receiver, 900);
+    expect_part(report_text("trace", VIEW_RANKS, TABLE_CSV), "\n1,node,900,200,0,0,");
+}
+
 TEST(compensation_shortens_a_wait_by_polls)
 {
     struct outcome outcome;

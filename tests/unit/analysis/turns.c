@@ -1,0 +1,168 @@
+/* Requests that stay open for long, and waits that cannot be seen. */
+#include "analysis/edges/matching.h"
+#include "jobs.h"
+
+static struct test_process *sender, *receiver;
+
+/* Each message has its number as its size, and is sent at 100 times that. */
+static void open_pair(uint64_t messages)
+{
+    sender = open_rank(0, 2, 0);
+    receiver = open_rank(1, 2, 0);
+    for (uint64_t i = 1; i <= messages; i++)
+        put_send(sender, 100 * i, 100 * i + 10, 1, 7, i, 0);
+}
+
+static void put_request(uint64_t time, unsigned type, uint32_t request)
+{
+    PUT_RECORD(receiver, 0, time, type, 0, (struct trace_message){request, {1, 0, 7}, 0});
+}
+
+static void put_pause(uint64_t time, uint64_t skipped)
+{
+    tare_stream_put(test_stream(receiver, 0), time, TRACE_PAUSED, 0, "", 0);
+    PUT_RECORD(receiver, 0, time, TRACE_MPI_SKIPPED, SKIPPED_RECEIVES,
+               (struct trace_skipped){{1, 0, 7}, skipped});
+}
+
+/* The receive of each message ends at a time whose last two digits are its number's. */
+static const struct job *expect_pairs(size_t wanted)
+{
+    size_t pairs = 0;
+
+    test_process_close(sender, 10000000);
+    test_process_close(receiver, 10000000);
+    test_capture_log();
+    const struct job *job = read_job("trace");
+    EACH (edge, &job->edges) {
+        if (edge->transfer.kind != OPERATION_RECEIVE || !is_known(edge->end))
+            continue;
+        if (edge->lacks_partner || (uint64_t)edge->end.time % 100 != edge->transfer.bytes % 100)
+            ck_abort_msg("the receive at %g has message %d", edge->end.time,
+                         (int)edge->transfer.bytes);
+        pairs++;
+    }
+    ck_assert_uint_eq(pairs, wanted);
+    return job;
+}
+
+static void put_receives(uint64_t first, uint64_t last)
+{
+    for (uint64_t i = first; i <= last; i++)
+        put_receive(receiver, 200 * i + 1000, 200 * i + 1000 + i % 100, 0, 7);
+}
+
+static void put_exact_receives(uint64_t first, uint64_t last)
+{
+    for (uint64_t i = first; i <= last; i++) {
+        put_request(200 * i + 1000, TRACE_MPI_POST, 1);
+        put_request(200 * i + 1000 + i % 100, TRACE_MPI_RECEIVE, 1);
+    }
+}
+
+TEST(a_receive_that_outlasts_a_pause_keeps_its_turn)
+{
+    open_pair(3);
+    put_request(10, TRACE_MPI_POST, 5);
+    put_pause(500, 1);
+    put_receives(3, 3);
+    put_request(5001, TRACE_MPI_RECEIVE, 5);
+    expect_pairs(2);
+}
+
+TEST(of_a_row_of_receives_the_first_have_ended_in_the_pause)
+{
+    open_pair(5);
+    for (uint32_t i = 1; i <= 3; i++)
+        put_request(10 + i, TRACE_MPI_POST, 10 + i);
+    put_pause(500, 2);
+    put_request(1002, TRACE_MPI_RECEIVE, 12);
+    put_request(1003, TRACE_MPI_RECEIVE, 13);
+    put_receives(5, 5);
+    expect_pairs(3);
+}
+
+/* Edges come as soon as they are known. */
+static size_t place_of_receive(const struct job *job, uint64_t message)
+{
+    EACH (edge, &job->edges)
+        if (edge->transfer.kind == OPERATION_RECEIVE && edge->transfer.bytes == message)
+            return edge - job->edges.items;
+    return SIZE_MAX;
+}
+
+TEST(an_overdue_receive_holds_back_no_others)
+{
+    open_pair(3 * OVERDUE);
+    put_request(10, TRACE_MPI_POST, 5);
+    put_exact_receives(2, 3 * OVERDUE);
+    put_request(9000001, TRACE_MPI_RECEIVE, 5);
+    const struct job *job = expect_pairs(3 * OVERDUE);
+    ck_assert_uint_lt(place_of_receive(job, 2), place_of_receive(job, 1));
+}
+
+TEST(a_receive_that_is_never_waited_for_keeps_its_turn)
+{
+    open_pair(3);
+    put_request(10, TRACE_MPI_POST, 5);
+    put_exact_receives(2, 3);
+    expect_pairs(2);
+}
+
+TEST(a_receive_that_has_ended_in_a_pause_is_given_up)
+{
+    open_pair(2 * OVERDUE);
+    put_request(10, TRACE_MPI_POST, 5);
+    put_pause(500, 1);
+    put_exact_receives(2, 2 * OVERDUE);
+    expect_pairs(2 * OVERDUE - 1);
+}
+
+static void put_call(struct test_process *process, uint64_t time, const char *name)
+{
+    tare_stream_begin(test_stream(process, 0), time, test_define(process, name, KIND_MPI, 0, ""));
+}
+
+static void expect_ranks(const char *rows)
+{
+    test_process_close(sender, 500);
+    test_process_close(receiver, 500);
+    expect_part(report_text("trace", VIEW_RANKS, TABLE_CSV), rows);
+}
+
+TEST(a_collective_that_is_only_a_region_leaves_no_zero)
+{
+    open_pair(0);
+    put_call(sender, 10, "MPI_Neighbor_alltoall");
+    tare_stream_end(test_stream(sender, 0), 400, 0);
+    expect_ranks("\n0,node,500,0,0,,0,0,0,0\n1,node,500,0,0,0,");
+}
+
+TEST(a_call_that_never_ends_leaves_no_zero)
+{
+    open_pair(0);
+    put_call(sender, 10, "MPI_Recv");
+    expect_ranks("\n0,node,500,,,,0,0,0,0\n1,node,500,0,0,0,");
+}
+
+static void put_broadcast(struct test_process *process, uint32_t rank, uint64_t begin)
+{
+    put_call(process, begin, "MPI_Bcast");
+    PUT_RECORD(process, 0, begin, TRACE_MPI_COLLECTIVE, REQUEST_BLOCKING | REQUEST_WHOLE,
+               (struct trace_collective){1,
+                                         {1, rank, 2},
+                                         0,
+                                         COLLECTIVE_BCAST,
+                                         FLOW_ONE_TO_ALL,
+                                         rank ? 0 : 1 << 20,
+                                         rank ? 1 << 20 : 0});
+    tare_stream_end(test_stream(process, 0), 400, 0);
+}
+
+TEST(a_root_that_may_have_waited_to_give_leaves_no_zero)
+{
+    open_pair(0);
+    put_broadcast(sender, 0, 10);
+    put_broadcast(receiver, 1, 300);
+    expect_ranks("\n0,node,500,0,0,,0,0,0,0\n1,node,500,0,0,0,");
+}
