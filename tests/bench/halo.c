@@ -128,6 +128,6 @@ int main(int argc, char **argv)
 
     for (int rank = 0; rank < ranks; rank++)
         write_rank(argv[1], rank, ranks, (uint32_t)(strtod(argv[3], NULL) / NEIGHBOURS / ranks),
-                   argc == 4 ? argv[3] : NULL);
+                   argc > 4 ? argv[4] : NULL);
     return 0;
 }
