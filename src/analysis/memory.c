@@ -1,7 +1,10 @@
 #include "analysis/memory.h"
 
+#include <malloc.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 #include "base/log.h"
 
@@ -20,4 +23,23 @@ char *text_of(const char *format, ...)
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
     return must(length < 0 ? NULL : text);
+}
+
+/* The heap is grown once, and keeps that room. It takes no memory until it is used. */
+void prefer_huge_pages(size_t size)
+{
+    enum {
+        HUGE_PAGE = 2 << 20,
+        USUAL_MMAP_MAX = 65536
+    };
+
+    if (size < 4 * HUGE_PAGE)
+        return;
+    mallopt(M_TRIM_THRESHOLD, -1);
+    mallopt(M_MMAP_MAX, 0);
+    char *room = malloc(size);
+    mallopt(M_MMAP_MAX, USUAL_MMAP_MAX);
+    if (room)
+        madvise(room + -(uintptr_t)room % HUGE_PAGE, size - HUGE_PAGE, MADV_HUGEPAGE);
+    free(room);
 }

@@ -50,6 +50,9 @@ static inline uint64_t *map_at(struct tare_map *map, uint64_t a, uint64_t b)
     return must(tare_map_add(map, a, b));
 }
 
+/* Asks that the next `size` bytes from malloc lie in huge pages. */
+void prefer_huge_pages(size_t size);
+
 char *text_of(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
 static inline void free_text(char **text)

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 
 enum {
+    THREAD_MEMORY = 128 << 10,
     PROGRESS_DELAY_NS = 500000000,
     PROGRESS_PERIOD_NS = 100000000,
 };
@@ -83,6 +84,8 @@ int open_for_analysis(const char *path, struct trace **trace)
         trace_close(*trace);
         return error;
     }
+    /* Where thousands of threads take turns, the misses of the TLB take a fifth of the time. */
+    prefer_huge_pages((size_t)(*trace)->share.threads * THREAD_MEMORY);
     if (is_root())
         trace_give_notices(*trace, tare_log);
     if (is_root() && isatty(STDERR_FILENO)) {

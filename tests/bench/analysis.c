@@ -19,6 +19,11 @@ static double millions_a_second(void *command)
     return MILLIONS / bench_seconds(command);
 }
 
+static double twice_as_many(void *command)
+{
+    return 2 * millions_a_second(command);
+}
+
 static double peak_mib(const char *command)
 {
     bench_seconds("rm -rf out");
@@ -31,13 +36,15 @@ static void thousand_ranks(void)
         {.name = "cat (the floor)", .argument = ON_ONE_CORE "cat job/* >/dev/null"},
         {.name = "report", .argument = ON_ONE_CORE REPORT("job")},
         {.name = "report --parallel, two cores", .argument = ON_TWO_CORES REPORT("--parallel job")},
-        {.name = "report, clocks from messages", .argument = ON_ONE_CORE REPORT("unmeasured")}};
+        {.name = "report, clocks from messages", .argument = ON_ONE_CORE REPORT("unmeasured")},
+        {.name = "two whole reports at once",
+         .argument = REPORT("job") " & " REPORT("job") "; wait"}};
 
-    for (int i = 0; i < 4; i++)
-        contenders[i].run = millions_a_second;
+    for (int i = 0; i < 5; i++)
+        contenders[i].run = i < 4 ? millions_a_second : twice_as_many;
     bench_seconds(
         "./halo job 1000 30e6 && ./halo unmeasured 1000 30e6 unmeasured && ./halo tenth 1000 3e6");
-    bench_run("1,000 ranks, 30 million messages", "million messages a second", contenders, 4,
+    bench_run("1,000 ranks, 30 million messages", "million messages a second", contenders, 5,
               ROUNDS);
     double memory = peak_mib(contenders[1].argument);
     bench_at_least("report, million a second", bench_median(&contenders[1]), 2);

@@ -231,6 +231,9 @@ static int run_all(struct engine *engine)
         gates_take_mail(&engine->gates, shares_exchange(&progress));
         if (progress.error || progress.earliest == INFINITY)
             return progress.error;
+        /* The others must hear of the gates that this has opened, or they would idle for a round.
+         */
+        gates_take_mail(&engine->gates, shares_exchange(NULL));
         idle_rounds = progress.is_busy ? 0 : idle_rounds + 1;
         /* Only after all have ended their rests in vain is it a cycle. */
         end_rests(engine, idle_rounds < 2 ? progress.earliest : INFINITY);
@@ -247,7 +250,7 @@ int engine_run(const struct front_end *front, struct lane *lanes, struct outcome
         .front = front,
         .lanes = lanes,
         .actors = NEW(struct actor, front->actors),
-        .gates = {.context = &engine, .wake = wake},
+        .gates = {.context = &engine, .wake = wake, .tables = NEW(struct lists, GATE_TABLES)},
         .batch_size = MIN(MAX(MOMENTS_KEPT / (front->actors + 1), BATCH_MIN), BATCH_MAX),
         .arrivals_allowed =
             MIN(MAX(ARRIVALS_KEPT / (front->actors + 1), ARRIVALS_MIN), ARRIVALS_MAX)};

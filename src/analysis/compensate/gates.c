@@ -24,9 +24,14 @@ struct letter {
     double moved;
 };
 
+HOT struct lists *table_for(const struct gates *gates, uint64_t key)
+{
+    return &gates->tables[gate_owner(key) % GATE_TABLES];
+}
+
 HOT struct list *gate_at(struct gates *gates, uint64_t key)
 {
-    struct list *entry = list_add(&gates->table, (struct list_key){key, 0});
+    struct list *entry = list_add(table_for(gates, key), (struct list_key){key, 0});
 
     if (!entry->first)
         *(struct gate *)(entry->first = pool_take(&gates->gates, sizeof(struct gate))) =
@@ -37,7 +42,7 @@ HOT struct list *gate_at(struct gates *gates, uint64_t key)
 HOT void remove_gate(struct gates *gates, struct list *entry)
 {
     pool_give(&gates->gates, entry->first);
-    list_remove(&gates->table, entry);
+    list_remove(table_for(gates, entry->key.a), entry);
 }
 
 HOT bool is_open(const struct gate *gate)
@@ -112,14 +117,14 @@ bool gates_pass(struct gates *gates, const struct tie *tie, struct waiter waiter
 
 double gates_latest(const struct gates *gates, uint64_t key)
 {
-    const struct list *entry = list_find(&gates->table, (struct list_key){key, 0});
+    const struct list *entry = list_find(table_for(gates, key), (struct list_key){key, 0});
 
     return entry ? ((const struct gate *)entry->first)->moved : -INFINITY;
 }
 
 void gates_remove(struct gates *gates, uint64_t key)
 {
-    struct list *entry = list_find(&gates->table, (struct list_key){key, 0});
+    struct list *entry = list_find(table_for(gates, key), (struct list_key){key, 0});
 
     if (entry)
         remove_gate(gates, entry);
@@ -141,7 +146,9 @@ void gates_take_mail(struct gates *gates, struct mail mail)
 
 void gates_free(struct gates *gates)
 {
-    free(gates->table.entries);
+    for (size_t i = 0; i < GATE_TABLES; i++)
+        free(gates->tables[i].entries);
+    free(gates->tables);
     pool_free(&gates->gates);
     pool_free(&gates->waiters);
 }

@@ -7,16 +7,20 @@
 #include "analysis/pool.h"
 #include "analysis/shares/shares.h"
 
+enum {
+    GATE_TABLES = 1 << 14
+};
+
 struct waiter {
     uint32_t share, actor;
     uint64_t turn; /* tells one wait of the actor from another */
 };
 
-/* The caller sets the first two, and the rest to zero. */
+/* The caller sets the first three, and the rest to zero. */
 struct gates {
     void *context;
     void (*wake)(void *context, struct waiter waiter, double moved);
-    struct lists table;
+    struct lists *tables; /* GATE_TABLES from NEW, so that those of one owner lie together */
     struct pool gates, waiters;
 };
 

@@ -123,10 +123,8 @@ static void give_edge(struct matching *matching, struct operation *operation, do
         give_arrival(matching, &(struct arrival){
                                    edge.partner, edge.gate, 1,
                                    edge.cause == WAIT_LATE_SENDER ? operation->waiters : 1, false});
-    if (matching->consumer->edge)
-        matching->consumer->edge(matching->consumer->context, &edge);
-    operation->rank->backlog--;
-    pool_give(&matching->operations, operation);
+    matching->consumer->edge(matching->consumer->context, &edge);
+    operation_free(matching, operation);
 }
 
 static void split_wait(struct matching *matching, const struct call *call)
@@ -158,7 +156,7 @@ HOT void count_down(struct matching *matching, struct call *call)
         free(call->polls->runs.items);
         free(call->polls);
     }
-    pool_give(&matching->calls, call);
+    pool_give(call->pool, call);
 }
 
 /* Returns the one that is not the longest of its cause, if any. The order must not matter. */
@@ -181,6 +179,8 @@ HOT struct operation *keep_longer(struct call *call, struct operation *operation
 
 void operation_resolve(struct matching *matching, struct operation *operation)
 {
+    if (!matching->consumer->edge)
+        return operation_free(matching, operation);
     struct call *call = operation->call;
     struct operation *shorter = call ? keep_longer(call, operation) : operation;
 
@@ -192,9 +192,11 @@ void operation_resolve(struct matching *matching, struct operation *operation)
 
 void call_add(struct matching *matching, struct caller *caller, struct operation *ended)
 {
+    struct pool *pool = &matching->calls[ended->transfer.kind == OPERATION_COLLECTIVE];
+
     if (!caller->call)
-        *(caller->call = pool_take(&matching->calls, sizeof(struct call))) =
-            (struct call){1, caller->name,
+        *(caller->call = pool_take(pool, sizeof(struct call))) =
+            (struct call){1, caller->name, pool,
                           caller->name != TRACE_NO_NAME ? (double)caller->begin : ended->end.time,
                           .polls_since = (double)caller->polls_since};
     if (caller->has_received && caller->polls.runs.count && !caller->call->polls) {

@@ -78,7 +78,7 @@ HOT struct address *peer_of(const struct matching *matching, const struct addres
 
 HOT void resolve_send(struct matching *matching, struct operation *send)
 {
-    if (MOSTLY(send->has_ended))
+    if (send->has_ended)
         operation_resolve(matching, send);
     else
         send->is_paired = true;
@@ -95,7 +95,7 @@ HOT void answer(struct matching *matching, struct operation *send, bool is_taken
     POST_LETTER(
         send->share, LETTER_RECEIVED,
         (struct received_letter){send->original, send->partner, send->partner_end, is_taken});
-    pool_give(&matching->operations, send);
+    pool_give(pool_for(matching, OPERATION_SEND), send);
 }
 
 HOT void meet(struct operation *waiter, const struct operation *send)
@@ -134,7 +134,7 @@ HOT void deliver(struct matching *matching, struct operation *receive, const str
 /* `send` may be NULL. */
 HOT void pair(struct matching *matching, struct operation *send, struct operation *receive)
 {
-    if (RARELY(!receive->has_ended)) {
+    if (!receive->has_ended) {
         receive->is_paired = true;
         receive->next = send;
         return;
@@ -157,9 +157,9 @@ static void leave_alone(struct matching *matching, struct operation *operation)
 
 void channel_finish(struct matching *matching, struct operation *ended)
 {
-    if (ended->is_paired && ended->transfer.kind == OPERATION_SEND)
+    if (ended->transfer.kind == OPERATION_SEND)
         operation_resolve(matching, ended);
-    else if (ended->is_paired)
+    else
         pair(matching, ended->next, ended);
 }
 
@@ -242,7 +242,7 @@ void channels_tell_end(struct matching *matching, const struct address *address)
 
 static void take_send(struct matching *matching, const struct send_letter *letter)
 {
-    struct operation *copy = pool_take(&matching->operations, sizeof *copy);
+    struct operation *copy = pool_take(pool_for(matching, OPERATION_SEND), sizeof *copy);
 
     *copy = (struct operation){.start = letter->start,
                                .transfer = letter->transfer,

@@ -14,6 +14,7 @@ struct member {
 
 struct met_letter {
     struct operation *operation;
+    const struct operation *soon, *later; /* to prefetch, since they have left the cache by now */
     struct point partner;
     struct gate_name gate;
     uint32_t root;
@@ -255,12 +256,24 @@ static void take_met(struct matching *matching, const struct met_letter *letter)
 {
     struct operation *operation = letter->operation;
 
+    prefetched(letter->later, sizeof *operation);
+    prefetched(letter->soon ? letter->soon->call : NULL, sizeof *operation->call);
     operation->partner = letter->partner;
     operation->gate = letter->gate;
     operation->transfer.root = letter->root;
     operation->lacks_partner = letter->lacks_partner;
     operation->is_bound = letter->is_bound;
     operation_resolve(matching, operation);
+}
+
+/* NULL unless it is in the same share. */
+static const struct operation *operation_after(const struct meeting *meeting,
+                                               const struct member *member, size_t places)
+{
+    return member + places < meeting->members.items + meeting->members.count &&
+                   member[places].share == member->share
+               ? member[places].operation
+               : NULL;
 }
 
 static void end_meeting(struct matching *matching, struct meeting *meeting)
@@ -280,10 +293,13 @@ static void end_meeting(struct matching *matching, struct meeting *meeting)
     EACH (member, &meeting->members) {
         struct met_letter letter = {
             member->operation,
+            operation_after(meeting, member, 4),
+            operation_after(meeting, member, 8),
             .root = chosen->is_root
                         ? matching->trace->threads.items[thread_of(chosen->start)].process + 1
                         : 0,
-            .lacks_partner = !is_whole || hides_wait(member, last), .is_bound = member->is_bound};
+            .lacks_partner = !is_whole || hides_wait(member, last),
+            .is_bound = member->is_bound};
         if (member->follows && list.items) {
             letter.partner = list.items[member->follows - 1].latest->start;
             letter.gate = (struct gate_name){list.items[member->follows - 1].gate, shares.own};
@@ -312,7 +328,9 @@ static void take_member(struct matching *matching, const struct member *member)
         list_add(&matching->meetings, (struct list_key){member->communicator, member->sequence});
     struct meeting *meeting = entry->first = entry->first ? entry->first : NEW(struct meeting, 1);
 
-    *APPEND(&meeting->members) = *member;
+    struct member *added = APPEND(&meeting->members);
+    *added = *member;
+    prefetched(added + 1, 2 * sizeof *added);
     if (!is_complete(matching, entry))
         return;
     list_remove(&matching->meetings, entry);

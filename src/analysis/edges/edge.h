@@ -60,6 +60,11 @@ static inline uint64_t gate_key(enum gate_kind kind, uint32_t owner, uint64_t nu
     return (number << TRACE_THREAD_BITS | owner) << 2 | kind;
 }
 
+static inline uint32_t gate_owner(uint64_t key)
+{
+    return (key >> 2) % (1 << TRACE_THREAD_BITS);
+}
+
 /* An event that others wait for. */
 struct arrival {
     struct point point;
@@ -133,7 +138,8 @@ enum gap {
     GAP_COLLECTIVES /* calls that involve other ranks, and are only regions */
 };
 
-/* Any function may be NULL. Each is called in the share of the thread that it concerns. */
+/* Any function may be NULL, but `arrival` needs `edge`. Each is called in the share of the thread
+ * that it concerns. */
 struct edge_consumer {
     void *context;
     void (*restart)(void *context); /* the stream starts, maybe again and with other times */

@@ -16,7 +16,7 @@
 
 enum {
     WAITS_BYTES = 64 << 10, /* MPI does not buffer this much for a receiver that is late */
-    OVERDUE = 4096          /* later sends, or receives, of its rank make an open one so */
+    OVERDUE = 4096          /* later receives of its rank make an open one so */
 };
 
 struct operation {
@@ -53,6 +53,7 @@ struct operation {
 struct call {
     uint32_t unresolved; /* operations, and 1 while it lasts */
     uint32_t name;
+    struct pool *pool;
     double begin, polls_since;
     struct polls *polls;                        /* that have led up to it, or NULL */
     struct operation *longest[WAIT_MPI_CAUSES]; /* the waits so far */
@@ -98,7 +99,9 @@ struct rank {
     struct tare_map skipped[2]; /* envelope -> sends, receives */
     uint64_t paused_at;         /* `receives` at its latest pause */
     uint64_t next_check;        /* and when to look for those that have ended in one, or 0 */
-    bool is_thinned, may_cancel, may_pause;
+    bool is_thinned, may_cancel;
+    bool may_pause;         /* a thread also notes the switch of --kinds, which never changes */
+    bool receives_in_order; /* it has one thread, and cancels and skips none */
 };
 
 /* From this collective on, those of its communicator have so many members in the trace. */
@@ -119,7 +122,10 @@ struct matching {
     ARRAY(struct address) addresses;
     struct tare_map address_numbers; /* job, rank -> index */
     bool has_new_ends;               /* since the channels were last swept */
-    struct pool operations, calls, members;
+
+    /* Collectives have their own, since they stay for long, and would push messages out of the
+     * cache. */
+    struct pool operations[2], calls[2], members;
 
     struct lists meetings; /* communicator, sequence -> struct meeting */
     uint64_t gates;        /* that it has named */
@@ -187,6 +193,17 @@ static inline struct operation *drop_first(struct lists *lists, struct list *lis
     return next;
 }
 
+static inline struct pool *pool_for(struct matching *matching, enum operation_kind kind)
+{
+    return &matching->operations[kind == OPERATION_COLLECTIVE];
+}
+
+static inline void operation_free(struct matching *matching, struct operation *ended)
+{
+    ended->rank->backlog--;
+    pool_give(pool_for(matching, ended->transfer.kind), ended);
+}
+
 static inline void give_gap(const struct matching *matching, const struct rank *rank, enum gap gap)
 {
     if (matching->consumer->gap)
@@ -209,7 +226,7 @@ void skipped_add(struct rank *rank, struct trace_skipped skipped, bool receives)
 uint64_t skipped_take(struct operation *operation);
 
 /* turns.c */
-void turn_take(struct rank *rank, struct operation *started);
+void turn_take(struct matching *matching, struct rank *rank, struct operation *started);
 void turn_end(struct matching *matching, struct operation *ended);
 void turns_give_up_probes(struct matching *matching,
                           struct rank *rank); /* that no receive follows */
@@ -222,7 +239,8 @@ void addresses_find(struct matching *matching);
 struct address *address_of(const struct matching *matching, const struct trace_process *process);
 void channel_send(struct matching *matching, struct operation *send);
 void channel_receive(struct matching *matching, struct operation *receive);
-void channel_finish(struct matching *matching, struct operation *ended); /* that went ahead */
+void channel_finish(struct matching *matching,
+                    struct operation *ended); /* that was paired before */
 void channels_tell_end(struct matching *matching, const struct address *address);
 void channels_take(struct matching *matching, enum letter_kind kind, struct mail *mail);
 

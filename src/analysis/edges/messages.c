@@ -38,12 +38,10 @@ static void note_calls(struct matching *matching, struct rank *rank)
     }
 }
 
-/* A thread notes a switch of any kind, so it may be that of --kinds, which never changed. */
-static bool may_have_paused_mpi(const struct trace_process *process)
+static bool was_switched(const struct trace_process *process)
 {
-    uint32_t control = process->header.control;
-
-    return control >= CONTROL_EPOCH || !control || control & (CONTROL_PAUSED | 1 << KIND_MPI);
+    return process->header.control >= CONTROL_EPOCH ||
+           process->header.control & (CONTROL_PAUSED | 1 << KIND_MPI);
 }
 
 static void add_rank(struct matching *matching, uint32_t index)
@@ -59,10 +57,14 @@ static void add_rank(struct matching *matching, uint32_t index)
                       .cursor = read_process(matching->trace, index, READ_TYPES, matching->clocks),
                       .callers = NEW(struct caller, process->thread_count),
                       .is_thinned = process->header.flags & FILE_THINNED,
-                      .may_pause = may_have_paused_mpi(process)};
+                      .may_pause = was_switched(process) || !process->header.control};
     for (uint32_t i = 0; i < process->thread_count; i++)
         rank->callers[i].name = TRACE_NO_NAME;
     note_calls(matching, rank);
+    rank->receives_in_order = process->thread_count == 1 && !rank->may_cancel &&
+                              !rank->is_thinned && !was_switched(process) &&
+                              !process->header.dropped &&
+                              !matching->trace->threads.items[process->first_thread].dropped;
 }
 
 static void start_matching(struct matching *matching)
@@ -110,8 +112,10 @@ static void free_matching(struct matching *matching)
     free(matching->is_call);
     free(matching->is_poll);
     tare_map_free(&matching->address_numbers);
-    pool_free(&matching->operations);
-    pool_free(&matching->calls);
+    for (int i = 0; i < 2; i++) {
+        pool_free(&matching->operations[i]);
+        pool_free(&matching->calls[i]);
+    }
     pool_free(&matching->members);
 }
 

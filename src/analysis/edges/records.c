@@ -28,7 +28,7 @@ HOT struct operation *new_operation(struct matching *matching, struct rank *rank
                                     unsigned flags)
 {
     static const struct operation none;
-    struct operation *operation = pool_take(&matching->operations, sizeof *operation);
+    struct operation *operation = pool_take(pool_for(matching, kind), sizeof *operation);
 
     *operation = none;
     operation->rank = rank;
@@ -47,18 +47,19 @@ HOT void end_operation(struct matching *matching, struct operation *operation)
     operation->rank->backlog++;
     if (operation->transfer.kind == OPERATION_COLLECTIVE)
         collective_join(matching, operation);
-    else
+    else if (!operation->goes_ahead)
         turn_end(matching, operation);
+    else if (operation->is_paired)
+        channel_finish(matching, operation);
 }
 
-/* Its completion is not in the trace. A receive has then been counted among the skipped ones, or
- * has got no message, unless later ones have queued up behind it. */
+/* Its completion is not in the trace. A receive may then have been counted among the skipped ones,
+ * or have got no message that is known. */
 void operation_give_up(struct matching *matching, struct operation *operation)
 {
     if (operation->transfer.kind == OPERATION_RECEIVE && !operation->goes_ahead)
         operation->is_cancelled = operation->transfer.ordinal < operation->rank->paused_at ||
-                                  !operation->next || operation->rank->may_cancel ||
-                                  has_wildcard(operation->pattern);
+                                  operation->rank->may_cancel || has_wildcard(operation->pattern);
     end_operation(matching, operation);
 }
 
@@ -93,7 +94,7 @@ HOT void start_message(struct matching *matching, struct rank *rank, enum operat
     operation->transfer.ordinal = kind == OPERATION_SEND ? rank->sends++ : rank->receives++;
     if (kind == OPERATION_SEND && RARELY(rank->skipped[0].count))
         operation->skipped = skipped_take(operation);
-    turn_take(rank, operation);
+    turn_take(matching, rank, operation);
     open_request(matching, operation, MESSAGES, message->request);
 }
 
@@ -123,6 +124,8 @@ HOT void complete(struct matching *matching, struct caller *caller, struct opera
                   struct point point)
 {
     operation->end = point;
+    if (!matching->consumer->edge)
+        return;
     call_add(matching, caller, operation);
     if (MOSTLY(caller->name != TRACE_NO_NAME))
         return;
@@ -150,7 +153,7 @@ HOT void end_receive(struct matching *matching, struct rank *rank, struct caller
             operation_give_up(matching, receive);
         receive = new_operation(matching, rank, OPERATION_RECEIVE, message->envelope, flags);
         receive->transfer.ordinal = rank->receives++;
-        turn_take(rank, receive);
+        turn_take(matching, rank, receive);
     }
     receive->transfer.peer = message->envelope.peer;
     receive->transfer.tag = message->envelope.tag;
@@ -208,7 +211,7 @@ static void add_probe(struct matching *matching, struct rank *rank, struct calle
         return;
     }
     probe->transfer.ordinal = rank->receives++;
-    turn_take(rank, probe);
+    turn_take(matching, rank, probe);
     end_operation(matching, probe);
 }
 

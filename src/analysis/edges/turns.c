@@ -9,45 +9,26 @@ HOT uint32_t caller_of(const struct operation *receive)
     return thread_of(receive->transfer.kind == OPERATION_PROBE ? receive->end : receive->start);
 }
 
-void turn_take(struct rank *rank, struct operation *started)
-{
-    bool sends = started->transfer.kind == OPERATION_SEND;
-    struct list *held =
-        list_add(sends ? &rank->held_sends : &rank->held_receives, envelope_of(started));
-
-    if (!sends) {
-        const struct operation *last = held->first ? held->last : NULL;
-        started->pattern = held->key.b;
-        started->may_race = last && (last->may_race || caller_of(last) != caller_of(started));
-        rank->wildcards += has_wildcard(started->pattern);
-    }
-    append_operation(held, started);
-}
-
 static void discard(struct matching *matching, struct operation *cancelled)
 {
     if (cancelled->transfer.kind == OPERATION_RECEIVE && cancelled->probe) {
         cancelled->probe->lacks_partner = true;
         operation_resolve(matching, cancelled->probe);
     }
-    cancelled->rank->backlog--;
-    pool_give(&matching->operations, cancelled);
+    operation_free(matching, cancelled);
 }
 
-/* One that is overdue would keep all later ones in memory, so it goes ahead if it is sure to have a
- * turn. */
+/* A receive that is overdue would keep all later ones in memory, so it goes ahead if it is sure to
+ * have a turn. */
 HOT bool may_leave(struct operation *first)
 {
     if (first->has_ended || first->goes_ahead)
         return true;
     const struct rank *rank = first->rank;
     uint64_t ordinal = first->transfer.ordinal;
-    bool sends = first->transfer.kind == OPERATION_SEND;
 
-    if (MOSTLY(ordinal + OVERDUE > (sends ? rank->sends : rank->receives)) || rank->may_cancel)
-        return false;
-    return first->goes_ahead =
-               sends || (!has_wildcard(first->pattern) && ordinal >= rank->paused_at);
+    return first->goes_ahead = ordinal + OVERDUE <= rank->receives && !rank->may_cancel &&
+                               !has_wildcard(first->pattern) && ordinal >= rank->paused_at;
 }
 
 static void release_sends(struct matching *matching, struct operation *send)
@@ -55,7 +36,7 @@ static void release_sends(struct matching *matching, struct operation *send)
     struct lists *lists = &send->rank->held_sends;
     struct list *held = list_probe(lists, envelope_of(send));
 
-    for (send = held->first; send && may_leave(send);) {
+    for (send = held->first; send && send->has_ended;) {
         struct operation *next = drop_first(lists, held);
         if (send->is_cancelled && send->skipped && next)
             next->skipped += send->skipped;
@@ -124,6 +105,39 @@ HOT void pass_on(struct matching *matching, struct operation *receive)
     channel_receive(matching, receive);
 }
 
+/* Mostly nothing can come between it and its channel. */
+HOT bool has_its_turn(const struct rank *rank, const struct operation *started)
+{
+    if (started->transfer.kind == OPERATION_SEND)
+        return !rank->may_cancel;
+    return started->transfer.kind == OPERATION_RECEIVE && rank->receives_in_order &&
+           !rank->held_receives.count && !rank->skipped[1].count &&
+           !has_wildcard(envelope_of(started).b);
+}
+
+void turn_take(struct matching *matching, struct rank *rank, struct operation *started)
+{
+    bool sends = started->transfer.kind == OPERATION_SEND;
+
+    if (MOSTLY(has_its_turn(rank, started))) {
+        started->goes_ahead = true;
+        if (sends)
+            return channel_send(matching, started);
+        started->pattern = envelope_of(started).b;
+        return pass_on(matching, started);
+    }
+    struct list *held =
+        list_add(sends ? &rank->held_sends : &rank->held_receives, envelope_of(started));
+
+    if (!sends) {
+        const struct operation *last = held->first ? held->last : NULL;
+        started->pattern = held->key.b;
+        started->may_race = last && (last->may_race || caller_of(last) != caller_of(started));
+        rank->wildcards += has_wildcard(started->pattern);
+    }
+    append_operation(held, started);
+}
+
 /* `ready` is the first of its pattern, and may leave. Others are linked to it as they become so. */
 static void release_receives(struct matching *matching, struct operation *ready, struct list *held)
 {
@@ -170,9 +184,7 @@ static void release_if_first(struct matching *matching, struct operation *receiv
 
 void turn_end(struct matching *matching, struct operation *ended)
 {
-    if (RARELY(ended->goes_ahead))
-        channel_finish(matching, ended);
-    else if (ended->transfer.kind == OPERATION_SEND)
+    if (ended->transfer.kind == OPERATION_SEND)
         release_sends(matching, ended);
     else if (RARELY(is_unsettled(ended)))
         *PUSH(&ended->rank->untold_wildcards) = ended;

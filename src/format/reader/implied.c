@@ -147,9 +147,8 @@ int queue_request(struct thread_cursor *cursor, const struct trace_event *whole)
 {
     bool is_collective = whole->type == TRACE_MPI_COLLECTIVE;
     struct trace_collective collective;
-    struct whole_request request = {TRACE_MPI_DONE, REQUEST_BLOCKING, {0}};
 
-    if (whole->payload_size < (is_collective ? sizeof collective : sizeof request.message))
+    if (whole->payload_size < (is_collective ? sizeof collective : sizeof(struct trace_message)))
         return scanner_corrupt(&cursor->scanner, "a record is too short for its type");
     if (cursor->request_depth != cursor->depth ||
         cursor->request_count == COUNT_OF(cursor->requests))
@@ -157,23 +156,23 @@ int queue_request(struct thread_cursor *cursor, const struct trace_event *whole)
     struct queued_event *start =
         queue_record(cursor, whole->type, whole->payload, whole->payload_size);
     start->flags = whole->flags & ~REQUEST_WHOLE;
+    struct whole_request *request = &cursor->requests[cursor->request_count++];
+    request->type = whole->type == TRACE_MPI_RECEIVE ? TRACE_MPI_RECEIVE : TRACE_MPI_DONE;
+    request->flags = REQUEST_BLOCKING | (is_collective ? REQUEST_COLLECTIVE : 0);
     if (is_collective) {
         memcpy(&collective, whole->payload, sizeof collective);
-        request.flags |= REQUEST_COLLECTIVE;
-        request.message.request = collective_request(collective);
+        request->message.request = collective_request(collective);
     } else {
-        memcpy(&request.message, whole->payload, sizeof request.message);
+        memcpy(&request->message, whole->payload, sizeof request->message);
     }
     if (whole->type == TRACE_MPI_RECEIVE) {
-        request.type = TRACE_MPI_RECEIVE;
-        cursor->post = request.message;
+        memcpy(&cursor->post, whole->payload, sizeof cursor->post);
         cursor->post.bytes = 0;
         start->type = TRACE_MPI_POST;
         start->payload = &cursor->post;
         start->payload_size = sizeof cursor->post;
     }
     cursor->request_depth = cursor->depth;
-    cursor->requests[cursor->request_count++] = request;
     return 0;
 }
 

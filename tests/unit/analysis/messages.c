@@ -56,6 +56,7 @@ TEST(a_cancelled_send_meets_no_receive)
 {
     struct test_process *a = open_rank(0, 2, 0), *b = open_rank(1, 2, 0);
 
+    test_define(a, "MPI_Cancel", KIND_MPI, 0, "");
     PUT_RECORD(a, 0, 10, TRACE_MPI_SEND, 0, (struct trace_message){5, {1, 1, 7}, 100});
     put_send(a, 20, 21, 1, 7, 2, 0);
     PUT_RECORD(a, 0, 25, TRACE_MPI_DONE, REQUEST_CANCELLED, (uint32_t){5});

@@ -9,6 +9,7 @@ static void open_pair(uint64_t messages)
 {
     sender = open_rank(0, 2, 0);
     receiver = open_rank(1, 2, 0);
+    test_file(receiver)->header->control = CONTROL_EPOCH;
     for (uint64_t i = 1; i <= messages; i++)
         put_send(sender, 100 * i, 100 * i + 10, 1, 7, i, 0);
 }
