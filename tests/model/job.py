@@ -54,7 +54,7 @@ class Thread:
 class Rank:
     def __init__(self, number):
         self.number, self.now, self.requests, self.names, self.waits = number, 0, 0, {}, Counter()
-        self.threads = [Thread(self, i) for i in range(TEAM)]
+        self.threads = [Thread(self, i) for i in range(TEAM if number % 3 else 1)]
         self.main = self.threads[0]
         for thread in self.threads:
             thread.put(0, COST, 0, "<III", *[1000 * chance.choice([0, 5, 30, 90])] * 2, 0)
@@ -147,11 +147,12 @@ def probes(a, b):
         a.call("Send", sent, starts=[message.send(BLOCKING | WHOLE)])
         found = [(PROBE, 0, "<Qii", 1, a.number, tag)]
         b.wait("late_sender", begin, sent)
+        for _ in range(chance.randint(not is_matched, 2)):
+            b.call("Probe", begin, max(sent, begin) + 50, ends=found)
+            begin = b.later()
         if is_matched:
             b.call("Mprobe", begin, max(sent, begin) + 50, [(*post[:5], a.number, tag, 0)], found)
         else:
-            b.call("Probe", begin, max(sent, begin) + 50, ends=found)
-            b.call("Probe", b.later(), ends=found)
             b.call("Irecv", b.later(), starts=[post])
     for message in chance.sample(messages, 2):
         b.call("Wait", b.later(), ends=[message.receive()])
@@ -259,6 +260,8 @@ def collective(*_):
 
 
 def team(a, *_):
+    if len(a.threads) < TEAM:
+        return
     fork, number = a.later(), a.request()
     a.main.begin(fork, "omp:parallel model", OMP)
     a.main.put(fork, FORK, 0, "<Q", number)
@@ -285,7 +288,7 @@ def team(a, *_):
 
 def run():
     meet("Init", 18, ALL_TO_ALL, 1, loses=False)
-    last_words = [Message(ranks[i - 1], rank, tag=99) for i, rank in enumerate(ranks)]
+    last_words = [Message(ranks[i - 1], rank, tag=99) for i, rank in enumerate(ranks) if i]
     for message in last_words:
         message.receiver.call("Irecv", message.receiver.later(), starts=[message.post()])
     for step in range(steps):
@@ -346,7 +349,7 @@ def views():
 
 
 ranks, postponed, sequences = [Rank(i) for i in range(RANKS)], [], Counter()
-never_cancel = chance.sample(ranks, 2)
+never_cancel = chance.sample(ranks[:2], 2)
 communicators = {1: ranks} | {1 << 20 + i: chance.sample(ranks, chance.randint(1, RANKS)) for i in range(4)}
 run()
 write_files(max(rank.now for rank in ranks) + 100)

@@ -151,6 +151,17 @@ static int rewrite_thread(struct rewrite *rewrite, uint32_t number)
     return error;
 }
 
+/* They tell which MPI calls the process has made, also while recording was off. */
+static void keep_names_of_calls(struct rewrite *rewrite)
+{
+    const struct trace_name *names = rewrite->moving->trace->names.items;
+
+    EACH (index, &rewrite->process->names)
+        if (*index != TRACE_NO_NAME && names[*index].kind == KIND_MPI &&
+            names[*index].callee == TRACE_NO_NAME)
+            id_of(rewrite, *index);
+}
+
 static int rewrite_contents(struct rewrite *rewrite, uint64_t end)
 {
     const struct trace_process *process = rewrite->process;
@@ -158,6 +169,7 @@ static int rewrite_contents(struct rewrite *rewrite, uint64_t end)
 
     EACH (property, &process->properties)
         tare_file_property(&rewrite->file, property->key, property->value);
+    keep_names_of_calls(rewrite);
     for (uint32_t i = 0; !error && i < process->thread_count; i++)
         error = rewrite_thread(rewrite, process->first_thread + i);
     if (end > rewrite->file.header->first.ticks)

@@ -100,8 +100,9 @@ struct rank {
     uint64_t paused_at;         /* `receives` at its latest pause */
     uint64_t next_check;        /* and when to look for those that have ended in one, or 0 */
     bool is_thinned, may_cancel;
-    bool may_pause;         /* a thread also notes the switch of --kinds, which never changes */
-    bool receives_in_order; /* it has one thread, and cancels and skips none */
+    bool may_pause; /* a thread also notes the switch of --kinds, which never changes */
+    bool may_skip;  /* messages, which then pass unrecorded */
+    bool has_one_thread, has_racing_threads; /* the second once two have waited for one envelope */
 };
 
 /* From this collective on, those of its communicator have so many members in the trace. */
@@ -223,7 +224,7 @@ void pauses_check(struct matching *matching, struct rank *rank);
 void skipped_add(struct rank *rank, struct trace_skipped skipped, bool receives);
 
 /* The messages that come just before this one. */
-uint64_t skipped_take(struct operation *operation);
+uint64_t skipped_take(const struct operation *operation);
 
 /* turns.c */
 void turn_take(struct matching *matching, struct rank *rank, struct operation *started);

@@ -58,13 +58,13 @@ static void add_rank(struct matching *matching, uint32_t index)
                       .callers = NEW(struct caller, process->thread_count),
                       .is_thinned = process->header.flags & FILE_THINNED,
                       .may_pause = was_switched(process) || !process->header.control};
-    for (uint32_t i = 0; i < process->thread_count; i++)
+    rank->may_skip = rank->is_thinned || was_switched(process) || process->header.dropped;
+    rank->has_one_thread = process->thread_count == 1;
+    for (uint32_t i = 0; i < process->thread_count; i++) {
         rank->callers[i].name = TRACE_NO_NAME;
+        rank->may_skip |= matching->trace->threads.items[process->first_thread + i].dropped > 0;
+    }
     note_calls(matching, rank);
-    rank->receives_in_order = process->thread_count == 1 && !rank->may_cancel &&
-                              !rank->is_thinned && !was_switched(process) &&
-                              !process->header.dropped &&
-                              !matching->trace->threads.items[process->first_thread].dropped;
 }
 
 static void start_matching(struct matching *matching)
@@ -93,7 +93,6 @@ static void free_rank(const struct matching *matching, struct rank *rank)
     free(rank->requests.entries);
     free(rank->held_sends.entries);
     free(rank->held_receives.entries);
-    free(rank->probes.entries);
     free(rank->untold_wildcards.items);
     tare_map_free(&rank->skipped[0]);
     tare_map_free(&rank->skipped[1]);

@@ -26,6 +26,8 @@ void pause_begin(struct matching *matching, struct rank *rank)
 {
     give_gap(matching, rank, GAP_SILENCE);
     give_up_requests(matching, rank, 0, false);
+    turns_give_up_probes(matching, rank);
+    rank->may_skip = true;
     rank->paused_at = rank->receives;
     if (!rank->next_check)
         rank->next_check = rank->receives + OVERDUE;
@@ -46,35 +48,15 @@ void skipped_add(struct rank *rank, struct trace_skipped skipped, bool receives)
             pattern_of(skipped.envelope.peer, skipped.envelope.tag)) += skipped.count;
 }
 
-/* Those that were posted before it, and are still open, are taken to be the skipped ones. */
-static uint64_t count_earlier(struct operation *receive, uint64_t skipped)
+uint64_t skipped_take(const struct operation *operation)
 {
-    uint64_t count = 0;
-
-    for (struct operation *earlier =
-             list_probe(&receive->rank->held_receives, posted_as(receive))->first;
-         earlier != receive && count < skipped; earlier = earlier->next) {
-        if (earlier->has_ended || earlier->is_cancelled || earlier->goes_ahead)
-            continue;
-        earlier->is_cancelled = true;
-        count++;
-    }
-    return count;
-}
-
-uint64_t skipped_take(struct operation *operation)
-{
-    bool receives = operation->transfer.kind == OPERATION_RECEIVE;
-    struct tare_map *skipped = &operation->rank->skipped[receives];
+    struct tare_map *skipped =
+        &operation->rank->skipped[operation->transfer.kind == OPERATION_RECEIVE];
     struct list_key envelope = envelope_of(operation);
-    uint64_t *left = tare_map_find(skipped, envelope.a, envelope.b);
+    const uint64_t *found = tare_map_find(skipped, envelope.a, envelope.b);
+    uint64_t count = found ? *found : 0;
 
-    if (!left)
-        return 0;
-    uint64_t taken = receives && operation->transfer.ordinal < operation->rank->paused_at
-                         ? count_earlier(operation, *left)
-                         : *left;
-    if (!(*left -= taken))
+    if (found)
         tare_map_remove(skipped, envelope.a, envelope.b);
-    return taken;
+    return count;
 }

@@ -60,6 +60,9 @@ void operation_give_up(struct matching *matching, struct operation *operation)
     if (operation->transfer.kind == OPERATION_RECEIVE && !operation->goes_ahead)
         operation->is_cancelled = operation->transfer.ordinal < operation->rank->paused_at ||
                                   operation->rank->may_cancel || has_wildcard(operation->pattern);
+    if (operation->is_cancelled && (operation->next || operation->blocked))
+        give_gap(matching, operation->rank,
+                 GAP_SILENCE); /* if it had one, those are paired wrongly */
     end_operation(matching, operation);
 }
 
@@ -158,7 +161,6 @@ HOT void end_receive(struct matching *matching, struct rank *rank, struct caller
     receive->transfer.peer = message->envelope.peer;
     receive->transfer.tag = message->envelope.tag;
     receive->transfer.bytes = message->bytes;
-    receive->is_cancelled = false;
     if (RARELY(rank->skipped[1].count) && !receive->goes_ahead)
         receive->skipped = skipped_take(receive);
     caller->has_received |= ends_polls(caller, receive);
@@ -194,7 +196,7 @@ static struct operation *receive_posted_by(const struct rank *rank, const struct
         list_find(&rank->requests, (struct list_key){caller->posted, MESSAGES});
     struct operation *posted = entry && caller->posted ? entry->first : NULL;
 
-    return posted && posted->transfer.kind == OPERATION_RECEIVE && !posted->probe ? posted : NULL;
+    return posted && posted->transfer.kind == OPERATION_RECEIVE ? posted : NULL;
 }
 
 static void add_probe(struct matching *matching, struct rank *rank, struct caller *caller,
@@ -206,8 +208,11 @@ static void add_probe(struct matching *matching, struct rank *rank, struct calle
     caller->has_received = true;
     complete(matching, caller, probe, point);
     if (receive && receive->pattern == envelope_of(probe).b) {
-        receive->probe = probe;
         rank->backlog++;
+        if (receive->probe) /* an earlier one has waited for the message */
+            operation_resolve(matching, probe);
+        else
+            receive->probe = probe;
         return;
     }
     probe->transfer.ordinal = rank->receives++;

@@ -18,17 +18,19 @@ static void discard(struct matching *matching, struct operation *cancelled)
     operation_free(matching, cancelled);
 }
 
-/* A receive that is overdue would keep all later ones in memory, so it goes ahead if it is sure to
- * have a turn. */
+/* Then each of its receives has a turn, and in the order of posting. */
+HOT bool receives_in_order(const struct rank *rank)
+{
+    return !rank->may_cancel && !rank->may_skip && !rank->has_racing_threads;
+}
+
+/* A receive that is overdue would keep all later ones in memory. */
 HOT bool may_leave(struct operation *first)
 {
     if (first->has_ended || first->goes_ahead)
         return true;
-    const struct rank *rank = first->rank;
-    uint64_t ordinal = first->transfer.ordinal;
-
-    return first->goes_ahead = ordinal + OVERDUE <= rank->receives && !rank->may_cancel &&
-                               !has_wildcard(first->pattern) && ordinal >= rank->paused_at;
+    return first->goes_ahead = first->transfer.ordinal + OVERDUE <= first->rank->receives &&
+                               receives_in_order(first->rank) && !has_wildcard(first->pattern);
 }
 
 static void release_sends(struct matching *matching, struct operation *send)
@@ -110,8 +112,8 @@ HOT bool has_its_turn(const struct rank *rank, const struct operation *started)
 {
     if (started->transfer.kind == OPERATION_SEND)
         return !rank->may_cancel;
-    return started->transfer.kind == OPERATION_RECEIVE && rank->receives_in_order &&
-           !rank->held_receives.count && !rank->skipped[1].count &&
+    return started->transfer.kind == OPERATION_RECEIVE && rank->has_one_thread &&
+           receives_in_order(rank) && !rank->held_receives.count && !rank->skipped[1].count &&
            !has_wildcard(envelope_of(started).b);
 }
 
@@ -133,6 +135,7 @@ void turn_take(struct matching *matching, struct rank *rank, struct operation *s
         const struct operation *last = held->first ? held->last : NULL;
         started->pattern = held->key.b;
         started->may_race = last && (last->may_race || caller_of(last) != caller_of(started));
+        rank->has_racing_threads |= started->may_race;
         rank->wildcards += has_wildcard(started->pattern);
     }
     append_operation(held, started);
@@ -150,6 +153,7 @@ static void release_receives(struct matching *matching, struct operation *ready,
         ready = receive->next_blocked;
         if (rival) {
             receive->is_uncertain |= caller_of(rival) != caller_of(receive);
+            rank->has_racing_threads |= receive->is_uncertain;
             receive->next_blocked = rival->blocked;
             rival->blocked = receive;
             continue;
@@ -198,4 +202,6 @@ void turns_give_up_probes(struct matching *matching, struct rank *rank)
         ((struct operation *)entry->first)->lacks_partner = true;
         operation_resolve(matching, entry->first);
     }
+    free(rank->probes.entries);
+    rank->probes = (struct lists){0};
 }

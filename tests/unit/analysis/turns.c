@@ -1,4 +1,7 @@
 /* Requests that stay open for long, and waits that cannot be seen. */
+#include <sys/stat.h>
+
+#include "analysis/compensate/trace.h"
 #include "analysis/edges/matching.h"
 #include "jobs.h"
 
@@ -9,7 +12,6 @@ static void open_pair(uint64_t messages)
 {
     sender = open_rank(0, 2, 0);
     receiver = open_rank(1, 2, 0);
-    test_file(receiver)->header->control = CONTROL_EPOCH;
     for (uint64_t i = 1; i <= messages; i++)
         put_send(sender, 100 * i, 100 * i + 10, 1, 7, i, 0);
 }
@@ -21,6 +23,7 @@ static void put_request(uint64_t time, unsigned type, uint32_t request)
 
 static void put_pause(uint64_t time, uint64_t skipped)
 {
+    test_file(receiver)->header->control = CONTROL_EPOCH;
     tare_stream_put(test_stream(receiver, 0), time, TRACE_PAUSED, 0, "", 0);
     PUT_RECORD(receiver, 0, time, TRACE_MPI_SKIPPED, SKIPPED_RECEIVES,
                (struct trace_skipped){{1, 0, 7}, skipped});
@@ -76,11 +79,11 @@ TEST(of_a_row_of_receives_the_first_have_ended_in_the_pause)
     open_pair(5);
     for (uint32_t i = 1; i <= 3; i++)
         put_request(10 + i, TRACE_MPI_POST, 10 + i);
-    put_pause(500, 2);
+    put_pause(500, 1);
     put_request(1002, TRACE_MPI_RECEIVE, 12);
     put_request(1003, TRACE_MPI_RECEIVE, 13);
-    put_receives(5, 5);
-    expect_pairs(3);
+    put_receives(4, 5);
+    expect_pairs(4);
 }
 
 /* Edges come as soon as they are known. */
@@ -95,6 +98,7 @@ static size_t place_of_receive(const struct job *job, uint64_t message)
 TEST(an_overdue_receive_holds_back_no_others)
 {
     open_pair(3 * OVERDUE);
+    test_events(receiver, 1, "5 mark another_thread");
     put_request(10, TRACE_MPI_POST, 5);
     put_exact_receives(2, 3 * OVERDUE);
     put_request(9000001, TRACE_MPI_RECEIVE, 5);
@@ -117,6 +121,36 @@ TEST(a_receive_that_has_ended_in_a_pause_is_given_up)
     put_pause(500, 1);
     put_exact_receives(2, 2 * OVERDUE);
     expect_pairs(2 * OVERDUE - 1);
+}
+
+TEST(an_overdue_receive_may_still_end_in_a_pause)
+{
+    open_pair(2 * OVERDUE);
+    put_request(10, TRACE_MPI_POST, 5);
+    put_request(20, TRACE_MPI_POST, 6);
+    for (uint64_t i = 0; i < OVERDUE; i++)
+        PUT_RECORD(receiver, 0, 30, TRACE_MPI_POST, 0,
+                   (struct trace_message){10 + i, {1, 0, 3}, 0});
+    put_request(501, TRACE_MPI_RECEIVE, 5);
+    put_pause(600, 1);
+    put_exact_receives(3, 10);
+    expect_pairs(9);
+}
+
+TEST(an_overdue_receive_of_another_thread_leaves_the_pairs_uncertain)
+{
+    open_pair(2 * OVERDUE);
+    PUT_RECORD(receiver, 1, 10, TRACE_MPI_POST, 0, (struct trace_message){5, {1, 0, 7}, 0});
+    for (uint64_t i = 1; i < 2 * OVERDUE; i++) {
+        put_request(100 * i, TRACE_MPI_POST, 1);
+        put_request(100 * i + 50, TRACE_MPI_RECEIVE, 1);
+    }
+    PUT_RECORD(receiver, 1, 9000000, TRACE_MPI_RECEIVE, 0, (struct trace_message){5, {1, 0, 7}, 0});
+    test_process_close(sender, 10000000);
+    test_process_close(receiver, 10000000);
+    test_capture_log();
+    read_job("trace");
+    ck_assert_str_eq(test_log(), "");
 }
 
 static void put_call(struct test_process *process, uint64_t time, const char *name)
@@ -144,6 +178,44 @@ TEST(a_call_that_never_ends_leaves_no_zero)
     open_pair(0);
     put_call(sender, 10, "MPI_Recv");
     expect_ranks("\n0,node,500,,,,0,0,0,0\n1,node,500,0,0,0,");
+}
+
+TEST(a_wildcard_that_never_ends_leaves_no_zero)
+{
+    open_pair(2);
+    PUT_RECORD(receiver, 0, 10, TRACE_MPI_POST, 0,
+               (struct trace_message){5, {1, TRACE_MPI_ANY, 7}, 0});
+    put_receive(receiver, 150, 210, 0, 7);
+    test_capture_log();
+    expect_ranks("\n1,node,500,,,,0,0,0,0\n");
+}
+
+TEST(a_probe_from_before_a_pause_takes_no_later_wait)
+{
+    open_pair(2);
+    PUT_RECORD(receiver, 0, 110, TRACE_MPI_PROBE, 0, (struct trace_envelope){1, 0, 7});
+    put_pause(120, 1);
+    put_receive(receiver, 150, 210, 0, 7);
+    test_capture_log();
+    expect_ranks("\n1,node,500,50,,,0,0,0,1\n");
+}
+
+TEST(a_compensated_trace_still_tells_that_a_rank_cancels)
+{
+    struct outcome outcome;
+    struct trace *trace;
+
+    open_pair(1);
+    test_define(receiver, "MPI_Cancel", KIND_MPI, 0, "");
+    put_request(10, TRACE_MPI_POST, 5);
+    put_receive(receiver, 70, 110, 0, 7);
+    PUT_RECORD(receiver, 0, 120, TRACE_MPI_DONE, REQUEST_CANCELLED, (uint32_t){5});
+    expect_ranks("\n1,node,500,30,0,0,");
+    ck_assert_int_eq(mkdir("compensated", 0755), 0);
+    ck_assert_int_eq(trace_open("trace", &trace), 0);
+    ck_assert_int_eq(compensate_trace(trace, "compensated", true, &outcome), 0);
+    trace_close(trace);
+    expect_part(report_text("compensated", VIEW_RANKS, TABLE_CSV), "\n1,node,500,30,0,0,");
 }
 
 static void put_broadcast(struct test_process *process, uint32_t rank, uint64_t begin)
