@@ -2,7 +2,7 @@
  *
  *   records.c      makes it from its rank's records
  *   pauses.c       accounts for those that passed while recording was off
- *   turns.c        holds it back until the earlier ones that may take its turn have ended
+ *   turns.c        holds it back while an earlier one that is open may take its turn
  *   channels.c     pairs a send with a receive, in the receiver's share; or else
  *   collectives.c  brings the members of a collective together, in some share
  *   calls.c        splits each call's wait among its operations, and gives their edges */
@@ -158,11 +158,6 @@ static inline int32_t peer_in(uint64_t pattern)
 static inline bool has_wildcard(uint64_t pattern)
 {
     return peer_in(pattern) == TRACE_MPI_ANY || (int32_t)pattern == TRACE_MPI_ANY;
-}
-
-static inline struct list_key posted_as(const struct operation *receive)
-{
-    return (struct list_key){receive->transfer.communicator, receive->pattern};
 }
 
 static inline struct list_key envelope_of(const struct operation *operation)

@@ -1,6 +1,8 @@
 /* While recording is off, a rank counts the messages of each envelope, and tells the count with the
  * next one that it records. A receive that is open when a pause begins may end in it, and be
  * counted, or after it. */
+#include <sys/param.h>
+
 #include "analysis/edges/matching.h"
 
 /* Receives stay open from the ordinal `first_kept` on. */
@@ -39,7 +41,7 @@ void pauses_check(struct matching *matching, struct rank *rank)
     uint64_t recent = rank->receives - OVERDUE;
 
     rank->next_check = recent < rank->paused_at ? rank->paused_at + OVERDUE : 0;
-    give_up_requests(matching, rank, recent < rank->paused_at ? recent : rank->paused_at, true);
+    give_up_requests(matching, rank, MIN(recent, rank->paused_at), true);
 }
 
 void skipped_add(struct rank *rank, struct trace_skipped skipped, bool receives)

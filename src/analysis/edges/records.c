@@ -60,9 +60,9 @@ void operation_give_up(struct matching *matching, struct operation *operation)
     if (operation->transfer.kind == OPERATION_RECEIVE && !operation->goes_ahead)
         operation->is_cancelled = operation->transfer.ordinal < operation->rank->paused_at ||
                                   operation->rank->may_cancel || has_wildcard(operation->pattern);
+    /* If it has got a message after all, those behind it are paired wrongly. */
     if (operation->is_cancelled && (operation->next || operation->blocked))
-        give_gap(matching, operation->rank,
-                 GAP_SILENCE); /* if it had one, those are paired wrongly */
+        give_gap(matching, operation->rank, GAP_SILENCE);
     end_operation(matching, operation);
 }
 

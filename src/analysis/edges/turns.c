@@ -1,8 +1,14 @@
 /* MPI keeps the order of messages with one envelope, so its n-th send meets its n-th posted
  * receive. But only its end tells whether an operation was cancelled, and what a wildcard has met.
- * So each goes on to its channel only after the earlier ones that may belong there too. A probe
- * stands in the same row, just before the receive that gets its message. */
+ * Where either is possible, each goes on to its channel only after the earlier ones that may belong
+ * there too; the others go at their start. A probe stands in the same row, just before the receive
+ * that gets its message. */
 #include "analysis/edges/matching.h"
+
+static struct list_key posted_as(const struct operation *receive)
+{
+    return (struct list_key){receive->transfer.communicator, receive->pattern};
+}
 
 HOT uint32_t caller_of(const struct operation *receive)
 {
