@@ -1,8 +1,8 @@
 # Each folder's local.mk names its sources, commands, tests, benchmarks and manual pages.
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src/include -I$(srcdir)/src -I$(srcdir)/components \
-	-I$(srcdir)/tests -DTARE_LIBDIR='"$(libdir)"' $(HWLOC_CFLAGS) $(MNL_CFLAGS) $(YAJL_CFLAGS) \
-	$(DW_CFLAGS) $(ZSTD_CFLAGS) $(OTF2_CFLAGS) $(PAPI_CFLAGS)
+	-I$(srcdir)/tests -DTARE_LIBDIR='"$(libdir)"' -DPAPI_PRESETS='"$(PAPI_PRESETS)"' \
+	$(HWLOC_CFLAGS) $(MNL_CFLAGS) $(YAJL_CFLAGS) $(DW_CFLAGS) $(ZSTD_CFLAGS) $(OTF2_CFLAGS) $(PAPI_CFLAGS)
 # A probe reads back what was just stored word by word, on which a vector load would stall.
 AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra $(WERROR) -fno-semantic-interposition \
 	-fno-tree-vectorize
@@ -46,7 +46,8 @@ EXTRA_libtare_la_DEPENDENCIES = src/libtare.map
 
 bin_PROGRAMS = tare
 tare_SOURCES =
-tare_LDADD = libanalysis.la librecord.la libbase.la libtare-counters.la libtare.la $(PAPI_LIBS)
+tare_LDADD = libanalysis.la libevents.la librecord.la libbase.la libtare-counters.la libtare.la \
+	$(PAPI_LIBS)
 # Or else libtare would call the command's copies in place of its own.
 tare_LDFLAGS = -Wl,--exclude-libs,ALL
 
@@ -88,6 +89,7 @@ bench: install
 include components/local.mk
 include src/base/local.mk
 include components/counters/local.mk
+include components/events/local.mk
 include src/symbols/local.mk
 include src/timing/local.mk
 include src/format/local.mk
@@ -101,6 +103,7 @@ include src/adapters/local.mk
 include src/adapters/sde/local.mk
 include src/adapters/functions/local.mk
 include src/adapters/fortran/local.mk
+include src/adapters/papi/local.mk
 include src/adapters/perfflow/local.mk
 include src/adapters/openmp/local.mk
 include src/adapters/gomp/local.mk

@@ -34,6 +34,8 @@ AC_DEFUN([TARE_OPTION], [
 AC_DEFUN([TARE_PACKAGE], [PKG_CHECK_MODULES([$1], [$2], [found=yes], [:])])
 
 TARE_OPTION([mnl], [batch reads], [libmnl-dev], [TARE_PACKAGE([MNL], [libmnl])])
+TARE_OPTION([pfm], [processor events in regions], [libpfm4-dev],
+    [AC_CHECK_HEADER([perfmon/pfmlib.h], [AC_CHECK_LIB([pfm], [pfm_initialize], [found=yes])])])
 TARE_OPTION([yajl], [JSON and HTML output], [libyajl-dev], [TARE_PACKAGE([YAJL], [yajl])])
 TARE_OPTION([demangle], [C++ names], [g++],
     [AC_CHECK_LIB([supc++], [__gcclibcxx_demangle_callback], [found=yes])])

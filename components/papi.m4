@@ -29,11 +29,15 @@ AS_IF([test "$with_papi_source" != no], [
     AC_SUBST([PAPI_INLINING])
     PAPI_CFLAGS='-isystem $(PAPI_ROOT)$(includedir)'
     PAPI_LIBS='-L$(PAPI_ROOT)$(libdir) -Wl,-rpath-link,$(PAPI_ROOT)$(libdir) -R$(libdir) -lpapi'
+    PAPI_PRESETS='$(datarootdir)/papi/papi_events.csv'
     state="built: $PAPI_COMPONENTS"
 ], [
     PKG_CHECK_MODULES([PAPI], [papi], [],
         [AC_MSG_ERROR([PAPI is missing: install libpapi-dev, or give --with-papi-source])])
+    PAPI_PRESETS=$(find "$($PKG_CONFIG --variable=prefix papi)/share/papi" -name papi_events.csv \
+                   2>/dev/null | sort | tail -n 1)
     state="left out; needs --with-papi-source"
 ])
+AC_SUBST([PAPI_PRESETS])
 AM_CONDITIONAL([BUILD_PAPI], [test "$with_papi_source" != no])
 summary=$(printf '  %-32s %s' "PAPI components" "$state")

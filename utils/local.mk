@@ -2,14 +2,14 @@ tare_SOURCES += utils/tare/calibrate.c utils/tare/child.c utils/tare/command.c \
 	utils/tare/compensate.c utils/tare/ctl.c utils/tare/export.c utils/tare/list.c \
 	utils/tare/main.c utils/tare/record.c utils/tare/report.c utils/tare/stat.c utils/tare/top.c \
 	utils/tare/libraries.c utils/tare/relay.c utils/tare/terminal.c utils/tare/witness.c \
-	utils/tare/events/cpu.c utils/tare/events/lookup.c utils/tare/events/software.c \
+	utils/tare/events/cpu.c utils/tare/events/list.c \
 	utils/tare/events/totals.c utils/tare/events/watch.c \
 	utils/tare/recording/adapters.c utils/tare/recording/folder.c \
 	utils/tare/recording/forward.c utils/tare/recording/names.c \
 	utils/tare/recording/packing.c utils/tare/recording/outcome.c \
 	utils/tare/recording/program.c utils/tare/recording/samples.c
 tare_SOURCES += utils/tare/recording/advice.c utils/tare/recording/burden.c \
-	utils/tare/recording/remedies.c
+	utils/tare/recording/region_events.c utils/tare/recording/remedies.c
 
 completiondir = $(datadir)/bash-completion/completions
 completion_DATA = utils/completion/tare

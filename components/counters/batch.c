@@ -122,6 +122,15 @@ bool batch_is_current(const struct batch *batch)
     return !batch || batch->forks == counters_forks;
 }
 
+bool batch_serves(const struct batch *batch, const struct input *input)
+{
+    for (size_t i = 0; batch && i < batch->bundles.count; i++)
+        for (unsigned member = 0; member < batch->bundles.items[i]->count; member++)
+            if (batch->bundles.items[i]->members[member].input == input)
+                return true;
+    return false;
+}
+
 void batch_fetch(struct batch *batch)
 {
     for (size_t i = 0; batch_is_current(batch) && i < batch->bundles.count; i++) {
@@ -151,6 +160,12 @@ bool batch_is_current(const struct batch *batch)
 {
     (void)batch;
     return true;
+}
+
+bool batch_serves(const struct batch *batch, const struct input *input)
+{
+    (void)batch, (void)input;
+    return false;
 }
 
 void batch_fetch(struct batch *batch)

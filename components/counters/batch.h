@@ -14,5 +14,8 @@ void batch_free(struct batch *batch);
 /* False in the child of a fork, which must not use its parent's sockets. Accepts NULL. */
 bool batch_is_current(const struct batch *batch);
 
+/* Accepts NULL. */
+bool batch_serves(const struct batch *batch, const struct input *input);
+
 /* No lock, allocation or stdio. */
 void batch_fetch(struct batch *batch);

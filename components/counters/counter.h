@@ -16,6 +16,9 @@ struct counter {
     uint64_t range;      /* it wraps here, */
     uint64_t wrap_ns;    /* in no less than this time, */
     uint64_t wraps_from; /* and a decrease from below this is a reset */
+
+    unsigned renewal_ms; /* if not 0, its device updates it only this often */
+    bool has_lifespan;   /* the kernel caches it, for the time in its folder's `lifespan` */
 };
 
 /* How often to read it so that no wrap is missed; 0 if that does not matter. */

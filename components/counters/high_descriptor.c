@@ -47,13 +47,26 @@ static int copy_from(int fd, int number)
     }
 }
 
-int high_descriptor_take(int fd, int wanted)
+static int first_high_number(void)
 {
     struct rlimit limit = {0};
 
-    if (wanted < 0 && getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        wanted = (int)MIN(TARE_FIRST_DESCRIPTOR, limit.rlim_cur / 2);
-    int number = copy_from(fd, MAX(wanted, LOWEST));
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return MAX((int)MIN(TARE_FIRST_DESCRIPTOR, limit.rlim_cur / 2), LOWEST);
+}
+
+int high_descriptor_take_only(int fd)
+{
+    int number = copy_from(fd, first_high_number());
+
+    close(fd);
+    return number < 0 ? -EMFILE : number;
+}
+
+int high_descriptor_take(int fd, int wanted)
+{
+    int number = copy_from(fd, wanted < 0 ? first_high_number() : MAX(wanted, LOWEST));
+
     if (number < 0 && fd >= LOWEST && claim(fd))
         return fd;
     if (number < 0)

@@ -76,8 +76,10 @@ static struct counter driver_counter_of(const struct adapter *adapter, const cha
     const struct fact *fact = fact_of(DRIVER, file);
 
     if (is_driven_by(adapter, "mlx5") && fact_about(queue_facts, file)->unit)
-        return (struct counter){.range = UINT64_C(1) << 32, .wrap_ns = queue_wrap_ns};
-    return (struct counter){.gauge = fact->gauge, .ceiling = (UINT64_C(1) << fact->bits) - 1};
+        return (struct counter){
+            .range = UINT64_C(1) << 32, .wrap_ns = queue_wrap_ns, .has_lifespan = true};
+    return (struct counter){
+        .gauge = fact->gauge, .ceiling = (UINT64_C(1) << fact->bits) - 1, .has_lifespan = true};
 }
 
 static struct counter counter_of(const struct port *port, enum folder folder, const char *file)

@@ -13,6 +13,7 @@ libcounters_la_SOURCES = components/counters/batch.c components/counters/failure
 	components/counters/classes/layers.c components/counters/classes/named_file.c \
 	components/counters/classes/net.c components/counters/classes/numa.c \
 	components/counters/classes/powercap.c components/counters/classes/thermal.c
+libcounters_la_LIBADD = $(MNL_LIBS)
 
 lib_LTLIBRARIES += libtare-counters.la
 libtare_counters_la_SOURCES = components/counters/library.c
@@ -30,7 +31,6 @@ hwloc_la_LDFLAGS = $(link_plugin)
 if HAVE_MNL
 libcounters_la_SOURCES += components/counters/netlink.c components/counters/netlink_net.c \
 	components/counters/netlink_rdma.c
-libcounters_la_LIBADD = $(MNL_LIBS)
 endif
 
 check_PROGRAMS += tests/unit/counters/run

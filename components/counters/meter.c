@@ -1,5 +1,7 @@
 #include "counters/meter.h"
 
+#include <pthread.h>
+
 #include "base/descriptor.h"
 #include "base/source.h"
 
@@ -58,7 +60,7 @@ void input_forget_failure(struct input *input)
     input->failing = false;
 }
 
-void input_accept_text(struct input *input, struct file_text *read)
+static void accept_text(struct input *input, struct file_text *read)
 {
     int saved_errno = errno, error = settle(input, read);
 
@@ -68,6 +70,15 @@ void input_accept_text(struct input *input, struct file_text *read)
     if (!input->failing && input->file->failing_inputs++ == 0)
         failure_log(input->file->term.path, failure_of(error, read->text));
     input->failing = true;
+}
+
+void input_accept_text(struct input *input, struct file_text *read)
+{
+    int cancel_state;
+
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    accept_text(input, read);
+    pthread_setcancelstate(cancel_state, NULL);
 }
 
 static void accept_fetched(struct input *input)

@@ -87,6 +87,16 @@ HOT ssize_t pread_from_start(int fd, char *text, size_t size, bool of_kernel)
     return length < 0 ? -errno : length;
 }
 
+static inline bool is_read_inline(const struct event_file *file)
+{
+#ifdef __x86_64__
+    return file->of_kernel;
+#else
+    (void)file;
+    return false;
+#endif
+}
+
 HOT void event_file_read(const struct event_file *file, struct file_text *read)
 {
     read->generation = file->generation;

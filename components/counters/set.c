@@ -9,7 +9,8 @@
 struct tare_set {
     atomic_bool busy; /* a read that interrupts or overlaps another leaves the work to it */
     bool running, hold;
-    bool plain; /* each slot is the value of a file of its own, which pread reads */
+    bool plain;        /* each slot is the value of a file of its own, which pread reads */
+    bool calls_kernel; /* and without libc, whose pread is a point of cancellation */
     struct read_mode mode;
     ARRAY(struct slot) slots; /* the last is in use */
     ARRAY(long long) values;
@@ -65,7 +66,7 @@ void set_remove(struct tare_set *set, int slot)
 
     count_running(&set->slots.items[slot], -set->running);
     slot_empty(&set->slots.items[slot], set->meter);
-    set->plain = false;
+    set->plain = set->calls_kernel = false;
     trim(set);
     counters_unlock(&shelter);
     if (is_sampled(set) && !set->slots.count)
@@ -124,7 +125,7 @@ int set_add(struct tare_set *set, int code)
         return error <= FILE_NO_NUMBER ? -EBADMSG : error == -ENOENT ? -ENODEV : error;
     }
     count_running(slot, set->running);
-    set->plain = false;
+    set->plain = set->calls_kernel = false;
     slot->status = code % 2;
     set->values.items[index] = 0;
     return index;
@@ -211,6 +212,50 @@ int set_read_or(struct tare_set *set, const long long **values, int failure)
     return failure;
 }
 
+static __attribute__((noinline)) bool
+give_with_statuses(struct tare_set *set, const uint8_t *places, int64_t *values, uint16_t *statuses)
+{
+    unsigned all = 0;
+    bool news = false;
+
+    for (size_t i = 0; i < set->slots.count; i++) {
+        values[places[i]] = (int64_t)slot_sum(&set->slots.items[i], &news);
+        all |= statuses[places[i]] |= slot_take_status(&set->slots.items[i]);
+    }
+    return all;
+}
+
+static __attribute__((noinline)) void refresh_uncancelled(struct tare_set *set)
+{
+    int cancel_state;
+
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    refresh(set, false);
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
+bool set_read_into(struct tare_set *set, const uint8_t *places, int64_t *values, uint16_t *statuses)
+{
+    bool ordinary = set->calls_kernel;
+
+    if (RARELY(!ordinary))
+        refresh_uncancelled(set);
+    for (size_t i = 0; set->calls_kernel && i < set->slots.count; i++) {
+        const struct share *share = set->slots.items[i].shares;
+        ordinary &= input_read(share->track->input);
+        values[places[i]] = (int64_t)share_value(share);
+    }
+    return RARELY(!ordinary) && give_with_statuses(set, places, values, statuses);
+}
+
+uint64_t set_renewal_ns(const struct tare_set *set, int slot)
+{
+    COUNTERS_LOCKED;
+    uint64_t ns = slot_renewal_ns(&set->slots.items[slot], set->meter);
+
+    return is_sampled(set) && set->mode.period_ns > ns ? set->mode.period_ns : ns;
+}
+
 static int read_keeping_errno(struct tare_set *set, const long long **values, bool fresh)
 {
     int saved_errno = errno, error = read_values(set, values, fresh);
@@ -268,7 +313,9 @@ static int set_running(struct tare_set *set, bool running)
     if (running)
         meter_plan(set->meter);
     set->running = running;
-    set->plain = is_plain(set);
+    set->plain = set->calls_kernel = is_plain(set);
+    for (size_t i = 0; i < set->own_meter.inputs.count; i++)
+        set->calls_kernel &= is_read_inline(set->own_meter.inputs.items[i]->file);
     return 0;
 }
 

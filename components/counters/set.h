@@ -20,6 +20,15 @@ int set_read_fresh(struct tare_set *set, const long long **values);
 int set_status(const struct tare_set *set, int slot);
 void set_hold(struct tare_set *set);
 
+/* For a running set with no free slot that only one thread reads. Puts each slot's value at its
+ * place in `values`. If it returns true, it has added slot_take_status to `statuses`. It is no
+ * point of cancellation, and may change errno. */
+bool set_read_into(struct tare_set *set, const uint8_t *places, int64_t *values,
+                   uint16_t *statuses);
+
+/* Of a running set: how old a value that it reads may be, or 0. */
+uint64_t set_renewal_ns(const struct tare_set *set, int slot);
+
 /* Defines the table `tare_NAME_source`. The file supplies `table`, probe, lookup and explain. */
 #define COUNTER_SOURCE(NAME, DESCRIPTION)                                                          \
     static int next(int code)                                                                      \

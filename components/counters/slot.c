@@ -1,6 +1,10 @@
 #include "counters/slot.h"
 
+#include <sys/param.h>
+#include <time.h>
+
 #include "base/log.h"
+#include "base/number.h"
 #include "counters/ports.h"
 
 static void take_baseline(struct share *share)
@@ -58,6 +62,47 @@ unsigned slot_status(const struct slot *slot)
         status |= share->track->gaps != share->gaps ? TARE_STALE : 0;
     }
     return status;
+}
+
+unsigned slot_take_status(struct slot *slot)
+{
+    unsigned status = 0;
+
+    EACH_SHARE (share, slot) {
+        unsigned resets = share->track->resets, gaps = share->track->gaps;
+        status |= share->track->status | (resets != share->resets ? TARE_WAS_RESET : 0) |
+                  (gaps != share->gaps ? TARE_STALE : 0);
+        share->resets = resets;
+        share->gaps = gaps;
+    }
+    return status;
+}
+
+/* The kernel counts it in whole ticks of its timer, and even 0 lasts until the next. */
+static uint64_t lifespan_ns(const char *path)
+{
+    struct path file = path_of("%.*slifespan", (int)(basename(path) - path), path);
+    struct line text = walk_line(&(struct walk){0}, file.text);
+    struct timespec tick = {0};
+    uint64_t ms = 10;
+
+    tare_parse_count(text.text, &ms);
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    return MAX(ms * 1000000, (uint64_t)tick.tv_nsec);
+}
+
+uint64_t slot_renewal_ns(const struct slot *slot, const struct meter *meter)
+{
+    uint64_t longest = 0;
+
+    EACH_SHARE (share, slot) {
+        const struct track *track = share->track;
+        uint64_t ns = track->counter.has_lifespan && !batch_serves(meter->batch, track->input)
+                          ? lifespan_ns(track->input->file->real)
+                          : track->counter.renewal_ms * UINT64_C(1000000);
+        longest = MAX(longest, ns);
+    }
+    return longest;
 }
 
 static void drop_shares(struct slot *slot, struct meter *meter)

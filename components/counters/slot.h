@@ -33,6 +33,12 @@ void slot_empty(struct slot *slot, struct meter *meter);
 void slot_take_baseline(struct slot *slot);
 unsigned slot_status(const struct slot *slot);
 
+/* As slot_status, but a reset or a gap shows only once. */
+unsigned slot_take_status(struct slot *slot);
+
+/* How old a reading may be, or 0. Needs the lock. */
+uint64_t slot_renewal_ns(const struct slot *slot, const struct meter *meter);
+
 /* Sets `news` if a file has started to fail. */
 uint64_t slot_sum(const struct slot *slot, bool *news);
 

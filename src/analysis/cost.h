@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/pass.h"
+#include "format/repeats.h"
 
 /* All zero but for `ns_per_tick`. */
 struct ledger {
@@ -18,6 +19,12 @@ static inline double ledger_spent(const struct ledger *ledger, const struct trac
     if (event->type == TRACE_CALLS && PAYLOAD(event, &calls))
         return 2 * ledger->region * ((double)calls - 1);
     return event->type == TRACE_STALL ? (double)event->duration : 0;
+}
+
+/* The ns that a TRACE_READING has taken: after its time, and before the thread's next. */
+static inline double ledger_reading(const struct ledger *ledger, const struct trace_event *event)
+{
+    return event->type == TRACE_READING ? payload_word(event->payload, 0) * ledger->ns_per_tick : 0;
 }
 
 /* The ns that recording this event added after its time. */

@@ -41,16 +41,6 @@ struct sharing {
     struct tare_map rises;  /* on this node */
 };
 
-char *status_text(int status)
-{
-    OWNED *words =
-        text_of("%s%s%s%s", status & TARE_SATURATED ? " saturated" : "",
-                status & TARE_WAS_RESET ? " reset" : "", status & TARE_READ_FAILED ? " failed" : "",
-                status & TARE_STALE ? " stale" : "");
-
-    return text_of("%s", words + (*words == ' '));
-}
-
 static void observe(struct observer *observer, const struct trace_event *event)
 {
     uint64_t *index = map_at(&observer->indexes, event->name, 0);
@@ -270,6 +260,10 @@ int counters_read(struct counters *counters, struct trace *trace)
         add_rise(&counters->rises, rise.a, rise.b, share_of(rise.value));
     SHARES_COLLECT(&counters->series);
     SORT(&counters->series, by_first_sample);
+    EACH (series, &counters->series)
+        counters->interval =
+            fmax(counters->interval, (double)(series->last_time - series->first_time) /
+                                         (double)MAX(series->samples - 1, 1));
     for (struct observer *observer = sharing.observers;
          observer < sharing.observers + 2 * trace->processes.count; observer++) {
         tare_map_free(&observer->indexes);

@@ -19,6 +19,7 @@ struct counters {
     ARRAY(struct counter_series) series;
     struct tare_map rises; /* region's name, counter's name -> the bits of a double; NAN if a part
                                was not measured */
+    double interval;       /* the mean ns between two samples, of the slowest series */
 };
 
 /* Every share calls it and reads some of the nodes, and the root gets the sums of all. */
@@ -33,5 +34,7 @@ static inline double share_of(uint64_t bits)
     return share;
 }
 
-/* Words for `enum tare_status`, from malloc. */
-char *status_text(int status);
+static inline enum counter_scope sampled_scope(const struct trace_name *counter)
+{
+    return counter->flags & NAME_PER_PROCESS ? SCOPE_PROCESS : SCOPE_NODE;
+}

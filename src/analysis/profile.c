@@ -38,6 +38,8 @@ struct summing {
     struct ledger ledger;
     struct weighing weighing;
     double overhead;
+    double reading; /* the overhead that follows `reading_time`, when all its ends are over */
+    int64_t reading_time;
     uint64_t events, types;
     bool has_estimates;
     struct local *locals;
@@ -62,6 +64,15 @@ static inline struct local *local_of(struct summing *summing, uint32_t name)
         *PUSH(&summing->listed) = name;
     local->listed = true;
     return local;
+}
+
+HOT void settle_reading(struct summing *summing, const struct trace_event *event)
+{
+    if (RARELY(summing->reading) &&
+        (event->time > summing->reading_time || event->type == TRACE_BEGIN)) {
+        summing->overhead += summing->reading;
+        summing->reading = 0;
+    }
 }
 
 HOT void begin(struct summing *summing, const struct trace_event *event)
@@ -154,6 +165,9 @@ static void add_other(struct summing *summing, const struct trace_event *event)
         (void)PAYLOAD(event, &AT(&summing->stack, event->depth)->calls);
     else if (event->type == OPENMP_WEIGHT)
         change_weight(summing, event);
+    else if (event->type == TRACE_READING)
+        summing->reading_time = event->time;
+    summing->reading += ledger_reading(&summing->ledger, event);
     summing->overhead += ledger_spent(&summing->ledger, event);
     summing->events -= !is_type(event->type, PROGRAM_TYPES);
 }
@@ -162,6 +176,7 @@ HOT void visit(void *context, const struct trace_event *event)
 {
     struct summing *summing = context;
 
+    settle_reading(summing, event);
     if (event->type == TRACE_BEGIN)
         begin(summing, event);
     else if (event->type == TRACE_END)
@@ -255,7 +270,7 @@ static int read_threads(struct summing *summing, struct trace *trace,
          !error && i < process->first_thread + process->thread_count; i++) {
         summing->weighing = (struct weighing){0};
         summing->ledger = (struct ledger){.ns_per_tick = process->ns_per_tick};
-        summing->overhead = 0;
+        summing->overhead = summing->reading = 0;
         struct trace_cursor *cursor =
             must(trace_read_thread(trace, i, ALL_TYPES & ~TRACE_TYPE(TRACE_CALLER)));
         error = logged(trace_visit(cursor, UINT64_MAX, visit, summing));

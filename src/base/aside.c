@@ -20,6 +20,7 @@ struct side {
 
 static struct side *_Atomic spares[64];
 static THREAD_LOCAL bool is_aside;
+bool (*_Atomic aside_watcher)(bool starts);
 
 /* swapcontext would make AddressSanitizer warn in the program's name. */
 void call_on_stack(void *argument, void (*work)(void *), void *top)
@@ -121,6 +122,7 @@ bool tare_aside(void (*work)(void *), void *argument)
         errno = saved_errno;
         return true;
     }
+    bool is_watched = aside_watcher && aside_watcher(true);
     struct side *side = take_side();
     if (side) {
         tell_sanitizer(AnnotateIgnoreWritesBegin);
@@ -135,6 +137,8 @@ bool tare_aside(void (*work)(void *), void *argument)
         tell_sanitizer(AnnotateIgnoreWritesEnd);
         put_back(side);
     }
+    if (is_watched)
+        aside_watcher(false);
     errno = saved_errno;
     return side;
 }

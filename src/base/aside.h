@@ -7,5 +7,8 @@
  * keeps errno. Safe in a signal handler. False, with nothing run, if there is no memory for it. */
 bool tare_aside(void (*work)(void *), void *argument);
 
+/* If set, it is called before the work and, if it has returned true, again after it. */
+extern bool (*_Atomic aside_watcher)(bool starts);
+
 /* Whether this thread is inside tare_aside. */
 bool tare_is_aside(void);

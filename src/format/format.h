@@ -121,6 +121,7 @@ enum tally_type {
     TALLY_REGION,
     TALLY_SAMPLING,
     TALLY_TRAFFIC,
+    TALLY_COUNTER,
 };
 
 /* A thread's sums, whether their events are traced or not. They fill tally chunks, and are updated
@@ -131,9 +132,17 @@ struct trace_tally {
     uint8_t running;        /* it is the innermost open region */
     uint8_t around_samples; /* sampled regions lie right inside it, so `self_ticks` is not known */
     uint8_t unused;
-    uint32_t sample;     /* the TALLY_SAMPLING that scales it, by its name; or 0 if it is exact */
-    uint32_t unfinished; /* calls that did not get their own end */
-    uint64_t calls;      /* that have begun; or messages */
+    union {
+        uint32_t sample;  /* the TALLY_SAMPLING that scales it, by its name; or 0 if it is exact */
+        uint32_t counter; /* TALLY_COUNTER: its number */
+    };
+    union {
+        uint32_t unfinished; /* calls that did not get their own end */
+        struct {
+            uint16_t status, self_status; /* TALLY_COUNTER */
+        };
+    };
+    uint64_t calls; /* that have begun; or messages */
     union {
         struct { /* TALLY_REGION */
             uint64_t total_ticks, self_ticks, min_ticks, max_ticks;
@@ -143,6 +152,10 @@ struct trace_tally {
         struct { /* TALLY_SAMPLING: all outermost teams with this implicit task */
             uint64_t all_ticks;
             uint64_t sampled_calls, sampled_ticks; /* those with detail, each times its weight */
+        };
+        struct { /* TALLY_COUNTER: as struct trace_count, and `calls` too */
+            int64_t rise, self_rise, overhead;
+            uint64_t counted_ticks, first_ticks, last_ticks;
         };
         uint64_t bytes; /* TALLY_TRAFFIC */
     };
@@ -216,8 +229,9 @@ enum trace_type {
     TRACE_OPEN = 32,  /* struct trace_open, first in a chunk; only for a reader that starts there */
     TRACE_RUN = 33,   /* struct trace_run; read as a region with TRACE_CALLS */
     TRACE_CALLS = 34, /* uint64_t calls that the innermost region stands for, before its end */
-    TRACE_CALLER = 35, /* uint32_t name of the code that called the region that has just begun */
-    TRACE_OP = 40,     /* this and all higher types are the bits of one-word forms */
+    TRACE_CALLER = 35,  /* uint32_t name of the code that called the region that has just begun */
+    TRACE_READING = 36, /* struct trace_reading, for the next begin or end; flags: READING_* */
+    TRACE_OP = 40,      /* this and all higher types are the bits of one-word forms */
     TRACE_REPEAT = 48,
     TRACE_STEP = 49,
     TRACE_GAP = 63, /* the reader's report of a chunk's `dropped` */
@@ -247,6 +261,22 @@ struct __attribute__((packed)) trace_sample {
  * records of its stream. It starts at its own time, or at the end of the run before it. */
 struct trace_run {
     uint32_t name, calls, ticks;
+};
+
+enum {
+    READING_ENDS = 1, /* it is for an end */
+    READING_WIDE = 2, /* `rises` are struct wide_rise */
+};
+
+/* By how much each counter has risen since the stream's previous reading. */
+struct trace_reading {
+    uint32_t ticks; /* that it has taken, outside the region */
+    int32_t rises[];
+};
+
+struct __attribute__((packed)) wide_rise {
+    int64_t rise;
+    uint32_t status;
 };
 
 struct trace_cost {

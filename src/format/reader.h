@@ -7,6 +7,7 @@
 #include <stddef.h>
 
 #include "base/array.h"
+#include "format/counts.h"
 #include "format/reader/clock.h"
 #include "format/types.h"
 
@@ -78,6 +79,7 @@ struct trace_thread {
     uint64_t dropped;                    /* events */
     ARRAY(struct trace_total) tallies;   /* of all its regions, in a summary or if it was thinned */
     ARRAY(struct trace_traffic) traffic; /* what it sent, in a summary */
+    ARRAY(struct trace_count) counts;    /* of the counters that its regions have read */
     int64_t start, end;                  /* none of its events lies outside */
     struct trace_stream *stream;         /* the reader's own */
 };

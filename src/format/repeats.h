@@ -21,8 +21,8 @@ struct repeat {
 
 static inline bool may_repeat(unsigned type, size_t words)
 {
-    return type >= TRACE_OPENMP_FIRST && type != TRACE_OPEN && type != TRACE_RUN && words >= 1 &&
-           words <= REPEAT_WORDS_MAX;
+    return type >= TRACE_OPENMP_FIRST && type != TRACE_OPEN && type != TRACE_RUN &&
+           type != TRACE_READING && words >= 1 && words <= REPEAT_WORDS_MAX;
 }
 
 static inline uint32_t payload_word(const void *payload, size_t i)

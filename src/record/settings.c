@@ -75,10 +75,38 @@ static uint64_t load(const char *variable, int (*parse)(const char *, uint64_t *
     return preset;
 }
 
+/* A copy, since a program may write over its environment. */
+static bool load_text(const char *variable, char *text, size_t size, const char *preset,
+                      const char *consequence)
+{
+    const char *value = value_of(variable);
+
+    if (snprintf(text, size, "%s", value ? value : preset) < (int)size)
+        return true;
+    tare_log("%s is longer than %zu bytes; %s", variable, size - 1, consequence);
+    return false;
+}
+
+static void load_region_counters(void)
+{
+    static const char consequence[] = "regions read no counters";
+    const char *kinds = value_of("TARE_REGION_KINDS");
+    uint64_t mask = 0;
+    bool has_kinds = !kinds || tare_parse_kinds(kinds, &mask) == 0;
+
+    if (!has_kinds)
+        tare_log("TARE_REGION_KINDS=%s is not " TARE_KINDS_WANTED "; %s", kinds, consequence);
+    settings.region_kinds = mask;
+    if (!has_kinds ||
+        !load_text("TARE_REGION_NAMES", settings.region_names, sizeof settings.region_names, "",
+                   consequence) ||
+        !load_text("TARE_REGION_EVENTS", settings.region_events, sizeof settings.region_events, "",
+                   consequence))
+        settings.region_events[0] = '\0';
+}
+
 void settings_load(void)
 {
-    const char *pattern = value_of("TARE_THIN");
-
     settings_path("TARE_TRACE", settings.folder);
     settings.max_size = load("TARE_MAX_SIZE", tare_parse_size, "a size such as 500M", 0);
     settings.unmapped = load("TARE_NO_MMAP", parse_switch, "0 or 1", false);
@@ -92,10 +120,8 @@ void settings_load(void)
     settings.skip = load("TARE_SKIP", tare_parse_count, "a whole number", 0);
     settings.every = load("TARE_EVERY", tare_parse_count, "a whole number", 1);
     settings.max_calls = load("TARE_MAX_CALLS", tare_parse_count, "a whole number", UINT64_MAX);
-    if (snprintf(settings.thin_pattern, sizeof settings.thin_pattern, "%s",
-                 pattern ? pattern : "*") >= (int)sizeof settings.thin_pattern) {
-        tare_log("TARE_THIN is longer than %zu bytes; nothing is recorded",
-                 sizeof settings.thin_pattern - 1);
+    if (!load_text("TARE_THIN", settings.thin_pattern, sizeof settings.thin_pattern, "*",
+                   "nothing is recorded"))
         settings.folder[0] = '\0';
-    }
+    load_region_counters();
 }

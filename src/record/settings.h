@@ -15,6 +15,8 @@ struct settings {
     uint32_t switches; /* CONTROL_SWITCHES at the start */
     uint64_t skip, every, max_calls;
     char thin_pattern[TRACE_TEXT_MAX + 1];
+    uint32_t region_kinds; /* 0 if none are given */
+    char region_events[4 * (TRACE_TEXT_MAX + 1)], region_names[4 * (TRACE_TEXT_MAX + 1)];
 };
 
 extern struct settings settings;

@@ -31,6 +31,9 @@ void tare_end_at(tare_region_t region, uint64_t ticks);
 void tare_poll_begin(tare_region_t region, tare_region_t caller, uint64_t ticks);
 void tare_poll_end(tare_region_t region, uint64_t ticks);
 
+/* Does now the rare work that the region's next begin and end would need, as far as it is known. */
+void tare_prepare(tare_region_t region);
+
 /* Appends a record to this thread's trace, and returns false if there is none or `kind` is switched
  * off. A summary only counts sends. With `ticks` 0 it has the time of the thread's latest event,
  * and costs no clock read. */

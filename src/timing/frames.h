@@ -25,7 +25,7 @@ HOT bool switched_off(const struct thread *thread, uint32_t mask)
 /* Whether it is a frame of this region, and is in the trace. */
 HOT bool frame_is(const struct frame *frame, tare_region_t region)
 {
-    return (frame->key & ~FRAME_NO_TOTALS) == region;
+    return (frame->key & ~(FRAME_NO_TOTALS | FRAME_READS)) == region;
 }
 
 /* Leaves the start to the caller, whose last act it is. */

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "record/control.h"
+#include "timing/counting.h"
 #include "timing/losses.h"
 #include "timing/omissions.h"
 #include "timing/tallies.h"
@@ -30,6 +31,8 @@ static void recover(struct thread *thread)
 {
     lose_event(LOST_TO_REENTRY);
     thread->polls.is_held = false;
+    if (thread->readings)
+        readings_abandon(thread);
     if (thread->top > thread->bottom)
         thread->top->key |= FRAME_SILENT;
     if (thread->running && running_frame(thread) >= thread->top) {
@@ -112,18 +115,20 @@ static void begin(tare_region_t region, uint64_t ticks, bool may_hold)
     bool left_out = usage->thinned && tally_find(thread, usage) && !thinning_keeps(usage->begun++);
     if (left_out)
         omission_note(thread, usage);
-    thread->polls.is_held = may_hold && !left_out && thread->traced;
+    bool reads =
+        usage->reads && !(ticks && ticks == thread->late_ticks) && counting_prepare(thread, usage);
+    thread->polls.is_held = may_hold && !left_out && !reads && thread->traced;
     left_out |= thread->polls.is_held && thread->writes_events;
     if (thread->writes_events && !left_out)
-        tracing_make_room(thread, 0);
+        tracing_make_room(thread, reads ? reading_record_size(thread->readings) : 0);
     if (thread->keeps_tallies && !(frame->tally = tally_find(thread, usage)) &&
         !thread->writes_events)
         tare_stream_count_lost(&thread->recording.stream);
-    frame->key = region | (left_out ? FRAME_UNTRACED : 0);
+    frame->key = region | (left_out ? FRAME_UNTRACED : 0) | (reads ? FRAME_READS : 0);
     frame_fill(thread, frame, usage);
     frame_keep_totals(thread, frame);
     thread->top = frame;
-    general_finish_begin(ticks ? ticks : tare_clock_ticks());
+    general_finish_begin(reads ? readings_begin(thread) : ticks ? ticks : tare_clock_ticks());
 }
 
 void general_begin_occupied(tare_region_t region, uint64_t ticks)
@@ -155,6 +160,8 @@ static void close_frame(struct thread *thread, const struct frame *frame, uint64
     uint64_t earliest = frame->start + frame_children(thread, frame);
     struct usage *usage = frame->usage;
 
+    if (frame->key & FRAME_READS)
+        readings_end(thread, frame, now);
     now = now > earliest ? now : earliest;
     if (thread->writes_events && !(frame->key & FRAME_UNTRACED))
         now = tracing_end(thread, now, flags);
@@ -165,6 +172,8 @@ static void close_frame(struct thread *thread, const struct frame *frame, uint64
     }
     frame_account(thread, frame, now - frame->start);
     usage->totals.cut_short += flags != 0;
+    if (frame->key & FRAME_READS)
+        readings_charge(thread);
 }
 
 static void warn_of_lone_end(tare_region_t handle)
@@ -194,6 +203,8 @@ void general_close(struct thread *thread, tare_region_t region, uint64_t ticks)
     if (!ticks && !(match->key & (FRAME_SILENT | FRAME_NO_TOTALS)) &&
         now < match->start + frame_children(thread, match))
         lose_event(LOST_TO_CLOCK);
+    if (!ticks && thread->readings)
+        thread->readings->ended_at = 0; /* even if the clock has not moved */
     for (; thread->top >= match; thread->top--)
         close_frame(thread, thread->top, now, thread->top == match ? 0 : END_FORCED);
 }
@@ -210,6 +221,24 @@ void general_end(tare_region_t region, uint64_t ticks)
 {
     if (general_enter())
         general_end_occupied(region, ticks);
+}
+
+void tare_prepare(tare_region_t region)
+{
+    enum {
+        PAIR_SIZE = 96 /* with their stalls, and the heads of their readings */
+    };
+    struct thread *thread = general_enter();
+    struct usage *usage = thread && registry_get(region) ? general_usage(thread, region) : NULL;
+    bool reads = usage && usage->reads && counting_prepare(thread, usage);
+
+    if (usage && thread->keeps_tallies)
+        tally_find(thread, usage);
+    if (usage && thread->writes_events)
+        tracing_make_room(thread,
+                          PAIR_SIZE + (reads ? 2 * reading_record_size(thread->readings) : 0));
+    if (thread)
+        general_leave(thread);
 }
 
 void general_end_all(struct thread *thread)

@@ -15,6 +15,14 @@ HOT uint64_t inline_now(void)
     return RARELY(tare_this_thread->lane > LANE_FENCED) ? tare_now() : clock_counter();
 }
 
+/* Marks the time of events that are given only some time after it, when counters have moved on. */
+HOT uint64_t known_late(uint64_t ticks)
+{
+    if (tare_this_thread->started)
+        tare_this_thread->late_ticks = ticks;
+    return ticks;
+}
+
 HOT bool begins_in_one_word(const struct thread *thread, tare_region_t name)
 {
     return MOSTLY(name - 1 < thread->inline_names);

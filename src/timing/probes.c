@@ -24,7 +24,7 @@ HOT void begin_in(enum lane lane, struct thread *thread, tare_region_t region, u
     lane_occupy(thread);
     struct frame *frame = thread->top;
     struct usage *usage = RARELY(region >= thread->usage_count) ? NULL : thread->usages[region];
-    if (RARELY(!usage || frame >= thread->limit))
+    if (RARELY(!usage || frame >= thread->limit || usage->reads))
         return general_begin_occupied(region, ticks);
     frame++;
     if (RARELY(switched_off(thread, usage->control_mask))) {

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "record/control.h"
 #include "record/settings.h"
+#include "timing/counting.h"
 #include "timing/general.h"
 #include "timing/losses.h"
 #include "timing/profile.h"
@@ -32,7 +33,9 @@ static void on_thread_exit(void *state)
         if (process_watch_thread(thread))
             return;
     }
-    process_run_locked(end_thread, thread);
+    struct thread_counters *counters = thread->readings ? thread->readings->open : NULL;
+    if (process_run_locked(end_thread, thread))
+        counting_close(counters);
 }
 
 bool process_watch_thread(struct thread *thread)
@@ -64,8 +67,7 @@ static void after_fork_in_child(void)
     process_unlock();
 }
 
-/* Another library's constructor may probe before this one has run. */
-__attribute__((constructor(101))) static void on_load(void)
+static void load_settings(void)
 {
     process_lock();
     if (!loaded) {
@@ -79,12 +81,19 @@ __attribute__((constructor(101))) static void on_load(void)
     process_unlock();
 }
 
+/* Another library's constructor may probe before this one has run. */
+__attribute__((constructor(101))) static void on_load(void)
+{
+    load_settings();
+    counting_load();
+}
+
 void process_start(void)
 {
     if (started)
         return;
     process_lock();
-    on_load();
+    load_settings();
     tare_clock_start();
     started = true;
     process_unlock();
@@ -99,7 +108,8 @@ int PAPI_library_init(int version) __attribute__((weak));
 
 bool totals_are_wanted(void)
 {
-    return !settings.folder[0] || profile_is_wanted() || thinning_is_on() || PAPI_library_init;
+    return !settings.folder[0] || profile_is_wanted() || thinning_is_on() || PAPI_library_init ||
+           counting_covers_adapters();
 }
 
 static void end_process(void *unused)
@@ -112,6 +122,7 @@ static void end_process(void *unused)
             recording_flush(&thread->recording);
     recorder_finish();
     profile_print();
+    counting_finish();
     /* Lone ends have had their warning. */
     for (enum loss cause = 0; cause < LOSS_KINDS; cause++)
         if (losses_of(cause) && cause != LOST_TO_LONE_END)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,6 +19,7 @@
 #include "base/sort.h"
 #include "record/settings.h"
 #include "timing/cost.h"
+#include "timing/counting.h"
 #include "timing/losses.h"
 
 static char path[PATH_MAX];
@@ -94,7 +96,9 @@ static void add_table(struct page *page, const struct totals *sums, const tare_r
                       size_t count)
 {
     const struct thread *thread = thread_attach();
-    double probe_ticks = thread ? cost_measure(thread, false).region_milliticks / 1000.0 : 0;
+    double probe_ticks = plain_pair_milliticks ? plain_pair_milliticks / 2000.0
+                         : thread ? cost_measure(thread, false).region_milliticks / 1000.0
+                                  : 0;
     char host[HOST_NAME_MAX + 1] = "";
 
     gethostname(host, HOST_NAME_MAX);
@@ -109,6 +113,56 @@ static void add_table(struct page *page, const struct totals *sums, const tare_r
     for (enum loss cause = 0; cause < LOSS_KINDS; cause++)
         if (losses_of(cause) && (!to_stderr || cause == LOST_TO_LONE_END))
             add(page, "%11llu %s\n", losses_of(cause), loss_text(cause));
+}
+
+static void add_figure(struct page *page, long double figure, bool is_shown)
+{
+    if (is_shown && !isnan(figure))
+        add(page, " %15" PRId64, (int64_t)figure);
+    else
+        add(page, " %15s", "-");
+}
+
+static void add_count(struct page *page, const struct trace_counter *counter,
+                      const struct count_figures *figures, const char *name)
+{
+    add_figure(page, figures->value, !figures->is_too_short);
+    add_figure(page, figures->self, !figures->is_too_short);
+    add_figure(page, figures->corrected, !figures->is_too_short);
+    add(page, " %15s  ", figures->is_too_short ? "" : ratio_text(counter->unit, figures).text);
+    add_name(page, name);
+    if (figures->is_too_short)
+        add(page, " (too short for a counter that moves every %s)",
+            tare_format_duration((double)counter->renewal_ns).text);
+    else if (figures->status)
+        add(page, " (%s%s)", figures->status & COUNT_IS_LOWER_BOUND ? "at least: " : "",
+            status_words(figures->status).text);
+    add(page, "\n");
+}
+
+static void add_counter(struct page *page, size_t number, const struct totals *sums,
+                        const tare_region_t *rows, size_t count)
+{
+    const struct trace_counter *counters;
+    size_t counter_count = counting_describe(&counters), cycles = 0;
+    const struct trace_counter *counter = &counters[number];
+
+    while (cycles < counter_count && counters[cycles].role != COUNTS_CYCLES)
+        cycles++;
+    add(page, "tare: the %s's ", scope_name(counter->scope));
+    add_name(page, counter->name);
+    add(page, "%s%s\n %15s %15s %15s %15s  region\n", counter->unit[0] ? ", in " : "",
+        counter->unit, "value", "self", "corrected", "ratio");
+    for (size_t i = 0; i < count; i++) {
+        const struct region *region = registry_get(rows[i]);
+        if (!region->counts)
+            continue;
+        struct trace_count own = region->counts[number];
+        count_compare_calls(&own, sums[rows[i]].calls);
+        struct count_figures figures =
+            count_figures(counter, &own, cycles < counter_count ? &region->counts[cycles] : NULL);
+        add_count(page, counter, &figures, region->name);
+    }
 }
 
 /* One appending write, so that ranks and children that share the file lose nothing. */
@@ -128,19 +182,24 @@ static int print(struct arena *memory)
     uint32_t regions = registry_count();
     struct totals *sums = arena_take(memory, (regions + 1) * sizeof *sums);
     tare_region_t *rows = arena_take(memory, (regions + 1) * sizeof *rows);
-    struct page page = {.size = 2048};
+    const struct trace_counter *counters;
+    size_t counter_count = counting_describe(&counters);
+    struct page page = {.size = 2048 + 512 * counter_count};
     size_t count = 0;
 
     if (!sums || !rows)
         return -ENOMEM;
     for (tare_region_t handle = 1; handle <= regions; handle++)
         sums[handle] = registry_get(handle)->finished;
-    for (const struct thread *thread = threads_first(); thread; thread = thread->next)
+    for (const struct thread *thread = threads_first(); thread; thread = thread->next) {
         thread_add_totals(thread, sums);
+        counting_hand_in(thread);
+    }
     for (tare_region_t handle = 1; handle <= regions; handle++) {
         if (sums[handle].calls || sums[handle].cut_short) {
             rows[count++] = handle;
-            page.size += 200 + strlen(registry_get(handle)->name);
+            const struct region *region = registry_get(handle);
+            page.size += (200 + strlen(region->name)) * (1 + (region->counts ? counter_count : 0));
         }
     }
     if (!count)
@@ -150,6 +209,8 @@ static int print(struct arena *memory)
         return -ENOMEM;
     sort_by_key(rows, count, longest_first, sums);
     add_table(&page, sums, rows, count);
+    for (size_t i = 0; i < counter_count; i++)
+        add_counter(&page, i, sums, rows, count);
     int error = write_page(&page);
     if (error && !to_stderr && tare_stderr_is_unchanged())
         tare_write_quietly(STDERR_FILENO, page.text, page.length);

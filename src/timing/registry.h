@@ -13,7 +13,8 @@ struct totals {
 #define NO_TOTALS ((struct totals){.min = UINT64_MAX})
 
 struct region {
-    struct totals finished; /* of threads that have exited */
+    struct totals finished;     /* of threads that have exited */
+    struct trace_count *counts; /* by counter, for TARE_REPORT; or NULL */
     struct region *next_in_bucket;
     const char *code; /* if the name is still to be looked up: see format/code.h */
     tare_region_t handle;

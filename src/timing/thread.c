@@ -6,6 +6,7 @@
 #include "format/stream.h"
 #include "record/control.h"
 #include "record/settings.h"
+#include "timing/counting.h"
 #include "timing/frames.h"
 #include "timing/process.h"
 #include "timing/tracing.h"
@@ -172,6 +173,7 @@ static void add_usage(void *argument)
         return;
     *usage = (struct usage){
         .control_mask = control_mask(region->kind),
+        .reads = counting_covers(region),
         .begin_word = handle > STREAM_WORD_NAMES ? 0 : stream_begin_word(handle),
         .totals = NO_TOTALS,
         .next = thread->first_usage,
@@ -179,6 +181,7 @@ static void add_usage(void *argument)
         .is_detail = openmp_is_detail(region->kind, region->name),
         .is_missed = openmp_is_missed(region->kind, region->name),
     };
+    usage->counts_in_budget = usage->is_detail || region->kind == KIND_FUNCTION;
     if (thread->traced)
         tracing_prepare(thread, usage);
     thread->first_usage = usage;
@@ -234,7 +237,7 @@ READS_OTHER_THREADS void thread_add_totals(const struct thread *thread, struct t
         totals_add(&sums[usage->region], &totals);
     }
     for (; top > thread->bottom; top--) {
-        uint64_t key = top->key & ~FRAME_UNTRACED;
+        uint64_t key = top->key & ~(FRAME_UNTRACED | FRAME_READS);
         if (key && key <= registry_count())
             sums[key].cut_short++;
     }
@@ -244,6 +247,7 @@ void thread_detach(struct thread *thread)
 {
     for (const struct usage *usage = thread->first_usage; usage; usage = usage->next)
         totals_add(&registry_get(usage->region)->finished, &usage->totals);
+    counting_hand_in(thread);
     if (thread->traced)
         recording_close(&thread->recording, tare_clock_ticks());
     *thread->link = thread->next;
@@ -257,8 +261,13 @@ void threads_restart(void)
 {
     struct thread *thread = tare_this_thread;
 
-    for (tare_region_t handle = 1; handle <= registry_count(); handle++)
+    for (tare_region_t handle = 1; handle <= registry_count(); handle++) {
         registry_get(handle)->finished = NO_TOTALS;
+        registry_get(handle)->counts = NULL;
+    }
+    for (struct thread *other = threads; other; other = other->next)
+        counting_forget(other);
+    counting_restart();
     threads = NULL;
     slices_forget();
     if (!thread->bottom)

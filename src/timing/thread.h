@@ -13,7 +13,8 @@
 
 /* One region on one thread. It never moves. */
 struct usage {
-    uint32_t control_mask;
+    uint16_t control_mask;
+    bool reads;          /* counters; see readings.h */
     uint32_t begin_word; /* 0 if the handle is too large for the one-word form */
     struct totals totals;
     struct trace_tally *tally; /* the latest of `tallies` */
@@ -27,6 +28,9 @@ struct usage {
     struct trace_tally *sampling;
     uint64_t detail_probes, long_ticks;
 
+    struct trace_tally **counts; /* by counter, once it has read them */
+    bool is_reading, counts_in_budget;
+
     struct usage *next;
 };
 
@@ -35,6 +39,7 @@ struct usage {
 #define FRAME_UNTRACED (UINT64_C(2) << 32)  /* timed, but thinned out of the trace */
 #define FRAME_EDGE (UINT64_C(4) << 32)      /* the bottom, or all the regions that found no room */
 #define FRAME_NO_TOTALS (UINT64_C(8) << 32) /* only traced, by inline.h: it has just its key */
+#define FRAME_READS (UINT64_C(16) << 32)    /* it has read counters */
 
 /* An end sets the totals from what its begin saw, and does not add to them. That overwrites what
  * recursive calls added meanwhile, so nothing is counted twice. */
@@ -74,8 +79,10 @@ struct thread {
     uint64_t covered; /* ticks inside regions that have ended, each tick counted once */
     uint64_t ends;
     struct frame *bottom;
-    uint32_t running;    /* the depth of the innermost frame with a tally */
-    uint64_t upkeep_due; /* see tracing_upkeep */
+    uint32_t running;          /* the depth of the innermost frame with a tally */
+    uint64_t upkeep_due;       /* see tracing_upkeep */
+    uint64_t late_ticks;       /* see known_late */
+    struct readings *readings; /* NULL until it has counters */
     struct budget budget;
     struct recording recording;
 
@@ -83,7 +90,7 @@ struct thread {
     bool started, exit_deferred;
     bool traced; /* it has a part in a file, with events or tallies or both */
     bool writes_events, keeps_tallies;
-    bool has_no_team_log, has_no_room_for_tallies;
+    bool has_no_team_log, has_no_room_for_tallies, has_tried_counters;
     uint64_t excess; /* open regions that found no room on the stack */
     struct usage *first_usage;
     uint64_t stall, stall_end; /* tare's own time that the trace has yet to be told of */

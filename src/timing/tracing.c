@@ -203,10 +203,15 @@ uint64_t tracing_begin(struct thread *thread, tare_region_t region, uint64_t now
     return after_event(thread);
 }
 
+void tracing_before_event(struct thread *thread, uint64_t now, size_t payload_size)
+{
+    tracing_make_room(thread, payload_size);
+    put_stall_before(thread, now);
+}
+
 uint64_t tracing_end(struct thread *thread, uint64_t now, unsigned flags)
 {
-    tracing_make_room(thread, 0);
-    put_stall_before(thread, now);
+    tracing_before_event(thread, now, 0);
     tare_stream_end(&thread->recording.stream, now, flags);
     return after_event(thread);
 }
@@ -214,8 +219,7 @@ uint64_t tracing_end(struct thread *thread, uint64_t now, unsigned flags)
 void tracing_put(struct thread *thread, uint64_t now, unsigned type, unsigned flags,
                  const void *payload, size_t size)
 {
-    tracing_make_room(thread, size);
-    put_stall_before(thread, now);
+    tracing_before_event(thread, now, size);
     tare_stream_put(&thread->recording.stream, now, type, flags, payload, size);
     after_event(thread);
 }
@@ -232,8 +236,7 @@ void tracing_put_op(struct thread *thread, enum trace_op op, uint32_t value)
 struct trace_run *tracing_start_run(struct thread *thread, uint64_t now, tare_region_t name)
 {
     tracing_define(thread, name);
-    tracing_make_room(thread, 0);
-    put_stall_before(thread, now);
+    tracing_before_event(thread, now, 0);
     struct trace_run *run = tare_stream_start_run(&thread->recording.stream, now, name);
     after_event(thread);
     return run;

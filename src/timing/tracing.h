@@ -13,6 +13,9 @@ void tracing_define(struct thread *thread, tare_region_t handle);
 /* Changes chunks if this one is nearly full, so that the stall falls outside the next region. */
 void tracing_make_room(struct thread *thread, size_t payload_size);
 
+/* For a caller that writes the record itself: makes room, and records any stall before `now`. */
+void tracing_before_event(struct thread *thread, uint64_t now, size_t payload_size);
+
 /* Each returns the time that it recorded, which is never before the thread's previous one. */
 uint64_t tracing_begin(struct thread *thread, tare_region_t region, uint64_t now);
 uint64_t tracing_end(struct thread *thread, uint64_t now, unsigned flags);

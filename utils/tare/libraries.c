@@ -48,9 +48,18 @@ const struct tare_source *const *event_sources(void)
         *next++ = COUNTER_SOURCE(infiniband);
         *next++ = COUNTER_SOURCE(sysfs);
     }
-    if (has_libtare())
-        *next = TIMING_SOURCE;
+    *next = library_timing_source();
     return sources;
+}
+
+const struct counter_reader *library_counter_reader(void)
+{
+    return has_counters() ? dlvsym(RTLD_DEFAULT, "tare_counter_reader", "TARE_COUNTERS") : NULL;
+}
+
+const struct tare_source *library_timing_source(void)
+{
+    return has_libtare() ? TIMING_SOURCE : NULL;
 }
 
 void redirect_logs(void (*print)(const char *line, size_t length))

@@ -2,7 +2,7 @@
 
 #include "command.h"
 #include "counters/ports.h"
-#include "events/lookup.h"
+#include "events/list.h"
 #include "libraries.h"
 
 #pragma weak tare_ports_visit
@@ -72,7 +72,7 @@ static int run(int argc, char **argv)
         misused("give one pattern, in quotes if it has a *");
     const char *typed = optind < argc ? argv[optind] : "*";
     OWNED *pattern = strpbrk(typed, "*?[") ? text_of("%s", typed) : text_of("*%s*", typed);
-    int error = events_match(&events, pattern) ? 0 : events_find(&events, typed);
+    int error = events_find_listed(&events, pattern) ? 0 : events_find(&events, typed);
     if (!error) {
         list_events(&events, check && events.items->source);
         if (page.format != TABLE_CSV && has_counters() &&

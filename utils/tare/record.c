@@ -19,6 +19,7 @@
 #include "recording/names.h"
 #include "recording/outcome.h"
 #include "recording/packing.h"
+#include "recording/region_events.h"
 #include "recording/samples.h"
 
 enum {
@@ -33,6 +34,9 @@ enum {
     FUNCTIONS,
     BUDGET,
     SUMMARY,
+    REGION_KINDS,
+    REGION_NAMES,
+    REGION_EVENTS,
     NO_OPENMP,
     KEEP_LIBGOMP,
     NO_MPI
@@ -53,6 +57,9 @@ static const struct option options[] = {VALUED("output", 'o'),
                                         VALUED("functions", FUNCTIONS),
                                         VALUED("budget", BUDGET),
                                         FLAG("summary", SUMMARY),
+                                        VALUED("region-events", REGION_EVENTS),
+                                        VALUED("region-kinds", REGION_KINDS),
+                                        VALUED("region-names", REGION_NAMES),
                                         FLAG("no-openmp", NO_OPENMP),
                                         FLAG("keep-libgomp", KEEP_LIBGOMP),
                                         FLAG("no-mpi", NO_MPI),
@@ -63,22 +70,29 @@ struct request {
     bool force;
     uint64_t interval;
     event_list events;
+    char *region_events;
     struct adapters adapters;
 };
 
 /* These options reach the program as the variables that do the same without the tool. */
 static void set_variable(int option, const char *value)
 {
-    static const char *const variables[] = {
-        [PAUSED] = "TARE_PAUSED",       [KINDS] = "TARE_KINDS",
-        [SKIP] = "TARE_SKIP",           [EVERY] = "TARE_EVERY",
-        [MAX_CALLS] = "TARE_MAX_CALLS", [THIN] = "TARE_THIN",
-        [MAX_SIZE] = "TARE_MAX_SIZE",   [NO_MMAP] = "TARE_NO_MMAP",
-        [FUNCTIONS] = "TARE_FUNCTIONS", [BUDGET] = "TARE_BUDGET",
-        [SUMMARY] = "TARE_SUMMARY"};
+    static const char *const variables[] = {[PAUSED] = "TARE_PAUSED",
+                                            [KINDS] = "TARE_KINDS",
+                                            [SKIP] = "TARE_SKIP",
+                                            [EVERY] = "TARE_EVERY",
+                                            [MAX_CALLS] = "TARE_MAX_CALLS",
+                                            [THIN] = "TARE_THIN",
+                                            [MAX_SIZE] = "TARE_MAX_SIZE",
+                                            [NO_MMAP] = "TARE_NO_MMAP",
+                                            [FUNCTIONS] = "TARE_FUNCTIONS",
+                                            [BUDGET] = "TARE_BUDGET",
+                                            [SUMMARY] = "TARE_SUMMARY",
+                                            [REGION_KINDS] = "TARE_REGION_KINDS",
+                                            [REGION_NAMES] = "TARE_REGION_NAMES"};
     uint64_t kinds, share;
 
-    if (option == KINDS && tare_parse_kinds(value, &kinds) != 0)
+    if ((option == KINDS || option == REGION_KINDS) && tare_parse_kinds(value, &kinds) != 0)
         misused("'%s' is not " TARE_KINDS_WANTED, value);
     if (option == SKIP || option == EVERY || option == MAX_CALLS)
         count_argument(value);
@@ -99,6 +113,8 @@ static int parse(int argc, char **argv, struct request *request)
             request->folder = optarg;
         else if (option == 'e')
             error = events_find(&request->events, optarg);
+        else if (option == REGION_EVENTS)
+            region_events_add(&request->region_events, optarg);
         else if (option == 'I')
             request->interval = interval_argument(optarg);
         else if (option == 'f')
@@ -117,8 +133,8 @@ static int parse(int argc, char **argv, struct request *request)
     if (tare_is_switched_on("TARE_SUMMARY") &&
         (getenv("TARE_SKIP") || getenv("TARE_EVERY") || getenv("TARE_MAX_CALLS")))
         misused("a summary has no calls to thin out");
-    events_add_energy(&request->events);
-    return error;
+    error = error ? error : region_events_pass_on(request->region_events);
+    return error ? error : events_add_energy(&request->events);
 }
 
 static void keep_own_events(event_list *events)
@@ -236,6 +252,7 @@ static int run(int argc, char **argv)
     int status = parse(argc, argv, &request) ? 1 : record(&request, argv + optind);
 
     free(request.events.items);
+    free(request.region_events);
     return status;
 }
 
@@ -247,6 +264,9 @@ const struct command record_command = {
     "  -f, --force              replace an earlier trace in DIR\n"
     "  -e, --events EVENTS      counters to sample: names and globs, with commas\n"
     "  -I, --interval INTERVAL  how often; default: 20ms\n"
+    "  --region-events EVENTS   counters that regions read at their begin and end, exactly\n"
+    "  --region-kinds KINDS     the regions that read them; default: user\n"
+    "  --region-names GLOBS     or these, by name; !GLOB leaves some out\n"
     "  --budget PERCENT         keep tare's cost within this, by sampling detail; as in 5%\n"
     "  --summary                keep only totals, in files that do not grow\n"
     "  --paused                 wait for `tare ctl DIR resume` or tare_resume()\n"

@@ -43,11 +43,11 @@ static void print_rows(struct counting *counting, uint64_t now)
         long double rate = info->gauge ? NAN : value / seconds;
         OWNED *value_text = amount_text(value, info->unit, "");
         OWNED *rate_text = info->gauge ? NULL : amount_text(rate, info->unit, "/s");
-        OWNED *status = status_text(reading->status);
+        struct count_text status = status_words(reading->status);
         *previous++ = reading->value;
         if (value != 0 || reading->status || !counting->hide_idle)
             ROW(&counting->page, WORDS(reading->event->name), {value_text, value, 0},
-                WORDS(info->unit), {rate_text, rate, 0}, WORDS(status),
+                WORDS(info->unit), {rate_text, rate, 0}, WORDS(status.text),
                 FIGURE(counting->shown / 1e9L), FIGURE(now / 1e9L));
     }
     counting->shown = now;
@@ -152,7 +152,7 @@ static int run(int argc, char **argv)
         events_find_default(&events);
         counting.hide_idle = counting.page.format == TABLE_TEXT;
     }
-    events_add_energy(&events);
+    error = error ? error : events_add_energy(&events);
     int status = error ? 1 : measure(&counting, &events, argv + optind, path);
     watch_end(&counting.watch);
     free(events.items);

@@ -34,15 +34,17 @@ void scan_cray(struct scan *scan)
     for (const char *file; (file = listing_next(&files));) {
         const struct fact *fact = fact_about(facts, file);
         struct path extent = extent_of(file);
-        scan_offer(scan, &(struct offer){
-                             .group = "cray",
-                             .leaf = file,
-                             .unit = fact->unit,
-                             .about = fact->about,
-                             .place = "pm_counters",
-                             .extent = strcmp(fact->unit, "J") == 0 ? extent.text : NULL,
-                             .term.path = path_of("%s/%s", folder.text, file).text,
-                             .term.counter = {.parse = parse_annotated, .gauge = fact->gauge},
-                         });
+        scan_offer(
+            scan,
+            &(struct offer){
+                .group = "cray",
+                .leaf = file,
+                .unit = fact->unit,
+                .about = fact->about,
+                .place = "pm_counters",
+                .extent = strcmp(fact->unit, "J") == 0 ? extent.text : NULL,
+                .term.path = path_of("%s/%s", folder.text, file).text,
+                .term.counter = {.parse = parse_annotated, .gauge = fact->gauge, .renewal_ms = 100},
+            });
     }
 }

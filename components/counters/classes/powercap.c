@@ -58,7 +58,8 @@ static void offer_zone(struct scan *scan, const char *class, const char *zone, b
                           .term.path = path.text,
                           .term.counter = {.range = range,
                                            .wrap_ns = range * 1000 / most_watts,
-                                           .outlives_file = range}};
+                                           .outlives_file = range,
+                                           .renewal_ms = 1}};
 
     if (scan_offer(scan, &offer))
         return;

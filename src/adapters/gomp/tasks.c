@@ -56,7 +56,7 @@ static __attribute__((noinline)) void begin_wait(void)
 
     possible_wait = NULL;
     if ((wait->region = call_at(TASKWAIT, wait->place).region))
-        tare_begin_at(wait->region, wait->since);
+        tare_begin_at(wait->region, known_late(wait->since));
 }
 
 static void run_task(void *block)

@@ -23,7 +23,7 @@ WAIT_ENTRIES(DEFINE_WAIT)
         uint64_t since = tare_now();                                                               \
         int taken = REAL(call.runtime, name)(lock);                                                \
         if (taken) {                                                                               \
-            tare_begin_at(call.region, since);                                                     \
+            tare_begin_at(call.region, known_late(since));                                         \
             tare_end(call.region);                                                                 \
         }                                                                                          \
         return taken;                                                                              \

@@ -49,7 +49,7 @@ HOT void leave_team(const struct worker *worker, const struct join *latest)
     } else if (worker->team) {
         uint64_t joined =
             latest && latest->team == worker->team ? latest->ticks : team_join_time(worker->team);
-        leave_at(worker, joined ? joined : tare_now());
+        leave_at(worker, known_late(joined ? joined : tare_now()));
     }
     if (tare_this_thread->budget.is_on)
         budget_unweigh(&tare_this_thread->budget);

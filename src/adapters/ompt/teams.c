@@ -182,7 +182,7 @@ void end_barrier(bool is_join)
         leave_followed();
     } else if (member.index) {
         self.latest = team_join_time(member.team);
-        self.latest = self.latest ? self.latest : inline_now();
+        self.latest = known_late(self.latest ? self.latest : inline_now());
     } else if (is_plain_join()) {
         self.joining = JOIN_HELD;
         return;

@@ -85,7 +85,7 @@ void on_lock_taken(ompt_mutex_t kind, UNUSED ompt_wait_id_t lock, const void *ad
                                        address);
 
     if (region) {
-        inline_begin(KIND_OMP_SYNC, region, self.lock_wanted);
+        inline_begin(KIND_OMP_SYNC, region, known_late(self.lock_wanted));
         inline_end(region, now);
     } else if (tare_this_thread->budget.is_on) {
         self.ignored_lock = address;

@@ -129,6 +129,8 @@ HOT void add_event(struct front *front, struct process_actor *actor, struct thre
         add_polls(making, thread, event);
     else if (event->type == TRACE_STALL)
         making->moment->cost += ledger_spent(&thread->ledger, event);
+    else if (event->type == TRACE_READING)
+        thread->owed += ledger_reading(&thread->ledger, event);
     thread->owed += ledger_charge(&thread->ledger, event);
     if (!actor->has_threads || thread->samples)
         return;

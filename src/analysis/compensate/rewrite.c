@@ -69,6 +69,15 @@ static struct tare_stream *stream_from(struct rewrite *rewrite, uint64_t ticks)
     return &rewrite->stream;
 }
 
+/* Its cost has been taken off. */
+static void put_reading(struct tare_stream *stream, uint64_t ticks, const struct trace_event *event)
+{
+    OWNED *payload = memcpy(NEW(char, event->payload_size), event->payload, event->payload_size);
+
+    memset(payload, 0, sizeof(struct trace_reading));
+    tare_stream_put(stream, ticks, event->type, event->flags, payload, event->payload_size);
+}
+
 HOT void rewrite_event(void *context, const struct trace_event *event)
 {
     struct rewrite *rewrite = context;
@@ -90,6 +99,8 @@ HOT void rewrite_event(void *context, const struct trace_event *event)
     } else if (event->type == OPENMP_WEIGHT && PAYLOAD(event, &weight)) {
         weight.sample = sample_id(rewrite, weight.sample);
         tare_stream_put(stream, ticks, event->type, 0, &weight, sizeof weight);
+    } else if (event->type == TRACE_READING) {
+        put_reading(stream, ticks, event);
     } else if (event->type != TRACE_STALL && event->type != TRACE_COST) {
         tare_stream_put(stream, ticks, event->type, event->flags, event->payload,
                         event->payload_size);
@@ -108,6 +119,26 @@ static void add_tally(struct rewrite *rewrite, struct tare_tallies *tallies,
         *added = tally;
 }
 
+/* They keep the times of the run that was measured, since the counters have risen in those. */
+static struct trace_tally tally_of_count(struct rewrite *rewrite, const struct trace_count *count)
+{
+    const struct clocks *clocks = rewrite->moving->clocks;
+    uint32_t process = rewrite->thread->process;
+
+    return (struct trace_tally){.name = id_of(rewrite, count->name),
+                                .type = TALLY_COUNTER,
+                                .counter = count->counter,
+                                .status = count->status,
+                                .self_status = count->self_status,
+                                .calls = count->calls,
+                                .rise = count->total,
+                                .self_rise = count->self,
+                                .overhead = count->overhead,
+                                .counted_ticks = count->ns,
+                                .first_ticks = ORIGIN + clocks_time(clocks, process, count->first),
+                                .last_ticks = ORIGIN + clocks_time(clocks, process, count->last)};
+}
+
 static void copy_tallies(struct rewrite *rewrite, bool with_samplings)
 {
     struct tare_tallies tallies = {0};
@@ -121,6 +152,8 @@ static void copy_tallies(struct rewrite *rewrite, bool with_samplings)
                                        .total_ticks = total->total_ns,
                                        .self_ticks = total->self_ns,
                                        .min_ticks = UINT64_MAX});
+    EACH (count, &rewrite->thread->counts)
+        add_tally(rewrite, &tallies, tally_of_count(rewrite, count));
     for (uint32_t id = 0; with_samplings && id < rewrite->process->samplings.count; id++) {
         const struct trace_sampling *sampling = &rewrite->process->samplings.items[id];
         if (sampling->calls)

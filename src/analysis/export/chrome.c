@@ -45,6 +45,22 @@ static int start(struct export *export)
     return 0;
 }
 
+/* A counter's status has its name and ":status", as in PAPI. */
+static void put_rises(const struct export *export, const struct item *item, const char *separator)
+{
+    EACH (value, &item->counters) {
+        const char *name = export->counter_names[value->counter];
+        if (value->has_rise)
+            fprintf(export->out, "%s%s:%" PRId64, separator, name, value->rise);
+        else
+            fprintf(export->out, "%s%s:null", separator, name);
+        if (value->status)
+            fprintf(export->out, ",%.*s:status\":\"%s\"", (int)strlen(name) - 1, name,
+                    status_words(value->status).text);
+        separator = ",";
+    }
+}
+
 static void put_region(const struct export *export, const struct item *item)
 {
     char phase = !export->verbose ? 'X' : item->type == ITEM_BEGIN ? 'B' : 'E';
@@ -53,10 +69,14 @@ static void put_region(const struct export *export, const struct item *item)
              phase == 'X' ? item->begin : item->time);
     if (phase == 'X')
         fprintf(export->out, ",\"dur\":" MICROSECONDS, IN_MICROSECONDS(item->time - item->begin));
+    fputs(",\"args\":{", export->out);
     if (item->calls > 1)
-        fprintf(export->out, ",\"args\":{\"calls\":%" PRIu64 "}}", item->calls);
-    else
-        fputs(item->unfinished ? ",\"args\":{\"unfinished\":true}}" : ",\"args\":{}}", export->out);
+        fprintf(export->out, "\"calls\":%" PRIu64, item->calls);
+    else if (item->unfinished)
+        fputs("\"unfinished\":true", export->out);
+    if (item->type == ITEM_END)
+        put_rises(export, item, item->calls > 1 || item->unfinished ? "," : "");
+    fputs("}}", export->out);
 }
 
 static void put(struct export *export, const struct item *item)

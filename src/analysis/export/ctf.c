@@ -9,6 +9,10 @@
 #define NAME "string name; "
 #define MESSAGE "u64 message; i64 peer; i64 tag; u64 bytes;"
 
+enum {
+    REGION_COUNTER = ITEM_RECEIVE + 1
+};
+
 static const struct {
     const char *name, *fields;
 } events[] = {
@@ -20,7 +24,8 @@ static const struct {
     [ITEM_VALUE] = {"value", NAME "f64 value;"},
     [ITEM_SAMPLE] = {"sample", NAME "i64 value;"},
     [ITEM_SEND] = {"send", MESSAGE},
-    [ITEM_RECEIVE] = {"receive", MESSAGE}};
+    [ITEM_RECEIVE] = {"receive", MESSAGE},
+    [REGION_COUNTER] = {"region_counter", NAME "string counter; i64 value; string status;"}};
 
 static const char prologue[] =
     "/* CTF 1.8 */\n"
@@ -63,21 +68,45 @@ static int start(struct export *export)
 
 #define PUT(type, ...) fwrite((type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__}), 1, export->out)
 
-static void put(struct export *export, const struct item *item)
+static void put_text(struct export *export, const char *text)
+{
+    fwrite(text, strlen(text) + 1, 1, export->out);
+}
+
+static void put_head(struct export *export, const struct item *item, unsigned id)
 {
     uint32_t thread = item->type == ITEM_SPAN_END ? item->end_thread : item->thread;
     const struct trace_header *header = &process_of_thread(export->trace, thread)->header;
 
-    if (item->type == ITEM_MPI)
-        return;
-    PUT(uint8_t, item->type);
+    PUT(uint8_t, id);
     PUT(int64_t, item->time);
     PUT(int32_t, header->rank, header->pid, export->trace->threads.items[thread].tid);
+}
+
+static void put_rises(struct export *export, const struct item *item)
+{
+    EACH (value, &item->counters) {
+        if (!value->has_rise)
+            continue;
+        put_head(export, item, REGION_COUNTER);
+        put_text(export, export->names[item->name]);
+        put_text(export, export->counter_names[value->counter]);
+        PUT(int64_t, value->rise);
+        put_text(export, status_words(value->status).text);
+    }
+}
+
+static void put(struct export *export, const struct item *item)
+{
+    if (item->type == ITEM_MPI)
+        return;
+    put_rises(export, item);
+    put_head(export, item, item->type);
     if (item->type >= ITEM_SEND) {
         PUT(uint64_t, item->arrow.message, item->arrow.peer, item->arrow.tag, item->arrow.bytes);
         return;
     }
-    fwrite(export->names[item->name], strlen(export->names[item->name]) + 1, 1, export->out);
+    put_text(export, export->names[item->name]);
     if (item->type == ITEM_SPAN_BEGIN || item->type == ITEM_SPAN_END)
         PUT(uint64_t, item->id, item->serial);
     if (item->type == ITEM_END || item->type == ITEM_SPAN_END) {

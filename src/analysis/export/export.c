@@ -118,6 +118,7 @@ static void visit(void *context, const struct trace_event *event)
     bool kept = false;
 
     spans_add(&exporting->spans, event);
+    item.counters = levels_follow(&export->levels, export->trace, event);
     if (event->type == TRACE_BEGIN) {
         kept = *AT(&exporting->kept[event->thread], event->depth) =
             sieve_keeps_region(&export->sieve, event);
@@ -154,7 +155,8 @@ static bool can_skip_ahead(const struct export *export)
         if ((process->header.rank >= 0 && export->format->mpi) ||
             !(is_sampler(process) || process->header.flags & FILE_NO_SPANS))
             return false;
-    return !export->filter.min_duration && has_window(&export->filter);
+    return !export->filter.min_duration && !export->levels.table.counters.count &&
+           has_window(&export->filter);
 }
 
 static struct trace_selection selection_for(const struct export *export)
@@ -225,7 +227,15 @@ static int write_out(struct export *export, const char *path)
     for (size_t i = 0; i < export->name_count; i++)
         export->names[i] =
             export->format->spell(i < trace->names.count ? trace->names.items[i].text : GAP_NAME);
+    size_t counters = export->levels.table.counters.count;
+    export->counter_names = NEW(char *, counters);
+    for (size_t i = 0; i < counters; i++)
+        export->counter_names[i] =
+            export->format->spell(export->levels.table.counters.items[i].name);
     error = write_items(export);
+    for (size_t i = 0; i < counters; i++)
+        free(export->counter_names[i]);
+    free(export->counter_names);
     for (size_t i = 0; i < export->name_count; i++)
         free(export->names[i]);
     free(export->names);
@@ -252,6 +262,7 @@ int export_trace(struct export *export, const char *path)
     if (is_summary(export->trace))
         return refuse_summary("exported");
     clocks_open(&export->clocks, export->trace);
+    counter_table_fill(&export->levels.table, export->trace);
     export->arrows = (struct arrows){.trace = export->trace, .sieve = &export->sieve};
     int error = sieve_prepare(&export->sieve, export->trace, export->filter);
     if (!error && !(error = read_messages(export)) &&
@@ -260,6 +271,7 @@ int export_trace(struct export *export, const char *path)
         error = write_out(export, path);
     sieve_free(&export->sieve, export->trace);
     arrows_free(&export->arrows);
+    levels_free(&export->levels);
     clocks_close(&export->clocks);
     return error;
 }

@@ -5,6 +5,7 @@
 
 #include "analysis/clocks/clocks.h"
 #include "analysis/export/arrows.h"
+#include "analysis/export/levels.h"
 
 #define GAP_NAME "tare: events were dropped"
 
@@ -33,6 +34,7 @@ struct item {
     uint64_t calls;      /* that the region stands for, if it is a run of polls */
     uint32_t end_thread;
     long double value;
+    struct counter_values counters; /* that a region has read at this begin or end */
     struct arrow_end arrow;
     struct trace_collective collective; /* of ROLE_STARTED */
 };
@@ -49,7 +51,9 @@ struct export
     FILE *out;
     const char *folder; /* one of them */
     size_t name_count;
-    char **names; /* as the format spells them */
+    char **names;         /* as the format spells them */
+    char **counter_names; /* the same, of the levels' table */
+    struct counter_levels levels;
     struct clocks clocks;
     struct arrows arrows;
     struct sieve sieve;

@@ -35,6 +35,13 @@ enum {
     SPAN_LOCATIONS_MAX = 1000
 };
 
+/* The second key of a metric. The first is a name, or for METRIC_READ an index of a counter. */
+enum {
+    METRIC_VALUE,
+    METRIC_SAMPLED,
+    METRIC_READ
+};
+
 struct location {
     uint32_t process;
     uint64_t events;

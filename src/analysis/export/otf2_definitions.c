@@ -71,23 +71,39 @@ static struct tare_map_entry *by_reference(const struct tare_map *map)
     return entries;
 }
 
-static void define_metrics(const struct trace *trace, struct archive *archive)
+static void define_metric(struct archive *archive, OTF2_MetricMemberRef number, uint64_t kind,
+                          struct trace_name name, const char *description)
+{
+    bool is_counter = kind != METRIC_VALUE;
+    OTF2_StringRef text = define_string(archive, name.text),
+                   unit = define_string(archive, name.unit),
+                   about = description ? define_string(archive, description) : EMPTY;
+
+    OTF2_GlobalDefWriter_WriteMetricMember(
+        archive->definitions, number, text, about,
+        is_counter ? OTF2_METRIC_TYPE_PAPI : OTF2_METRIC_TYPE_USER,
+        is_counter && !(name.flags & NAME_GAUGE) ? OTF2_METRIC_ACCUMULATED_START
+                                                 : OTF2_METRIC_ABSOLUTE_POINT,
+        is_counter ? OTF2_TYPE_INT64 : OTF2_TYPE_DOUBLE, OTF2_BASE_DECIMAL, 0, unit);
+    OTF2_GlobalDefWriter_WriteMetricClass(archive->definitions, number, 1, &number,
+                                          kind == METRIC_READ ? OTF2_METRIC_SYNCHRONOUS
+                                                              : OTF2_METRIC_ASYNCHRONOUS,
+                                          OTF2_RECORDER_KIND_CPU);
+}
+
+static void define_metrics(const struct export *export, struct archive *archive)
 {
     struct tare_map_entry *metrics = by_reference(&archive->metrics);
 
     for (OTF2_MetricMemberRef i = 0; i < archive->metrics.count; i++) {
-        const struct trace_name *name = &trace->names.items[metrics[i].a];
-        bool sample = metrics[i].b;
-        OTF2_StringRef text = define_string(archive, name->text),
-                       unit = define_string(archive, name->unit);
-        OTF2_GlobalDefWriter_WriteMetricMember(
-            archive->definitions, i, text, EMPTY,
-            sample ? OTF2_METRIC_TYPE_PAPI : OTF2_METRIC_TYPE_USER,
-            sample && !(name->flags & NAME_GAUGE) ? OTF2_METRIC_ACCUMULATED_START
-                                                  : OTF2_METRIC_ABSOLUTE_POINT,
-            sample ? OTF2_TYPE_INT64 : OTF2_TYPE_DOUBLE, OTF2_BASE_DECIMAL, 0, unit);
-        OTF2_GlobalDefWriter_WriteMetricClass(archive->definitions, i, 1, &i,
-                                              OTF2_METRIC_ASYNCHRONOUS, OTF2_RECORDER_KIND_CPU);
+        if (metrics[i].b != METRIC_READ) {
+            define_metric(archive, i, metrics[i].b, export->trace->names.items[metrics[i].a], NULL);
+            continue;
+        }
+        const struct trace_counter *counter = &export->levels.table.counters.items[metrics[i].a];
+        OWNED *about = text_of("Of the %s", scope_name(counter->scope));
+        define_metric(archive, i, METRIC_READ,
+                      (struct trace_name){.text = counter->name, .unit = counter->unit}, about);
     }
     free(metrics);
 }
@@ -164,6 +180,6 @@ void otf2_define(const struct export *export, struct archive *archive)
     define_string(archive, "");
     define_regions(export, archive);
     define_locations(export->trace, archive);
-    define_metrics(export->trace, archive);
+    define_metrics(export, archive);
     define_communicators(export, archive);
 }

@@ -111,6 +111,13 @@ void otf2_put(struct export *export, const struct item *item)
     struct archive *archive = export->state;
     bool sample = item->type == ITEM_SAMPLE;
 
+    EACH (value, &item->counters)
+        if (value->has_level)
+            add(archive, item->thread, item,
+                (struct otf2_event){.kind = EVENT_SAMPLE,
+                                    .reference =
+                                        reference(&archive->metrics, value->counter, METRIC_READ),
+                                    .value.signed_int = value->level});
     if (item->type == ITEM_BEGIN || item->type == ITEM_MARK)
         add(archive, item->thread, item,
             (struct otf2_event){.kind = EVENT_ENTER, .reference = item->name});
@@ -123,7 +130,8 @@ void otf2_put(struct export *export, const struct item *item)
         add(archive, item->thread, item,
             (struct otf2_event){
                 .kind = sample ? EVENT_SAMPLE : EVENT_VALUE,
-                .reference = reference(&archive->metrics, item->name, sample),
+                .reference = reference(&archive->metrics, item->name,
+                                       sample ? METRIC_SAMPLED : METRIC_VALUE),
                 .value = sample ? (OTF2_MetricValue){.signed_int = (int64_t)item->value}
                                 : (OTF2_MetricValue){.floating_point = (double)item->value}});
     if (item->type >= ITEM_SEND)

@@ -77,6 +77,9 @@ static int start(struct export *export)
             "%d P 0 PROCESS\n%d T P THREAD\n%d S T STATE\n%d M T MARK\n%d A 0 T T SPAN\n%d L 0 T T "
             "LINK\n",
             CONTAINER_TYPE, CONTAINER_TYPE, STATE_TYPE, EVENT_TYPE, LINK_TYPE, LINK_TYPE);
+    for (size_t i = 0; i < export->levels.table.counters.count; i++)
+        fprintf(out, "%d c%zu T \"counter %s \"0.8 0.4 0.2\"\n", VARIABLE_TYPE, i,
+                export->counter_names[i] + 1);
     EACH (process, &trace->processes) {
         OWNED *label = spell(process->label);
         fprintf(out, "%d 0 p%td P 0 %s\n", CREATE, process - trace->processes.items, label);
@@ -108,6 +111,10 @@ static void put(struct export *export, const struct item *item)
     const char *name = export->names[item->name];
     FILE *out = export->out;
 
+    EACH (value, &item->counters)
+        if (value->has_level)
+            fprintf(out, "%d " SECONDS " c%u t%u %" PRId64 "\n", SET_VARIABLE,
+                    IN_SECONDS(item->time), value->counter, item->thread, value->level);
     switch (item->type) {
     case ITEM_BEGIN:
         fprintf(out, "%d " SECONDS " S t%u %s\n", PUSH_STATE, IN_SECONDS(item->time), item->thread,

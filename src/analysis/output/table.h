@@ -45,16 +45,22 @@ struct cell {
         .number = (figure)                                                                         \
     }
 
-/* Tables that follow each other in one file. The caller sets the first three. */
+/* Tables that follow each other in one file. The caller sets the first four. */
 struct page {
     FILE *out;
     enum table_format format;
-    bool is_plain; /* with no bold text, though `out` seems to be a terminal */
+    bool is_plain;   /* with no bold text, though `out` seems to be a terminal */
+    bool is_in_html; /* so people will see what its JSON holds */
     size_t tables, rows;
     const char *title;
     const struct column *columns;
     ARRAY(char *) texts;
 };
+
+static inline bool is_for_people(const struct page *page)
+{
+    return page->format == TABLE_TEXT || page->is_in_html;
+}
 
 /* People see neither an empty table nor an empty column. */
 void table_begin(struct page *page, const char *key, const char *title,

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "analysis/report/report.h"
+#include "base/number.h"
 
 /* How many of `unit` one of the counter's is, or 0. */
 static double factor_of(const struct trace_name *counter, const char *unit)
@@ -45,11 +46,16 @@ static void print_series(const struct trace *trace, const struct counter_series 
                              gauge ? series->sum / (double)series->samples : NAN,
                              gauge ? (long double)series->max : NAN};
     bool summable = !gauge && (factor_of(name, "uJ") || factor_of(name, "bytes"));
-    OWNED *status = status_text(series->status);
-    struct cell cells[] = {
-        WORDS(name->text), WORDS(trace->processes.items[series->process].header.host),
-        WORDS(name->unit), [3 + COUNT_OF(figures)] = FIGURE(series->samples),
-        WORDS(status),     WORDS(!summable ? "" : name->flags & NAME_MIRROR ? "no" : "yes")};
+    struct count_text status = status_words(series->status);
+    struct cell cells[] = {WORDS(name->text),
+                           WORDS(trace->processes.items[series->process].header.host),
+                           WORDS(name->unit),
+                           [3 + COUNT_OF(figures)] = FIGURE(series->samples),
+                           WORDS(status.text),
+                           WORDS(!summable                   ? ""
+                                 : name->flags & NAME_MIRROR ? "no"
+                                                             : "yes"),
+                           WORDS(scope_name(sampled_scope(name)))};
 
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         cells[3 + i] = (struct cell){
@@ -73,47 +79,46 @@ void print_counters(const struct report *report, struct page *page)
                                             {"samples", "samples", COLUMN_NUMBER, false},
                                             {.key = "status", .title = "status"},
                                             {.key = "in_totals", .title = "in totals"},
+                                            {.key = "scope", .title = "of the"},
                                             {0}};
 
+    if (page->format == TABLE_CSV && !report->counters.series.count && has_counts(report))
+        return;
     table_begin(page, "counters", "Counters", columns);
     EACH (series, &report->counters.series)
         print_series(report->trace, series, page);
     table_end(page);
 }
 
-static int by_counter_and_share(const void *left, const void *right)
+bool is_short_for_samples(const struct report *report, uint32_t name)
 {
-    const struct tare_map_entry *a = left, *b = right;
-    double first = fmax(share_of(a->value), 0), second = fmax(share_of(b->value), 0);
+    enum {
+        INTERVALS = 4 /* then no more than a quarter of a call lies in those that it shares */
+    };
+    const struct sums *sums = &report->profile.names[name].regions;
 
-    return a->b != b->b      ? COMPARE(a->b, b->b)
-           : first != second ? COMPARE(second, first)
-                             : COMPARE(a->a, b->a);
+    return (long double)sums->total <
+           INTERVALS * report->counters.interval * (sums->calls + sums->unseen_calls);
 }
 
-void print_shares(const struct report *report, struct page *page)
+void tell_short_shares(const struct report *report)
 {
-    static const struct column columns[] = {{.key = "counter", .title = "counter"},
-                                            {"value", "rise", COLUMN_NUMBER, false},
-                                            {.key = "unit"},
-                                            {.key = "name", .title = "region"},
-                                            {0}};
     const struct tare_map *rises = &report->counters.rises;
     const struct trace_name *names = report->trace->names.items;
-    ARRAY(struct tare_map_entry) rows = {0};
+    uint32_t longest = TRACE_NO_NAME;
 
-    for (size_t i = 0; i < rises->capacity; i++)
-        if (rises->entries[i].used && rises->entries[i].value)
-            *PUSH(&rows) = rises->entries[i];
-    SORT(&rows, by_counter_and_share);
-    table_begin(page, "region_counters",
-                "Counters by region (node-wide, and interpolated between samples)", columns);
-    EACH (row, &rows) {
-        double share = share_of(row->value);
-        OWNED *rise = isnan(share) ? NULL : amount_text(share, names[row->b].unit, "");
-        ROW(page, WORDS(names[row->b].text), {rise, share, 0}, WORDS(names[row->b].unit),
-            WORDS(names[row->a].text));
+    for (size_t i = 0; i < rises->capacity; i++) {
+        uint32_t name = rises->entries[i].a;
+        if (!rises->entries[i].used || !is_short_for_samples(report, name))
+            continue;
+        int order = longest == TRACE_NO_NAME
+                        ? 1
+                        : COMPARE(report->profile.names[name].regions.total,
+                                  report->profile.names[longest].regions.total);
+        longest = order > 0 || (order == 0 && name < longest) ? name : longest;
     }
-    table_end(page);
-    free(rows.items);
+    if (longest != TRACE_NO_NAME)
+        tare_log("regions such as \"%.100s\" are too short for a sample every %s, so their shares "
+                 "of the counters are not shown; `tare record --region-events` measures them",
+                 names[longest].text, tare_format_duration(report->counters.interval).text);
 }

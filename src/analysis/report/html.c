@@ -66,7 +66,7 @@ int report_html(struct report *report, FILE *out)
     put_rows(out, trace, &overview);
     put_plots(out, trace, &overview);
     fputs("tables: ", out);
-    report_print(report, &(struct page){.out = out, .format = TABLE_JSON});
+    report_print(report, &(struct page){.out = out, .format = TABLE_JSON, .is_in_html = true});
     fprintf(out, "};\n%s</script>\n", page_js);
     overview_free(&overview);
     return error;

@@ -1,4 +1,5 @@
-libanalysis_la_SOURCES += src/analysis/report/counters.c src/analysis/report/parallel.c \
+libanalysis_la_SOURCES += src/analysis/report/counters.c \
+	src/analysis/report/region_counters.c src/analysis/report/parallel.c \
 	src/analysis/report/regions.c src/analysis/report/report.c
 
 if HAVE_YAJL

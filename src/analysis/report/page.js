@@ -12,7 +12,7 @@ const AXIS = 22, LABEL = 18, ROW = 17, PLOT = 48, TABLE_ROWS = 500;
 const TITLES = new Map([
     ["run", "Run"], ["regions", "Regions"], ["spans", "Spans"], ["points", "Marks and values"],
     ["counters", "Counters"], ["openmp", "Parallel regions"], ["barriers", "Barriers"],
-    ["region_counters", "Counters by region (node-wide, and interpolated between samples)"],
+    ["region_counters", "Counters by region"], ["thread_counters", "Counters by thread and region"],
     ["over_ranks", "Total time per rank"], ["ranks", "Ranks"], ["traffic", "Traffic"],
     ["missing_ranks", "Ranks that are not in the trace"],
     ["tree", "Call tree"], ["threads", "Threads"],
@@ -184,7 +184,8 @@ function fill(table, entries) {
     for (const key of keys) {
         const cell = head.appendChild(document.createElement("th"));
         const isText = entries.some(entry => typeof entry[key] === "string");
-        cell.textContent = key.replace(/_ns$/, "").replace(/_/g, " ");
+        cell.textContent = key.replace(/_ns$/, "").replace(/_/g, " ")
+            + (keys.includes("self_ns") && /^(joules|bytes)$/.test(key) ? " (estimate)" : "");
         cell.className = isText ? "text" : "";
         cell.onclick = () => fill(table, [...entries].sort((a, b) =>
             isText ? String(a[key]).localeCompare(String(b[key])) : Number(b[key]) - Number(a[key])));

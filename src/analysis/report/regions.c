@@ -75,6 +75,8 @@ static void print_names(const struct report *report, struct page *page, bool spa
         if (openmp_is_untimed(text, sums.total))
             spread = &no_spread;
         struct shown shown = shown_of(report, row->index, sums);
+        bool has_shares =
+            !spans && !(is_for_people(page) && is_short_for_samples(report, row->index));
         struct cell cells[] = {WORDS(text),
                                SUM_CELLS(shown),
                                WORDS(spans ? "span" : "region"),
@@ -83,8 +85,8 @@ static void print_names(const struct report *report, struct page *page, bool spa
                                FIGURE(percentile(spread, 90)),
                                FIGURE(percentile(spread, 99)),
                                FIGURE(percentile(spread, 100)),
-                               FIGURE(spans ? NAN : microjoules[row->index] / 1e6),
-                               FIGURE(spans ? NAN : rint(bytes[row->index])),
+                               FIGURE(has_shares ? microjoules[row->index] / 1e6 : NAN),
+                               FIGURE(has_shares ? rint(bytes[row->index]) : NAN),
                                ESTIMATE_CELL(sums.is_estimate)};
         if (spans)
             cells[3].number = cells[4].number = NAN; /* spans do not nest */
@@ -104,16 +106,12 @@ void print_flat(const struct report *report, struct page *page)
                                             {"p90_ns", "p90", COLUMN_NS, false},
                                             {"p99_ns", "p99", COLUMN_NS, false},
                                             {"max_ns", "max", COLUMN_NS, false},
-                                            {"joules", "joules", COLUMN_NUMBER, false},
-                                            {"bytes", "bytes", COLUMN_BYTES, false},
+                                            {"joules", "joules (estimate)", COLUMN_NUMBER, false},
+                                            {"bytes", "bytes (estimate)", COLUMN_BYTES, false},
                                             ESTIMATE_COLUMN,
                                             {0}};
 
-    table_begin(page, "regions",
-                report->counters.rises.count
-                    ? "Regions (joules and bytes are node-wide, and interpolated between samples)"
-                    : "Regions",
-                columns);
+    table_begin(page, "regions", "Regions", columns);
     print_names(report, page, false);
     if (page->format != TABLE_CSV) {
         table_end(page);

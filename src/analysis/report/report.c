@@ -75,6 +75,8 @@ int report_read(struct report *report)
         profile_collect(profile, trace);
     if (!error && profile->types & TRACE_TYPE(TRACE_SAMPLE))
         error = counters_read(&report->counters, trace);
+    if (!error)
+        counts_read(&report->counts, trace);
     report->teams = NEW(struct team_profile, trace->names.count);
     if (!error && report->views & VIEW_OPENMP && profile->types & TRACE_TYPE(OPENMP_MEMBER))
         error = openmp_read(report->teams, trace);
@@ -132,7 +134,8 @@ void report_print(const struct report *report, struct page *page)
                   {print_tree, VIEW_TREE, true},
                   {print_threads, VIEW_THREADS, true},
                   {print_counters, VIEW_COUNTERS | VIEW_SUMMARY, true},
-                  {print_shares, VIEW_COUNTERS, false},
+                  {print_region_counters, VIEW_COUNTERS | VIEW_FLAT, true},
+                  {print_thread_counters, VIEW_THREADS, true},
                   {print_teams, VIEW_OPENMP, true},
                   {print_barriers, VIEW_OPENMP, false},
                   {print_over_ranks, VIEW_RANKS | VIEW_SUMMARY, false},
@@ -144,12 +147,17 @@ void report_print(const struct report *report, struct page *page)
         if (tables[i].views & report->views && (tables[i].in_csv || page->format != TABLE_CSV))
             tables[i].print(report, page);
     page_end(page);
+    if (is_for_people(page) && report->views & (VIEW_FLAT | VIEW_COUNTERS))
+        tell_short_shares(report);
+    if (is_for_people(page) && report->views & (VIEW_FLAT | VIEW_COUNTERS | VIEW_THREADS))
+        tell_short_counts(report);
 }
 
 void report_free(struct report *report)
 {
     profile_free(&report->profile, report->trace);
     counters_free(&report->counters);
+    counts_free(&report->counts);
     exchange_free(&report->exchange);
     clocks_close(&report->clocks);
     free(report->teams);

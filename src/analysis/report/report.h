@@ -3,6 +3,7 @@
 
 #include "analysis/clocks/clocks.h"
 #include "analysis/counters.h"
+#include "analysis/counts.h"
 #include "analysis/output/table.h"
 #include "analysis/profile.h"
 #include "analysis/waits.h"
@@ -24,6 +25,7 @@ struct report {
     unsigned views;
     struct profile profile;
     struct counters counters;
+    struct counts counts;
     struct clocks clocks;
     struct exchange exchange;
     struct team_profile *teams;
@@ -57,7 +59,8 @@ void print_points(const struct report *report, struct page *page);
 void print_tree(const struct report *report, struct page *page);
 void print_threads(const struct report *report, struct page *page);
 void print_counters(const struct report *report, struct page *page);
-void print_shares(const struct report *report, struct page *page);
+void print_region_counters(const struct report *report, struct page *page);
+void print_thread_counters(const struct report *report, struct page *page);
 void print_teams(const struct report *report, struct page *page);
 void print_barriers(const struct report *report, struct page *page);
 void print_over_ranks(const struct report *report, struct page *page);
@@ -65,6 +68,16 @@ void print_ranks(const struct report *report, struct page *page);
 void print_missing_ranks(const struct report *report, struct page *page);
 void print_traffic(const struct report *report, struct page *page);
 
+/* Whether regions have read counters themselves. */
+bool has_counts(const struct report *report);
+
 /* By name: each region's share of the counters with this unit that overlap no other, or NAN. From
  * malloc. */
 double *shares_in(const struct report *report, const char *unit);
+
+/* Whether its shares say more about its neighbours than about it, so that people get none. */
+bool is_short_for_samples(const struct report *report, uint32_t name);
+
+/* Each logs one line if people are not shown some figures. */
+void tell_short_shares(const struct report *report);
+void tell_short_counts(const struct report *report);

@@ -20,6 +20,7 @@ static const uint8_t least_payload[TRACE_GAP + 1] = {
     [TRACE_RUN] = sizeof(struct trace_run),
     [TRACE_CALLS] = sizeof(uint64_t),
     [TRACE_CALLER] = sizeof(uint32_t),
+    [TRACE_READING] = sizeof(struct trace_reading),
 };
 
 static uint64_t offset_of(const struct scanner *scanner)

@@ -48,7 +48,7 @@ static int read_chunk(struct trace_stream *stream, struct chunk_place place)
     for (size_t at = 0; !error && at + size <= (size_t)got; at += size) {
         struct trace_tally tally =
             is_old ? from_version_1(bytes + at) : *(struct trace_tally *)(bytes + at);
-        if (tally.name && tally.type <= TALLY_TRAFFIC)
+        if (tally.name && tally.type <= TALLY_COUNTER)
             error = add_tally(stream, &tally, offset + at);
     }
     free(bytes);
@@ -145,6 +145,21 @@ static int add_traffic(struct trace_thread *thread, const struct trace_tally *ta
     return 0;
 }
 
+static int add_count(struct trace_thread *thread, const struct trace_tally *tally)
+{
+    const struct trace_file *file = thread->stream->file;
+    struct trace_count *count = ARRAY_APPEND(&thread->counts);
+
+    if (!count)
+        return reader_out_of_memory(file->reader);
+    *count = count_of_tally(tally);
+    count->name = file_name(file, tally->name);
+    count->ns = ticks_to_ns(file, tally->counted_ticks, 1);
+    count->first = tally->calls ? file_time(file, tally->first_ticks) : 0;
+    count->last = tally->calls ? file_time(file, tally->last_ticks) : 0;
+    return 0;
+}
+
 static int settle_thread(struct trace_thread *thread, enum tally_type type)
 {
     int error = 0;
@@ -152,16 +167,18 @@ static int settle_thread(struct trace_thread *thread, enum tally_type type)
     for (size_t i = 0; !error && i < thread->stream->tallies.count; i++) {
         const struct trace_tally *tally = &thread->stream->tallies.items[i];
         if (tally->type == type)
-            error = type == TALLY_SAMPLING ? add_sampling(process_of(thread->stream->file), tally)
-                    : type == TALLY_REGION ? add_total(thread, tally)
-                                           : add_traffic(thread, tally);
+            error = type == TALLY_SAMPLING  ? add_sampling(process_of(thread->stream->file), tally)
+                    : type == TALLY_REGION  ? add_total(thread, tally)
+                    : type == TALLY_COUNTER ? add_count(thread, tally)
+                                            : add_traffic(thread, tally);
     }
     return error;
 }
 
 int reader_settle_tallies(struct reader *reader)
 {
-    static const enum tally_type order[] = {TALLY_SAMPLING, TALLY_REGION, TALLY_TRAFFIC};
+    static const enum tally_type order[] = {TALLY_SAMPLING, TALLY_REGION, TALLY_TRAFFIC,
+                                            TALLY_COUNTER};
     struct trace *trace = &reader->trace;
     int error = 0;
 
@@ -169,8 +186,10 @@ int reader_settle_tallies(struct reader *reader)
         free(trace->processes.items[i].samplings.items);
         memset(&trace->processes.items[i].samplings, 0, sizeof trace->processes.items[i].samplings);
     }
-    for (size_t i = 0; i < trace->threads.count; i++)
-        trace->threads.items[i].tallies.count = trace->threads.items[i].traffic.count = 0;
+    for (size_t i = 0; i < trace->threads.count; i++) {
+        struct trace_thread *thread = &trace->threads.items[i];
+        thread->tallies.count = thread->traffic.count = thread->counts.count = 0;
+    }
     for (size_t step = 0; step < COUNT_OF(order); step++)
         for (size_t i = 0; !error && i < trace->threads.count; i++)
             error = settle_thread(&trace->threads.items[i], order[step]);

@@ -243,6 +243,7 @@ void trace_close(struct trace *trace)
     for (size_t i = 0; i < trace->threads.count; i++) {
         free(trace->threads.items[i].tallies.items);
         free(trace->threads.items[i].traffic.items);
+        free(trace->threads.items[i].counts.items);
         free_chunks(trace->threads.items[i].stream);
         free(trace->threads.items[i].stream);
     }

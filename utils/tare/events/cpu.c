@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "software.h"
+#include "events/software.h"
 
 static int check(int result, const char *what)
 {

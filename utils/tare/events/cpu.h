@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "lookup.h"
+#include "events/lookup.h"
 
 /* -ENOENT, silently, for a name that PAPI does not know. Its `code` is its component. */
 int cpu_describe(const char *name, struct named_event *event);

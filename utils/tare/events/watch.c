@@ -10,7 +10,7 @@
 #include "base/log.h"
 #include "counters/mode.h"
 #include "cpu.h"
-#include "software.h"
+#include "events/software.h"
 
 #pragma weak tare_read_mode
 
@@ -34,6 +34,23 @@ static bool is_software(const struct named_event *event)
     return !event->source && event->code >= SOFTWARE_CODES;
 }
 
+/* It counts the command and its children. */
+static int open_software(const struct named_event *event, pid_t command)
+{
+    struct perf_request request = software_request(event);
+
+    request.attributes.inherit = true;
+    int fd = perf_open(request, command, -1);
+    if (fd < 0)
+        perf_log_failure(event->name, request, fd);
+    return fd;
+}
+
+static int read_software(int fd, long long *value)
+{
+    return read(fd, value, sizeof *value) == sizeof *value ? 0 : -EIO;
+}
+
 static bool belongs(const struct group *group, const struct named_event *event)
 {
     return group->first->source == event->source &&
@@ -52,7 +69,7 @@ static struct group *group_for(struct watch *watch, const struct named_event *ev
     if (event->source) {
         group->set = must(event->source->create());
     } else {
-        group->handle = (is_software(event) ? software_open : cpu_create)(event, command);
+        group->handle = (is_software(event) ? open_software : cpu_create)(event, command);
         group->values = group->own_values = NEW(long long, TARE_SET_MAX);
     }
     return group->handle < 0 ? NULL : group;
@@ -159,7 +176,7 @@ void watch_read(struct watch *watch, bool fresh)
         if (source)
             (fresh ? source->read_fresh : source->read)(group->set, &group->values);
         else if (!group->failed)
-            group->failed = (is_software(group->first) ? software_read : cpu_read)(
+            group->failed = (is_software(group->first) ? read_software : cpu_read)(
                                 group->handle, group->own_values) != 0;
     }
     EACH (reading, &watch->readings) {

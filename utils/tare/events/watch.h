@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "lookup.h"
+#include "list.h"
 
 struct reading {
     const struct named_event *event;

@@ -1,17 +1,30 @@
-#include "lookup.h"
+#include "events/lookup.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
-#include "../libraries.h"
-#include "analysis/memory.h"
 #include "base/log.h"
 #include "base/names.h"
-#include "cpu.h"
+
+static int no_memory(void)
+{
+    tare_log("there is no memory for the list of events");
+    return -ENOMEM;
+}
+
+static int append(event_list *events, struct named_event event)
+{
+    struct named_event *place = ARRAY_APPEND(events);
+
+    if (!place)
+        return no_memory();
+    *place = event;
+    return 0;
+}
 
 static bool describe(struct named_event *event, const struct tare_source *source, int code)
 {
@@ -42,30 +55,29 @@ static bool matches(const struct named_event *event, const char *const *patterns
     return false;
 }
 
-/* With a `glob`, the energy of power meters can match too. */
-static size_t match(event_list *events, const char *const *patterns, int glob)
+int events_match(struct catalogue catalogue, event_list *events, const char *const *patterns,
+                 int glob)
 {
-    const struct tare_source *const *sources = event_sources();
     size_t before = events->count;
     struct named_event event;
 
-    for (size_t i = 0; sources[i]; i++) {
-        for (int code = -1; (code = sources[i]->next(code)) >= 0;) {
-            if (!describe(&event, sources[i], code))
+    for (const struct tare_source *const *source = catalogue.sources; *source; source++) {
+        for (int code = -1; (code = (*source)->next(code)) >= 0;) {
+            if (!describe(&event, *source, code))
                 continue;
             event.glob = glob;
             if (glob && event.info.power_meter && !matches(&event, patterns))
                 event = energy_of(&event);
-            if (matches(&event, patterns))
-                *PUSH(events) = event;
+            if (matches(&event, patterns) && append(events, event))
+                return -ENOMEM;
         }
     }
-    return events->count - before;
+    return (int)(events->count - before);
 }
 
-size_t events_match(event_list *events, const char *pattern)
+static int match_one(struct catalogue catalogue, event_list *events, const char *pattern, int glob)
 {
-    return match(events, (const char *const[]){pattern, NULL}, 0);
+    return events_match(catalogue, events, (const char *const[]){pattern, NULL}, glob);
 }
 
 static size_t edit_distance(const char *typed, const char *listed)
@@ -86,14 +98,15 @@ static size_t edit_distance(const char *typed, const char *listed)
     return row[length];
 }
 
-static int suggest(const char *name)
+static int suggest(struct catalogue catalogue, const char *name)
 {
     event_list all = {0};
     const char *nearest = NULL;
     size_t least = strlen(name) / 4 + 2;
 
-    events_match(&all, "*");
-    EACH (event, &all) {
+    match_one(catalogue, &all, "*", 0);
+    for (size_t i = 0; i < all.count; i++) {
+        const struct named_event *event = &all.items[i];
         size_t distance = edit_distance(name, strstr(name, "::") ? event->name : event->info.name);
         if (distance < least) {
             least = distance;
@@ -114,26 +127,28 @@ static int find_in(const struct tare_source *source, const char *name, struct na
 
     if (code != -ENOENT || bare <= 0 || strcasecmp(name + bare, ENERGY_SUFFIX) != 0)
         return code < 0 ? code : describe(event, source, code) ? 0 : -ENOENT;
-    OWNED *meter = text_of("%.*s", bare, name);
+    char meter[TARE_EVENT_NAME_MAX + 1];
+    snprintf(meter, sizeof meter, "%.*s", bare, name);
     if (!describe(event, source, source->lookup(meter)) || !event->info.power_meter)
         return -ENOENT;
     *event = energy_of(event);
     return 0;
 }
 
-static int find_glob(event_list *events, const char *pattern)
+static int find_glob(struct catalogue catalogue, event_list *events, const char *pattern)
 {
     static int globs;
+    int count = match_one(catalogue, events, pattern, ++globs);
 
-    if (match(events, (const char *const[]){pattern, NULL}, ++globs))
-        return 0;
+    if (count)
+        return MIN(count, 0);
     tare_log("no event matches %s; `tare list` shows what there is", pattern);
     return -ENOENT;
 }
 
-static int find_one(event_list *events, const char *name)
+static int find_one(struct catalogue catalogue, event_list *events, const char *name)
 {
-    const struct tare_source *const *sources = event_sources();
+    const struct tare_source *const *sources = catalogue.sources;
     const char *colons = strstr(name, ":::");
     struct named_event event = {0};
     int error = -ENOENT;
@@ -148,117 +163,91 @@ static int find_one(event_list *events, const char *name)
             error = find_in(sources[i], colons ? colons + 3 : name, &event);
     }
     if (error == -ENOENT && strpbrk(name, "*?["))
-        return find_glob(events, name);
+        return find_glob(catalogue, events, name);
     if (error == -ENOENT)
-        error = cpu_describe(name, &event);
+        error = catalogue.describe_other(name, &event);
     if (!error)
-        *PUSH(events) = event;
-    return error == -ENOENT ? suggest(name) : error;
+        return append(events, event);
+    return error == -ENOENT ? suggest(catalogue, name) : error;
 }
 
-static bool is_listed(const char *name)
+static bool is_listed(struct catalogue catalogue, const char *name)
 {
     event_list found = {0};
-
-    events_match(&found, "*");
     bool listed = false;
-    EACH (event, &found)
-        listed |= strcasecmp(name, event->name) == 0 || strcasecmp(name, event->info.name) == 0;
-    listed = listed || events_match(&found, name);
+
+    match_one(catalogue, &found, "*", 0);
+    for (size_t i = 0; i < found.count; i++)
+        listed |= strcasecmp(name, found.items[i].name) == 0 ||
+                  strcasecmp(name, found.items[i].info.name) == 0;
+    listed = listed || match_one(catalogue, &found, name, 0) > 0;
     free(found.items);
     return listed;
 }
 
 /* A semicolon parts names, unless it lies within one. */
-static int find_between_semicolons(event_list *events, char *names)
+static int find_between_semicolons(struct catalogue catalogue, event_list *events,
+                                   const char *names)
 {
-    int error = 0;
+    int first_error = 0;
 
-    while (!error && *(names += strspn(names, ";"))) {
-        OWNED *name = text_of("%s", names);
-        for (char *last; (last = strrchr(name, ';')) && !is_listed(name);)
+    while (*(names += strspn(names, ";"))) {
+        char *name = strdup(names);
+        if (!name)
+            return no_memory();
+        for (char *last; (last = strrchr(name, ';')) && !is_listed(catalogue, name);)
             *last = '\0';
-        error = find_one(events, name);
+        int error = find_one(catalogue, events, name);
+        first_error = first_error ? first_error : error;
         names += strlen(name);
+        free(name);
     }
-    return error;
+    return first_error;
 }
 
-static void drop_repeats(event_list *events)
+static int drop_repeats(event_list *events)
 {
     struct tare_names seen = {0};
     size_t kept = 0;
+    int first = 0;
 
-    EACH (event, events) {
-        int first = tare_names_add(&seen, event->name);
+    for (size_t i = 0; first >= 0 && i < events->count; i++) {
+        first = tare_names_add(&seen, events->items[i].name);
         if (first == (int)kept)
-            events->items[kept++] = *event;
-        else if (first >= 0 && !event->glob)
+            events->items[kept++] = events->items[i];
+        else if (first >= 0 && !events->items[i].glob)
             events->items[first].glob = 0;
     }
     events->count = kept;
     tare_names_free(&seen);
+    return first < 0 ? no_memory() : 0;
 }
 
-int events_find(event_list *events, const char *list)
+int events_look_up(struct catalogue catalogue, event_list *events, const char *list)
 {
-    OWNED *copy = text_of("%s", list);
-    char *rest;
-    int error = 0;
+    char *copy = strdup(list), *rest;
+    int first_error = 0;
 
-    for (char *names = strtok_r(copy, ", \t\r\n", &rest); names && !error;
-         names = strtok_r(NULL, ", \t\r\n", &rest))
-        error = find_between_semicolons(events, names);
-    drop_repeats(events);
-    if (!error && !events->count) {
+    if (!copy)
+        return no_memory();
+    for (char *names = strtok_r(copy, ", \t\r\n", &rest); names;
+         names = strtok_r(NULL, ", \t\r\n", &rest)) {
+        int error = find_between_semicolons(catalogue, events, names);
+        first_error = first_error ? first_error : error;
+    }
+    free(copy);
+    if (!first_error && !events->count) {
         tare_log("the list of events is empty");
         return -EINVAL;
     }
-    return error;
+    int error = drop_repeats(events);
+    return first_error ? first_error : error;
 }
 
-void events_find_default(event_list *events)
+int events_add_energy(event_list *events)
 {
-    static const char *const patterns[] = {"infiniband:::*[0-9]:[rt]x_bytes",
-                                           "sysfs:::cxi:*[0-9]:[rt]x_bytes",
-                                           "sysfs:::net:*:[rt]x_bytes",
-                                           "sysfs:::block:[!lrz]*:read_bytes",
-                                           "sysfs:::block:[!lrz]*:write_bytes",
-                                           "sysfs:::*:energy_uj",
-                                           "sysfs:::cray:*energy",
-                                           NULL};
-
-    match(events, patterns, DEFAULT_GLOB);
-}
-
-void events_add_energy(event_list *events)
-{
-    for (size_t i = 0, count = events->count; i < count; i++) {
-        if (events->items[i].info.power_meter) {
-            struct named_event energy = energy_of(&events->items[i]);
-            *PUSH(events) = energy;
-        }
-    }
-    drop_repeats(events);
-}
-
-static char obstacle[1024];
-
-static void keep_obstacle(const char *line, size_t length)
-{
-    size_t prefix = strlen("tare: ");
-
-    snprintf(obstacle, sizeof obstacle, "%.*s", (int)(length - prefix - 1), line + prefix);
-}
-
-const char *event_obstacle(const struct named_event *event)
-{
-    struct tare_set *set = must(event->source->create());
-
-    obstacle[0] = '\0';
-    redirect_logs(keep_obstacle);
-    int slot = event->source->add(set, event->code);
-    redirect_logs(NULL);
-    event->source->destroy(set);
-    return slot >= 0 ? NULL : obstacle[0] ? obstacle : tare_error_text(slot);
+    for (size_t i = 0, count = events->count; i < count; i++)
+        if (events->items[i].info.power_meter && append(events, energy_of(&events->items[i])))
+            return -ENOMEM;
+    return drop_repeats(events);
 }

@@ -1,16 +1,9 @@
-#include "software.h"
+#include "events/software.h"
 
-#include <errno.h>
 #include <fnmatch.h>
 #include <limits.h>
-#include <linux/perf_event.h>
 #include <stdio.h>
-#include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-#include "analysis/memory.h"
-#include "base/log.h"
+#include <stdlib.h>
 
 enum {
     CGROUP_SWITCHES = 11 /* older headers lack it */
@@ -35,7 +28,9 @@ struct qualifiers {
 /* PAPI's other qualifiers steer sampling and hardware, and change no count of these events. */
 static bool parse_qualifier(const char *text, struct qualifiers *qualifiers)
 {
-    OWNED *key = text_of("%.*s", (int)strcspn(text, "=:"), text);
+    char key[TARE_EVENT_NAME_MAX + 1];
+
+    snprintf(key, sizeof key, "%.*s", (int)strcspn(text, "=:"), text);
     const char *value = text[strlen(key)] == '=' ? text + strlen(key) + 1 : "1";
     char *end = (char *)value + 1;
     long number = *value && strchr("yYtT", *value)   ? 1
@@ -77,8 +72,9 @@ static const char *without_prefix(const char *name)
 bool software_describe(const char *name, struct named_event *event)
 {
     const char *bare = without_prefix(name);
-    OWNED *base = text_of("%.*s", (int)strcspn(bare, ":"), bare);
+    char base[TARE_EVENT_NAME_MAX + 1];
 
+    snprintf(base, sizeof base, "%.*s", (int)strcspn(bare, ":"), bare);
     for (size_t i = 0; i < COUNT_OF(names) * 3; i++) {
         if (!names[i / 3][i % 3] || strcasecmp(base, names[i / 3][i % 3]) != 0)
             continue;
@@ -90,7 +86,7 @@ bool software_describe(const char *name, struct named_event *event)
     return false;
 }
 
-int software_open(const struct named_event *event, pid_t command)
+struct perf_request software_request(const struct named_event *event)
 {
     unsigned config = event->code - SOFTWARE_CODES;
     bool only_in_kernel = config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
@@ -101,22 +97,9 @@ int software_open(const struct named_event *event, pid_t command)
     /* User mode only, as in PAPI, unless a mode is named or nothing could then be counted. */
     if (qualifiers.kernel < 0)
         qualifiers.kernel = only_in_kernel && qualifiers.user < 0;
-    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
-                                         .size = sizeof attributes,
-                                         .config = config,
-                                         .inherit = true,
-                                         .exclude_user = !qualifiers.user,
-                                         .exclude_kernel = !qualifiers.kernel};
-    int fd = (int)syscall(SYS_perf_event_open, &attributes, command, qualifiers.cpu, -1,
-                          PERF_FLAG_FD_CLOEXEC);
-
-    if (fd < 0)
-        tare_log("%s: %s; see %s", event->name, tare_error_text(errno),
-                 errno == EINVAL ? "its qualifiers" : "/proc/sys/kernel/perf_event_paranoid");
-    return fd < 0 ? -EIO : fd;
-}
-
-int software_read(int fd, long long *value)
-{
-    return read(fd, value, sizeof *value) == sizeof *value ? 0 : -EIO;
+    return (struct perf_request){{.type = PERF_TYPE_SOFTWARE,
+                                  .config = config,
+                                  .exclude_user = !qualifiers.user,
+                                  .exclude_kernel = !qualifiers.kernel},
+                                 qualifiers.cpu};
 }

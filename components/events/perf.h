@@ -1,0 +1,16 @@
+/* Opens the kernel's perf events. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <sys/types.h>
+
+struct perf_request {
+    struct perf_event_attr attributes;
+    int cpu; /* -1 for any */
+};
+
+/* `task` is 0 for the calling thread, and `leader` -1 for a new group. Returns a descriptor. */
+int perf_open(struct perf_request request, pid_t task, int leader);
+
+/* One line with the cause and the remedy. */
+void perf_log_failure(const char *name, struct perf_request request, int error);

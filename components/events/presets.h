@@ -1,0 +1,15 @@
+/* PAPI's presets, from the table that it installs. */
+#pragma once
+
+#include "events/processor.h"
+
+/* The sum of some native events, each times its factor. */
+struct preset {
+    int count;
+    char natives[PERF_TERMS_MAX][128];
+    double factors[PERF_TERMS_MAX];
+};
+
+/* `processor` is libpfm's name for it. -ENOENT if there is no table, -ENODEV if that has no such
+ * preset for the processor, and -ENOTSUP if it is no sum. */
+int preset_find(const char *name, const char *processor, struct preset *preset);

@@ -1,0 +1,30 @@
+/* Turns the readings of counters into values for the begins and ends that they belong to. */
+#pragma once
+
+#include "analysis/counts.h"
+
+struct counter_value {
+    uint32_t counter; /* an index of the table */
+    unsigned status;  /* at an end, of the whole call */
+    int64_t level;    /* the rise since the thread's first reading */
+    int64_t rise;     /* at an end: since the begin */
+    bool has_level, has_rise;
+};
+
+struct counter_values {
+    const struct counter_value *items;
+    size_t count;
+};
+
+/* The caller fills the table, and sets the rest to zero. */
+struct counter_levels {
+    struct counter_table table;
+    ARRAY(struct thread_levels) threads;
+    struct counter_value values[REGION_COUNTERS_MAX];
+};
+
+/* Give it every event. A begin or an end that has read gets values, which last until the next. */
+struct counter_values levels_follow(struct counter_levels *levels, const struct trace *trace,
+                                    const struct trace_event *event);
+
+void levels_free(struct counter_levels *levels);

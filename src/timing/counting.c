@@ -1,0 +1,319 @@
+#include "timing/counting.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/build.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/objects.h"
+#include "record/job.h"
+#include "record/settings.h"
+#include "symbols/filter.h"
+#include "timing/cost.h"
+#include "timing/profile.h"
+#include "timing/tracing.h"
+
+#define COUNTERS TARE_LIBDIR "/libtare-counters.so.1"
+
+enum {
+    FIRST_FRAMES = 16,
+    LONG_GAP_NS = 20000,
+    TRIALS = 5,
+};
+
+const struct counter_reader *_Atomic counter_reader;
+uint32_t plain_pair_milliticks;
+static const struct trace_counter *counters;
+static size_t counter_count;
+static bool is_in_file, has_been_wanted;
+static struct arena count_memory;
+
+static bool is_on(void)
+{
+    return settings.region_events[0] && (settings.folder[0] || profile_is_wanted());
+}
+
+void counting_load(void)
+{
+    static atomic_bool has_failed;
+
+    if (counter_reader || has_failed || !is_on())
+        return;
+    void *library = dlopen(COUNTERS, RTLD_NOW);
+    const struct counter_reader *reader = library ? dlsym(library, "tare_counter_reader") : NULL;
+    const char *cause = reader ? NULL : dlerror();
+    if (reader && strcmp(reader->build, tare_build) == 0)
+        counter_reader = reader;
+    else if (atomic_exchange(&has_failed, true))
+        return;
+    else if (library)
+        tare_log(BUILDS_DIFFER, COUNTERS, object_path(tare_build));
+    else
+        tare_log("regions read no counters: %s", cause);
+}
+
+static uint32_t covered_kinds(void)
+{
+    if (settings.region_kinds)
+        return settings.region_kinds;
+    return tare_filter_includes(settings.region_names) ? 0 : 1 << KIND_USER;
+}
+
+bool counting_covers(const struct region *region)
+{
+    if (!is_on())
+        return false;
+    int verdict = tare_filter_verdict(settings.region_names, region->name);
+    bool covers = verdict ? verdict > 0 : covered_kinds() >> region->kind & 1;
+    has_been_wanted |= covers;
+    return covers;
+}
+
+bool counting_covers_adapters(void)
+{
+    return is_on() &&
+           (covered_kinds() & ~(1 << KIND_USER) || tare_filter_includes(settings.region_names));
+}
+
+/* Written at once, so that no region pays for the first touch of a page. */
+static void *take_touched(struct thread *thread, size_t size)
+{
+    void *memory = arena_take(&thread->memory, size);
+
+    return memory ? memset(memory, 0, size) : NULL;
+}
+
+static int64_t median(int64_t *samples)
+{
+    for (int i = 1; i < TRIALS; i++)
+        for (int at = i; at > 0 && samples[at - 1] > samples[at]; at--) {
+            int64_t larger = samples[at - 1];
+            samples[at - 1] = samples[at];
+            samples[at] = larger;
+        }
+    return MAX(samples[TRIALS / 2], 0);
+}
+
+static void read_untimed(struct readings *readings, enum counter_reading reading)
+{
+    readings->is_flagged |=
+        counter_reader->read(readings->open, reading, false, readings->values, readings->statuses);
+}
+
+/* Of pairs with nothing in them or between them. */
+static void measure_costs(struct readings *readings)
+{
+    int64_t inner[REGION_COUNTERS_MAX][TRIALS] = {0}, pair[REGION_COUNTERS_MAX][TRIALS] = {0};
+
+    for (int trial = 0; trial < TRIALS; trial++) {
+        for (size_t i = 0; i < readings->count; i++)
+            pair[i][trial] = -readings->values[i];
+        read_untimed(readings, READ_AT_BEGIN);
+        for (size_t i = 0; i < readings->count; i++)
+            inner[i][trial] = -readings->values[i];
+        read_untimed(readings, READ_AT_END);
+        for (size_t i = 0; i < readings->count; i++) {
+            inner[i][trial] += readings->values[i];
+            pair[i][trial] += readings->values[i];
+        }
+    }
+    for (size_t i = 0; i < readings->count; i++) {
+        if (readings->counters[i].is_of_thread) {
+            readings->counters[i].inner_cost = median(inner[i]);
+            readings->counters[i].pair_cost = median(pair[i]);
+        }
+    }
+}
+
+static void take_first_values(struct readings *readings)
+{
+    bool any_of_thread = false;
+
+    for (size_t i = 0; i < readings->count; i++)
+        any_of_thread |= readings->counters[i].is_of_thread = counters[i].scope == SCOPE_THREAD;
+    read_untimed(readings, READ_AT_END);
+    if (any_of_thread)
+        measure_costs(readings);
+    for (size_t i = 0; i < readings->count; i++)
+        readings->counters[i].previous = readings->values[i];
+}
+
+static void describe_in_file(void)
+{
+    char text[TRACE_TEXT_MAX + 1];
+
+    for (size_t i = 0; !is_in_file && i < counter_count; i++) {
+        counter_format(text, &counters[i]);
+        tare_file_property(recorder_file(), COUNTER_PROPERTY, text);
+    }
+    is_in_file = true;
+}
+
+static struct readings *create(struct thread *thread, struct thread_counters *open)
+{
+    bool has_left_out;
+
+    process_lock();
+    if (!counter_count)
+        counter_count = counter_reader->describe(&counters, &has_left_out);
+    if (!plain_pair_milliticks && profile_is_wanted())
+        plain_pair_milliticks = 2 * cost_measure(thread, false).region_milliticks;
+    if (thread->traced)
+        describe_in_file();
+    struct readings *readings =
+        take_touched(thread, sizeof *readings + counter_count * sizeof *readings->counters);
+    process_unlock();
+    if (!readings)
+        return NULL;
+    readings->open = open;
+    readings->count = counter_count;
+    readings->frame_size =
+        sizeof(struct reading_frame) + counter_count * sizeof(struct value_at_begin);
+    readings->begin_ticks = UINT64_MAX;
+    readings->long_gap = (uint64_t)(LONG_GAP_NS / tare_clock_ns_per_tick());
+    take_first_values(readings);
+    return readings;
+}
+
+/* Without the lock, since it calls malloc. */
+static void open_counters(struct thread *thread)
+{
+    thread->has_tried_counters = true;
+    counting_load();
+    struct thread_counters *open =
+        counter_reader ? counter_reader->open(settings.region_events, &tare_timing_source) : NULL;
+    if (open && !(thread->readings = create(thread, open)))
+        counter_reader->close(open);
+    aside_watcher = readings_exclude;
+}
+
+static void grow_stack(struct thread *thread, struct readings *readings)
+{
+    size_t used = readings->stack_end - readings->stack;
+    size_t size = MAX(2 * used, FIRST_FRAMES * readings->frame_size);
+    char *stack = take_touched(thread, size);
+
+    if (!stack)
+        return;
+    if (used) {
+        memcpy(stack, readings->stack, used);
+        readings->top = (void *)(stack + used - readings->frame_size);
+    }
+    readings->stack = stack;
+    readings->stack_end = stack + size;
+}
+
+/* TARE_REPORT needs each thread's own sums, so it shares none with the threads before it. */
+static struct trace_tally *add_tally(struct thread *thread, tare_region_t region, uint32_t counter)
+{
+    struct recording *recording = &thread->recording;
+    struct trace_tally *tally = NULL;
+
+    if (thread->traced && region <= recorder_names())
+        tally =
+            (recording->is_shared && !profile_is_wanted() ? tare_tallies_find : tare_tallies_add)(
+                &recording->tallies, &recording->stream, TALLY_COUNTER, region, counter);
+    return tally ? tally : take_touched(thread, sizeof *tally);
+}
+
+static void add_tallies(struct thread *thread, struct usage *usage)
+{
+    struct trace_tally **counts =
+        take_touched(thread, counter_count * sizeof(struct trace_tally *));
+
+    for (size_t i = 0; counts && i < counter_count; i++)
+        if (!(counts[i] = add_tally(thread, usage->region, i)))
+            return;
+    usage->counts = counts;
+}
+
+static bool has_room(const struct readings *readings)
+{
+    return (char *)next_reading_frame(readings) < readings->stack_end;
+}
+
+static void prepare(void *usage)
+{
+    struct thread *thread = tare_this_thread;
+
+    if (!thread->has_tried_counters)
+        open_counters(thread);
+    if (!thread->readings)
+        return;
+    process_lock();
+    if (!has_room(thread->readings))
+        grow_stack(thread, thread->readings);
+    if (!((struct usage *)usage)->counts)
+        add_tallies(thread, usage);
+    process_unlock();
+}
+
+bool counting_prepare_slowly(struct thread *thread, struct usage *usage)
+{
+    uint64_t since = tare_clock_ticks();
+
+    tare_aside(prepare, usage);
+    if (thread->traced)
+        tracing_stalled(thread, since);
+    usage->reads = usage->counts;
+    return usage->counts && has_room(thread->readings);
+}
+
+static void close_counters(void *open)
+{
+    counter_reader->close(open);
+}
+
+void counting_close(struct thread_counters *open)
+{
+    if (open)
+        tare_aside(close_counters, open);
+}
+
+size_t counting_describe(const struct trace_counter **described)
+{
+    *described = counters;
+    return counter_count;
+}
+
+/* A running thread's are read as they are, as its totals. */
+__attribute__((no_sanitize("thread"))) void counting_hand_in(const struct thread *thread)
+{
+    for (const struct usage *usage = thread->first_usage; usage; usage = usage->next) {
+        struct region *region = registry_get(usage->region);
+        if (usage->counts && !region->counts && profile_is_wanted())
+            region->counts = arena_take(&count_memory, counter_count * sizeof *region->counts);
+        for (size_t i = 0; usage->counts && region->counts && i < counter_count; i++) {
+            struct trace_tally tally = *(const volatile struct trace_tally *)usage->counts[i];
+            struct trace_count count = count_of_tally(&tally);
+            count.ns = (uint64_t)((double)count.ns * tare_clock_ns_per_tick());
+            count_compare_calls(&count, usage->is_reading ? UINT64_MAX : 0);
+            count_add_thread(&region->counts[i], &count, counters[i].scope);
+        }
+    }
+}
+
+void counting_forget(struct thread *thread)
+{
+    if (thread->readings)
+        counter_reader->abandon(thread->readings->open);
+    thread->readings = NULL;
+    thread->has_tried_counters = false;
+}
+
+void counting_restart(void)
+{
+    is_in_file = false;
+}
+
+void counting_finish(void)
+{
+    if (is_on() && !has_been_wanted && tare_is_first_rank())
+        tare_log("no region has read counters, since %s",
+                 settings.region_kinds || settings.region_names[0]
+                     ? "none that ran is of those kinds and names"
+                     : "the program ran none of its own; add others with --region-kinds or "
+                       "TARE_REGION_KINDS, as in omp,mpi");
+}

@@ -1,0 +1,84 @@
+/* Counters that a region reads at its begin and its end. Their values lie on a stack beside the
+ * thread's frames, and their sums in tallies. The caller is that thread, inside a probe. */
+#pragma once
+
+#include "timing/thread.h"
+#include "timing/thread_counters.h"
+
+struct reading_frame {
+    struct usage *usage;
+    uint32_t depth;               /* of its frame */
+    bool is_outermost;            /* of its region */
+    uint64_t start, spent, pairs; /* the last two are the thread's, at the begin */
+    struct value_at_begin {
+        int64_t value;
+        unsigned status; /* with all that has happened to the counter since */
+    } at[];
+};
+
+struct counter_state {
+    int64_t previous; /* as it was read */
+    int64_t value;    /* without what rose during tare's rare work */
+    int64_t recorded; /* the `value` of the latest record */
+
+    /* By how much a thread's counter rises from a begin to its end, and over a whole pair. */
+    int64_t inner_cost, pair_cost;
+
+    uint16_t edge_status; /* of the latest reading */
+    uint16_t news;        /* resets and gaps since the latest record */
+    bool is_of_thread;
+};
+
+struct readings {
+    struct thread_counters *open;
+    size_t count, frame_size;
+    struct reading_frame *top; /* NULL if none is open */
+    char *stack, *stack_end;
+
+    bool is_busy;      /* so a signal handler's rare work must not read */
+    bool is_excluding; /* see readings_exclude */
+    bool is_flagged;   /* a status or an `edge_status` is not 0 */
+    bool has_news;
+
+    uint64_t read_at, ended_at; /* the second is 0 unless the latest reading was an end's */
+    uint64_t pairs;
+    uint64_t spent, unspent;         /* ticks of reading; `unspent` lies after the latest end */
+    uint64_t begin_ticks, end_ticks; /* that the latest begin took, and that an end is taken to */
+    uint64_t uncharged;              /* thousandths of those ticks; see readings_charge */
+    uint64_t long_gap;               /* ticks in which a program may open hundreds of files */
+    uint64_t excluding_since;
+
+    int64_t values[REGION_COUNTERS_MAX], before_exclusion[REGION_COUNTERS_MAX];
+    uint16_t statuses[REGION_COUNTERS_MAX];
+    struct counter_state counters[];
+};
+
+/* Set before any thread has counters. */
+extern const struct counter_reader *_Atomic counter_reader;
+extern uint32_t plain_pair_milliticks; /* 0 unless TARE_REPORT needs it */
+
+static inline size_t reading_record_size(const struct readings *readings)
+{
+    return sizeof(struct trace_reading) + readings->count * sizeof(struct wide_rise);
+}
+
+static inline struct reading_frame *next_reading_frame(const struct readings *readings)
+{
+    return (void *)(readings->top ? (char *)readings->top + readings->frame_size : readings->stack);
+}
+
+/* For the top frame, after counting_prepare. Returns the time at which the region begins. */
+uint64_t readings_begin(struct thread *thread);
+
+/* For the innermost frame that reads, which ends `now`. Ends of one time share a reading. */
+void readings_end(struct thread *thread, const struct frame *frame, uint64_t now);
+
+/* After that frame is accounted. Totals know their overhead only as a number of pairs, so this
+ * counts the time of reading as so many, at `plain_pair_milliticks` each. */
+void readings_charge(struct thread *thread);
+
+/* Gives up the reading of the top frame, if it has one, after a probe was cut off halfway. */
+void readings_abandon(struct thread *thread);
+
+/* An aside_watcher, which keeps what tare's rare work does out of the thread's own counters. */
+bool readings_exclude(bool starts);

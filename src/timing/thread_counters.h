@@ -1,0 +1,40 @@
+/* What libtare asks of libtare-counters for the counters that regions read. Both must be of one
+ * build. */
+#pragma once
+
+#include "format/counts.h"
+
+/* The events of the process's list, open for one thread. */
+struct thread_counters;
+
+enum counter_reading {
+    /* Files are read outside the thread's own counters, so that those count little of it. */
+    READ_AT_BEGIN,
+    READ_AT_END,
+    READ_THREAD_SCOPE, /* leaves the other values as they are */
+};
+
+struct counter_reader {
+    const char *build;
+
+    /* The first call looks `list` up, and leaves out what cannot be read. `timing` is libtare's
+     * source. Returns NULL if nothing is left. Failures are logged. It uses malloc. */
+    struct thread_counters *(*open)(const char *list, const struct tare_source *timing);
+
+    /* After an `open`: how many counters there are, and whether any was left out. */
+    size_t (*describe)(const struct trace_counter **counters, bool *has_left_out);
+
+    /* Gives values that only differences make sense of. If it returns true, it has added flags of
+     * counts.h to `statuses`; those of gaps and resets are given once. With `may_be_closed`, the
+     * program has had time to put files of its own under our descriptors' numbers. No lock,
+     * allocation or cancellation, and errno is kept. */
+    bool (*read)(struct thread_counters *counters, enum counter_reading reading, bool may_be_closed,
+                 int64_t *values, uint16_t *statuses);
+
+    void (*close)(struct thread_counters *counters);
+
+    /* In the child of a fork, where it may take no lock: closes what counts the parent. */
+    void (*abandon)(struct thread_counters *counters);
+};
+
+extern const struct counter_reader tare_counter_reader;

@@ -1,0 +1,9 @@
+/* The option --region-events. */
+#pragma once
+
+/* Appends to a list from malloc, which starts as NULL. */
+void region_events_add(char **list, const char *more);
+
+/* Tries the events as the program will, and then sets the variable. Accepts NULL. A failure is
+ * logged. */
+int region_events_pass_on(const char *list);
