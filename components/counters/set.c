@@ -9,8 +9,7 @@
 struct tare_set {
     atomic_bool busy; /* a read that interrupts or overlaps another leaves the work to it */
     bool running, hold;
-    bool plain;        /* each slot is the value of a file of its own, which pread reads */
-    bool calls_kernel; /* and without libc, whose pread is a point of cancellation */
+    bool plain; /* each slot is the value of a file of its own, which pread reads */
     struct read_mode mode;
     ARRAY(struct slot) slots; /* the last is in use */
     ARRAY(long long) values;
@@ -66,7 +65,7 @@ void set_remove(struct tare_set *set, int slot)
 
     count_running(&set->slots.items[slot], -set->running);
     slot_empty(&set->slots.items[slot], set->meter);
-    set->plain = set->calls_kernel = false;
+    set->plain = false;
     trim(set);
     counters_unlock(&shelter);
     if (is_sampled(set) && !set->slots.count)
@@ -125,7 +124,7 @@ int set_add(struct tare_set *set, int code)
         return error <= FILE_NO_NUMBER ? -EBADMSG : error == -ENOENT ? -ENODEV : error;
     }
     count_running(slot, set->running);
-    set->plain = set->calls_kernel = false;
+    set->plain = false;
     slot->status = code % 2;
     set->values.items[index] = 0;
     return index;
@@ -212,20 +211,16 @@ int set_read_or(struct tare_set *set, const long long **values, int failure)
     return failure;
 }
 
-static __attribute__((noinline)) bool
-give_with_statuses(struct tare_set *set, const uint8_t *places, int64_t *values, uint16_t *statuses)
+const struct share *set_inline_share(const struct tare_set *set, int slot)
 {
-    unsigned all = 0;
-    bool news = false;
+    bool is_inline = set->plain;
 
-    for (size_t i = 0; i < set->slots.count; i++) {
-        values[places[i]] = (int64_t)slot_sum(&set->slots.items[i], &news);
-        all |= statuses[places[i]] |= slot_take_status(&set->slots.items[i]);
-    }
-    return all;
+    for (size_t i = 0; i < set->own_meter.inputs.count; i++)
+        is_inline &= is_read_inline(set->own_meter.inputs.items[i]->file);
+    return is_inline ? set->slots.items[slot].shares : NULL;
 }
 
-static __attribute__((noinline)) void refresh_uncancelled(struct tare_set *set)
+void set_refresh(struct tare_set *set)
 {
     int cancel_state;
 
@@ -234,18 +229,12 @@ static __attribute__((noinline)) void refresh_uncancelled(struct tare_set *set)
     pthread_setcancelstate(cancel_state, NULL);
 }
 
-bool set_read_into(struct tare_set *set, const uint8_t *places, int64_t *values, uint16_t *statuses)
+unsigned set_take_slot(struct tare_set *set, int slot, int64_t *value)
 {
-    bool ordinary = set->calls_kernel;
+    bool news = false;
 
-    if (RARELY(!ordinary))
-        refresh_uncancelled(set);
-    for (size_t i = 0; set->calls_kernel && i < set->slots.count; i++) {
-        const struct share *share = set->slots.items[i].shares;
-        ordinary &= input_read(share->track->input);
-        values[places[i]] = (int64_t)share_value(share);
-    }
-    return RARELY(!ordinary) && give_with_statuses(set, places, values, statuses);
+    *value = (int64_t)slot_sum(&set->slots.items[slot], &news);
+    return slot_take_status(&set->slots.items[slot]);
 }
 
 uint64_t set_renewal_ns(const struct tare_set *set, int slot)
@@ -313,9 +302,7 @@ static int set_running(struct tare_set *set, bool running)
     if (running)
         meter_plan(set->meter);
     set->running = running;
-    set->plain = set->calls_kernel = is_plain(set);
-    for (size_t i = 0; i < set->own_meter.inputs.count; i++)
-        set->calls_kernel &= is_read_inline(set->own_meter.inputs.items[i]->file);
+    set->plain = is_plain(set);
     return 0;
 }
 

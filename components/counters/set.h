@@ -7,6 +7,8 @@ enum {
     COUNTER_SET_MAX = 4096
 };
 
+struct share;
+
 struct tare_set *set_create(struct native_table *table);
 void set_destroy(struct tare_set *set);
 int set_add(struct tare_set *set, int code);
@@ -20,11 +22,15 @@ int set_read_fresh(struct tare_set *set, const long long **values);
 int set_status(const struct tare_set *set, int slot);
 void set_hold(struct tare_set *set);
 
-/* For a running set with no free slot that only one thread reads. Puts each slot's value at its
- * place in `values`. If it returns true, it has added slot_take_status to `statuses`. It is no
- * point of cancellation, and may change errno. */
-bool set_read_into(struct tare_set *set, const uint8_t *places, int64_t *values,
-                   uint16_t *statuses);
+/* For a caller that reads a running set with no free slot by itself, and on one thread.
+ *
+ * Where the set has a share for each slot, the caller gives input_read its input, and takes
+ * share_value. Otherwise it calls set_refresh. Neither way is a point of cancellation. After
+ * set_refresh, or when input_read returns false, set_take_slot has the value and slot_take_status.
+ */
+const struct share *set_inline_share(const struct tare_set *set, int slot);
+void set_refresh(struct tare_set *set);
+unsigned set_take_slot(struct tare_set *set, int slot, int64_t *value);
 
 /* Of a running set: how old a value that it reads may be, or 0. */
 uint64_t set_renewal_ns(const struct tare_set *set, int slot);

@@ -8,14 +8,25 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "counters/set.h"
+#include "counters/slot.h"
 #include "events/perf_group.h"
 #include "events/region_events.h"
 
 struct file_set {
     const struct tare_source *source;
     struct tare_set *set;
-    size_t count;
+    bool is_inline;
+    int count;
     uint8_t counters[REGION_COUNTERS_MAX]; /* by slot */
+};
+
+/* A system call waits for all loads before it, so the way to the descriptor is short. */
+struct inline_file {
+    struct input *input;
+    const struct share *share;
+    size_t counter;
+    struct tare_set *set;
+    int slot;
 };
 
 struct thread_clock {
@@ -39,7 +50,9 @@ struct group {
 
 struct thread_counters {
     uint64_t missing; /* a bit for each counter that did not open on this thread */
-    size_t set_count, clock_count;
+    size_t inline_count, set_count, clock_count;
+    bool has_other_files; /* than those that are read inline */
+    struct inline_file inline_files[REGION_COUNTERS_MAX];
     struct file_set sets[2];
     struct thread_clock clocks[3];
     struct group software, hardware;
@@ -59,7 +72,7 @@ static struct file_set *set_for(struct thread_counters *own, const struct tare_s
     if (!set)
         return NULL;
     source->hold(set);
-    own->sets[own->set_count] = (struct file_set){source, set, 0, {0}};
+    own->sets[own->set_count] = (struct file_set){.source = source, .set = set};
     return &own->sets[own->set_count++];
 }
 
@@ -136,12 +149,24 @@ static struct thread_counters *create(void)
     return own;
 }
 
+static void start_files(struct thread_counters *own, struct file_set *files)
+{
+    if (files->count && files->source->start(files->set) != 0)
+        while (files->count)
+            own->missing |= UINT64_C(1) << files->counters[--files->count];
+    files->is_inline = !files->count || set_inline_share(files->set, 0);
+    own->has_other_files |= !files->is_inline;
+    for (int slot = 0; files->is_inline && slot < files->count; slot++) {
+        const struct share *share = set_inline_share(files->set, slot);
+        own->inline_files[own->inline_count++] = (struct inline_file){
+            share->track->input, share, files->counters[slot], files->set, slot};
+    }
+}
+
 static void start(struct thread_counters *own)
 {
-    for (struct file_set *files = own->sets; files < own->sets + own->set_count; files++)
-        if (files->count && files->source->start(files->set) != 0)
-            while (files->count)
-                own->missing |= UINT64_C(1) << files->counters[--files->count];
+    for (size_t i = 0; i < own->set_count; i++)
+        start_files(own, &own->sets[i]);
     perf_group_start(&own->software.perf);
     perf_group_start(&own->hardware.perf);
 }
@@ -189,8 +214,8 @@ static void choose_events(void)
         return own ? close_counters(own) : (void)0;
     start(own);
     for (const struct file_set *files = own->sets; files < own->sets + own->set_count; files++)
-        for (size_t slot = 0; slot < files->count; slot++)
-            described[files->counters[slot]].renewal_ns = set_renewal_ns(files->set, (int)slot);
+        for (int slot = 0; slot < files->count; slot++)
+            described[files->counters[slot]].renewal_ns = set_renewal_ns(files->set, slot);
     first_call.opened = own;
 }
 
@@ -217,13 +242,35 @@ static size_t describe(const struct trace_counter **counters, bool *left_out)
     return events.count;
 }
 
+static __attribute__((noinline)) bool read_other_files(struct thread_counters *own, int64_t *values,
+                                                       uint16_t *statuses)
+{
+    unsigned all = 0;
+
+    for (const struct file_set *files = own->sets; files < own->sets + own->set_count; files++) {
+        if (files->is_inline)
+            continue;
+        set_refresh(files->set);
+        for (int slot = 0; slot < files->count; slot++)
+            all |= statuses[files->counters[slot]] |=
+                set_take_slot(files->set, slot, &values[files->counters[slot]]);
+    }
+    return all;
+}
+
 HOT bool read_files(struct thread_counters *own, int64_t *values, uint16_t *statuses)
 {
-    bool is_flagged = false;
+    unsigned all = 0;
 
-    for (const struct file_set *files = own->sets; files < own->sets + own->set_count; files++)
-        is_flagged |= files->count && set_read_into(files->set, files->counters, values, statuses);
-    return is_flagged;
+    for (size_t i = 0; i < own->inline_count; i++) {
+        const struct inline_file *file = &own->inline_files[i];
+        if (MOSTLY(input_read(file->input)))
+            values[file->counter] = (int64_t)share_value(file->share);
+        else
+            all |= statuses[file->counter] |=
+                set_take_slot(file->set, file->slot, &values[file->counter]);
+    }
+    return (RARELY(own->has_other_files) && read_other_files(own, values, statuses)) || all;
 }
 
 HOT bool read_group(struct group *group, bool may_be_closed, int64_t *values, uint16_t *statuses)

@@ -21,6 +21,7 @@ enum {
     FIRST_FRAMES = 16,
     LONG_GAP_NS = 20000,
     TRIALS = 5,
+    UNTIMED_BEGINS = 6,
 };
 
 const struct counter_reader *_Atomic counter_reader;
@@ -136,6 +137,8 @@ static void take_first_values(struct readings *readings)
     read_untimed(readings, READ_AT_END);
     if (any_of_thread)
         measure_costs(readings);
+    /* A perf event needs the time, for `may_be_closed`. */
+    readings->untimed_max = any_of_thread ? 0 : UNTIMED_BEGINS;
     for (size_t i = 0; i < readings->count; i++)
         readings->counters[i].previous = readings->values[i];
 }
@@ -171,7 +174,7 @@ static struct readings *create(struct thread *thread, struct thread_counters *op
     readings->count = counter_count;
     readings->frame_size =
         sizeof(struct reading_frame) + counter_count * sizeof(struct value_at_begin);
-    readings->begin_ticks = UINT64_MAX;
+    readings->timed_ticks = UINT64_MAX;
     readings->long_gap = (uint64_t)(LONG_GAP_NS / tare_clock_ns_per_tick());
     take_first_values(readings);
     return readings;
@@ -229,11 +232,6 @@ static void add_tallies(struct thread *thread, struct usage *usage)
     usage->counts = counts;
 }
 
-static bool has_room(const struct readings *readings)
-{
-    return (char *)next_reading_frame(readings) < readings->stack_end;
-}
-
 static void prepare(void *usage)
 {
     struct thread *thread = tare_this_thread;
@@ -243,7 +241,7 @@ static void prepare(void *usage)
     if (!thread->readings)
         return;
     process_lock();
-    if (!has_room(thread->readings))
+    if (!readings_have_room(thread->readings))
         grow_stack(thread, thread->readings);
     if (!((struct usage *)usage)->counts)
         add_tallies(thread, usage);
@@ -258,7 +256,7 @@ bool counting_prepare_slowly(struct thread *thread, struct usage *usage)
     if (thread->traced)
         tracing_stalled(thread, since);
     usage->reads = usage->counts;
-    return usage->counts && has_room(thread->readings);
+    return usage->counts && readings_have_room(thread->readings);
 }
 
 static void close_counters(void *open)

@@ -13,12 +13,15 @@ bool counting_covers_adapters(void);
 
 bool counting_prepare_slowly(struct thread *thread, struct usage *usage);
 
+HOT bool counting_is_prepared(const struct thread *thread, const struct usage *usage)
+{
+    return MOSTLY(usage->counts && readings_have_room(thread->readings));
+}
+
 /* Before a begin of a region that is covered. False if it cannot read. */
 HOT bool counting_prepare(struct thread *thread, struct usage *usage)
 {
-    return MOSTLY(usage->counts &&
-                  (char *)next_reading_frame(thread->readings) < thread->readings->stack_end) ||
-           counting_prepare_slowly(thread, usage);
+    return counting_is_prepared(thread, usage) || counting_prepare_slowly(thread, usage);
 }
 
 /* Without the lock, which a fork takes after that of the counters. Accepts NULL. */

@@ -147,6 +147,13 @@ void general_begin(tare_region_t region, uint64_t ticks)
         general_begin_occupied(region, ticks);
 }
 
+static void end_reading(struct thread *thread, const struct frame *frame, uint64_t now)
+{
+    if (thread->writes_events && !(frame->key & FRAME_UNTRACED))
+        tracing_before_event(thread, now, reading_record_size(thread->readings));
+    readings_end(thread, frame, now);
+}
+
 static void close_frame(struct thread *thread, const struct frame *frame, uint64_t now,
                         unsigned flags)
 {
@@ -161,7 +168,7 @@ static void close_frame(struct thread *thread, const struct frame *frame, uint64
     struct usage *usage = frame->usage;
 
     if (frame->key & FRAME_READS)
-        readings_end(thread, frame, now);
+        end_reading(thread, frame, now);
     now = now > earliest ? now : earliest;
     if (thread->writes_events && !(frame->key & FRAME_UNTRACED))
         now = tracing_end(thread, now, flags);

@@ -1,6 +1,7 @@
 /* The hot path. Whatever is unusual goes to the general lane, before anything has been changed. */
 #include "base/clock.h"
 #include "format/stream.h"
+#include "timing/counting.h"
 #include "timing/frames.h"
 #include "timing/general.h"
 #include "timing/omissions.h"
@@ -17,15 +18,31 @@ HOT bool keeps_totals(enum lane lane)
     return lane == LANE_PLAIN || lane == LANE_BOTH;
 }
 
-HOT void begin_in(enum lane lane, struct thread *thread, tare_region_t region, uint64_t ticks)
+static void begin_reading(tare_region_t region, uint64_t ticks);
+static void end_reading(tare_region_t region, uint64_t ticks);
+
+HOT bool has_room(const struct thread *thread, bool reads)
+{
+    const struct tare_stream *stream = &thread->recording.stream;
+
+    return reads ? MOSTLY(stream->low - stream->cursor >
+                          (ptrdiff_t)reading_record_size(thread->readings) / 4)
+                 : stream_has_room(stream);
+}
+
+/* `reads` is a constant, so regions that read no counters carry no code for them. */
+HOT void begin_in(enum lane lane, bool reads, struct thread *thread, tare_region_t region,
+                  uint64_t ticks)
 {
     struct tare_stream *stream = &thread->recording.stream;
 
     lane_occupy(thread);
     struct frame *frame = thread->top;
     struct usage *usage = RARELY(region >= thread->usage_count) ? NULL : thread->usages[region];
-    if (RARELY(!usage || frame >= thread->limit || usage->reads))
+    if (RARELY(!usage || frame >= thread->limit))
         return general_begin_occupied(region, ticks);
+    if (!reads && RARELY(usage->reads))
+        return begin_reading(region, ticks);
     frame++;
     if (RARELY(switched_off(thread, usage->control_mask))) {
         if (writes_events(lane) && omission_is_new(thread, usage))
@@ -34,17 +51,17 @@ HOT void begin_in(enum lane lane, struct thread *thread, tare_region_t region, u
         thread->top = frame;
         return lane_leave(thread, lane);
     }
-    if (writes_events(lane) && RARELY(!stream_has_room(stream)))
+    if (writes_events(lane) && RARELY(!has_room(thread, reads)))
         return general_begin_occupied(region, ticks);
     if (lane == LANE_TALLIED && RARELY(!(frame->tally = tally_at_hand(thread, usage))))
         return general_begin_occupied(region, ticks);
-    frame->key = region;
+    frame->key = region | (reads ? FRAME_READS : 0);
     frame_fill(thread, frame, usage);
     if (keeps_totals(lane))
         frame_keep_totals(thread, frame);
     thread->top = frame;
 
-    uint64_t now = ticks ? ticks : clock_counter();
+    uint64_t now = reads ? readings_begin(thread) : ticks ? ticks : clock_counter();
     if (writes_events(lane)) {
         if (RARELY(!stream_is_near(stream, now) || !usage->begin_word))
             return general_finish_begin(now);
@@ -54,13 +71,16 @@ HOT void begin_in(enum lane lane, struct thread *thread, tare_region_t region, u
     lane_leave(thread, lane);
 }
 
-HOT void end_in(enum lane lane, struct thread *thread, tare_region_t region, uint64_t ticks)
+HOT void end_in(enum lane lane, bool reads, struct thread *thread, tare_region_t region,
+                uint64_t ticks)
 {
     struct tare_stream *stream = &thread->recording.stream;
 
     lane_occupy(thread);
     struct frame *frame = thread->top;
-    if (RARELY(frame->key != region)) {
+    if (!reads && RARELY(frame->key != region)) {
+        if (frame->key == (region | FRAME_READS))
+            return end_reading(region, ticks);
         if (frame->key != (region | FRAME_SILENT))
             return general_end_occupied(region, ticks);
         thread->top = frame - 1;
@@ -71,32 +91,53 @@ HOT void end_in(enum lane lane, struct thread *thread, tare_region_t region, uin
     if (keeps_totals(lane) &&
         RARELY((int64_t)(now - frame->start) < (int64_t)frame_children(thread, frame)))
         return general_end_occupied(region, ticks);
-    if (writes_events(lane)) {
-        /* The general lane also renews the file's anchor, which any long gap calls for. */
-        if (RARELY(!stream_is_near(stream, now) || !stream_has_room(stream)))
-            return general_end_occupied(region, now);
+    /* The general lane also renews the file's anchor, which any long gap calls for. */
+    if (writes_events(lane) && RARELY(!stream_is_near(stream, now) || !has_room(thread, reads)))
+        return general_end_occupied(region, now);
+    if (lane == LANE_TALLIED && RARELY(now >= thread->upkeep_due || !frame->tally))
+        return general_end_occupied(region, now);
+    if (reads)
+        readings_end(thread, frame, now);
+    if (writes_events(lane))
         stream_put_end(stream, now);
-    }
-    if (lane == LANE_TALLIED) {
-        if (RARELY(now >= thread->upkeep_due || !frame->tally))
-            return general_end_occupied(region, now);
+    if (lane == LANE_TALLIED)
         now = tally_end(thread, frame, now);
-    }
     if (keeps_totals(lane))
         frame_account(thread, frame, now - frame->start);
     else /* in case totals come to be wanted while outer regions are open */
         thread->covered = frame->covered + (now - frame->start);
+    if (reads && keeps_totals(lane))
+        readings_charge(thread);
     thread->top = frame - 1;
     lane_leave(thread, lane);
+}
+
+/* Times that are given may be late or shared, which only the general lane knows about. */
+static __attribute__((noinline)) void begin_reading(tare_region_t region, uint64_t ticks)
+{
+    struct thread *thread = tare_this_thread;
+
+    if (RARELY(ticks || !counting_is_prepared(thread, thread->usages[region])))
+        return general_begin_occupied(region, ticks);
+    begin_in(thread->home_lane, true, thread, region, 0);
+}
+
+static __attribute__((noinline)) void end_reading(tare_region_t region, uint64_t ticks)
+{
+    struct thread *thread = tare_this_thread;
+
+    if (RARELY(ticks))
+        return general_end_occupied(region, ticks);
+    end_in(thread->home_lane, true, thread, region, 0);
 }
 
 HOT void probe_in(enum lane lane, bool begins, struct thread *thread, tare_region_t region,
                   uint64_t ticks)
 {
     if (begins)
-        begin_in(lane, thread, region, ticks);
+        begin_in(lane, false, thread, region, ticks);
     else
-        end_in(lane, thread, region, ticks);
+        end_in(lane, false, thread, region, ticks);
 }
 
 static __attribute__((noinline)) void probe_fenced(bool begins, tare_region_t region,
@@ -119,12 +160,12 @@ static __attribute__((noinline)) void probe_fenced(bool begins, tare_region_t re
 /* Apart, so that the other lanes save no registers. */
 static __attribute__((noinline)) void begin_tallied(tare_region_t region, uint64_t ticks)
 {
-    begin_in(LANE_TALLIED, tare_this_thread, region, ticks);
+    begin_in(LANE_TALLIED, false, tare_this_thread, region, ticks);
 }
 
 static __attribute__((noinline)) void end_tallied(tare_region_t region, uint64_t ticks)
 {
-    end_in(LANE_TALLIED, tare_this_thread, region, ticks);
+    end_in(LANE_TALLIED, false, tare_this_thread, region, ticks);
 }
 
 HOT void probe(bool begins, tare_region_t region, uint64_t ticks)

@@ -77,8 +77,8 @@ static __attribute__((noinline)) void take_flagged_rises(struct readings *readin
 }
 
 /* What has risen since the previous reading is the own part of the innermost region. */
-HOT void take_reading(struct readings *readings, enum counter_reading reading, uint64_t now,
-                      bool is_late)
+HOT void take_reading(struct readings *readings, size_t count, enum counter_reading reading,
+                      uint64_t now, bool is_late)
 {
     readings->is_excluding = false;
     readings->spent += readings->unspent;
@@ -86,7 +86,7 @@ HOT void take_reading(struct readings *readings, enum counter_reading reading, u
     read_values(readings, reading, now);
     if (RARELY(readings->is_flagged || is_late))
         return take_flagged_rises(readings, is_late);
-    for (size_t i = 0; i < readings->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         int64_t rise = take_rise(readings, i);
         if (readings->top)
             readings->top->usage->counts[i]->self_rise += (uint64_t)rise;
@@ -115,11 +115,11 @@ static __attribute__((noinline)) void record_wide(struct thread *thread, uint64_
     stream_commit(&thread->recording.stream, TRACE_READING, flags | READING_WIDE, size);
 }
 
-HOT bool fits_narrow_record(const struct readings *readings)
+HOT bool fits_narrow_record(const struct readings *readings, size_t count)
 {
     bool fits = !readings->is_flagged && !readings->has_news;
 
-    for (size_t i = 0; i < readings->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         uint64_t rise =
             (uint64_t)readings->counters[i].value - (uint64_t)readings->counters[i].recorded;
         fits &= rise <= INT32_MAX;
@@ -128,25 +128,24 @@ HOT bool fits_narrow_record(const struct readings *readings)
 }
 
 /* There is room. A begin's has the time of the latest record, so that it comes before the clock. */
-HOT void record(struct thread *thread, uint64_t now, unsigned flags, uint64_t ticks)
+HOT void record(struct thread *thread, size_t count, uint64_t now, unsigned flags, uint64_t ticks)
 {
     struct readings *readings = thread->readings;
     struct tare_stream *stream = &thread->recording.stream;
     uint32_t *words = stream->cursor, cost = MIN(ticks, UINT32_MAX);
 
     now = MAX(now, stream->last);
-    if (RARELY(!words || now - stream->last > UINT32_MAX || !fits_narrow_record(readings)))
+    if (RARELY(!words || now - stream->last > UINT32_MAX || !fits_narrow_record(readings, count)))
         return record_wide(thread, now, flags, cost);
     words[1] = now - stream->last;
     words[2] = cost;
-    for (size_t i = 0; i < readings->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         words[3 + i] =
             (uint64_t)readings->counters[i].value - (uint64_t)readings->counters[i].recorded;
         readings->counters[i].recorded = readings->counters[i].value;
     }
     stream->last = now;
-    stream_publish(stream, stream_record_word(TRACE_READING, flags, 1 + readings->count),
-                   3 + readings->count);
+    stream_publish(stream, stream_record_word(TRACE_READING, flags, 1 + count), 3 + count);
 }
 
 HOT bool is_recorded(const struct thread *thread, const struct frame *frame)
@@ -165,30 +164,45 @@ static void charge_budget(struct thread *thread, uint64_t ticks)
         thread->budget.probes += probes;
 }
 
-/* Only the begin's reading is timed, which saves the end a clock read. The lesser of the latest two
- * stands for the end's, so that an interruption counts once. */
+/* A clock read costs a twentieth of a quick reading, so only begins are timed, and of quick ones
+ * only some. The lesser of the latest two stands for the rest, so an interruption counts once. */
+HOT uint64_t find_cost(struct readings *readings, uint64_t since, uint64_t now)
+{
+    enum {
+        QUICK_IN_LONG_GAP = 8
+    };
+
+    if (!since) {
+        readings->untimed--;
+        return readings->usual_ticks;
+    }
+    readings->usual_ticks = MIN(now - since, readings->timed_ticks);
+    readings->timed_ticks = now - since;
+    if (readings->usual_ticks < readings->long_gap / QUICK_IN_LONG_GAP)
+        readings->untimed = readings->untimed_max;
+    return now - since;
+}
+
 HOT void note_cost(struct thread *thread, uint64_t ticks)
 {
     struct readings *readings = thread->readings;
 
-    readings->end_ticks = MIN(ticks, readings->begin_ticks);
-    readings->begin_ticks = ticks;
     readings->spent += ticks;
-    readings->uncharged += 1000 * (ticks + readings->end_ticks);
+    readings->uncharged += 1000 * (ticks + readings->usual_ticks);
     if (RARELY(thread->top->usage->counts_in_budget) && thread->budget.is_on)
         charge_budget(thread, 2 * ticks);
 }
 
-uint64_t readings_begin(struct thread *thread)
+HOT uint64_t begin(struct thread *thread, size_t count)
 {
     struct readings *readings = thread->readings;
     struct usage *usage = thread->top->usage;
     struct reading_frame *frame = next_reading_frame(readings);
-    uint64_t since = ticks_now(thread);
+    uint64_t since = readings->untimed ? 0 : ticks_now(thread);
 
     set_busy(readings, true);
-    take_reading(readings, READ_AT_BEGIN, since, false);
-    for (size_t i = 0; i < readings->count; i++)
+    take_reading(readings, count, READ_AT_BEGIN, since, false);
+    for (size_t i = 0; i < count; i++)
         frame->at[i] =
             (struct value_at_begin){readings->counters[i].value, readings->counters[i].edge_status};
     frame->usage = usage;
@@ -200,12 +214,13 @@ uint64_t readings_begin(struct thread *thread)
     readings->ended_at = 0;
 
     uint64_t now = frame->start = ticks_now(thread);
-    note_cost(thread, now - since);
+    uint64_t cost = find_cost(readings, since, now);
+    note_cost(thread, cost);
     frame->spent = readings->spent;
     if (is_recorded(thread, thread->top))
-        record(thread, 0, 0, now - since);
+        record(thread, count, 0, 0, cost);
     else if (thread->writes_events)
-        tracing_stalled(thread, since);
+        tracing_stalled(thread, now - cost);
     set_busy(readings, false);
     return now;
 }
@@ -243,7 +258,7 @@ HOT void pop(struct readings *readings)
     readings->top = outer_frame(readings, frame);
 }
 
-void readings_end(struct thread *thread, const struct frame *frame, uint64_t now)
+HOT void end(struct thread *thread, size_t count, const struct frame *frame, uint64_t now)
 {
     struct readings *readings = thread->readings;
     bool is_late = now == thread->late_ticks, is_new = now != readings->ended_at;
@@ -251,21 +266,33 @@ void readings_end(struct thread *thread, const struct frame *frame, uint64_t now
 
     set_busy(readings, true);
     if (MOSTLY(is_new)) {
-        take_reading(readings, READ_AT_END, read_at, is_late);
-        readings->unspent = readings->end_ticks;
+        take_reading(readings, count, READ_AT_END, read_at, is_late);
+        readings->unspent = readings->usual_ticks;
     }
-    for (size_t i = 0; i < readings->count; i++)
+    for (size_t i = 0; i < count; i++)
         count_call(readings, readings->top, i, MAX(read_at, readings->top->start));
     pop(readings);
     readings->pairs++;
     readings->ended_at = now;
     set_busy(readings, false);
-    if (is_recorded(thread, frame)) {
-        tracing_before_event(thread, now, reading_record_size(readings));
-        record(thread, now, READING_ENDS, is_new ? readings->end_ticks : 0);
-    } else if (thread->writes_events && is_new) {
+    if (is_recorded(thread, frame))
+        record(thread, count, now, READING_ENDS, is_new ? readings->usual_ticks : 0);
+    else if (thread->writes_events && is_new)
         tracing_stalled(thread, read_at);
-    }
+}
+
+/* With one counter, the loops are a good part of the work. */
+uint64_t readings_begin(struct thread *thread)
+{
+    return thread->readings->count == 1 ? begin(thread, 1) : begin(thread, thread->readings->count);
+}
+
+void readings_end(struct thread *thread, const struct frame *frame, uint64_t now)
+{
+    if (thread->readings->count == 1)
+        end(thread, 1, frame, now);
+    else
+        end(thread, thread->readings->count, frame, now);
 }
 
 void readings_charge(struct thread *thread)

@@ -42,10 +42,11 @@ struct readings {
 
     uint64_t read_at, ended_at; /* the second is 0 unless the latest reading was an end's */
     uint64_t pairs;
-    uint64_t spent, unspent;         /* ticks of reading; `unspent` lies after the latest end */
-    uint64_t begin_ticks, end_ticks; /* that the latest begin took, and that an end is taken to */
-    uint64_t uncharged;              /* thousandths of those ticks; see readings_charge */
-    uint64_t long_gap;               /* ticks in which a program may open hundreds of files */
+    uint64_t spent, unspent;           /* ticks of reading; `unspent` lies after the latest end */
+    uint64_t timed_ticks, usual_ticks; /* of a reading; see find_cost */
+    uint32_t untimed, untimed_max;     /* begins until the next that is timed */
+    uint64_t uncharged;                /* thousandths of those ticks; see readings_charge */
+    uint64_t long_gap;                 /* ticks in which a program may open hundreds of files */
     uint64_t excluding_since;
 
     int64_t values[REGION_COUNTERS_MAX], before_exclusion[REGION_COUNTERS_MAX];
@@ -66,6 +67,13 @@ static inline struct reading_frame *next_reading_frame(const struct readings *re
 {
     return (void *)(readings->top ? (char *)readings->top + readings->frame_size : readings->stack);
 }
+
+static inline bool readings_have_room(const struct readings *readings)
+{
+    return (char *)next_reading_frame(readings) < readings->stack_end;
+}
+
+/* Both need room for a record in the stream. */
 
 /* For the top frame, after counting_prepare. Returns the time at which the region begins. */
 uint64_t readings_begin(struct thread *thread);

@@ -1,7 +1,6 @@
 /* A pair that reads TARE_REGION_EVENTS, beside the bare reads and PAPI's high-level API. */
 #include <fcntl.h>
 #include <linux/perf_event.h>
-#include <papi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "papi_library.h"
 #include "support/bench.h"
 
 enum {
@@ -30,14 +30,6 @@ static struct bare_event {
 } events[EVENTS_MAX];
 static int event_count;
 static volatile uint64_t sink;
-
-static void require(bool holds, const char *what)
-{
-    if (!holds) {
-        fprintf(stderr, "%s failed\n", what);
-        exit(2);
-    }
-}
 
 static struct bare_event open_bare(const char *name)
 {
@@ -100,13 +92,14 @@ static double tare_pairs(void *unused)
     return (bench_now() - start) / PAIRS;
 }
 
-static double papi_pairs(void *unused)
+static double papi_pairs(void *library)
 {
-    (void)unused;
+    int (*begin)(const char *) = PAPI_FUNCTION(library, PAPI_hl_region_begin);
+    int (*end)(const char *) = PAPI_FUNCTION(library, PAPI_hl_region_end);
     double start = bench_now();
+
     for (int i = 0; i < FEW; i++)
-        require(PAPI_hl_region_begin("pair") == PAPI_OK && PAPI_hl_region_end("pair") == PAPI_OK,
-                "PAPI's high-level API");
+        require(begin("pair") == PAPI_OK && end("pair") == PAPI_OK, "PAPI's high-level API");
     return (bench_now() - start) / FEW;
 }
 
@@ -127,11 +120,12 @@ int main(int argc, char **argv)
     const char *list = getenv("TARE_REGION_EVENTS");
     char title[512], names[256], *rest = names;
 
-    require(argc == 2 && list, "the command line");
+    require(argc == 3 && list, "the command line");
+    contenders[PAPI].argument = papi_open(argv[1]);
     snprintf(names, sizeof names, "%s", list);
     while (rest && event_count < EVENTS_MAX)
         events[event_count++] = open_bare(strsep(&rest, ","));
-    snprintf(title, sizeof title, "One pair with %s, for %s", list, argv[1]);
+    snprintf(title, sizeof title, "One pair with %s, for %s", list, argv[2]);
     bench_run(title, "ns", contenders, COUNT, ROUNDS);
     double cost = bench_median(&contenders[TARE]);
     bench_at_most("tare / floor", cost / bench_median(&contenders[FLOOR]), 1.15);
