@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
+#include "base/signals.h"
 #include "counters/high_descriptor.h"
 
 static bool is_ours(const struct perf_member *member)
@@ -15,7 +16,11 @@ static bool is_ours(const struct perf_member *member)
 
 bool perf_group_is_ours(const struct perf_group *group)
 {
-    return is_ours(group->members);
+    int saved_errno = errno;
+    bool result = is_ours(group->members);
+
+    errno = saved_errno;
+    return result;
 }
 
 static int open_member(struct perf_group *group, struct perf_member *member)
@@ -41,7 +46,7 @@ static int open_member(struct perf_group *group, struct perf_member *member)
 static void close_member(struct perf_member *member)
 {
     if (is_ours(member))
-        syscall(SYS_close, member->fd);
+        close(member->fd);
     high_descriptor_release(member->fd);
     member->fd = -1;
 }
@@ -75,10 +80,8 @@ void perf_group_start(struct perf_group *group)
 }
 
 /* A group that does not open again stays closed, since trying is slow. */
-unsigned perf_group_reopen(struct perf_group *group)
+static unsigned reopen(struct perf_group *group)
 {
-    if (!group->is_open)
-        return TARE_READ_FAILED;
     group->is_open = false;
     for (size_t i = 0; i < group->count; i++)
         close_member(&group->members[i]);
@@ -92,4 +95,14 @@ unsigned perf_group_reopen(struct perf_group *group)
     }
     perf_group_start(group);
     return TARE_STALE;
+}
+
+unsigned perf_group_reopen(struct perf_group *group)
+{
+    if (!group->is_open)
+        return TARE_READ_FAILED;
+    struct shelter shelter = shelter_enter();
+    unsigned status = reopen(group);
+    shelter_leave(&shelter);
+    return status;
 }

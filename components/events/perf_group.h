@@ -1,6 +1,7 @@
 /* Perf events of one thread that one system call reads. */
 #pragma once
 
+#include <errno.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -54,7 +55,11 @@ HOT ssize_t perf_read(int fd, void *reply, size_t size)
                      : "rcx", "r11", "memory");
     return length;
 #else
-    return syscall(SYS_read, fd, reply, size);
+    int saved_errno = errno;
+    ssize_t length = syscall(SYS_read, fd, reply, size);
+
+    errno = saved_errno;
+    return length;
 #endif
 }
 

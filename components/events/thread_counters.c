@@ -258,7 +258,7 @@ static __attribute__((noinline)) bool read_other_files(struct thread_counters *o
     return all;
 }
 
-HOT bool read_files(struct thread_counters *own, int64_t *values, uint16_t *statuses)
+HOT bool read_inline_files(struct thread_counters *own, int64_t *values, uint16_t *statuses)
 {
     unsigned all = 0;
 
@@ -270,7 +270,14 @@ HOT bool read_files(struct thread_counters *own, int64_t *values, uint16_t *stat
             all |= statuses[file->counter] |=
                 set_take_slot(file->set, file->slot, &values[file->counter]);
     }
-    return (RARELY(own->has_other_files) && read_other_files(own, values, statuses)) || all;
+    return all;
+}
+
+HOT bool read_files(struct thread_counters *own, int64_t *values, uint16_t *statuses)
+{
+    bool is_flagged = read_inline_files(own, values, statuses);
+
+    return (RARELY(own->has_other_files) && read_other_files(own, values, statuses)) || is_flagged;
 }
 
 HOT bool read_group(struct group *group, bool may_be_closed, int64_t *values, uint16_t *statuses)
@@ -307,8 +314,8 @@ HOT bool read_clocks(const struct thread_counters *own, bool with_process, int64
     return is_flagged;
 }
 
-static bool read_counters(struct thread_counters *own, enum counter_reading reading,
-                          bool may_be_closed, int64_t *values, uint16_t *statuses)
+static bool read_any(struct thread_counters *own, enum counter_reading reading, bool may_be_closed,
+                     int64_t *values, uint16_t *statuses)
 {
     int saved_errno = errno;
     bool is_flagged = own->missing;
@@ -326,5 +333,33 @@ static bool read_counters(struct thread_counters *own, enum counter_reading read
     return is_flagged;
 }
 
-const struct counter_reader tare_counter_reader = {tare_build,    open_counters,  describe,
-                                                   read_counters, close_counters, abandon};
+static bool read_only_files(struct thread_counters *own, enum counter_reading reading,
+                            bool may_be_closed, int64_t *values, uint16_t *statuses)
+{
+    (void)may_be_closed;
+    return reading != READ_THREAD_SCOPE && read_inline_files(own, values, statuses);
+}
+
+/* Its one member is the one counter. */
+static bool read_one_software_event(struct thread_counters *own, enum counter_reading reading,
+                                    bool may_be_closed, int64_t *values, uint16_t *statuses)
+{
+    unsigned status = perf_group_read(&own->software.perf, may_be_closed);
+
+    (void)reading;
+    *values = own->software.perf.members->value;
+    if (RARELY(status))
+        *statuses |= status;
+    return status;
+}
+
+/* With few events, asking about each kind is a good part of the work. */
+static counter_read *choose_read(const struct thread_counters *own)
+{
+    if (own->inline_count == events.count)
+        return read_only_files;
+    return events.count == 1 && own->software.terms.count ? read_one_software_event : read_any;
+}
+
+const struct counter_reader tare_counter_reader = {tare_build,  open_counters,  describe,
+                                                   choose_read, close_counters, abandon};

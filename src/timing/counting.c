@@ -24,7 +24,7 @@ enum {
     UNTIMED_BEGINS = 6,
 };
 
-const struct counter_reader *_Atomic counter_reader;
+static const struct counter_reader *_Atomic counter_reader;
 uint32_t plain_pair_milliticks;
 static const struct trace_counter *counters;
 static size_t counter_count;
@@ -100,7 +100,7 @@ static int64_t median(int64_t *samples)
 static void read_untimed(struct readings *readings, enum counter_reading reading)
 {
     readings->is_flagged |=
-        counter_reader->read(readings->open, reading, false, readings->values, readings->statuses);
+        readings->read(readings->open, reading, false, readings->values, readings->statuses);
 }
 
 /* Of pairs with nothing in them or between them. */
@@ -171,6 +171,7 @@ static struct readings *create(struct thread *thread, struct thread_counters *op
     if (!readings)
         return NULL;
     readings->open = open;
+    readings->read = counter_reader->choose_read(open);
     readings->count = counter_count;
     readings->frame_size =
         sizeof(struct reading_frame) + counter_count * sizeof(struct value_at_begin);

@@ -27,8 +27,8 @@ HOT void set_busy(struct readings *readings, bool is_busy)
 HOT void read_values(struct readings *readings, enum counter_reading reading, uint64_t now)
 {
     readings->is_flagged |=
-        counter_reader->read(readings->open, reading, now - readings->read_at > readings->long_gap,
-                             readings->values, readings->statuses);
+        readings->read(readings->open, reading, now - readings->read_at > readings->long_gap,
+                       readings->values, readings->statuses);
     readings->read_at = now;
 }
 

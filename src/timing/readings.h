@@ -31,6 +31,7 @@ struct counter_state {
 
 struct readings {
     struct thread_counters *open;
+    counter_read *read;
     size_t count, frame_size;
     struct reading_frame *top; /* NULL if none is open */
     char *stack, *stack_end;
@@ -54,8 +55,6 @@ struct readings {
     struct counter_state counters[];
 };
 
-/* Set before any thread has counters. */
-extern const struct counter_reader *_Atomic counter_reader;
 extern uint32_t plain_pair_milliticks; /* 0 unless TARE_REPORT needs it */
 
 static inline size_t reading_record_size(const struct readings *readings)

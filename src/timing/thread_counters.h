@@ -14,6 +14,13 @@ enum counter_reading {
     READ_THREAD_SCOPE, /* leaves the other values as they are */
 };
 
+/* Gives values that only differences make sense of. If it returns true, it has added flags of
+ * counts.h to `statuses`; those of gaps and resets are given once. With `may_be_closed`, the
+ * program has had time to put files of its own under our descriptors' numbers. No lock, allocation
+ * or cancellation, and errno is kept. */
+typedef bool counter_read(struct thread_counters *counters, enum counter_reading reading,
+                          bool may_be_closed, int64_t *values, uint16_t *statuses);
+
 struct counter_reader {
     const char *build;
 
@@ -24,12 +31,8 @@ struct counter_reader {
     /* After an `open`: how many counters there are, and whether any was left out. */
     size_t (*describe)(const struct trace_counter **counters, bool *has_left_out);
 
-    /* Gives values that only differences make sense of. If it returns true, it has added flags of
-     * counts.h to `statuses`; those of gaps and resets are given once. With `may_be_closed`, the
-     * program has had time to put files of its own under our descriptors' numbers. No lock,
-     * allocation or cancellation, and errno is kept. */
-    bool (*read)(struct thread_counters *counters, enum counter_reading reading, bool may_be_closed,
-                 int64_t *values, uint16_t *statuses);
+    /* The quickest for these counters. */
+    counter_read *(*choose_read)(const struct thread_counters *counters);
 
     void (*close)(struct thread_counters *counters);
 
