@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "base/build.h"
 #include "base/clock.h"
@@ -84,6 +85,16 @@ static void *take_touched(struct thread *thread, size_t size)
     void *memory = arena_take(&thread->memory, size);
 
     return memory ? memset(memory, 0, size) : NULL;
+}
+
+/* Or the first end's own code would fault inside its region. */
+static void touch_code(void)
+{
+    extern const volatile char __ehdr_start[] __attribute__((visibility("hidden"))),
+        __etext[] __attribute__((visibility("hidden")));
+
+    for (const volatile char *page = __ehdr_start; page < __etext; page += getpagesize())
+        (void)*page;
 }
 
 static int64_t median(int64_t *samples)
@@ -177,6 +188,7 @@ static struct readings *create(struct thread *thread, struct thread_counters *op
         sizeof(struct reading_frame) + counter_count * sizeof(struct value_at_begin);
     readings->timed_ticks = UINT64_MAX;
     readings->long_gap = (uint64_t)(LONG_GAP_NS / tare_clock_ns_per_tick());
+    touch_code();
     take_first_values(readings);
     return readings;
 }

@@ -9,6 +9,7 @@
 #include "timing/counting.h"
 #include "timing/losses.h"
 #include "timing/omissions.h"
+#include "timing/readings_inline.h"
 #include "timing/tallies.h"
 #include "timing/tracing.h"
 
@@ -120,7 +121,7 @@ static void begin(tare_region_t region, uint64_t ticks, bool may_hold)
     thread->polls.is_held = may_hold && !left_out && !reads && thread->traced;
     left_out |= thread->polls.is_held && thread->writes_events;
     if (thread->writes_events && !left_out)
-        tracing_make_room(thread, reads ? reading_record_size(thread->readings) : 0);
+        tracing_make_room(thread, reads ? reading_record_size(thread->readings->count) : 0);
     if (thread->keeps_tallies && !(frame->tally = tally_find(thread, usage)) &&
         !thread->writes_events)
         tare_stream_count_lost(&thread->recording.stream);
@@ -128,7 +129,9 @@ static void begin(tare_region_t region, uint64_t ticks, bool may_hold)
     frame_fill(thread, frame, usage);
     frame_keep_totals(thread, frame);
     thread->top = frame;
-    general_finish_begin(reads ? readings_begin(thread) : ticks ? ticks : tare_clock_ticks());
+    general_finish_begin(reads   ? readings_begin(thread, thread->readings->count)
+                         : ticks ? ticks
+                                 : tare_clock_ticks());
 }
 
 void general_begin_occupied(tare_region_t region, uint64_t ticks)
@@ -147,11 +150,12 @@ void general_begin(tare_region_t region, uint64_t ticks)
         general_begin_occupied(region, ticks);
 }
 
-static void end_reading(struct thread *thread, const struct frame *frame, uint64_t now)
+static __attribute__((noinline)) void end_reading(struct thread *thread, const struct frame *frame,
+                                                  uint64_t now)
 {
     if (thread->writes_events && !(frame->key & FRAME_UNTRACED))
-        tracing_before_event(thread, now, reading_record_size(thread->readings));
-    readings_end(thread, frame, now);
+        tracing_before_event(thread, now, reading_record_size(thread->readings->count));
+    readings_end(thread, thread->readings->count, frame, now, true);
 }
 
 static void close_frame(struct thread *thread, const struct frame *frame, uint64_t now,
@@ -242,8 +246,8 @@ void tare_prepare(tare_region_t region)
     if (usage && thread->keeps_tallies)
         tally_find(thread, usage);
     if (usage && thread->writes_events)
-        tracing_make_room(thread,
-                          PAIR_SIZE + (reads ? 2 * reading_record_size(thread->readings) : 0));
+        tracing_make_room(
+            thread, PAIR_SIZE + (reads ? 2 * reading_record_size(thread->readings->count) : 0));
     if (thread)
         general_leave(thread);
 }

@@ -5,6 +5,7 @@
 #include "timing/frames.h"
 #include "timing/general.h"
 #include "timing/omissions.h"
+#include "timing/readings_inline.h"
 #include "timing/tallies.h"
 #include "timing/tracing.h"
 
@@ -21,17 +22,16 @@ HOT bool keeps_totals(enum lane lane)
 static void begin_reading(tare_region_t region, uint64_t ticks);
 static void end_reading(tare_region_t region, uint64_t ticks);
 
-HOT bool has_room(const struct thread *thread, bool reads)
+HOT bool has_room(const struct thread *thread, size_t reads)
 {
     const struct tare_stream *stream = &thread->recording.stream;
 
-    return reads ? MOSTLY(stream->low - stream->cursor >
-                          (ptrdiff_t)reading_record_size(thread->readings) / 4)
+    return reads ? MOSTLY(stream->low - stream->cursor > (ptrdiff_t)reading_record_size(reads) / 4)
                  : stream_has_room(stream);
 }
 
-/* `reads` is a constant, so regions that read no counters carry no code for them. */
-HOT void begin_in(enum lane lane, bool reads, struct thread *thread, tare_region_t region,
+/* `reads` is the number of counters. It is a constant 0 or 1 where it can be. */
+HOT void begin_in(enum lane lane, size_t reads, struct thread *thread, tare_region_t region,
                   uint64_t ticks)
 {
     struct tare_stream *stream = &thread->recording.stream;
@@ -61,7 +61,7 @@ HOT void begin_in(enum lane lane, bool reads, struct thread *thread, tare_region
         frame_keep_totals(thread, frame);
     thread->top = frame;
 
-    uint64_t now = reads ? readings_begin(thread) : ticks ? ticks : clock_counter();
+    uint64_t now = reads ? readings_begin(thread, reads) : ticks ? ticks : clock_counter();
     if (writes_events(lane)) {
         if (RARELY(!stream_is_near(stream, now) || !usage->begin_word))
             return general_finish_begin(now);
@@ -71,7 +71,7 @@ HOT void begin_in(enum lane lane, bool reads, struct thread *thread, tare_region
     lane_leave(thread, lane);
 }
 
-HOT void end_in(enum lane lane, bool reads, struct thread *thread, tare_region_t region,
+HOT void end_in(enum lane lane, size_t reads, struct thread *thread, tare_region_t region,
                 uint64_t ticks)
 {
     struct tare_stream *stream = &thread->recording.stream;
@@ -97,7 +97,7 @@ HOT void end_in(enum lane lane, bool reads, struct thread *thread, tare_region_t
     if (lane == LANE_TALLIED && RARELY(now >= thread->upkeep_due || !frame->tally))
         return general_end_occupied(region, now);
     if (reads)
-        readings_end(thread, frame, now);
+        readings_end(thread, reads, frame, now, false);
     if (writes_events(lane))
         stream_put_end(stream, now);
     if (lane == LANE_TALLIED)
@@ -119,7 +119,10 @@ static __attribute__((noinline)) void begin_reading(tare_region_t region, uint64
 
     if (RARELY(ticks || !counting_is_prepared(thread, thread->usages[region])))
         return general_begin_occupied(region, ticks);
-    begin_in(thread->home_lane, true, thread, region, 0);
+    if (thread->readings->count == 1)
+        begin_in(thread->home_lane, 1, thread, region, 0);
+    else
+        begin_in(thread->home_lane, thread->readings->count, thread, region, 0);
 }
 
 static __attribute__((noinline)) void end_reading(tare_region_t region, uint64_t ticks)
@@ -128,16 +131,19 @@ static __attribute__((noinline)) void end_reading(tare_region_t region, uint64_t
 
     if (RARELY(ticks))
         return general_end_occupied(region, ticks);
-    end_in(thread->home_lane, true, thread, region, 0);
+    if (thread->readings->count == 1)
+        end_in(thread->home_lane, 1, thread, region, 0);
+    else
+        end_in(thread->home_lane, thread->readings->count, thread, region, 0);
 }
 
 HOT void probe_in(enum lane lane, bool begins, struct thread *thread, tare_region_t region,
                   uint64_t ticks)
 {
     if (begins)
-        begin_in(lane, false, thread, region, ticks);
+        begin_in(lane, 0, thread, region, ticks);
     else
-        end_in(lane, false, thread, region, ticks);
+        end_in(lane, 0, thread, region, ticks);
 }
 
 static __attribute__((noinline)) void probe_fenced(bool begins, tare_region_t region,
@@ -160,12 +166,12 @@ static __attribute__((noinline)) void probe_fenced(bool begins, tare_region_t re
 /* Apart, so that the other lanes save no registers. */
 static __attribute__((noinline)) void begin_tallied(tare_region_t region, uint64_t ticks)
 {
-    begin_in(LANE_TALLIED, false, tare_this_thread, region, ticks);
+    begin_in(LANE_TALLIED, 0, tare_this_thread, region, ticks);
 }
 
 static __attribute__((noinline)) void end_tallied(tare_region_t region, uint64_t ticks)
 {
-    end_in(LANE_TALLIED, false, tare_this_thread, region, ticks);
+    end_in(LANE_TALLIED, 0, tare_this_thread, region, ticks);
 }
 
 HOT void probe(bool begins, tare_region_t region, uint64_t ticks)

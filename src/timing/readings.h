@@ -57,9 +57,9 @@ struct readings {
 
 extern uint32_t plain_pair_milliticks; /* 0 unless TARE_REPORT needs it */
 
-static inline size_t reading_record_size(const struct readings *readings)
+static inline size_t reading_record_size(size_t count)
 {
-    return sizeof(struct trace_reading) + readings->count * sizeof(struct wide_rise);
+    return sizeof(struct trace_reading) + count * sizeof(struct wide_rise);
 }
 
 static inline struct reading_frame *next_reading_frame(const struct readings *readings)
@@ -72,17 +72,10 @@ static inline bool readings_have_room(const struct readings *readings)
     return (char *)next_reading_frame(readings) < readings->stack_end;
 }
 
-/* Both need room for a record in the stream. */
-
-/* For the top frame, after counting_prepare. Returns the time at which the region begins. */
-uint64_t readings_begin(struct thread *thread);
-
-/* For the innermost frame that reads, which ends `now`. Ends of one time share a reading. */
-void readings_end(struct thread *thread, const struct frame *frame, uint64_t now);
-
-/* After that frame is accounted. Totals know their overhead only as a number of pairs, so this
- * counts the time of reading as so many, at `plain_pair_milliticks` each. */
-void readings_charge(struct thread *thread);
+/* The rare cases of readings_inline.h. */
+void readings_take_flagged(struct readings *readings, bool is_late);
+void readings_record_wide(struct thread *thread, uint64_t now, unsigned flags, uint32_t ticks);
+void readings_charge_budget(struct thread *thread, uint64_t ticks);
 
 /* Gives up the reading of the top frame, if it has one, after a probe was cut off halfway. */
 void readings_abandon(struct thread *thread);
