@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include <string.h>
 #include <sys/mman.h>
 
 enum {
@@ -29,6 +30,13 @@ void *arena_take(struct arena *arena, size_t size)
     }
     arena->used += size;
     return (char *)arena->block + arena->used - size;
+}
+
+void *arena_take_touched(struct arena *arena, size_t size)
+{
+    void *memory = arena_take(arena, size);
+
+    return memory ? memset(memory, 0, size) : NULL;
 }
 
 void arena_release(struct arena arena)

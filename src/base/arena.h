@@ -13,5 +13,8 @@ struct arena {
 /* Aligned to a cache line. NULL when memory runs out. */
 void *arena_take(struct arena *arena, size_t size);
 
+/* The same, but its pages fault now and not at their first use. */
+void *arena_take_touched(struct arena *arena, size_t size);
+
 /* By value, since an arena may live in its own memory. */
 void arena_release(struct arena arena);

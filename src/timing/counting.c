@@ -79,22 +79,16 @@ bool counting_covers_adapters(void)
            (covered_kinds() & ~(1 << KIND_USER) || tare_filter_includes(settings.region_names));
 }
 
-/* Written at once, so that no region pays for the first touch of a page. */
-static void *take_touched(struct thread *thread, size_t size)
-{
-    void *memory = arena_take(&thread->memory, size);
-
-    return memory ? memset(memory, 0, size) : NULL;
-}
-
-/* Or the first end's own code would fault inside its region. */
-static void touch_code(void)
+/* Or the first probes to need these pages would fault inside a region. */
+static void touch_pages(struct thread *thread)
 {
     extern const volatile char __ehdr_start[] __attribute__((visibility("hidden"))),
         __etext[] __attribute__((visibility("hidden")));
 
     for (const volatile char *page = __ehdr_start; page < __etext; page += getpagesize())
         (void)*page;
+    registry_touch();
+    thread_touch_stack(thread);
 }
 
 static int64_t median(int64_t *samples)
@@ -176,8 +170,8 @@ static struct readings *create(struct thread *thread, struct thread_counters *op
         plain_pair_milliticks = 2 * cost_measure(thread, false).region_milliticks;
     if (thread->traced)
         describe_in_file();
-    struct readings *readings =
-        take_touched(thread, sizeof *readings + counter_count * sizeof *readings->counters);
+    struct readings *readings = arena_take_touched(
+        &thread->memory, sizeof *readings + counter_count * sizeof *readings->counters);
     process_unlock();
     if (!readings)
         return NULL;
@@ -188,7 +182,7 @@ static struct readings *create(struct thread *thread, struct thread_counters *op
         sizeof(struct reading_frame) + counter_count * sizeof(struct value_at_begin);
     readings->timed_ticks = UINT64_MAX;
     readings->long_gap = (uint64_t)(LONG_GAP_NS / tare_clock_ns_per_tick());
-    touch_code();
+    touch_pages(thread);
     take_first_values(readings);
     return readings;
 }
@@ -209,7 +203,7 @@ static void grow_stack(struct thread *thread, struct readings *readings)
 {
     size_t used = readings->stack_end - readings->stack;
     size_t size = MAX(2 * used, FIRST_FRAMES * readings->frame_size);
-    char *stack = take_touched(thread, size);
+    char *stack = arena_take_touched(&thread->memory, size);
 
     if (!stack)
         return;
@@ -231,13 +225,13 @@ static struct trace_tally *add_tally(struct thread *thread, tare_region_t region
         tally =
             (recording->is_shared && !profile_is_wanted() ? tare_tallies_find : tare_tallies_add)(
                 &recording->tallies, &recording->stream, TALLY_COUNTER, region, counter);
-    return tally ? tally : take_touched(thread, sizeof *tally);
+    return tally ? tally : arena_take_touched(&thread->memory, sizeof *tally);
 }
 
 static void add_tallies(struct thread *thread, struct usage *usage)
 {
     struct trace_tally **counts =
-        take_touched(thread, counter_count * sizeof(struct trace_tally *));
+        arena_take_touched(&thread->memory, counter_count * sizeof(struct trace_tally *));
 
     for (size_t i = 0; counts && i < counter_count; i++)
         if (!(counts[i] = add_tally(thread, usage->region, i)))

@@ -23,6 +23,12 @@ static struct region *_Atomic *bucket_of(const char *name)
     return &buckets[(tare_hash_text(name) >> 16) % COUNT_OF(buckets)];
 }
 
+void registry_touch(void)
+{
+    for (size_t i = 0; i < COUNT_OF(buckets); i++)
+        (void)*(struct region * _Atomic volatile *)&buckets[i];
+}
+
 struct region *registry_get(tare_region_t handle)
 {
     return handle && handle <= count ? by_handle[handle] : NULL;

@@ -43,4 +43,7 @@ tare_region_t registry_reserve(const char *name);
 /* As tare_region_of_kind. `code` is kept with a new name, and may be NULL. */
 tare_region_t registry_claim(const char *name, enum trace_kind kind, const char *code);
 
+/* Reads the pages that looking a name up may need. */
+void registry_touch(void);
+
 void totals_add(struct totals *sum, const struct totals *more);

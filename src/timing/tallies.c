@@ -48,7 +48,7 @@ static void take(void *argument)
 {
     struct taking *taking = argument;
 
-    taking->taken = arena_take(taking->memory, taking->size);
+    taking->taken = arena_take_touched(taking->memory, taking->size);
 }
 
 static void *take_memory(struct thread *thread, size_t size)

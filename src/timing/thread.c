@@ -194,6 +194,12 @@ struct usage *thread_add_usage(struct thread *thread, struct region *region)
     return region->handle < thread->usage_count ? thread->usages[region->handle] : NULL;
 }
 
+void thread_touch_stack(struct thread *thread)
+{
+    if (thread->top < thread->limit)
+        memset(thread->top + 1, 0, (thread->limit - thread->top) * sizeof *thread->top);
+}
+
 static void grow_stack(void *argument)
 {
     struct thread *thread = argument;
@@ -206,6 +212,8 @@ static void grow_stack(void *argument)
     thread->bottom = memcpy(stack, thread->bottom, (depth + 1) * sizeof *stack);
     thread->top = stack + depth;
     thread->limit = stack + deepest;
+    if (thread->readings)
+        thread_touch_stack(thread);
 }
 
 bool thread_grow_stack(struct thread *thread)

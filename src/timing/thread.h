@@ -125,6 +125,9 @@ void thread_release(struct thread *thread);
 struct usage *thread_add_usage(struct thread *thread, struct region *region);
 bool thread_grow_stack(struct thread *thread);
 
+/* Writes the frames that are free, so that their first use does not fault. */
+void thread_touch_stack(struct thread *thread);
+
 /* From any thread, with no lock. A probe that is under way may show in part. */
 struct totals thread_totals(const struct thread *thread, tare_region_t region);
 
