@@ -1,5 +1,7 @@
 #include "counters/set.h"
 
+#include <sys/stat.h>
+
 #include "base/log.h"
 #include "counters/lock.h"
 #include "counters/mode.h"
@@ -235,6 +237,26 @@ unsigned set_take_slot(struct tare_set *set, int slot, int64_t *value)
 
     *value = (int64_t)slot_sum(&set->slots.items[slot], &news);
     return slot_take_status(&set->slots.items[slot]);
+}
+
+void set_count_as_shown(struct tare_set *set)
+{
+    COUNTERS_LOCKED;
+
+    for (size_t i = 0; i < set->slots.count; i++)
+        EACH_SHARE (share, &set->slots.items[i])
+            share->baseline = share->track->value - share->track->previous;
+}
+
+/* Without the device, since each network namespace mounts the same sysfs as another. */
+uint64_t set_files_hash(const struct tare_set *set, int slot)
+{
+    struct stat status;
+    uint64_t hash = 0;
+
+    EACH_SHARE (share, &set->slots.items[slot])
+        hash = 31 * hash + (fstat(share->track->input->file->fd, &status) == 0 ? status.st_ino : 0);
+    return hash;
 }
 
 uint64_t set_renewal_ns(const struct tare_set *set, int slot)

@@ -32,8 +32,12 @@ const struct share *set_inline_share(const struct tare_set *set, int slot);
 void set_refresh(struct tare_set *set);
 unsigned set_take_slot(struct tare_set *set, int slot, int64_t *value);
 
-/* Of a running set: how old a value that it reads may be, or 0. */
+/* Makes a running set count on from what its files show, so that other sets agree with it. */
+void set_count_as_shown(struct tare_set *set);
+
+/* Of a running set: how old a value that it reads may be, or 0; and a hash of the slot's files. */
 uint64_t set_renewal_ns(const struct tare_set *set, int slot);
+uint64_t set_files_hash(const struct tare_set *set, int slot);
 
 /* Defines the table `tare_NAME_source`. The file supplies `table`, probe, lookup and explain. */
 #define COUNTER_SOURCE(NAME, DESCRIPTION)                                                          \

@@ -154,6 +154,7 @@ static void start_files(struct thread_counters *own, struct file_set *files)
     if (files->count && files->source->start(files->set) != 0)
         while (files->count)
             own->missing |= UINT64_C(1) << files->counters[--files->count];
+    set_count_as_shown(files->set);
     files->is_inline = !files->count || set_inline_share(files->set, 0);
     own->has_other_files |= !files->is_inline;
     for (int slot = 0; files->is_inline && slot < files->count; slot++) {
@@ -194,6 +195,14 @@ static THREAD_LOCAL struct {
     struct thread_counters *opened;
 } first_call;
 
+static void describe_files(const struct file_set *files)
+{
+    for (int slot = 0; slot < files->count; slot++) {
+        described[files->counters[slot]].renewal_ns = set_renewal_ns(files->set, slot);
+        described[files->counters[slot]].files = set_files_hash(files->set, slot);
+    }
+}
+
 /* A glob's events that cannot be read are no fault of the list. */
 static void choose_events(void)
 {
@@ -213,9 +222,8 @@ static void choose_events(void)
     if (!own || !kept)
         return own ? close_counters(own) : (void)0;
     start(own);
-    for (const struct file_set *files = own->sets; files < own->sets + own->set_count; files++)
-        for (int slot = 0; slot < files->count; slot++)
-            described[files->counters[slot]].renewal_ns = set_renewal_ns(files->set, slot);
+    for (size_t i = 0; i < own->set_count; i++)
+        describe_files(&own->sets[i]);
     first_call.opened = own;
 }
 
@@ -324,9 +332,12 @@ static bool read_any(struct thread_counters *own, enum counter_reading reading, 
         statuses[__builtin_ctzll(missing)] |= TARE_READ_FAILED;
     if (reading == READ_AT_BEGIN)
         is_flagged |= read_files(own, values, statuses);
-    is_flagged |= read_clocks(own, reading != READ_THREAD_SCOPE, values, statuses);
+    else
+        is_flagged |= read_clocks(own, reading == READ_AT_END, values, statuses);
     is_flagged |= read_group(&own->software, may_be_closed, values, statuses);
     is_flagged |= read_group(&own->hardware, may_be_closed, values, statuses);
+    if (reading == READ_AT_BEGIN)
+        is_flagged |= read_clocks(own, true, values, statuses);
     if (reading == READ_AT_END)
         is_flagged |= read_files(own, values, statuses);
     errno = saved_errno;

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "analysis/nodes.h"
 #include "base/source.h"
 
 /* How long a region has been open on a node. */
@@ -190,50 +191,30 @@ static void find_observers(struct sharing *sharing)
     tare_map_free(&samplers);
 }
 
-typedef ARRAY(uint32_t) node;
-typedef ARRAY(node) nodes;
-
-/* The processes of each host that has samples. */
-static nodes find_nodes(const struct sharing *sharing)
+static bool is_sampled(const void *context, uint32_t process)
 {
-    const struct trace *trace = sharing->trace;
-    struct tare_map numbers = {0};
-    nodes found = {0};
+    const struct sharing *sharing = context;
 
-    for (uint32_t i = 0; i < trace->processes.count; i++) {
-        const struct trace_process *process = &trace->processes.items[i];
-        if (!sharing->observers_of[i].node && !sharing->observers_of[i].command &&
-            !samples(trace, process, NAME_PER_PROCESS))
-            continue;
-        uint64_t *number = map_at(&numbers, tare_hash_text(process->header.host), 0);
-        *number = *number ? *number : numbers.count;
-        node *processes = AT(&found, *number - 1);
-        *PUSH(processes) = i;
-    }
-    tare_map_free(&numbers);
-    return found;
+    return sharing->observers_of[process].node || sharing->observers_of[process].command ||
+           samples(sharing->trace, &sharing->trace->processes.items[process], NAME_PER_PROCESS);
 }
 
 /* Each node's rises go to the root by themselves, so that it always adds them in one order. */
 static int read_nodes(struct sharing *sharing, struct trace *trace)
 {
-    nodes all = find_nodes(sharing);
+    node_list nodes = nodes_of_share(trace, is_sampled, sharing);
     int error = 0;
 
-    EACH (processes, &all) {
-        if (!error && (size_t)(processes - all.items) * shares.count / all.count == shares.own)
-            error = trace_pass(
-                trace_read(trace, (struct trace_selection){REGION_TYPES | TRACE_TYPE(TRACE_SAMPLE),
-                                                           processes->items, processes->count,
-                                                           .clocks = NULL}),
-                visit, sharing);
+    EACH (node, &nodes) {
+        if (!error)
+            error = trace_pass(read_node(trace, node, REGION_TYPES | TRACE_TYPE(TRACE_SAMPLE)),
+                               visit, sharing);
         for (size_t i = 0; i < sharing->rises.capacity; i++)
             if (sharing->rises.entries[i].used)
                 POST(ROOT, sharing->rises.entries[i]);
         tare_map_free(&sharing->rises);
-        free(processes->items);
     }
-    free(all.items);
+    nodes_free(&nodes);
     return error;
 }
 

@@ -2,76 +2,28 @@
 
 #include <sys/param.h>
 
-#include "base/names.h"
-
-void counter_table_fill(struct counter_table *table, const struct trace *trace)
-{
-    struct tare_names names = {0};
-    struct trace_counter counter;
-
-    table->process_count = trace->processes.count;
-    table->by_process = NEW(__typeof__(*table->by_process), table->process_count);
-    EACH (process, &trace->processes) {
-        __auto_type indexes = &table->by_process[process - trace->processes.items];
-        EACH (property, &process->properties) {
-            if (strcmp(property->key, COUNTER_PROPERTY) != 0)
-                continue;
-            if (indexes->count == REGION_COUNTERS_MAX || !counter_parse(&counter, property->value))
-                break;
-            int index = tare_names_add(&names, counter.name);
-            if (index < 0)
-                out_of_memory();
-            struct trace_counter *known = AT(&table->counters, index);
-            counter.renewal_ns = MAX(counter.renewal_ns, known->renewal_ns);
-            *known = counter;
-            *PUSH(indexes) = index;
-        }
-    }
-    tare_names_free(&names);
-}
-
-void counter_table_free(struct counter_table *table)
-{
-    for (size_t i = 0; i < table->process_count; i++)
-        free(table->by_process[i].items);
-    free(table->by_process);
-    free(table->counters.items);
-}
-
-static uint64_t owner_of(const struct trace *trace, uint32_t thread, enum counter_scope scope)
-{
-    if (scope == SCOPE_NODE)
-        return tare_hash_text(process_of_thread(trace, thread)->header.host);
-    return scope == SCOPE_PROCESS ? trace->threads.items[thread].process : thread;
-}
+#include "analysis/overlaps.h"
 
 /* A name may have several tallies on one thread. */
 static void add_thread(struct counts *counts, const struct trace *trace, uint32_t number)
 {
     const struct trace_thread *thread = &trace->threads.items[number];
-    __auto_type indexes = &counts->table.by_process[thread->process];
+    __auto_type uses = &counts->table.by_process[thread->process];
     struct tare_map rows = {0}; /* name, counter -> index + 1 */
 
     EACH (count, &thread->counts) {
-        if (count->counter >= indexes->count)
+        if (count->counter >= uses->count)
             continue;
-        uint32_t counter = indexes->items[count->counter];
-        uint64_t *row = map_at(&rows, count->name, counter);
+        struct counter_use use = uses->items[count->counter];
+        uint64_t *row = map_at(&rows, count->name, use.index);
         if (!*row) {
             *PUSH(&counts->threads) = (struct thread_count){
-                number,
-                owner_of(trace, number, counts->table.counters.items[counter].scope),
-                {.name = count->name, .counter = counter}};
+                number, use.owner, {.name = count->name, .counter = use.index}};
             *row = counts->threads.count;
         }
         count_add(&counts->threads.items[*row - 1].count, count);
     }
     tare_map_free(&rows);
-}
-
-static bool is_same_row(const struct trace_count *a, const struct trace_count *b)
-{
-    return a->name == b->name && a->counter == b->counter;
 }
 
 static int by_row_owner_and_time(const void *left, const void *right)
@@ -85,34 +37,76 @@ static int by_row_owner_and_time(const void *left, const void *right)
                                                   : COMPARE(a->thread, b->thread);
 }
 
-static void sum_regions(struct counts *counts)
+/* Threads whose values do not agree, as after a wrap between their starts, give no sum in bounds.
+ */
+static void take_joint_count(struct trace_count *owned, const struct trace_count *joint,
+                             const struct trace_count *sum)
 {
-    const struct thread_count *row = counts->threads.items, *end = row + counts->threads.count;
+    if ((owned->status | owned->self_status) != COUNT_OVERLAPPING || joint->calls != owned->calls ||
+        joint->total < owned->total || joint->total > sum->total)
+        return;
+    owned->status = owned->self_status = 0;
+    owned->total = joint->total;
+    owned->self = MIN(MAX(joint->self, owned->self), MIN(sum->self, joint->total));
+    owned->ns = joint->ns;
+}
 
-    while (row < end) {
-        const struct thread_count *first = row++;
-        struct trace_count owned = first->count;
-        for (; row < end && is_same_row(&row->count, &owned) && row->owner == first->owner; row++)
-            count_add_thread(&owned, &row->count,
+static uint64_t key_of(const struct trace_count *count)
+{
+    return (uint64_t)count->name << 32 | count->counter;
+}
+
+/* Returns whether the threads of any have overlapped. */
+static bool sum_regions(struct counts *counts, const joint_counts *joints)
+{
+    struct tare_map by_key = {0};
+    bool overlaps = false;
+
+    EACH (joint, joints)
+        *map_at(&by_key, key_of(&joint->count), joint->owner) = (uintptr_t)&joint->count;
+    counts->regions.count = 0;
+    for (size_t i = 0; i < counts->threads.count;) {
+        const struct thread_count *rows = counts->threads.items, *first = &rows[i++];
+        struct trace_count owned = first->count, sum = owned;
+        for (; i < counts->threads.count && key_of(&rows[i].count) == key_of(&owned) &&
+               rows[i].owner == first->owner;
+             i++) {
+            count_add_thread(&owned, &rows[i].count,
                              counts->table.counters.items[owned.counter].scope);
-        if (first > counts->threads.items && is_same_row(&first[-1].count, &owned))
+            count_add(&sum, &rows[i].count);
+        }
+        const uint64_t *joint = tare_map_find(&by_key, key_of(&owned), first->owner);
+        overlaps |= owned.status & COUNT_OVERLAPPING;
+        if (joint)
+            take_joint_count(&owned, (const struct trace_count *)*joint, &sum);
+        if (first > rows && key_of(&first[-1].count) == key_of(&owned))
             count_add(&counts->regions.items[counts->regions.count - 1], &owned);
         else
             *PUSH(&counts->regions) = owned;
     }
+    tare_map_free(&by_key);
+    return overlaps;
 }
 
-void counts_read(struct counts *counts, const struct trace *trace)
+int counts_read(struct counts *counts, struct trace *trace)
 {
+    joint_counts joints = {0};
+
     counter_table_fill(&counts->table, trace);
     if (!counts->table.counters.count)
-        return;
+        return 0;
     for (uint32_t i = 0; i < trace->share.threads; i++)
         add_thread(counts, trace, trace->share.first_thread + i);
     SHARES_COLLECT(&counts->threads);
     SORT(&counts->threads, by_row_owner_and_time);
-    if (counts->threads.count)
-        sum_regions(counts);
+    uint64_t overlaps = sum_regions(counts, &joints);
+    shares_sum(&overlaps, 1);
+    if (!overlaps || is_summary(trace))
+        return 0;
+    int error = overlaps_read(&joints, trace, &counts->table);
+    sum_regions(counts, &joints);
+    free(joints.items);
+    return error;
 }
 
 void counts_free(struct counts *counts)

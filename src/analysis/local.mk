@@ -12,7 +12,8 @@ libanalysis_la_SOURCES += src/analysis/call_tree.c src/analysis/counters.c src/a
 	src/analysis/lists.c src/analysis/live.c src/analysis/memory.c src/analysis/open.c \
 	src/analysis/openmp.c src/analysis/profile.c src/analysis/spans.c src/analysis/store.c \
 	src/analysis/waits.c src/analysis/output/destination.c src/analysis/output/table.c \
-	src/analysis/output/text.c src/analysis/counts.c
+	src/analysis/output/text.c src/analysis/counter_table.c src/analysis/counts.c \
+	src/analysis/levels.c src/analysis/nodes.c src/analysis/overlaps.c
 libanalysis_la_SOURCES += src/analysis/clocks/chains.c src/analysis/clocks/clocks.c \
 	src/analysis/clocks/evidence.c src/analysis/clocks/line.c src/analysis/clocks/outliers.c \
 	src/analysis/clocks/pooling.c src/analysis/clocks/repair.c

@@ -44,20 +44,22 @@ enum counter_role counter_role(const char *name)
 
 void counter_format(char text[TRACE_TEXT_MAX + 1], const struct trace_counter *counter)
 {
-    snprintf(text, TRACE_TEXT_MAX + 1, "%s %s %" PRIu64 " %s", counter->name,
-             scope_name(counter->scope), counter->renewal_ns, counter->unit);
+    snprintf(text, TRACE_TEXT_MAX + 1, "%s %s %" PRIu64 " %" PRIx64 " %s", counter->name,
+             scope_name(counter->scope), counter->renewal_ns, counter->files, counter->unit);
 }
 
 bool counter_parse(struct trace_counter *counter, const char *text)
 {
-    char scope[8], renewal[21];
+    char scope[8], renewal[21], files[17];
 
     *counter = (struct trace_counter){0};
-    if (sscanf(text, "%127s %7s %20s %31[^\n]", counter->name, scope, renewal, counter->unit) < 3 ||
+    if (sscanf(text, "%127s %7s %20s %16s %31[^\n]", counter->name, scope, renewal, files,
+               counter->unit) < 4 ||
         tare_parse_count(renewal, &counter->renewal_ns) != 0)
         return false;
     while (counter->scope < SCOPE_NODE && strcmp(scope, scope_name(counter->scope)) != 0)
         counter->scope++;
+    counter->files = strtoull(files, NULL, 16);
     counter->role = counter_role(counter->name);
     return true;
 }
@@ -128,6 +130,15 @@ static double corrected_of(const struct trace_count *count)
     return MAX((double)count->total - (double)count->overhead, 0);
 }
 
+/* A reading that finds the caches cold takes longer than was allowed for, and may show as more CPU
+ * time than a thread can have. */
+static bool is_mostly_reading(const struct trace_counter *counter, const struct trace_count *count,
+                              double cpu_share)
+{
+    return counter->scope == SCOPE_THREAD &&
+           (cpu_share > 1.05 || (double)count->overhead > (double)count->ns);
+}
+
 static void add_ratios(struct count_figures *figures, const struct trace_counter *counter,
                        const struct trace_count *count, const struct trace_count *cycles)
 {
@@ -136,7 +147,7 @@ static void add_ratios(struct count_figures *figures, const struct trace_counter
     figures->per_second = per_second;
     if (strcmp(counter->unit, "J") == 0 || strcmp(counter->unit, "uJ") == 0)
         figures->watts = per_second * (counter->unit[0] == 'u' ? 1e-6 : 1);
-    if (counter->role == COUNTS_CPU_TIME)
+    if (counter->role == COUNTS_CPU_TIME && !is_mostly_reading(counter, count, per_second / 1e9))
         figures->cpu_share = per_second / 1e9;
     if (cycles && cycles->calls == count->calls && corrected_of(cycles) > 0 &&
         counter->role == COUNTS_INSTRUCTIONS)

@@ -34,6 +34,7 @@ struct trace_counter {
     char name[TARE_EVENT_NAME_MAX + 1], unit[32];
     enum counter_scope scope;
     uint64_t renewal_ns; /* if not 0, its value moves only this often */
+    uint64_t files; /* a hash that tells a node's counters of one name apart, as those of `local` */
     enum counter_role role;
 };
 

@@ -268,7 +268,7 @@ enum {
     READING_WIDE = 2, /* `rises` are struct wide_rise */
 };
 
-/* By how much each counter has risen since the stream's previous reading. */
+/* By how much each counter has risen since the stream's previous reading, or from 0. */
 struct trace_reading {
     uint32_t ticks; /* that it has taken, outside the region */
     int32_t rises[];

@@ -145,7 +145,7 @@ static void take_first_values(struct readings *readings)
     /* A perf event needs the time, for `may_be_closed`. */
     readings->untimed_max = any_of_thread ? 0 : UNTIMED_BEGINS;
     for (size_t i = 0; i < readings->count; i++)
-        readings->counters[i].previous = readings->values[i];
+        readings->counters[i].value = readings->counters[i].previous = readings->values[i];
 }
 
 static void describe_in_file(void)

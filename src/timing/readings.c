@@ -71,6 +71,8 @@ void readings_abandon(struct thread *thread)
     struct readings *readings = thread->readings;
 
     readings->is_busy = readings->is_excluding = false;
+    for (size_t i = 0; i < readings->count; i++)
+        readings->counters[i].recorded = 0; /* its stream ends */
     if (!readings->top || readings->top->depth < thread->top - thread->bottom)
         return;
     for (size_t i = 0; i < readings->count; i++)

@@ -8,16 +8,16 @@
 struct thread_counters;
 
 enum counter_reading {
-    /* Files are read outside the thread's own counters, so that those count little of it. */
+    /* Clocks are read next to the region and files far from it, so that little of it is counted. */
     READ_AT_BEGIN,
     READ_AT_END,
     READ_THREAD_SCOPE, /* leaves the other values as they are */
 };
 
-/* Gives values that only differences make sense of. If it returns true, it has added flags of
- * counts.h to `statuses`; those of gaps and resets are given once. With `may_be_closed`, the
- * program has had time to put files of its own under our descriptors' numbers. No lock, allocation
- * or cancellation, and errno is kept. */
+/* Gives the values; threads that read one counter of a node or process get the same. If it returns
+ * true, it has added flags of counts.h to `statuses`; those of gaps and resets are given once. With
+ * `may_be_closed`, the program has had time to put files of its own under our descriptors' numbers.
+ * No lock, allocation or cancellation, and errno is kept. */
 typedef bool counter_read(struct thread_counters *counters, enum counter_reading reading,
                           bool may_be_closed, int64_t *values, uint16_t *statuses);
 

@@ -18,7 +18,14 @@ for form in --force --summary; do
     expect 'each thread its own' 'both:100 both:300' "$(by_thread faults)"
     expect 'their sum' both:400:1:thread "$(counts faults '.value, .exact, .scope')"
     expect "the node's, which both have seen" 'both:7 both:7' "$(by_thread count)"
-    expect 'is not doubled' both:7:0:overlapping:node "$(counts count '.value, .exact, .status, .scope')"
+    expect 'is not doubled' both:7:node "$(counts count '.value, .scope')"
+
+    # Each sees 11 or 110 of the 111, and of that 1 and 100 outside its inner region.
+    record 0 $form -- ./steps '(' +both '=1' +inner b b -inner -both b ')' \
+        '(' b +both +inner '=11' -inner b b '=111' -both ')' w
+    [ $form = --summary ] && wanted='both:110:100:0:overlapping inner:10:10:0:overlapping' ||
+        wanted='both:111:101:1: inner:10:10:1:'
+    expect 'threads that overlap in part' "$wanted" "$(counts count '.value, .self_value, .exact, .status')"
 
     record 0 $form -- ./steps '(' +turn '=3' -turn ')' w '(' +turn '=10' -turn ')' w
     expect 'threads in turn' turn:10:1 "$(counts count '.value, .exact')"

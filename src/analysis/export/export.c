@@ -155,7 +155,7 @@ static bool can_skip_ahead(const struct export *export)
         if ((process->header.rank >= 0 && export->format->mpi) ||
             !(is_sampler(process) || process->header.flags & FILE_NO_SPANS))
             return false;
-    return !export->filter.min_duration && !export->levels.table.counters.count &&
+    return !export->filter.min_duration && !export->table.counters.count &&
            has_window(&export->filter);
 }
 
@@ -227,11 +227,10 @@ static int write_out(struct export *export, const char *path)
     for (size_t i = 0; i < export->name_count; i++)
         export->names[i] =
             export->format->spell(i < trace->names.count ? trace->names.items[i].text : GAP_NAME);
-    size_t counters = export->levels.table.counters.count;
+    size_t counters = export->table.counters.count;
     export->counter_names = NEW(char *, counters);
     for (size_t i = 0; i < counters; i++)
-        export->counter_names[i] =
-            export->format->spell(export->levels.table.counters.items[i].name);
+        export->counter_names[i] = export->format->spell(export->table.counters.items[i].name);
     error = write_items(export);
     for (size_t i = 0; i < counters; i++)
         free(export->counter_names[i]);
@@ -262,7 +261,8 @@ int export_trace(struct export *export, const char *path)
     if (is_summary(export->trace))
         return refuse_summary("exported");
     clocks_open(&export->clocks, export->trace);
-    counter_table_fill(&export->levels.table, export->trace);
+    counter_table_fill(&export->table, export->trace);
+    export->levels.table = &export->table;
     export->arrows = (struct arrows){.trace = export->trace, .sieve = &export->sieve};
     int error = sieve_prepare(&export->sieve, export->trace, export->filter);
     if (!error && !(error = read_messages(export)) &&
@@ -272,6 +272,7 @@ int export_trace(struct export *export, const char *path)
     sieve_free(&export->sieve, export->trace);
     arrows_free(&export->arrows);
     levels_free(&export->levels);
+    counter_table_free(&export->table);
     clocks_close(&export->clocks);
     return error;
 }

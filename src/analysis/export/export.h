@@ -5,7 +5,7 @@
 
 #include "analysis/clocks/clocks.h"
 #include "analysis/export/arrows.h"
-#include "analysis/export/levels.h"
+#include "analysis/levels.h"
 
 #define GAP_NAME "tare: events were dropped"
 
@@ -52,7 +52,8 @@ struct export
     const char *folder; /* one of them */
     size_t name_count;
     char **names;         /* as the format spells them */
-    char **counter_names; /* the same, of the levels' table */
+    char **counter_names; /* the same, of the table */
+    struct counter_table table;
     struct counter_levels levels;
     struct clocks clocks;
     struct arrows arrows;

@@ -1,6 +1,5 @@
 libanalysis_la_SOURCES += src/analysis/export/arrows.c src/analysis/export/ctf.c src/analysis/export/export.c \
-	src/analysis/export/filter.c src/analysis/export/folded.c \
-	src/analysis/export/levels.c src/analysis/export/paje.c
+	src/analysis/export/filter.c src/analysis/export/folded.c src/analysis/export/paje.c
 
 if HAVE_YAJL
 libanalysis_la_SOURCES += src/analysis/export/chrome.c

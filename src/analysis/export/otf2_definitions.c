@@ -100,7 +100,7 @@ static void define_metrics(const struct export *export, struct archive *archive)
             define_metric(archive, i, metrics[i].b, export->trace->names.items[metrics[i].a], NULL);
             continue;
         }
-        const struct trace_counter *counter = &export->levels.table.counters.items[metrics[i].a];
+        const struct trace_counter *counter = &export->table.counters.items[metrics[i].a];
         OWNED *about = text_of("Of the %s", scope_name(counter->scope));
         define_metric(archive, i, METRIC_READ,
                       (struct trace_name){.text = counter->name, .unit = counter->unit}, about);

@@ -77,7 +77,7 @@ static int start(struct export *export)
             "%d P 0 PROCESS\n%d T P THREAD\n%d S T STATE\n%d M T MARK\n%d A 0 T T SPAN\n%d L 0 T T "
             "LINK\n",
             CONTAINER_TYPE, CONTAINER_TYPE, STATE_TYPE, EVENT_TYPE, LINK_TYPE, LINK_TYPE);
-    for (size_t i = 0; i < export->levels.table.counters.count; i++)
+    for (size_t i = 0; i < export->table.counters.count; i++)
         fprintf(out, "%d c%zu T \"counter %s \"0.8 0.4 0.2\"\n", VARIABLE_TYPE, i,
                 export->counter_names[i] + 1);
     EACH (process, &trace->processes) {

@@ -76,7 +76,7 @@ int report_read(struct report *report)
     if (!error && profile->types & TRACE_TYPE(TRACE_SAMPLE))
         error = counters_read(&report->counters, trace);
     if (!error)
-        counts_read(&report->counts, trace);
+        error = counts_read(&report->counts, trace);
     report->teams = NEW(struct team_profile, trace->names.count);
     if (!error && report->views & VIEW_OPENMP && profile->types & TRACE_TYPE(OPENMP_MEMBER))
         error = openmp_read(report->teams, trace);

@@ -1,7 +1,7 @@
-#include "analysis/export/levels.h"
+#include "analysis/levels.h"
 
 struct level {
-    int64_t value;
+    int64_t value, first;
     unsigned status; /* of the latest reading */
     uint32_t resets, gaps, multiplexings;
     uint32_t depth; /* on the stack: of its region */
@@ -22,11 +22,13 @@ static void take_reading(struct thread_levels *thread, size_t count,
     if (event->payload_size < sizeof(struct trace_reading) + count * size)
         return;
     for (size_t i = 0; i < count; i++) {
+        bool is_first = i == thread->now.count;
         struct level *level = AT(&thread->now, i);
         struct wide_rise more = {((const int32_t *)rises)[i], 0};
         if (is_wide)
             memcpy(&more, rises + i * size, size);
         level->value += (uint64_t)more.rise;
+        level->first = is_first ? level->value : level->first;
         level->status = more.status & (READING_IS_VOID | COUNT_LATE);
         level->resets += !!(more.status & TARE_WAS_RESET);
         level->gaps += !!(more.status & TARE_STALE);
@@ -57,10 +59,10 @@ static const struct level *pop(struct thread_levels *thread, uint32_t depth)
 struct counter_values levels_follow(struct counter_levels *levels, const struct trace *trace,
                                     const struct trace_event *event)
 {
-    if (!levels->table.counters.count)
+    if (!levels->table->counters.count)
         return (struct counter_values){0};
     struct thread_levels *thread = AT(&levels->threads, event->thread);
-    __auto_type counters = &levels->table.by_process[trace->threads.items[event->thread].process];
+    __auto_type counters = &levels->table->by_process[trace->threads.items[event->thread].process];
 
     if (event->type == TRACE_READING)
         take_reading(thread, counters->count, event);
@@ -70,9 +72,10 @@ struct counter_values levels_follow(struct counter_levels *levels, const struct 
     thread->awaited = 0;
     for (size_t i = 0; i < counters->count; i++) {
         struct level *level = &thread->now.items[i];
-        bool is_cached = levels->table.counters.items[counters->items[i]].renewal_ns;
+        bool is_cached = levels->table->counters.items[counters->items[i].index].renewal_ns;
         levels->values[i] = (struct counter_value){
-            counters->items[i], level->status | (is_cached ? COUNT_CACHED : 0), level->value,
+            counters->items[i].index, level->status | (is_cached ? COUNT_CACHED : 0), level->value,
+            (int64_t)((uint64_t)level->value - (uint64_t)level->first),
             .has_level = !(level->status & READING_IS_VOID)};
         level->depth = event->depth;
         if (event->type == TRACE_BEGIN)
@@ -90,5 +93,4 @@ void levels_free(struct counter_levels *levels)
         free(thread->stack.items);
     }
     free(levels->threads.items);
-    counter_table_free(&levels->table);
 }

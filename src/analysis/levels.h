@@ -1,11 +1,12 @@
 /* Turns the readings of counters into values for the begins and ends that they belong to. */
 #pragma once
 
-#include "analysis/counts.h"
+#include "analysis/counter_table.h"
 
 struct counter_value {
     uint32_t counter; /* an index of the table */
     unsigned status;  /* at an end, of the whole call */
+    int64_t shown;    /* as other threads see it too, unless it is the thread's own */
     int64_t level;    /* the rise since the thread's first reading */
     int64_t rise;     /* at an end: since the begin */
     bool has_level, has_rise;
@@ -16,9 +17,9 @@ struct counter_values {
     size_t count;
 };
 
-/* The caller fills the table, and sets the rest to zero. */
+/* The caller sets the table, and the rest to zero. */
 struct counter_levels {
-    struct counter_table table;
+    const struct counter_table *table;
     ARRAY(struct thread_levels) threads;
     struct counter_value values[REGION_COUNTERS_MAX];
 };

@@ -1,0 +1,35 @@
+#include "analysis/nodes.h"
+
+node_list nodes_of_share(const struct trace *trace,
+                         bool (*is_wanted)(const void *context, uint32_t process),
+                         const void *context)
+{
+    struct tare_map numbers = {0};
+    node_list all = {0}, own = {0};
+
+    for (uint32_t i = 0; i < trace->processes.count; i++) {
+        if (!is_wanted(context, i))
+            continue;
+        uint64_t *number =
+            map_at(&numbers, tare_hash_text(trace->processes.items[i].header.host), 0);
+        *number = *number ? *number : numbers.count;
+        node_processes *node = AT(&all, *number - 1);
+        *PUSH(node) = i;
+    }
+    EACH (node, &all) {
+        if ((size_t)(node - all.items) * shares.count / all.count == shares.own)
+            *PUSH(&own) = *node;
+        else
+            free(node->items);
+    }
+    tare_map_free(&numbers);
+    free(all.items);
+    return own;
+}
+
+void nodes_free(node_list *nodes)
+{
+    EACH (node, nodes)
+        free(node->items);
+    free(nodes->items);
+}
