@@ -14,3 +14,6 @@ processor_la_CFLAGS = $(AM_CFLAGS)
 processor_la_LIBADD = libbuild.la -lpfm
 processor_la_LDFLAGS = $(link_plugin)
 endif
+
+INSTALLED_TESTS += tests/counts/figures.sh tests/counts/high_level.sh tests/counts/kernel.sh \
+	tests/counts/kinds.sh tests/counts/model.sh tests/counts/processor.sh

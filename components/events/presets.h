@@ -6,7 +6,7 @@
 /* The sum of some native events, each times its factor. */
 struct preset {
     int count;
-    char natives[PERF_TERMS_MAX][128];
+    char natives[PERF_TERMS_MAX][1024];
     double factors[PERF_TERMS_MAX];
 };
 

@@ -4,6 +4,7 @@
 . "${SOURCE:?run this through make}/tests/guest/guest.sh"
 need ibv_rc_pingpong rdma
 build_with_papi measure "$SOURCE/tests/papi/measure.c"
+build "$CC" regions "$SOURCE/tests/counts/commands.c"
 
 cat >pingpong <<'END'
 ibv_rc_pingpong -d rxe0 -g 1 -e -n 100 >/dev/null &
@@ -28,6 +29,15 @@ soft_roce() {
                 'sh pingpong; sleep 0.1' 2>err)"
         expect 'lines on stderr' 1 "$(grep -c 'rdma_sends: No such device' err)"
     done
+}
+
+regions_around_soft_roce() {
+    local sends=infiniband:::rxe0_1_ext:rdma_sends
+    TARE_READ='batch' TARE_REPORT=batch TARE_REGION_EVENTS=$sends ./regions 'sh pingpong' '' 'sh pingpong; sh pingpong'
+    expect 'sends by region' '1:200 2:0 3:400' "$(awk '/rdma_sends/ { on = 1 } on && NF == 4 && $1 == $2 { print $4 ":" $1 }' batch | sort | xargs)"
+    TARE_REPORT=direct TARE_REGION_EVENTS=$sends ./regions 'sh pingpong; sleep 0.1' ''
+    expect_match direct ' 200 +1 \(cached\)$'
+    expect_match direct ' - +2 \(too short'
 }
 
 widths_and_errors() {
@@ -86,6 +96,7 @@ other_namespace() {
 
 all() {
     soft_roce
+    regions_around_soft_roce
     widths_and_errors
     driver_queries
     other_namespace
