@@ -15,8 +15,8 @@ symbols() {
 
 symbols '[TDRB]' "$PREFIX"/lib/libtare{,-counters}.so >exported
 # Each one ties a part to libtare's insides. Think of a static copy before raising a number.
-expect 'private symbols of libtare' 58 "$(grep -c PRIVATE exported)"
-expect 'symbols of libtare-counters' 6 "$(grep -c COUNTERS exported)"
+expect 'private symbols of libtare' 59 "$(grep -c PRIVATE exported)"
+expect 'symbols of libtare-counters' 7 "$(grep -c COUNTERS exported)"
 sort -u "$pinned"/{permanent,imports-of-1.0} >promised
 expect 'promised, and not exported' '' "$(comm -13 exported promised)"
 {
@@ -24,6 +24,7 @@ expect 'promised, and not exported' '' "$(comm -13 exported promised)"
     symbols '[Uwv]' "${parts[@]}"
     # Through dlsym.
     printf '%s@TARE_PRIVATE\n' tare_log_redirect tare_trace_header
+    echo tare_counter_reader@TARE_COUNTERS
 } | sort -u >used
 expect 'exported, and not used' '' "$(comm -23 exported used)"
 # The linker lets a weak reference go without a definition, and then gives it no version.
@@ -47,7 +48,7 @@ END
 build "$CC" maps maps.c
 loaded() { "$@" | sed -n '/ld-linux/d; s|.*/\(lib[^/]*\)\.so.*|\1|p' | sort -u | xargs; }
 expect 'a timed program' 'libc libtare' "$(loaded ./maps)"
-expect 'a traced program' 'libc libtare libtare-functions libtare-gomp' \
+expect 'a traced program' 'libc libtare libtare-functions libtare-gomp libtare-papi' \
     "$(loaded tare record -o trace --no-mpi -e 'net:lo:rx_bytes' -- ./maps)"
 expect 'its region' 1 "$(column main calls trace)"
 

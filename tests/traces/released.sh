@@ -15,6 +15,7 @@ for version in "$SOURCE"/tests/fixtures/traces/*/; do
     fi
     views=(--flat --tree --threads --openmp --ranks --traffic)
     [ "$(basename "$version")" != 1 ] || views=(--openmp --ranks)
+    [[ $version != *-counters/ ]] || views=(--threads --counters)
     tare report "${views[@]}" --csv "$version" >tables
     # Results that were wrong when they were released are listed beside them.
     sed -f <(cat "$version"/corrected.sed 2>/dev/null) "$version/report.csv" >stored
