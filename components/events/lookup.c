@@ -177,7 +177,7 @@ static bool is_listed(struct catalogue catalogue, const char *name)
     bool listed = false;
 
     match_one(catalogue, &found, "*", 0);
-    for (size_t i = 0; i < found.count; i++)
+    for (size_t i = 0; found.items && i < found.count; i++)
         listed |= strcasecmp(name, found.items[i].name) == 0 ||
                   strcasecmp(name, found.items[i].info.name) == 0;
     listed = listed || match_one(catalogue, &found, name, 0) > 0;
