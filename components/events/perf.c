@@ -21,11 +21,14 @@ static const char *remedy_for(struct perf_request request, int error)
     if (error == -EMFILE || error == -ENFILE)
         return "each thread needs a descriptor for each event: raise `ulimit -n`";
     if (error == -EINVAL || error == -ENOSPC)
-        return is_software ? "see its qualifiers"
+        return is_software ? "see its qualifiers, and give all events the same cpu="
                            : "see its qualifiers, or give fewer of the processor's events";
     if (!is_software && (error == -ENOENT || error == -ENODEV || error == -EOPNOTSUPP))
         return "the processor has no such counter, or this virtual machine hides it";
-    return "see /proc/sys/kernel/perf_event_paranoid";
+    return request.attributes.exclude_kernel
+               ? "/proc/sys/kernel/perf_event_paranoid must be 2 or less"
+               : "it counts in the kernel, so /proc/sys/kernel/perf_event_paranoid must be 1 or "
+                 "less";
 }
 
 void perf_log_failure(const char *name, struct perf_request request, int error)

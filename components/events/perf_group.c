@@ -30,10 +30,9 @@ static int open_member(struct perf_group *group, struct perf_member *member)
 
     /* A member that joins a running group may count only from the thread's next sleep. */
     request.attributes.disabled = leads;
-    request.attributes.read_format =
-        (group->has_several ? PERF_FORMAT_GROUP : 0) |
-        (group->is_of_hardware ? PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING
-                               : 0);
+    request.attributes.read_format = (group->has_several ? PERF_FORMAT_GROUP : 0) |
+                                     PERF_FORMAT_TOTAL_TIME_ENABLED |
+                                     (group->is_of_hardware ? PERF_FORMAT_TOTAL_TIME_RUNNING : 0);
     int fd = perf_open(request, group->thread, leads ? -1 : group->members->fd);
     member->fd = fd < 0 ? fd : high_descriptor_take_only(fd);
     if (member->fd < 0)
@@ -75,7 +74,7 @@ void perf_group_shorten(struct perf_group *group, size_t count)
 
 void perf_group_start(struct perf_group *group)
 {
-    group->time_without = 0;
+    group->time_enabled = group->time_without = 0;
     group->is_open = group->count && ioctl(group->members->fd, PERF_EVENT_IOC_ENABLE, 0) == 0;
 }
 

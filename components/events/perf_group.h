@@ -20,10 +20,10 @@ struct perf_member {
 struct perf_group {
     pid_t thread;
     bool is_of_hardware; /* which the kernel may give to others for a while */
-    bool has_several;    /* or may come to have */
+    bool has_several;    /* or may come to have; true of hardware */
     bool is_open;
     size_t count;
-    uint64_t time_without; /* for which it was not counting */
+    uint64_t time_enabled, time_without; /* the second is that without a hardware counter */
     struct perf_member members[PERF_TERMS_MAX];
     uint64_t reply[3 + PERF_TERMS_MAX];
 };
@@ -67,16 +67,18 @@ HOT ssize_t perf_read(int fd, void *reply, size_t size)
  * from a file of the program's, so with `may_be_closed` it first asks whose the descriptor is. */
 HOT unsigned perf_group_read(struct perf_group *group, bool may_be_closed)
 {
-    size_t head = group->has_several + 2 * group->is_of_hardware;
-    size_t size = (head + group->count) * sizeof *group->reply;
+    size_t head = group->has_several ? 2 + group->is_of_hardware : 0;
+    size_t size = (group->has_several ? head + group->count : 2) * sizeof *group->reply;
 
     if (RARELY(!group->is_open) || (RARELY(may_be_closed) && !perf_group_is_ours(group)) ||
         RARELY(perf_read(group->members->fd, group->reply, size) != (ssize_t)size))
         return perf_group_reopen(group);
     for (size_t i = 0; i < group->count; i++)
         group->members[i].value = group->members[i].before + (int64_t)group->reply[head + i];
-    if (!group->is_of_hardware || group->reply[1] - group->reply[2] == group->time_without)
-        return 0;
-    group->time_without = group->reply[1] - group->reply[2];
-    return COUNT_MULTIPLEXED;
+    uint64_t enabled = group->reply[1],
+             without = group->is_of_hardware ? enabled - group->reply[2] : 0;
+    bool has_stopped = enabled == group->time_enabled || without != group->time_without;
+    group->time_enabled = enabled;
+    group->time_without = without;
+    return RARELY(has_stopped) ? COUNT_STOPPED : 0;
 }

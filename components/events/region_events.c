@@ -12,8 +12,10 @@
 static int encode(const char *name, struct perf_term *terms, const char **reason)
 {
 #ifdef HAVE_PFM
-    const struct processor_events *processor = plugin_load("processor");
+    static const struct processor_events *_Atomic processor;
 
+    if (!processor)
+        processor = plugin_load("processor");
     *reason = "a part of tare is missing";
     return processor ? processor->encode(name, terms, reason) : -ENOTSUP;
 #else
@@ -117,13 +119,30 @@ static int append_all(region_event_list *events, const event_list *found)
     return first_error;
 }
 
-int region_events_find(region_event_list *events, const char *list,
-                       const struct tare_source *timing)
+static int look_up(event_list *found, const char *list, const struct tare_source *timing)
 {
     const struct tare_source *sources[] = {&tare_infiniband_source, &tare_sysfs_source, timing,
                                            NULL};
+
+    return events_look_up((struct catalogue){sources, describe_other}, found, list);
+}
+
+/* Most processes of a command run no region, so they say nothing about the list. */
+void region_events_load(const char *list, const struct tare_source *timing)
+{
     event_list found = {0};
-    int error = events_look_up((struct catalogue){sources, describe_other}, &found, list);
+
+    tare_log_redirect(log_nowhere);
+    look_up(&found, list, timing);
+    tare_log_redirect(NULL);
+    free(found.items);
+}
+
+int region_events_find(region_event_list *events, const char *list,
+                       const struct tare_source *timing)
+{
+    event_list found = {0};
+    int error = look_up(&found, list, timing);
     int refusal = append_all(events, &found);
 
     free(found.items);

@@ -20,6 +20,9 @@ struct region_event {
 
 typedef ARRAY(struct region_event) region_event_list;
 
+/* As `load` of struct counter_reader. */
+void region_events_load(const char *list, const struct tare_source *timing);
+
 /* Appends those of `list` that regions can read. Each failure is logged, and the first returned. */
 int region_events_find(region_event_list *events, const char *list,
                        const struct tare_source *timing);

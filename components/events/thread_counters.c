@@ -372,5 +372,5 @@ static counter_read *choose_read(const struct thread_counters *own)
     return events.count == 1 && own->software.terms.count ? read_one_software_event : read_any;
 }
 
-const struct counter_reader tare_counter_reader = {tare_build,  open_counters,  describe,
-                                                   choose_read, close_counters, abandon};
+const struct counter_reader tare_counter_reader = {
+    tare_build, region_events_load, open_counters, describe, choose_read, close_counters, abandon};

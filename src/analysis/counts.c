@@ -88,6 +88,15 @@ static bool sum_regions(struct counts *counts, const joint_counts *joints)
     return overlaps;
 }
 
+/* Compensation moves each thread by its own amount. */
+static bool has_order_of_readings(const struct trace *trace)
+{
+    EACH (process, &trace->processes)
+        if (process->header.flags & (FILE_SUMMARY | FILE_COMPENSATED))
+            return false;
+    return true;
+}
+
 int counts_read(struct counts *counts, struct trace *trace)
 {
     joint_counts joints = {0};
@@ -101,7 +110,7 @@ int counts_read(struct counts *counts, struct trace *trace)
     SORT(&counts->threads, by_row_owner_and_time);
     uint64_t overlaps = sum_regions(counts, &joints);
     shares_sum(&overlaps, 1);
-    if (!overlaps || is_summary(trace))
+    if (!overlaps || !has_order_of_readings(trace))
         return 0;
     int error = overlaps_read(&joints, trace, &counts->table);
     sum_regions(counts, &joints);

@@ -3,7 +3,7 @@
 struct level {
     int64_t value, first;
     unsigned status; /* of the latest reading */
-    uint32_t resets, gaps, multiplexings;
+    uint32_t resets, gaps, stops;
     uint32_t depth; /* on the stack: of its region */
 };
 
@@ -32,7 +32,7 @@ static void take_reading(struct thread_levels *thread, size_t count,
         level->status = more.status & (READING_IS_VOID | COUNT_LATE);
         level->resets += !!(more.status & TARE_WAS_RESET);
         level->gaps += !!(more.status & TARE_STALE);
-        level->multiplexings += !!(more.status & COUNT_MULTIPLEXED);
+        level->stops += !!(more.status & COUNT_STOPPED);
     }
     thread->awaited = event->flags & READING_ENDS ? TRACE_END : TRACE_BEGIN;
 }
@@ -42,7 +42,7 @@ static void add_rise(struct counter_value *value, const struct level *begin,
 {
     value->status |= begin->status | (begin->resets != end->resets ? TARE_WAS_RESET : 0) |
                      (begin->gaps != end->gaps ? TARE_STALE : 0) |
-                     (begin->multiplexings != end->multiplexings ? COUNT_MULTIPLEXED : 0);
+                     (begin->stops != end->stops ? COUNT_STOPPED : 0);
     value->rise = (int64_t)((uint64_t)end->value - (uint64_t)begin->value);
     value->has_rise = !(value->status & COUNT_LACKS_RISE);
 }

@@ -124,6 +124,8 @@ bool tare_aside(void (*work)(void *), void *argument)
     }
     bool is_watched = aside_watcher && aside_watcher(true);
     struct side *side = take_side();
+    if (!side && is_watched)
+        aside_watcher(false);
     if (side) {
         tell_sanitizer(AnnotateIgnoreWritesBegin);
         sigfillset(&side->all_signals);
@@ -132,13 +134,13 @@ bool tare_aside(void (*work)(void *), void *argument)
         is_aside = true;
         call_on_stack(argument, work, side->stack + STACK_SIZE);
         is_aside = false;
+        if (is_watched)
+            aside_watcher(false); /* before a handler can jump away */
         pthread_setcancelstate(cancel_state, NULL);
         pthread_sigmask(SIG_SETMASK, &side->earlier_signals, NULL);
         tell_sanitizer(AnnotateIgnoreWritesEnd);
         put_back(side);
     }
-    if (is_watched)
-        aside_watcher(false);
     errno = saved_errno;
     return side;
 }

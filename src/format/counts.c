@@ -70,6 +70,7 @@ struct trace_count count_of_tally(const struct trace_tally *tally)
                                 .counter = tally->counter,
                                 .status = tally->status,
                                 .self_status = tally->self_status,
+                                .can_move = tally->can_move,
                                 .calls = tally->calls,
                                 .total = tally->rise,
                                 .self = tally->self_rise,
@@ -87,6 +88,7 @@ void count_add(struct trace_count *sum, const struct trace_count *more)
     sum->last = MAX(sum->last, more->last);
     sum->status |= more->status;
     sum->self_status |= more->self_status;
+    sum->can_move |= more->can_move;
     sum->calls += more->calls;
     sum->total += (uint64_t)more->total;
     sum->self += (uint64_t)more->self;
@@ -158,7 +160,7 @@ struct count_figures count_figures(const struct trace_counter *counter,
                                    const struct trace_count *count,
                                    const struct trace_count *cycles)
 {
-    bool is_too_short = count->calls && count->ns / count->calls < counter->renewal_ns;
+    bool is_too_short = count->calls && counter->renewal_ns && !count->can_move;
     unsigned doubt = is_too_short ? COUNT_PARTIAL : 0; /* a rise of 0 then says nothing */
     struct count_figures figures = {.value = figure_of(count->total, count->status | doubt),
                                     .self = figure_of(count->self, count->self_status | doubt),
@@ -180,9 +182,8 @@ struct count_figures count_figures(const struct trace_counter *counter,
 
 struct count_text status_words(unsigned status)
 {
-    static const char *const words[] = {"saturated", "reset",       "failed",
-                                        "stale",     "multiplexed", "late",
-                                        "partial",   "overlapping", "cached"};
+    static const char *const words[] = {"saturated", "reset",   "failed",      "stale", "stopped",
+                                        "late",      "partial", "overlapping", "cached"};
     struct count_text text = {""};
     char *end = text.text;
 

@@ -49,7 +49,7 @@ bool counter_parse(struct trace_counter *counter, const char *text);
 
 /* Beside `enum tare_status`. Files hold only the first three. */
 enum {
-    COUNT_MULTIPLEXED = 16,  /* the kernel gave the processor's counter to others for a while */
+    COUNT_STOPPED = 16,      /* it was switched off, or had to give way to other events */
     COUNT_LATE = 32,         /* it was read some time after the region's end */
     COUNT_PARTIAL = 64,      /* some calls are not counted */
     COUNT_OVERLAPPING = 128, /* threads were in the region at once, and only one is counted */
@@ -59,7 +59,7 @@ enum {
     READING_IS_VOID = TARE_SATURATED | TARE_READ_FAILED | COUNT_PARTIAL,
 
     /* With one of these, it is not known how far the counter has risen since the reading before. */
-    READING_FOLLOWS_GAP = TARE_STALE | COUNT_MULTIPLEXED,
+    READING_FOLLOWS_GAP = TARE_STALE | COUNT_STOPPED,
 
     COUNT_LACKS_RISE = READING_IS_VOID | READING_FOLLOWS_GAP,
     COUNT_IS_LOWER_BOUND = COUNT_LACKS_RISE | COUNT_OVERLAPPING,
@@ -69,6 +69,7 @@ enum {
 struct trace_count {
     uint32_t name, counter;
     unsigned status, self_status;
+    bool can_move;       /* on some thread, calls are long enough for a counter that is cached */
     uint64_t calls;      /* whose rise is known */
     int64_t total, self; /* `self` is without the regions inside it that read counters */
     int64_t overhead;    /* the part of `total` that reading has caused */

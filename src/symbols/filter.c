@@ -209,28 +209,17 @@ bool tare_filter_matches(const char *glob, const char *name)
            tare_glob_matches(glob, copy_of(bare, name, strcspn(name, "(")));
 }
 
-int tare_filter_verdict(const char *list, const char *name)
-{
-    char text[GLOB_LENGTH_MAX + 1];
-    int verdict = 0;
-
-    for (struct function_glob glob = {0}; tare_filter_next(list, &glob);)
-        if (tare_filter_matches(copy_of(text, glob.text, glob.length), name))
-            verdict = glob.excludes ? -1 : 1;
-    return verdict;
-}
-
-bool tare_filter_includes(const char *list)
-{
-    for (struct function_glob glob = {0}; tare_filter_next(list, &glob);)
-        if (!glob.excludes)
-            return true;
-    return false;
-}
-
 bool tare_filter_wants(const char *list, const char *name)
 {
-    int verdict = tare_filter_verdict(list, name);
+    char text[GLOB_LENGTH_MAX + 1];
+    bool wanted = false, matched = false, includes = false;
 
-    return verdict ? verdict > 0 : !tare_filter_includes(list);
+    for (struct function_glob glob = {0}; tare_filter_next(list, &glob);) {
+        includes |= !glob.excludes;
+        if (tare_filter_matches(copy_of(text, glob.text, glob.length), name)) {
+            matched = true;
+            wanted = !glob.excludes;
+        }
+    }
+    return matched ? wanted : !includes;
 }

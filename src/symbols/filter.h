@@ -22,11 +22,5 @@ const char *tare_name_after_type(const char *name);
 /* With or without the function's parameters. */
 bool tare_filter_matches(const char *glob, const char *name);
 
-/* The last glob that matches decides: 1 for the name, -1 against it, and 0 if there is none. */
-int tare_filter_verdict(const char *list, const char *name);
-
-/* Whether it has a glob that is no exclusion. */
-bool tare_filter_includes(const char *list);
-
-/* With no verdict, only a list of exclusions keeps it. */
+/* The last glob that matches decides. With no match, only a list of exclusions keeps it. */
 bool tare_filter_wants(const char *list, const char *name);

@@ -9,10 +9,9 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/objects.h"
-#include "record/job.h"
 #include "record/settings.h"
-#include "symbols/filter.h"
 #include "timing/cost.h"
+#include "timing/coverage.h"
 #include "timing/profile.h"
 #include "timing/tracing.h"
 
@@ -29,54 +28,29 @@ static const struct counter_reader *_Atomic counter_reader;
 uint32_t plain_pair_milliticks;
 static const struct trace_counter *counters;
 static size_t counter_count;
-static bool is_in_file, has_been_wanted;
+static bool is_in_file;
 static struct arena count_memory;
-
-static bool is_on(void)
-{
-    return settings.region_events[0] && (settings.folder[0] || profile_is_wanted());
-}
 
 void counting_load(void)
 {
     static atomic_bool has_failed;
 
-    if (counter_reader || has_failed || !is_on())
+    if (counter_reader || has_failed || !coverage_is_on())
         return;
     void *library = dlopen(COUNTERS, RTLD_NOW);
     const struct counter_reader *reader = library ? dlsym(library, "tare_counter_reader") : NULL;
     const char *cause = reader ? NULL : dlerror();
-    if (reader && strcmp(reader->build, tare_build) == 0)
+    if (reader && strcmp(reader->build, tare_build) == 0) {
+        reader->load(settings.region_events, &tare_timing_source);
         counter_reader = reader;
-    else if (atomic_exchange(&has_failed, true))
         return;
-    else if (library)
+    }
+    if (atomic_exchange(&has_failed, true))
+        return;
+    if (library)
         tare_log(BUILDS_DIFFER, COUNTERS, object_path(tare_build));
     else
         tare_log("regions read no counters: %s", cause);
-}
-
-static uint32_t covered_kinds(void)
-{
-    if (settings.region_kinds)
-        return settings.region_kinds;
-    return tare_filter_includes(settings.region_names) ? 0 : 1 << KIND_USER;
-}
-
-bool counting_covers(const struct region *region)
-{
-    if (!is_on())
-        return false;
-    int verdict = tare_filter_verdict(settings.region_names, region->name);
-    bool covers = verdict ? verdict > 0 : covered_kinds() >> region->kind & 1;
-    has_been_wanted |= covers;
-    return covers;
-}
-
-bool counting_covers_adapters(void)
-{
-    return is_on() &&
-           (covered_kinds() & ~(1 << KIND_USER) || tare_filter_includes(settings.region_names));
 }
 
 /* Or the first probes to need these pages would fault inside a region. */
@@ -108,6 +82,14 @@ static void read_untimed(struct readings *readings, enum counter_reading reading
         readings->read(readings->open, reading, false, readings->values, readings->statuses);
 }
 
+static void set_costs(struct counter_state *counter, double inner, double pair)
+{
+    double scale = counter->is_of_time && pair > 0 ? 2 * tare_clock_ns_per_tick() / pair : 1;
+
+    counter->inner_cost = MIN(inner, pair) * scale;
+    counter->pair_cost = pair * scale;
+}
+
 /* Of pairs with nothing in them or between them. */
 static void measure_costs(struct readings *readings)
 {
@@ -125,20 +107,22 @@ static void measure_costs(struct readings *readings)
             pair[i][trial] += readings->values[i];
         }
     }
-    for (size_t i = 0; i < readings->count; i++) {
-        if (readings->counters[i].is_of_thread) {
-            readings->counters[i].inner_cost = median(inner[i]);
-            readings->counters[i].pair_cost = median(pair[i]);
-        }
-    }
+    for (size_t i = 0; i < readings->count; i++)
+        if (readings->counters[i].is_of_thread)
+            set_costs(&readings->counters[i], (double)median(inner[i]), (double)median(pair[i]));
 }
 
 static void take_first_values(struct readings *readings)
 {
     bool any_of_thread = false;
 
-    for (size_t i = 0; i < readings->count; i++)
-        any_of_thread |= readings->counters[i].is_of_thread = counters[i].scope == SCOPE_THREAD;
+    for (size_t i = 0; i < readings->count; i++) {
+        readings->counters[i] = (struct counter_state){
+            .renewal_ticks = (uint64_t)((double)counters[i].renewal_ns / tare_clock_ns_per_tick()),
+            .is_of_thread = counters[i].scope == SCOPE_THREAD,
+            .is_of_time = strcmp(counters[i].unit, "ns") == 0};
+        any_of_thread |= readings->counters[i].is_of_thread;
+    }
     read_untimed(readings, READ_AT_END);
     if (any_of_thread)
         measure_costs(readings);
@@ -311,14 +295,4 @@ void counting_forget(struct thread *thread)
 void counting_restart(void)
 {
     is_in_file = false;
-}
-
-void counting_finish(void)
-{
-    if (is_on() && !has_been_wanted && tare_is_first_rank())
-        tare_log("no region has read counters, since %s",
-                 settings.region_kinds || settings.region_names[0]
-                     ? "none that ran is of those kinds and names"
-                     : "the program ran none of its own; add others with --region-kinds or "
-                       "TARE_REGION_KINDS, as in omp,mpi");
 }

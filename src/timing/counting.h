@@ -1,15 +1,10 @@
-/* Which regions read counters, and the life of a thread's counters around readings.h. */
+/* The life of a thread's counters around readings.h. */
 #pragma once
 
 #include "timing/readings.h"
 
 /* Loads libtare-counters if regions are to read any, so that no probe has to. */
 void counting_load(void);
-
-bool counting_covers(const struct region *region);
-
-/* Whether an adapter's regions may read. They then need their names at once, and whole frames. */
-bool counting_covers_adapters(void);
 
 bool counting_prepare_slowly(struct thread *thread, struct usage *usage);
 
@@ -38,6 +33,3 @@ void counting_hand_in(const struct thread *thread);
 /* In the child of a fork: for each of the parent's threads, and then once. */
 void counting_forget(struct thread *thread);
 void counting_restart(void);
-
-/* At exit: says so if no region has read anything. */
-void counting_finish(void);

@@ -8,6 +8,7 @@
 #include "record/control.h"
 #include "record/settings.h"
 #include "timing/counting.h"
+#include "timing/coverage.h"
 #include "timing/general.h"
 #include "timing/losses.h"
 #include "timing/profile.h"
@@ -109,7 +110,7 @@ int PAPI_library_init(int version) __attribute__((weak));
 bool totals_are_wanted(void)
 {
     return !settings.folder[0] || profile_is_wanted() || thinning_is_on() || PAPI_library_init ||
-           counting_covers_adapters();
+           coverage_includes_adapters();
 }
 
 static void end_process(void *unused)
@@ -122,7 +123,7 @@ static void end_process(void *unused)
             recording_flush(&thread->recording);
     recorder_finish();
     profile_print();
-    counting_finish();
+    coverage_finish();
     /* Lone ends have had their warning. */
     for (enum loss cause = 0; cause < LOSS_KINDS; cause++)
         if (losses_of(cause) && cause != LOST_TO_LONE_END)

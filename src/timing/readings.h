@@ -7,9 +7,10 @@
 
 struct reading_frame {
     struct usage *usage;
-    uint32_t depth;               /* of its frame */
-    bool is_outermost;            /* of its region */
-    uint64_t start, spent, pairs; /* the last two are the thread's, at the begin */
+    uint32_t depth;    /* of its frame */
+    bool is_outermost; /* of its region */
+    uint64_t start;
+    uint64_t spent, pairs, pair_ticks; /* the thread's, at the begin */
     struct value_at_begin {
         int64_t value;
         unsigned status; /* with all that has happened to the counter since */
@@ -21,12 +22,14 @@ struct counter_state {
     int64_t value;    /* without what rose during tare's rare work */
     int64_t recorded; /* the `value` of the latest record */
 
-    /* By how much a thread's counter rises from a begin to its end, and over a whole pair. */
-    int64_t inner_cost, pair_cost;
+    /* By how much a thread's counter rises from a begin to its end, and over a whole pair. The time
+     * of reading varies, so for a counter of time they are per tick of that. */
+    double inner_cost, pair_cost;
 
+    uint64_t renewal_ticks;
     uint16_t edge_status; /* of the latest reading */
     uint16_t news;        /* resets and gaps since the latest record */
-    bool is_of_thread;
+    bool is_of_thread, is_of_time;
 };
 
 struct readings {
@@ -41,8 +44,8 @@ struct readings {
     bool is_flagged;   /* a status or an `edge_status` is not 0 */
     bool has_news;
 
-    uint64_t read_at, ended_at; /* the second is 0 unless the latest reading was an end's */
-    uint64_t pairs;
+    uint64_t read_at, ended_at;        /* the second is 0 unless the latest reading was an end's */
+    uint64_t pairs, pair_ticks;        /* the second is the sum of their `usual_ticks` */
     uint64_t spent, unspent;           /* ticks of reading; `unspent` lies after the latest end */
     uint64_t timed_ticks, usual_ticks; /* of a reading; see find_cost */
     uint32_t untimed, untimed_max;     /* begins until the next that is timed */

@@ -147,6 +147,7 @@ HOT uint64_t readings_begin(struct thread *thread, size_t count)
     frame->depth = thread->top - thread->bottom;
     frame->is_outermost = !usage->is_reading;
     frame->pairs = readings->pairs;
+    frame->pair_ticks = readings->pair_ticks;
     readings->top = frame;
     usage->is_reading = true;
     readings->ended_at = 0;
@@ -161,6 +162,16 @@ HOT uint64_t readings_begin(struct thread *thread, size_t count)
         tracing_stalled(thread, now - cost);
     set_busy(readings, false);
     return now;
+}
+
+HOT int64_t overhead_in(const struct readings *readings, const struct reading_frame *frame,
+                        const struct counter_state *counter)
+{
+    int64_t own = counter->is_of_time ? (int64_t)readings->usual_ticks : 1;
+    int64_t inside = (int64_t)(counter->is_of_time ? readings->pair_ticks - frame->pair_ticks
+                                                   : readings->pairs - frame->pairs);
+
+    return (int64_t)(counter->inner_cost * (double)own + counter->pair_cost * (double)inside);
 }
 
 HOT void count_call(const struct readings *readings, const struct reading_frame *frame, size_t i,
@@ -183,9 +194,14 @@ HOT void count_call(const struct readings *readings, const struct reading_frame 
     if (RARELY(!frame->is_outermost))
         return;
     tally->rise += (uint64_t)counter->value - (uint64_t)frame->at[i].value;
-    tally->overhead += counter->inner_cost + (readings->pairs - frame->pairs) * counter->pair_cost;
-    tally->counted_ticks +=
-        ticks - (counter->is_of_thread ? MIN(readings->spent - frame->spent, ticks) : 0);
+    if (counter->is_of_thread)
+        ticks -= MIN(readings->spent - frame->spent, ticks);
+    tally->counted_ticks += ticks;
+    if (counter->pair_cost > 0)
+        tally->overhead += overhead_in(readings, frame, counter);
+    if (RARELY(counter->renewal_ticks))
+        tally->can_move =
+            frame->usage->outermost_ticks >= counter->renewal_ticks * frame->usage->outermost_calls;
 }
 
 HOT void pop_reading(struct readings *readings)
@@ -211,10 +227,16 @@ HOT void readings_end(struct thread *thread, size_t count, const struct frame *f
         take_reading(readings, count, READ_AT_END, read_at, is_late);
         readings->unspent = readings->usual_ticks;
     }
+    read_at = MAX(read_at, readings->top->start);
+    if (MOSTLY(readings->top->is_outermost)) {
+        readings->top->usage->outermost_calls++;
+        readings->top->usage->outermost_ticks += read_at - readings->top->start;
+    }
     for (size_t i = 0; i < count; i++)
-        count_call(readings, readings->top, i, MAX(read_at, readings->top->start));
+        count_call(readings, readings->top, i, read_at);
     pop_reading(readings);
     readings->pairs++;
+    readings->pair_ticks += readings->usual_ticks;
     readings->ended_at = now;
     set_busy(readings, false);
     if (is_recorded(thread, frame))

@@ -7,6 +7,7 @@
 #include "record/control.h"
 #include "record/settings.h"
 #include "timing/counting.h"
+#include "timing/coverage.h"
 #include "timing/frames.h"
 #include "timing/process.h"
 #include "timing/tracing.h"
@@ -173,7 +174,7 @@ static void add_usage(void *argument)
         return;
     *usage = (struct usage){
         .control_mask = control_mask(region->kind),
-        .reads = counting_covers(region),
+        .reads = coverage_includes(region),
         .begin_word = handle > STREAM_WORD_NAMES ? 0 : stream_begin_word(handle),
         .totals = NO_TOTALS,
         .next = thread->first_usage,

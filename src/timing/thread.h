@@ -28,7 +28,8 @@ struct usage {
     struct trace_tally *sampling;
     uint64_t detail_probes, long_ticks;
 
-    struct trace_tally **counts; /* by counter, once it has read them */
+    struct trace_tally **counts;               /* by counter, once it has read them */
+    uint64_t outermost_calls, outermost_ticks; /* that have read */
     bool is_reading, counts_in_budget;
 
     struct usage *next;

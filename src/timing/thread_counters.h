@@ -24,6 +24,10 @@ typedef bool counter_read(struct thread_counters *counters, enum counter_reading
 struct counter_reader {
     const char *build;
 
+    /* Loads what `list` will need. Threads wait for the first `open`, and one of them may hold the
+     * loader's lock. */
+    void (*load)(const char *list, const struct tare_source *timing);
+
     /* The first call looks `list` up, and leaves out what cannot be read. `timing` is libtare's
      * source. Returns NULL if nothing is left. Failures are logged. It uses malloc. */
     struct thread_counters *(*open)(const char *list, const struct tare_source *timing);

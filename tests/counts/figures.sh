@@ -42,6 +42,10 @@ expect_match out 'cray:energy +node +too short +brief$'
 expect_match out 'cray:energy +60 J .* W +node +cached +long$'
 expect_match err 'cray:energy moves only every 100 ms'
 expect_match report '^ +- +- +- +brief \(too short for a counter that moves every 100 ms\)$'
+together=()
+for ((i = 0; i < 8; i++)); do together+=('(' +all +all +all +all s200 -all -all -all -all ')'); done
+record --region-events cray:energy -- ./steps "${together[@]}" w
+expect 'neither threads nor recursion make a call short' all:0:cached "$(counts energy '.value, .status')"
 record --region-events mlx5_0_1:tx_bytes,mlx5_0_1:out_of_buffer -- ./steps +a -a
 expect "a port's counters, and its driver's" 'a:1 a:0:cached' "$(counts tx_bytes .exact) $(counts out_of_buffer '.exact, .status')"
 TARE_READ=sampled:5ms record --region-events counter:count -- ./steps +a '=4' s200 -a
@@ -62,6 +66,12 @@ expect_match page.html '"name": "long", "self_value"'
 echo 0 >sys/count
 record -e counter:count --region-events counter:count --region-names short -- ./steps +long +short '=200' -short s300 -long
 expect 'what was read replaces a share' 'long:0 short:1' "$(counts count .exact)"
+
+mkdir -p sys/class/net/eth0/statistics
+ln -s ../../../../count sys/class/net/eth0/statistics/rx_bytes
+echo 0 >sys/count
+record -e net:eth0:rx_bytes --region-events net:eth0:rx_bytes --region-names short -- ./steps +long +short '=200' -short s300 -long
+expect 'also in the flat view' '200 0 1' "$(column short bytes trace) $(column short interpolated trace) $(column long interpolated trace)"
 
 # refused MESSAGE OPTION...: before the command has run.
 refused() {

@@ -42,6 +42,10 @@ expect_status 0 tare record -fo trace -- python3 -c 'import ctypes, sys; sys.exi
 expect "in an interpreter's module" 'empty:500:0 inner:3:0 outer:3:0' "$(calls)"
 rm -r papi_hl_output
 
+echo '__attribute__((weak)) int PAPI_hl_region_begin(const char *name);
+int main(void) { return PAPI_hl_region_begin != 0; }' | "$CC" -fPIE -pie -xc -o without -
+expect_status 0 tare record -fo trace -- ./without
+
 cat >regions.f90 <<'END'
 program regions
     character(len=20) :: padded = 'solve step'

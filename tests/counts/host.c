@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/time.h>
 #include <tare.h>
 #include <unistd.h>
@@ -62,6 +63,15 @@ static bool keeps_its_data(void)
     TARE_BEGIN("after");
     TARE_END("after");
     return read(599, text, sizeof text) == 22 && fcntl(512, F_GETFD) == 0;
+}
+
+static bool switches_perf_off(void)
+{
+    pair();
+    prctl(PR_TASK_PERF_EVENTS_DISABLE);
+    TARE_BEGIN("off");
+    TARE_END("off");
+    return true;
 }
 
 static int count_descriptors(void)
@@ -125,11 +135,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         bool (*holds)(void);
-    } cases[] = {{"errno", keeps_errno},
-                 {"cancel", is_not_cancelled},
-                 {"descriptors", keeps_its_data},
-                 {"threads", leaks_no_descriptor},
-                 {"signals", survives_signals}};
+    } cases[] = {{"errno", keeps_errno},           {"cancel", is_not_cancelled},
+                 {"descriptors", keeps_its_data},  {"prctl", switches_perf_off},
+                 {"threads", leaks_no_descriptor}, {"signals", survives_signals}};
 
     for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++)
         if (strcmp(argv[1], cases[i].name) == 0)

@@ -57,14 +57,34 @@ expect 'the cost of reading' '[true,true,true,true]' "$(tare report --json trace
 
 build "$CC" host "$SOURCE/tests/counts/host.c"
 for mode in direct batch sampled; do
-    for case in errno cancel descriptors threads signals; do
+    for case in errno cancel descriptors prctl threads signals; do
         rm -rf trace
         TARE_READ=$mode TARE_TRACE=trace TARE_REGION_EVENTS=faults,clock:thread_cpu_ns,"$lo:?x_[bp]*" \
             expect_status 0 timeout 60 ./host $case
         [ $case != descriptors ] ||
             expect 'after a close' 'after:1: around:0:stale' "$(counts faults '.exact, .status')"
+        [ $case != prctl ] || expect 'switched off' 'off:null:stopped pair:0:' "$(counts faults '.value, .status')"
     done
 done
+
+# One thread's first region is in a constructor, and another's has to load libpfm meanwhile.
+build "$CC" loaded.so -shared -fPIC -xc - <<'END'
+#include <tare.h>
+#include <unistd.h>
+__attribute__((constructor)) static void on_load(void) { usleep(400000); TARE_SCOPE("constructor"); }
+END
+build "$CC" loader -xc - <<'END'
+#include <dlfcn.h>
+#include <pthread.h>
+#include <tare.h>
+#include <unistd.h>
+static void *work(void *unused) { usleep(200000); TARE_SCOPE("work"); return unused; }
+int main(void) {
+    pthread_t thread;
+    return pthread_create(&thread, NULL, work, NULL) || !dlopen("./loaded.so", RTLD_NOW) || pthread_join(thread, NULL);
+}
+END
+TARE_REPORT=report TARE_REGION_EVENTS=faults,PAPI_TOT_CYC expect_status 0 timeout -s KILL 60 ./loader
 
 # tare leaves the program the lower half of its descriptors.
 threads=()

@@ -26,17 +26,25 @@ for compiler in gcc clang; do
         expect 'exact' 'omp:execute:1: omp:implicit_task:0:late omp:loop:1:' "$(counts faults '.exact, .status' |
             sed -E 's/ [a-z_]+ kinds.c:[0-9]+//g' | grep -oE 'omp:(execute|implicit_task|loop)[^ ]*' | xargs)"
     done
-    record --region-kinds user --region-names 'omp:loop*' -- ./$compiler
+    record --region-kinds user --region-names omp:loop -- ./$compiler
     expect 'a glob that widens' 'omp:loop step' "$(names)"
     record --region-kinds user,omp-work --region-names '!step,!omp:single*' -- ./$compiler
     expect 'globs that narrow' omp:loop "$(names)"
 done
 
+named() {
+    record --region-names "$1" -- ./steps '+time step' '-time step' +step -step '+halo exchange' '-halo exchange'
+    counts faults .exact
+}
+expect 'a name with a space' 'time step:1' "$(named ' time step ')"
+expect 'a glob with one' 'halo exchange:1 step:1' "$(named 'halo *; step')"
+expect 'an exclusion' 'halo exchange:1 step:1' "$(named '!time step')"
+
 build gcc functions -fopenmp -finstrument-functions "$program"
 record --region-names make_faults -- ./functions
 expect 'a function' make_faults:54000:46:1 "$(counts faults '.value, .calls, .exact')"
 record --region-names nothing -- ./functions
-expect_match err 'no region has read counters'
+expect_match err 'has read no counters: it ran no region of those'
 
 build mpicc ranks -fopenmp -DWITH_MPI "$program"
 mpi 2 tare record -fo trace --region-events clock:thread_cpu_ns,net:lo:rx_bytes --region-kinds mpi,user -- ./ranks

@@ -27,6 +27,11 @@ for form in --force --summary; do
         wanted='both:111:101:1: inner:10:10:1:'
     expect 'threads that overlap in part' "$wanted" "$(counts count '.value, .self_value, .exact, .status')"
 
+    if [ $form != --summary ]; then
+        tare compensate trace -o moved >out
+        expect 'after compensation' 'both:110:overlapping inner:10:overlapping' "$(counts count '.value, .status' moved)"
+    fi
+
     record 0 $form -- ./steps '(' +turn '=3' -turn ')' w '(' +turn '=10' -turn ')' w
     expect 'threads in turn' turn:10:1 "$(counts count '.value, .exact')"
 

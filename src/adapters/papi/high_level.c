@@ -2,14 +2,15 @@
  * not in our figures, and our rare work is done before its begin, so that it is not in PAPI's. */
 #include <dlfcn.h>
 #include <string.h>
+#include <strings.h>
 
-#include "adapters/dynamic.h"
 #include "adapters/libtare.h"
+#include "adapters/weak.h"
 #include "base/hot.h"
 #include "timing/adapter.h"
 
 enum {
-    NOT_RUNNING = -9, /* PAPI_ENOTRUN */
+    WITHOUT_PAPI = 0, /* PAPI_OK, for a caller that has found only us */
     FORTRAN_NAME_MAX = 127,
 };
 
@@ -49,6 +50,25 @@ static void find_function(void *argument)
     Dl_info place;
     if (search->function && dladdr(search->function, &place))
         dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
+static bool is_wrapped(const char *name)
+{
+    return strncasecmp(name, "PAPI_hl_region_", strlen("PAPI_hl_region_")) == 0 ||
+           strncasecmp(name, "PAPIf_hl_region_", strlen("PAPIf_hl_region_")) == 0;
+}
+
+static int clear_weak_imports(struct dl_phdr_info *program, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    weak_imports_clear(dynamic_of(program), is_wrapped);
+    return 1;
+}
+
+/* Only the program itself, which comes first: reading every library would slow each start. */
+__attribute__((constructor)) static void on_load(void)
+{
+    dl_iterate_phdr(clear_weak_imports, NULL);
 }
 
 static void *real_function(void *_Atomic *known, const char *name)
@@ -91,7 +111,7 @@ int PAPI_hl_region_begin(const char *name)
 
     real_function(&c_end, "PAPI_hl_region_end");
     tare_region_t region = prepare(name);
-    int result = real ? real(name) : NOT_RUNNING;
+    int result = real ? real(name) : WITHOUT_PAPI;
     if (region)
         tare_begin(region);
     return result;
@@ -101,7 +121,7 @@ int PAPI_hl_region_end(const char *name)
 {
     end(name);
     c_function *real = real_function(&c_end, __func__);
-    return real ? real(name) : NOT_RUNNING;
+    return real ? real(name) : WITHOUT_PAPI;
 }
 
 /* Cut as PAPI cuts it. */
@@ -121,7 +141,7 @@ static void call_binding(fortran_function *real, const char *name, int *result, 
 {
     bool was_in_binding = is_in_binding;
 
-    *result = NOT_RUNNING;
+    *result = WITHOUT_PAPI;
     is_in_binding = true;
     if (real)
         real(name, result, length);

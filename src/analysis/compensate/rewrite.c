@@ -130,6 +130,7 @@ static struct trace_tally tally_of_count(struct rewrite *rewrite, const struct t
                                 .counter = count->counter,
                                 .status = count->status,
                                 .self_status = count->self_status,
+                                .can_move = count->can_move,
                                 .calls = count->calls,
                                 .rise = count->total,
                                 .self_rise = count->self,

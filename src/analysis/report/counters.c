@@ -12,26 +12,65 @@ static double factor_of(const struct trace_name *counter, const char *unit)
     return strcmp(counter->unit, unit) == 0;
 }
 
-double *shares_in(const struct report *report, const char *unit)
+struct tare_map find_counts(const struct report *report)
+{
+    struct tare_map counts = {0};
+
+    EACH (count, &report->counts.regions)
+        *map_at(&counts, count->name,
+                tare_hash_text(report->counts.table.counters.items[count->counter].name)) =
+            (uintptr_t)count;
+    return counts;
+}
+
+/* What the region has read of a sampled counter, if that is all of its rise; or NULL. */
+static const struct trace_count *whole_count(const struct report *report,
+                                             const struct tare_map *counts,
+                                             const struct tare_map_entry *rise)
+{
+    const uint64_t *found =
+        tare_map_find(counts, rise->a, tare_hash_text(report->trace->names.items[rise->b].text));
+    const struct trace_count *count = found ? (const void *)*found : NULL;
+
+    return count && count->calls >= report->profile.names[rise->a].regions.calls &&
+                   !count_figures(&report->counts.table.counters.items[count->counter], count, NULL)
+                        .status
+               ? count
+               : NULL;
+}
+
+struct region_totals *totals_of_regions(const struct report *report)
 {
     const struct tare_map *rises = &report->counters.rises;
-    double *sums = NEW(double, report->trace->names.count);
-    bool *sampled = NEW(bool, report->trace->names.count);
+    size_t names = report->trace->names.count;
+    struct region_totals *totals = NEW(struct region_totals, names);
+    bool *has_energy = NEW(bool, names), *has_bytes = NEW(bool, names);
+    struct tare_map counts = find_counts(report);
 
     for (size_t i = 0; i < rises->capacity; i++) {
-        const struct tare_map_entry *entry = &rises->entries[i];
-        const struct trace_name *counter =
-            entry->used ? &report->trace->names.items[entry->b] : NULL;
-        double factor = counter && !(counter->flags & NAME_MIRROR) ? factor_of(counter, unit) : 0;
-        if (factor) {
-            sums[entry->a] += factor * share_of(entry->value);
-            sampled[entry->a] = true;
-        }
+        const struct tare_map_entry *rise = &rises->entries[i];
+        const struct trace_name *counter = rise->used ? &report->trace->names.items[rise->b] : NULL;
+        double microjoules = counter ? factor_of(counter, "uJ") : 0;
+        if (!counter || counter->flags & NAME_MIRROR ||
+            !(microjoules || factor_of(counter, "bytes")))
+            continue;
+        const struct trace_count *count = whole_count(report, &counts, rise);
+        double value = count ? (double)count->total : share_of(rise->value);
+        if (microjoules)
+            totals[rise->a].microjoules += microjoules * value;
+        else
+            totals[rise->a].bytes += value;
+        (microjoules ? has_energy : has_bytes)[rise->a] = true;
+        totals[rise->a].is_interpolated |= !count;
     }
-    for (size_t i = 0; i < report->trace->names.count; i++)
-        sums[i] = sampled[i] ? sums[i] : NAN;
-    free(sampled);
-    return sums;
+    for (size_t i = 0; i < names; i++) {
+        totals[i].microjoules = has_energy[i] ? totals[i].microjoules : NAN;
+        totals[i].bytes = has_bytes[i] ? totals[i].bytes : NAN;
+    }
+    tare_map_free(&counts);
+    free(has_energy);
+    free(has_bytes);
+    return totals;
 }
 
 static void print_series(const struct trace *trace, const struct counter_series *series,
@@ -105,11 +144,13 @@ void tell_short_shares(const struct report *report)
 {
     const struct tare_map *rises = &report->counters.rises;
     const struct trace_name *names = report->trace->names.items;
+    struct tare_map counts = find_counts(report);
     uint32_t longest = TRACE_NO_NAME;
 
     for (size_t i = 0; i < rises->capacity; i++) {
         uint32_t name = rises->entries[i].a;
-        if (!rises->entries[i].used || !is_short_for_samples(report, name))
+        if (!rises->entries[i].used || !is_short_for_samples(report, name) ||
+            tare_map_find(&counts, name, tare_hash_text(names[rises->entries[i].b].text)))
             continue;
         int order = longest == TRACE_NO_NAME
                         ? 1
@@ -117,6 +158,7 @@ void tell_short_shares(const struct report *report)
                                   report->profile.names[longest].regions.total);
         longest = order > 0 || (order == 0 && name < longest) ? name : longest;
     }
+    tare_map_free(&counts);
     if (longest != TRACE_NO_NAME)
         tare_log("regions such as \"%.100s\" are too short for a sample every %s, so their shares "
                  "of the counters are not shown; `tare record --region-events` measures them",

@@ -184,8 +184,7 @@ function fill(table, entries) {
     for (const key of keys) {
         const cell = head.appendChild(document.createElement("th"));
         const isText = entries.some(entry => typeof entry[key] === "string");
-        cell.textContent = key.replace(/_ns$/, "").replace(/_/g, " ")
-            + (keys.includes("self_ns") && /^(joules|bytes)$/.test(key) ? " (estimate)" : "");
+        cell.textContent = key.replace(/_ns$/, "").replace(/_/g, " ");
         cell.className = isText ? "text" : "";
         cell.onclick = () => fill(table, [...entries].sort((a, b) =>
             isText ? String(a[key]).localeCompare(String(b[key])) : Number(b[key]) - Number(a[key])));

@@ -64,22 +64,16 @@ static void add_count(row_list *rows, const struct report *report, uint32_t thre
         false};
 }
 
-static bool was_read(const struct tare_map *read, uint32_t name, const char *counter)
-{
-    return tare_map_find(read, name, tare_hash_text(counter));
-}
-
 static void add_shares(row_list *rows, const struct report *report)
 {
     const struct tare_map *rises = &report->counters.rises;
-    struct tare_map read = {0};
+    struct tare_map read = find_counts(report);
 
-    EACH (row, rows)
-        map_at(&read, row->name, tare_hash_text(row->counter));
     for (const struct tare_map_entry *rise = rises->entries;
          rise && rise < rises->entries + rises->capacity; rise++) {
         const struct trace_name *counter = rise->used ? &report->trace->names.items[rise->b] : NULL;
-        if (!counter || !rise->value || was_read(&read, rise->a, counter->text))
+        if (!counter || !rise->value ||
+            tare_map_find(&read, rise->a, tare_hash_text(counter->text)))
             continue;
         struct row *row = PUSH(rows);
         *row = (struct row){.name = rise->a,

@@ -57,7 +57,7 @@ static void print_names(const struct report *report, struct page *page, bool spa
 {
     static const struct spread no_spread;
     const struct trace *trace = report->trace;
-    double *microjoules = shares_in(report, "uJ"), *bytes = shares_in(report, "bytes");
+    struct region_totals *all_totals = totals_of_regions(report);
     ranking order = {0};
 
     for (uint32_t i = 0; i < trace->names.count; i++) {
@@ -75,8 +75,10 @@ static void print_names(const struct report *report, struct page *page, bool spa
         if (openmp_is_untimed(text, sums.total))
             spread = &no_spread;
         struct shown shown = shown_of(report, row->index, sums);
-        bool has_shares =
-            !spans && !(is_for_people(page) && is_short_for_samples(report, row->index));
+        struct region_totals totals = all_totals[row->index];
+        if (spans || (totals.is_interpolated && is_for_people(page) &&
+                      is_short_for_samples(report, row->index)))
+            totals = (struct region_totals){NAN, NAN, false};
         struct cell cells[] = {WORDS(text),
                                SUM_CELLS(shown),
                                WORDS(spans ? "span" : "region"),
@@ -85,16 +87,16 @@ static void print_names(const struct report *report, struct page *page, bool spa
                                FIGURE(percentile(spread, 90)),
                                FIGURE(percentile(spread, 99)),
                                FIGURE(percentile(spread, 100)),
-                               FIGURE(has_shares ? microjoules[row->index] / 1e6 : NAN),
-                               FIGURE(has_shares ? rint(bytes[row->index]) : NAN),
-                               ESTIMATE_CELL(sums.is_estimate)};
+                               FIGURE(totals.microjoules / 1e6),
+                               FIGURE(rint(totals.bytes)),
+                               ESTIMATE_CELL(sums.is_estimate),
+                               ESTIMATE_CELL(totals.is_interpolated)};
         if (spans)
             cells[3].number = cells[4].number = NAN; /* spans do not nest */
         table_row(page, cells);
     }
     free(order.items);
-    free(microjoules);
-    free(bytes);
+    free(all_totals);
 }
 
 void print_flat(const struct report *report, struct page *page)
@@ -106,9 +108,10 @@ void print_flat(const struct report *report, struct page *page)
                                             {"p90_ns", "p90", COLUMN_NS, false},
                                             {"p99_ns", "p99", COLUMN_NS, false},
                                             {"max_ns", "max", COLUMN_NS, false},
-                                            {"joules", "joules (estimate)", COLUMN_NUMBER, false},
-                                            {"bytes", "bytes (estimate)", COLUMN_BYTES, false},
+                                            {"joules", "joules", COLUMN_NUMBER, false},
+                                            {"bytes", "bytes", COLUMN_BYTES, false},
                                             ESTIMATE_COLUMN,
+                                            {"interpolated", "counters", COLUMN_NUMBER, false},
                                             {0}};
 
     table_begin(page, "regions", "Regions", columns);

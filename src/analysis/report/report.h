@@ -71,9 +71,17 @@ void print_traffic(const struct report *report, struct page *page);
 /* Whether regions have read counters themselves. */
 bool has_counts(const struct report *report);
 
-/* By name: each region's share of the counters with this unit that overlap no other, or NAN. From
- * malloc. */
-double *shares_in(const struct report *report, const char *unit);
+/* A region's rise of the sampled counters that overlap no other; NAN where there is none. */
+struct region_totals {
+    double microjoules, bytes;
+    bool is_interpolated; /* or else the region has read them all itself */
+};
+
+/* By name, from malloc. */
+struct region_totals *totals_of_regions(const struct report *report);
+
+/* Keys of a region's name and the hash of a counter's -> the count that the region has read. */
+struct tare_map find_counts(const struct report *report);
 
 /* Whether its shares say more about its neighbours than about it, so that people get none. */
 bool is_short_for_samples(const struct report *report, uint32_t name);
