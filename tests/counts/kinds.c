@@ -2,7 +2,6 @@
  */
 #include <omp.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <tare.h>
 #include <unistd.h>
 
@@ -10,17 +9,7 @@
 #include <mpi.h>
 #endif
 
-__attribute__((noinline)) static void make_faults(size_t count)
-{
-    size_t page = getpagesize(), size = (count + 1) * page;
-    volatile char *memory =
-        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-    madvise((char *)memory, size, MADV_NOHUGEPAGE);
-    for (size_t i = 0; i < count; i++)
-        memory[i * page] = 1;
-    munmap((char *)memory, size);
-}
+#include "faults.h"
 
 static void run_team(void)
 {

@@ -13,26 +13,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <tare.h>
 #include <unistd.h>
 
+#include "faults.h"
+
 static int count_file, own_socket, thread_count;
 static pthread_t threads[64];
 static pthread_barrier_t barrier;
-
-static void make_faults(size_t count)
-{
-    size_t page = getpagesize(), size = (count + 1) * page;
-    volatile char *memory =
-        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-    madvise((char *)memory, size, MADV_NOHUGEPAGE);
-    for (size_t i = 0; i < count; i++)
-        memory[i * page] = 1;
-    munmap((char *)memory, size);
-}
 
 static void put_count(const char *text)
 {

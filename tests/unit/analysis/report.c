@@ -16,7 +16,7 @@ TEST(recursion_counts_once_and_the_tree_keeps_each_level)
     expect_part(report_text("trace", VIEW_FLAT, TABLE_CSV), "name,calls,total_ns,self_ns,");
     expect_part(
         report_text("trace", VIEW_FLAT, TABLE_CSV),
-        "\nf,2,40,35,40,0,region,20,20,40,40,40,,,0\ng,2,12,12,12,1,region,5,5,7,7,7,,,0\n");
+        "\nf,2,40,35,40,0,region,20,20,40,40,40,,,0,0\ng,2,12,12,12,1,region,5,5,7,7,7,,,0,0\n");
     expect_part(report_text("trace", VIEW_TREE, TABLE_CSV),
                 "\nf,1,40,20,40,0,0,0\nf,1,20,15,20,0,1,0\ng,1,5,5,5,0,2,0\ng,1,7,7,7,1,0,0\n");
 }
@@ -80,8 +80,8 @@ TEST(energy_is_interpolated_and_counts_each_zone_and_moment_once)
     test_process_close(sampler, 200);
     test_process_close(process, 200);
     test_process_close(elsewhere, 200);
-    expect_part(report_text("trace", VIEW_FLAT, TABLE_CSV), ",200,15,500,0\n");
-    expect_part(report_text("trace", VIEW_FLAT, TABLE_TEXT), "node-wide, and interpolated");
+    expect_part(report_text("trace", VIEW_FLAT, TABLE_CSV), ",200,15,500,0,1\n");
+    ck_assert(!strstr(report_text("trace", VIEW_FLAT, TABLE_TEXT), "joules")); /* it is too short */
     expect_part(report_text("trace", VIEW_COUNTERS, TABLE_CSV), "\npackage,node,uJ,28000000,");
 }
 
