@@ -119,7 +119,7 @@ static void on_alarm(int unused)
 static bool survives_signals(void)
 {
     pair();
-    signal(SIGALRM, on_alarm);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm}, NULL);
     if (!sigsetjmp(back, 1))
         setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
     while (signals < 1000) {

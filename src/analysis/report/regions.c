@@ -53,6 +53,13 @@ static double percentile(const struct spread *spread, int percent)
                       (double)spread->max);
 }
 
+static const char *note_on_totals(struct region_totals totals)
+{
+    if (isnan(totals.microjoules) && isnan(totals.bytes))
+        return "";
+    return totals.is_interpolated ? "node-wide estimate" : "node-wide";
+}
+
 static void print_names(const struct report *report, struct page *page, bool spans)
 {
     static const struct spread no_spread;
@@ -90,7 +97,7 @@ static void print_names(const struct report *report, struct page *page, bool spa
                                FIGURE(totals.microjoules / 1e6),
                                FIGURE(rint(totals.bytes)),
                                ESTIMATE_CELL(sums.is_estimate),
-                               ESTIMATE_CELL(totals.is_interpolated)};
+                               {note_on_totals(totals), totals.is_interpolated, 0}};
         if (spans)
             cells[3].number = cells[4].number = NAN; /* spans do not nest */
         table_row(page, cells);
