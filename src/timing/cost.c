@@ -73,6 +73,7 @@ struct trace_cost cost_measure(const struct thread *like, bool fenced)
     struct trace_tally tallies[2] = {0};
     struct usage usage = {
         .begin_word = stream_begin_word(1), .totals = NO_TOTALS, .tally = &tallies[1]};
+    struct usage *usages[] = {NULL, &usage};
     struct frame stack[3] = {{.key = FRAME_EDGE, .tally = &tallies[0], .weight = 1}};
     struct thread scratch = {
         .lane = fenced ? LANE_FENCED : like->home_lane,
@@ -89,7 +90,8 @@ struct trace_cost cost_measure(const struct thread *like, bool fenced)
         .top = stack,
         .bottom = stack,
         .limit = stack + 1,
-        .usages = (struct usage *[]){NULL, &usage},
+        .usages = usages,
+        .quick_usages = usages,
         .usage_count = 2,
         .control = &nothing_off,
         .recording.stream.file = like->recording.stream.file,

@@ -38,11 +38,10 @@ HOT void begin_in(enum lane lane, size_t reads, struct thread *thread, tare_regi
 
     lane_occupy(thread);
     struct frame *frame = thread->top;
-    struct usage *usage = RARELY(region >= thread->usage_count) ? NULL : thread->usages[region];
+    struct usage **usages = reads ? thread->usages : thread->quick_usages;
+    struct usage *usage = RARELY(region >= thread->usage_count) ? NULL : usages[region];
     if (RARELY(!usage || frame >= thread->limit))
-        return general_begin_occupied(region, ticks);
-    if (!reads && RARELY(usage->reads))
-        return begin_reading(region, ticks);
+        return (reads ? general_begin_occupied : begin_reading)(region, ticks);
     frame++;
     if (RARELY(switched_off(thread, usage->control_mask))) {
         if (writes_events(lane) && omission_is_new(thread, usage))
@@ -112,12 +111,14 @@ HOT void end_in(enum lane lane, size_t reads, struct thread *thread, tare_region
     lane_leave(thread, lane);
 }
 
-/* Times that are given may be late or shared, which only the general lane knows about. */
+/* Also for a usage that is new. Times that are given may be late or shared, which only the general
+ * lane knows about. */
 static __attribute__((noinline)) void begin_reading(tare_region_t region, uint64_t ticks)
 {
     struct thread *thread = tare_this_thread;
+    const struct usage *usage = region < thread->usage_count ? thread->usages[region] : NULL;
 
-    if (RARELY(ticks || !counting_is_prepared(thread, thread->usages[region])))
+    if (RARELY(ticks || !usage || !counting_is_prepared(thread, usage)))
         return general_begin_occupied(region, ticks);
     if (thread->readings->count == 1)
         begin_in(thread->home_lane, 1, thread, region, 0);

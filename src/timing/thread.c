@@ -150,11 +150,15 @@ static bool grow_usages(struct thread *thread, tare_region_t region)
 
     while (count <= region)
         count *= 2;
-    struct usage **usages = arena_take(&thread->memory, count * sizeof(struct usage *));
+    size_t tables = coverage_is_on() ? 2 : 1;
+    struct usage **usages = arena_take(&thread->memory, tables * count * sizeof(struct usage *));
     if (!usages)
         return false;
-    for (struct usage *usage = thread->first_usage; usage; usage = usage->next)
+    thread->quick_usages = usages + (tables - 1) * count;
+    for (struct usage *usage = thread->first_usage; usage; usage = usage->next) {
         usages[usage->region] = usage;
+        thread->quick_usages[usage->region] = usage->reads ? NULL : usage;
+    }
     /* Release: a reader that sees the count sees a table that is as large. */
     __atomic_store_n(&thread->usages, usages, __ATOMIC_RELEASE);
     __atomic_store_n(&thread->usage_count, count, __ATOMIC_RELEASE);
@@ -187,6 +191,7 @@ static void add_usage(void *argument)
         tracing_prepare(thread, usage);
     thread->first_usage = usage;
     __atomic_store_n(&thread->usages[handle], usage, __ATOMIC_RELEASE);
+    __atomic_store_n(&thread->quick_usages[handle], usage->reads ? NULL : usage, __ATOMIC_RELEASE);
 }
 
 struct usage *thread_add_usage(struct thread *thread, struct region *region)
@@ -283,7 +288,7 @@ void threads_restart(void)
         return;
     enlist(thread);
     for (struct usage *usage = thread->first_usage; usage; usage = usage->next)
-        thread->usages[usage->region] = NULL;
+        thread->usages[usage->region] = thread->quick_usages[usage->region] = NULL;
     for (struct frame *frame = thread->top; frame > thread->bottom; frame--)
         frame->key |= FRAME_SILENT;
     thread->first_usage = NULL;

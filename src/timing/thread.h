@@ -13,8 +13,7 @@
 
 /* One region on one thread. It never moves. */
 struct usage {
-    uint16_t control_mask;
-    bool reads;          /* counters; see readings.h */
+    uint32_t control_mask;
     uint32_t begin_word; /* 0 if the handle is too large for the one-word form */
     struct totals totals;
     struct trace_tally *tally; /* the latest of `tallies` */
@@ -28,6 +27,7 @@ struct usage {
     struct trace_tally *sampling;
     uint64_t detail_probes, long_ticks;
 
+    bool reads;                                /* counters; see readings.h */
     struct trace_tally **counts;               /* by counter, once it has read them */
     uint64_t outermost_calls, outermost_ticks; /* that have read */
     bool is_reading, counts_in_budget;
@@ -72,7 +72,7 @@ enum lane {
 struct thread {
     volatile uintptr_t lane;
     struct frame *top, *limit;
-    struct usage **usages; /* by handle */
+    struct usage **quick_usages; /* as `usages`, without those that read counters */
     uint32_t usage_count;
     uint32_t inline_names;  /* the handles up to this one are defined, and begin in one word */
     uint32_t defined_names; /* as far as it knows */
@@ -80,13 +80,14 @@ struct thread {
     uint64_t covered; /* ticks inside regions that have ended, each tick counted once */
     uint64_t ends;
     struct frame *bottom;
-    uint32_t running;          /* the depth of the innermost frame with a tally */
-    uint64_t upkeep_due;       /* see tracing_upkeep */
-    uint64_t late_ticks;       /* see known_late */
-    struct readings *readings; /* NULL until it has counters */
+    uint32_t running;    /* the depth of the innermost frame with a tally */
+    uint64_t upkeep_due; /* see tracing_upkeep */
     struct budget budget;
     struct recording recording;
 
+    struct usage **usages;     /* by handle */
+    uint64_t late_ticks;       /* see known_late */
+    struct readings *readings; /* NULL until it has counters */
     enum lane home_lane;
     bool started, exit_deferred;
     bool traced; /* it has a part in a file, with events or tallies or both */
