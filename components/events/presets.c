@@ -23,13 +23,18 @@ static const char *next_field(char **row)
     return field;
 }
 
-static double apply(char operator, double left, double right)
+static double apply(char sign, double left, double right)
 {
-    return operator== '+' ? left + right :
-           operator== '-' ? left - right
-           :
-           operator== '*' ? left * right
-                          : left / right;
+    switch (sign) {
+    case '+':
+        return left + right;
+    case '-':
+        return left - right;
+    case '*':
+        return left * right;
+    default:
+        return left / right;
+    }
 }
 
 /* Of a postfix formula such as "N0|N1|2|*|+|", where native `number` is `value` and the others 0.

@@ -193,6 +193,15 @@ struct count_text status_words(unsigned status)
     return text;
 }
 
+struct count_text status_note(unsigned status)
+{
+    struct count_text text;
+
+    snprintf(text.text, sizeof text.text, "%s%.100s",
+             status & COUNT_IS_LOWER_BOUND ? "at least: " : "", status_words(status).text);
+    return text;
+}
+
 /* Two decimals, whatever the program's locale is. */
 static struct count_text decimal_text(double number, const char *unit)
 {

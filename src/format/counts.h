@@ -109,4 +109,5 @@ struct count_text {
 
 /* For people. Each is empty if there is nothing to say. */
 struct count_text status_words(unsigned status);
+struct count_text status_note(unsigned status); /* the words, and whether it is a lower bound */
 struct count_text ratio_text(const char *unit, const struct count_figures *figures);

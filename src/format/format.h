@@ -131,8 +131,7 @@ struct trace_tally {
     uint8_t type;
     uint8_t running;        /* it is the innermost open region */
     uint8_t around_samples; /* sampled regions lie right inside it, so `self_ticks` is not known */
-    uint8_t
-        can_move; /* TALLY_COUNTER: its mean outermost call has outlasted the counter's renewal */
+    uint8_t can_move;       /* TALLY_COUNTER: its mean outermost call has outlasted a renewal */
     union {
         uint32_t sample;  /* the TALLY_SAMPLING that scales it, by its name; or 0 if it is exact */
         uint32_t counter; /* TALLY_COUNTER: its number */

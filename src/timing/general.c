@@ -92,7 +92,7 @@ void general_finish_begin(uint64_t now)
     struct thread *thread = tare_this_thread;
     struct frame *frame = thread->top;
 
-    if (thread->writes_events && !(frame->key & FRAME_UNTRACED))
+    if (is_recorded(thread, frame))
         now = tracing_begin(thread, (tare_region_t)frame->key, now);
     frame->start = thread->keeps_tallies && frame->tally ? tally_begin(thread, frame, now) : now;
     general_leave(thread);
@@ -153,7 +153,7 @@ void general_begin(tare_region_t region, uint64_t ticks)
 static __attribute__((noinline)) void end_reading(struct thread *thread, const struct frame *frame,
                                                   uint64_t now)
 {
-    if (thread->writes_events && !(frame->key & FRAME_UNTRACED))
+    if (is_recorded(thread, frame))
         tracing_before_event(thread, now, reading_record_size(thread->readings->count));
     readings_end(thread, thread->readings->count, frame, now, true);
 }
@@ -174,7 +174,7 @@ static void close_frame(struct thread *thread, const struct frame *frame, uint64
     if (frame->key & FRAME_READS)
         end_reading(thread, frame, now);
     now = now > earliest ? now : earliest;
-    if (thread->writes_events && !(frame->key & FRAME_UNTRACED))
+    if (is_recorded(thread, frame))
         now = tracing_end(thread, now, flags);
     if (thread->keeps_tallies && frame->tally) {
         now = tally_end(thread, frame, now);

@@ -135,8 +135,7 @@ static void add_count(struct page *page, const struct trace_counter *counter,
         add(page, " (too short for a counter that moves every %s)",
             tare_format_duration((double)counter->renewal_ns).text);
     else if (figures->status)
-        add(page, " (%s%s)", figures->status & COUNT_IS_LOWER_BOUND ? "at least: " : "",
-            status_words(figures->status).text);
+        add(page, " (%s)", status_note(figures->status).text);
     add(page, "\n");
 }
 

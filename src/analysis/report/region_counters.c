@@ -108,14 +108,11 @@ static char *amount_of(long double amount, const char *unit)
 
 static char *note_on(const struct row *row)
 {
-    unsigned status = row->figures.status;
-
     if (row->is_share)
         return text_of("estimate");
     if (row->figures.is_too_short)
         return text_of("too short");
-    return text_of("%s%s", status & COUNT_IS_LOWER_BOUND ? "at least: " : "",
-                   status_words(status).text);
+    return text_of("%s", status_note(row->figures.status).text);
 }
 
 static void print_row(const struct report *report, struct page *page, const struct row *row,
