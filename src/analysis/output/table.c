@@ -1,12 +1,28 @@
 #include "analysis/output/table.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "analysis/memory.h"
+#include "analysis/output/order.h"
+#include "analysis/output/shorten.h"
 #include "analysis/output/text.h"
+#include "base/log.h"
+#include "base/names.h"
 #include "base/number.h"
+
+enum {
+    COLUMN_GAP = 2,
+    TEXT_WIDTH_MIN = 24, /* a narrower name says too little, so lines overflow instead */
+    INDENT_MAX = 100
+};
+
+struct sort_trial {
+    struct tare_names choices;
+    bool is_found;
+};
 
 static size_t count_columns(const struct column *columns)
 {
@@ -55,14 +71,8 @@ char *amount_text(long double amount, const char *unit, const char *suffix)
 
 static char *for_people(enum column_type type, const struct cell *cell)
 {
-    enum {
-        INDENT_MAX = 100
-    };
-
-    if (cell->text) {
-        OWNED *text = text_printable(cell->text, "");
-        return text_of("%*s%s", 2 * MIN(cell->indent, INDENT_MAX), "", text);
-    }
+    if (cell->text)
+        return text_printable(cell->text, "");
     if (isnan(cell->number))
         return text_of("%s", "");
     if (type == COLUMN_NS)
@@ -85,6 +95,65 @@ static char *for_programs(enum table_format format, enum column_type type, const
     return text_csv(cell->text);
 }
 
+static char *path_name(enum table_format format, const char *name)
+{
+    if (format == TABLE_CSV)
+        return text_printable(name, ";");
+    return for_programs(format, COLUMN_TEXT, &(struct cell)WORDS(name));
+}
+
+static void shorten_path(struct page *page, size_t depth)
+{
+    while (page->path.count > depth)
+        free(page->path.items[--page->path.count]);
+}
+
+/* In JSON an array of names, and in CSV a line of folded stacks. */
+static char *path_text(struct page *page, const char *name, size_t depth)
+{
+    bool json = page->format == TABLE_JSON;
+
+    if (depth >= PATH_DEPTH_MAX || page->is_in_html)
+        return for_programs(page->format, COLUMN_TEXT, &(struct cell)WORDS(NULL));
+    shorten_path(page, depth);
+    *PUSH(&page->path) = path_name(page->format, name);
+    OWNED *joined =
+        text_joined((const char **)page->path.items, page->path.count, json ? ", " : ";");
+    return json ? text_of("[%s]", joined) : text_csv(joined);
+}
+
+static void write_row(struct page *page, const struct cell *cells)
+{
+    bool json = page->format == TABLE_JSON;
+    const char *separator = "";
+
+    if (json)
+        fputs(page->written_rows ? ",\n  {" : "\n  {", page->out);
+    for (size_t i = 0; i < page->column_count; i++) {
+        const struct column *column = &page->columns[i];
+        if (!column->key)
+            continue;
+        OWNED *text = column->type == COLUMN_PATH
+                          ? path_text(page, cells[i].text, cells->indent)
+                          : for_programs(page->format, column->type, &cells[i]);
+        if (json)
+            fprintf(page->out, "%s\"%s\": %s", separator, column->key, text);
+        else
+            fprintf(page->out, "%s%s", separator, text);
+        separator = json ? ", " : ",";
+    }
+    fputc(json ? '}' : '\n', page->out);
+    page->written_rows++;
+}
+
+static void note_columns(struct sort_trial *trial, const struct column *columns, const char *sort)
+{
+    trial->is_found |= find_column(columns, sort) != NULL;
+    for (const struct column *column = columns; column->key || column->title; column++)
+        if (tare_names_add(&trial->choices, column->key ? column->key : column->title) < 0)
+            out_of_memory();
+}
+
 void table_begin(struct page *page, const char *key, const char *title,
                  const struct column *columns)
 {
@@ -92,13 +161,16 @@ void table_begin(struct page *page, const char *key, const char *title,
 
     page->title = title;
     page->columns = columns;
-    page->rows = 0;
+    page->column_count = count_columns(columns);
+    page->rows = page->pinned_rows = page->written_rows = 0;
+    if (page->trial && page->sort)
+        note_columns(page->trial, columns, page->sort);
     if (page->format == TABLE_JSON)
         fprintf(page->out, "%s\"%s\": [", page->tables++ ? ",\n" : "{", key);
     if (page->format != TABLE_CSV)
         return;
     fputs(page->tables++ ? "\n" : "", page->out);
-    for (size_t i = 0; i < count_columns(columns); i++) {
+    for (size_t i = 0; i < page->column_count; i++) {
         if (columns[i].key) {
             fprintf(page->out, "%s%s", separator, columns[i].key);
             separator = ",";
@@ -109,32 +181,80 @@ void table_begin(struct page *page, const char *key, const char *title,
 
 void table_row(struct page *page, const struct cell *cells)
 {
-    const struct column *column = page->columns;
-    bool json = page->format == TABLE_JSON;
-    const char *separator = !json ? "" : page->rows ? ",\n  {" : "\n  {";
-
-    for (; column->key || column->title; column++, cells++) {
-        if (page->format == TABLE_TEXT) {
-            *PUSH(&page->texts) =
-                column->title ? for_people(column->type, cells) : text_of("%s", "");
-        } else if (column->key) {
-            OWNED *text = for_programs(page->format, column->type, cells);
-            if (json)
-                fprintf(page->out, "%s\"%s\": %s", separator, column->key, text);
-            else
-                fprintf(page->out, "%s%s", separator, text);
-            separator = json ? ", " : ",";
-        }
-    }
-    if (page->format != TABLE_TEXT)
-        fputc(json ? '}' : '\n', page->out);
     page->rows++;
+    if (page->trial)
+        return;
+    if (page->format != TABLE_TEXT && !page->top && !page->sort)
+        return write_row(page, cells);
+    for (size_t i = 0; i < page->column_count; i++)
+        *PUSH(&page->held) = (struct cell){cells[i].text ? must(strdup(cells[i].text)) : NULL,
+                                           cells[i].number, cells[i].indent};
+}
+
+void table_pin_rows(struct page *page)
+{
+    page->pinned_rows = page->held.count / page->column_count;
+}
+
+static int indent_width(const struct cell *cell)
+{
+    return cell->text ? 2 * MIN(cell->indent, INDENT_MAX) : 0;
+}
+
+/* Takes from the widest text column, one character at a time. */
+static void fit_widths(const struct page *page, int *widths)
+{
+    int excess = -page->width;
+
+    for (size_t i = 0; i < page->column_count; i++)
+        excess += widths[i] ? COLUMN_GAP + widths[i] : 0;
+    for (; excess > 0; excess--) {
+        int *widest = NULL;
+        for (size_t i = 0; i < page->column_count; i++)
+            if (page->columns[i].type == COLUMN_TEXT && widths[i] > TEXT_WIDTH_MIN &&
+                (!widest || widths[i] > *widest))
+                widest = &widths[i];
+        if (!widest)
+            return;
+        --*widest;
+    }
+}
+
+/* 0 for a column that is not shown. From malloc. */
+static int *column_widths(const struct page *page, const cell_rows *rows)
+{
+    int *widths = NEW(int, page->column_count);
+
+    for (size_t i = 0; i < page->column_count; i++) {
+        const struct column *column = &page->columns[i];
+        if (!column->title)
+            continue;
+        EACH (row, rows) {
+            OWNED *text = for_people(column->type, *row + i);
+            widths[i] = MAX(widths[i], indent_width(*row + i) + text_width(text));
+        }
+        if (widths[i])
+            widths[i] = MAX(widths[i], text_width(column->title));
+    }
+    if (page->width)
+        fit_widths(page, widths);
+    return widths;
+}
+
+static char *fitted_text(const struct column *column, const struct cell *cell, int width)
+{
+    OWNED *whole = for_people(column->type, cell);
+    int name_width = MIN(text_width(whole), TEXT_WIDTH_MIN / 2);
+    int indent = MIN(indent_width(cell), width - name_width);
+    OWNED *text = text_shortened(whole, width - indent);
+
+    return text_of("%*s%s", indent, "", text);
 }
 
 /* The titles for NULL. Padding is owed until something follows it. */
-static void print_line(const struct page *page, const int *widths, char *const *texts)
+static void print_line(const struct page *page, const int *widths, const struct cell *cells)
 {
-    size_t count = count_columns(page->columns);
+    size_t count = page->column_count;
     int owed = 0;
 
     for (size_t turn = 0; turn < 2 * count; turn++) {
@@ -142,9 +262,10 @@ static void print_line(const struct page *page, const int *widths, char *const *
         const struct column *column = &page->columns[i];
         if (!widths[i] || column->last != (turn >= count))
             continue;
-        const char *text = texts ? texts[i] : column->title;
-        int padding = widths[i] - (int)strlen(text);
-        owed += 2 + (column->type == COLUMN_TEXT ? 0 : padding);
+        OWNED *text =
+            cells ? fitted_text(column, &cells[i], widths[i]) : text_of("%s", column->title);
+        int padding = MAX(widths[i] - text_width(text), 0);
+        owed += COLUMN_GAP + (column->type == COLUMN_TEXT ? 0 : padding);
         if (*text) {
             fprintf(page->out, "%*s%s", owed, "", text);
             owed = 0;
@@ -153,43 +274,77 @@ static void print_line(const struct page *page, const int *widths, char *const *
     }
 }
 
-static void print_for_people(struct page *page)
+static void print_for_people(struct page *page, const cell_rows *rows)
 {
-    size_t count = count_columns(page->columns);
-    int *widths = NEW(int, count);
+    int *widths = column_widths(page, rows);
     bool colour = !page->is_plain && isatty(fileno(page->out)) && !getenv("NO_COLOR");
+    size_t left_out = page->rows - rows->count;
 
-    for (size_t i = 0; count && i < page->texts.count; i++) {
-        int width = (int)strlen(page->texts.items[i]);
-        if (width)
-            widths[i % count] =
-                MAX(widths[i % count], MAX(width, (int)strlen(page->columns[i % count].title)));
-    }
     fprintf(page->out, "%s%s%s\n", page->tables++ ? "\n" : "", colour ? "\033[1m" : "",
             page->title);
     print_line(page, widths, NULL);
     fputs(colour ? "\033[0m\n" : "\n", page->out);
-    for (size_t row = 0; row < page->rows; row++) {
-        print_line(page, widths, page->texts.items + row * count);
+    EACH (row, rows) {
+        print_line(page, widths, *row);
         fputc('\n', page->out);
     }
+    if (left_out)
+        fprintf(page->out, "%*s... and %zu more row%s\n", COLUMN_GAP, "", left_out,
+                left_out == 1 ? "" : "s");
     free(widths);
+}
+
+static void print_held_rows(struct page *page)
+{
+    cell_rows rows = rows_to_show(page);
+
+    if (page->format == TABLE_TEXT)
+        print_for_people(page, &rows);
+    else
+        EACH (row, &rows)
+            write_row(page, *row);
+    free(rows.items);
+    EACH (cell, &page->held)
+        free((char *)cell->text);
+    free(page->held.items);
+    memset(&page->held, 0, sizeof page->held);
 }
 
 void table_end(struct page *page)
 {
+    if (page->held.count)
+        print_held_rows(page);
     if (page->format == TABLE_JSON)
         fputc(']', page->out);
-    if (page->format == TABLE_TEXT && page->rows)
-        print_for_people(page);
-    EACH (text, &page->texts)
-        free(*text);
-    free(page->texts.items);
-    memset(&page->texts, 0, sizeof page->texts);
+    shorten_path(page, 0);
+    free(page->path.items);
+    memset(&page->path, 0, sizeof page->path);
 }
 
 void page_end(struct page *page)
 {
     if (page->format == TABLE_JSON)
         fputs(page->tables ? "}\n" : "{}\n", page->out);
+}
+
+int page_check_sort(const struct page *page, void (*print)(const void *context, struct page *page),
+                    const void *context)
+{
+    struct sort_trial trial = {0};
+    struct page silent = *page;
+
+    if (!page->sort)
+        return 0;
+    silent.trial = &trial;
+    silent.out = must(fopencookie(NULL, "w", (cookie_io_functions_t){0})); /* discards all */
+    print(context, &silent);
+    fclose(silent.out);
+    if (!trial.is_found) {
+        OWNED *choices =
+            text_joined((const char **)trial.choices.texts.items, trial.choices.texts.count, ", ");
+        tare_log("these tables have no column '%.100s' to sort by; choose from %s", page->sort,
+                 choices);
+    }
+    tare_names_free(&trial.choices);
+    return trial.is_found ? 0 : -EINVAL;
 }

@@ -7,6 +7,12 @@
 
 #include "base/array.h"
 
+/* A path has all the names above its row, so the output grows with the square of the depth. Deeper
+ * rows have none. */
+enum {
+    PATH_DEPTH_MAX = 1000
+};
+
 enum table_format {
     TABLE_TEXT,
     TABLE_CSV,
@@ -18,7 +24,8 @@ enum column_type {
     COLUMN_NUMBER,
     COLUMN_NS,
     COLUMN_BYTES,
-    COLUMN_PERCENT
+    COLUMN_PERCENT,
+    COLUMN_PATH /* for programs: the cell's text, after those of the rows that it lies within */
 };
 
 /* A list of them ends with one that has neither key nor title. */
@@ -33,7 +40,7 @@ struct column {
 struct cell {
     const char *text;   /* if set, people see it in place of the number */
     long double number; /* holds any 64-bit integer; NAN is an empty cell */
-    int indent;
+    int indent;         /* in a row's first cell: its depth, which makes the table a tree */
 };
 
 #define WORDS(words)                                                                               \
@@ -45,16 +52,25 @@ struct cell {
         .number = (figure)                                                                         \
     }
 
-/* Tables that follow each other in one file. The caller sets the first four. */
+/* Tables that follow each other in one file. The caller sets the first seven, and may change `top`,
+ * `sort` and `width` between tables. */
 struct page {
     FILE *out;
     enum table_format format;
-    bool is_plain;   /* with no bold text, though `out` seems to be a terminal */
-    bool is_in_html; /* so people will see what its JSON holds */
+    bool is_plain;    /* with no bold text, though `out` seems to be a terminal */
+    bool is_in_html;  /* so people will see what its JSON holds */
+    size_t top;       /* the rows of a table, or the siblings in a tree; 0 for all */
+    const char *sort; /* a column's key or title; a table without it keeps its order */
+    int width;        /* text columns are shortened to fit it, as far as they can be; 0 for any */
+
     size_t tables, rows;
     const char *title;
     const struct column *columns;
-    ARRAY(char *) texts;
+    size_t column_count;
+    ARRAY(struct cell) held; /* rows that wait for the table's end, with copies of their texts */
+    size_t pinned_rows, written_rows;
+    ARRAY(char *) path;       /* by depth: the names down to the latest row, as they are written */
+    struct sort_trial *trial; /* see page_check_sort */
 };
 
 static inline bool is_for_people(const struct page *page)
@@ -62,12 +78,21 @@ static inline bool is_for_people(const struct page *page)
     return page->format == TABLE_TEXT || page->is_in_html;
 }
 
-/* People see neither an empty table nor an empty column. */
+/* People see neither an empty table nor an empty column, and are told how many rows `top` has left
+ * out. With neither `top` nor `sort`, programs get each row at once. */
 void table_begin(struct page *page, const char *key, const char *title,
                  const struct column *columns);
 void table_row(struct page *page, const struct cell *cells);
 void table_end(struct page *page);
 void page_end(struct page *page);
+
+/* The table's rows so far stay first and in their order, and do not count against `top`. */
+void table_pin_rows(struct page *page);
+
+/* Calls `print` with a copy of the page that writes nothing. If none of its tables has the column
+ * `sort`, it logs those that they have, and returns -EINVAL. */
+int page_check_sort(const struct page *page, void (*print)(const void *context, struct page *page),
+                    const void *context);
 
 #define ROW(page, ...) table_row(page, (const struct cell[]){__VA_ARGS__})
 

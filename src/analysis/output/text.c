@@ -78,3 +78,15 @@ char *text_csv(const char *bytes)
     free(doubled);
     return text;
 }
+
+char *text_joined(const char *const *texts, size_t count, const char *separator)
+{
+    size_t length = 0;
+
+    for (size_t i = 0; i < count; i++)
+        length += strlen(texts[i]) + strlen(separator);
+    char *joined = NEW(char, length), *end = joined;
+    for (size_t i = 0; i < count; i++)
+        end = stpcpy(stpcpy(end, i ? separator : ""), texts[i]);
+    return joined;
+}

@@ -1,6 +1,8 @@
 /* Users' bytes as text that no reader takes for anything else. Each result is from malloc. */
 #pragma once
 
+#include <stddef.h>
+
 /* Valid UTF-8 on one line: other bytes, and those in `reserved`, become \xNN. */
 char *text_printable(const char *bytes, const char *reserved);
 
@@ -9,3 +11,5 @@ char *text_json(const char *bytes);
 
 /* A CSV field that a spreadsheet will not run as a formula. */
 char *text_csv(const char *bytes);
+
+char *text_joined(const char *const *texts, size_t count, const char *separator);
