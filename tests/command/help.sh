@@ -40,5 +40,5 @@ completions() {
         _tare tare; echo "${COMPREPLY[*]}"' "$PREFIX/share/bash-completion/completions/tare" "$@"
 }
 expect commands 'record report' "$(completions tare re)"
-expect options '--tree --threads --traffic' "$(completions tare report --t)"
+expect options '--tree --threads --traffic --table --top' "$(completions tare report --t)"
 expect events rx_bytes "$(completions tare stat -e sysfs:::net:lo:rx_by)"

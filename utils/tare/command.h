@@ -27,6 +27,8 @@ extern const struct command list_command, stat_command, record_command, report_c
 enum {
     OPTION_CSV = 256,
     OPTION_JSON,
+    OPTION_TOP,
+    OPTION_SORT,
     OPTION_OWN /* the first of a command's own */
 };
 
@@ -34,10 +36,12 @@ enum {
 #define FLAG(name, code) {name, no_argument, NULL, code}
 #define VALUED(name, code) {name, required_argument, NULL, code}
 #define FORMAT_OPTIONS FLAG("csv", OPTION_CSV), FLAG("json", OPTION_JSON)
+#define ROW_OPTIONS VALUED("top", OPTION_TOP), VALUED("sort", OPTION_SORT)
 #define LAST_OPTIONS FLAG("help", 'h'), {0}
 /* clang-format on */
 
-/* getopt_long, which exits after --help or a mistake, and puts FORMAT_OPTIONS into `page`. */
+/* getopt_long, which exits after --help or a mistake, and puts FORMAT_OPTIONS and ROW_OPTIONS into
+ * `page`. */
 int next_option(int argc, char **argv, const char *letters, const struct option *options,
                 struct page *page);
 

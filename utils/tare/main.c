@@ -58,11 +58,16 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
             print_help(stdout);
             exit(0);
         }
-        if (option != OPTION_CSV && option != OPTION_JSON)
-            return option;
         if (option == OPTION_JSON)
             need_json();
-        page->format = option == OPTION_CSV ? TABLE_CSV : TABLE_JSON;
+        if (option == OPTION_CSV || option == OPTION_JSON)
+            page->format = option == OPTION_CSV ? TABLE_CSV : TABLE_JSON;
+        else if (option == OPTION_TOP)
+            page->top = count_argument(optarg);
+        else if (option == OPTION_SORT)
+            page->sort = optarg;
+        else
+            return option;
     }
 }
 

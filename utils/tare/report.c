@@ -9,6 +9,7 @@ enum {
     HTML = OPTION_OWN,
     STRICT,
     PARALLEL,
+    TABLE,
     VIEW = 1 << 16
 };
 
@@ -44,11 +45,13 @@ static int run(int argc, char **argv)
                                             FLAG("openmp", VIEW | VIEW_OPENMP),
                                             FLAG("ranks", VIEW | VIEW_RANKS),
                                             FLAG("traffic", VIEW | VIEW_TRAFFIC),
+                                            VALUED("table", TABLE),
+                                            ROW_OPTIONS,
                                             FORMAT_OPTIONS,
                                             LAST_OPTIONS};
     struct report report = {0};
     struct page page = {0};
-    const char *path = NULL;
+    const char *path = NULL, *table = NULL;
     bool html = false, strict = false, parallel = false;
 
     for (int option; (option = next_option(argc, argv, "o:h", options, &page)) != -1;) {
@@ -58,10 +61,17 @@ static int run(int argc, char **argv)
             strict = true;
         else if (option == PARALLEL)
             parallel = true;
+        else if (option == TABLE)
+            table = optarg;
         else
             path = optarg;
         html |= option == HTML;
     }
+    if (html && (table || page.top || page.sort))
+        misused(
+            "--html has all rows of its tables, so --table, --top and --sort do not go with it");
+    if (table && report_pick_table(&report, table))
+        return EXIT_USAGE;
     if (html) {
         need_json();
         report.views |= VIEW_FLAT | VIEW_SUMMARY | VIEW_OPENMP | VIEW_COUNTERS;
@@ -75,11 +85,12 @@ static int run(int argc, char **argv)
     int error = report_read(&report);
     bool refused = strict && report.span_faults;
     hide_progress();
-    if (!error && !refused && is_root())
+    bool is_misused = !error && is_root() && report_check_sort(&report, &page);
+    if (!error && !refused && !is_misused && is_root())
         error = write_report(&report, &page, path, html);
     report_free(&report);
     trace_close(report.trace);
-    return error || refused;
+    return is_misused ? EXIT_USAGE : error || refused;
 }
 
 const struct command report_command = {
@@ -93,6 +104,9 @@ const struct command report_command = {
     "  --openmp           work, waits and imbalance of each parallel region\n"
     "  --ranks            times over ranks, waits and clocks\n"
     "  --traffic          messages between each pair of ranks\n"
+    "  --table KEY        only the table that JSON has under KEY, such as barriers\n"
+    "  --top N            only the first N rows of each table; 0 for all\n"
+    "  --sort COLUMN      order the rows by a column, such as self or calls\n"
     "  --csv, --json      write for programs\n"
     "  --html FILE        write one page with a timeline, plots and the tables\n"
     "  -o, --output FILE  default: standard output\n"

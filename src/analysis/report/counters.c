@@ -121,7 +121,8 @@ void print_counters(const struct report *report, struct page *page)
                                             {.key = "scope", .title = "of the"},
                                             {0}};
 
-    if (page->format == TABLE_CSV && !report->counters.series.count && has_counts(report))
+    if (page->format == TABLE_CSV && !report->only && !report->counters.series.count &&
+        has_counts(report))
         return;
     table_begin(page, "counters", "Counters", columns);
     EACH (series, &report->counters.series)

@@ -197,6 +197,7 @@ void print_missing_ranks(const struct report *report, struct page *page)
     table_begin(page, "missing_ranks", "Ranks that are not in the trace", columns);
     EACH (missing, &report->trace->missing)
         ROW(page, FIGURE(missing->first), FIGURE(missing->last), FIGURE(missing->ranks));
+    table_pin_rows(page);
     table_end(page);
 }
 

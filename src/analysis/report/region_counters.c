@@ -172,8 +172,8 @@ void print_region_counters(const struct report *report, struct page *page)
     bool is_asked_for = report->views & VIEW_COUNTERS;
     row_list rows = {0};
 
-    if (page->format == TABLE_CSV ? !is_asked_for || !has_counts(report)
-                                  : !is_asked_for && !has_counts(report))
+    if (page->format == TABLE_CSV && !report->only ? !is_asked_for || !has_counts(report)
+                                                   : !is_asked_for && !has_counts(report))
         return;
     struct tare_map cycles = find_cycles(&report->counts, false);
     EACH (count, &report->counts.regions)
@@ -194,7 +194,8 @@ void print_thread_counters(const struct report *report, struct page *page)
     struct tare_map sums = {0};
     row_list rows = {0};
 
-    if (!has_counts(report) || (page->format == TABLE_CSV && !(report->views & VIEW_COUNTERS)))
+    if (!report->only &&
+        (!has_counts(report) || (page->format == TABLE_CSV && !(report->views & VIEW_COUNTERS))))
         return;
     struct tare_map cycles = find_cycles(&report->counts, true);
     EACH (row, &report->profile.threads)

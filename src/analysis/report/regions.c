@@ -106,27 +106,31 @@ static void print_names(const struct report *report, struct page *page, bool spa
     free(all_totals);
 }
 
-void print_flat(const struct report *report, struct page *page)
-{
-    static const struct column columns[] = {SUM_COLUMNS,
-                                            {.key = "kind"},
-                                            {"min_ns", "min", COLUMN_NS, false},
-                                            {"p50_ns", "p50", COLUMN_NS, false},
-                                            {"p90_ns", "p90", COLUMN_NS, false},
-                                            {"p99_ns", "p99", COLUMN_NS, false},
-                                            {"max_ns", "max", COLUMN_NS, false},
-                                            {"joules", "joules", COLUMN_NUMBER, false},
-                                            {"bytes", "bytes", COLUMN_BYTES, false},
-                                            ESTIMATE_COLUMN,
-                                            {"interpolated", "counters", COLUMN_NUMBER, false},
-                                            {0}};
+static const struct column flat_columns[] = {SUM_COLUMNS,
+                                             {.key = "kind"},
+                                             {"min_ns", "min", COLUMN_NS, false},
+                                             {"p50_ns", "p50", COLUMN_NS, false},
+                                             {"p90_ns", "p90", COLUMN_NS, false},
+                                             {"p99_ns", "p99", COLUMN_NS, false},
+                                             {"max_ns", "max", COLUMN_NS, false},
+                                             {"joules", "joules", COLUMN_NUMBER, false},
+                                             {"bytes", "bytes", COLUMN_BYTES, false},
+                                             ESTIMATE_COLUMN,
+                                             {"interpolated", "counters", COLUMN_NUMBER, false},
+                                             {0}};
 
-    table_begin(page, "regions", "Regions", columns);
+void print_regions(const struct report *report, struct page *page)
+{
+    table_begin(page, "regions", "Regions", flat_columns);
     print_names(report, page, false);
-    if (page->format != TABLE_CSV) {
-        table_end(page);
-        table_begin(page, "spans", "Spans", columns);
-    }
+    if (page->format == TABLE_CSV && !report->only) /* CSV has one table for the view */
+        print_names(report, page, true);
+    table_end(page);
+}
+
+void print_spans(const struct report *report, struct page *page)
+{
+    table_begin(page, "spans", "Spans", flat_columns);
     print_names(report, page, true);
     table_end(page);
 }
@@ -194,8 +198,11 @@ static void push_children(ranking *stack, const struct call_path *paths, uint32_
 
 void print_tree(const struct report *report, struct page *page)
 {
-    static const struct column columns[] = {
-        SUM_COLUMNS, {.key = "depth", .type = COLUMN_NUMBER}, ESTIMATE_COLUMN, {0}};
+    static const struct column columns[] = {SUM_COLUMNS,
+                                            {.key = "depth", .type = COLUMN_NUMBER},
+                                            ESTIMATE_COLUMN,
+                                            {.key = "path", .type = COLUMN_PATH},
+                                            {0}};
     const struct call_path *paths = report->profile.tree.paths.items;
     ranking stack = {0};
 
@@ -207,7 +214,7 @@ void print_tree(const struct report *report, struct page *page)
         const char *text = report->trace->names.items[path->name].text;
         struct shown shown = shown_of(report, path->name, path->sums);
         ROW(page, {text, NAN, (int)path->depth - 1}, SUM_CELLS(shown), FIGURE(path->depth - 1),
-            ESTIMATE_CELL(path->sums.is_estimate));
+            ESTIMATE_CELL(path->sums.is_estimate), WORDS(text));
         push_children(&stack, paths, path - paths);
     }
     table_end(page);

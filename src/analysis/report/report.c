@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/openmp.h"
+#include "analysis/output/text.h"
 #include "analysis/spans.h"
 #include "base/number.h"
 #include "format/openmp.h"
@@ -121,31 +122,70 @@ static void print_run(const struct report *report, struct page *page)
     table_end(page);
 }
 
+/* Every table, in the order in which they are shown. */
+static const struct report_table {
+    const char *key;
+    void (*print)(const struct report *report, struct page *page);
+    unsigned view, other_views;
+    bool in_csv; /* without being picked */
+} tables[] = {{"run", print_run, VIEW_SUMMARY, 0, false},
+              {"regions", print_regions, VIEW_FLAT, 0, true},
+              {"spans", print_spans, VIEW_FLAT, 0, false},
+              {"switched_off", print_switched_off, VIEW_FLAT, VIEW_TREE | VIEW_THREADS, false},
+              {"points", print_points, VIEW_FLAT, 0, false},
+              {"tree", print_tree, VIEW_TREE, 0, true},
+              {"threads", print_threads, VIEW_THREADS, 0, true},
+              {"counters", print_counters, VIEW_COUNTERS, VIEW_SUMMARY, true},
+              {"region_counters", print_region_counters, VIEW_COUNTERS, VIEW_FLAT, true},
+              {"thread_counters", print_thread_counters, VIEW_THREADS, 0, true},
+              {"openmp", print_teams, VIEW_OPENMP, 0, true},
+              {"barriers", print_barriers, VIEW_OPENMP, 0, false},
+              {"over_ranks", print_over_ranks, VIEW_RANKS, VIEW_SUMMARY, false},
+              {"ranks", print_ranks, VIEW_RANKS, VIEW_SUMMARY, true},
+              {"missing_ranks", print_missing_ranks, VIEW_RANKS, VIEW_SUMMARY, false},
+              {"traffic", print_traffic, VIEW_TRAFFIC, VIEW_SUMMARY, true}};
+
+int report_pick_table(struct report *report, const char *key)
+{
+    const char *keys[COUNT_OF(tables)];
+
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        keys[i] = tables[i].key;
+        if (strcasecmp(key, keys[i]) == 0) {
+            report->only = &tables[i];
+            report->views = tables[i].view;
+            return 0;
+        }
+    }
+    OWNED *choices = text_joined(keys, COUNT_OF(keys), ", ");
+    tare_log("there is no table '%.100s'; choose from %s", key, choices);
+    return -EINVAL;
+}
+
+static bool is_shown(const struct report_table *table, const struct report *report,
+                     const struct page *page)
+{
+    if (report->only)
+        return table == report->only;
+    return (table->view | table->other_views) & report->views &&
+           (table->in_csv || page->format != TABLE_CSV);
+}
+
+static void print_tables(const void *report, struct page *page)
+{
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        if (is_shown(&tables[i], report, page))
+            tables[i].print(report, page);
+}
+
+int report_check_sort(const struct report *report, const struct page *page)
+{
+    return page_check_sort(page, print_tables, report);
+}
+
 void report_print(const struct report *report, struct page *page)
 {
-    static const struct {
-        void (*print)(const struct report *report, struct page *page);
-        unsigned views;
-        bool in_csv;
-    } tables[] = {{print_run, VIEW_SUMMARY, false},
-                  {print_flat, VIEW_FLAT, true},
-                  {print_switched_off, VIEW_FLAT | VIEW_TREE | VIEW_THREADS, false},
-                  {print_points, VIEW_FLAT, false},
-                  {print_tree, VIEW_TREE, true},
-                  {print_threads, VIEW_THREADS, true},
-                  {print_counters, VIEW_COUNTERS | VIEW_SUMMARY, true},
-                  {print_region_counters, VIEW_COUNTERS | VIEW_FLAT, true},
-                  {print_thread_counters, VIEW_THREADS, true},
-                  {print_teams, VIEW_OPENMP, true},
-                  {print_barriers, VIEW_OPENMP, false},
-                  {print_over_ranks, VIEW_RANKS | VIEW_SUMMARY, false},
-                  {print_ranks, VIEW_RANKS | VIEW_SUMMARY, true},
-                  {print_missing_ranks, VIEW_RANKS | VIEW_SUMMARY, false},
-                  {print_traffic, VIEW_TRAFFIC | VIEW_SUMMARY, true}};
-
-    for (size_t i = 0; i < COUNT_OF(tables); i++)
-        if (tables[i].views & report->views && (tables[i].in_csv || page->format != TABLE_CSV))
-            tables[i].print(report, page);
+    print_tables(report, page);
     page_end(page);
     if (is_for_people(page) && report->views & (VIEW_FLAT | VIEW_COUNTERS))
         tell_short_shares(report);

@@ -23,6 +23,7 @@ enum view {
 struct report {
     struct trace *trace;
     unsigned views;
+    const struct report_table *only; /* see report_pick_table */
     struct profile profile;
     struct counters counters;
     struct counts counts;
@@ -31,6 +32,12 @@ struct report {
     struct team_profile *teams;
     uint64_t span_faults;
 };
+
+/* Before reading: the report is to be the table with this key, and gets the view that has it. */
+int report_pick_table(struct report *report, const char *key);
+
+/* Whether a table of the report has the column by which the page sorts. */
+int report_check_sort(const struct report *report, const struct page *page);
 
 /* Every share calls it, and the root can then print. */
 int report_read(struct report *report);
@@ -53,7 +60,8 @@ typedef ARRAY(struct ranked) ranking;
 
 void rank_heaviest_first(ranking *list);
 
-void print_flat(const struct report *report, struct page *page);
+void print_regions(const struct report *report, struct page *page);
+void print_spans(const struct report *report, struct page *page);
 void print_switched_off(const struct report *report, struct page *page);
 void print_points(const struct report *report, struct page *page);
 void print_tree(const struct report *report, struct page *page);

@@ -18,7 +18,8 @@ TEST(recursion_counts_once_and_the_tree_keeps_each_level)
         report_text("trace", VIEW_FLAT, TABLE_CSV),
         "\nf,2,40,35,40,0,region,20,20,40,40,40,,,0,0\ng,2,12,12,12,1,region,5,5,7,7,7,,,0,0\n");
     expect_part(report_text("trace", VIEW_TREE, TABLE_CSV),
-                "\nf,1,40,20,40,0,0,0\nf,1,20,15,20,0,1,0\ng,1,5,5,5,0,2,0\ng,1,7,7,7,1,0,0\n");
+                "\nf,1,40,20,40,0,0,0,f\nf,1,20,15,20,0,1,0,\"f;f\"\ng,1,5,5,5,0,2,0,\"f;f;g\"\n"
+                "g,1,7,7,7,1,0,0,g\n");
 }
 
 TEST(a_parent_is_corrected_for_its_children_and_for_stalls)
@@ -140,7 +141,8 @@ TEST(samples_are_scaled_to_the_exact_calls_and_time)
     write_sampled_teams(60);
     expect_part(
         report_text("trace", VIEW_TREE, TABLE_CSV),
-        "\nouter,1,1000,,1000,0,0,0\nomp:implicit_task f,4,60,42,60,0,1,1\nown,1,3,3,3,0,2,0\n");
+        "\nouter,1,1000,,1000,0,0,0,outer\n"
+        "omp:implicit_task f,4,60,42,60,0,1,1,\"outer;omp:implicit_task f\"\nown,1,3,3,3,0,2,0,");
 }
 
 TEST(time_that_is_unlike_the_samples_is_not_blamed_on_them)
