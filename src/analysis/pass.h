@@ -5,6 +5,7 @@
 
 #include "analysis/shares/shares.h"
 #include "base/log.h"
+#include "base/number.h"
 #include "format/reader.h"
 
 /* Logs the cause of a reader's error. */
@@ -51,6 +52,19 @@ static inline const struct trace_process *process_of_thread(const struct trace *
                                                             uint32_t thread)
 {
     return &trace->processes.items[trace->threads.items[thread].process];
+}
+
+/* When it loaded tare or was forked, which may be before the timeline's 0; its `start` if the file
+ * does not say. It searches the properties, so keep the result. */
+static inline int64_t process_began(const struct trace_process *process)
+{
+    const char *text = trace_property(process, TRACE_BEFORE);
+    uint64_t before;
+
+    if (!text || tare_parse_count(text, &before) || before > INT64_MAX / 8)
+        return process->start;
+    int64_t began = process->anchor_time - (int64_t)before;
+    return began < process->start ? began : process->start;
 }
 
 static inline bool is_sampler(const struct trace_process *process)

@@ -12,6 +12,9 @@
 #define TRACE_SUFFIX ".tare"
 #define LATER_RUN "run." /* and a number from 2: a trace inside the folder of an earlier one */
 
+/* A property: the ns for which the process had run before the header's `first`. */
+#define TRACE_BEFORE "before"
+
 enum {
     TRACE_VERSION = 2,
     TRACE_BYTE_ORDER = 0x01020304,

@@ -1,7 +1,9 @@
 #include "record/recorder.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -30,12 +32,30 @@ uint32_t *recorder_control = &private_control;
 
 static struct tare_file file;
 static bool started;
+static uint64_t began_ns;
 static _Atomic uint32_t names;
 static _Atomic uint64_t anchor_due = UINT64_MAX;
 
 struct tare_file *recorder_file(void)
 {
     return file.header ? &file : NULL;
+}
+
+void recorder_note_begin(void)
+{
+    if (settings.folder[0])
+        began_ns = clock_ns(CLOCK_MONOTONIC_RAW);
+}
+
+static void put_time_before(void)
+{
+    uint64_t first_ns = file.header->first.ns;
+    char text[24];
+
+    if (!began_ns || began_ns > first_ns)
+        return;
+    snprintf(text, sizeof text, "%" PRIu64, first_ns - began_ns);
+    tare_file_property(&file, TRACE_BEFORE, text);
 }
 
 struct tare_file *recorder_start(void)
@@ -52,6 +72,7 @@ struct tare_file *recorder_start(void)
                  tare_error_text(error));
         return NULL;
     }
+    put_time_before();
     file.header->control = tare_control_stored(settings.folder, private_control);
     recorder_control = &file.header->control;
     recorder_anchor();
@@ -120,6 +141,7 @@ void recorder_forget(void)
     if (file.header)
         tare_file_abandon(&file);
     started = false;
+    recorder_note_begin();
     names = 0;
     spares = NULL;
     ended_threads = 0;

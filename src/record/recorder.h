@@ -7,6 +7,9 @@
 /* The word that switches probes: in the file once there is one, so that `tare ctl` reaches it. */
 extern uint32_t *recorder_control;
 
+/* The process's time counts from here, though its file starts only with its first probe. */
+void recorder_note_begin(void);
+
 /* Opens the file at the first call, if one is asked for. NULL if there is none. */
 struct tare_file *recorder_start(void);
 struct tare_file *recorder_file(void);

@@ -74,6 +74,7 @@ static void load_settings(void)
     if (!loaded) {
         loaded = true;
         settings_load();
+        recorder_note_begin();
         profile_load_setting();
         *recorder_control = settings.switches;
         watching = pthread_key_create(&thread_key, on_thread_exit) == 0 &&
