@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 void code_format(char unit[TRACE_TEXT_MAX + 1], const struct code *code)
 {
@@ -23,4 +24,21 @@ bool tare_code_parse(struct code *code, const char *unit)
         code->addresses[code->depth++] = strtoull(rest + 1, &rest, 16);
     code->path = rest + 1;
     return *rest == ' ' && code->depth;
+}
+
+static const char *take_field(char **rest)
+{
+    const char *field = strsep(rest, "\t");
+
+    return field && *field ? field : NULL;
+}
+
+struct code_place code_place_split(char *text)
+{
+    struct code_place place = {.function = take_field(&text)};
+
+    place.inlined = take_field(&text);
+    place.file = take_field(&text);
+    place.line = text ? (int)strtol(text, NULL, 10) : 0;
+    return place;
 }

@@ -3,7 +3,10 @@
  *
  *   STAMP CALLER ADDRESS[,ADDRESS...] PATH
  *
- * with numbers in hexadecimal. A later definition of the same id replaces it. */
+ * with numbers in hexadecimal. A later definition of the same id replaces it.
+ *
+ * A sampled address has NAME_PLACE too, and keeps that flag. Its text becomes the four fields of
+ * struct code_place, parted by tabs, of which those that are not known are empty. */
 #pragma once
 
 #include <stdbool.h>
@@ -29,3 +32,14 @@ void code_format(char unit[TRACE_TEXT_MAX + 1], const struct code *code);
 
 /* The path points into `unit`. */
 bool tare_code_parse(struct code *code, const char *unit);
+
+/* What is not known is NULL or 0. */
+struct code_place {
+    const char *function; /* the symbol that holds the address */
+    const char *inlined;  /* into that, outermost first, as in "relax > Grid::at" */
+    const char *file;
+    int line;
+};
+
+/* Splits the text of a NAME_PLACE in place. A text without tabs is just a function. */
+struct code_place code_place_split(char *text);

@@ -295,6 +295,7 @@ enum {
     NAME_PER_PROCESS = 4,   /* counts the command, as CPU events do, and not the node */
     NAME_CODE = 8,          /* ends with an address, and its unit says where to look that up */
     NAME_SWITCHED_OFF = 16, /* it was too short for the budget, so its later calls are missing */
+    NAME_PLACE = 32,        /* a sampled address, or once it is looked up, fields; see code.h */
 };
 
 struct trace_definition {

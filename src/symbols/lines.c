@@ -1,10 +1,22 @@
 #include "symbols/lines.h"
 
-#include <elfutils/libdw.h>
+#include <dwarf.h>
+#include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "symbols/scopes.h"
+
+struct lines {
+    Dwarf *dwarf;
+    Dwarf *shared; /* what dwz has moved into a file for several binaries, or NULL */
+    struct units units;
+};
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
@@ -25,27 +37,71 @@ __attribute__((constructor)) static void on_load(void)
 }
 
 /* dwarf_begin would keep the descriptor. */
-static struct lines *open_lines(const char *path)
+static Dwarf *open_dwarf(const char *path)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
     if (fd < 0)
         return NULL;
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+    Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
     elf_cntl(elf, ELF_C_FDREAD);
     close(fd);
-    Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
     if (!dwarf)
         elf_end(elf);
-    return (struct lines *)dwarf;
+    return dwarf;
+}
+
+static void close_dwarf(Dwarf *dwarf)
+{
+    Elf *elf = dwarf_getelf(dwarf);
+
+    dwarf_end(dwarf);
+    elf_end(elf);
+}
+
+/* libdw would keep the descriptor of this file too, and take one of another build. False if the
+ * file that is there is such a one. */
+static bool open_shared(struct lines *lines, const char *path)
+{
+    char shared_path[PATH_MAX];
+    const char *name;
+    const void *wanted, *id;
+    ssize_t size = dwelf_dwarf_gnu_debugaltlink(lines->dwarf, &name, &wanted);
+
+    if (size <= 0)
+        return true;
+    snprintf(shared_path, sizeof shared_path, "%.*s%s",
+             name[0] == '/' ? 0 : (int)(basename(path) - path), path, name);
+    lines->shared = open_dwarf(shared_path);
+    if (!lines->shared)
+        return true;
+    dwarf_setalt(lines->dwarf, lines->shared);
+    return dwelf_elf_gnu_build_id(dwarf_getelf(lines->shared), &id) == size &&
+           memcmp(id, wanted, size) == 0;
 }
 
 static void close_lines(struct lines *lines)
 {
-    Elf *elf = dwarf_getelf((Dwarf *)lines);
+    units_free(&lines->units);
+    close_dwarf(lines->dwarf);
+    close_dwarf(lines->shared);
+    free(lines);
+}
 
-    dwarf_end((Dwarf *)lines);
-    elf_end(elf);
+static struct lines *open_lines(const char *path)
+{
+    struct lines *lines = calloc(1, sizeof *lines);
+
+    if (!lines)
+        return NULL;
+    lines->dwarf = open_dwarf(path);
+    if (!lines->dwarf || !open_shared(lines, path)) {
+        close_lines(lines);
+        return NULL;
+    }
+    units_list(&lines->units, lines->dwarf);
+    return lines;
 }
 
 /* Several lines may share an address. At a function's entry, the first is that of its head. */
@@ -68,25 +124,138 @@ static Dwarf_Line *first_at(Dwarf_Die *unit, Dwarf_Line *last)
     return last;
 }
 
-/* Unit by unit, since clang writes no table of address ranges. */
-static struct source_line find_line(struct lines *lines, uint64_t address, bool is_entry)
+static bool is_system_header(const char *path)
 {
-    struct source_line found = {0};
-    Dwarf_CU *position = NULL;
-    Dwarf_Die unit;
+    static const char *const folders[] = {"/usr/include/", "/include/c++/", "/lib/gcc/",
+                                          "/lib64/gcc/", "/lib/clang/"};
 
-    lock();
-    while (!found.file &&
-           dwarf_get_units((Dwarf *)lines, position, &position, NULL, NULL, &unit, NULL) == 0) {
-        Dwarf_Line *line =
-            dwarf_haspc(&unit, address) > 0 ? dwarf_getsrc_die(&unit, address) : NULL;
-        line = line && is_entry ? first_at(&unit, line) : line;
-        const char *path = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
-        if (path && dwarf_lineno(line, &found.number) == 0 && found.number)
-            found.file = basename(path);
-    }
-    unlock();
-    return found;
+    for (size_t i = 0; path && i < COUNT_OF(folders); i++)
+        if (strstr(path, folders[i]))
+            return true;
+    return false;
 }
 
-const struct line_reader tare_line_reader = {open_lines, find_line, close_lines};
+static const char *function_of(Dwarf_Die *entry)
+{
+    static const int names[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
+    Dwarf_Attribute attribute;
+    const char *name = NULL;
+
+    for (size_t i = 0; !name && i < COUNT_OF(names); i++)
+        name = dwarf_formstring(dwarf_attr_integrate(entry, names[i], &attribute));
+    return name;
+}
+
+/* dwarf_decl_file takes the file 0 for none, though DWARF 5 uses it. */
+static const char *file_of(Dwarf_Die *entry, int name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word index;
+    Dwarf_Files *files;
+    Dwarf_Die unit;
+
+    if (dwarf_formudata(dwarf_attr_integrate(entry, name, &attribute), &index) != 0 ||
+        !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+        dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        return NULL;
+    return dwarf_filesrc(files, index, NULL, NULL);
+}
+
+static int line_of(Dwarf_Die *entry, int name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word line = 0;
+
+    dwarf_formudata(dwarf_attr_integrate(entry, name, &attribute), &line);
+    return (int)line;
+}
+
+static struct scope *outermost_scope_at(const struct unit *unit, uint64_t address)
+{
+    struct scope *scope = innermost_scope_at(unit, address);
+
+    while (scope && outer_scope(unit, scope))
+        scope = outer_scope(unit, scope);
+    return scope;
+}
+
+/* If there are too many, the last place goes to the outermost. */
+static void add_frame(struct source_frames *frames, struct scope *scope, const char *path, int line)
+{
+    frames->count += frames->count < SOURCE_FRAMES_MAX;
+    frames->items[frames->count - 1] = (struct source_frame){
+        .function = scope ? function_of(&scope->entry) : NULL,
+        .file = path ? basename(path) : NULL,
+        .line = line,
+        .is_system = is_system_header(path) ||
+                     (scope && is_system_header(file_of(&scope->entry, DW_AT_decl_file)))};
+}
+
+static void find_in_unit(struct unit *unit, uint64_t address, bool is_entry,
+                         struct source_frames *frames)
+{
+    struct scope *scope =
+        is_entry ? outermost_scope_at(unit, address) : innermost_scope_at(unit, address);
+    Dwarf_Line *row = dwarf_getsrc_die(&unit->entry, address);
+    int line = 0;
+
+    if (row && is_entry)
+        row = first_at(&unit->entry, row);
+    dwarf_lineno(row, &line);
+    add_frame(frames, scope, dwarf_linesrc(row, NULL, NULL), line);
+    for (struct scope *outer; scope && (outer = outer_scope(unit, scope)); scope = outer)
+        add_frame(frames, outer, file_of(&scope->entry, DW_AT_call_file),
+                  line_of(&scope->entry, DW_AT_call_line));
+}
+
+static void find_frames(struct lines *lines, uint64_t address, bool is_entry,
+                        struct source_frames *frames)
+{
+    lock();
+    struct unit *unit = unit_at(&lines->units, address);
+    frames->count = 0;
+    if (unit)
+        find_in_unit(unit, address, is_entry, frames);
+    unlock();
+}
+
+/* Not what the compiler has made, and no lambda or other local function, which may have ended. */
+static bool can_own_body(const char *function)
+{
+    return function && function[0] != '.' && strncmp(function, "_ZZ", 3) != 0 &&
+           strncmp(function, "__omp_", 6) != 0;
+}
+
+/* Nothing links the two, so it is the last function to start before the body in the same file. */
+static const char *owner_of(const struct unit *unit, Dwarf_Die *body)
+{
+    const char *file = file_of(body, DW_AT_decl_file), *owner = NULL;
+    int body_line = line_of(body, DW_AT_decl_line), owner_line = 0;
+
+    for (size_t i = 0; file && i < unit->scopes.count; i++) {
+        Dwarf_Die *entry = &unit->scopes.items[i].entry;
+        int line = unit->scopes.items[i].outer == NO_SCOPE ? line_of(entry, DW_AT_decl_line) : 0;
+        if (!line || line < owner_line || line > body_line)
+            continue;
+        const char *function = function_of(entry), *its_file = file_of(entry, DW_AT_decl_file);
+        if (!can_own_body(function) || !its_file || strcmp(its_file, file) != 0)
+            continue;
+        /* The instances of a template share their line, and the body follows its own. */
+        if (line > owner_line || dwarf_dieoffset(entry) < dwarf_dieoffset(body))
+            owner = function;
+        owner_line = line;
+    }
+    return owner;
+}
+
+static const char *find_owner(struct lines *lines, uint64_t address)
+{
+    lock();
+    struct unit *unit = unit_at(&lines->units, address);
+    struct scope *body = unit ? outermost_scope_at(unit, address) : NULL;
+    const char *owner = body ? owner_of(unit, &body->entry) : NULL;
+    unlock();
+    return owner;
+}
+
+const struct line_reader tare_line_reader = {open_lines, find_frames, find_owner, close_lines};

@@ -1,19 +1,39 @@
-/* Source lines from a binary's debugging information, through libdw. Inside a measured program it
- * is a plugin. Any thread may call it. */
+/* Source lines and inlined functions from a binary's debugging information, through libdw. Inside a
+ * measured program it is a plugin. Any thread may call it. Texts live as long as their `lines`. */
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct lines;
 
-struct source_line {
-    const char *file; /* a base name that lives as long as its `lines`; NULL if it is not known */
-    int number;
+enum {
+    SOURCE_FRAMES_MAX = 256
+};
+
+/* What is not known is NULL or 0. */
+struct source_frame {
+    const char *function; /* its symbol, or else its plain name */
+    const char *file;     /* a base name */
+    int line;
+    bool is_system; /* from a header of the system or of the compiler */
+};
+
+/* The innermost comes first. The last is the function into which all others were inlined. */
+struct source_frames {
+    size_t count;
+    struct source_frame items[SOURCE_FRAMES_MAX];
 };
 
 extern const struct line_reader {
     struct lines *(*open)(const char *path); /* NULL if it has none */
-    struct source_line (*find)(struct lines *lines, uint64_t address, bool is_entry);
+
+    /* With `is_entry`, it gives only the head of the function that starts there. */
+    void (*find)(struct lines *lines, uint64_t address, bool is_entry,
+                 struct source_frames *frames);
+
+    /* For the body of an OpenMP construct: the function in whose text it stands, or NULL. */
+    const char *(*find_owner)(struct lines *lines, uint64_t address);
     void (*close)(struct lines *lines);
 } tare_line_reader;

@@ -16,3 +16,17 @@ struct symbols {
  * "omp:loop relax(Grid&) grid.cc:41". The address stays where nothing better is known. */
 void tare_name_code(char name[TRACE_TEXT_MAX + 1], const char *unnamed, enum trace_kind kind,
                     const struct code *code, const struct symbols *symbols);
+
+/* Returns the innermost frame that is not from a system header, or else the outermost. It is all
+ * zero if nothing is known. */
+const struct source_frame *symbols_find_frames(const struct symbols *symbols, uint64_t address,
+                                               bool is_entry, struct source_frames *frames);
+
+/* Older clangs name the body of a construct ".omp_outlined.", and not after its function. */
+static inline bool is_anonymous_body(const char *symbol)
+{
+    return symbol[0] == '.';
+}
+
+/* The function in whose text such a body stands, or NULL. */
+const char *symbols_find_owner(const struct symbols *symbols, uint64_t address);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "format/reader/private.h"
+#include "symbols/place.h"
 
 static struct symbols open_symbols(const struct code *code)
 {
@@ -51,13 +52,16 @@ static int look_up(struct reader *reader, struct trace_name unnamed)
         return (int)*known - 1;
     }
 
-    struct trace_name name = {unnamed.text, "", unnamed.kind, unnamed.flags & NAME_SWITCHED_OFF,
-                              TRACE_NO_NAME};
+    struct trace_name name = {unnamed.text, "", unnamed.kind,
+                              unnamed.flags & (NAME_SWITCHED_OFF | NAME_PLACE), TRACE_NO_NAME};
     if (tare_code_parse(&code, unnamed.unit)) {
         const struct symbols *symbols = symbols_of(reader, &code);
         if (!symbols)
             return reader_out_of_memory(reader);
-        tare_name_code(text, unnamed.text, unnamed.kind, &code, symbols);
+        if (unnamed.flags & NAME_PLACE)
+            name_sampled_address(text, unnamed.text, code.addresses[0], symbols);
+        else
+            tare_name_code(text, unnamed.text, unnamed.kind, &code, symbols);
         name.text = text;
     }
     int index = reader_add_name(reader, name);

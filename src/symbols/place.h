@@ -1,0 +1,9 @@
+/* Turns a sampled address into the text of a NAME_PLACE; see format/code.h. */
+#pragma once
+
+#include "symbols/name.h"
+
+/* From "solver+0x1a2b" it makes "main\trelax > Grid::at\tgrid.cc\t41". A function with no symbol is
+ * named by where it starts, as in "solver+0x1a00". With no binary, the text stays as it is. */
+void name_sampled_address(char name[TRACE_TEXT_MAX + 1], const char *unnamed, uint64_t address,
+                          const struct symbols *symbols);
