@@ -105,6 +105,7 @@ include src/adapters/functions/local.mk
 include src/adapters/fortran/local.mk
 include src/adapters/papi/local.mk
 include src/adapters/perfflow/local.mk
+include src/adapters/timers/local.mk
 include src/adapters/openmp/local.mk
 include src/adapters/gomp/local.mk
 include src/adapters/ompt/local.mk

@@ -10,6 +10,9 @@ tare_SOURCES += utils/tare/calibrate.c utils/tare/child.c utils/tare/command.c \
 	utils/tare/recording/program.c utils/tare/recording/samples.c
 tare_SOURCES += utils/tare/recording/advice.c utils/tare/recording/burden.c \
 	utils/tare/recording/region_events.c utils/tare/recording/remedies.c
+tare_SOURCES += utils/tare/sampling/mappings.c utils/tare/sampling/perf_source.c \
+	utils/tare/sampling/sample_file.c utils/tare/sampling/sampler.c utils/tare/sampling/tasks.c \
+	utils/tare/sampling/timer_source.c
 
 completiondir = $(datadir)/bash-completion/completions
 completion_DATA = utils/completion/tare

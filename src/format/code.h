@@ -33,6 +33,8 @@ void code_format(char unit[TRACE_TEXT_MAX + 1], const struct code *code);
 /* The path points into `unit`. */
 bool tare_code_parse(struct code *code, const char *unit);
 
+#define INLINED_JOINT " > "
+
 /* What is not known is NULL or 0. */
 struct code_place {
     const char *function; /* the symbol that holds the address */

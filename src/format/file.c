@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "format/chunk.h"
+#include "format/code_file.h"
 #include "format/stream.h"
 
 /* O_EXCL needs no lock, and keeps ranks with equal host name and pid apart. */
@@ -37,6 +38,7 @@ int tare_file_create(struct tare_file *file, const char *folder, const struct tr
                      uint64_t max_size)
 {
     char host[sizeof header->host], number[16] = "";
+    const char *suffix = header->flags & FILE_CODE ? CODE_SUFFIX : TRACE_SUFFIX;
 
     *file = (struct tare_file){.fd = -1, .max_size = max_size};
     snprintf(host, sizeof host, "%s", header->host[0] ? header->host : "host");
@@ -44,8 +46,8 @@ int tare_file_create(struct tare_file *file, const char *folder, const struct tr
         if (*byte == '/' || (*byte == '.' && byte == host))
             *byte = '_';
     for (int attempt = 2;; attempt++) {
-        if (snprintf(file->path, sizeof file->path, "%s/%s.%d%s" TRACE_SUFFIX, folder, host,
-                     header->pid, number) >= (int)sizeof file->path)
+        if (snprintf(file->path, sizeof file->path, "%s/%s.%d%s%s", folder, host, header->pid,
+                     number, suffix) >= (int)sizeof file->path)
             return -ENAMETOOLONG;
         int error = create(file, header);
         if (error != -EEXIST)

@@ -61,6 +61,7 @@ enum {
     FILE_SUMMARY = 16,    /* has only tallies, and no events of the program */
     FILE_BUDGETED = 32,   /* detail may be sampled or switched off */
     FILE_NO_SPANS = 64,   /* so no event depends on one in an earlier chunk */
+    FILE_CODE = 128,      /* has samples of program counters; see code_file.h */
 };
 
 /* One moment on both the file's clock and CLOCK_MONOTONIC_RAW. */

@@ -93,6 +93,7 @@ struct trace_missing {
 /* Processes are sorted by rank (those without come last) and then by start, and threads by process
  * and then by start. There may be none of either, if every file was cut short. */
 struct trace {
+    const char *path; /* as it was opened */
     ARRAY(struct trace_name) names;
     ARRAY(struct trace_process) processes;
     ARRAY(struct trace_thread) threads;
@@ -131,6 +132,10 @@ const char *trace_error(void);
 /* `path` is a trace's folder, or one of its files. Of a running program, it gives what has been
  * written so far, and the same to every cursor. */
 int trace_open(const char *path, struct trace **trace);
+
+/* The same for some files, such as those of samples, which are no part of a folder's trace. */
+int trace_open_files(char *const *paths, size_t count, struct trace **trace);
+
 void trace_close(struct trace *trace);
 
 /* trace_open in two steps, for `count` processes that split the work. Each makes a digest of a part
@@ -200,6 +205,9 @@ struct trace_cursor;
 struct trace_cursor *trace_read(struct trace *trace, struct trace_selection selection);
 
 struct trace_cursor *trace_read_thread(struct trace *trace, uint32_t thread, uint64_t types);
+
+/* Before the first event of a thread's cursor: as `clocks` of a selection. */
+void trace_cursor_correct(struct trace_cursor *cursor, struct trace_clock clock);
 
 /* Returns 1, or 0 after the last event, or -EBADMSG for a corrupt trace. */
 int trace_next(struct trace_cursor *cursor, struct trace_event *event);

@@ -107,7 +107,7 @@ static int create_in_place(struct tare_file *file, const struct trace_header *he
     return error;
 }
 
-static uint64_t clock_domain(const char *host)
+uint64_t tare_clock_domain(const char *host)
 {
     struct proc_text boot = proc_read("/proc/sys/kernel/random/boot_id");
     uint64_t hash = tare_hash_text(boot.length ? boot.bytes : host) * 0x9e3779b97f4a7c15;
@@ -139,7 +139,7 @@ int tare_identified_file(struct tare_file *file, const char *folder, uint32_t fl
                                   .run = place.run};
 
     gethostname(header.host, sizeof header.host - 1);
-    header.clock_domain = clock_domain(header.host);
+    header.clock_domain = tare_clock_domain(header.host);
     struct tare_moment now = tare_clock_moment();
     header.realtime_ns = clock_ns(CLOCK_REALTIME);
     header.first = (struct trace_anchor){now.ticks, now.ns};

@@ -12,6 +12,9 @@ int tare_make_folders(const char *folder);
 int tare_identified_file(struct tare_file *file, const char *folder, uint32_t flags,
                          uint64_t max_size);
 
+/* For the header of a file that is written on this node. */
+uint64_t tare_clock_domain(const char *host);
+
 /* Makes the file's line from ticks to ns reach the present. */
 void tare_anchor_now(struct tare_file *file);
 

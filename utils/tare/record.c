@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -9,6 +10,7 @@
 #include "child.h"
 #include "command.h"
 #include "events/cpu.h"
+#include "format/packed.h"
 #include "record/control.h"
 #include "record/identity.h"
 #include "record/settings.h"
@@ -21,6 +23,7 @@
 #include "recording/packing.h"
 #include "recording/region_events.h"
 #include "recording/samples.h"
+#include "sampling/sampler.h"
 
 enum {
     PAUSED = OPTION_OWN,
@@ -37,6 +40,8 @@ enum {
     REGION_KINDS,
     REGION_NAMES,
     REGION_EVENTS,
+    SAMPLE,
+    NO_SAMPLE,
     NO_OPENMP,
     KEEP_LIBGOMP,
     NO_MPI
@@ -60,6 +65,8 @@ static const struct option options[] = {VALUED("output", 'o'),
                                         VALUED("region-events", REGION_EVENTS),
                                         VALUED("region-kinds", REGION_KINDS),
                                         VALUED("region-names", REGION_NAMES),
+                                        {"sample", optional_argument, NULL, SAMPLE},
+                                        FLAG("no-sample", NO_SAMPLE),
                                         FLAG("no-openmp", NO_OPENMP),
                                         FLAG("keep-libgomp", KEEP_LIBGOMP),
                                         FLAG("no-mpi", NO_MPI),
@@ -72,6 +79,7 @@ struct request {
     event_list events;
     char *region_events;
     struct adapters adapters;
+    struct sample_wishes sampling;
 };
 
 /* These options reach the program as the variables that do the same without the tool. */
@@ -103,6 +111,18 @@ static void set_variable(int option, const char *value)
     setenv(variables[option], value, 1);
 }
 
+static uint64_t rate_argument(const char *text)
+{
+    char *unit;
+    uint64_t hz = strtoull(text, &unit, 10);
+
+    unit += strspn(unit, " ");
+    if (!isdigit((unsigned char)*text) || !hz || hz > SAMPLE_HZ_MAX ||
+        (*unit && strcasecmp(unit, "Hz") != 0))
+        misused("'%s' is not a number of samples a second, from 1 to %d", text, SAMPLE_HZ_MAX);
+    return hz;
+}
+
 static int parse(int argc, char **argv, struct request *request)
 {
     int error = 0;
@@ -119,6 +139,11 @@ static int parse(int argc, char **argv, struct request *request)
             request->interval = interval_argument(optarg);
         else if (option == 'f')
             request->force = true;
+        else if (option == SAMPLE)
+            request->sampling =
+                (struct sample_wishes){optarg ? rate_argument(optarg) : SAMPLE_HZ, true};
+        else if (option == NO_SAMPLE)
+            request->sampling.hz = 0;
         else if (option == NO_OPENMP)
             request->adapters.no_openmp = true;
         else if (option == NO_MPI)
@@ -133,6 +158,9 @@ static int parse(int argc, char **argv, struct request *request)
     if (tare_is_switched_on("TARE_SUMMARY") &&
         (getenv("TARE_SKIP") || getenv("TARE_EVERY") || getenv("TARE_MAX_CALLS")))
         misused("a summary has no calls to thin out");
+    /* Samples are taken from outside, where pauses are not seen. */
+    if (tare_is_switched_on("TARE_PAUSED") && !request->sampling.is_asked)
+        request->sampling.hz = 0;
     error = error ? error : region_events_pass_on(request->region_events);
     return error ? error : events_add_energy(&request->events);
 }
@@ -159,7 +187,8 @@ static void give_up_input_and_output(void)
 }
 
 /* Returns 0 once the command has run and ended. */
-static int sample_until_end(const struct request *request, const char *folder, struct child *child)
+static int sample_until_end(const struct request *request, const char *folder, struct child *child,
+                            struct code_sampler *sampler)
 {
     static struct samples samples;
 
@@ -174,6 +203,7 @@ static int sample_until_end(const struct request *request, const char *folder, s
     uint64_t interval =
         MIN(request->interval, samples.watch.poll_ns ? samples.watch.poll_ns : UINT64_MAX);
     uint64_t due = request->events.count ? clock_ns(CLOCK_MONOTONIC) : UINT64_MAX / 2;
+    code_sampler_start(sampler, child->pid);
     bool ran = child_release(child);
     while (!child_wait(child, due = next_deadline(due, interval)))
         samples_take(&samples);
@@ -196,18 +226,22 @@ static void prepare_environment(const struct request *request, const struct fold
 }
 
 static void finish(const struct request *request, const struct folder *folder, int listener,
-                   char **command, pid_t pid)
+                   char **command, pid_t pid, const struct sample_output *sampled)
 {
     static struct samples none;
     bool left_out = request->adapters.no_openmp || request->adapters.no_mpi ||
                     getenv("TARE_KINDS") || getenv("TARE_PAUSED");
 
     /* A trace with no events can still be read. */
-    if (outcome_log(folder, listener, command, left_out) && !folder->in_job &&
+    if (outcome_log(folder, listener, command, left_out, sampled->samples) &&
+        (!folder->in_job || sampled->samples) &&
         samples_open(&none, folder->path, &request->events, 0) == 0)
         samples_close(&none);
     advice_log(folder);
     pack_files(folder, pid);
+    EACH (path, &sampled->paths)
+        if (!sampled->is_summary)
+            trace_pack(*path);
     if (!request->folder && tare_is_first_rank() && access(folder->path, F_OK) == 0)
         tare_log("the trace is in %s", folder->path);
 }
@@ -216,20 +250,26 @@ static int record_in(struct request *request, const struct folder *folder, char 
 {
     bool samples_node = request->events.count && tare_claim_node(folder->claim.path);
     int listener = outcome_listen(folder);
+    struct code_sampler sampler;
     struct child child;
 
     if (folder->in_job && !samples_node)
         keep_own_events(&request->events);
+    code_sampler_prepare(&sampler, request->sampling, folder);
+    request->adapters.timers = sampler.method == SAMPLER_TIMERS;
     prepare_environment(request, folder);
     int error = child_prepare(&child, command);
-    error = error ? error : sample_until_end(request, folder->path, &child);
+    error = error ? error : sample_until_end(request, folder->path, &child, &sampler);
+    code_sampler_stop(&sampler);
+    names_store_sampled(&sampler.tasks.output.paths);
     if (!error && !folder->nested)
         names_store(folder, child.pid);
     /* Or the corrected command would be refused for an earlier trace. */
     if (error && !folder->nested)
         tare_claim_release(folder->claim.path, samples_node);
     else if (!folder->nested)
-        finish(request, folder, listener, command, child.pid);
+        finish(request, folder, listener, command, child.pid, &sampler.tasks.output);
+    path_list_free(&sampler.tasks.output.paths);
     tare_claim_settle(folder->claim.path);
     if (listener >= 0)
         close(listener);
@@ -248,7 +288,7 @@ static int record(struct request *request, char **command)
 
 static int run(int argc, char **argv)
 {
-    struct request request = {.interval = 20 * MS};
+    struct request request = {.interval = 20 * MS, .sampling.hz = SAMPLE_HZ};
     int status = parse(argc, argv, &request) ? 1 : record(&request, argv + optind);
 
     free(request.events.items);
@@ -259,7 +299,8 @@ static int run(int argc, char **argv)
 const struct command record_command = {
     "record", "trace a command",
     "Usage: tare record [-o DIR] [-e EVENTS] [-I INTERVAL] [OPTION...] -- COMMAND...\n"
-    "Traces the regions, spans, OpenMP and MPI of a command and of its children.\n\n"
+    "Traces the regions, spans, OpenMP and MPI of a command and of its children, and\n"
+    "samples their hot code.\n\n"
     "  -o, --output DIR         default: tare-trace, numbered if that is taken\n"
     "  -f, --force              replace an earlier trace in DIR\n"
     "  -e, --events EVENTS      counters to sample: names and globs, with commas\n"
@@ -269,6 +310,8 @@ const struct command record_command = {
     "  --region-names GLOBS     or these, by name; !GLOB leaves some out\n"
     "  --budget PERCENT         keep tare's cost within this, by sampling detail; as in 5%\n"
     "  --summary                keep only totals, in files that do not grow\n"
+    "  --sample[=HZ]            sample hot code, by timers if need be; default rate: 251\n"
+    "  --no-sample              do not sample it\n"
     "  --paused                 wait for `tare ctl DIR resume` or tare_resume()\n"
     "  --kinds KINDS            only these of user, functions, omp, mpi, omp-sync, ...\n"
     "  --skip N                 leave each region's first N calls out of the trace\n"

@@ -90,6 +90,11 @@ struct trace_cursor *trace_read_thread(struct trace *trace, uint32_t thread, uin
     return cursor;
 }
 
+void trace_cursor_correct(struct trace_cursor *cursor, struct trace_clock clock)
+{
+    cursor->lanes->cursor.clock = clock;
+}
+
 void trace_cursor_close(struct trace_cursor *cursor)
 {
     if (!cursor)

@@ -145,7 +145,7 @@ struct reader *reader_new(const char *path)
 {
     struct reader *reader = calloc(1, sizeof *reader);
 
-    if (reader && (reader->path = strdup(path)))
+    if (reader && (reader->trace.path = reader->path = strdup(path)))
         return reader;
     free(reader);
     return NULL;
@@ -170,6 +170,23 @@ static int open_reader(const char *path, bool following, struct trace **trace)
 int trace_open(const char *path, struct trace **trace)
 {
     return open_reader(path, false, trace);
+}
+
+int trace_open_files(char *const *paths, size_t count, struct trace **trace)
+{
+    struct reader *reader = reader_new(*paths);
+    int error = reader ? 0 : cannot_read(*paths, -ENOMEM);
+
+    for (size_t i = 0; !error && i < count; i++) {
+        struct trace_file *file = reader_add_file(reader, paths[i]);
+        error = file ? update_file(file) : reader_out_of_memory(reader);
+    }
+    *trace = reader ? &reader->trace : NULL;
+    if (error || (error = reader_finish(reader, 0, 1))) {
+        trace_close(*trace);
+        *trace = NULL;
+    }
+    return error;
 }
 
 int trace_follow(const char *path, struct trace **trace)

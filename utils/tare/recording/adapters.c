@@ -11,6 +11,7 @@
 #define GOMP_WRAPPERS TARE_LIBDIR "/libtare-gomp.so.1"
 #define MPI_WRAPPERS TARE_LIBDIR "/libtare-mpi.so.1"
 #define PAPI_WRAPPERS TARE_LIBDIR "/libtare-papi.so.1"
+#define TIMERS TARE_LIBDIR "/libtare-timers.so.1"
 #define FUNCTION_HOOKS TARE_LIBDIR "/libtare-functions.so.1"
 
 static void prepend(const char *variable, const char *item)
@@ -44,6 +45,8 @@ static void offer_ompt_tool(void)
 
 void adapters_load(struct adapters wishes)
 {
+    if (wishes.timers) /* behind the others, which look at who has called them */
+        preload(TIMERS);
     if (!wishes.no_openmp) {
         offer_ompt_tool();
         preload(GOMP_WRAPPERS);

@@ -6,6 +6,7 @@
 
 struct adapters {
     bool no_openmp, no_mpi;
+    bool timers; /* that sample the code */
 };
 
 void adapters_load(struct adapters wishes);

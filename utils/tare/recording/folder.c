@@ -12,29 +12,39 @@
 #include "analysis/output/destination.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/number.h"
+#include "format/code_file.h"
 #include "format/packed.h"
 #include "record/control.h"
 #include "record/identity.h"
 
 #define DEFAULT_FOLDER "tare-trace"
 
-static void add_if_trace_file(path_list *files, const char *folder, const char *name)
+#define EVENT_FILES "*" TRACE_SUFFIX
+#define ALL_FILES "*@(" TRACE_SUFFIX "|.+([0-9])" CODE_SUFFIX ")"
+
+static void add_if_match(path_list *files, const char *folder, const char *name, const char *glob)
 {
-    if (fnmatch("*" TRACE_SUFFIX, name, FNM_PERIOD | FNM_PATHNAME) == 0)
+    if (fnmatch(glob, name, FNM_PERIOD | FNM_PATHNAME | FNM_EXTMATCH) == 0)
         *PUSH(files) = text_of("%s/%s", folder, name);
 }
 
-void folder_list(path_list *files, const char *folder)
+static void list_folder(path_list *files, const char *folder, const char *glob)
 {
     DIR *listing = opendir(folder);
 
     for (const struct dirent *entry; listing && (entry = readdir(listing));)
-        add_if_trace_file(files, folder, entry->d_name);
+        add_if_match(files, folder, entry->d_name, glob);
     if (listing)
         closedir(listing);
 }
 
-int folder_list_claimed(path_list *files, const char *folder, const char *claim)
+void folder_list(path_list *files, const char *folder)
+{
+    list_folder(files, folder, EVENT_FILES);
+}
+
+static int list_claimed(path_list *files, const char *folder, const char *claim, const char *glob)
 {
     char line[PATH_MAX], *name;
     bool launched = false;
@@ -48,10 +58,25 @@ int folder_list_claimed(path_list *files, const char *folder, const char *claim)
         if (*name != '/')
             continue;
         launched |= launch && launch != own;
-        add_if_trace_file(files, folder, name + 1);
+        add_if_match(files, folder, name + 1, glob);
     }
     fclose(list);
     return launched;
+}
+
+int folder_list_claimed(path_list *files, const char *folder, const char *claim)
+{
+    return list_claimed(files, folder, claim, EVENT_FILES);
+}
+
+uint64_t folder_file_cap(void)
+{
+    const char *cap = getenv("TARE_MAX_SIZE");
+    uint64_t max_size = 0;
+
+    if (cap)
+        tare_parse_size(cap, &max_size);
+    return max_size;
 }
 
 void path_list_free(path_list *files)
@@ -105,7 +130,7 @@ static int replace_other_job(const char *folder, uint64_t job)
     int seized = tare_claim_seize(folder, job);
     if (seized <= 0)
         return seized;
-    folder_list(&files, folder);
+    list_folder(&files, folder, ALL_FILES);
     return remove_earlier(&files, job);
 }
 
@@ -117,8 +142,8 @@ static int replace_last_round(const struct folder *folder, struct claimant who)
 
     remove_control(folder->path);
     tare_claim_path(last, folder->path, who, folder->claim.round - 1);
-    if (folder_list_claimed(&files, folder->path, last) > 0)
-        folder_list(&files, folder->path);
+    if (list_claimed(&files, folder->path, last, ALL_FILES) > 0)
+        list_folder(&files, folder->path, ALL_FILES);
     return remove_earlier(&files, tare_claim_run(folder->claim.path));
 }
 

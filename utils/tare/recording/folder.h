@@ -25,6 +25,9 @@ void folder_list(path_list *files, const char *folder);
  */
 int folder_list_claimed(path_list *files, const char *folder, const char *claim);
 
+/* The size to which --max-size holds each file, or 0. */
+uint64_t folder_file_cap(void);
+
 void path_list_free(path_list *files);
 
 /* Whether the file's process can no longer write to it. `command` has been waited for. */

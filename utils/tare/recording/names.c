@@ -4,19 +4,14 @@
 
 #include "analysis/pass.h"
 #include "base/log.h"
-#include "base/number.h"
 #include "format/reader.h"
 #include "format/writer.h"
 
 static int append_names(const struct trace *trace, const struct trace_process *process)
 {
     static struct tare_file file;
-    const char *cap = getenv("TARE_MAX_SIZE");
-    uint64_t max_size = 0;
+    int error = tare_file_reopen(&file, process->path, &process->header, folder_file_cap());
 
-    if (cap)
-        tare_parse_size(cap, &max_size);
-    int error = tare_file_reopen(&file, process->path, &process->header, max_size);
     if (error)
         return error;
     EACH (id, &process->looked_up) {
@@ -27,20 +22,36 @@ static int append_names(const struct trace *trace, const struct trace_process *p
     return tare_file_close(&file);
 }
 
-static void store_in(const char *path, pid_t command)
+/* Closes the trace. Files of samples are the recorder's own, and so have ended. */
+static void store(struct trace *trace, pid_t command)
 {
-    struct trace *trace;
     int error = 0;
 
-    if (access(path, F_OK) != 0 || logged(trace_open(path, &trace)) != 0)
-        return;
     EACH (process, &trace->processes)
         if (!error && process->looked_up.count && !process->truncated && !process->is_packed &&
-            !process->header.stop_cause && file_has_ended(&process->header, command) &&
+            !process->header.stop_cause &&
+            (process->header.flags & FILE_CODE || file_has_ended(&process->header, command)) &&
             (error = append_names(trace, process)))
             tare_log("names cannot be stored in %s, so reading it needs the same binaries: %s",
                      process->path, tare_error_text(error));
     trace_close(trace);
+}
+
+static void store_in(const char *path, pid_t command)
+{
+    struct trace *trace;
+
+    if (access(path, F_OK) == 0 && logged(trace_open(path, &trace)) == 0)
+        store(trace, command);
+}
+
+void names_store_sampled(const path_list *files)
+{
+    struct trace *trace;
+
+    /* If files have been removed, that has a message of its own. */
+    if (files->count && trace_open_files(files->items, files->count, &trace) == 0)
+        store(trace, 0);
 }
 
 /* Read as one, the files share the work on each binary. A rank reads only its own. */

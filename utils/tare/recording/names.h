@@ -8,3 +8,6 @@
 
 /* `command` is the process that has ended, however it did. */
 void names_store(const struct folder *folder, pid_t command);
+
+/* The same for files of samples. */
+void names_store_sampled(const path_list *files);

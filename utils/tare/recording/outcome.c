@@ -13,7 +13,8 @@
 
 enum {
     RANKS_MAX = 1 << 26,
-    RANGES_SHOWN = 20
+    RANGES_SHOWN = 20,
+    FEW_SAMPLES = 20 /* as any program takes to start */
 };
 
 int outcome_listen(const struct folder *folder)
@@ -72,20 +73,22 @@ static bool log_complaints(const struct folder *folder, int listener)
     return true;
 }
 
-static void log_nothing(const struct folder *folder, char *const *command, bool left_out)
+static void log_nothing(const struct folder *folder, char *const *command, bool left_out,
+                        uint64_t samples)
 {
+    const char *what = samples > FEW_SAMPLES ? "only hot code" : "nothing";
     const char *where = folder->in_job ? " on the first rank" : "";
 
     /* The program may follow a launcher, or env. */
     for (; *command; command++) {
         const char *obstacle = program_obstacle(*command);
         if (obstacle) {
-            tare_log("nothing was recorded%s: %s %s, so tare cannot enter it", where, *command,
+            tare_log("%s was recorded%s: %s %s, so tare cannot enter it", what, where, *command,
                      obstacle);
             return;
         }
     }
-    tare_log("nothing was recorded%s: where tare could enter it, the command ran no region of %s",
+    tare_log("%s was recorded%s: where tare could enter it, the command ran no region of %s", what,
              where, left_out ? "the kinds that were asked for" : "tare.h, OpenMP or MPI");
 }
 
@@ -143,7 +146,8 @@ static void log_missing_ranks(const path_list *files, const char *folder)
 }
 
 /* A rank of a job looks only at its own files, and never lists the folder. */
-bool outcome_log(const struct folder *folder, int listener, char *const *command, bool left_out)
+bool outcome_log(const struct folder *folder, int listener, char *const *command, bool left_out,
+                 uint64_t samples)
 {
     path_list own = {0}, all = {0};
     int launched = folder_list_claimed(&own, folder->path, folder->claim.path);
@@ -158,7 +162,7 @@ bool outcome_log(const struct folder *folder, int listener, char *const *command
     lost |= log_complaints(folder, listener);
     bool empty = !lost && !own.count && !all.count;
     if (empty && (!folder->in_job || tare_is_first_rank()))
-        log_nothing(folder, command, left_out);
+        log_nothing(folder, command, left_out, samples);
     path_list_free(&own);
     path_list_free(&all);
     return empty;

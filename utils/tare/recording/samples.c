@@ -8,7 +8,7 @@
 #include "analysis/output/destination.h"
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/number.h"
+#include "folder.h"
 #include "record/identity.h"
 #include "record/settings.h"
 
@@ -41,20 +41,15 @@ static void store_sample(struct samples *samples)
 int samples_open(struct samples *samples, const char *folder, const event_list *events,
                  pid_t command)
 {
-    const char *cap = getenv("TARE_MAX_SIZE");
-    uint64_t max_size = 0;
-
     *samples = (struct samples){0};
     int error = watch_start(&samples->watch, events, command);
     if (error)
         return error;
-    if (cap)
-        tare_parse_size(cap, &max_size);
     tare_clock_start();
     error = tare_identified_file(&samples->file, folder,
                                  FILE_MAPPED | FILE_SAMPLER |
                                      (tare_is_switched_on("TARE_SUMMARY") ? FILE_SUMMARY : 0),
-                                 max_size);
+                                 folder_file_cap());
     if (error)
         return cannot_write(folder, error);
     tare_stream_open(&samples->stream, &samples->file, getpid(), tare_clock_ticks());

@@ -1,0 +1,36 @@
+/* The memory through which libtare-timers gives its samples to `tare record`. Any number of signal
+ * handlers write, in any process, and one thread reads. Slots are independent of each other, so a
+ * writer that is killed halfway stops nobody. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+/* "PATH NAME". PATH is a descriptor in /proc, and is ours only if its link holds NAME: launchers
+ * carry the variable to other nodes. */
+#define TIMERS_VARIABLE "TARE_TIMERS"
+
+enum timer_news {
+    TIMER_FREE,
+    TIMER_BUSY,
+    TIMER_SAMPLE,
+    TIMER_PROCESS_BEGAN,
+    TIMER_THREAD_ENDED
+};
+
+struct timer_slot {
+    _Atomic uint32_t news; /* stored last */
+    int32_t pid, tid;
+    uint32_t periods;
+    uint64_t time; /* on CLOCK_MONOTONIC_RAW */
+    union {
+        uint64_t address;
+        char program[16];
+    };
+};
+
+struct timer_slots {
+    uint64_t period_ns;
+    _Atomic uint64_t taken, lost;
+    struct timer_slot slots[8192];
+};

@@ -1,0 +1,36 @@
+/* The executable memory of a sampled process, and the binaries behind it. One thread at a time. */
+#pragma once
+
+#include "analysis/memory.h"
+#include "event.h"
+
+/* A file, or memory such as "[vdso]". It lives until mappings_forget_files. */
+struct mapped_file {
+    char *path;
+    uint64_t stamp;        /* see symbols/binary.h; 0 if it is no file */
+    struct binary *binary; /* NULL before its first sample, or if it cannot be read */
+    bool is_tried;
+};
+
+struct mapping {
+    uint64_t start, end, offset;
+    struct mapped_file *file;
+};
+
+/* The latest comes last, and hides what it overlaps. All zero is none. */
+typedef ARRAY(struct mapping) mappings;
+
+void mappings_add(mappings *list, const struct task_event *mapped);
+mappings mappings_copy(const mappings *list);
+
+/* Adds those that /proc shows now. */
+void mappings_read(mappings *list, pid_t pid);
+
+struct mapped_place {
+    const struct mapped_file *file; /* NULL if no mapping holds the address */
+    uint64_t address;               /* as its ELF file has it; else its offset in the file */
+};
+
+struct mapped_place mappings_find(const mappings *list, uint64_t address);
+
+void mappings_forget_files(void);

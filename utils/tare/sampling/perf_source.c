@@ -1,0 +1,274 @@
+#include "perf_source.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/syscall.h>
+#include <sys/sysinfo.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "record/proc.h"
+
+/* Locked memory is limited for each user, and a node may run a recorder on each core. So a buffer
+ * is large only where the command is expected. */
+enum {
+    LARGE_RING = 128 << 10,
+    SMALL_RING = 8 << 10
+};
+
+struct perf_ring {
+    int fd;
+    struct perf_event_mmap_page *control;
+    size_t size; /* of its data, which follow the page of `control` */
+};
+
+/* The fields of records, after their header. All but a sample end with `struct origin`. */
+struct origin {
+    uint32_t pid, tid;
+    uint64_t time;
+};
+
+union record {
+    struct {
+        uint64_t address;
+        struct origin origin;
+    } sample;
+    struct {
+        uint32_t pid, tid;
+        uint64_t address, size, offset;
+    } mapping; /* and a path */
+    struct {
+        uint32_t pid, parent, tid;
+    } task;
+    struct {
+        uint32_t pid, tid;
+    } name; /* and the name */
+    struct {
+        uint64_t id, count;
+    } lost;
+};
+
+/* A record that has been copied out of its ring. */
+struct copy {
+    uint64_t time, order;
+    struct perf_event_header *header;
+};
+
+typedef ARRAY(struct copy) copies;
+
+static struct perf_event_attr attributes(uint64_t period_ns, bool with_kernel)
+{
+    return (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
+                                    .size = sizeof(struct perf_event_attr),
+                                    .config = PERF_COUNT_SW_CPU_CLOCK,
+                                    .sample_period = period_ns,
+                                    .sample_type =
+                                        PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
+                                    .disabled = 1,
+                                    .exclude_kernel = !with_kernel,
+                                    .exclude_hv = 1,
+                                    .use_clockid = 1,
+                                    .clockid = CLOCK_MONOTONIC_RAW};
+}
+
+static int open_event(struct perf_event_attr attr, pid_t pid, int cpu)
+{
+    int fd = (int)syscall(SYS_perf_event_open, &attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+
+    return fd < 0 ? -errno : fd;
+}
+
+int perf_source_permission(void)
+{
+    int fd = open_event(attributes(1000000, true), 0, -1);
+    bool with_kernel = fd >= 0;
+
+    if (!with_kernel)
+        fd = open_event(attributes(1000000, false), 0, -1);
+    if (fd < 0)
+        return fd;
+    close(fd);
+    return with_kernel;
+}
+
+/* Takes a smaller one if the limit is near. */
+static int add_ring(struct perf_source *source, struct perf_event_attr attr, pid_t command, int cpu,
+                    size_t size)
+{
+    size_t page = getpagesize();
+    struct perf_ring ring = {.size = MAX(size, page)};
+
+    attr.wakeup_watermark = ring.size / 4;
+    if ((ring.fd = open_event(attr, command, cpu)) < 0)
+        return ring.fd;
+    ring.control = mmap(NULL, page + ring.size, PROT_READ | PROT_WRITE, MAP_SHARED, ring.fd, 0);
+    if (ring.control == MAP_FAILED) {
+        close(ring.fd);
+        return size > SMALL_RING ? add_ring(source, attr, command, cpu, size / 4) : -ENOMEM;
+    }
+    *PUSH(&source->rings) = ring;
+    *PUSH(&source->polls) = (struct pollfd){ring.fd, POLLIN, 0};
+    return 0;
+}
+
+struct processors {
+    int count;
+    size_t size;
+    cpu_set_t *bound, *allowed;
+};
+
+/* A program may leave its binding, but not its cpuset. Asking for all processors shows that. */
+static struct processors find_processors(void)
+{
+    struct processors found = {.count = MAX(get_nprocs_conf(), CPU_SETSIZE)};
+
+    found.size = CPU_ALLOC_SIZE(found.count);
+    found.bound = must(calloc(1, found.size));
+    found.allowed = memset(must(malloc(found.size)), 0xff, found.size);
+    sched_getaffinity(0, found.size, found.bound);
+    sched_setaffinity(0, found.size, found.allowed);
+    sched_getaffinity(0, found.size, found.allowed);
+    sched_setaffinity(0, found.size, found.bound);
+    return found;
+}
+
+static int64_t namespace_offset(void)
+{
+    char *line = strstr(proc_read("/proc/self/timens_offsets").bytes, "monotonic");
+
+    if (!line)
+        return 0;
+    int64_t seconds = strtoll(line + strlen("monotonic"), &line, 10);
+    return seconds * 1000000000 + strtoll(line, NULL, 10);
+}
+
+int perf_source_open(struct perf_source *source, pid_t command, uint64_t period_ns,
+                     bool with_kernel)
+{
+    struct perf_event_attr attr = attributes(period_ns, with_kernel);
+    struct processors processors = find_processors();
+    int error = 0;
+
+    attr.inherit = attr.enable_on_exec = attr.watermark = attr.sample_id_all = 1;
+    attr.mmap = attr.comm = attr.comm_exec = attr.task = 1;
+    *source = (struct perf_source){.clock_offset = namespace_offset()};
+    for (int cpu = 0; !error && cpu < processors.count; cpu++)
+        if (CPU_ISSET_S(cpu, processors.size, processors.allowed))
+            error = add_ring(source, attr, command, cpu,
+                             CPU_ISSET_S(cpu, processors.size, processors.bound) ? LARGE_RING
+                                                                                 : SMALL_RING);
+    free(processors.bound);
+    free(processors.allowed);
+    if (error)
+        perf_source_close(source);
+    return error;
+}
+
+static void *copy_out(const struct perf_ring *ring, uint64_t position, void *copy, size_t size)
+{
+    const char *data = (const char *)ring->control + getpagesize();
+    size_t start = position % ring->size, first = MIN(size, ring->size - start);
+
+    memcpy(mempcpy(copy, data + start, first), data, size - first);
+    return copy;
+}
+
+static void copy_records(const struct perf_source *source, const struct perf_ring *ring,
+                         uint64_t until, copies *records)
+{
+    /* Acquire: the records before the head are whole. */
+    uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    uint64_t tail = ring->control->data_tail, time;
+
+    for (struct perf_event_header header; tail < head; tail += header.size) {
+        copy_out(ring, tail, &header, sizeof header);
+        copy_out(ring, tail + header.size - sizeof time, &time, sizeof time);
+        if ((time += source->clock_offset) >= until)
+            break;
+        struct copy copy = {time, records->count,
+                            copy_out(ring, tail, NEW(char, header.size), header.size)};
+        *PUSH(records) = copy;
+    }
+    /* Release: they have been read before the kernel overwrites them. */
+    __atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
+}
+
+static void give(struct tasks *tasks, const struct copy *copy)
+{
+    const struct perf_event_header *header = copy->header;
+    const union record *record = (const union record *)(header + 1);
+    const struct origin *origin = (const struct origin *)((const char *)header + header->size) - 1;
+    struct task_event event = {.time = copy->time, .pid = origin->pid, .tid = origin->tid};
+
+    switch (header->type) {
+    case PERF_RECORD_SAMPLE:
+        event.type = TASK_SAMPLED;
+        event.address = record->sample.address;
+        event.periods = 1;
+        event.in_kernel = (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
+        break;
+    case PERF_RECORD_MMAP:
+        event.type = TASK_MAPPED;
+        event.address = record->mapping.address;
+        event.size = record->mapping.size;
+        event.offset = record->mapping.offset;
+        event.text = (const char *)(&record->mapping + 1);
+        break;
+    case PERF_RECORD_FORK:
+    case PERF_RECORD_EXIT:
+        event.type = header->type == PERF_RECORD_FORK ? TASK_FORKED : TASK_EXITED;
+        event.pid = record->task.pid;
+        event.tid = record->task.tid;
+        event.parent = record->task.parent;
+        break;
+    case PERF_RECORD_COMM:
+        if (!(header->misc & PERF_RECORD_MISC_COMM_EXEC))
+            return;
+        event.type = TASK_EXECUTED;
+        event.text = (const char *)(&record->name + 1);
+        break;
+    case PERF_RECORD_LOST:
+        tasks->output.lost += record->lost.count;
+        return;
+    default:
+        tasks->output.lost += header->type == PERF_RECORD_THROTTLE;
+        return;
+    }
+    tasks_add(tasks, &event);
+}
+
+static int by_time(const void *left, const void *right)
+{
+    const struct copy *a = left, *b = right;
+
+    return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->order, b->order);
+}
+
+void perf_source_read(struct perf_source *source, struct tasks *tasks, uint64_t until)
+{
+    copies records = {0};
+
+    EACH (ring, &source->rings)
+        copy_records(source, ring, until, &records);
+    SORT(&records, by_time);
+    EACH (record, &records) {
+        give(tasks, record);
+        free(record->header);
+    }
+    free(records.items);
+}
+
+void perf_source_close(struct perf_source *source)
+{
+    EACH (ring, &source->rings) {
+        munmap(ring->control, getpagesize() + ring->size);
+        close(ring->fd);
+    }
+    free(source->rings.items);
+    free(source->polls.items);
+    *source = (struct perf_source){0};
+}
