@@ -22,6 +22,12 @@ libanalysis_la_SOURCES += src/analysis/edges/calls.c src/analysis/edges/census.c
 	src/analysis/edges/channels.c src/analysis/edges/collectives.c src/analysis/edges/messages.c \
 	src/analysis/edges/pauses.c src/analysis/edges/polls.c src/analysis/edges/records.c \
 	src/analysis/edges/teams.c src/analysis/edges/turns.c src/analysis/edges/wildcards.c
+libanalysis_la_SOURCES += src/analysis/code/files.c src/analysis/code/hot.c \
+	src/analysis/code/samples.c
+libanalysis_la_SOURCES += src/analysis/causes/activity.c src/analysis/causes/backward.c \
+	src/analysis/causes/causes.c src/analysis/causes/critical.c src/analysis/causes/graph.c \
+	src/analysis/causes/rows.c src/analysis/causes/split.c src/analysis/causes/waits.c \
+	src/analysis/edges/fan_out.c src/analysis/store_sort.c
 libanalysis_la_LIBADD += $(YAJL_LIBS) $(ZSTD_LIBS) -lm
 
 libtest_la_SOURCES += tests/support/traces.c

@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
+#include "base/names.h"
 
 __attribute__((noreturn)) void out_of_memory(void);
 
@@ -48,6 +49,15 @@ static inline void *must(void *memory)
 static inline uint64_t *map_at(struct tare_map *map, uint64_t a, uint64_t b)
 {
     return must(tare_map_add(map, a, b));
+}
+
+static inline uint32_t number_of_text(struct tare_names *texts, const char *text)
+{
+    int number = tare_names_add(texts, text);
+
+    if (number < 0)
+        out_of_memory();
+    return number;
 }
 
 /* Asks that the next `size` bytes from malloc lie in huge pages. */

@@ -72,6 +72,15 @@ static inline bool is_sampler(const struct trace_process *process)
     return process->header.flags & FILE_SAMPLER;
 }
 
+/* Whether a budget has left out the detail of some of its teams. */
+static inline bool is_sliced(const struct trace_process *process)
+{
+    for (uint32_t id = 0; id < process->samplings.count; id++)
+        if (trace_scale_of(process, id).is_estimate)
+            return true;
+    return false;
+}
+
 static inline bool has_ranks(const struct trace *trace)
 {
     return trace->processes.count && trace->processes.items->header.rank >= 0;

@@ -7,7 +7,8 @@
 #include "base/hot.h"
 
 enum {
-    STORE_PAGES = 4 /* of each row */
+    STORE_PAGES = 4,            /* of each row */
+    STORE_SMALL_PAGES = 1 << 20 /* as `threads`, where a store is one of several */
 };
 
 struct store_page {

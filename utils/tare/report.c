@@ -45,6 +45,8 @@ static int run(int argc, char **argv)
                                             FLAG("openmp", VIEW | VIEW_OPENMP),
                                             FLAG("ranks", VIEW | VIEW_RANKS),
                                             FLAG("traffic", VIEW | VIEW_TRAFFIC),
+                                            FLAG("code", VIEW | VIEW_CODE),
+                                            FLAG("causes", VIEW | VIEW_CAUSES),
                                             VALUED("table", TABLE),
                                             ROW_OPTIONS,
                                             FORMAT_OPTIONS,

@@ -30,13 +30,6 @@ HOT enum wait_cause cause_of(const struct operation *operation)
                                                               : WAIT_LATE_SENDER;
 }
 
-/* Ranks start and stop when their launcher lets them, which is not the program's doing. */
-HOT bool is_start_or_stop(const struct transfer *transfer)
-{
-    return transfer->kind == OPERATION_COLLECTIVE &&
-           (transfer->collective == COLLECTIVE_INIT || transfer->collective == COLLECTIVE_FINALIZE);
-}
-
 HOT bool was_probed(const struct operation *operation)
 {
     return operation->transfer.kind == OPERATION_RECEIVE && operation->probe;

@@ -101,6 +101,13 @@ struct transfer {
     uint8_t kind, flags; /* those of its first record */
 };
 
+/* Ranks start and stop when their launcher lets them, which is not the program's doing. */
+static inline bool is_start_or_stop(const struct transfer *transfer)
+{
+    return transfer->kind == OPERATION_COLLECTIVE &&
+           (transfer->collective == COLLECTIVE_INIT || transfer->collective == COLLECTIVE_FINALIZE);
+}
+
 /* One operation of one thread: the waiter. A point is not known if recording was off, the process
  * was killed, or the operation was abandoned. */
 struct edge {

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/edges/fan_out.h"
 #include "analysis/openmp.h"
 #include "analysis/output/text.h"
 #include "analysis/spans.h"
@@ -34,8 +35,13 @@ static void add_span(void *profile, const struct span *span)
 
 static int read_messages(struct report *report)
 {
+    struct fan_out fan_out = {0};
+
     report->exchange.trace = report->trace;
-    struct edge_consumer consumer = exchange_consumer(&report->exchange);
+    fan_out_add(&fan_out, exchange_consumer(&report->exchange));
+    if (report->views & VIEW_CAUSES)
+        fan_out_add(&fan_out, causes_consumer(&report->causes, report->trace, &report->clocks));
+    struct edge_consumer consumer = fan_out_consumer(&fan_out);
     int error = clocks_align(&report->clocks, report->trace, &consumer);
 
     exchange_collect(&report->exchange);
@@ -56,17 +62,34 @@ static int read_spans(struct report *report)
     return shares_agree(error);
 }
 
+static int read_code_and_causes(struct report *report)
+{
+    struct code_samples samples;
+    int error = code_samples_read(&samples, report->trace);
+
+    report->hot.by_region = true;
+    if (!error && report->views & VIEW_CODE)
+        error = hot_code_sum(&report->hot, report->trace, &samples);
+    if (!error && report->views & VIEW_CAUSES && !is_summary(report->trace))
+        error = causes_find(&report->causes, &samples);
+    code_samples_free(&samples);
+    return error;
+}
+
 int report_read(struct report *report)
 {
     struct trace *trace = report->trace;
     struct profile *profile = &report->profile;
 
     clocks_open(&report->clocks, trace);
-    int error =
-        report->views & (VIEW_RANKS | VIEW_TRAFFIC | VIEW_SUMMARY) ? read_messages(report) : 0;
+    int error = report->views & (VIEW_RANKS | VIEW_TRAFFIC | VIEW_SUMMARY | VIEW_CAUSES)
+                    ? read_messages(report)
+                    : 0;
     if (is_root() && is_summary(trace) && report->views & (VIEW_TREE | VIEW_OPENMP))
         tare_log(
             "a summary has neither call paths nor teams; --flat and --threads show its totals");
+    if (!error && report->views & (VIEW_CODE | VIEW_CAUSES))
+        error = read_code_and_causes(report);
     profile->by_thread = report->views & VIEW_THREADS;
     profile->by_path = report->views & VIEW_TREE;
     error = error ? error : profile_read(profile, trace);
@@ -129,6 +152,9 @@ static const struct report_table {
     unsigned view, other_views;
     bool in_csv; /* without being picked */
 } tables[] = {{"run", print_run, VIEW_SUMMARY, 0, false},
+              {"functions", print_functions, VIEW_CODE, 0, false},
+              {"code", print_code, VIEW_CODE, 0, true},
+              {"causes", print_causes, VIEW_CAUSES, 0, true},
               {"regions", print_regions, VIEW_FLAT, 0, true},
               {"spans", print_spans, VIEW_FLAT, 0, false},
               {"switched_off", print_switched_off, VIEW_FLAT, VIEW_TREE | VIEW_THREADS, false},
@@ -200,5 +226,7 @@ void report_free(struct report *report)
     counts_free(&report->counts);
     exchange_free(&report->exchange);
     clocks_close(&report->clocks);
+    hot_code_free(&report->hot);
+    causes_free(&report->causes);
     free(report->teams);
 }

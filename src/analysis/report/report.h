@@ -1,7 +1,9 @@
 /* What `tare report` shows. Failures are logged. */
 #pragma once
 
+#include "analysis/causes/causes.h"
 #include "analysis/clocks/clocks.h"
+#include "analysis/code/hot.h"
 #include "analysis/counters.h"
 #include "analysis/counts.h"
 #include "analysis/output/table.h"
@@ -16,6 +18,8 @@ enum view {
     VIEW_OPENMP = 16,
     VIEW_RANKS = 32,
     VIEW_TRAFFIC = 64,
+    VIEW_CODE = 1 << 12,
+    VIEW_CAUSES = 1 << 13,
     VIEW_SUMMARY = 128 /* what else a first look needs */
 };
 
@@ -30,6 +34,8 @@ struct report {
     struct clocks clocks;
     struct exchange exchange;
     struct team_profile *teams;
+    struct hot_code hot;
+    struct causes causes;
     uint64_t span_faults;
 };
 
@@ -60,6 +66,10 @@ typedef ARRAY(struct ranked) ranking;
 
 void rank_heaviest_first(ranking *list);
 
+void print_functions(const struct report *report, struct page *page);
+void print_code(const struct report *report, struct page *page);
+void print_causes(const struct report *report, struct page *page);
+void print_worst_causes(const struct report *report, struct page *page);
 void print_regions(const struct report *report, struct page *page);
 void print_spans(const struct report *report, struct page *page);
 void print_switched_off(const struct report *report, struct page *page);

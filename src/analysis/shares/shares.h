@@ -75,6 +75,19 @@ static inline bool mail_copy(struct mail *mail, void *letter, size_t size)
 #define NEXT_LETTER(mail, type) ((const type *)must((void *)mail_take(mail, sizeof(type))))
 #define TAKE(mail, letter) mail_copy(mail, letter, sizeof *(letter))
 
+static inline void post_text(uint32_t to, const char *text)
+{
+    size_t size = strlen(text) + 1;
+
+    POST(to, size);
+    shares_post(to, text, size);
+}
+
+static inline const char *take_text(struct mail *mail)
+{
+    return must((void *)mail_take(mail, *NEXT_LETTER(mail, size_t)));
+}
+
 /* Each of these is an exchange, before which nothing has been posted. */
 int shares_agree(int error);
 void shares_sum(uint64_t *numbers, size_t count);

@@ -1,0 +1,67 @@
+#include "analysis/causes/graph.h"
+
+struct edge_consumer causes_consumer(struct causes *causes, struct trace *trace,
+                                     const struct clocks *clocks)
+{
+    causes->graph = NEW(struct wait_graph, 1);
+    *causes->graph = (struct wait_graph){.trace = trace, .clocks = clocks};
+    graph_clear(causes->graph);
+    return waits_consumer(causes->graph);
+}
+
+/* After a store has failed, its items make no sense. */
+static int agree(const struct wait_graph *graph, int error)
+{
+    error = error ? error : store_error(graph->waits);
+    return shares_agree(error ? error : store_error(graph->charges));
+}
+
+static int charge_threads(struct wait_graph *graph)
+{
+    int error = agree(graph, waits_complete(graph));
+
+    if (!error) {
+        split_waits(graph);
+        error = agree(graph, 0);
+    }
+    if (!error) {
+        pass_costs_back(graph);
+        error = agree(graph, 0);
+    }
+    if (!error)
+        follow_critical_path(graph);
+    return agree(graph, error);
+}
+
+static void free_graph(struct causes *causes)
+{
+    if (causes->graph)
+        graph_free(causes->graph);
+    free(causes->graph);
+    causes->graph = NULL;
+}
+
+int causes_find(struct causes *causes, const struct code_samples *samples)
+{
+    struct wait_graph *graph = causes->graph;
+    struct activities activities = {0};
+    int error = charge_threads(graph);
+    uint64_t doubts[] = {graph->is_partial, graph->is_estimate};
+
+    error = error ? error : agree(graph, activities_read(&activities, graph, samples));
+    if (!error)
+        rows_make(causes, graph, &activities);
+    shares_sum(doubts, COUNT_OF(doubts));
+    causes->is_partial = doubts[0];
+    causes->is_estimate = doubts[1];
+    activities_free(&activities);
+    free_graph(causes);
+    return error;
+}
+
+void causes_free(struct causes *causes)
+{
+    free_graph(causes);
+    free(causes->rows.items);
+    tare_names_free(&causes->texts);
+}

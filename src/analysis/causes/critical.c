@@ -1,0 +1,54 @@
+/* The critical path is the chain of work that never waits. From the end of the run, it follows one
+ * thread back to its latest wait, and goes on with the partner of that. */
+#include "analysis/causes/graph.h"
+
+struct position {
+    int64_t time;
+    uint32_t thread;
+};
+
+/* In a job, only ranks count: a script around them has only waited. */
+static struct position end_of_run(const struct wait_graph *graph)
+{
+    const struct trace *trace = graph->trace;
+    struct position end = {INT64_MIN, NO_PARTNER};
+
+    EACH (process, &trace->processes) {
+        int64_t time = clocks_time(graph->clocks, process - trace->processes.items, process->end);
+        if (process->thread_count && !is_sampler(process) && time > end.time &&
+            (process->header.rank >= 0 || !has_ranks(trace)))
+            end = (struct position){time, process->first_thread};
+    }
+    return end;
+}
+
+/* Until it has reached the start, or leaves this share. */
+static void follow(struct wait_graph *graph, struct position at)
+{
+    while (share_of(graph, at.thread) == shares.own) {
+        uint32_t count = waits_before(graph, at.thread, at.time);
+        if (!count)
+            return add_charge(graph, at.thread,
+                              (struct charge){thread_began(graph, at.thread), at.time, 0});
+        struct wait wait = *wait_at(graph, own_row(at.thread), count - 1);
+        add_charge(graph, at.thread, (struct charge){wait.until, at.time, 0});
+        at = wait.partner == NO_PARTNER ? (struct position){wait.begin, at.thread}
+                                        : (struct position){wait.until, wait.partner};
+    }
+    POST(share_of(graph, at.thread), at);
+}
+
+void follow_critical_path(struct wait_graph *graph)
+{
+    struct position at = end_of_run(graph);
+    struct progress_of_shares progress;
+
+    if (at.thread != NO_PARTNER && share_of(graph, at.thread) == shares.own)
+        follow(graph, at);
+    do {
+        progress = (struct progress_of_shares){0};
+        struct mail mail = shares_exchange(&progress);
+        if (TAKE(&mail, &at))
+            follow(graph, at);
+    } while (progress.is_busy);
+}

@@ -1,0 +1,17 @@
+/* Finds a trace's files of samples, and the process that each belongs to. */
+#pragma once
+
+#include "analysis/pass.h"
+
+#define NO_PROCESS UINT32_MAX
+
+struct code_file {
+    char *path;
+    uint32_t process; /* NO_PROCESS if it has recorded no events */
+};
+
+typedef ARRAY(struct code_file) code_files;
+
+/* Those of this share. Each file is in one. */
+code_files code_files_find(const struct trace *trace);
+void code_files_free(code_files *files);

@@ -1,0 +1,205 @@
+#include "analysis/code/hot.h"
+
+#include "format/code.h"
+#include "format/reader/inline.h"
+
+struct keyed_sum {
+    uint32_t place, region;
+    struct code_sum sum;
+};
+
+struct sum_table {
+    ARRAY(struct keyed_sum) sums;
+    struct tare_map numbers; /* place and region -> index + 1 */
+};
+
+/* One thread's samples, beside its regions. */
+struct walk {
+    struct sum_table *table;
+    const struct trace *trace;
+    struct sample_cursor cursor;
+    ARRAY(uint32_t) open; /* by depth + 1 */
+    uint32_t innermost;
+    bool is_sliced; /* a worker seems to idle in the teams that a budget has left out */
+};
+
+static void add(struct sum_table *table, struct keyed_sum more)
+{
+    uint64_t *number = map_at(&table->numbers, more.place, more.region);
+
+    if (!*number) {
+        *PUSH(&table->sums) = (struct keyed_sum){more.place, more.region, {0}};
+        *number = table->sums.count;
+    }
+    struct code_sum *sum = &AT(&table->sums, *number - 1)->sum;
+    sum->samples += more.sum.samples;
+    sum->ns += more.sum.ns;
+}
+
+HOT void take_samples(struct walk *walk, int64_t until)
+{
+    for (const struct code_sample *sample; (sample = sample_before(&walk->cursor, until));) {
+        uint32_t region = walk->innermost;
+        if (walk->is_sliced && region != TRACE_NO_NAME &&
+            openmp_name_is(walk->trace->names.items[region].text, OPENMP_IDLE))
+            region = TRACE_NO_NAME;
+        add(walk->table, (struct keyed_sum){sample->place, region, {1, sample->ns}});
+    }
+}
+
+HOT void visit(void *context, const struct trace_event *event)
+{
+    struct walk *walk = context;
+
+    if (!is_type(event->type, REGION_TYPES))
+        return;
+    take_samples(walk, event->time);
+    if (event->type == TRACE_BEGIN)
+        walk->innermost = *AT(&walk->open, event->depth + 1) = event->name;
+    else
+        walk->innermost = *AT(&walk->open, event->depth);
+}
+
+static int sum_thread(struct sum_table *table, struct trace *trace,
+                      const struct code_samples *samples, uint32_t thread, bool by_region)
+{
+    struct walk walk = {table,
+                        trace,
+                        {samples, thread, 0},
+                        .innermost = TRACE_NO_NAME,
+                        .is_sliced = is_sliced(process_of_thread(trace, thread))};
+    int error = 0;
+
+    if (by_region) {
+        struct trace_cursor *cursor =
+            must(trace_read_thread(trace, thread, REGION_TYPES | MESSAGE_TYPES));
+        *AT(&walk.open, 0) = TRACE_NO_NAME;
+        error = logged(trace_visit(cursor, UINT64_MAX, visit, &walk));
+        trace_cursor_close(cursor);
+    }
+    take_samples(&walk, INT64_MAX);
+    free(walk.open.items);
+    return error;
+}
+
+static void free_table(struct sum_table *table)
+{
+    free(table->sums.items);
+    tare_map_free(&table->numbers);
+}
+
+static int compare_texts(const char *a, const char *b)
+{
+    return strcmp(a ? a : "", b ? b : "");
+}
+
+static int by_time(const void *left, const void *right)
+{
+    const struct hot_place *a = left, *b = right;
+    int order = COMPARE(b->ns, a->ns);
+
+    order = order ? order : strcmp(a->function, b->function);
+    order = order ? order : compare_texts(a->file, b->file);
+    order = order ? order : COMPARE(a->line, b->line);
+    order = order ? order : compare_texts(a->inlined, b->inlined);
+    return order ? order : COMPARE(a->region, b->region);
+}
+
+static hot_places list_places(const struct sum_table *table, const struct tare_names *texts)
+{
+    hot_places places = {0};
+
+    EACH (entry, &table->sums) {
+        char *text = text_of("%s", texts->texts.items[entry->place]);
+        struct code_place place = code_place_split(text);
+        *PUSH(&places) = (struct hot_place){place.function ? place.function : "",
+                                            place.inlined,
+                                            place.file,
+                                            place.line,
+                                            entry->region,
+                                            entry->sum.samples,
+                                            entry->sum.ns,
+                                            text};
+    }
+    SORT(&places, by_time);
+    return places;
+}
+
+static hot_places list_functions(const hot_places *places)
+{
+    struct tare_names texts = {0};
+    struct sum_table table = {0};
+
+    EACH (place, places)
+        add(&table, (struct keyed_sum){number_of_text(&texts, place->function),
+                                       TRACE_NO_NAME,
+                                       {place->samples, place->ns}});
+    hot_places functions = list_places(&table, &texts);
+    free_table(&table);
+    tare_names_free(&texts);
+    return functions;
+}
+
+static int collect(struct hot_code *hot, const struct sum_table *own,
+                   const struct code_samples *samples, int error)
+{
+    struct progress_of_shares progress = {.error = error};
+    struct tare_names texts = {0};
+    struct sum_table all = {0};
+    struct keyed_sum entry;
+
+    EACH (sum, &own->sums) {
+        POST(ROOT, *sum);
+        post_text(ROOT, samples->places.texts.items[sum->place]);
+    }
+    for (struct mail mail = shares_exchange(&progress); TAKE(&mail, &entry);) {
+        entry.place = number_of_text(&texts, take_text(&mail));
+        hot->ns += entry.sum.ns;
+        add(&all, entry);
+    }
+    hot->places = list_places(&all, &texts);
+    hot->functions = list_functions(&hot->places);
+    free_table(&all);
+    tare_names_free(&texts);
+    return progress.error;
+}
+
+int hot_code_sum(struct hot_code *hot, struct trace *trace, const struct code_samples *samples)
+{
+    struct sum_table table = {0};
+    int error = 0;
+
+    hot->facts = samples->facts;
+    EACH (sum, &samples->loose)
+        if (sum->samples)
+            add(&table, (struct keyed_sum){sum - samples->loose.items, TRACE_NO_NAME, *sum});
+    for (uint32_t i = 0; !error && samples->counts && i < trace->threads.count; i++)
+        if (samples->counts[i])
+            error = sum_thread(&table, trace, samples, i, hot->by_region);
+    error = collect(hot, &table, samples, error);
+    free_table(&table);
+    return error;
+}
+
+int hot_code_read(struct hot_code *hot, struct trace *trace)
+{
+    struct code_samples samples;
+    int error = code_samples_read(&samples, trace);
+
+    error = error ? error : hot_code_sum(hot, trace, &samples);
+    code_samples_free(&samples);
+    return error;
+}
+
+static void free_places(hot_places *places)
+{
+    EACH (place, places)
+        free(place->text);
+    free(places->items);
+}
+
+void hot_code_free(struct hot_code *hot)
+{
+    free_places(&hot->places);
+    free_places(&hot->functions);
+}

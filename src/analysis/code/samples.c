@@ -1,0 +1,204 @@
+#include "analysis/code/samples.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/param.h>
+
+#include "analysis/code/files.h"
+#include "base/number.h"
+#include "format/code_file.h"
+
+#define NO_THREAD UINT32_MAX
+
+/* One thread of a file of samples. */
+struct reading {
+    struct code_samples *samples;
+    const struct trace *file;
+    ARRAY(uint32_t) places; /* by the file's names, plus 1 */
+    uint32_t period_ns;
+    uint32_t thread; /* of the trace */
+    int64_t shift;   /* from the file's times to the trace's */
+};
+
+static uint32_t place_of(struct reading *reading, uint32_t name)
+{
+    uint32_t *place = AT(&reading->places, name);
+
+    if (!*place)
+        *place =
+            number_of_text(&reading->samples->places, reading->file->names.items[name].text) + 1;
+    return *place - 1;
+}
+
+static void add_loose(struct reading *reading, uint32_t name, uint64_t count)
+{
+    struct code_sum *sum = AT(&reading->samples->loose, place_of(reading, name));
+
+    sum->samples += count;
+    sum->ns += count * reading->period_ns;
+    reading->samples->facts.samples += count;
+}
+
+static void add_sample(void *context, const struct trace_event *event)
+{
+    struct reading *reading = context;
+    struct code_samples *samples = reading->samples;
+
+    if (reading->thread == NO_THREAD)
+        return add_loose(reading, event->name, 1);
+    *(struct code_sample *)store_write(samples->store, reading->thread,
+                                       samples->counts[reading->thread]++) = (struct code_sample){
+        event->time + reading->shift, place_of(reading, event->name), reading->period_ns};
+    samples->facts.samples++;
+}
+
+/* Thread id -> the first thread that has had it. */
+static struct tare_map threads_by_id(const struct trace *trace, uint32_t index)
+{
+    struct tare_map threads = {0};
+
+    if (index == NO_PROCESS)
+        return threads;
+    const struct trace_process *process = &trace->processes.items[index];
+    for (uint32_t i = process->first_thread + process->thread_count; i-- > process->first_thread;)
+        *map_at(&threads, trace->threads.items[i].tid, 0) = i;
+    return threads;
+}
+
+static int read_threads(struct reading *reading, struct trace *file, const struct tare_map *known)
+{
+    int error = 0;
+
+    for (uint32_t i = 0; !error && i < file->threads.count; i++) {
+        const struct trace_thread *thread = &file->threads.items[i];
+        const uint64_t *number = tare_map_find(known, thread->tid, 0);
+        reading->thread = number ? *number : NO_THREAD;
+        reading->samples->facts.lost += thread->dropped;
+        EACH (tally, &thread->tallies)
+            add_loose(reading, tally->name, tally->calls);
+        error = trace_pass(trace_read_thread(file, i, TRACE_TYPE(TRACE_MARK)), add_sample, reading);
+    }
+    return error;
+}
+
+static void keep_longer(struct code_facts *facts, int64_t ns, const char *program)
+{
+    if (ns < facts->untraced_ns ||
+        (ns == facts->untraced_ns && strcmp(program, facts->untraced_program) >= 0))
+        return;
+    facts->untraced_ns = ns;
+    snprintf(facts->untraced_program, sizeof facts->untraced_program, "%s", program);
+}
+
+static void note_file(struct code_facts *facts, const struct trace_process *sampled,
+                      const struct trace_process *traced)
+{
+    const char *source = trace_property(sampled, CODE_SOURCE),
+               *program = trace_property(sampled, "program");
+
+    facts->files++;
+    facts->lost += sampled->header.dropped;
+    facts->without_kernel += source && strcmp(source, CODE_FROM_USER_PERF) == 0;
+    facts->sampled_ranks += traced && traced->header.rank >= 0;
+    if (!traced)
+        keep_longer(facts, sampled->end - sampled->start, program ? program : "");
+}
+
+static int read_opened(struct code_samples *samples, const struct trace *trace, uint32_t index,
+                       struct trace *file)
+{
+    const struct trace_process *sampled = file->processes.items,
+                               *traced =
+                                   index == NO_PROCESS ? NULL : &trace->processes.items[index];
+    const char *period = sampled ? trace_property(sampled, CODE_PERIOD) : NULL;
+    struct reading reading = {.samples = samples, .file = file};
+    uint64_t period_ns;
+
+    if (!period || sampled->truncated)
+        tare_log("%s: the file is truncated, so samples are missing", file->path);
+    if (!period || tare_parse_count(period, &period_ns) != 0)
+        return 0;
+    reading.period_ns = MIN(period_ns, UINT32_MAX);
+    if (traced)
+        reading.shift = traced->anchor_time - sampled->anchor_time -
+                        (int64_t)(traced->header.first.ns - sampled->header.first.ns);
+    note_file(&samples->facts, sampled, traced);
+    struct tare_map threads = threads_by_id(trace, index);
+    int error = read_threads(&reading, file, &threads);
+    tare_map_free(&threads);
+    free(reading.places.items);
+    return error;
+}
+
+static int read_file(struct code_samples *samples, const struct trace *trace,
+                     const struct code_file *found)
+{
+    struct trace *file;
+    int error = logged(trace_open_files(&found->path, 1, &file));
+
+    error = error ? error : read_opened(samples, trace, found->process, file);
+    trace_close(file);
+    return error;
+}
+
+static int share_facts(struct code_facts *facts, int error)
+{
+    struct progress_of_shares progress = {.error = error};
+    struct code_facts part;
+
+    POST(EVERY_SHARE, *facts);
+    *facts = (struct code_facts){0};
+    for (struct mail mail = shares_exchange(&progress); TAKE(&mail, &part);) {
+        facts->files += part.files;
+        facts->samples += part.samples;
+        facts->lost += part.lost;
+        facts->without_kernel += part.without_kernel;
+        facts->sampled_ranks += part.sampled_ranks;
+        keep_longer(facts, part.untraced_ns, part.untraced_program);
+    }
+    return progress.error;
+}
+
+/* A rank that has run for a second and has no sample was out of the recorder's reach. */
+static void log_notices(const struct code_facts *facts, const struct trace *trace)
+{
+    uint64_t ranks = 0;
+
+    EACH (process, &trace->processes)
+        ranks += process->header.rank >= 0 && process->end - process->start > 1000000000;
+    if (facts->lost)
+        tare_log("%" PRIu64 " samples of hot code were dropped while recording", facts->lost);
+    if (facts->files && ranks > facts->sampled_ranks)
+        tare_log("only %" PRIu64 " ranks have samples of hot code; `tare record` samples other "
+                 "nodes only if it stands after the launcher",
+                 facts->sampled_ranks);
+}
+
+int code_samples_read(struct code_samples *samples, const struct trace *trace)
+{
+    code_files files = code_files_find(trace);
+    int error = 0;
+
+    *samples = (struct code_samples){0};
+    if (files.count) {
+        samples->store = store_open(sizeof(struct code_sample), STORE_SMALL_PAGES, NULL);
+        samples->counts = NEW(uint64_t, trace->threads.count);
+    }
+    EACH (file, &files)
+        error = error ? error : read_file(samples, trace, file);
+    if (!error && samples->store)
+        error = store_error(samples->store);
+    code_files_free(&files);
+    error = share_facts(&samples->facts, error);
+    if (!error && is_root())
+        log_notices(&samples->facts, trace);
+    return error;
+}
+
+void code_samples_free(struct code_samples *samples)
+{
+    tare_names_free(&samples->places);
+    store_close(samples->store);
+    free(samples->counts);
+    free(samples->loose.items);
+}

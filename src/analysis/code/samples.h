@@ -1,0 +1,67 @@
+/* The samples of program counters, by the trace's threads and on its timeline. */
+#pragma once
+
+#include "analysis/pass.h"
+#include "analysis/store.h"
+#include "base/names.h"
+
+struct code_sample {
+    int64_t time; /* as stored, before any correction of clocks */
+    uint32_t place;
+    uint32_t ns; /* of CPU time, for which it stands */
+};
+
+struct code_sum {
+    uint64_t samples, ns;
+};
+
+/* What holds for the samples of all shares. */
+struct code_facts {
+    uint64_t files, samples, lost;
+    uint64_t without_kernel; /* files */
+    uint64_t sampled_ranks;
+
+    /* Of the longest process that has recorded no events. */
+    int64_t untraced_ns;
+    char untraced_program[16];
+};
+
+/* All zero is none. */
+struct code_samples {
+    struct tare_names places; /* as code_place_split takes them; each share numbers its own */
+    struct store *store;      /* a row for each thread, in time order */
+    uint64_t *counts;         /* by thread */
+
+    /* By place: those of a summary, and of threads that have recorded no events. */
+    ARRAY(struct code_sum) loose;
+    struct code_facts facts;
+};
+
+/* Every share calls it. A failure is logged, and so is what makes the samples incomplete. */
+int code_samples_read(struct code_samples *samples, const struct trace *trace);
+void code_samples_free(struct code_samples *samples);
+
+/* Goes through one thread's samples. The caller sets the first two, and the rest to zero. */
+struct sample_cursor {
+    const struct code_samples *samples;
+    uint32_t thread;
+    uint64_t taken;
+};
+
+static inline bool samples_are_left(const struct sample_cursor *cursor)
+{
+    return cursor->samples->counts && cursor->taken < cursor->samples->counts[cursor->thread];
+}
+
+/* The next one, if it is earlier than `until`. It is good until the next call. */
+static inline const struct code_sample *sample_before(struct sample_cursor *cursor, int64_t until)
+{
+    if (!samples_are_left(cursor))
+        return NULL;
+    const struct code_sample *sample =
+        store_read(cursor->samples->store, cursor->thread, cursor->taken);
+    if (sample->time >= until)
+        return NULL;
+    cursor->taken++;
+    return sample;
+}

@@ -1,0 +1,33 @@
+#include "analysis/edges/fan_out.h"
+
+static void restart(void *context)
+{
+    const struct fan_out *fan_out = context;
+
+    for (size_t i = 0; i < fan_out->count; i++)
+        fan_out->consumers[i].restart(fan_out->consumers[i].context);
+}
+
+static void give_edge(void *context, const struct edge *edge)
+{
+    const struct fan_out *fan_out = context;
+
+    for (size_t i = 0; i < fan_out->count; i++)
+        fan_out->consumers[i].edge(fan_out->consumers[i].context, edge);
+}
+
+static void give_gap(void *context, uint32_t process, enum gap gap)
+{
+    const struct fan_out *fan_out = context;
+
+    for (size_t i = 0; i < fan_out->count; i++)
+        if (fan_out->consumers[i].gap)
+            fan_out->consumers[i].gap(fan_out->consumers[i].context, process, gap);
+}
+
+struct edge_consumer fan_out_consumer(struct fan_out *fan_out)
+{
+    if (fan_out->count == 1)
+        return fan_out->consumers[0];
+    return (struct edge_consumer){fan_out, restart, give_edge, .gap = give_gap};
+}
