@@ -38,11 +38,19 @@ struct walk {
     struct sample_cursor cursor;
     ARRAY(uint32_t) open; /* regions, by depth + 1 */
     uint32_t region;
+    struct trace_event outermost; /* a begin that is held until its call site is known */
+    bool is_held;
 
-    /* Since the latest change, by region + 1, so that TRACE_NO_NAME is 0. */
-    int64_t *unsettled;
+    int64_t *unsettled; /* the time since the latest change, by slot_of */
     ARRAY(uint32_t) unsettled_regions;
 };
+
+HOT size_t slot_of(uint32_t region)
+{
+    if (region == TRACE_NO_NAME)
+        return 0;
+    return 1 + 2 * (size_t)(region & ~BEFORE_REGION) + (region >= BEFORE_REGION);
+}
 
 static void add_activity(struct activities *activities, struct activity more)
 {
@@ -71,6 +79,19 @@ static void count_time(struct walk *walk, uint32_t region, uint32_t function, in
     }
 }
 
+/* Two threads may run different clones of one function, such as f.isra.0 and f.constprop.1. */
+static int length_without_clone(const char *function)
+{
+    static const char *const suffixes[] = {" [clone .", ".isra.", ".constprop.", ".part.", ".cold"};
+    size_t length = strlen(function);
+
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        const char *suffix = strstr(function, suffixes[i]);
+        length = suffix ? MIN(length, (size_t)(suffix - function)) : length;
+    }
+    return (int)length;
+}
+
 static uint32_t function_of(struct walk *walk, uint32_t place)
 {
     uint32_t *function = AT(&walk->functions, place);
@@ -78,7 +99,8 @@ static uint32_t function_of(struct walk *walk, uint32_t place)
     if (!*function) {
         OWNED *fields = text_of("%s", walk->samples->places.texts.items[place]);
         struct code_place split = code_place_split(fields);
-        OWNED *text = text_of("%s%s%s", split.function ? split.function : "",
+        const char *symbol = split.function ? split.function : "";
+        OWNED *text = text_of("%.*s%s%s", length_without_clone(symbol), symbol,
                               split.inlined ? "\t" : "", split.inlined ? split.inlined : "");
         *function = number_of_text(&walk->activities->functions, text) + 1;
     }
@@ -93,7 +115,8 @@ static void take_samples(struct walk *walk, int64_t until)
 
     for (const struct code_sample *sample; (sample = sample_before(&walk->cursor, stored));)
         if (!walk->is_waiting)
-            count_time(walk, walk->region, function_of(walk, sample->place), sample->ns);
+            count_time(walk, is_before_region(walk->region) ? TRACE_NO_NAME : walk->region,
+                       function_of(walk, sample->place), sample->ns);
 }
 
 /* Nothing changes before `until`. */
@@ -104,7 +127,7 @@ HOT void pass_time(struct walk *walk, int64_t until)
     if (samples_are_left(&walk->cursor))
         take_samples(walk, until);
     if (walk->rates.count && !walk->is_waiting) {
-        int64_t *unsettled = &walk->unsettled[walk->region + 1];
+        int64_t *unsettled = &walk->unsettled[slot_of(walk->region)];
         if (!*unsettled)
             *APPEND(&walk->unsettled_regions) = walk->region;
         *unsettled += until - walk->now;
@@ -112,13 +135,24 @@ HOT void pass_time(struct walk *walk, int64_t until)
     walk->now = until;
 }
 
-static void change_rate(struct walk *walk, struct change change)
+static void settle(struct walk *walk)
 {
+    int64_t outside = 0;
+
     EACH (region, &walk->unsettled_regions) {
-        count_time(walk, *region, NO_FUNCTION, walk->unsettled[*region + 1]);
-        walk->unsettled[*region + 1] = 0;
+        int64_t *ns = &walk->unsettled[slot_of(*region)];
+        count_time(walk, *region, NO_FUNCTION, *ns);
+        outside += is_before_region(*region) ? *ns : 0;
+        *ns = 0;
     }
     walk->unsettled_regions.count = 0;
+    if (outside)
+        count_time(walk, TRACE_NO_NAME, NO_FUNCTION, outside);
+}
+
+static void change_rate(struct walk *walk, struct change change)
+{
+    settle(walk);
     EACH (rate, &walk->rates) {
         if (rate->thread != change.thread || rate->use != change.use)
             continue;
@@ -163,19 +197,34 @@ static void take_changes_until(struct walk *walk, int64_t time)
     }
 }
 
+HOT void change_region(struct walk *walk, int64_t time, uint32_t region)
+{
+    if (walk->due <= time)
+        take_changes_until(walk, time);
+    pass_time(walk, time);
+    walk->region = region;
+}
+
 HOT void visit(void *context, const struct trace_event *event)
 {
     struct walk *walk = context;
 
-    if (!is_type(event->type, REGION_TYPES))
+    if (walk->is_held) {
+        walk->is_held = false;
+        walk->region =
+            BEFORE_REGION | (event->type == TRACE_CALLER ? event->name : walk->outermost.name);
+        change_region(walk, walk->outermost.time, walk->outermost.name);
+    }
+    if (event->type == TRACE_END)
+        change_region(walk, event->time, *AT(&walk->open, event->depth));
+    if (event->type != TRACE_BEGIN)
         return;
-    if (walk->due <= event->time)
-        take_changes_until(walk, event->time);
-    pass_time(walk, event->time);
-    if (event->type == TRACE_BEGIN)
-        walk->region = *AT(&walk->open, event->depth + 1) = event->name;
+    *AT(&walk->open, event->depth + 1) = event->name;
+    walk->is_held = !event->depth;
+    if (walk->is_held)
+        walk->outermost = *event;
     else
-        walk->region = *AT(&walk->open, event->depth);
+        change_region(walk, event->time, event->name);
 }
 
 static void add_changes(struct walk *walk, struct charge charge, uint32_t thread, enum use use)
@@ -223,8 +272,8 @@ static int read_thread(struct walk *walk, uint32_t thread)
     walk->cursor = (struct sample_cursor){walk->samples, thread, 0};
     walk->region = *AT(&walk->open, 0) = TRACE_NO_NAME;
 
-    struct trace_cursor *cursor =
-        must(trace_read_thread(graph->trace, thread, REGION_TYPES | MESSAGE_TYPES));
+    struct trace_cursor *cursor = must(trace_read_thread(
+        graph->trace, thread, REGION_TYPES | MESSAGE_TYPES | TRACE_TYPE(TRACE_CALLER)));
     trace_cursor_correct(cursor,
                          graph->clocks->by_process[graph->trace->threads.items[thread].process]);
     error = logged(trace_visit(cursor, UINT64_MAX, visit, walk));
@@ -259,7 +308,7 @@ int activities_read(struct activities *activities, struct wait_graph *graph,
     struct activities found = {0};
     struct walk walk = {&found, graph, samples,
                         .changes = store_open(sizeof(struct change), 1, NULL),
-                        .unsettled = NEW(int64_t, graph->trace->names.count + 1)};
+                        .unsettled = NEW(int64_t, 2 * graph->trace->names.count + 1)};
     int error = 0;
 
     EACH_THREAD_IN_SHARE (thread, graph->trace)

@@ -12,6 +12,7 @@ struct cause {
     uint32_t thread;  /* ANY_THREAD: the row is a wait's own region, as its partner is not known */
     uint32_t region;  /* TRACE_NO_NAME outside any */
     bool is_function; /* a part of its region, by samples */
+    bool is_before;   /* the row is the time outside any region that leads up to `region` */
 
     /* Of a function's row, and else the region's chief one. Either may be NULL. */
     const char *function, *inlined;

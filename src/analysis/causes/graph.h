@@ -159,6 +159,15 @@ void split_waits(struct wait_graph *graph);
 void pass_costs_back(struct wait_graph *graph);
 void follow_critical_path(struct wait_graph *graph);
 
+/* Time outside any region is also summed under the region or the call site that follows it, with
+ * this bit set. */
+#define BEFORE_REGION (UINT32_C(1) << 31)
+
+static inline bool is_before_region(uint32_t region)
+{
+    return region != TRACE_NO_NAME && region & BEFORE_REGION;
+}
+
 /* What one thread did in one region: in all, or by its samples in one function. */
 struct activity {
     uint32_t thread, region, function;

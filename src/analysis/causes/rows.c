@@ -18,6 +18,7 @@ struct amounts {
 struct making {
     const struct wait_graph *graph;
     char *const *functions;
+    double least_cover; /* of the thread at hand; see whole_for */
 };
 
 static const char *text_of_function(const struct making *making, const struct activity *activity)
@@ -119,16 +120,24 @@ static bool is_divided(const struct trace *trace, uint32_t region)
                                        trace->names.items[region].kind <= KIND_OMP_TASK);
 }
 
-/* Samples that cover less than half of a time have missed a sleep, or a wait for a processor. The
- * rest then stays with the region. */
-static int64_t part_of(int64_t whole, double part, double sampled, double measured)
+/* That part of `amount`, as far as it is left. */
+static int64_t take_part(int64_t *left, int64_t amount, double part, double whole)
 {
-    return part > 0 ? ns_of((double)whole * part / (2 * sampled < measured ? measured : sampled))
-                    : 0;
+    int64_t taken = part > 0 && whole > 0 ? MIN(ns_of((double)amount * part / whole), *left) : 0;
+
+    *left -= taken;
+    return taken;
 }
 
-static void add_region(const struct making *making, struct cause region, struct amounts measured,
-                       struct group samples)
+/* Samples that cover too little of a time have missed a sleep, and the rest is not theirs. */
+static double whole_for(double sampled, double measured, double least_cover)
+{
+    return sampled < least_cover * measured ? measured : sampled;
+}
+
+/* Returns what it has left to the region as a whole. */
+static struct cause add_functions(const struct making *making, struct cause region,
+                                  struct amounts measured, struct group samples)
 {
     struct amounts sampled = {0}, sum, chief_sum = {0};
     struct group chief = {0};
@@ -145,26 +154,54 @@ static void add_region(const struct making *making, struct cause region, struct 
     if (!is_divided(making->graph->trace, region.region)) {
         bool is_chief =
             chief.first && 4 * weight_in(chief_sum, measured) >= weight_in(measured, measured);
-        return add_row(region, is_chief ? describe_function(making, chief, chief_sum) : NULL);
+        add_row(region, is_chief ? describe_function(making, chief, chief_sum) : NULL);
+        return (struct cause){0};
     }
     struct cause left = region;
     for (struct group rest = samples; rest.first < rest.end;) {
         struct group function = next_function(making, rest, &sum);
         struct cause row = region;
         row.is_function = true;
-        row.caused =
-            MIN(part_of(region.caused, sum.excess, sampled.excess, measured.excess), left.caused);
+        row.caused = take_part(&left.caused, region.caused, sum.excess,
+                               whole_for(sampled.excess, measured.excess, making->least_cover));
         row.critical =
-            MIN(part_of(region.critical, sum.critical, sampled.critical, measured.critical),
-                left.critical);
-        left.caused -= row.caused;
-        left.critical -= row.critical;
+            take_part(&left.critical, region.critical, sum.critical,
+                      whole_for(sampled.critical, measured.critical, making->least_cover));
         add_row(row, describe_function(making, function, sum));
         rest.first = function.end;
     }
     int64_t rounding = samples.end - samples.first;
-    if (left.caused > rounding || left.critical > rounding)
+    return left.caused > rounding || left.critical > rounding ? left : (struct cause){0};
+}
+
+/* Where no function is known, the region or the call that comes next tells the place. */
+static void add_outside(struct cause outside, struct amounts measured, struct group all)
+{
+    struct cause left = outside;
+    double excess = 0;
+
+    for (const struct activity *activity = all.first; activity < all.end; activity++)
+        if (is_before_region(activity->region) && activity->excess > 0)
+            excess += (double)activity->excess;
+    excess = fmax(excess, measured.excess);
+    for (const struct activity *activity = all.first; activity < all.end; activity++) {
+        if (!is_before_region(activity->region))
+            continue;
+        struct cause row = outside;
+        row.region = activity->region & ~BEFORE_REGION;
+        row.is_before = true;
+        row.caused = take_part(&left.caused, outside.caused, (double)activity->excess, excess);
+        row.critical = take_part(&left.critical, outside.critical, (double)activity->critical,
+                                 measured.critical);
+        add_row(row, NULL);
+    }
+    if (left.caused > all.end - all.first || left.critical > all.end - all.first)
         add_row(left, NULL);
+}
+
+static bool is_whole_region(const struct activity *activity)
+{
+    return activity->function == NO_FUNCTION && !is_before_region(activity->region);
 }
 
 static void add_thread(const struct making *making, uint32_t thread, struct group all)
@@ -174,20 +211,24 @@ static void add_thread(const struct making *making, uint32_t thread, struct grou
     double cost = (double)row.caused, excess = 0;
 
     for (const struct activity *activity = all.first; activity < all.end; activity++)
-        if (activity->function == NO_FUNCTION && activity->excess > 0)
+        if (is_whole_region(activity) && activity->excess > 0)
             excess += (double)activity->excess;
     if (!excess)
         add_row(row, NULL);
     for (const struct activity *first = all.first, *end; first < all.end; first = end) {
         for (end = first; end < all.end && end->region == first->region;)
             end++;
-        if (first->function != NO_FUNCTION)
+        if (!is_whole_region(first))
             continue;
         struct amounts measured = {fmax((double)first->excess, 0), (double)first->critical};
         row.region = first->region;
         row.caused = excess ? ns_of(cost * measured.excess / excess) : 0;
         row.critical = first->critical;
-        add_region(making, row, measured, (struct group){first + 1, end});
+        struct cause left = add_functions(making, row, measured, (struct group){first + 1, end});
+        if (left.region == TRACE_NO_NAME)
+            add_outside(left, measured, all);
+        else
+            add_row(left, NULL);
     }
 }
 
@@ -200,6 +241,7 @@ static int worst_first(const void *left, const void *right)
     order = order ? order : COMPARE(a->process, b->process);
     order = order ? order : COMPARE(a->thread, b->thread);
     order = order ? order : COMPARE(a->region, b->region);
+    order = order ? order : COMPARE(a->is_before, b->is_before);
     return order ? order : strcmp(a->function ? a->function : "", b->function ? b->function : "");
 }
 
@@ -227,7 +269,7 @@ static void collect(struct causes *causes)
 
 void rows_make(struct causes *causes, const struct wait_graph *graph, struct activities *activities)
 {
-    struct making making = {graph, activities->functions.texts.items};
+    struct making making = {graph, activities->functions.texts.items, 0.5};
     size_t count = activities->list.count;
     const struct activity *list = PUSH(&activities->list) - count;
     struct group group = {list, list};

@@ -5,7 +5,9 @@
 
 static const char *region_of(const struct report *report, const struct cause *cause)
 {
-    return cause->region == TRACE_NO_NAME ? NULL : report->trace->names.items[cause->region].text;
+    if (cause->region == TRACE_NO_NAME || cause->is_before)
+        return NULL;
+    return report->trace->names.items[cause->region].text;
 }
 
 static const char *function_of(const struct cause *cause)
@@ -13,17 +15,22 @@ static const char *function_of(const struct cause *cause)
     return cause->inlined ? cause->inlined : cause->function;
 }
 
-static const char *name_of(const struct report *report, const struct cause *cause)
+/* From malloc. */
+static char *name_of(const struct report *report, const struct cause *cause)
 {
+    if (cause->is_before)
+        return text_of("before %s", report->trace->names.items[cause->region].text);
     if (cause->is_function && function_of(cause))
-        return function_of(cause);
-    return cause->region == TRACE_NO_NAME ? OUTSIDE_REGIONS : region_of(report, cause);
+        return text_of("%s", function_of(cause));
+    return text_of("%s",
+                   cause->region == TRACE_NO_NAME ? OUTSIDE_REGIONS : region_of(report, cause));
 }
 
 /* For people: the name, and the region around it or its chief function. From malloc. */
 static char *describe(const struct report *report, const struct cause *cause)
 {
-    const char *name = name_of(report, cause), *region = region_of(report, cause);
+    const char *region = region_of(report, cause);
+    OWNED *name = name_of(report, cause);
 
     if (cause->is_function && region)
         return text_of("%s  in %s", name, region);
@@ -84,11 +91,10 @@ void print_causes(const struct report *report, struct page *page)
     EACH (cause, &causes->rows) {
         const struct trace_process *process = &trace->processes.items[cause->process];
         bool is_rank = process->header.rank >= 0, has_thread = cause->thread != ANY_THREAD;
-        OWNED *description = describe(report, cause);
+        OWNED *name = name_of(report, cause), *description = describe(report, cause);
         ROW(page, FIGURE(is_rank ? (double)process->header.rank : NAN),
-            FIGURE(has_thread ? (double)numbers[cause->thread] : NAN),
-            WORDS(name_of(report, cause)), FIGURE(cause->caused),
-            FIGURE(has_thread ? (long double)cause->critical : NAN),
+            FIGURE(has_thread ? (double)numbers[cause->thread] : NAN), WORDS(name),
+            FIGURE(cause->caused), FIGURE(has_thread ? (long double)cause->critical : NAN),
             WORDS(region_of(report, cause)), WORDS(cause->function), WORDS(process->label),
             FIGURE(causes->is_partial || causes->is_estimate || cause->is_function),
             WORDS(is_rank || trace->processes.count == 1 ? NULL : process->label),
@@ -140,7 +146,8 @@ void print_worst_causes(const struct report *report, struct page *page)
     uint32_t *numbers = number_threads(report->trace);
 
     EACH (cause, &report->causes.rows) {
-        uint32_t name = number_of_text(&names, name_of(report, cause));
+        OWNED *text = name_of(report, cause);
+        uint32_t name = number_of_text(&names, text);
         struct named_cause *named = AT(&list, name);
         bool is_new = !(*map_at(&counted, name, (uint64_t)cause->process << 32 | cause->thread))++;
         if (!named->worst)
@@ -156,7 +163,7 @@ void print_worst_causes(const struct report *report, struct page *page)
         if (!named->caused)
             break;
         OWNED *where = describe_threads(report->trace, named, numbers);
-        OWNED *name = named->worst->is_function ? text_of("%s", name_of(report, named->worst))
+        OWNED *name = named->worst->is_function ? name_of(report, named->worst)
                                                 : describe(report, named->worst);
         ROW(page, FIGURE(named->caused), FIGURE(named->critical), WORDS(where), WORDS(name));
     }
