@@ -35,6 +35,7 @@ enum trace_kind {
     KIND_OMP_TASK,
     KIND_MPI,
     KIND_COUNTER,
+    KIND_PTHREAD, /* waits for locks, condition variables, barriers and joins */
     KIND_COUNT
 };
 

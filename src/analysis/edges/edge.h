@@ -1,6 +1,6 @@
 /* Who waited for whom. Each provider turns one kind of input into edges: messages.h for MPI,
- * teams.h for OpenMP, and compensate/dump for the text of pj_dump. Waits, compensation and the
- * exports' arrows consume them, and derive nothing themselves. */
+ * teams.h for OpenMP, threads.h for POSIX threads, and compensate/dump for the text of pj_dump.
+ * Waits, compensation and the exports' arrows consume them, and derive nothing themselves. */
 #pragma once
 
 #include "format/reader.h"
@@ -12,7 +12,12 @@ enum wait_cause {
     WAIT_MPI_CAUSES,
     WAIT_FORK = WAIT_MPI_CAUSES, /* a team's member starts when its master has forked */
     WAIT_BARRIER,
-    WAIT_OTHER /* for a lock, a turn or tasks; the trace does not say whose */
+    WAIT_OTHER, /* for a lock, a turn or tasks; the trace does not say whose */
+    WAIT_START, /* a POSIX thread starts when another has created it */
+    WAIT_JOIN,
+    WAIT_MUTEX, /* or a read-write lock */
+    WAIT_CONDITION,
+    WAIT_THREAD_BARRIER
 };
 
 /* An event of one thread. */
@@ -131,7 +136,7 @@ struct edge {
     struct point poll;
     double polled_from, polled_until;
 
-    /* Only of a team: all its time but for the tasks that it ran. This and `lost` are weighted
+    /* Not of MPI: all its time but for the tasks that it ran. This and `lost` are weighted
      * under a budget, and NAN if a task may have been left out. */
     double waited;
     uint32_t members;

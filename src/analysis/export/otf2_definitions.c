@@ -15,8 +15,9 @@ enum {
 static void define_regions(const struct export *export, struct archive *archive)
 {
     static const OTF2_Paradigm paradigms[KIND_COUNT] = {
-        OTF2_PARADIGM_USER,   OTF2_PARADIGM_COMPILER, OTF2_PARADIGM_OPENMP, OTF2_PARADIGM_OPENMP,
-        OTF2_PARADIGM_OPENMP, OTF2_PARADIGM_OPENMP,   OTF2_PARADIGM_MPI,    OTF2_PARADIGM_USER};
+        OTF2_PARADIGM_USER,   OTF2_PARADIGM_COMPILER, OTF2_PARADIGM_OPENMP,
+        OTF2_PARADIGM_OPENMP, OTF2_PARADIGM_OPENMP,   OTF2_PARADIGM_OPENMP,
+        OTF2_PARADIGM_MPI,    OTF2_PARADIGM_USER,     OTF2_PARADIGM_PTHREAD};
 
     for (size_t i = 0; i < export->name_count; i++) {
         OTF2_StringRef name = define_string(archive, export->names[i]);
