@@ -1,5 +1,6 @@
 #include "adapters/mpi/module/call.h"
 
+#include "adapters/cleanup.h"
 #include "adapters/mpi/module/requests.h"
 #include "timing/sites.h"
 
@@ -8,12 +9,6 @@
 THREAD_LOCAL enum place place;
 _Atomic bool records_messages, threads_share_mpi;
 pthread_mutex_t tables_mutex = PTHREAD_MUTEX_INITIALIZER;
-
-/* glibc's longjmp runs the handlers of this list for the frames that it leaves. They are part of
- * its ABI, but no header declares them any more. */
-void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*handler)(void *),
-                           void *argument);
-void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
 
 HOT void finish(struct call *call)
 {
