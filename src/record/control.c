@@ -25,6 +25,7 @@ static uint32_t kinds_named(const char *word, size_t length)
         {"omp-sync", 1 << KIND_OMP_SYNC},
         {"omp-tasks", 1 << KIND_OMP_TASK},
         {"mpi", 1 << KIND_MPI},
+        {"pthreads", 1 << KIND_PTHREAD},
     };
 
     for (size_t i = 0; i < COUNT_OF(groups); i++)

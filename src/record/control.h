@@ -14,7 +14,8 @@ struct control_change {
 };
 
 #define TARE_KINDS_WANTED                                                                          \
-    "a list of user, functions, omp, omp-parallel, omp-work, omp-sync, omp-tasks and mpi"
+    "a list of user, functions, omp, omp-parallel, omp-work, omp-sync, omp-tasks, mpi and "        \
+    "pthreads"
 
 /* A list such as "user,mpi" as a mask of kinds. */
 int tare_parse_kinds(const char *text, uint64_t *kinds);

@@ -52,6 +52,12 @@ struct thread *tare_thread_self(void);
  * running any of its own meanwhile. */
 void tare_act_for(struct thread *thread, void (*work)(void *), void *argument);
 
+/* Whether the calling thread's innermost open region is of this kind, recorded or not. */
+bool tare_is_inside(enum trace_kind kind);
+
+/* Registers libtare's fork handlers, if its constructor has not yet. */
+void tare_watch_forks(void);
+
 /* 1, 2, 3, ... over all adapters. */
 uint64_t tare_unique_number(void);
 

@@ -83,6 +83,11 @@ static void load_settings(void)
     process_unlock();
 }
 
+void tare_watch_forks(void)
+{
+    load_settings();
+}
+
 /* Another library's constructor may probe before this one has run. */
 __attribute__((constructor(101))) static void on_load(void)
 {
@@ -195,6 +200,13 @@ void tare_trace_property(const char *key, const char *value)
 struct thread *tare_thread_self(void)
 {
     return thread_attach();
+}
+
+bool tare_is_inside(enum trace_kind kind)
+{
+    const struct region *region = registry_get((tare_region_t)tare_this_thread->top->key);
+
+    return region && region->kind == kind;
 }
 
 struct errand {

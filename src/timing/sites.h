@@ -19,6 +19,7 @@ enum site_tag {
     SITE_MPI,
     SITE_OMPT = 4, /* plus a construct */
     SITE_GOMP = 32,
+    SITE_PTHREAD = 58,
 };
 
 HOT uint64_t site_key(unsigned tag, uintptr_t address)

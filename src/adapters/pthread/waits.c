@@ -1,0 +1,102 @@
+#include "adapters/pthread/waits.h"
+
+#include <errno.h>
+
+#include "adapters/cleanup.h"
+#include "timing/inline.h"
+#include "timing/sites.h"
+
+_Atomic uint32_t waiter_counts[THREADS_CONDITION + 1][1 << WAITER_COUNT_BITS];
+
+/* So that a signal handler's wait is not recorded inside another. */
+static THREAD_LOCAL bool is_waiting;
+
+/* Never looked up during the run: that allocates, and the caller may be the program's malloc. */
+static struct site name_wait(uint64_t key, const void *construct)
+{
+    return (struct site){.region = tare_code_name(construct, KIND_PTHREAD, site_address(key))};
+}
+
+tare_region_t wait_region(enum threads_construct construct, uintptr_t caller)
+{
+    enum {
+        WAIT_PROBES = 4 /* with its record, and that of the thread that wakes it */
+    };
+    static const char names[][20] = {[THREADS_MUTEX] = "pthread:mutex",
+                                     [THREADS_RWLOCK] = "pthread:rwlock",
+                                     [THREADS_CONDITION] = "pthread:condition",
+                                     [THREADS_BARRIER] = "pthread:barrier",
+                                     [THREADS_JOIN] = "pthread:join"};
+    uintptr_t place = is_waiting ? 0 : place_of_call(caller);
+
+    if (!place || switched_off(tare_this_thread, control_mask(KIND_PTHREAD)))
+        return 0;
+    tare_region_t region =
+        site_find(site_key(SITE_PTHREAD + construct, place), name_wait, names[construct]).region;
+    return region && budget_admits(&tare_this_thread->budget, region, WAIT_PROBES) ? region : 0;
+}
+
+/* With the kind switched off, tare_emit would note that messages and spans are missing. */
+uint64_t record_time(void)
+{
+    const struct thread *thread = tare_this_thread;
+
+    return thread->writes_events && thread->lane < LANE_CLOSED &&
+                   !switched_off(thread, control_mask(KIND_PTHREAD))
+               ? inline_now()
+               : 0;
+}
+
+void record_wake(uint64_t ticks, enum threads_wake wake, const void *object)
+{
+    uint64_t address = (uintptr_t)object;
+
+    if (ticks)
+        tare_emit(KIND_PTHREAD, ticks, THREADS_WAKE, wake, &address, sizeof address);
+}
+
+static void finish(struct wait *wait, enum threads_outcome outcome)
+{
+    uint64_t now = inline_now();
+
+    if (wait->waiters)
+        atomic_fetch_sub_explicit(wait->waiters, 1, memory_order_relaxed);
+    if (outcome != OUTCOME_WOKEN && inline_is_innermost(wait->region))
+        tare_emit(KIND_PTHREAD, now, THREADS_OUTCOME, outcome, NULL, 0);
+    inline_end(wait->region, now);
+    is_waiting = false;
+}
+
+static void finish_on_jump(void *wait)
+{
+    finish(wait, OUTCOME_GAVE_UP);
+}
+
+void wait_begin(struct wait *wait, tare_region_t region, enum threads_construct construct,
+                struct threads_wait record)
+{
+    is_waiting = true;
+    *wait = (struct wait){.region = region};
+    inline_begin(KIND_PTHREAD, region, inline_now());
+    if (inline_is_innermost(region) &&
+        inline_emit(KIND_PTHREAD, 0, THREADS_WAIT, construct, &record, sizeof record) &&
+        construct <= THREADS_CONDITION) {
+        wait->waiters = waiter_count(construct, record.object);
+        ++*wait->waiters; /* before the call, by which the other thread learns of the wait */
+    }
+    _pthread_cleanup_push(&wait->on_jump, finish_on_jump, wait);
+}
+
+static enum threads_outcome outcome_of(int result)
+{
+    if (result == PTHREAD_BARRIER_SERIAL_THREAD)
+        return OUTCOME_SERIAL;
+    return result == 0 || result == EOWNERDEAD ? OUTCOME_WOKEN : OUTCOME_GAVE_UP;
+}
+
+int wait_end(struct wait *wait, int result)
+{
+    _pthread_cleanup_pop(&wait->on_jump, false);
+    finish(wait, outcome_of(result));
+    return result;
+}
