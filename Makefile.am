@@ -110,6 +110,7 @@ include src/adapters/openmp/local.mk
 include src/adapters/gomp/local.mk
 include src/adapters/ompt/local.mk
 include src/adapters/mpi/local.mk
+include src/adapters/pthread/local.mk
 include utils/local.mk
 include tests/stress/local.mk
 include tests/install/local.mk

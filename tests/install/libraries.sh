@@ -15,7 +15,7 @@ symbols() {
 
 symbols '[TDRB]' "$PREFIX"/lib/libtare{,-counters}.so >exported
 # Each one ties a part to libtare's insides. Think of a static copy before raising a number.
-expect 'private symbols of libtare' 59 "$(grep -c PRIVATE exported)"
+expect 'private symbols of libtare' 61 "$(grep -c PRIVATE exported)"
 expect 'symbols of libtare-counters' 7 "$(grep -c COUNTERS exported)"
 sort -u "$pinned"/{permanent,imports-of-1.0} >promised
 expect 'promised, and not exported' '' "$(comm -13 exported promised)"
@@ -48,7 +48,7 @@ END
 build "$CC" maps maps.c
 loaded() { "$@" | sed -n '/ld-linux/d; s|.*/\(lib[^/]*\)\.so.*|\1|p' | sort -u | xargs; }
 expect 'a timed program' 'libc libtare' "$(loaded ./maps)"
-expect 'a traced program' 'libc libtare libtare-functions libtare-gomp libtare-papi' \
+expect 'a traced program' 'libc libtare libtare-functions libtare-gomp libtare-papi libtare-pthread' \
     "$(loaded tare record -o trace --no-mpi -e 'net:lo:rx_bytes' -- ./maps)"
 expect 'its region' 1 "$(column main calls trace)"
 

@@ -116,5 +116,6 @@ const struct command ctl_command = {
     "Usage: tare ctl DIR pause|resume [KINDS]\n"
     "       tare ctl DIR status\n"
     "Switches the processes that record into DIR, and those that start later.\n\n"
-    "  KINDS  only these: user, functions, omp, omp-parallel, omp-work, omp-sync, omp-tasks, mpi\n",
+    "  KINDS  only these: user, functions, omp, omp-parallel, omp-work, omp-sync, omp-tasks,\n"
+    "         mpi, pthreads\n",
     run};

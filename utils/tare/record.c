@@ -44,7 +44,8 @@ enum {
     NO_SAMPLE,
     NO_OPENMP,
     KEEP_LIBGOMP,
-    NO_MPI
+    NO_MPI,
+    NO_PTHREADS
 };
 
 static const struct option options[] = {VALUED("output", 'o'),
@@ -70,6 +71,7 @@ static const struct option options[] = {VALUED("output", 'o'),
                                         FLAG("no-openmp", NO_OPENMP),
                                         FLAG("keep-libgomp", KEEP_LIBGOMP),
                                         FLAG("no-mpi", NO_MPI),
+                                        FLAG("no-pthreads", NO_PTHREADS),
                                         LAST_OPTIONS};
 
 struct request {
@@ -148,6 +150,8 @@ static int parse(int argc, char **argv, struct request *request)
             request->adapters.no_openmp = true;
         else if (option == NO_MPI)
             request->adapters.no_mpi = true;
+        else if (option == NO_PTHREADS)
+            request->adapters.no_pthreads = true;
         else if (option != KEEP_LIBGOMP) /* accepted for older scripts */
             set_variable(option, optarg ? optarg : "1");
     }
@@ -230,7 +234,7 @@ static void finish(const struct request *request, const struct folder *folder, i
 {
     static struct samples none;
     bool left_out = request->adapters.no_openmp || request->adapters.no_mpi ||
-                    getenv("TARE_KINDS") || getenv("TARE_PAUSED");
+                    request->adapters.no_pthreads || getenv("TARE_KINDS") || getenv("TARE_PAUSED");
 
     /* A trace with no events can still be read. */
     if (outcome_log(folder, listener, command, left_out, sampled->samples) &&
@@ -299,8 +303,8 @@ static int run(int argc, char **argv)
 const struct command record_command = {
     "record", "trace a command",
     "Usage: tare record [-o DIR] [-e EVENTS] [-I INTERVAL] [OPTION...] -- COMMAND...\n"
-    "Traces the regions, spans, OpenMP and MPI of a command and of its children, and\n"
-    "samples their hot code.\n\n"
+    "Traces the regions, spans, threads, OpenMP and MPI of a command and of its children,\n"
+    "and samples their hot code.\n\n"
     "  -o, --output DIR         default: tare-trace, numbered if that is taken\n"
     "  -f, --force              replace an earlier trace in DIR\n"
     "  -e, --events EVENTS      counters to sample: names and globs, with commas\n"
@@ -313,7 +317,7 @@ const struct command record_command = {
     "  --sample[=HZ]            sample hot code, by timers if need be; default rate: 251\n"
     "  --no-sample              do not sample it\n"
     "  --paused                 wait for `tare ctl DIR resume` or tare_resume()\n"
-    "  --kinds KINDS            only these of user, functions, omp, mpi, omp-sync, ...\n"
+    "  --kinds KINDS            only these of user, functions, omp, mpi, pthreads, omp-sync, ...\n"
     "  --skip N                 leave each region's first N calls out of the trace\n"
     "  --every N                trace one call in N\n"
     "  --max-calls N            trace at most N calls of a region on a thread\n"
@@ -321,5 +325,6 @@ const struct command record_command = {
     "  --max-size SIZE          cap each process's file, as in 500M\n"
     "  --no-mmap                write without shared mappings\n"
     "  --functions GLOBS        only these functions of an -finstrument-functions build\n"
-    "  --no-openmp, --no-mpi    do not load that adapter\n",
+    "  --no-openmp, --no-mpi, --no-pthreads\n"
+    "                           do not load that adapter\n",
     run};

@@ -10,6 +10,7 @@
 #define OMPT_TOOL TARE_LIBDIR "/libtare-ompt.so.1"
 #define GOMP_WRAPPERS TARE_LIBDIR "/libtare-gomp.so.1"
 #define MPI_WRAPPERS TARE_LIBDIR "/libtare-mpi.so.1"
+#define PTHREAD_WRAPPERS TARE_LIBDIR "/libtare-pthread.so.1"
 #define PAPI_WRAPPERS TARE_LIBDIR "/libtare-papi.so.1"
 #define TIMERS TARE_LIBDIR "/libtare-timers.so.1"
 #define FUNCTION_HOOKS TARE_LIBDIR "/libtare-functions.so.1"
@@ -53,6 +54,8 @@ void adapters_load(struct adapters wishes)
     }
     if (!wishes.no_mpi)
         preload(MPI_WRAPPERS);
+    if (!wishes.no_pthreads)
+        preload(PTHREAD_WRAPPERS);
     preload(PAPI_WRAPPERS);
     preload(FUNCTION_HOOKS);
     /* AddressSanitizer refuses to follow any library, lest that define malloc. Ours do not. */

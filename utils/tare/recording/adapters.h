@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 struct adapters {
-    bool no_openmp, no_mpi;
+    bool no_openmp, no_mpi, no_pthreads;
     bool timers; /* that sample the code */
 };
 
