@@ -44,6 +44,7 @@ check_PROGRAMS += tests/unit/analysis/run
 tests_unit_analysis_run_SOURCES = tests/unit/analysis/compensate.c tests/unit/analysis/dump.c \
 	tests/unit/analysis/jobs.c tests/unit/analysis/messages.c tests/unit/analysis/report.c \
 	tests/unit/analysis/clocks.c tests/unit/analysis/ranks.c tests/unit/analysis/spans.c \
+	tests/unit/analysis/causes.c \
 	tests/unit/analysis/edges.c tests/unit/analysis/store.c tests/unit/analysis/turns.c \
 	tests/unit/analysis/table.c
 tests_unit_analysis_run_LDADD = libtest.la libanalysis.la libcore.la

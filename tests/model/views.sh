@@ -5,7 +5,7 @@
 . "${SOURCE:?run this through make}/tests/mpi/support.sh"
 need python3 zstd
 export PYTHONDONTWRITEBYTECODE=1
-views=(--flat --tree --threads --counters --openmp --ranks --traffic --json)
+views=(--flat --tree --threads --counters --openmp --ranks --traffic --causes --json)
 
 # Of each table, the columns that the model knows.
 expect_views() {
@@ -15,6 +15,20 @@ wanted, got = (json.load(open(path)) for path in sys.argv[1:3])
 for table in sys.argv[3:] or wanted:
     rows = [sorted([row[key] for key in sorted(wanted[table][0])] for row in side[table]) for side in (wanted, got)]
     assert rows[0] == rows[1], (table, [pair for pair in zip(*rows) if pair[0] != pair[1]][:3], list(map(len, rows)))
+END
+}
+
+# Each wait is charged once, and the critical path is as long as the run. Six ranks have two workers,
+# which idle outside their teams. The slack is for that in MPI_Init, and for leaving barriers.
+expect_causes_add_up() {
+    python3 - alone.json <<'END'
+import json, sys
+views = json.load(open(sys.argv[1]))
+caused, critical = (sum(row[key] for row in views["causes"]) for key in ("caused_wait_ns", "critical_ns"))
+run, team = views["ranks"][0]["duration_ns"], views["openmp"][0]
+waited = sum(row[key] for row in views["ranks"] for key in ("late_sender_ns", "late_receiver_ns", "collective_wait_ns"))
+waited += team["barrier_wait_ns"] + 2 * (6 * run - team["elapsed_ns"])
+assert critical == run and 0.999 < caused / waited <= 1, (critical, run, caused, waited)
 END
 }
 
@@ -50,6 +64,7 @@ try() {
 for seed in ${MODEL_SEEDS:-1}; do
     try "$seed" 3000 measured
     expect_views
+    expect_causes_add_up
     expect notices '' "$(cat alone.err)"
     same_in_parallel mpich 2
 

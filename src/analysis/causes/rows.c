@@ -179,6 +179,7 @@ static void add_outside(struct cause outside, struct amounts measured, struct gr
 {
     struct cause left = outside;
     double excess = 0;
+    int64_t rounding = 0;
 
     for (const struct activity *activity = all.first; activity < all.end; activity++)
         if (is_before_region(activity->region) && activity->excess > 0)
@@ -194,8 +195,9 @@ static void add_outside(struct cause outside, struct amounts measured, struct gr
         row.critical = take_part(&left.critical, outside.critical, (double)activity->critical,
                                  measured.critical);
         add_row(row, NULL);
+        rounding++;
     }
-    if (left.caused > all.end - all.first || left.critical > all.end - all.first)
+    if (left.caused > rounding || left.critical > rounding)
         add_row(left, NULL);
 }
 

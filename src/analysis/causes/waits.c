@@ -4,6 +4,7 @@
 
 #include "analysis/causes/graph.h"
 #include "analysis/edges/teams.h"
+#include "analysis/edges/threads.h"
 #include "analysis/store_sort.h"
 
 #define NOT_IDLE INT64_MAX
@@ -20,6 +21,7 @@ struct reading {
     struct wait_graph *graph;
     const enum team_role *roles;
     struct teams teams;
+    struct threads threads;
     struct team_state *states;
     uint32_t first_thread;
     uint32_t init, init_thread, finalize; /* names */
@@ -60,7 +62,7 @@ static void add_lost(struct wait_graph *graph, const struct edge *edge, double w
         wait.partner = thread_of(edge->partner);
     }
     wait.begin = wait.until - ns_of(edge->lost / weight);
-    wait.from = SINCE_IN_STEP;
+    wait.from = edge->cause == WAIT_MUTEX ? wait.begin : SINCE_IN_STEP;
     append(graph, own_row(thread_of(edge->end)), wait);
 }
 
@@ -109,6 +111,16 @@ static void add_team_edge(void *context, const struct edge *edge)
         state->workers = MAX(state->workers, edge->members - 1);
 }
 
+static void add_thread_edge(void *context, const struct edge *edge)
+{
+    struct reading *reading = context;
+
+    if (edge->cause == WAIT_START)
+        add_meeting(reading->graph, edge, (int64_t)edge->partner.time - 1);
+    else
+        add_lost(reading->graph, edge, 1);
+}
+
 /* Its cost is still that of one worker. */
 static void end_idling(struct reading *reading, uint32_t master, int64_t time)
 {
@@ -147,6 +159,7 @@ static void visit(void *context, const struct trace_event *event)
     struct reading *reading = context;
 
     teams_add(&reading->teams, event);
+    threads_add(&reading->threads, event);
     if (is_type(event->type, REGION_TYPES))
         follow_regions(reading, event);
     reading->graph->is_partial |= event->type == TRACE_GAP || event->type == OPENMP_OMISSION;
@@ -172,9 +185,12 @@ static int read_process_waits(struct reading *reading, uint32_t index)
 {
     struct wait_graph *graph = reading->graph;
     const struct trace_process *process = &graph->trace->processes.items[index];
-    struct edge_consumer teams = {reading, .edge = add_team_edge};
+    struct edge_consumer teams = {reading, .edge = add_team_edge},
+                         threads = {reading, .edge = add_thread_edge};
 
     reading->teams = (struct teams){graph->trace, index, reading->roles, &teams, .gates = 0};
+    reading->threads =
+        (struct threads){.trace = graph->trace, .process = index, .consumer = &threads};
     reading->first_thread = process->first_thread;
     reading->states = NEW(struct team_state, process->thread_count);
     for (uint32_t i = 0; i < process->thread_count; i++)
@@ -184,12 +200,13 @@ static int read_process_waits(struct reading *reading, uint32_t index)
     graph->is_estimate |= is_sliced(process);
     graph->is_partial |= process->header.flags & FILE_THINNED || process->header.control;
 
-    uint64_t types = TEAMS_READ_TYPES | TRACE_TYPE(TRACE_GAP);
+    uint64_t types = TEAMS_READ_TYPES | THREADS_READ_TYPES | TRACE_TYPE(TRACE_GAP);
     int error = trace_pass(read_process(graph->trace, index, types, graph->clocks->by_process),
                            visit, reading);
     for (uint32_t i = 0; i < process->thread_count; i++)
         finish_idle_row(reading, process->first_thread + i);
     teams_free(&reading->teams);
+    threads_free(&reading->threads);
     free(reading->states);
     return error;
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/compensate/steps.h"
 #include "analysis/lists.h"
+#include "analysis/store_sort.h"
 #include "jobs.h"
 
 enum {
@@ -26,6 +27,30 @@ TEST(a_store_gives_back_what_was_written_in_any_order)
             ck_abort_msg("item %u is wrong", i);
     ck_assert_int_eq(store_error(store), 0);
     ck_assert_int_ge(store->fd, 0);
+    store_close(store);
+}
+
+TEST(a_row_that_is_longer_than_memory_is_sorted_and_equal_keys_keep_their_order)
+{
+    struct pair {
+        int64_t key;
+        uint64_t place;
+    } previous = {INT64_MIN, 0};
+    struct store *store = store_open(sizeof previous, 1, ".");
+    uint64_t seed = 1, count = 2 * ITEMS, places = 0;
+
+    for (uint64_t i = 0; i < count; i++) /* a falling stretch and a rising one, both uneven */
+        *(struct pair *)store_write(store, 1, i) =
+            (struct pair){llabs(ITEMS - (int64_t)i) / 2 - (int64_t)test_random(&seed, 100), i};
+    ck_assert_int_eq(store_sort(store, 1, count), 0);
+    for (uint64_t i = 0; i < count; i++) {
+        struct pair item = *(const struct pair *)store_read(store, 1, i);
+        if (item.key < previous.key || (item.key == previous.key && item.place <= previous.place))
+            ck_abort_msg("item %lu is out of order", i);
+        places += item.place;
+        previous = item;
+    }
+    ck_assert_uint_eq(places, count * (count - 1) / 2);
     store_close(store);
 }
 
