@@ -52,4 +52,6 @@ tests_unit_analysis_run_LDADD = libtest.la libanalysis.la libcore.la
 INSTALLED_TESTS += tests/traces/control.sh tests/traces/exports.sh tests/traces/html.sh \
 	tests/traces/record.sh tests/traces/released.sh tests/compensate/cases.sh tests/fuzz/run.sh \
 	tests/traces/packed.sh tests/traces/scale.sh tests/traces/summary.sh
+INSTALLED_TESTS += tests/answers/causes.sh tests/answers/code.sh
+BENCHMARKS += tests/bench/sampling.sh tests/bench/hot_code.sh
 BENCHMARKS += tests/bench/analysis.sh tests/bench/traces.sh tests/bench/compensation.sh

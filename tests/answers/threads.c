@@ -24,10 +24,10 @@ static double uneven(void)
 
     for (int step = 0; step < 12; step++) {
 #pragma omp parallel for num_threads(2) schedule(static) reduction(+ : slow)
-        for (int i = 0; i < 10; i++) {
-            if (i >= 5)
-                slow += planted_work(10);
-            usual_work(8);
+        for (int i = 0; i < 4; i++) {
+            if (i == 3)
+                slow += planted_work(60);
+            usual_work(20);
         }
     }
     return slow;

@@ -6,6 +6,7 @@
 #define ON_ONE_CORE "taskset -c 0 "
 #define ON_TWO_CORES "mpirun -n 2 "
 #define REPORT(trace) "tare report " trace " >/dev/null"
+#define CAUSES(trace) REPORT("--causes " trace)
 #define COMPENSATE(trace) "tare compensate " trace " -o out >/dev/null"
 
 enum {
@@ -38,13 +39,15 @@ static void thousand_ranks(void)
         {.name = "report --parallel, two cores", .argument = ON_TWO_CORES REPORT("--parallel job")},
         {.name = "report, clocks from messages", .argument = ON_ONE_CORE REPORT("unmeasured")},
         {.name = "two whole reports at once",
-         .argument = REPORT("job") " & " REPORT("job") "; wait"}};
+         .argument = REPORT("job") " & " REPORT("job") "; wait"},
+        {.name = "--causes", .argument = ON_ONE_CORE CAUSES("job")},
+        {.name = "--causes --parallel, two cores", .argument = ON_TWO_CORES CAUSES("--parallel job")}};
 
-    for (int i = 0; i < 5; i++)
-        contenders[i].run = i < 4 ? millions_a_second : twice_as_many;
+    for (int i = 0; i < 7; i++)
+        contenders[i].run = i == 4 ? twice_as_many : millions_a_second;
     bench_seconds(
         "./halo job 1000 30e6 && ./halo unmeasured 1000 30e6 unmeasured && ./halo tenth 1000 3e6");
-    bench_run("1,000 ranks, 30 million messages", "million messages a second", contenders, 5,
+    bench_run("1,000 ranks, 30 million messages", "million messages a second", contenders, 7,
               ROUNDS);
     double memory = peak_mib(contenders[1].argument);
     bench_at_least("report, million a second", bench_median(&contenders[1]), 2);
@@ -53,6 +56,9 @@ static void thousand_ranks(void)
                   1.1);
     bench_at_least("two cores / one", bench_median(&contenders[2]) / bench_median(&contenders[1]),
                    1.6);
+    memory = peak_mib(contenders[5].argument);
+    bench_at_most("--causes, MiB", memory, 200);
+    bench_at_most("memory / that for a tenth of the messages", memory / peak_mib(CAUSES("tenth")), 1.1);
     bench_seconds("rm -r job unmeasured tenth");
 }
 
@@ -75,6 +81,7 @@ static void ten_thousand_ranks(void)
     bench_at_most("report, MiB", peak_mib(contenders[1].argument), 1024);
     bench_at_least("report, two cores / one",
                    bench_median(&contenders[2]) / bench_median(&contenders[1]), 1.6);
+    bench_at_most("--causes, MiB", peak_mib(CAUSES("job")), 1024);
     bench_at_least("compensate, million a second", bench_median(&contenders[3]), 0.7);
     bench_at_most("compensate, MiB", peak_mib(contenders[3].argument), 1024);
     bench_at_least("compensate, two cores / one",

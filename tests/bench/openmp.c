@@ -1,114 +1,10 @@
-/* What tracing adds to the kernel of hydro.c, at the step times of LULESH's sizes 30 and 10.
- *
- * A few percent are lost in the noise between whole runs. So all contenders stay alive, and take
- * turns of 27 ms while the others are stopped. */
-#include <fcntl.h>
-#include <math.h>
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include "support/bench.h"
+/* What tracing adds to the kernel of hydro.c, at the step times of LULESH's sizes 30 and 10. */
+#include "bench/turns.h"
 
 enum {
     TURN_MS = 27,
-    ROUNDS = 400,
-    TURNS_OF_A_PROCESS = 50
+    ROUNDS = 400
 };
-
-struct program {
-    char command[192];
-    FILE *in, *out;
-    pid_t group;
-    int turns;
-};
-
-static void require(bool condition, const struct program *program)
-{
-    if (!condition) {
-        fprintf(stderr, "'%s' failed\n", program->command);
-        exit(2);
-    }
-}
-
-static void start(struct program *program)
-{
-    int in[2], out[2];
-
-    require(!pipe2(in, O_CLOEXEC) && !pipe2(out, O_CLOEXEC), program);
-    if (!(program->group = fork())) {
-        setpgid(0, 0);
-        dup2(in[0], STDIN_FILENO);
-        dup2(out[1], STDOUT_FILENO);
-        _exit(execl("/bin/sh", "sh", "-c", program->command, NULL));
-    }
-    close(in[0]);
-    close(out[1]);
-    program->in = fdopen(in[1], "w");
-    program->out = fdopen(out[0], "r");
-    program->turns = 0;
-}
-
-static void finish(struct program *program)
-{
-    int status;
-
-    kill(-program->group, SIGCONT);
-    fclose(program->in);
-    fclose(program->out);
-    require(waitpid(program->group, &status, 0) > 0 && !status, program);
-    program->group = 0;
-}
-
-/* New processes from time to time, since each has its own luck with memory. */
-static double take_turn(void *argument)
-{
-    struct program *program = argument;
-    char line[64];
-
-    if (program->group && program->turns == TURNS_OF_A_PROCESS)
-        finish(program);
-    if (!program->group)
-        start(program);
-    kill(-program->group, SIGCONT);
-    require(fputc('\n', program->in) != EOF && !fflush(program->in) &&
-                fgets(line, sizeof line, program->out),
-            program);
-    kill(-program->group, SIGSTOP);
-    program->turns++;
-    return strtod(line, NULL);
-}
-
-/* By the sums, since a median would hide the turns in which a chunk is changed. */
-static double percent_added(const struct contender *contender, const struct contender *base)
-{
-    double own = 0, plain = 0, squares = 0;
-
-    for (int i = 0; i < base->rounds; i++) {
-        own += contender->costs[i];
-        plain += base->costs[i];
-    }
-    for (int i = 0; i < base->rounds; i++)
-        squares += pow(contender->costs[i] - own / plain * base->costs[i], 2);
-    printf("  %-44s %+11.2f%%  95%%: +/- %.2f\n", contender->name, 100 * (own / plain - 1),
-           196 * sqrt(squares) / plain);
-    return 100 * (own / plain - 1);
-}
-
-static long cells_for(double step_ms, int steps)
-{
-    double cells = 10000;
-    char command[128];
-
-    for (int attempt = 0; attempt < 6; attempt++) {
-        snprintf(command, sizeof command,
-                 "yes '' | head -n 15 | ./hydro %ld %d | sort -n | sed -n 8p", (long)cells, steps);
-        cells *= step_ms / bench_printed(command);
-    }
-    return (long)cells;
-}
 
 static void compare(const char *title, double step_ms, double target, bool with_budgets)
 {
@@ -146,7 +42,7 @@ static void compare(const char *title, double step_ms, double target, bool with_
     }
     bench_run(title, "ms", contenders, count, ROUNDS - 1);
     for (int i = 0; i < count; i++)
-        finish(&programs[i]);
+        program_finish(&programs[i]);
     percent_added(&contenders[EMPTY], &contenders[PLAIN]);
     percent_added(&contenders[LTTNG], &contenders[PLAIN]);
     bench_at_most("percent that tare adds", percent_added(&contenders[TARE], &contenders[PLAIN]),

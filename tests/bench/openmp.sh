@@ -6,5 +6,5 @@ need clang
 build clang hydro -fopenmp -Wl,--as-needed "$SOURCE"/tests/{bench/hydro,support/bench}.c -lm
 build clang empty.so -shared -fPIC -Wl,--as-needed "$SOURCE/tests/bench/peer_tool.c"
 build clang lttng.so -shared -fPIC -Wl,--as-needed "$SOURCE/tests/bench/peer_tool.c" "${with_lttng[@]}"
-build_benchmark openmp "$SOURCE/tests/bench/openmp.c"
+build_benchmark openmp "$SOURCE"/tests/bench/{openmp,turns}.c
 OMP_PROC_BIND=true beside_lttng ./openmp

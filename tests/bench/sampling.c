@@ -1,0 +1,48 @@
+/* What sampling adds to the kernel of hydro.c, which keeps both cores busy. */
+#include "bench/turns.h"
+
+enum {
+    TURN_MS = 54,
+    ROUNDS = 400
+};
+
+#define RECORD(options) "tare record -f --no-openmp " options " --"
+
+int main(void)
+{
+    enum {
+        UNSAMPLED,
+        AGAIN,
+        SAMPLED,
+        PERF,
+        DENSE,
+        COUNT
+    };
+    static const char *const prefixes[] = {
+        RECORD("-o a --no-sample"), RECORD("-o b --no-sample"), RECORD("-o c"),
+        "perf record -q -N -B -e cpu-clock -F 251 -o perf.data --", RECORD("-o d --sample=5020")};
+    static struct contender contenders[] = {{.name = "--no-sample"},
+                                            {.name = "the same again (the noise)"},
+                                            {.name = "251 samples a second"},
+                                            {.name = "perf record, at that rate"},
+                                            {.name = "20 times as many"}};
+    struct program programs[COUNT] = {0};
+    long cells = cells_for(TURN_MS, 1);
+
+    for (int i = 0; i < COUNT; i++) {
+        snprintf(programs[i].command, sizeof programs->command, "%s ./hydro %ld 1", prefixes[i],
+                 cells);
+        contenders[i].run = take_turn;
+        contenders[i].argument = &programs[i];
+    }
+    bench_run("One OpenMP step, with and without samples", "ms", contenders, COUNT, ROUNDS - 1);
+    for (int i = 0; i < COUNT; i++)
+        program_finish(&programs[i]);
+    percent_added(&contenders[AGAIN], &contenders[UNSAMPLED]);
+    percent_added(&contenders[PERF], &contenders[UNSAMPLED]);
+    bench_at_most("percent that sampling adds",
+                  percent_added(&contenders[SAMPLED], &contenders[UNSAMPLED]), 0.5);
+    bench_at_most("a twentieth of that, which is less noisy",
+                  percent_added(&contenders[DENSE], &contenders[UNSAMPLED]) / 20, 0.5);
+    return bench_status();
+}
