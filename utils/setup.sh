@@ -16,7 +16,7 @@ test_packages=(gfortran clang libclang-rt-dev mpich libmpich-dev python3-mpi4py 
     bash-completion qemu-system-x86 busybox-static cpio kmod xz-utils zstd ibverbs-utils
     ibverbs-providers hwloc-nox pajeng otf2-tools babeltrace2 chromium graphicsmagick
     hpcc cmake environment-modules qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-    uftrace liblttng-ust-dev lttng-tools slurmctld slurmd slurm-client)
+    uftrace liblttng-ust-dev lttng-tools slurmctld slurmd slurm-client llvm dwz)
 # Other builds of Node.js bring their own npm, and conflict with Debian's.
 command -v npm >/dev/null || test_packages+=(nodejs npm)
 

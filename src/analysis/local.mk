@@ -37,7 +37,7 @@ check_PROGRAMS += tests/unit/reader/run
 tests_unit_reader_run_SOURCES = tests/unit/reader/cursor.c tests/unit/reader/damage.c \
 	tests/unit/reader/describe.c tests/unit/reader/live.c tests/unit/reader/steps.c \
 	tests/unit/reader/implied.c tests/unit/reader/packed.c tests/unit/reader/timeline.c \
-	tests/unit/writer/file.c tests/unit/writer/round_trip.c
+	tests/unit/writer/file.c tests/unit/writer/round_trip.c tests/unit/reader/places.c
 tests_unit_reader_run_LDADD = libtest.la libanalysis.la libcore.la
 
 check_PROGRAMS += tests/unit/analysis/run

@@ -42,3 +42,25 @@ struct code_place code_place_split(char *text)
     place.line = text ? (int)strtol(text, NULL, 10) : 0;
     return place;
 }
+
+struct code_caller code_caller_split(char *text)
+{
+    struct code_caller caller = {0};
+    char *first = strchr(text, ' '), *tab = strchr(text, '\t');
+    char *last = tab ? tab : strrchr(text, ' ');
+
+    if (!first)
+        return caller;
+    *last++ = '\0';
+    caller.function = first + 2 < last ? first + 1 : NULL;
+
+    char *colon = strrchr(last, ':');
+    if (!colon || colon[1 + strspn(colon + 1, "0123456789")]) {
+        caller.address = last;
+        return caller;
+    }
+    *colon = '\0';
+    caller.file = last;
+    caller.line = (int)strtol(colon + 1, NULL, 10);
+    return caller;
+}

@@ -45,3 +45,13 @@ struct code_place {
 
 /* Splits the text of a NAME_PLACE in place. A text without tabs is just a function. */
 struct code_place code_place_split(char *text);
+
+/* The name of an MPI call's caller is "MPI_Send FUNCTION FILE:LINE". The function may be missing,
+ * and an address may stand for file and line. If that last part has a space, a tab precedes it. */
+struct code_caller {
+    const char *function, *file, *address;
+    int line;
+};
+
+/* Splits such a name in place. What is not known is NULL or 0. */
+struct code_caller code_caller_split(char *text);

@@ -227,10 +227,11 @@ static bool can_own_body(const char *function)
 }
 
 /* Nothing links the two, so it is the last function to start before the body in the same file. */
-static const char *owner_of(const struct unit *unit, Dwarf_Die *body)
+static Dwarf_Die *owner_of(const struct unit *unit, Dwarf_Die *body, bool *has_instances)
 {
-    const char *file = file_of(body, DW_AT_decl_file), *owner = NULL;
+    const char *file = file_of(body, DW_AT_decl_file);
     int body_line = line_of(body, DW_AT_decl_line), owner_line = 0;
+    Dwarf_Die *owner = NULL;
 
     for (size_t i = 0; file && i < unit->scopes.count; i++) {
         Dwarf_Die *entry = &unit->scopes.items[i].entry;
@@ -240,22 +241,29 @@ static const char *owner_of(const struct unit *unit, Dwarf_Die *body)
         const char *function = function_of(entry), *its_file = file_of(entry, DW_AT_decl_file);
         if (!can_own_body(function) || !its_file || strcmp(its_file, file) != 0)
             continue;
-        /* The instances of a template share their line, and the body follows its own. */
-        if (line > owner_line || dwarf_dieoffset(entry) < dwarf_dieoffset(body))
-            owner = function;
+        *has_instances =
+            line == owner_line && (*has_instances || strcmp(function, function_of(owner)) != 0);
+        owner = entry;
         owner_line = line;
     }
     return owner;
 }
 
-static const char *find_owner(struct lines *lines, uint64_t address)
+static bool find_owner(struct lines *lines, uint64_t address, char name[TRACE_TEXT_MAX + 1])
 {
+    bool has_instances = false;
+
     lock();
     struct unit *unit = unit_at(&lines->units, address);
     struct scope *body = unit ? outermost_scope_at(unit, address) : NULL;
-    const char *owner = body ? owner_of(unit, &body->entry) : NULL;
+    Dwarf_Die *owner = body ? owner_of(unit, &body->entry, &has_instances) : NULL;
+    const char *found = NULL;
+    if (owner)
+        found = has_instances ? dwarf_diename(owner) : function_of(owner);
+    if (found)
+        snprintf(name, TRACE_TEXT_MAX + 1, "%.*s", (int)strcspn(found, "<"), found);
     unlock();
-    return owner;
+    return found;
 }
 
 const struct line_reader tare_line_reader = {open_lines, find_frames, find_owner, close_lines};

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "format/format.h"
+
 struct lines;
 
 enum {
@@ -33,7 +35,8 @@ extern const struct line_reader {
     void (*find)(struct lines *lines, uint64_t address, bool is_entry,
                  struct source_frames *frames);
 
-    /* For the body of an OpenMP construct: the function in whose text it stands, or NULL. */
-    const char *(*find_owner)(struct lines *lines, uint64_t address);
+    /* For the body of an OpenMP construct: the function in whose text it stands. Of a template with
+     * several instances it gives the plain name, since nothing tells which it is. */
+    bool (*find_owner)(struct lines *lines, uint64_t address, char name[TRACE_TEXT_MAX + 1]);
     void (*close)(struct lines *lines);
 } tare_line_reader;

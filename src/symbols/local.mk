@@ -13,4 +13,5 @@ pkglib_LTLIBRARIES += line_reader.la
 line_reader_la_SOURCES = src/symbols/lines.c src/symbols/scopes.c src/base/array.c
 line_reader_la_LIBADD = libbuild.la $(DW_LIBS)
 line_reader_la_LDFLAGS = $(link_plugin)
+INSTALLED_TESTS += tests/names/code.sh
 endif

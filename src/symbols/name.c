@@ -7,6 +7,10 @@
 #include "base/array.h"
 #include "symbols/demangle.h"
 
+enum {
+    PLACE_MAX = 512
+};
+
 const struct source_frame *symbols_find_frames(const struct symbols *symbols, uint64_t address,
                                                bool is_entry, struct source_frames *frames)
 {
@@ -21,9 +25,10 @@ const struct source_frame *symbols_find_frames(const struct symbols *symbols, ui
     return &frames->items[i];
 }
 
-const char *symbols_find_owner(const struct symbols *symbols, uint64_t address)
+bool symbols_find_owner(const struct symbols *symbols, uint64_t address,
+                        char name[TRACE_TEXT_MAX + 1])
 {
-    return symbols->lines ? symbols->line_reader->find_owner(symbols->lines, address) : NULL;
+    return symbols->lines && symbols->line_reader->find_owner(symbols->lines, address, name);
 }
 
 /* A function that is not inlined goes by its symbol, which tells more than its plain name. */
@@ -43,17 +48,19 @@ static struct source_frame source_of(const struct symbols *symbols, uint64_t add
 
 /* The body of a construct is a function of the compiler's making. If its name does not tell whose
  * it is, the parallel region around it does, or else its place in the source. */
-static const char *source_function(const struct code *code, const struct symbols *symbols)
+static void find_source_function(char function[TRACE_TEXT_MAX + 1], const struct code *code,
+                                 const struct symbols *symbols)
 {
+    char owner[TRACE_TEXT_MAX + 1];
     const char *symbol = source_of(symbols, code->addresses[0]).function;
 
     for (size_t i = 1; symbol && is_anonymous_body(symbol) && i < code->depth; i++)
         symbol = source_of(symbols, code->addresses[i]).function;
     if (symbol && is_anonymous_body(symbol))
-        symbol = symbols_find_owner(symbols, code->addresses[0]);
+        symbol = symbols_find_owner(symbols, code->addresses[0], owner) ? owner : NULL;
     if (!symbol && code->caller) /* a stripped library knows only the functions it exports */
         symbol = source_of(symbols, code->caller).function;
-    return symbol ? symbol : "";
+    tare_demangle(function, symbol ? symbol : "");
 }
 
 static void remove_clone_suffix(char *function)
@@ -68,28 +75,33 @@ static void remove_clone_suffix(char *function)
     }
 }
 
+static const char *symbol_at(const struct symbols *symbols, uint64_t address)
+{
+    bool is_entry;
+
+    return symbols->binary ? binary_function_at(symbols->binary, address, &is_entry) : NULL;
+}
+
 void tare_name_code(char name[TRACE_TEXT_MAX + 1], const char *unnamed, enum trace_kind kind,
                     const struct code *code, const struct symbols *symbols)
 {
-    char function[TRACE_TEXT_MAX + 1];
-    bool is_entry;
+    char function[TRACE_TEXT_MAX + 1], place[PLACE_MAX];
     const char *address = strchr(unnamed, ' ');
 
     if (kind == KIND_FUNCTION || !address || !symbols->binary) {
-        const char *symbol =
-            symbols->binary ? binary_function_at(symbols->binary, code->addresses[0], &is_entry)
-                            : NULL;
+        const char *symbol = symbol_at(symbols, code->addresses[0]);
         return tare_demangle(name, symbol ? symbol : unnamed);
     }
-    tare_demangle(function, source_function(code, symbols));
+    find_source_function(function, code, symbols);
     remove_clone_suffix(function);
 
-    struct source_frame place = source_of(symbols, code->addresses[0]);
-    int length =
-        snprintf(name, TRACE_TEXT_MAX + 1, "%.*s%s%.2000s", (int)MIN(address - unnamed, 64),
-                 unnamed, function[0] ? " " : "", function);
-    if (place.file && place.line)
-        snprintf(name + length, TRACE_TEXT_MAX + 1 - length, " %s:%d", place.file, place.line);
+    struct source_frame frame = source_of(symbols, code->addresses[0]);
+    if (frame.file && frame.line)
+        snprintf(place, sizeof place, "%.255s:%d", frame.file, frame.line);
     else
-        snprintf(name + length, TRACE_TEXT_MAX + 1 - length, "%s", address);
+        snprintf(place, sizeof place, "%s", address + 1);
+    /* A caller's name is split again; see format/code.h. */
+    bool needs_tab = kind == KIND_MPI && strchr(place, ' ');
+    snprintf(name, TRACE_TEXT_MAX + 1, "%.*s%s%.2000s%c%s", (int)MIN(address - unnamed, 64),
+             unnamed, function[0] || needs_tab ? " " : "", function, needs_tab ? '\t' : ' ', place);
 }

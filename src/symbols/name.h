@@ -28,5 +28,6 @@ static inline bool is_anonymous_body(const char *symbol)
     return symbol[0] == '.';
 }
 
-/* The function in whose text such a body stands, or NULL. */
-const char *symbols_find_owner(const struct symbols *symbols, uint64_t address);
+/* The function in whose text such a body stands. False if that is not known. */
+bool symbols_find_owner(const struct symbols *symbols, uint64_t address,
+                        char name[TRACE_TEXT_MAX + 1]);

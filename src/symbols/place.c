@@ -36,10 +36,10 @@ static void name_clone(char name[TRACE_TEXT_MAX + 1], const char *symbol, const 
 static void name_symbol(char name[TRACE_TEXT_MAX + 1], const char *symbol, uint64_t address,
                         const struct symbols *symbols)
 {
-    const char *owner = is_anonymous_body(symbol) ? symbols_find_owner(symbols, address) : NULL;
+    char owner[TRACE_TEXT_MAX + 1];
     const char *suffix = symbol + strcspn(symbol, ".@");
 
-    if (owner)
+    if (is_anonymous_body(symbol) && symbols_find_owner(symbols, address, owner))
         name_clone(name, owner, symbol);
     else if (strncmp(symbol, "_Z", 2) == 0 && *suffix == '.')
         name_clone(name, symbol, suffix);

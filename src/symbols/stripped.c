@@ -125,6 +125,7 @@ const char *stripped_stub_target(const struct binary *binary, uint64_t address)
     return section_at(elf, ".plt.got", address) ? "" : NULL;
 }
 
+/* Of several names, the shortest is the usual one: sin, and not sinf64. */
 static const char *find_choice(const struct elf_symbols *exports, void *library, uintptr_t address)
 {
     const char *found = NULL;
@@ -132,7 +133,7 @@ static const char *find_choice(const struct elf_symbols *exports, void *library,
     for (size_t i = 0; i < exports->count; i++) {
         const char *name = elf_symbol_name(exports, i);
         if (ELF64_ST_TYPE(exports->symbols[i].st_info) == STT_GNU_IFUNC &&
-            (uintptr_t)dlsym(library, name) == address && (!found || found[0] == '_'))
+            (uintptr_t)dlsym(library, name) == address && (!found || strlen(name) < strlen(found)))
             found = name;
     }
     return found;

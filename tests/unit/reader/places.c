@@ -1,0 +1,80 @@
+/* Sampled addresses, and the names that are split into fields. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/objects.h"
+#include "describe.h"
+#include "format/code.h"
+#include "symbols/binary.h"
+
+#define OWN_BINARY "/proc/self/exe"
+
+static __attribute__((noinline)) struct trace_name look_up(uint64_t stamp)
+{
+    static char text[TRACE_TEXT_MAX + 1];
+    struct test_process *process = test_process_open("trace", (struct trace_header){0});
+    struct object object;
+
+    ck_assert(tare_object_at((uintptr_t)look_up, &object));
+    code_format(text,
+                &(struct code){OWN_BINARY, stamp, {(uintptr_t)look_up + 4 - object.bias}, 1, 0});
+    test_define(process, "run+0x10", KIND_FUNCTION, NAME_CODE | NAME_PLACE, text);
+    test_process_close(process, 10);
+
+    struct trace *trace = open_trace();
+    struct trace_name name = trace->names.items[0];
+    snprintf(text, sizeof text, "%s", name.text);
+    name.text = text;
+    trace_close(trace);
+    return name;
+}
+
+TEST(a_sampled_address_gets_its_fields_and_keeps_its_flag)
+{
+    struct trace_name name = look_up(tare_binary_stamp(OWN_BINARY));
+
+    ck_assert_uint_eq(name.flags, NAME_PLACE);
+    ck_assert_ptr_nonnull(strchr(name.text, '\t'));
+    ck_assert_str_eq(code_place_split((char *)name.text).function, "look_up");
+}
+
+TEST(a_sampled_address_of_another_build_stays_an_address)
+{
+    struct trace_name name = look_up(1);
+
+    ck_assert_uint_eq(name.flags, NAME_PLACE);
+    ck_assert_str_eq(name.text, "run+0x10");
+}
+
+TEST(a_file_offset_becomes_the_address_that_symbols_have)
+{
+    struct binary *binary = binary_open_without_symbols(OWN_BINARY, tare_binary_stamp(OWN_BINARY));
+    uintptr_t address = (uintptr_t)look_up, start = 0, end = 0, offset = 0;
+    FILE *maps = fopen("/proc/self/maps", "r");
+    char line[TRACE_TEXT_MAX], *rest;
+    struct object object;
+
+    while (end <= address && fgets(line, sizeof line, maps)) {
+        start = strtoull(line, &rest, 16);
+        end = strtoull(rest + 1, &rest, 16);
+        offset = strtoull(rest + strlen(" r-xp"), NULL, 16);
+    }
+    fclose(maps);
+    ck_assert(tare_object_at(address, &object));
+    ck_assert_uint_eq(binary_address_of_offset(binary, address - start + offset),
+                      address - object.bias);
+    tare_binary_close(binary);
+}
+
+TEST(empty_fields_of_a_place_are_not_known)
+{
+    struct code_place place = code_place_split((char[]){"f(int)\t\ta b.c\t12"});
+
+    ck_assert_str_eq(place.function, "f(int)");
+    ck_assert_ptr_null(place.inlined);
+    ck_assert_str_eq(place.file, "a b.c");
+    ck_assert_int_eq(place.line, 12);
+    place = code_place_split((char[]){"run+0x10"});
+    ck_assert_str_eq(place.function, "run+0x10");
+    ck_assert(!place.inlined && !place.file && !place.line);
+}
