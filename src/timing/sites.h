@@ -18,6 +18,7 @@ enum site_tag {
     SITE_DOACROSS,
     SITE_MPI,
     SITE_OMPT = 4, /* plus a construct */
+    SITE_MPI_FRAME = 29,
     SITE_GOMP = 32,
     SITE_PTHREAD = 58,
 };

@@ -21,7 +21,8 @@ BENCHMARKS += tests/bench/mpi.sh
 endif
 
 # The same sources make a module for each family, with its headers and without its library.
-mpi_module_sources = src/adapters/mpi/module/call.c src/adapters/mpi/module/communicators.c \
+mpi_module_sources = src/adapters/mpi/module/call.c src/adapters/mpi/module/callers.c \
+	src/adapters/mpi/module/communicators.c \
 	src/adapters/mpi/module/job.c src/adapters/mpi/module/library.c \
 	src/adapters/mpi/module/records.c src/adapters/mpi/module/requests.c \
 	src/adapters/mpi/module/table.c src/adapters/mpi/module/wrappers.c

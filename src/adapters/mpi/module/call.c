@@ -1,10 +1,11 @@
 #include "adapters/mpi/module/call.h"
 
 #include "adapters/cleanup.h"
+#include "adapters/mpi/module/callers.h"
 #include "adapters/mpi/module/requests.h"
 #include "timing/sites.h"
 
-#define ADDRESSES (UINT64_C(1) << 48)
+#define ADDRESSES (UINT64_C(1) << CALLEE_SHIFT)
 
 THREAD_LOCAL enum place place;
 _Atomic bool records_messages, threads_share_mpi;
@@ -45,24 +46,31 @@ static struct site name_caller(uint64_t key, const void *callee)
 }
 
 /* Through a pointer, one place may call several functions. */
-static tare_region_t find_caller(const struct callee *callee, uintptr_t address)
+static tare_region_t find_caller(const struct call *call, const struct target *target,
+                                 const struct callee *callee, uintptr_t address)
 {
-    struct site site = site_find(site_key(SITE_MPI, address), name_caller, callee);
+    struct site site = site_at_home(site_key(SITE_MPI, address));
 
+    if (!site.note) {
+        address = caller_in_program(call, target, callee, address);
+        site = site_find(site_key(SITE_MPI, address), name_caller, callee);
+    }
     if (site.note != callee->region)
         site = site_find(site_key(SITE_MPI, address + callee->region % 1024 * ADDRESSES),
                          name_caller, callee);
     return site.note == callee->region && site.region < REGION_REFUSED ? site.region : 0;
 }
 
-static __attribute__((noinline)) void begin_generally(struct call *call, struct callee *callee,
-                                                      uintptr_t address)
+static __attribute__((noinline)) void begin_generally(struct call *call,
+                                                      const struct target *target,
+                                                      struct callee *callee, uintptr_t address)
 {
     const struct thread *thread = tare_this_thread->started ? tare_this_thread : tare_thread_self();
 
     if (!call->region)
         callee->region = call->region = tare_region_of_kind(callee->name, KIND_MPI);
-    tare_region_t caller = thread && thread->writes_events ? find_caller(callee, address) : 0;
+    tare_region_t caller =
+        thread && thread->writes_events ? find_caller(call, target, callee, address) : 0;
     call->begin = inline_now();
     if (call->polls)
         return tare_poll_begin(call->region, caller, call->begin);
@@ -100,7 +108,7 @@ void call_enter(struct call *call, const struct target *target, const void *call
             site.note != call->region || !site.note || call->polls ||
             tare_this_thread->lane != LANE_TRACED ||
             !inline_begin_as(KIND_MPI, call->region, site.region, call->begin = clock_counter())))
-        begin_generally(call, callee, address);
+        begin_generally(call, target, callee, address);
 }
 
 bool call_took_effect(struct call *call, int error, bool is_blocking_collective)
