@@ -108,6 +108,7 @@ static void give_edge(struct matching *matching, struct operation *operation, do
                           gate_key(GATE_AT_POINT, thread_of(edge.partner), number_of(edge.partner)),
                           shares.own};
     edge.transfer = operation->transfer;
+    edge.site = call ? call->site : TRACE_NO_NAME;
     edge.was_probed = was_probed(operation);
     edge.poll = call && polled.from < polled.until ? call->polls->first : (struct point){0};
     edge.polled_from = polled.from;
@@ -189,7 +190,10 @@ void call_add(struct matching *matching, struct caller *caller, struct operation
 
     if (!caller->call)
         *(caller->call = pool_take(pool, sizeof(struct call))) =
-            (struct call){1, caller->name, pool,
+            (struct call){1,
+                          caller->name,
+                          caller->site,
+                          pool,
                           caller->name != TRACE_NO_NAME ? (double)caller->begin : ended->end.time,
                           .polls_since = (double)caller->polls_since};
     if (caller->has_received && caller->polls.runs.count && !caller->call->polls) {

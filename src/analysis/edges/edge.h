@@ -129,6 +129,8 @@ struct edge {
 
     /* Only of MPI. */
     struct transfer transfer;
+    uint32_t
+        site; /* with `needs_sites`, the name of the call's caller if it has one; else `name` */
     bool was_probed; /* so the probe has waited, and not this receive */
 
     /* The polls between these times belong to `lost`. The first of them is no earlier than `poll`.
@@ -159,4 +161,5 @@ struct edge_consumer {
     void (*arrival)(void *context, const struct arrival *arrival);
     void (*gap)(void *context, uint32_t process, enum gap gap);
     void (*joined)(void *context, uint32_t process, struct trace_communicator communicator);
+    bool needs_sites; /* which makes the reading slower */
 };

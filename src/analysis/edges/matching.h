@@ -52,7 +52,7 @@ struct operation {
 /* A call in which operations have ended. */
 struct call {
     uint32_t unresolved; /* operations, and 1 while it lasts */
-    uint32_t name;
+    uint32_t name, site;
     struct pool *pool;
     double begin, polls_since;
     struct polls *polls;                        /* that have led up to it, or NULL */
@@ -64,6 +64,7 @@ struct caller {
     struct call *call;   /* made at its first completion */
     int64_t begin;       /* of the MPI call that it is in */
     uint32_t name;       /* of that, or TRACE_NO_NAME */
+    uint32_t site;       /* as in an edge */
     uint32_t posted;     /* the request of a receive that it has posted in that, or 0 */
     bool has_received;   /* in that, anything but the end of a blocking send */
     int64_t polls_since; /* the end of the last such call */

@@ -22,6 +22,12 @@ static bool is_call_of(const struct trace_name *name, const char *prefix)
     return name->kind == KIND_MPI && strncmp(name->text, prefix, strlen(prefix)) == 0;
 }
 
+bool messages_lack_edges(const struct trace_name *name)
+{
+    return is_call_of(name, "MPI_Neighbor_") || is_call_of(name, "MPI_Ineighbor_") ||
+           is_call_of(name, "MPI_Win_") || is_call_of(name, "MPI_File_");
+}
+
 /* A file defines the name of a call when it is first made. */
 static void note_calls(struct matching *matching, struct rank *rank)
 {
@@ -32,8 +38,7 @@ static void note_calls(struct matching *matching, struct rank *rank)
             continue;
         const struct trace_name *name = &trace->names.items[*index];
         rank->may_cancel |= is_call_of(name, "MPI_Cancel");
-        if (is_call_of(name, "MPI_Neighbor_") || is_call_of(name, "MPI_Ineighbor_") ||
-            is_call_of(name, "MPI_Win_") || is_call_of(name, "MPI_File_"))
+        if (messages_lack_edges(name))
             give_gap(matching, rank, GAP_COLLECTIVES);
     }
 }
@@ -48,20 +53,20 @@ static void add_rank(struct matching *matching, uint32_t index)
 {
     const struct trace_process *process = &matching->trace->processes.items[index];
     struct rank *rank = PUSH(&matching->ranks);
+    uint64_t types = READ_TYPES | (matching->consumer->needs_sites ? TRACE_TYPE(TRACE_CALLER) : 0);
 
-    *rank =
-        (struct rank){.process = index,
-                      .first_thread = process->first_thread,
-                      .salt = salt_of(process),
-                      .address = address_of(matching, process),
-                      .cursor = read_process(matching->trace, index, READ_TYPES, matching->clocks),
-                      .callers = NEW(struct caller, process->thread_count),
-                      .is_thinned = process->header.flags & FILE_THINNED,
-                      .may_pause = was_switched(process) || !process->header.control};
+    *rank = (struct rank){.process = index,
+                          .first_thread = process->first_thread,
+                          .salt = salt_of(process),
+                          .address = address_of(matching, process),
+                          .cursor = read_process(matching->trace, index, types, matching->clocks),
+                          .callers = NEW(struct caller, process->thread_count),
+                          .is_thinned = process->header.flags & FILE_THINNED,
+                          .may_pause = was_switched(process) || !process->header.control};
     rank->may_skip = rank->is_thinned || was_switched(process) || process->header.dropped;
     rank->has_one_thread = process->thread_count == 1;
     for (uint32_t i = 0; i < process->thread_count; i++) {
-        rank->callers[i].name = TRACE_NO_NAME;
+        rank->callers[i].site = rank->callers[i].name = TRACE_NO_NAME;
         rank->may_skip |= matching->trace->threads.items[process->first_thread + i].dropped > 0;
     }
     note_calls(matching, rank);

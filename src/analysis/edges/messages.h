@@ -26,4 +26,7 @@ int messages_read(struct trace *trace, const struct trace_clock *clocks,
                   const struct edge_consumer *consumer, const struct order_consumer *order,
                   struct message_counts *counts);
 
+/* Whether it names a call that may wait for other ranks, and is only a region. */
+bool messages_lack_edges(const struct trace_name *name);
+
 void messages_log_notices(const struct trace *trace, const struct message_counts *counts);

@@ -276,7 +276,7 @@ HOT void change_call(struct matching *matching, struct rank *rank, struct caller
         give_gap(matching, rank, GAP_SILENCE);
     caller->posted = 0;
     caller->begin = event->time;
-    caller->name = event->type == TRACE_BEGIN ? event->name : TRACE_NO_NAME;
+    caller->site = caller->name = event->type == TRACE_BEGIN ? event->name : TRACE_NO_NAME;
     rank->polls += event->type == TRACE_BEGIN && matching->is_poll[event->name];
 }
 
@@ -299,6 +299,9 @@ HOT void visit(void *context, const struct trace_event *event)
     } else if (event->type == TRACE_PAUSED || event->type == TRACE_GAP) {
         if (event->type == TRACE_GAP || rank->may_pause)
             pause_begin(reading->matching, rank);
+    } else if (event->type == TRACE_CALLER) {
+        if (reading->matching->trace->names.items[event->name].callee == caller->name)
+            caller->site = event->name;
     } else {
         add_record(reading->matching, rank, caller, event);
     }

@@ -1,0 +1,26 @@
+/* Sums the MPI calls of each place in the program, and what they have waited. */
+#pragma once
+
+#include "analysis/edges/edge.h"
+
+struct site_sums {
+    uint64_t calls;
+    int64_t total_ns, wait_ns;
+    bool is_partial; /* some of its waits cannot be seen */
+    bool is_thinned; /* so `wait_ns` says nothing */
+};
+
+/* All zero but for `trace`. */
+struct sites {
+    struct trace *trace;
+
+    /* By the name of the caller. Calls whose caller is not known are under their own name. */
+    struct site_sums *by_name;
+    struct site_sums *gaps; /* by process: only the flags, which hold for all its sites */
+};
+
+struct edge_consumer sites_consumer(struct sites *sites);
+
+/* Every share calls it after the edges. The root then has the sums of all. A failure is logged. */
+int sites_read(struct sites *sites);
+void sites_free(struct sites *sites);
