@@ -13,7 +13,7 @@ libanalysis_la_SOURCES += src/analysis/call_tree.c src/analysis/counters.c src/a
 	src/analysis/openmp.c src/analysis/profile.c src/analysis/spans.c src/analysis/store.c \
 	src/analysis/waits.c src/analysis/output/destination.c src/analysis/output/table.c \
 	src/analysis/output/text.c src/analysis/counter_table.c src/analysis/counts.c \
-	src/analysis/levels.c src/analysis/nodes.c src/analysis/overlaps.c
+	src/analysis/levels.c src/analysis/nodes.c src/analysis/overlaps.c src/analysis/sites.c
 libanalysis_la_SOURCES += src/analysis/output/order.c src/analysis/output/shorten.c
 libanalysis_la_SOURCES += src/analysis/clocks/chains.c src/analysis/clocks/clocks.c \
 	src/analysis/clocks/evidence.c src/analysis/clocks/line.c src/analysis/clocks/outliers.c \
@@ -44,9 +44,8 @@ check_PROGRAMS += tests/unit/analysis/run
 tests_unit_analysis_run_SOURCES = tests/unit/analysis/compensate.c tests/unit/analysis/dump.c \
 	tests/unit/analysis/jobs.c tests/unit/analysis/messages.c tests/unit/analysis/report.c \
 	tests/unit/analysis/clocks.c tests/unit/analysis/ranks.c tests/unit/analysis/spans.c \
-	tests/unit/analysis/causes.c \
 	tests/unit/analysis/edges.c tests/unit/analysis/store.c tests/unit/analysis/turns.c \
-	tests/unit/analysis/table.c
+	tests/unit/analysis/causes.c tests/unit/analysis/sites.c tests/unit/analysis/table.c
 tests_unit_analysis_run_LDADD = libtest.la libanalysis.la libcore.la
 
 INSTALLED_TESTS += tests/traces/control.sh tests/traces/exports.sh tests/traces/html.sh \

@@ -44,6 +44,7 @@ static int run(int argc, char **argv)
                                             FLAG("counters", VIEW | VIEW_COUNTERS),
                                             FLAG("openmp", VIEW | VIEW_OPENMP),
                                             FLAG("ranks", VIEW | VIEW_RANKS),
+                                            FLAG("sites", VIEW | VIEW_SITES),
                                             FLAG("traffic", VIEW | VIEW_TRAFFIC),
                                             FLAG("code", VIEW | VIEW_CODE),
                                             FLAG("causes", VIEW | VIEW_CAUSES),
@@ -105,6 +106,7 @@ const struct command report_command = {
     "  --counters         counters, in all and by region\n"
     "  --openmp           work, waits and imbalance of each parallel region\n"
     "  --ranks            times over ranks, waits and clocks\n"
+    "  --sites            each place that calls MPI, with its time and its waiting\n"
     "  --traffic          messages between each pair of ranks\n"
     "  --table KEY        only the table that JSON has under KEY, such as barriers\n"
     "  --top N            only the first N rows of each table; 0 for all\n"

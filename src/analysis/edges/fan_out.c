@@ -27,7 +27,9 @@ static void give_gap(void *context, uint32_t process, enum gap gap)
 
 struct edge_consumer fan_out_consumer(struct fan_out *fan_out)
 {
-    if (fan_out->count == 1)
-        return fan_out->consumers[0];
-    return (struct edge_consumer){fan_out, restart, give_edge, .gap = give_gap};
+    struct edge_consumer all = {fan_out, restart, give_edge, .gap = give_gap};
+
+    for (size_t i = 0; i < fan_out->count; i++)
+        all.needs_sites |= fan_out->consumers[i].needs_sites;
+    return fan_out->count == 1 ? fan_out->consumers[0] : all;
 }

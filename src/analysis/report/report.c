@@ -37,10 +37,12 @@ static int read_messages(struct report *report)
 {
     struct fan_out fan_out = {0};
 
-    report->exchange.trace = report->trace;
+    report->exchange.trace = report->sites.trace = report->trace;
     fan_out_add(&fan_out, exchange_consumer(&report->exchange));
     if (report->views & VIEW_CAUSES)
         fan_out_add(&fan_out, causes_consumer(&report->causes, report->trace, &report->clocks));
+    if (report->views & VIEW_SITES)
+        fan_out_add(&fan_out, sites_consumer(&report->sites));
     struct edge_consumer consumer = fan_out_consumer(&fan_out);
     int error = clocks_align(&report->clocks, report->trace, &consumer);
 
@@ -82,14 +84,17 @@ int report_read(struct report *report)
     struct profile *profile = &report->profile;
 
     clocks_open(&report->clocks, trace);
-    int error = report->views & (VIEW_RANKS | VIEW_TRAFFIC | VIEW_SUMMARY | VIEW_CAUSES)
-                    ? read_messages(report)
-                    : 0;
+    int error =
+        report->views & (VIEW_RANKS | VIEW_TRAFFIC | VIEW_SUMMARY | VIEW_CAUSES | VIEW_SITES)
+            ? read_messages(report)
+            : 0;
     if (is_root() && is_summary(trace) && report->views & (VIEW_TREE | VIEW_OPENMP))
         tare_log(
             "a summary has neither call paths nor teams; --flat and --threads show its totals");
     if (!error && report->views & (VIEW_CODE | VIEW_CAUSES))
         error = read_code_and_causes(report);
+    if (!error && report->views & VIEW_SITES)
+        error = sites_read(&report->sites);
     profile->by_thread = report->views & VIEW_THREADS;
     profile->by_path = report->views & VIEW_TREE;
     error = error ? error : profile_read(profile, trace);
@@ -169,6 +174,7 @@ static const struct report_table {
               {"over_ranks", print_over_ranks, VIEW_RANKS, VIEW_SUMMARY, false},
               {"ranks", print_ranks, VIEW_RANKS, VIEW_SUMMARY, true},
               {"missing_ranks", print_missing_ranks, VIEW_RANKS, VIEW_SUMMARY, false},
+              {"sites", print_sites, VIEW_SITES, 0, true},
               {"traffic", print_traffic, VIEW_TRAFFIC, VIEW_SUMMARY, true}};
 
 int report_pick_table(struct report *report, const char *key)
@@ -228,5 +234,6 @@ void report_free(struct report *report)
     clocks_close(&report->clocks);
     hot_code_free(&report->hot);
     causes_free(&report->causes);
+    sites_free(&report->sites);
     free(report->teams);
 }

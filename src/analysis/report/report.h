@@ -8,6 +8,7 @@
 #include "analysis/counts.h"
 #include "analysis/output/table.h"
 #include "analysis/profile.h"
+#include "analysis/sites.h"
 #include "analysis/waits.h"
 
 enum view {
@@ -20,6 +21,7 @@ enum view {
     VIEW_TRAFFIC = 64,
     VIEW_CODE = 1 << 12,
     VIEW_CAUSES = 1 << 13,
+    VIEW_SITES = 256,
     VIEW_SUMMARY = 128 /* what else a first look needs */
 };
 
@@ -33,6 +35,7 @@ struct report {
     struct counts counts;
     struct clocks clocks;
     struct exchange exchange;
+    struct sites sites;
     struct team_profile *teams;
     struct hot_code hot;
     struct causes causes;
@@ -84,6 +87,7 @@ void print_barriers(const struct report *report, struct page *page);
 void print_over_ranks(const struct report *report, struct page *page);
 void print_ranks(const struct report *report, struct page *page);
 void print_missing_ranks(const struct report *report, struct page *page);
+void print_sites(const struct report *report, struct page *page);
 void print_traffic(const struct report *report, struct page *page);
 
 /* Whether regions have read counters themselves. */
