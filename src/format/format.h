@@ -15,6 +15,9 @@
 /* A property: the ns for which the process had run before the header's `first`. */
 #define TRACE_BEFORE "before"
 
+/* A property for each thread that has come to its end: "TID LIFE RAN READY [PROCESSORS]". */
+#define TRACE_PLACEMENT "placement"
+
 enum {
     TRACE_VERSION = 2,
     TRACE_BYTE_ORDER = 0x01020304,
@@ -23,6 +26,7 @@ enum {
     TRACE_NAMES_MAX = 1 << 18, /* ids in one file */
     TRACE_TEXT_MAX = 4095,     /* bytes of a name or of a property's value */
     TRACE_DEPTH_MAX = 1 << 20,
+    TRACE_PROCESSORS_MAX = 8192, /* the most that Linux is built for */
 };
 
 /* What a name stands for. Recording can be switched by kind. */

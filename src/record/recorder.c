@@ -124,6 +124,8 @@ void recorder_finish(void)
 {
     if (!file.header)
         return;
+    for (const struct spare *spare = spares; spare; spare = spare->next)
+        placement_store(&spare->recording.placement, &spare->recording.stream, false);
     tare_mark_ended(&file);
     tare_file_flush(&file);
     uint32_t cause = __atomic_load_n(&file.header->stop_cause, __ATOMIC_RELAXED);
@@ -165,17 +167,27 @@ void recording_open(struct recording *recording, uint64_t ticks)
         spares = spare->next;
         spare->next = unused_spares;
         unused_spares = spare;
-        return;
+    } else {
+        *recording = (struct recording){0};
+        tare_stream_open(&recording->stream, &file, gettid(), ticks);
+        put_thread_name(recording, ticks);
     }
-    *recording = (struct recording){0};
-    tare_stream_open(&recording->stream, &file, gettid(), ticks);
-    put_thread_name(recording, ticks);
+    placement_start(&recording->placement);
 }
 
 void recording_flush(const struct recording *recording)
 {
     tare_stream_flush(&recording->stream);
     tare_tallies_flush(&recording->tallies, &file);
+}
+
+void recording_finish(const struct recording *recording)
+{
+    struct placement placement = recording->placement;
+
+    placement_stop(&placement);
+    placement_store(&placement, &recording->stream, !recording->is_shared);
+    recording_flush(recording);
 }
 
 static bool keep_spare(struct recording *recording, uint64_t ticks)
@@ -197,8 +209,10 @@ static bool keep_spare(struct recording *recording, uint64_t ticks)
 
 void recording_close(struct recording *recording, uint64_t ticks)
 {
+    placement_stop(&recording->placement);
     if (settings.summary && ++ended_threads > SEPARATE_THREADS && keep_spare(recording, ticks))
         return;
+    placement_store(&recording->placement, &recording->stream, !recording->is_shared);
     /* Many threads are named only after their first event. */
     put_thread_name(recording, ticks);
     tare_stream_put(&recording->stream, ticks, TRACE_THREAD_END, 0, NULL, 0);

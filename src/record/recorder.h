@@ -3,6 +3,7 @@
 #pragma once
 
 #include "format/writer.h"
+#include "record/placement.h"
 
 /* The word that switches probes: in the file once there is one, so that `tare ctl` reaches it. */
 extern uint32_t *recorder_control;
@@ -38,10 +39,14 @@ struct recording {
     bool has_spans;
     bool is_shared;         /* with threads that have ended */
     uint32_t noted_control; /* the control word that the latest TRACE_PAUSED stands for */
+    struct placement placement;
 };
 
 void recording_open(struct recording *recording, uint64_t ticks);
 void recording_flush(const struct recording *recording);
+
+/* At exit, for a thread that still runs. */
+void recording_finish(const struct recording *recording);
 void recording_close(struct recording *recording, uint64_t ticks);
 
 /* The time from which the file needs another anchor. Needs no lock. */

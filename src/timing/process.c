@@ -126,7 +126,7 @@ static void end_process(void *unused)
         general_end_all(tare_this_thread);
     for (struct thread *thread = threads_first(); thread; thread = thread->next)
         if (thread->traced)
-            recording_flush(&thread->recording);
+            recording_finish(&thread->recording);
     recorder_finish();
     profile_print();
     coverage_finish();
