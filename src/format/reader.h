@@ -162,6 +162,9 @@ struct trace_scale {
 /* `sample` is the id in an OPENMP_WEIGHT. */
 struct trace_scale trace_scale_of(const struct trace_process *process, uint32_t sample);
 
+/* The time that is in no estimate, where `misses_time` is set; else 0. */
+double trace_missed_ns(const struct trace_process *process, uint32_t sample);
+
 /* Only the header of one file, with no message. False if it has none yet. */
 bool trace_peek(const char *path, struct trace_header *header);
 

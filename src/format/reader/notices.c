@@ -47,10 +47,8 @@ static void tell_missed_time(const struct trace *trace, trace_notice *notice)
     for (size_t i = 0; i < trace->processes.count; i++) {
         const struct trace_process *process = &trace->processes.items[i];
         for (uint32_t id = 0; id < process->samplings.count; id++) {
-            struct trace_scale scale = trace_scale_of(process, id);
-            const struct trace_sampling *sampling = &process->samplings.items[id];
-            double missed = (double)sampling->ns - scale.time * (double)sampling->sampled_ns;
-            if (scale.misses_time && missed > most) {
+            double missed = trace_missed_ns(process, id);
+            if (missed > most) {
                 most = missed;
                 name = trace->names.items[file_name(process->file, id)].text;
             }

@@ -105,6 +105,16 @@ struct trace_scale trace_scale_of(const struct trace_process *process, uint32_t 
                                 misses_time};
 }
 
+double trace_missed_ns(const struct trace_process *process, uint32_t sample)
+{
+    struct trace_scale scale = trace_scale_of(process, sample);
+
+    if (!scale.misses_time)
+        return 0;
+    const struct trace_sampling *sampling = &process->samplings.items[sample];
+    return (double)sampling->ns - scale.time * (double)sampling->sampled_ns;
+}
+
 static int add_total(struct trace_thread *thread, const struct trace_tally *tally)
 {
     const struct trace_file *file = thread->stream->file;
