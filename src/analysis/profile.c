@@ -12,6 +12,7 @@ struct open_call {
     double overhead; /* the thread's, at the begin */
     uint32_t path;
     bool around_samples;
+    bool in_team;   /* it is, or lies in, a parallel region that this thread has forked */
     uint64_t calls; /* that a run stands for, or 0 */
     struct weight weight;
 };
@@ -28,6 +29,7 @@ struct local {
     struct thread_sums sums, tallied;
     uint32_t open;
     bool listed, has_calls;
+    int64_t in_teams, latest_begin; /* the first is a part of its self time, with no weight */
     int64_t rank_total;
     struct value_sums values;
 };
@@ -82,6 +84,7 @@ HOT void begin(struct summing *summing, const struct trace_event *event)
     weighing_follow(&summing->weighing, summing->trace, event);
     *call = (struct open_call){
         .overhead = summing->overhead,
+        .in_team = call[-1].in_team | (summing->profile->uses.by_name[event->name] == USE_FORK),
         .weight = weight_of(&summing->weighing, &summing->trace->names.items[event->name])};
     call[-1].around_samples |=
         call->weight.is_estimate && call->weight.time != call[-1].weight.time;
@@ -122,6 +125,8 @@ HOT void end(struct summing *summing, const struct trace_event *event)
                                summing->overhead - call->overhead,
                                .around_samples = call->around_samples};
 
+    local->in_teams += (uint64_t)(call->in_team ? sums.self : 0);
+    local->latest_begin = event->begin;
     weighing_follow(&summing->weighing, summing->trace, event);
     if (call->weight.is_estimate)
         sums = weighed(sums, call->weight);
@@ -220,11 +225,16 @@ static void finish_thread(struct summing *summing, const struct trace *trace, ui
         if (profile->by_thread && sums.calls)
             *PUSH(&profile->threads) = (struct thread_profile){thread, *name, sums};
         ADD_SUMS(&profile->names[*name].regions, sums);
+        if (sums.calls)
+            uses_add(&profile->uses, *name, &sums, local->in_teams, local->latest_begin);
         summing->has_estimates |= local->sums.is_estimate;
         local->rank_total += (uint64_t)local->sums.total;
         local->has_calls |= sums.calls || local->tallied.calls;
         local->sums = local->tallied = (struct thread_sums){0};
+        local->in_teams = 0;
     }
+    uses_end_thread(&profile->uses,
+                    summing->ledger.region > 0 ? summing->overhead + summing->reading : NAN);
     EACH (path, &summing->paths) {
         struct sums sums = summable_sums(summing->by_path.items[*path]);
         ADD_SUMS(&profile->tree.paths.items[*path].sums, sums);
@@ -278,6 +288,7 @@ static int read_threads(struct summing *summing, struct trace *trace,
         finish_thread(summing, trace, i);
     }
     finish_process(summing, process->header.rank);
+    uses_end_process(&summing->profile->uses, trace, process - trace->processes.items);
     return error;
 }
 
@@ -309,6 +320,7 @@ int profile_read(struct profile *profile, struct trace *trace)
     int error = 0;
 
     profile->names = NEW(struct name_profile, trace->names.count);
+    uses_open(&profile->uses, trace);
     EACH_IN_SHARE (i, trace)
         error = error ? error : read_threads(&summing, trace, &trace->processes.items[i]);
     error = share_totals(profile, &summing, error);
@@ -365,6 +377,7 @@ void profile_collect(struct profile *profile, const struct trace *trace)
     EACH (values, &profile->values)
         add_values(&profile->names[values->name].values, *values);
     SHARES_COLLECT(&profile->threads);
+    SHARES_COLLECT(&profile->uses.processes);
     call_tree_collect(&profile->tree);
 }
 
@@ -400,4 +413,5 @@ void profile_free(struct profile *profile, const struct trace *trace)
     free(profile->threads.items);
     free(profile->values.items);
     call_tree_free(&profile->tree);
+    uses_free(&profile->uses);
 }

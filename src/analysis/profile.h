@@ -1,7 +1,8 @@
-/* Sums a trace's regions: by name, by rank, by thread and by call path. */
+/* Sums a trace's regions: by name, by rank, by thread, by call path and by use. */
 #pragma once
 
 #include "analysis/call_tree.h"
+#include "analysis/efficiency/uses.h"
 #include "analysis/histogram.h"
 #include "format/reader.h"
 
@@ -64,6 +65,7 @@ struct profile {
     struct name_profile *names;
     ARRAY(struct thread_profile) threads;
     struct call_tree tree;
+    struct uses uses;
     ARRAY(struct value_sums) values; /* by process, until they are collected */
     uint32_t ranks;
     bool *partial;          /* see names_left_partial */

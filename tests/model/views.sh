@@ -5,7 +5,7 @@
 . "${SOURCE:?run this through make}/tests/mpi/support.sh"
 need python3 zstd
 export PYTHONDONTWRITEBYTECODE=1
-views=(--flat --tree --threads --counters --openmp --ranks --traffic --causes --json)
+views=(--flat --tree --threads --counters --openmp --ranks --traffic --efficiency --causes --json)
 
 # Of each table, the columns that the model knows.
 expect_views() {

@@ -1,0 +1,180 @@
+#include "analysis/efficiency/figures.h"
+
+struct mpi_waits {
+    double ns;
+    unsigned doubts;
+};
+
+static struct mpi_waits waits_of(const struct process_uses *process,
+                                 const struct exchange *exchange, bool has_clocks)
+{
+    const struct trace_header *header = &exchange->trace->processes.items[process->process].header;
+    const struct waits *waits = &exchange->waits.items[process->process];
+    struct mpi_waits sum = {0};
+
+    if (header->rank < 0)
+        return sum;
+    if (waits->is_thinned || header->flags & FILE_SUMMARY)
+        return (struct mpi_waits){0, DOUBT_NO_MPI_WAITS};
+    for (int cause = 0; cause < WAIT_MPI_CAUSES; cause++) {
+        sum.ns += (double)waits->ns[cause];
+        sum.doubts |= waits->is_partial[cause] || !has_clocks ? DOUBT_SOME_MPI_WAITS : 0;
+    }
+    sum.ns = fmin(fmax(sum.ns, 0), process->parts[PART_MPI]);
+    return sum;
+}
+
+struct division divide_time(const struct uses *uses, const struct exchange *exchange,
+                            bool has_clocks)
+{
+    struct division division = {.doubts = exchange->trace->missing.count ? DOUBT_MISSING_RANKS : 0};
+    bool is_measured[PARTS] = {[PART_COMPUTATION] = true};
+
+    EACH (process, &uses->processes) {
+        struct mpi_waits waits = waits_of(process, exchange, has_clocks);
+        for (enum time_part part = 0; part < PARTS; part++)
+            division.parts[part] += process->parts[part];
+        division.parts[PART_MPI] -= waits.ns;
+        division.parts[PART_WAITING] += waits.ns;
+        division.threads += process->threads;
+        division.doubts |= (process->doubts & ~DOUBT_TALLIED_TEAMS) | waits.doubts;
+        is_measured[PART_MPI] |= process->has_mpi;
+        is_measured[PART_OPENMP] |= process->has_openmp;
+        is_measured[PART_WAITING] |= process->has_mpi || process->has_openmp;
+        is_measured[PART_TARE] |= process->has_cost;
+    }
+    for (enum time_part part = 0; part < PARTS; part++) {
+        double ns = rint(division.parts[part]);
+        division.total += ns;
+        division.parts[part] = ns > 0 || (is_measured[part] && !division.doubts) ? ns : NAN;
+    }
+    return division;
+}
+
+/* Times that each thread of a job, or of a process without a rank, is measured against. */
+struct job {
+    double threads;
+    double runtime, most_useful, most_outside_mpi;
+    double without_transfer; /* the runtime if messages took no time */
+};
+
+/* Each time is summed over all threads, so that their ratios are the efficiencies. */
+struct totals {
+    double useful, outside_mpi, most_useful_in_rank;
+    double runtime, most_useful, most_outside_mpi, without_transfer;
+    double serial, masters_outside_mpi;
+    unsigned doubts;
+    bool has_openmp, has_threads;
+};
+
+static void add_process(struct totals *totals, struct job *job, const struct process_uses *process,
+                        struct mpi_waits waits)
+{
+    double runtime = fmax(process->runtime, process->most_useful),
+           outside_mpi = process->most_useful;
+
+    /* A rank that leaves MPI to one thread is useful while another computes. */
+    if (process->threads > 1 || process->has_openmp)
+        outside_mpi = fmax(outside_mpi, runtime - process->most_mpi);
+    job->threads += process->threads;
+    job->runtime = fmax(job->runtime, runtime);
+    job->most_useful = fmax(job->most_useful, process->most_useful);
+    job->most_outside_mpi = fmax(job->most_outside_mpi, outside_mpi);
+    job->without_transfer = fmax(job->without_transfer, fmin(outside_mpi + waits.ns, runtime));
+    totals->useful += process->parts[PART_COMPUTATION];
+    totals->outside_mpi += process->threads * outside_mpi;
+    totals->most_useful_in_rank += process->threads * process->most_useful;
+    totals->serial += process->serial;
+    totals->masters_outside_mpi += process->outside_mpi;
+    totals->doubts |= process->doubts | waits.doubts;
+    totals->has_openmp |= process->has_openmp;
+    totals->has_threads |= process->threads > 1;
+}
+
+static struct totals sum_jobs(const struct uses *uses, const struct exchange *exchange,
+                              bool has_clocks)
+{
+    const struct trace *trace = exchange->trace;
+    struct totals totals = {.doubts = trace->missing.count ? DOUBT_MISSING_RANKS : 0};
+    ARRAY(struct job) jobs = {0};
+
+    EACH (process, &uses->processes) {
+        struct mpi_waits waits = waits_of(process, exchange, has_clocks);
+        if (has_ranks(trace))
+            add_process(&totals, AT(&jobs, trace->processes.items[process->process].job), process,
+                        waits);
+        else if (process->has_openmp)
+            add_process(&totals, PUSH(&jobs), process, waits);
+    }
+    EACH (job, &jobs) {
+        totals.runtime += job->threads * job->runtime;
+        totals.most_useful += job->threads * job->most_useful;
+        totals.most_outside_mpi += job->threads * job->most_outside_mpi;
+        totals.without_transfer += job->threads * job->without_transfer;
+    }
+    free(jobs.items);
+    return totals;
+}
+
+static double share(double part, double whole)
+{
+    return whole > 0 ? fmin(part / whole, 1) : NAN;
+}
+
+static struct efficiency row_of(const char *model, double mean, double most, double runtime,
+                                unsigned doubts)
+{
+    struct efficiency row = {model, NAN, NAN, NAN, NAN, NAN, NAN, doubts};
+
+    if (!(doubts & (DOUBT_GAPS | DOUBT_OPENMP_DETAIL | DOUBT_MISSED_TIME))) {
+        row.parallel = share(mean, runtime);
+        row.load_balance = share(mean, most);
+        row.communication = share(most, runtime);
+    }
+    return row;
+}
+
+static struct efficiency row_of_mpi(const struct totals *totals)
+{
+    struct efficiency row =
+        row_of("MPI", totals->outside_mpi, totals->most_outside_mpi, totals->runtime,
+               totals->doubts & (DOUBT_GAPS | DOUBT_UNFINISHED | DOUBT_MISSING_RANKS));
+
+    if (!(totals->doubts & (DOUBT_GAPS | DOUBT_NO_MPI_WAITS | DOUBT_SOME_MPI_WAITS))) {
+        row.serialisation = share(totals->most_outside_mpi, totals->without_transfer);
+        row.transfer = share(totals->without_transfer, totals->runtime);
+    }
+    return row;
+}
+
+static struct efficiency row_of_threads(const struct totals *totals, const char *model, double most,
+                                        double runtime)
+{
+    struct efficiency row =
+        row_of(model, totals->useful, most, runtime,
+               totals->doubts & ~(DOUBT_NO_MPI_WAITS | DOUBT_SOME_MPI_WAITS | DOUBT_COST));
+
+    if (totals->has_openmp && !(totals->doubts & DOUBT_GAPS))
+        row.serial = share(totals->serial, totals->masters_outside_mpi);
+    return row;
+}
+
+struct efficiencies efficiencies_of(const struct uses *uses, const struct exchange *exchange,
+                                    bool has_clocks)
+{
+    struct totals totals = sum_jobs(uses, exchange, has_clocks);
+
+    if (!has_ranks(exchange->trace))
+        return (struct efficiencies){
+            {row_of_threads(&totals, "OpenMP", totals.most_useful, totals.runtime)},
+            totals.has_openmp};
+    if (!totals.has_openmp && !totals.has_threads)
+        return (struct efficiencies){{row_of_mpi(&totals)}, 1};
+    return (struct efficiencies){
+        {row_of_threads(&totals, totals.has_openmp ? "MPI+OpenMP" : "MPI+threads",
+                        totals.most_useful, totals.runtime),
+         row_of_mpi(&totals),
+         row_of_threads(&totals, totals.has_openmp ? "OpenMP" : "threads",
+                        totals.most_useful_in_rank, totals.outside_mpi)},
+        3};
+}

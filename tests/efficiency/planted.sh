@@ -1,0 +1,82 @@
+#!/bin/bash
+# `tare report --efficiency` finds planted losses in real runs, and tells where threads ran.
+# shellcheck source=tests/mpi/support.sh
+. "$SOURCE/tests/mpi/support.sh"
+need clang taskset
+need_built gomp ompt
+export OMP_WAIT_POLICY=passive
+
+build "$CC" gomp -fopenmp -Wl,--as-needed "$SOURCE/tests/efficiency/planted.c"
+build clang ompt -fopenmp -Wl,--as-needed "$SOURCE/tests/efficiency/planted.c"
+compile mpich job -fopenmp -DWITH_MPI "$SOURCE/tests/efficiency/planted.c"
+build "$CC" threads "$SOURCE/tests/efficiency/threads.c"
+
+# holds TRACE CONDITION: of its report, with the ranks' own figures from TRACE.out as $ranks.
+holds() {
+    touch "$1.out"
+    tare report --efficiency --json "$1" >report.json 2>err
+    jq -e --slurpfile ranks "$1.out" '
+        def near($wanted): . != null and (. - $wanted | fabs) < 0.06;
+        def mean: add / length;
+        def work: [$ranks[].work[] | select(. > 0)];
+        def runtime: [$ranks[].runtime] | max;
+        '"$2" report.json >/dev/null || fail "not $2 in: $(cat report.json "$1.out")"
+}
+
+# shellcheck disable=SC2016
+agrees() {
+    holds "$1" '.efficiency[0].model == "'"$2"'"'
+    holds "$1" '.efficiency[0].parallel | near((work | mean) / runtime)'
+    holds "$1" '.efficiency[0].load_balance | near((work | mean) / (work | max))'
+    holds "$1" '.time[0] | .threads == (work | length) and
+        .total_ns == ([to_entries[] | select(.key | test("_ns$")) | .value] | add) - .total_ns'
+    [ "$2" = MPI ] ||
+        holds "$1" '.efficiency[0].serial | near(([$ranks[].serial] | add) / ([$ranks[].outside] | add))'
+}
+
+for runtime in gomp ompt; do
+    tare record -o "serial-$runtime" -- "./$runtime" 600 400 400 >"serial-$runtime.out"
+    agrees "serial-$runtime" OpenMP
+    tare record -o "uneven-$runtime" --summary -- "./$runtime" 0 200 800 >"uneven-$runtime.out"
+    agrees "uneven-$runtime" OpenMP
+    holds "uneven-$runtime" '.time[0].tare_ns == null and .time[0].estimated == 1'
+done
+
+tare compensate -o compensated serial-gomp >/dev/null
+cp serial-gomp.out compensated.out
+agrees compensated OpenMP
+
+launch mpich 2 tare record -o uneven -- ./job 0 200 1000 >uneven.out
+agrees uneven MPI
+holds uneven '.time[0].waiting_ns > 0.8 * ((work | max) - (work | min))'
+
+launch mpich 2 tare record -o hybrid -- ./job 200 400 200 800 400 >hybrid.out
+agrees hybrid MPI+OpenMP
+# shellcheck disable=SC2016
+holds hybrid '.efficiency[1].parallel | near(([$ranks[].outside] | mean) / runtime)'
+holds hybrid '.efficiency | .[0].parallel - .[1].parallel * .[2].parallel | fabs < 1e-9'
+launch mpich 2 tare report --parallel --efficiency --json -o parallel.json hybrid 2>err
+cmp report.json parallel.json
+
+tare record -o user --kinds user -- ./gomp 10 10 10 >/dev/null
+holds user '.time[0].computation_ns == null and .efficiency[0].parallel == null'
+
+processor=$(taskset -cp $$ | sed 's/.*[ ,-]//')
+tare record -o crowded -- taskset -c "$processor" ./threads spin
+holds crowded '.placement | length == 3 and all(.binding == "'"$processor"'")'
+holds crowded '[.placement[] | select(.off_processor_ns > 0.9 * .duration_ns)] | length > 0'
+holds crowded '[.placement[] | .duration_ns - .off_processor_ns] | add / 3e8 | near(1)'
+if [ -e /proc/self/schedstat ]; then
+    holds crowded '[.placement[].ready_ns] | add > 1e8'
+    expect_match err "oversubscribed: [23] threads share processor $processor on "
+fi
+
+expect_status 137 tare record -o killed -- ./threads kill
+holds killed '.placement | any(.binding == null and .off_processor_ns == null)'
+
+for count in 100 400; do
+    tare record -o "short-$count" --summary -- ./threads "$count"
+    holds "short-$count" ".placement | length < 40 and (map(.duration_ns) | add) > $count * 1e5"
+done
+expect "size of a summary" "$(tare report --json short-100 | jq '.run[0].threads')" \
+    "$(tare report --json short-400 | jq '.run[0].threads')"
