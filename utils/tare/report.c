@@ -50,6 +50,7 @@ static int run(int argc, char **argv)
                                             FLAG("causes", VIEW | VIEW_CAUSES),
                                             VALUED("table", TABLE),
                                             ROW_OPTIONS,
+                                            FLAG("efficiency", VIEW | VIEW_EFFICIENCY),
                                             FORMAT_OPTIONS,
                                             LAST_OPTIONS};
     struct report report = {0};
@@ -111,6 +112,7 @@ const struct command report_command = {
     "  --table KEY        only the table that JSON has under KEY, such as barriers\n"
     "  --top N            only the first N rows of each table; 0 for all\n"
     "  --sort COLUMN      order the rows by a column, such as self or calls\n"
+    "  --efficiency       how the time divides, load balance, and where threads ran\n"
     "  --csv, --json      write for programs\n"
     "  --html FILE        write one page with a timeline, plots and the tables\n"
     "  -o, --output FILE  default: standard output\n"

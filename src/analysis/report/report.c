@@ -84,10 +84,10 @@ int report_read(struct report *report)
     struct profile *profile = &report->profile;
 
     clocks_open(&report->clocks, trace);
-    int error =
-        report->views & (VIEW_RANKS | VIEW_TRAFFIC | VIEW_SUMMARY | VIEW_CAUSES | VIEW_SITES)
-            ? read_messages(report)
-            : 0;
+    int error = report->views & (VIEW_RANKS | VIEW_TRAFFIC | VIEW_SUMMARY | VIEW_CAUSES |
+                                 VIEW_SITES | VIEW_EFFICIENCY)
+                    ? read_messages(report)
+                    : 0;
     if (is_root() && is_summary(trace) && report->views & (VIEW_TREE | VIEW_OPENMP))
         tare_log(
             "a summary has neither call paths nor teams; --flat and --threads show its totals");
@@ -157,6 +157,9 @@ static const struct report_table {
     unsigned view, other_views;
     bool in_csv; /* without being picked */
 } tables[] = {{"run", print_run, VIEW_SUMMARY, 0, false},
+              {"time", print_time, VIEW_EFFICIENCY, 0, false},
+              {"efficiency", print_efficiency, VIEW_EFFICIENCY, 0, true},
+              {"placement", print_placement, VIEW_EFFICIENCY, 0, false},
               {"functions", print_functions, VIEW_CODE, 0, false},
               {"code", print_code, VIEW_CODE, 0, true},
               {"causes", print_causes, VIEW_CAUSES, 0, true},
@@ -219,6 +222,8 @@ void report_print(const struct report *report, struct page *page)
 {
     print_tables(report, page);
     page_end(page);
+    if (report->views & VIEW_EFFICIENCY)
+        tell_oversubscription(report);
     if (is_for_people(page) && report->views & (VIEW_FLAT | VIEW_COUNTERS))
         tell_short_shares(report);
     if (is_for_people(page) && report->views & (VIEW_FLAT | VIEW_COUNTERS | VIEW_THREADS))

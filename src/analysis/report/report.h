@@ -19,10 +19,13 @@ enum view {
     VIEW_OPENMP = 16,
     VIEW_RANKS = 32,
     VIEW_TRAFFIC = 64,
-    VIEW_CODE = 1 << 12,
-    VIEW_CAUSES = 1 << 13,
-    VIEW_SITES = 256,
-    VIEW_SUMMARY = 128 /* what else a first look needs */
+    VIEW_SITES = 128,
+    VIEW_CODE = 256,
+    VIEW_EFFICIENCY = 512,
+    VIEW_CAUSES = 1024,
+    VIEW_SUMMARY = 2048, /* the run, its counters and its ranks */
+    VIEW_ANSWERS = 4096, /* where the time went and who made others wait, in short */
+    VIEW_DEFAULT = VIEW_FLAT | VIEW_SUMMARY | VIEW_ANSWERS
 };
 
 /* The caller sets the first two, and the rest to zero. */
@@ -75,6 +78,9 @@ void print_causes(const struct report *report, struct page *page);
 void print_worst_causes(const struct report *report, struct page *page);
 void print_regions(const struct report *report, struct page *page);
 void print_spans(const struct report *report, struct page *page);
+void print_time(const struct report *report, struct page *page);
+void print_efficiency(const struct report *report, struct page *page);
+void print_placement(const struct report *report, struct page *page);
 void print_switched_off(const struct report *report, struct page *page);
 void print_points(const struct report *report, struct page *page);
 void print_tree(const struct report *report, struct page *page);
@@ -107,6 +113,9 @@ struct tare_map find_counts(const struct report *report);
 
 /* Whether its shares say more about its neighbours than about it, so that people get none. */
 bool is_short_for_samples(const struct report *report, uint32_t name);
+
+/* Logs one line if threads have waited much for a processor. */
+void tell_oversubscription(const struct report *report);
 
 /* Each logs one line if people are not shown some figures. */
 void tell_short_shares(const struct report *report);
