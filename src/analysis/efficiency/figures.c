@@ -64,7 +64,7 @@ struct totals {
     double runtime, most_useful, most_outside_mpi, without_transfer;
     double serial, masters_outside_mpi;
     unsigned doubts;
-    bool has_openmp, has_threads;
+    bool has_openmp, has_threads, lacks_forks;
 };
 
 static void add_process(struct totals *totals, struct job *job, const struct process_uses *process,
@@ -74,7 +74,9 @@ static void add_process(struct totals *totals, struct job *job, const struct pro
            outside_mpi = process->most_useful;
 
     /* A rank that leaves MPI to one thread is useful while another computes. */
-    if (process->threads > 1 || process->has_openmp)
+    if (process->doubts & DOUBT_THREAD_DETAIL)
+        outside_mpi = fmax(runtime - process->most_mpi, 0);
+    else if (process->threads > 1 || process->has_openmp)
         outside_mpi = fmax(outside_mpi, runtime - process->most_mpi);
     job->threads += process->threads;
     job->runtime = fmax(job->runtime, runtime);
@@ -88,6 +90,7 @@ static void add_process(struct totals *totals, struct job *job, const struct pro
     totals->masters_outside_mpi += process->outside_mpi;
     totals->doubts |= process->doubts | waits.doubts;
     totals->has_openmp |= process->has_openmp;
+    totals->lacks_forks |= process->lacks_forks;
     totals->has_threads |= process->threads > 1;
 }
 
@@ -126,7 +129,7 @@ static struct efficiency row_of(const char *model, double mean, double most, dou
 {
     struct efficiency row = {model, NAN, NAN, NAN, NAN, NAN, NAN, doubts};
 
-    if (!(doubts & (DOUBT_GAPS | DOUBT_OPENMP_DETAIL | DOUBT_MISSED_TIME))) {
+    if (!(doubts & (DOUBT_GAPS | DOUBT_THREAD_DETAIL | DOUBT_MISSED_TIME))) {
         row.parallel = share(mean, runtime);
         row.load_balance = share(mean, most);
         row.communication = share(most, runtime);
@@ -154,7 +157,7 @@ static struct efficiency row_of_threads(const struct totals *totals, const char 
         row_of(model, totals->useful, most, runtime,
                totals->doubts & ~(DOUBT_NO_MPI_WAITS | DOUBT_SOME_MPI_WAITS | DOUBT_COST));
 
-    if (totals->has_openmp && !(totals->doubts & DOUBT_GAPS))
+    if (totals->has_openmp && !totals->lacks_forks && !(totals->doubts & DOUBT_GAPS))
         row.serial = share(totals->serial, totals->masters_outside_mpi);
     return row;
 }

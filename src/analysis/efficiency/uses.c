@@ -32,6 +32,8 @@ static enum use use_of(const struct trace_name *name)
         return USE_CONSTRUCT;
     case KIND_OMP_SYNC:
         return USE_OPENMP_WAIT;
+    case KIND_PTHREAD:
+        return USE_THREAD_WAIT;
     case KIND_MPI:
         return is_mpi_setup(name->text) ? USE_MPI_SETUP : USE_MPI;
     default:
@@ -229,14 +231,6 @@ static void add_thread(struct adding *adding, const struct thread_uses *thread,
     add_master(adding, thread, life);
 }
 
-/* What is lost if calls of this name are not recorded. */
-static unsigned doubt_without(const struct trace_name *name, enum use use)
-{
-    if (name->kind == KIND_OMP_TASK || use == USE_OPENMP_WAIT || use == USE_MEMBER)
-        return DOUBT_OPENMP_DETAIL;
-    return use == USE_COMPUTATION || use == USE_CONSTRUCT ? 0 : DOUBT_PAUSED;
-}
-
 /* A name is defined also when its calls are left out. */
 static void judge_names(struct process_uses *sums, const struct uses *uses,
                         const struct trace *trace, const struct trace_process *process)
@@ -247,12 +241,18 @@ static void judge_names(struct process_uses *sums, const struct uses *uses,
         if (*index == TRACE_NO_NAME)
             continue;
         const struct trace_name *name = &trace->names.items[*index];
+        enum use use = uses->by_name[*index];
+        bool is_off = name->flags & NAME_SWITCHED_OFF || control >> name->kind & 1;
         sums->has_mpi |= name->kind == KIND_MPI;
         sums->has_openmp |= name->kind == KIND_OMP;
+        if (use == USE_COMPUTATION || name->kind == KIND_OMP_WORK)
+            continue;
         /* Once the switches have changed, it is not known which were off. */
-        if (name->flags & NAME_SWITCHED_OFF || control >= CONTROL_PAUSED ||
-            control >> name->kind & 1)
-            sums->doubts |= doubt_without(name, uses->by_name[*index]);
+        if (control >= CONTROL_PAUSED || (is_off && name->kind == KIND_MPI))
+            sums->doubts |= DOUBT_PAUSED;
+        else if (is_off)
+            sums->doubts |= DOUBT_THREAD_DETAIL;
+        sums->lacks_forks |= is_off && use == USE_FORK;
     }
 }
 
@@ -292,7 +292,7 @@ static void set_aside_unknown(struct adding *adding, double life)
     sums->doubts |= missed > MISSED_SHARE * life ? DOUBT_MISSED_TIME : 0;
     set_aside(sums, PART_OPENMP, missed);
     set_aside(sums, PART_WAITING, missed * (double)adding->workers.count);
-    if (!(sums->doubts & (DOUBT_GAPS | DOUBT_OPENMP_DETAIL)))
+    if (!(sums->doubts & (DOUBT_GAPS | DOUBT_THREAD_DETAIL)))
         return;
     set_aside(sums, PART_COMPUTATION, INFINITY);
     set_aside(sums, PART_OPENMP, INFINITY);

@@ -33,7 +33,7 @@ enum time_part {
 enum doubt {
     DOUBT_DROPPED = 1,
     DOUBT_PAUSED = 2,
-    DOUBT_OPENMP_DETAIL = 4, /* waits or tasks are missing */
+    DOUBT_THREAD_DETAIL = 4, /* teams, tasks or waits of threads were switched off */
     DOUBT_MISSED_TIME = 8,   /* much of it is unlike a budget's samples */
     DOUBT_UNFINISHED = 16,
     DOUBT_MISSING_RANKS = 32,
@@ -49,7 +49,7 @@ enum doubt {
 struct process_uses {
     uint32_t process, threads;
     unsigned doubts;
-    bool has_mpi, has_openmp, has_cost;
+    bool has_mpi, has_openmp, has_cost, lacks_forks;
     double parts[PARTS]; /* summed over threads; PART_MPI still has its waits */
     double runtime;      /* its life, without USE_MPI_SETUP */
     double most_useful;  /* the computation of its busiest thread */

@@ -23,7 +23,7 @@ static const char *note_on(unsigned doubts)
         const char *text;
     } notes[] = {{DOUBT_DROPPED, "events were lost"},
                  {DOUBT_PAUSED, "recording was partly off"},
-                 {DOUBT_OPENMP_DETAIL, "OpenMP's waits are missing"},
+                 {DOUBT_THREAD_DETAIL, "waits of threads are missing"},
                  {DOUBT_MISSED_TIME, "the samples missed much"},
                  {DOUBT_UNFINISHED, "the run did not finish"},
                  {DOUBT_MISSING_RANKS, "ranks are missing"},

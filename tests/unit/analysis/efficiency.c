@@ -267,7 +267,29 @@ TEST(without_waits_only_the_serial_share_is_known)
     test_events(process, 0,
                 "250 begin omp:parallel; 250 begin omp:implicit_task; 1000 end; 1000 end");
     test_process_close(process, 1000);
-    expect_part(efficiency_csv(), "\nOpenMP,,,,0.25,,,1,OpenMP's waits are missing\n");
+    expect_part(efficiency_csv(), "\nOpenMP,,,,0.25,,,1,waits of threads are missing\n");
+}
+
+TEST(with_only_mpi_recorded_its_row_is_known)
+{
+    struct test_process *process =
+        open_with((struct trace_header){.ranks = 1, .control = CONTROL_KINDS ^ 1 << KIND_MPI});
+
+    put_barrier(process, 100, 300, 0);
+    test_events(process, 1, "0 begin seems_busy; 1000 end");
+    test_process_close(process, 1000);
+    expect_part(efficiency_csv(), "\nMPI+OpenMP,,,,,,,1,waits of threads are missing\nMPI,0.8,");
+}
+
+TEST(a_wait_for_a_mutex_is_waiting)
+{
+    struct test_process *process = test_process_open("trace", (struct trace_header){.pid = 100});
+
+    test_define(process, "mutex", KIND_PTHREAD, 0, "");
+    test_events(process, 0, "100 begin mutex; 400 end");
+    test_events(process, 1, "500 exit");
+    test_process_close(process, 1000);
+    ck_assert_str_eq(time_text(), "1200 - - 300 - - on 2");
 }
 
 /* A process of one second, with a thread for each placement. */
