@@ -97,6 +97,7 @@ include src/format/local.mk
 include src/record/local.mk
 include src/analysis/local.mk
 include src/analysis/shares/local.mk
+include src/analysis/efficiency/local.mk
 include src/analysis/report/local.mk
 include src/analysis/export/local.mk
 include src/analysis/compensate/local.mk

@@ -177,8 +177,14 @@ static inline uint32_t trace_name_of(const struct trace_process *process, uint32
     return id < process->names.count ? process->names.items[id] : TRACE_NO_NAME;
 }
 
+/* Whether recording was paused at any time, or kinds were switched while it ran. */
+static inline bool trace_was_paused(const struct trace_process *process)
+{
+    return process->header.control >= CONTROL_EPOCH || process->header.control & CONTROL_PAUSED;
+}
+
 /* Gives a line for each kind of thing that a user must know: truncated files, killed processes,
- * dropped events, thinning, missing ranks. */
+ * pauses, dropped events, thinning, missing ranks. */
 typedef void trace_notice(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void trace_give_notices(const struct trace *trace, trace_notice *notice);
 

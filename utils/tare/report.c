@@ -54,7 +54,7 @@ static int run(int argc, char **argv)
                                             FORMAT_OPTIONS,
                                             LAST_OPTIONS};
     struct report report = {0};
-    struct page page = {0};
+    struct page page = {.top = SIZE_MAX};
     const char *path = NULL, *table = NULL;
     bool html = false, strict = false, parallel = false;
 
@@ -71,6 +71,8 @@ static int run(int argc, char **argv)
             path = optarg;
         html |= option == HTML;
     }
+    report.has_top = page.top != SIZE_MAX;
+    page.top = report.has_top ? page.top : 0;
     if (html && (table || page.top || page.sort))
         misused(
             "--html has all rows of its tables, so --table, --top and --sort do not go with it");
@@ -81,7 +83,7 @@ static int run(int argc, char **argv)
         report.views |= VIEW_FLAT | VIEW_SUMMARY | VIEW_OPENMP | VIEW_COUNTERS;
     }
     if (!report.views)
-        report.views = VIEW_FLAT | (page.format == TABLE_CSV ? 0 : VIEW_SUMMARY);
+        report.views = page.format == TABLE_CSV ? VIEW_FLAT : VIEW_DEFAULT;
     page.is_plain = parallel; /* mpirun gives each process a terminal, wherever its output goes */
     const char *folder = trace_argument(argc, argv);
     if ((parallel && shares_join()) || open_for_analysis(folder, &report.trace))
@@ -100,7 +102,10 @@ static int run(int argc, char **argv)
 const struct command report_command = {
     "report", "sum up a trace",
     "Usage: tare report [VIEW...] [--csv|--json|--html FILE] [-o FILE] [OPTION...] DIR\n"
-    "With no view, shows regions, spans and counters, and ranks and traffic if there are any.\n\n"
+    "With no view, shows on one screen where the time went, and who made others wait.\n\n"
+    "  --code             hot functions and lines, from samples\n"
+    "  --causes           the work behind the waits, and the critical path\n"
+    "  --efficiency       how the time divides, load balance, and where threads ran\n"
     "  --flat             regions and spans by name, with percentiles\n"
     "  --tree             regions by call path\n"
     "  --threads          regions by thread\n"
@@ -112,7 +117,6 @@ const struct command report_command = {
     "  --table KEY        only the table that JSON has under KEY, such as barriers\n"
     "  --top N            only the first N rows of each table; 0 for all\n"
     "  --sort COLUMN      order the rows by a column, such as self or calls\n"
-    "  --efficiency       how the time divides, load balance, and where threads ran\n"
     "  --csv, --json      write for programs\n"
     "  --html FILE        write one page with a timeline, plots and the tables\n"
     "  -o, --output FILE  default: standard output\n"

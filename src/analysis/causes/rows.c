@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "analysis/causes/graph.h"
+#include "analysis/efficiency/placement.h"
 #include "format/code.h"
 
 /* Neighbours in the sorted list. */
@@ -269,9 +270,18 @@ static void collect(struct causes *causes)
     SORT(&causes->rows, worst_first);
 }
 
+/* A thread has no samples while it waits for a processor either, but it is then in its function. */
+static double least_cover(const struct thread_placement *placement)
+{
+    double running = placement->ran / (placement->ran + placement->ready);
+
+    return isnan(running) ? 0.5 : 0.5 * running;
+}
+
 void rows_make(struct causes *causes, const struct wait_graph *graph, struct activities *activities)
 {
-    struct making making = {graph, activities->functions.texts.items, 0.5};
+    struct making making = {graph, activities->functions.texts.items, 0};
+    struct thread_placement *placements = placements_of_trace(graph->trace);
     size_t count = activities->list.count;
     const struct activity *list = PUSH(&activities->list) - count;
     struct group group = {list, list};
@@ -280,6 +290,7 @@ void rows_make(struct causes *causes, const struct wait_graph *graph, struct act
     EACH_THREAD_IN_SHARE (thread, graph->trace) {
         for (group.first = group.end; group.end < list + count && group.end->thread == thread;)
             group.end++;
+        making.least_cover = least_cover(&placements[thread]);
         add_thread(&making, thread, group);
     }
     for (size_t i = 0; i < graph->unexplained.capacity; i++) {
@@ -288,5 +299,6 @@ void rows_make(struct causes *causes, const struct wait_graph *graph, struct act
             add_row((struct cause){entry->a, ANY_THREAD, entry->b, .caused = (int64_t)entry->value},
                     NULL);
     }
+    free(placements);
     collect(causes);
 }

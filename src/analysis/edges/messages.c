@@ -45,8 +45,7 @@ static void note_calls(struct matching *matching, struct rank *rank)
 
 static bool was_switched(const struct trace_process *process)
 {
-    return process->header.control >= CONTROL_EPOCH ||
-           process->header.control & (CONTROL_PAUSED | 1 << KIND_MPI);
+    return trace_was_paused(process) || process->header.control & 1 << KIND_MPI;
 }
 
 static void add_rank(struct matching *matching, uint32_t index)

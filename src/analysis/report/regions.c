@@ -60,20 +60,27 @@ static const char *note_on_totals(struct region_totals totals)
     return totals.is_interpolated ? "node-wide estimate" : "node-wide";
 }
 
-static void print_names(const struct report *report, struct page *page, bool spans)
+static ranking longest_first(const struct report *report, bool spans)
 {
-    static const struct spread no_spread;
-    const struct trace *trace = report->trace;
-    struct region_totals *all_totals = totals_of_regions(report);
     ranking order = {0};
 
-    for (uint32_t i = 0; i < trace->names.count; i++) {
+    for (uint32_t i = 0; i < report->trace->names.count; i++) {
         const struct sums *sums =
             spans ? &report->profile.names[i].spans : &report->profile.names[i].regions;
         if (sums->calls && !report->profile.partial[i])
             *PUSH(&order) = (struct ranked){i, (double)sums->total};
     }
     rank_heaviest_first(&order);
+    return order;
+}
+
+static void print_names(const struct report *report, struct page *page, bool spans)
+{
+    static const struct spread no_spread;
+    const struct trace *trace = report->trace;
+    struct region_totals *all_totals = totals_of_regions(report);
+    ranking order = longest_first(report, spans);
+
     EACH (row, &order) {
         const struct name_profile *name = &report->profile.names[row->index];
         const struct spread *spread = spans ? &name->span_spread : &name->region_spread;
@@ -126,6 +133,34 @@ void print_regions(const struct report *report, struct page *page)
     if (page->format == TABLE_CSV && !report->only) /* CSV has one table for the view */
         print_names(report, page, true);
     table_end(page);
+}
+
+/* A worker's life and idling would always come first, and say nothing. */
+static bool is_worth_a_look(const struct trace_name *name, bool all_kinds)
+{
+    if (name->kind == KIND_USER || name->kind == KIND_FUNCTION)
+        return true;
+    return all_kinds && !openmp_name_is(name->text, OPENMP_THREAD) &&
+           !openmp_name_is(name->text, OPENMP_IDLE) &&
+           !openmp_name_is(name->text, OPENMP_IMPLICIT_TASK);
+}
+
+void print_regions_briefly(const struct report *report, struct page *page, bool all_kinds)
+{
+    static const struct column columns[] = {SUM_COLUMNS, ESTIMATE_COLUMN, {0}};
+    const struct trace_name *names = report->trace->names.items;
+    ranking order = longest_first(report, false);
+
+    table_begin(page, "regions", "Regions", columns);
+    EACH (row, &order) {
+        struct sums sums = report->profile.names[row->index].regions;
+        struct shown shown = shown_of(report, row->index, sums);
+        if (is_worth_a_look(&names[row->index], all_kinds))
+            ROW(page, WORDS(names[row->index].text), SUM_CELLS(shown),
+                ESTIMATE_CELL(sums.is_estimate));
+    }
+    table_end(page);
+    free(order.items);
 }
 
 void print_spans(const struct report *report, struct page *page)

@@ -32,6 +32,7 @@ enum view {
 struct report {
     struct trace *trace;
     unsigned views;
+    bool has_top;                    /* so the page's holds for a first look too, also if it is 0 */
     const struct report_table *only; /* see report_pick_table */
     struct profile profile;
     struct counters counters;
@@ -71,6 +72,15 @@ struct ranked {
 typedef ARRAY(struct ranked) ranking;
 
 void rank_heaviest_first(ranking *list);
+
+void print_run(const struct report *report, struct page *page);
+void print_first_look(const struct report *report, struct page *page);
+
+/* For people: a line on the pauses, the dropped events and the missing ranks, if there are any. */
+void print_gaps(const struct report *report, struct page *page);
+
+/* The program's own regions, or with `all_kinds` those of OpenMP and MPI too, in few columns. */
+void print_regions_briefly(const struct report *report, struct page *page, bool all_kinds);
 
 void print_functions(const struct report *report, struct page *page);
 void print_code(const struct report *report, struct page *page);

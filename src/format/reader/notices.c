@@ -25,6 +25,11 @@ static bool may_lack_its_end(const struct trace_file *file)
     return is_unfinished(file) && !(process_of(file)->header.flags & FILE_MAPPED);
 }
 
+static bool was_paused(const struct trace_file *file)
+{
+    return file->has_process && trace_was_paused(process_of(file));
+}
+
 static bool is_thinned(const struct trace_file *file)
 {
     return file->has_process && (process_of(file)->header.flags & FILE_THINNED);
@@ -165,6 +170,9 @@ void trace_give_notices(const struct trace *trace, trace_notice *notice)
                notice);
     tell_files(reader, may_lack_its_end,
                "the file was written without shared mappings, so its last events may be missing",
+               notice);
+    tell_files(reader, was_paused,
+               "recording was paused or partly switched off, so what happened meanwhile is missing",
                notice);
     tell_files(reader, is_thinned, "tracing was thinned, so some calls are only in the totals",
                notice);

@@ -1,0 +1,103 @@
+/* The report without a view, for people: the head of each table that matters, on one screen. */
+#include <sys/ioctl.h>
+
+#include "analysis/efficiency/placement.h"
+#include "analysis/output/text.h"
+#include "analysis/report/report.h"
+
+enum {
+    ROWS = 5,
+    FEW_ROWS = 3,
+    WIDTH = 100 /* unless it goes to a terminal */
+};
+
+typedef void table_printer(const struct report *report, struct page *page);
+
+/* The views that have more on what has been shown. */
+struct hints {
+    const char *views[12];
+    size_t count;
+};
+
+static int width_of(const struct page *page)
+{
+    struct winsize size;
+
+    if (page->is_plain || ioctl(fileno(page->out), TIOCGWINSZ, &size) != 0 || !size.ws_col)
+        return WIDTH;
+    return size.ws_col;
+}
+
+static bool has_kind(const struct report *report, enum trace_kind kind)
+{
+    for (uint32_t i = 0; i < report->trace->names.count; i++)
+        if (report->trace->names.items[i].kind == kind && report->profile.names[i].regions.calls)
+            return true;
+    return false;
+}
+
+/* Those of OpenMP and MPI only where the tables before them have little to say. */
+static void print_some_regions(const struct report *report, struct page *page)
+{
+    bool has_own = has_kind(report, KIND_USER) || has_kind(report, KIND_FUNCTION);
+
+    print_regions_briefly(report, page, !has_own && (!report->hot.ns || is_summary(report->trace)));
+}
+
+static void print_oversubscription(const struct report *report, struct page *page)
+{
+    OWNED *text = oversubscription_text(report->trace);
+    OWNED *shown = text ? text_printable(text, "") : NULL;
+
+    if (shown)
+        fprintf(page->out, "  Warning: %s.\n", shown);
+}
+
+static void add_hint(struct hints *hints, const char *view)
+{
+    for (size_t i = 0; i < hints->count; i++)
+        if (strcmp(hints->views[i], view) == 0)
+            return;
+    hints->views[hints->count++] = view;
+}
+
+static void print_hints(const struct report *report, struct hints *hints, struct page *page)
+{
+    if (has_kind(report, KIND_MPI))
+        add_hint(hints, is_summary(report->trace) ? "--ranks" : "--sites");
+    if (has_kind(report, KIND_OMP) && !is_summary(report->trace))
+        add_hint(hints, "--openmp");
+    if (report->profile.events || is_summary(report->trace))
+        add_hint(hints, "--flat");
+    OWNED *views = text_joined(hints->views, hints->count, ", ");
+    if (hints->count)
+        fprintf(page->out, "\nFor more: %s\n", views);
+}
+
+void print_first_look(const struct report *report, struct page *page)
+{
+    static const struct {
+        table_printer *print;
+        size_t rows; /* 0 for all */
+        const char *view;
+    } parts[] = {{print_time, 0, "--efficiency"},      {print_efficiency, 0, "--efficiency"},
+                 {print_functions, ROWS, "--code"},    {print_worst_causes, ROWS, "--causes"},
+                 {print_some_regions, ROWS, "--flat"}, {print_spans, FEW_ROWS, "--flat"},
+                 {print_counters, ROWS, "--counters"}, {print_region_counters, ROWS, "--counters"},
+                 {print_missing_ranks, 0, "--ranks"}};
+    struct hints hints = {0};
+    size_t top = page->top;
+
+    page->width = width_of(page);
+    print_run(report, page);
+    print_gaps(report, page);
+    print_oversubscription(report, page);
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        size_t shown = page->tables;
+        page->top = report->has_top || !parts[i].rows ? top : parts[i].rows;
+        parts[i].print(report, page);
+        if (page->tables > shown)
+            add_hint(&hints, parts[i].view);
+    }
+    print_hints(report, &hints, page);
+}

@@ -1,0 +1,133 @@
+/* Reads what the views of a report need. */
+#include "analysis/edges/fan_out.h"
+#include "analysis/openmp.h"
+#include "analysis/report/report.h"
+#include "analysis/spans.h"
+
+enum {
+    NEED_CAUSES = VIEW_CAUSES | VIEW_ANSWERS,
+    NEED_HOT_CODE = VIEW_CODE | VIEW_ANSWERS,
+    NEED_MESSAGES =
+        VIEW_RANKS | VIEW_TRAFFIC | VIEW_SUMMARY | VIEW_SITES | VIEW_EFFICIENCY | NEED_CAUSES,
+    NEED_NO_PROFILE = VIEW_CODE | VIEW_CAUSES
+};
+
+static void add_span(void *profile, const struct span *span)
+{
+    struct name_profile *name = &((struct profile *)profile)->names[span->name];
+
+    name->spans.calls++;
+    name->spans.unfinished += span->unfinished;
+    if (span->unfinished)
+        return;
+    name->spans.total += (uint64_t)(span->end - span->begin);
+    spread_add(&name->span_spread, span->end - span->begin);
+}
+
+static int read_messages(struct report *report)
+{
+    struct fan_out fan_out = {0};
+
+    report->exchange.trace = report->sites.trace = report->trace;
+    fan_out_add(&fan_out, exchange_consumer(&report->exchange));
+    if (report->views & NEED_CAUSES)
+        fan_out_add(&fan_out, causes_consumer(&report->causes, report->trace, &report->clocks));
+    if (report->views & VIEW_SITES)
+        fan_out_add(&fan_out, sites_consumer(&report->sites));
+    struct edge_consumer consumer = fan_out_consumer(&fan_out);
+    int error = clocks_align(&report->clocks, report->trace, &consumer);
+
+    exchange_collect(&report->exchange);
+    return error;
+}
+
+static int read_spans(struct report *report)
+{
+    struct spans spans = {.trace = report->trace, .context = &report->profile, .closed = add_span};
+    int error = 0;
+
+    EACH_IN_SHARE (i, report->trace)
+        error = error ? error
+                      : spans_read(&spans, read_process(report->trace, i, MATCHING_TYPES, NULL));
+    spans_finish(&spans);
+    spans_log_faults(&spans);
+    report->span_faults = spans.faults;
+    return shares_agree(error);
+}
+
+static int read_code_and_causes(struct report *report)
+{
+    struct code_samples samples;
+    int error = code_samples_read(&samples, report->trace);
+
+    report->hot.by_region = report->views & VIEW_CODE;
+    if (!error && report->views & NEED_HOT_CODE)
+        error = hot_code_sum(&report->hot, report->trace, &samples);
+    if (!error && report->views & NEED_CAUSES && !is_summary(report->trace))
+        error = causes_find(&report->causes, &samples);
+    if (!error && is_root() && report->views & VIEW_CODE && !samples.facts.samples)
+        tare_log("the trace has no samples of hot code; see --sample in tare-record(1)");
+    code_samples_free(&samples);
+    return error;
+}
+
+static void tell_limits_of_summary(unsigned views)
+{
+    if (views & (VIEW_TREE | VIEW_OPENMP))
+        tare_log(
+            "a summary has neither call paths nor teams; --flat and --threads show its totals");
+    if (views & VIEW_CAUSES)
+        tare_log("a summary has no single waits, so their causes are not known");
+}
+
+static int read_profile(struct report *report)
+{
+    struct trace *trace = report->trace;
+    struct profile *profile = &report->profile;
+
+    profile->by_thread = report->views & VIEW_THREADS;
+    profile->by_path = report->views & VIEW_TREE;
+    int error = profile_read(profile, trace);
+    if (!error && profile->types & SPAN_TYPES)
+        error = read_spans(report);
+    if (!error)
+        profile_collect(profile, trace);
+    if (!error && profile->types & TRACE_TYPE(TRACE_SAMPLE))
+        error = counters_read(&report->counters, trace);
+    if (!error)
+        error = counts_read(&report->counts, trace);
+    report->teams = NEW(struct team_profile, trace->names.count);
+    if (!error && report->views & VIEW_OPENMP && profile->types & TRACE_TYPE(OPENMP_MEMBER))
+        error = openmp_read(report->teams, trace);
+    return error;
+}
+
+int report_read(struct report *report)
+{
+    unsigned views = report->views;
+
+    clocks_open(&report->clocks, report->trace);
+    int error = views & NEED_MESSAGES ? read_messages(report) : 0;
+    if (is_root() && is_summary(report->trace))
+        tell_limits_of_summary(views);
+    if (!error && views & (NEED_HOT_CODE | NEED_CAUSES))
+        error = read_code_and_causes(report);
+    if (!error && views & VIEW_SITES)
+        error = sites_read(&report->sites);
+    if (!error && views & ~NEED_NO_PROFILE)
+        error = read_profile(report);
+    return error;
+}
+
+void report_free(struct report *report)
+{
+    profile_free(&report->profile, report->trace);
+    counters_free(&report->counters);
+    counts_free(&report->counts);
+    exchange_free(&report->exchange);
+    clocks_close(&report->clocks);
+    hot_code_free(&report->hot);
+    causes_free(&report->causes);
+    sites_free(&report->sites);
+    free(report->teams);
+}

@@ -1,0 +1,100 @@
+/* The table of the run as a whole, and what its trace lacks. */
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "analysis/report/report.h"
+
+struct run {
+    int64_t began; /* before its first event, as a rule */
+    uint64_t processes, threads, dropped;
+    uint64_t paused; /* processes */
+    uint64_t missing_ranks;
+    const char *command;
+    bool is_compensated;
+};
+
+static struct run sum_up(const struct report *report)
+{
+    const struct trace *trace = report->trace;
+    struct run run = {0};
+
+    EACH (process, &trace->processes) {
+        run.dropped += process->header.dropped;
+        run.is_compensated |= process->header.flags & FILE_COMPENSATED;
+        if (is_sampler(process))
+            continue;
+        run.began = MIN(run.began, clocks_time(&report->clocks, process - trace->processes.items,
+                                               process_began(process)));
+        run.processes++;
+        run.threads += process->thread_count;
+        run.paused += trace_was_paused(process);
+        run.command = run.command ? run.command : trace_property(process, "command");
+    }
+    EACH (thread, &trace->threads)
+        run.dropped += thread->dropped;
+    EACH (missing, &trace->missing)
+        run.missing_ranks += (int64_t)missing->last - missing->first + 1;
+    return run;
+}
+
+static const char *title_of(const struct run *run, const struct trace *trace)
+{
+    if (run->is_compensated)
+        return "Run, with tare's overhead taken off";
+    return is_summary(trace) ? "Run, as a summary" : "Run";
+}
+
+void print_run(const struct report *report, struct page *page)
+{
+    static const struct column columns[] = {{NULL, "duration", COLUMN_NS, false},
+                                            {.key = "duration_ns", .type = COLUMN_NS},
+                                            {"processes", "processes", COLUMN_NUMBER, false},
+                                            {"threads", "threads", COLUMN_NUMBER, false},
+                                            {"events", "events", COLUMN_NUMBER, false},
+                                            {.key = "dropped", .type = COLUMN_NUMBER},
+                                            {"bytes", "size", COLUMN_BYTES, false},
+                                            {.key = "command", .title = "command"},
+                                            {.key = "elapsed_ns", .type = COLUMN_NS},
+                                            {.key = "paused", .type = COLUMN_NUMBER},
+                                            {0}};
+    const struct trace *trace = report->trace;
+    const struct code_facts *sampled = &report->hot.facts;
+    struct run run = sum_up(report);
+    int64_t elapsed = report->clocks.end - run.began;
+    bool has_only_samples = !run.processes && sampled->files;
+    const char *unknown = has_only_samples ? "" : NULL;
+
+    if (has_only_samples) {
+        elapsed = MAX(elapsed, sampled->untraced_ns);
+        run.command = sampled->untraced_program;
+    }
+    table_begin(page, "run", title_of(&run, trace), columns);
+    ROW(page, FIGURE(elapsed), FIGURE(report->clocks.end), {unknown, run.processes, 0},
+        {unknown, run.threads, 0},
+        FIGURE(is_summary(trace) ? NAN : (long double)report->profile.events), FIGURE(run.dropped),
+        FIGURE(trace->bytes), WORDS(run.command), FIGURE(elapsed), FIGURE(run.paused));
+    table_pin_rows(page);
+    table_end(page);
+}
+
+void print_gaps(const struct report *report, struct page *page)
+{
+    struct run run = sum_up(report);
+    const struct {
+        uint64_t count;
+        const char *one, *several;
+    } gaps[] = {{run.paused, "process has paused", "processes have paused"},
+                {run.dropped, "event was dropped", "events were dropped"},
+                {run.missing_ranks, "rank is missing", "ranks are missing"}};
+    bool has_any = false;
+
+    for (size_t i = 0; i < COUNT_OF(gaps); i++) {
+        if (!gaps[i].count)
+            continue;
+        fprintf(page->out, "%s%" PRIu64 " %s",
+                has_any ? ", " : "  The trace is not whole: ", gaps[i].count,
+                gaps[i].count == 1 ? gaps[i].one : gaps[i].several);
+        has_any = true;
+    }
+    fputs(has_any ? ".\n" : "", page->out);
+}
