@@ -86,8 +86,10 @@ int open_for_analysis(const char *path, struct trace **trace)
     }
     /* Where thousands of threads take turns, the misses of the TLB take a fifth of the time. */
     prefer_huge_pages((size_t)(*trace)->share.threads * THREAD_MEMORY);
-    if (is_root())
+    if (is_root()) {
         trace_give_notices(*trace, tare_log);
+        trace_tell_later_runs(*trace, tare_log);
+    }
     if (is_root() && isatty(STDERR_FILENO)) {
         trace_watch(*trace, show_progress);
         tare_log_redirect(log_without_progress);

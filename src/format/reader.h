@@ -187,6 +187,10 @@ static inline bool trace_was_paused(const struct trace_process *process)
  * pauses, dropped events, thinning, missing ranks. */
 typedef void trace_notice(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void trace_give_notices(const struct trace *trace, trace_notice *notice);
+void trace_tell_later_runs(const struct trace *trace, trace_notice *notice);
+
+/* A clause such as "events were dropped", or NULL if nothing was lost. */
+const char *trace_why_incomplete(const struct trace *trace);
 
 /* Has `progress` called as cursors go on, with the number of times that they have read the share.
  */

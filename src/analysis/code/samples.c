@@ -114,8 +114,10 @@ static int read_opened(struct code_samples *samples, const struct trace *trace, 
     struct reading reading = {.samples = samples, .file = file};
     uint64_t period_ns;
 
-    if (!period || sampled->truncated)
+    if (!period || sampled->truncated) {
         tare_log("%s: the file is truncated, so samples are missing", file->path);
+        samples->facts.truncated++;
+    }
     if (!period || tare_parse_count(period, &period_ns) != 0)
         return 0;
     reading.period_ns = MIN(period_ns, UINT32_MAX);
@@ -153,6 +155,7 @@ static int share_facts(struct code_facts *facts, int error)
         facts->samples += part.samples;
         facts->lost += part.lost;
         facts->without_kernel += part.without_kernel;
+        facts->truncated += part.truncated;
         facts->sampled_ranks += part.sampled_ranks;
         keep_longer(facts, part.untraced_ns, part.untraced_program);
     }

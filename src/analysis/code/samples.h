@@ -18,7 +18,7 @@ struct code_sum {
 /* What holds for the samples of all shares. */
 struct code_facts {
     uint64_t files, samples, lost;
-    uint64_t without_kernel; /* files */
+    uint64_t without_kernel, truncated; /* files */
     uint64_t sampled_ranks;
 
     /* Of the longest process that has recorded no events. */

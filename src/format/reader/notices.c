@@ -94,17 +94,24 @@ static void tell_files(const struct reader *reader, bool (*concerns)(const struc
         notice("%s and %zu more: %s", first, count - 1, text);
 }
 
-static void tell_dropped(const struct trace *trace, trace_notice *notice)
+static uint64_t count_dropped(const struct trace *trace)
 {
     uint64_t dropped = 0;
-    uint32_t cause = 0;
 
     for (size_t i = 0; i < trace->threads.count; i++)
         dropped += trace->threads.items[i].dropped;
-    for (size_t i = 0; i < trace->processes.count; i++) {
+    for (size_t i = 0; i < trace->processes.count; i++)
         dropped += trace->processes.items[i].header.dropped;
+    return dropped;
+}
+
+static void tell_dropped(const struct trace *trace, trace_notice *notice)
+{
+    uint64_t dropped = count_dropped(trace);
+    uint32_t cause = 0;
+
+    for (size_t i = 0; i < trace->processes.count; i++)
         cause = cause ? cause : trace->processes.items[i].header.stop_cause & INT32_MAX;
-    }
     if (dropped && cause)
         notice("%" PRIu64 " events were dropped while recording: %s", dropped,
                cause == EFBIG ? "the trace reached its size limit" : tare_error_text(cause));
@@ -148,8 +155,9 @@ static void tell_missing_ranks(const struct trace *trace, trace_notice *notice)
            one ? "it" : "them");
 }
 
-static void tell_later_runs(const struct reader *reader, trace_notice *notice)
+void trace_tell_later_runs(const struct trace *trace, trace_notice *notice)
 {
+    const struct reader *reader = (const struct reader *)trace;
     char path[PATH_MAX];
 
     snprintf(path, sizeof path, "%s/" LATER_RUN "2", reader->path);
@@ -188,5 +196,19 @@ void trace_give_notices(const struct trace *trace, trace_notice *notice)
     tell_dropped(trace, notice);
     tell_runs(reader, notice);
     tell_missing_ranks(trace, notice);
-    tell_later_runs(reader, notice);
+}
+
+const char *trace_why_incomplete(const struct trace *trace)
+{
+    const struct reader *reader = (const struct reader *)trace;
+
+    for (size_t i = 0; i < reader->files.count; i++) {
+        if (is_truncated(reader->files.items[i]))
+            return "a file is truncated";
+        if (is_unfinished(reader->files.items[i]))
+            return "a process was killed, left through _exit or exec, or is still running";
+    }
+    if (count_dropped(trace))
+        return "events were dropped";
+    return trace->missing.count ? "ranks are missing" : NULL;
 }
