@@ -230,7 +230,7 @@ static void prepare_environment(const struct request *request, const struct fold
 }
 
 static void finish(const struct request *request, const struct folder *folder, int listener,
-                   char **command, pid_t pid, const struct sample_output *sampled)
+                   char **command, const struct child *child, const struct sample_output *sampled)
 {
     static struct samples none;
     bool left_out = request->adapters.no_openmp || request->adapters.no_mpi ||
@@ -239,10 +239,12 @@ static void finish(const struct request *request, const struct folder *folder, i
     /* A trace with no events can still be read. */
     if (outcome_log(folder, listener, command, left_out, sampled->samples) &&
         (!folder->in_job || sampled->samples) &&
-        samples_open(&none, folder->path, &request->events, 0) == 0)
+        samples_open(&none, folder->path, &request->events, 0) == 0) {
+        none.is_killed = WIFSIGNALED(child->status);
         samples_close(&none);
+    }
     advice_log(folder);
-    pack_files(folder, pid);
+    pack_files(folder, child->pid);
     EACH (path, &sampled->paths)
         if (!sampled->is_summary)
             trace_pack(*path);
@@ -272,7 +274,7 @@ static int record_in(struct request *request, const struct folder *folder, char 
     if (error && !folder->nested)
         tare_claim_release(folder->claim.path, samples_node);
     else if (!folder->nested)
-        finish(request, folder, listener, command, child.pid, &sampler.tasks.output);
+        finish(request, folder, listener, command, &child, &sampler.tasks.output);
     path_list_free(&sampler.tasks.output.paths);
     tare_claim_settle(folder->claim.path);
     if (listener >= 0)

@@ -73,7 +73,8 @@ void samples_close(struct samples *samples)
 {
     store_sample(samples);
     tare_stream_close(&samples->stream);
-    tare_mark_ended(&samples->file);
+    if (!samples->is_killed)
+        tare_mark_ended(&samples->file);
     int error = tare_file_close(&samples->file);
     if (error)
         tare_log("%s is incomplete: %s", samples->file.path, tare_error_text(error));

@@ -8,6 +8,7 @@ struct samples {
     struct tare_file file;
     struct tare_stream stream;
     struct watch watch;
+    bool is_killed; /* the command, which has no file of its own to tell that */
 };
 
 /* Starts the events, and takes the first sample. Failures are logged. */
