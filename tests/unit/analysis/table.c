@@ -8,7 +8,7 @@ static const struct column columns[] = {{"name", "name", COLUMN_TEXT, true},
 
 struct row {
     const char *name;
-    long double self;
+    double self;
     int depth;
 };
 
