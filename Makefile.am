@@ -100,6 +100,7 @@ include src/analysis/shares/local.mk
 include src/analysis/efficiency/local.mk
 include src/analysis/report/local.mk
 include src/analysis/export/local.mk
+include src/analysis/diff/local.mk
 include src/analysis/compensate/local.mk
 include src/adapters/local.mk
 include src/adapters/sde/local.mk

@@ -41,4 +41,6 @@ completions() {
 }
 expect commands 'record report' "$(completions tare re)"
 expect options '--tree --threads --traffic --table --top' "$(completions tare report --t)"
+expect tables barriers "$(completions tare report --table bar)"
+expect diff --fail-above "$(completions tare diff --f)"
 expect events rx_bytes "$(completions tare stat -e sysfs:::net:lo:rx_by)"

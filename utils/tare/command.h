@@ -22,7 +22,7 @@ struct command {
 };
 
 extern const struct command list_command, stat_command, record_command, report_command,
-    export_command, top_command, ctl_command, calibrate_command, compensate_command;
+    export_command, top_command, ctl_command, calibrate_command, compensate_command, diff_command;
 
 enum {
     OPTION_CSV = 256,

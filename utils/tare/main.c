@@ -7,8 +7,8 @@
 #include "command.h"
 
 static const struct command *const commands[] = {
-    &list_command, &stat_command, &record_command,    &report_command,     &export_command,
-    &top_command,  &ctl_command,  &calibrate_command, &compensate_command,
+    &list_command,   &stat_command, &record_command, &report_command,    &diff_command,
+    &export_command, &top_command,  &ctl_command,    &calibrate_command, &compensate_command,
 };
 
 static const struct command *chosen;
