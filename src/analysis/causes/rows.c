@@ -130,6 +130,14 @@ static int64_t take_part(int64_t *left, int64_t amount, double part, double whol
     return taken;
 }
 
+/* Of what is left after so many parts have been taken. */
+static struct cause without_rounding(struct cause left, int64_t parts)
+{
+    left.caused = left.caused > parts ? left.caused : 0;
+    left.critical = left.critical > parts ? left.critical : 0;
+    return left;
+}
+
 /* Samples that cover too little of a time have missed a sleep, and the rest is not theirs. */
 static double whole_for(double sampled, double measured, double least_cover)
 {
@@ -171,8 +179,7 @@ static struct cause add_functions(const struct making *making, struct cause regi
         add_row(row, describe_function(making, function, sum));
         rest.first = function.end;
     }
-    int64_t rounding = samples.end - samples.first;
-    return left.caused > rounding || left.critical > rounding ? left : (struct cause){0};
+    return without_rounding(left, samples.end - samples.first);
 }
 
 /* Where no function is known, the region or the call that comes next tells the place. */
@@ -198,8 +205,7 @@ static void add_outside(struct cause outside, struct amounts measured, struct gr
         add_row(row, NULL);
         rounding++;
     }
-    if (left.caused > rounding || left.critical > rounding)
-        add_row(left, NULL);
+    add_row(without_rounding(left, rounding), NULL);
 }
 
 static bool is_whole_region(const struct activity *activity)

@@ -89,16 +89,6 @@ static bool has_duration(const struct report *report, const struct hot_code *hot
     return hot->facts.files || report->counters.series.count;
 }
 
-/* The timeline starts at the first probe, and an unmodified program may have none. */
-static int64_t whole_duration(const struct report *report, const struct hot_code *hot)
-{
-    int64_t start = 0;
-
-    EACH (process, &report->trace->processes)
-        start = MIN(start, process_began(process));
-    return MAX(report->clocks.end - start, hot->facts.untraced_ns);
-}
-
 static void finish_run(struct measure *measure)
 {
     measure->timing.sum += measure->latest_ns;
@@ -144,7 +134,7 @@ static void add_run(struct side *side, size_t run, const struct report *report,
         if (program)
             number_of_text(&side->programs, program);
     }
-    side->duration.latest_ns = whole_duration(report, hot);
+    side->duration.latest_ns = report_elapsed(report, &hot->facts);
     side->duration.is_unknown |= !has_duration(report, hot);
     add_regions(side, report);
     add_functions(side, hot);

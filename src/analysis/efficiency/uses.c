@@ -18,7 +18,7 @@ static bool is_mpi_setup(const char *name)
     return false;
 }
 
-static enum use use_of(const struct trace_name *name)
+enum use use_of(const struct trace_name *name)
 {
     switch (name->kind) {
     case KIND_OMP:

@@ -77,6 +77,8 @@ struct uses {
     ARRAY(struct process_uses) processes; /* those that are part of the program */
 };
 
+enum use use_of(const struct trace_name *name);
+
 void uses_open(struct uses *uses, const struct trace *trace);
 
 /* For each name of each thread of a process, in order. `in_teams` is the part of its self time that

@@ -6,14 +6,60 @@ static double percent_of(const struct hot_code *hot, const struct hot_place *pla
     return 100 * (double)place->ns / (double)hot->ns;
 }
 
+enum runtime {
+    IN_PROGRAM,
+    IN_MPI,
+    IN_OPENMP,
+    IN_PTHREADS,
+    RUNTIMES
+};
+
+static enum runtime runtime_of(const struct report *report, uint32_t region, bool has_budget)
+{
+    switch (region == TRACE_NO_NAME ? USE_COMPUTATION
+                                    : use_of(&report->trace->names.items[region])) {
+    case USE_MPI:
+    case USE_MPI_SETUP:
+        return IN_MPI;
+    case USE_WORKER:
+    case USE_OPENMP_WAIT:
+        return IN_OPENMP;
+    case USE_FORK: /* under a budget, it also holds the work of the teams that are left out */
+        return has_budget ? IN_PROGRAM : IN_OPENMP;
+    case USE_THREAD_WAIT:
+        return IN_PTHREADS;
+    default:
+        return IN_PROGRAM;
+    }
+}
+
+/* A library that spins while it waits looks like hot code, so the table says whose it is. */
+static const char *runtime_text(const struct tare_map *times, const struct hot_place *function)
+{
+    static const char *const texts[] = {NULL, "MPI", "OpenMP", "pthreads"};
+
+    for (int runtime = IN_MPI; runtime < RUNTIMES; runtime++) {
+        const uint64_t *ns = tare_map_find(times, tare_hash_text(function->function), runtime);
+        if (ns && *ns > function->ns / 4 * 3)
+            return texts[runtime];
+    }
+    return NULL;
+}
+
 void print_functions(const struct report *report, struct page *page)
 {
-    static const struct column columns[] = {{"function", "function", COLUMN_TEXT, true},
-                                            {"self_ns", "self", COLUMN_NS, false},
-                                            {"percent", "share", COLUMN_PERCENT, false},
-                                            {"samples", "samples", COLUMN_NUMBER, false},
-                                            {0}};
+    static const struct column columns[] = {
+        {"function", "function", COLUMN_TEXT, true}, {"self_ns", "self", COLUMN_NS, false},
+        {"percent", "share", COLUMN_PERCENT, false}, {"samples", "samples", COLUMN_NUMBER, false},
+        {"inside", "inside", COLUMN_TEXT, false},    {0}};
+    struct tare_map times = {0}; /* function and runtime -> ns */
+    bool has_budget = false;
 
+    EACH (process, &report->trace->processes)
+        has_budget |= process->header.flags & FILE_BUDGETED;
+    EACH (place, &report->hot.places)
+        *map_at(&times, tare_hash_text(place->function),
+                runtime_of(report, place->region, has_budget)) += place->ns;
     table_begin(page, "functions",
                 report->hot.facts.without_kernel
                     ? "Hot code, by sampled CPU time outside the kernel"
@@ -21,8 +67,9 @@ void print_functions(const struct report *report, struct page *page)
                 columns);
     EACH (row, &report->hot.functions)
         ROW(page, WORDS(row->function), FIGURE(row->ns), FIGURE(percent_of(&report->hot, row)),
-            FIGURE(row->samples));
+            FIGURE(row->samples), WORDS(runtime_text(&times, row)));
     table_end(page);
+    tare_map_free(&times);
 }
 
 /* For people, in one column. From malloc. */

@@ -1,5 +1,6 @@
 /* The report without a view, for people: the head of each table that matters, on one screen. */
 #include <sys/ioctl.h>
+#include <sys/param.h>
 
 #include "analysis/efficiency/placement.h"
 #include "analysis/output/text.h"
@@ -46,11 +47,18 @@ static void print_some_regions(const struct report *report, struct page *page)
 
 static void print_oversubscription(const struct report *report, struct page *page)
 {
-    OWNED *text = oversubscription_text(report->trace);
-    OWNED *shown = text ? text_printable(text, "") : NULL;
+    OWNED *cause = oversubscription_text(report->trace);
 
-    if (shown)
-        fprintf(page->out, "  Warning: %s.\n", shown);
+    if (!cause)
+        return;
+    OWNED *shown = text_printable(cause, ""), *text = text_of("Warning: %s.", shown);
+    for (const char *line = text; *line;) {
+        size_t room = MAX(page->width, WIDTH / 4) - 2, length = strlen(line);
+        const char *space = length > room ? memrchr(line, ' ', room + 1) : NULL;
+        length = space ? (size_t)(space - line) : length;
+        fprintf(page->out, "  %.*s\n", (int)length, line);
+        line += length + (space != NULL);
+    }
 }
 
 static void add_hint(struct hints *hints, const char *view)

@@ -60,7 +60,7 @@ static int read_code_and_causes(struct report *report)
     struct code_samples samples;
     int error = code_samples_read(&samples, report->trace);
 
-    report->hot.by_region = report->views & VIEW_CODE;
+    report->hot.by_region = true;
     if (!error && report->views & NEED_HOT_CODE)
         error = hot_code_sum(&report->hot, report->trace, &samples);
     if (!error && report->views & NEED_CAUSES && !is_summary(report->trace))

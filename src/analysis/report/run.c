@@ -5,7 +5,6 @@
 #include "analysis/report/report.h"
 
 struct run {
-    int64_t began; /* before its first event, as a rule */
     uint64_t processes, threads, dropped;
     uint64_t paused; /* processes */
     uint64_t missing_ranks;
@@ -23,8 +22,6 @@ static struct run sum_up(const struct report *report)
         run.is_compensated |= process->header.flags & FILE_COMPENSATED;
         if (is_sampler(process))
             continue;
-        run.began = MIN(run.began, clocks_time(&report->clocks, process - trace->processes.items,
-                                               process_began(process)));
         run.processes++;
         run.threads += process->thread_count;
         run.paused += trace_was_paused(process);
@@ -35,6 +32,18 @@ static struct run sum_up(const struct report *report)
     EACH (missing, &trace->missing)
         run.missing_ranks += (int64_t)missing->last - missing->first + 1;
     return run;
+}
+
+int64_t report_elapsed(const struct report *report, const struct code_facts *sampled)
+{
+    const struct trace *trace = report->trace;
+    int64_t began = 0;
+
+    EACH (process, &trace->processes)
+        began = MIN(began, clocks_time(&report->clocks, process - trace->processes.items,
+                                       process_began(process)));
+    /* Whether a launcher has a sample is a matter of chance. */
+    return MAX(report->clocks.end - began, has_ranks(trace) ? 0 : sampled->untraced_ns);
 }
 
 static const char *title_of(const struct run *run, const struct trace *trace)
@@ -60,19 +69,18 @@ void print_run(const struct report *report, struct page *page)
     const struct trace *trace = report->trace;
     const struct code_facts *sampled = &report->hot.facts;
     struct run run = sum_up(report);
-    int64_t elapsed = report->clocks.end - run.began;
+    int64_t elapsed = report_elapsed(report, sampled);
     bool has_only_samples = !run.processes && sampled->files;
     const char *unknown = has_only_samples ? "" : NULL;
 
-    if (has_only_samples) {
-        elapsed = MAX(elapsed, sampled->untraced_ns);
+    if (has_only_samples)
         run.command = sampled->untraced_program;
-    }
     table_begin(page, "run", title_of(&run, trace), columns);
     ROW(page, FIGURE(elapsed), FIGURE(report->clocks.end), {unknown, run.processes, 0},
         {unknown, run.threads, 0},
-        FIGURE(is_summary(trace) ? NAN : (long double)report->profile.events), FIGURE(run.dropped),
-        FIGURE(trace->bytes), WORDS(run.command), FIGURE(elapsed), FIGURE(run.paused));
+        {unknown, is_summary(trace) ? NAN : (long double)report->profile.events, 0},
+        FIGURE(run.dropped), FIGURE(trace->bytes), WORDS(run.command), FIGURE(elapsed),
+        FIGURE(run.paused));
     table_pin_rows(page);
     table_end(page);
 }
