@@ -152,10 +152,19 @@ void recorder_forget(void)
 
 static void put_thread_name(struct recording *recording, uint64_t ticks)
 {
-    char name[17] = "";
+    char *name = recording->name;
 
     prctl(PR_GET_NAME, name);
     tare_stream_put(&recording->stream, ticks, TRACE_THREAD, 0, name, strlen(name) + 1);
+}
+
+void recording_update_name(struct recording *recording)
+{
+    char name[sizeof recording->name] = "";
+
+    if (!recording->is_shared && prctl(PR_GET_NAME, name) == 0 &&
+        strcmp(name, recording->name) != 0)
+        put_thread_name(recording, 0);
 }
 
 void recording_open(struct recording *recording, uint64_t ticks)

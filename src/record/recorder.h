@@ -36,6 +36,7 @@ struct recording {
     struct tare_stream stream;
     struct tare_stream teams; /* its log, if it has forked any; see format/teams.h */
     struct tare_tallies tallies;
+    char name[17]; /* of its thread, as last recorded */
     bool has_spans;
     bool is_shared;         /* with threads that have ended */
     uint32_t noted_control; /* the control word that the latest TRACE_PAUSED stands for */
@@ -43,6 +44,7 @@ struct recording {
 };
 
 void recording_open(struct recording *recording, uint64_t ticks);
+void recording_update_name(struct recording *recording);
 void recording_flush(const struct recording *recording);
 
 /* At exit, for a thread that still runs. */

@@ -110,6 +110,9 @@ void tracing_define(struct thread *thread, tare_region_t handle)
 
 void tracing_prepare(struct thread *thread, struct usage *usage)
 {
+    /* A thread is traced from before it can name itself, and may never end. */
+    if (!thread->first_usage && stream_has_room(&thread->recording.stream))
+        recording_update_name(&thread->recording);
     tracing_define(thread, usage->region);
     usage->thinned = thinning_covers(registry_get(usage->region)->name);
 }
