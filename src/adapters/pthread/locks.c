@@ -79,6 +79,7 @@ static bool is_valid(clockid_t clock, const struct timespec *until)
 
 #define LIST(...) __VA_ARGS__
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the lists come with theirs */
 /* The wait is a function of its own, so that a free lock does not pay for its frame. */
 #define DEFINE_LOCK(name, construct, try, holder, parameters, arguments)                           \
     static __attribute__((noinline)) int wait_in_##name(LIST parameters, uintptr_t caller)         \
@@ -92,6 +93,7 @@ static bool is_valid(clockid_t clock, const struct timespec *until)
             return NEXT(name) arguments;                                                           \
         return RARELY(result == EBUSY) ? wait_in_##name(LIST arguments, CALLER) : result;          \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define DEFINE_LOCKS(plain, timed, clocked, type, construct, try, holder)                          \
     DEFINE_LOCK(plain, construct, try(lock), holder, (type lock), (lock))                          \

@@ -29,8 +29,10 @@ static int fail(void)
 void *next_find(void *_Atomic *next, const char *name)
 {
     const struct link_map *map = next_with(name);
+    void *function = map ? dynamic_function(dynamic_in(map), name) : (void *)fail;
 
-    return *next = map ? dynamic_function(dynamic_in(map), name) : (void *)fail;
+    *next = function;
+    return function;
 }
 
 static bool is_libcs(const char *name)
