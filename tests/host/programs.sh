@@ -36,7 +36,7 @@ int main(void)
 END
 gcc -fsanitize=thread -finstrument-functions -o sanitized threads.c
 expect_status 0 tare record -fo trace -- ./sanitized
-expect "ThreadSanitizer" 8 "$(cat err; column run calls trace)"
+expect "ThreadSanitizer" 8 "$(sed '/POSIX threads are not traced/d' err; column run calls trace)"
 clang -fsanitize=thread -fopenmp -o sanitized team.c
 TSAN_OPTIONS=ignore_noninstrumented_modules=1 expect_status 0 tare record -fo trace -- ./sanitized
 expect_match err 'ThreadSanitizer needs its own'

@@ -29,7 +29,7 @@ expect 'calls in a million warm pairs' 2 \
     "$(sed -n '/^getppid/,/^getppid/p' calls | grep -vc clock_gettime)"
 
 expect_status 7 tare record -o trace -- ./life
-expect 'regions' 1000010 "$(column '.*' calls trace)"
+expect 'regions' 1000010 "$(column '(?!pthread:).*' calls trace)"
 expect 'unfinished regions' 3 "$(column 'longjmp|pthread_exit|blocked' unfinished trace)"
 expect 'files' 2 "$(find trace -name '*.tare' | wc -l)"
 

@@ -12,7 +12,7 @@ totals() {
 }
 read_back() { python3 "$SOURCE/tests/traces/readers.py" "$1"; }
 wanted=$(totals '.regions[], .spans[]')
-expect 'calls' 153 "$(column '.*' calls trace)"
+expect 'calls, with a join' 154 "$(column '.*' calls trace)"
 expect 'a formula' 1 "$(column "'=1\+1" calls trace)"
 
 expect json "$wanted" "$(tare export --format chrome trace | read_back chrome)"
