@@ -28,13 +28,13 @@ static void *run_thread(void *unused)
 static void regions(void)
 {
     pthread_t thread;
-    sigset_t all;
+    sigset_t all, before;
 
     compute(usual_work, 100);
     sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
     pthread_create(&thread, NULL, run_thread, NULL);
-    pthread_sigmask(SIG_SETMASK, &all, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     TARE_BEGIN("outer");
     TARE_BEGIN("inner");
     compute(planted_work, 300);

@@ -24,7 +24,7 @@ expect 'a sleep is not CPU time' true "$(tare report --json trace | jq '
 expect 'bytes a second' true "$(tare report --json trace | jq '
     (.regions[] | select(.name == "send").total_ns) as $wall | first(.region_counters[] |
     select(.name == "send" and .unit == "bytes")) | (.per_second / (1e9 * .value / $wall) - 1 | fabs) < 0.01')"
-tare report trace >out
+tare report --top 0 trace >out
 expect_match out 'tx_bytes .* [KMG]iB/s +node +send$'
 expect_match out 'thread_cpu_ns .* CPU/wall +thread +think$'
 

@@ -9,7 +9,7 @@ flags=(-g -O1 -D_GNU_SOURCE -DPACKAGE_STRING='"tare"' -I"$SOURCE/src" -I"$SOURCE
     '-fsanitize=fuzzer,address,undefined' -fno-sanitize=float-cast-overflow -fno-sanitize-recover=all)
 find "$SOURCE"/src/{base,format,symbols,analysis} -name '*.c' \
     ! -name html.c ! -name chrome.c ! -name 'otf2*' ! -name lines.c ! -name plugin.c \
-    ! -name launch.c ! -name mpi.c |
+    ! -name scopes.c ! -name launch.c ! -name mpi.c |
     while read -r file; do
         printf '%s\0' -o "objects/$(cksum <<<"$file" | cut -d' ' -f1).o" "$file"
     done | xargs -0 -n3 -P"$(nproc)" clang -c "${flags[@]}"

@@ -27,7 +27,7 @@ other_libtare() {
 # of `tare record` besides.
 expect_refusal() {
     expect_match err "^tare: \S*$1\S* and \S*$2\S* come from different builds"
-    expect "lines in $(cat err)" 1 "$(grep -vc "nothing was recorded" err)"
+    expect "lines in $(cat err)" 1 "$(grep -Evc "(nothing|only hot code) was recorded" err)"
 }
 
 # same COMMAND...: under our `tare record` it has the output that it has alone.

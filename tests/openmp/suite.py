@@ -129,7 +129,7 @@ def try_run(run, folder):
         expected.discard("omp:taskloop")
 
     traced = execute(["tare", "record", "-o", "trace", "--", program], variables, folder, 20 * BARE_SECONDS)
-    errors = re.sub(r"tare: nothing was recorded.*\n", "", traced.errors)
+    errors = re.sub(r"tare: (nothing|only hot code) was recorded.*\n", "", traced.errors)
     # With OMP_DISPLAY_ENV, libomp prints this variable of ours.
     traced = traced._replace(errors=re.sub(r"(OMP_TOOL_LIBRARIES)='.*'", r"\1: value is not defined", errors))
     if traced != bare:

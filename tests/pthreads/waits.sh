@@ -36,7 +36,7 @@ expect_status 137 tare record -fo trace -- ./waits killed
 expect 'a wait that never ends' 1 "$(./edges trace | grep -c '^condition waiter unknown 0 ')"
 
 tare record -fo trace -- ./waits free_locks 2>err
-expect_match err 'nothing was recorded'
+expect_match err '(nothing|only hot code) was recorded'
 tare record -fo trace -- ./waits free_locks_with_threads
 expect 'regions of free locks' 0 "$(column '.*' calls trace)"
 [ "$(tare report trace | awk 'NR == 3 { print $5 }')" -lt 20 ] || fail "$(tare report trace)"
@@ -47,7 +47,7 @@ expect 'edges of C++' 'condition join mutex start' "$(./edges trace | grep -Ev '
 expect 'a join by its place' 1 "$(column 'pthread:join produce .*' calls trace)"
 
 tare record -fo trace --no-pthreads -- ./waits contend 2>err
-expect_match err 'nothing was recorded'
+expect_match err '(nothing|only hot code) was recorded'
 tare record -fo trace --kinds mpi -- ./waits contend
 expect 'another kind' '' "$(edges '.*')"
 for options in '--kinds pthreads' --summary --no-mmap; do

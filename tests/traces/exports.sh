@@ -5,7 +5,7 @@
 need python3 jq npm pj_dump otf2-print babeltrace2
 need_built json otf2
 build "$CC" workload "$SOURCE/tests/traces/workload.c"
-tare record -o trace -e net:lo:rx_bytes -- ./workload mixed $'"\\\n\x01\xff'
+tare record --no-sample -o trace -e net:lo:rx_bytes -- ./workload mixed $'"\\\n\x01\xff'
 
 totals() {
     tare report --json trace | jq -r "$1"' | "\(.name | if test("^[a-z]+$") then . else "odd" end) \(.calls) \(.total_ns)"' | sort

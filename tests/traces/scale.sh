@@ -53,7 +53,7 @@ expect 'notices on many nodes' '' "$(cat err)"
 
 printf '#include <tare.h>\nint main(void) { for (int i = 0; i < 50000; i++) TARE_BEGIN("r"); }\n' >deep.c
 build "$CC" deep deep.c
-tare record -o deep.trace -- ./deep 2>err
+tare record --no-sample -o deep.trace -- ./deep 2>err
 tare export --format folded deep.trace >stacks 2>err
 expect_match err 'at most 1000 levels'
 expect 'lines and their time' "1000 $(column r total_ns deep.trace)" "$(awk '{ sum += $2 } END { printf "%d %d", NR, sum }' stacks)"
