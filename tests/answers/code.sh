@@ -18,7 +18,7 @@ refused=(strace -qq -o /dev/null -e trace=perf_event_open -e inject=perf_event_o
 expect_ms() {
     local ms
     ms=$(tare report --code --json "$1" 2>err | jq --arg name "$2" --argjson region "$3" \
-        '[.code[] | select(.function == $name and .region == $region).self_ns] | add / 1e6 | round')
+        '[.code[] | select(.function == $name and .region == $region).self_ns] | add // 0 | . / 1e6 | round')
     ((ms > $4 * 3 / 4 && ms < $4 * 3 / 2)) || fail "$2 in $3 of $1: wanted $4 ms, got $ms"
 }
 

@@ -41,13 +41,16 @@ static void thousand_ranks(void)
         {.name = "two whole reports at once",
          .argument = REPORT("job") " & " REPORT("job") "; wait"},
         {.name = "--causes", .argument = ON_ONE_CORE CAUSES("job")},
-        {.name = "--causes --parallel, two cores", .argument = ON_TWO_CORES CAUSES("--parallel job")}};
+        {.name = "--causes --parallel, two cores",
+         .argument = ON_TWO_CORES CAUSES("--parallel job")},
+        {.name = "--flat --ranks --traffic",
+         .argument = ON_ONE_CORE REPORT("--flat --ranks --traffic job")}};
 
-    for (int i = 0; i < 7; i++)
+    for (int i = 0; i < 8; i++)
         contenders[i].run = i == 4 ? twice_as_many : millions_a_second;
     bench_seconds(
         "./halo job 1000 30e6 && ./halo unmeasured 1000 30e6 unmeasured && ./halo tenth 1000 3e6");
-    bench_run("1,000 ranks, 30 million messages", "million messages a second", contenders, 7,
+    bench_run("1,000 ranks, 30 million messages", "million messages a second", contenders, 8,
               ROUNDS);
     double memory = peak_mib(contenders[1].argument);
     bench_at_least("report, million a second", bench_median(&contenders[1]), 2);
@@ -58,7 +61,8 @@ static void thousand_ranks(void)
                    1.6);
     memory = peak_mib(contenders[5].argument);
     bench_at_most("--causes, MiB", memory, 200);
-    bench_at_most("memory / that for a tenth of the messages", memory / peak_mib(CAUSES("tenth")), 1.1);
+    bench_at_most("memory / that for a tenth of the messages", memory / peak_mib(CAUSES("tenth")),
+                  1.1);
     bench_seconds("rm -r job unmeasured tenth");
 }
 

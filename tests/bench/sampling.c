@@ -1,8 +1,9 @@
-/* What sampling adds to the kernel of hydro.c, which keeps both cores busy. */
+/* What sampling adds to the kernel of hydro.c, which keeps both cores busy. Every turn has a dozen
+ * samples, so medians hide nothing, and they are less noisy than sums. */
 #include "bench/turns.h"
 
 enum {
-    TURN_MS = 54,
+    TURN_MS = 27,
     ROUNDS = 400
 };
 
@@ -38,10 +39,10 @@ int main(void)
     bench_run("One OpenMP step, with and without samples", "ms", contenders, COUNT, ROUNDS - 1);
     for (int i = 0; i < COUNT; i++)
         program_finish(&programs[i]);
-    percent_added(&contenders[AGAIN], &contenders[UNSAMPLED]);
-    percent_added(&contenders[PERF], &contenders[UNSAMPLED]);
+    bench_excess(&contenders[AGAIN], &contenders[UNSAMPLED]);
+    bench_excess(&contenders[PERF], &contenders[UNSAMPLED]);
     bench_at_most("percent that sampling adds",
-                  percent_added(&contenders[SAMPLED], &contenders[UNSAMPLED]), 0.5);
+                  bench_excess(&contenders[SAMPLED], &contenders[UNSAMPLED]), 0.5);
     bench_at_most("a twentieth of that, which is less noisy",
                   percent_added(&contenders[DENSE], &contenders[UNSAMPLED]) / 20, 0.5);
     return bench_status();

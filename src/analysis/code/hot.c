@@ -20,7 +20,8 @@ struct walk {
     struct sample_cursor cursor;
     ARRAY(uint32_t) open; /* by depth + 1 */
     uint32_t innermost;
-    bool is_sliced; /* a worker seems to idle in the teams that a budget has left out */
+    int64_t cut_off; /* see cut_off_time */
+    bool is_sliced;  /* a worker seems to idle in the teams that a budget has left out */
 };
 
 static void add(struct sum_table *table, struct keyed_sum more)
@@ -51,13 +52,25 @@ HOT void visit(void *context, const struct trace_event *event)
 {
     struct walk *walk = context;
 
-    if (!is_type(event->type, REGION_TYPES))
+    if (!is_type(event->type, REGION_TYPES) ||
+        (event->flags & END_UNFINISHED && event->time >= walk->cut_off))
         return;
     take_samples(walk, event->time);
     if (event->type == TRACE_BEGIN)
         walk->innermost = *AT(&walk->open, event->depth + 1) = event->name;
     else
         walk->innermost = *AT(&walk->open, event->depth);
+}
+
+/* After a kill or an exec, the reader ends open regions at the last event. They were still open at
+ * any later sample, unless events may be missing. */
+static int64_t cut_off_time(const struct trace *trace, uint32_t number)
+{
+    const struct trace_thread *thread = &trace->threads.items[number];
+    const struct trace_process *process = process_of_thread(trace, number);
+    bool is_whole = process->header.flags & FILE_MAPPED && !process->truncated && !thread->dropped;
+
+    return is_whole && !process->header.end_ticks ? thread->end : INT64_MAX;
 }
 
 static int sum_thread(struct sum_table *table, struct trace *trace,
@@ -67,6 +80,7 @@ static int sum_thread(struct sum_table *table, struct trace *trace,
                         trace,
                         {samples, thread, 0},
                         .innermost = TRACE_NO_NAME,
+                        .cut_off = cut_off_time(trace, thread),
                         .is_sliced = is_sliced(process_of_thread(trace, thread))};
     int error = 0;
 

@@ -55,6 +55,18 @@ static int read_spans(struct report *report)
     return shares_agree(error);
 }
 
+/* They need room for temporary files, without which a first look still has the rest. */
+static int read_causes(struct report *report, const struct code_samples *samples)
+{
+    int error = causes_find(&report->causes, samples);
+
+    if (!error || error == -EBADMSG || report->views != VIEW_DEFAULT)
+        return error;
+    if (is_root())
+        tare_log("the causes of waiting are left out");
+    return 0;
+}
+
 static int read_code_and_causes(struct report *report)
 {
     struct code_samples samples;
@@ -64,7 +76,7 @@ static int read_code_and_causes(struct report *report)
     if (!error && report->views & NEED_HOT_CODE)
         error = hot_code_sum(&report->hot, report->trace, &samples);
     if (!error && report->views & NEED_CAUSES && !is_summary(report->trace))
-        error = causes_find(&report->causes, &samples);
+        error = read_causes(report, &samples);
     if (!error && is_root() && report->views & VIEW_CODE && !samples.facts.samples)
         tare_log("the trace has no samples of hot code; see --sample in tare-record(1)");
     code_samples_free(&samples);
