@@ -1,10 +1,11 @@
-/* What sampling adds to the kernel of hydro.c, which keeps both cores busy. Every turn has a dozen
- * samples, so medians hide nothing, and they are less noisy than sums. */
+/* What sampling adds to the kernel of hydro.c, which keeps both cores busy. That is less than the
+ * machine's speed changes in 10 ms, so a turn lasts only one period, and has one sample of each
+ * thread. Medians then hide only the recorder's own work, which the dense contender's sum has. */
 #include "bench/turns.h"
 
 enum {
-    TURN_MS = 27,
-    ROUNDS = 400
+    TURN_MS = 5,
+    ROUNDS = 4000
 };
 
 #define RECORD(options) "tare record -f --no-openmp " options " --"
@@ -21,10 +22,10 @@ int main(void)
     };
     static const char *const prefixes[] = {
         RECORD("-o a --no-sample"), RECORD("-o b --no-sample"), RECORD("-o c"),
-        "perf record -q -N -B -e cpu-clock -F 251 -o perf.data --", RECORD("-o d --sample=5020")};
+        "perf record -q -N -B -e cpu-clock -F 199 -o perf.data --", RECORD("-o d --sample=3980")};
     static struct contender contenders[] = {{.name = "--no-sample"},
                                             {.name = "the same again (the noise)"},
-                                            {.name = "251 samples a second"},
+                                            {.name = "199 samples a second"},
                                             {.name = "perf record, at that rate"},
                                             {.name = "20 times as many"}};
     struct program programs[COUNT] = {0};

@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 enum {
-    BENCH_ROUNDS_MAX = 401
+    BENCH_ROUNDS_MAX = 4001
 };
 
 struct contender {

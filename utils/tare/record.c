@@ -316,7 +316,7 @@ const struct command record_command = {
     "  --region-names GLOBS     or these, by name; !GLOB leaves some out\n"
     "  --budget PERCENT         keep tare's cost within this, by sampling detail; as in 5%\n"
     "  --summary                keep only totals, in files that do not grow\n"
-    "  --sample[=HZ]            sample hot code, by timers if need be; default rate: 251\n"
+    "  --sample[=HZ]            sample hot code, by timers if need be; default rate: 199\n"
     "  --no-sample              do not sample it\n"
     "  --paused                 wait for `tare ctl DIR resume` or tare_resume()\n"
     "  --kinds KINDS            only these of user, functions, omp, mpi, pthreads, omp-sync, ...\n"

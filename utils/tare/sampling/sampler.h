@@ -8,7 +8,7 @@
 #include "timer_source.h"
 
 enum {
-    SAMPLE_HZ = 251, /* a prime, so that it keeps step with few programs */
+    SAMPLE_HZ = 199, /* a prime, so that it keeps step with few programs */
     SAMPLE_HZ_MAX = 10000
 };
 
