@@ -38,11 +38,11 @@ expect 'the hottest line' "planted_work work.h $(grep -n '^WORK(planted' "$SOURC
 expect 'the sum of shares' 100 "$(column '.*' percent --code perf)"
 
 # Samples stand on their region, whose time stays what it was.
-tare export --format folded perf >folded
-expect_match folded '^outer;inner;planted_work [0-9]{9}$'
-expect_match folded '^usual_work [0-9]+$'
+tare export --format folded perf >stacks
+expect_match stacks '^outer;inner;planted_work [0-9]{9}$'
+expect_match stacks '^usual_work [0-9]+$'
 expect 'the time of outer' "$(column outer total_ns perf)" \
-    "$(awk '/^outer/ { sum += $NF } END { printf "%.0f", sum }' folded)"
+    "$(awk '/^outer/ { sum += $NF } END { printf "%.0f", sum }' stacks)"
 
 # Where perf_event is not allowed, one line says so, and timers serve those who ask.
 expect_status 0 "${refused[@]}" tare record -o none -- ./sampled

@@ -17,15 +17,13 @@ static double chain(void)
     for (int round = 0; round < 4; round++) {
         MPI_Barrier(MPI_COMM_WORLD);
         for (int step = 0; step < ranks; step++) {
-            MPI_Request request = MPI_REQUEST_NULL;
             if (!rank && !step)
                 slow += planted_work(150);
             usleep(2000);
             if (rank + 1 < ranks)
-                MPI_Isend(&step, 1, MPI_INT, rank + 1, 0, MPI_COMM_WORLD, &request);
+                MPI_Send(&step, 1, MPI_INT, rank + 1, 0, MPI_COMM_WORLD);
             if (rank)
                 MPI_Recv(&(int){0}, 1, MPI_INT, rank - 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-            MPI_Wait(&request, MPI_STATUS_IGNORE);
         }
     }
     return slow;
@@ -61,8 +59,9 @@ static double polling(void)
         MPI_Irecv(&message, 1, MPI_INT, 1, 0, MPI_COMM_WORLD, &request);
         for (int done = 0; !done;)
             MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+        MPI_Wait(&request, MPI_STATUS_IGNORE); /* returns at once; the linter knows no MPI_Test */
     }
-    return slow; /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): it knows no MPI_Test */
+    return slow;
 }
 
 int main(int argc, char **argv)

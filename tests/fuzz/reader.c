@@ -18,6 +18,7 @@
 #include "analysis/report/overview.h"
 #include "analysis/report/report.h"
 #include "base/log.h"
+#include "format/code_file.h"
 
 #define SEPARATOR "\n--\n"
 
@@ -39,6 +40,20 @@ static const char *file_path(int number)
 
     snprintf(path, sizeof path, "trace/%d" TRACE_SUFFIX, number);
     return path;
+}
+
+/* A file of samples is found by its name. */
+static void rename_samples(void)
+{
+    static char path[256];
+    struct trace_header header;
+
+    unlink(path);
+    if (!trace_peek(file_path(1), &header) || !(header.flags & FILE_CODE) ||
+        memchr(header.host, '/', sizeof header.host))
+        return;
+    snprintf(path, sizeof path, "trace/%.119s.%d" CODE_SUFFIX, header.host, header.pid);
+    rename(file_path(1), path);
 }
 
 static void write_files(const uint8_t *data, size_t size)
@@ -129,7 +144,7 @@ static void follow(void)
 /* One analysis for each input, which its size picks. */
 static void analyse(struct trace *trace, size_t choice)
 {
-    struct report report = {.trace = trace, .views = ~0u};
+    struct report report = {.trace = trace, .views = choice % 7 ? ~0u : VIEW_DEFAULT};
     struct export export = {.trace = trace,
                             .format = choice % 2 ? &paje_format : &folded_format,
                             .filter = {.to = INT64_MAX, .min_duration = choice % 3}};
@@ -161,6 +176,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     tare_log_redirect(count_line);
     write_files(data, size);
+    rename_samples();
     lines_logged = 0;
     int error = trace_open("trace", &trace);
     if (!error)

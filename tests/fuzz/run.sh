@@ -19,7 +19,9 @@ for folder in "$SOURCE"/tests/fixtures/compensation/*/; do
 done
 sed 's/Scatter/Barrier/' dump.seeds/scatter >dump.seeds/barrier
 sed 's/MPI_Recv/MPI_Irecv/; s/work/MPI_Waitall/' dump.seeds/isend_wait >dump.seeds/irecv
-python3 - "$SOURCE"/tests/fixtures/traces/*/*.tare <<'END'
+build "$CC" threads -fopenmp "$SOURCE/tests/answers/threads.c"
+tare record --sample=20 -o sampled -- ./threads contended >out
+python3 - "$SOURCE"/tests/fixtures/traces/*/*.tare sampled/*.tare sampled/*.code <<'END'
 import struct, subprocess, sys
 
 
@@ -34,7 +36,7 @@ def unpacked(data):
 
 files = [unpacked(open(path, "rb").read()) for path in sys.argv[1:]]
 short = [b"\n--\n".join(data[i:i + 4096].rstrip(b"\0") for i in range(0, len(data), 4096)) for data in files]
-for number, seed in enumerate(short + [b"\n--\n".join(short)]):
+for number, seed in enumerate(short + [b"\n--\n".join(short), b"\n--\n".join(short[-2:])]):
     open(f"reader.seeds/{number}", "wb").write(seed)
 END
 

@@ -200,7 +200,8 @@ static int read_process_waits(struct reading *reading, uint32_t index)
     graph->is_estimate |= is_sliced(process);
     graph->is_partial |= process->header.flags & FILE_THINNED || process->header.control;
 
-    uint64_t types = TEAMS_READ_TYPES | THREADS_READ_TYPES | TRACE_TYPE(TRACE_GAP);
+    uint64_t types = TEAMS_READ_TYPES | TRACE_TYPE(TRACE_GAP);
+    types |= THREADS_READ_TYPES;
     int error = trace_pass(read_process(graph->trace, index, types, graph->clocks->by_process),
                            visit, reading);
     for (uint32_t i = 0; i < process->thread_count; i++)

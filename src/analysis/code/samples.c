@@ -53,13 +53,12 @@ static void add_sample(void *context, const struct trace_event *event)
 }
 
 /* Thread id -> the first thread that has had it. */
-static struct tare_map threads_by_id(const struct trace *trace, uint32_t index)
+static struct tare_map threads_by_id(const struct trace *trace, const struct trace_process *process)
 {
     struct tare_map threads = {0};
 
-    if (index == NO_PROCESS)
+    if (!process)
         return threads;
-    const struct trace_process *process = &trace->processes.items[index];
     for (uint32_t i = process->first_thread + process->thread_count; i-- > process->first_thread;)
         *map_at(&threads, trace->threads.items[i].tid, 0) = i;
     return threads;
@@ -125,7 +124,7 @@ static int read_opened(struct code_samples *samples, const struct trace *trace, 
         reading.shift = traced->anchor_time - sampled->anchor_time -
                         (int64_t)(traced->header.first.ns - sampled->header.first.ns);
     note_file(&samples->facts, sampled, traced);
-    struct tare_map threads = threads_by_id(trace, index);
+    struct tare_map threads = threads_by_id(trace, traced);
     int error = read_threads(&reading, file, &threads);
     tare_map_free(&threads);
     free(reading.places.items);
