@@ -27,6 +27,7 @@ libanalysis_la_SOURCES += src/analysis/code/files.c src/analysis/code/hot.c \
 libanalysis_la_SOURCES += src/analysis/causes/activity.c src/analysis/causes/backward.c \
 	src/analysis/causes/causes.c src/analysis/causes/critical.c src/analysis/causes/graph.c \
 	src/analysis/causes/rows.c src/analysis/causes/split.c src/analysis/causes/waits.c \
+	src/analysis/causes/team_waits.c src/analysis/causes/thread_waits.c \
 	src/analysis/edges/fan_out.c src/analysis/store_sort.c
 libanalysis_la_SOURCES += src/analysis/edges/threads.c
 libanalysis_la_LIBADD += $(YAJL_LIBS) $(ZSTD_LIBS) -lm

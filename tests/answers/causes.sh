@@ -33,7 +33,9 @@ expect_cause '[[0,0]]' '^planted_work$' 7 launch openmpi 8 "${record[@]}" -- ./r
 tare report --causes --json trace >alone.json
 launch openmpi 3 tare report --parallel --causes --json trace | cmp alone.json -
 expect_cause '[[0,0],[1,0]]' '^planted_work$' 1 launch openmpi 2 "${record[@]}" -- ./ranks changing
-expect_cause '[[1,0]]' '^planted_work$' 1 launch openmpi 2 "${record[@]}" -- ./ranks polling
+for fault in polling napping last; do
+    expect_cause '[[1,0]]' '^planted_work$' 1 launch openmpi 2 "${record[@]}" -- ./ranks $fault
+done
 expect_cause '[[1,0]]' '^before MPI_Ssend polling ranks.c:[0-9]+$' 1 \
     launch openmpi 2 "${record[@]}" --no-sample -- ./ranks polling
 

@@ -1,6 +1,7 @@
 /* MPI jobs with one planted fault, which the argument names. Each rank that has been slow prints
  * for how many ns. */
 #include <mpi.h>
+#include <stdbool.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -43,7 +44,7 @@ static double changing(void)
     return slow;
 }
 
-static double polling(void)
+static double polling(bool sleeps)
 {
     double slow = 0;
 
@@ -57,8 +58,11 @@ static double polling(void)
             continue;
         }
         MPI_Irecv(&message, 1, MPI_INT, 1, 0, MPI_COMM_WORLD, &request);
-        for (int done = 0; !done;)
+        for (int done = 0; !done;) {
+            if (sleeps)
+                usleep(100);
             MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+        }
         MPI_Wait(&request, MPI_STATUS_IGNORE); /* returns at once; the linter knows no MPI_Test */
     }
     return slow;
@@ -73,8 +77,12 @@ int main(int argc, char **argv)
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     if (strcmp(argv[1], "chain") == 0)
         slow = chain();
+    else if (strcmp(argv[1], "changing") == 0)
+        slow = changing();
+    else if (strcmp(argv[1], "last") == 0) /* only MPI_Finalize waits */
+        slow = rank ? planted_work(400) : 0;
     else
-        slow = strcmp(argv[1], "changing") == 0 ? changing() : polling();
+        slow = polling(strcmp(argv[1], "napping") == 0);
     if (slow > 0)
         printf("%d %.0f\n", rank, slow * 1e9);
     MPI_Finalize();

@@ -19,7 +19,7 @@ END
 }
 
 # Each wait is charged once, and the critical path is as long as the run. Six ranks have two workers,
-# which idle outside their teams. The slack is for that in MPI_Init, and for leaving barriers.
+# which idle outside their teams. The slack is for MPI_Init and MPI_Finalize, and for leaving barriers.
 expect_causes_add_up() {
     python3 - alone.json <<'END'
 import json, sys
@@ -28,7 +28,7 @@ caused, critical = (sum(row[key] for row in views["causes"]) for key in ("caused
 run, team = views["ranks"][0]["duration_ns"], views["openmp"][0]
 waited = sum(row[key] for row in views["ranks"] for key in ("late_sender_ns", "late_receiver_ns", "collective_wait_ns"))
 waited += team["barrier_wait_ns"] + 2 * (6 * run - team["elapsed_ns"])
-assert critical == run and 0.999 < caused / waited <= 1, (critical, run, caused, waited)
+assert critical == run and 0.999 < caused / waited < 1.001, (critical, run, caused, waited)
 END
 }
 

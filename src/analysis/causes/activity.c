@@ -8,10 +8,10 @@
 #include "format/code.h"
 #include "format/reader/inline.h"
 
-enum use {
-    USE_CHARGED,  /* the thread's own work */
-    USE_COMPARED, /* with that of a partner */
-    USE_CRITICAL
+enum purpose {
+    FOR_CHARGE,     /* the thread's own work */
+    FOR_COMPARISON, /* with that of a partner */
+    FOR_CRITICAL_PATH
 };
 
 /* From this time on, the thread's work counts for more or for less. */
@@ -19,7 +19,7 @@ struct change {
     int64_t time;
     uint64_t rate; /* the sum wraps */
     uint32_t thread;
-    enum use use;
+    enum purpose purpose;
 };
 
 struct walk {
@@ -71,10 +71,10 @@ static void count_time(struct walk *walk, uint32_t region, uint32_t function, in
     EACH (rate, &walk->rates) {
         struct activity more = {rate->thread, region, function, 0, 0};
         int64_t cost = cost_at_rate(rate->rate, ns);
-        if (rate->use == USE_CRITICAL)
+        if (rate->purpose == FOR_CRITICAL_PATH)
             more.critical = cost;
         else
-            more.excess = rate->use == USE_CHARGED ? cost : -cost;
+            more.excess = rate->purpose == FOR_CHARGE ? cost : -cost;
         add_activity(walk->activities, more);
     }
 }
@@ -154,7 +154,7 @@ static void change_rate(struct walk *walk, struct change change)
 {
     settle(walk);
     EACH (rate, &walk->rates) {
-        if (rate->thread != change.thread || rate->use != change.use)
+        if (rate->thread != change.thread || rate->purpose != change.purpose)
             continue;
         if (!(rate->rate += change.rate))
             *rate = walk->rates.items[--walk->rates.count];
@@ -227,14 +227,15 @@ HOT void visit(void *context, const struct trace_event *event)
         change_region(walk, event->time, event->name);
 }
 
-static void add_changes(struct walk *walk, struct charge charge, uint32_t thread, enum use use)
+static void add_changes(struct walk *walk, struct charge charge, uint32_t thread,
+                        enum purpose purpose)
 {
     if (!charge.rate || charge.from >= charge.until)
         return;
     *(struct change *)store_write(walk->changes, 0, walk->change_count++) =
-        (struct change){charge.from, charge.rate, thread, use};
+        (struct change){charge.from, charge.rate, thread, purpose};
     *(struct change *)store_write(walk->changes, 0, walk->change_count++) =
-        (struct change){charge.until, -charge.rate, thread, use};
+        (struct change){charge.until, -charge.rate, thread, purpose};
 }
 
 static int list_changes(struct walk *walk)
@@ -246,15 +247,15 @@ static int list_changes(struct walk *walk)
     for (uint32_t i = 0; i < graph->rows[own_row(thread)].count; i++) {
         const struct wait *wait = wait_at(graph, own_row(thread), i);
         add_changes(walk, (struct charge){wait->from, wait->begin, work_rate(wait)}, wait->partner,
-                    USE_COMPARED);
+                    FOR_COMPARISON);
     }
     for (uint64_t i = graph->threads[thread].charges; i-- > 0;) {
         struct charge charge = *(const struct charge *)store_read(graph->charges, thread, i);
         if (charge.rate)
-            add_changes(walk, charge, thread, USE_CHARGED);
+            add_changes(walk, charge, thread, FOR_CHARGE);
         else
             add_changes(walk, (struct charge){charge.from, charge.until, RATE_ONE}, thread,
-                        USE_CRITICAL);
+                        FOR_CRITICAL_PATH);
     }
     return store_sort(walk->changes, 0, walk->change_count);
 }

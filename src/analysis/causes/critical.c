@@ -32,6 +32,9 @@ static void follow(struct wait_graph *graph, struct position at)
                               (struct charge){thread_began(graph, at.thread), at.time, 0});
         struct wait wait = *wait_at(graph, own_row(at.thread), count - 1);
         add_charge(graph, at.thread, (struct charge){wait.until, at.time, 0});
+        if (wait.partner == NO_PARTNER)
+            *map_at(&graph->unexplained_critical, graph->trace->threads.items[at.thread].process,
+                    wait.name) += wait.until - wait.begin;
         at = wait.partner == NO_PARTNER ? (struct position){wait.begin, at.thread}
                                         : (struct position){wait.until, wait.partner};
     }

@@ -9,6 +9,7 @@ void graph_free(struct wait_graph *graph)
     free(graph->rows);
     free(graph->threads);
     tare_map_free(&graph->unexplained);
+    tare_map_free(&graph->unexplained_critical);
 }
 
 void graph_clear(struct wait_graph *graph)

@@ -1,7 +1,7 @@
 /* What the files of this folder share: every thread's waits, each with the thread that it waited
  * for. They pass through the files in this order:
  *
- *   waits.c      takes them from the edges, and puts each thread's in the order of time
+ *   waits.c      takes them from the edges (see sources.h), and puts each thread's in order
  *   split.c      finds how much of each is due to the partner's work, and to the partner's waits
  *   backward.c   from the last to the first, passes each one's cost on to those two
  *   critical.c   follows them back from the end of the run
@@ -46,7 +46,8 @@ struct wait {
             float passed;        /* their part of the cost */
             float per_work;      /* the other part, over the ns by which its work was longer */
         } split;
-        uint32_t name; /* of its region, where it has no partner */
+        int64_t between_polls; /* before split.c */
+        uint32_t name;         /* of its region, where it has no partner */
     };
 };
 
@@ -81,6 +82,7 @@ struct charge {
 struct charged_thread {
     int64_t cost; /* of all its work */
     uint64_t charges;
+    double between_polls; /* in all its waits */
 };
 
 struct wait_graph {
@@ -89,7 +91,8 @@ struct wait_graph {
     struct store *waits, *charges; /* by row, and by thread */
     struct wait_row *rows;
     struct charged_thread *threads;
-    struct tare_map unexplained; /* process and region -> the cost of waits without a partner */
+    /* Of waits without a partner, by process and region: their cost, and their critical time. */
+    struct tare_map unexplained, unexplained_critical;
     bool is_partial, is_estimate;
 };
 

@@ -276,6 +276,19 @@ static void collect(struct causes *causes)
     SORT(&causes->rows, worst_first);
 }
 
+static void add_unexplained(const struct wait_graph *graph)
+{
+    for (size_t i = 0; i < graph->unexplained.capacity; i++) {
+        const struct tare_map_entry *entry = &graph->unexplained.entries[i];
+        if (!entry->used)
+            continue;
+        const uint64_t *critical = tare_map_find(&graph->unexplained_critical, entry->a, entry->b);
+        add_row((struct cause){entry->a, ANY_THREAD, entry->b, .caused = (int64_t)entry->value,
+                               .critical = critical ? (int64_t)*critical : 0},
+                NULL);
+    }
+}
+
 /* A thread has no samples while it waits for a processor either, but it is then in its function. */
 static double least_cover(const struct thread_placement *placement)
 {
@@ -299,12 +312,7 @@ void rows_make(struct causes *causes, const struct wait_graph *graph, struct act
         making.least_cover = least_cover(&placements[thread]);
         add_thread(&making, thread, group);
     }
-    for (size_t i = 0; i < graph->unexplained.capacity; i++) {
-        const struct tare_map_entry *entry = &graph->unexplained.entries[i];
-        if (entry->used)
-            add_row((struct cause){entry->a, ANY_THREAD, entry->b, .caused = (int64_t)entry->value},
-                    NULL);
-    }
+    add_unexplained(graph);
     free(placements);
     collect(causes);
 }

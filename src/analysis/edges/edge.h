@@ -12,7 +12,9 @@ enum wait_cause {
     WAIT_MPI_CAUSES,
     WAIT_FORK = WAIT_MPI_CAUSES, /* a team's member starts when its master has forked */
     WAIT_BARRIER,
-    WAIT_OTHER, /* for a lock, a turn or tasks; the trace does not say whose */
+    WAIT_OTHER, /* for a lock or a turn; the trace does not say whose, so a partner is only likely
+                 */
+    WAIT_TASKS, /* the same for tasks */
     WAIT_START, /* a POSIX thread starts when another has created it */
     WAIT_JOIN,
     WAIT_MUTEX, /* or a read-write lock */

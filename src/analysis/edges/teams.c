@@ -1,6 +1,7 @@
 #include "analysis/edges/teams.h"
 
 #define FORK UINT32_MAX /* in place of a barrier's ordinal */
+#define FREE_WAIT_NS 2000
 
 /* An open region. */
 struct team_level {
@@ -124,6 +125,34 @@ static void start_member(struct teams *teams, const struct teams_thread *thread,
     teams->consumer->edge(teams->consumer->context, &edge);
 }
 
+static bool awaits_tasks(const struct teams *teams, uint32_t name)
+{
+    const char *text = teams->trace->names.items[name].text;
+
+    return openmp_name_is(text, OPENMP_TASKWAIT) || openmp_name_is(text, OPENMP_TASKGROUP);
+}
+
+/* Tasks are awaited until the last has run. A lock was most likely held by the thread that took it
+ * last at the same place, until now. A short wait has found neither in its way. */
+static void guess_partner(struct teams *teams, const struct team_level *level, struct edge *edge)
+{
+    struct point *taken = AT(&teams->last_taken, edge->name), holder = *taken;
+
+    *taken = edge->end;
+    if (edge->end.time - (double)level->idle_since < FREE_WAIT_NS)
+        return;
+    if (!awaits_tasks(teams, edge->name)) {
+        edge->partner = (struct point){edge->end.time, holder.id};
+        return;
+    }
+    edge->cause = WAIT_TASKS;
+    if (teams->last_task.time <= (double)level->idle_since)
+        return;
+    edge->partner = teams->last_task;
+    edge->lost -=
+        (edge->end.time - edge->partner.time) * teams_weight(teams, thread_of(edge->end)).time;
+}
+
 static void end_wait(struct teams *teams, const struct teams_thread *thread,
                      const struct team_level *level, const struct trace_event *event)
 {
@@ -140,6 +169,8 @@ static void end_wait(struct teams *teams, const struct teams_thread *thread,
         double all_there = fmax(edge.partner.time, (double)level->idle_since);
         edge.lost -= (edge.end.time - all_there) * weight_now(&thread->weighing).time;
         edge.lost = edge.lost < 0 ? 0 : edge.lost;
+    } else if (level->role == ROLE_WAIT) {
+        guess_partner(teams, level, &edge);
     }
     teams->consumer->edge(teams->consumer->context, &edge);
 }
@@ -149,6 +180,8 @@ static void end_level(struct teams *teams, struct teams_thread *thread,
 {
     if (level->role >= ROLE_BARRIER)
         end_wait(teams, thread, level, event);
+    else if (teams->trace->names.items[event->name].kind == KIND_OMP_TASK)
+        teams->last_task = point_in(thread, event->time);
     if (--thread->levels.count)
         top_of(thread)->idle_since = event->time;
 }
@@ -209,6 +242,7 @@ void teams_free(struct teams *teams)
     EACH (thread, &teams->threads)
         free(thread->levels.items);
     free(teams->threads.items);
+    free(teams->last_taken.items);
     free(teams->meetings.entries);
     pool_free(&teams->pool);
 }

@@ -34,6 +34,8 @@ struct teams {
     struct lists meetings;         /* team, ordinal -> struct team_meeting */
     struct pool pool;
     uint64_t gates;
+    ARRAY(struct point) last_taken; /* by name: the latest end of a wait for that lock */
+    struct point last_task;         /* the latest end of a task's run */
 };
 
 /* Give it at least the events of TEAMS_READ_TYPES, in time order. */

@@ -11,6 +11,12 @@ struct thread_placement {
     const char *binding; /* as in "0-3,8" */
 };
 
+/* As a helper thread: for at most 5% of its life, or it is not known. */
+static inline bool has_hardly_run(const struct thread_placement *placement)
+{
+    return !(placement->ran > 0.05 * placement->life);
+}
+
 /* Fills one for each of the process's threads. */
 void placements_read(const struct trace *trace, const struct trace_process *process,
                      struct thread_placement *placements);

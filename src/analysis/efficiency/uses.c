@@ -4,7 +4,6 @@
 
 #include "analysis/efficiency/placement.h"
 
-#define HELPER_SHARE 0.05 /* of its life, for which a helper thread runs at most */
 #define MISSED_SHARE 0.05 /* of a process's life, that samples may miss and still be used */
 
 static bool is_mpi_setup(const char *name)
@@ -173,8 +172,8 @@ static bool is_helper(const struct adding *adding, const struct thread_uses *thr
     for (enum use use = 0; use < USES; use++)
         if (thread->calls[use] && use != USE_WORKER && use != USE_THREAD_WAIT)
             return false;
-    return is_worker(thread) || ((adding->sums.has_mpi || adding->sums.has_openmp) &&
-                                 !(placement->ran > HELPER_SHARE * placement->life));
+    return is_worker(thread) ||
+           ((adding->sums.has_mpi || adding->sums.has_openmp) && has_hardly_run(placement));
 }
 
 /* One that is told to exit may do so only after its successor has started. */

@@ -1,5 +1,6 @@
 /* The tables of what made others wait. */
 #include "analysis/report/report.h"
+#include "format/code.h"
 
 #define OUTSIDE_REGIONS "(outside any region)"
 
@@ -10,9 +11,11 @@ static const char *region_of(const struct report *report, const struct cause *ca
     return report->trace->names.items[cause->region].text;
 }
 
-static const char *function_of(const struct cause *cause)
+/* From malloc. */
+static char *function_of(const struct cause *cause)
 {
-    return cause->inlined ? cause->inlined : cause->function;
+    return text_of("%s%s%s", cause->function, cause->inlined ? INLINED_JOINT : "",
+                   cause->inlined ? cause->inlined : "");
 }
 
 /* From malloc. */
@@ -20,8 +23,8 @@ static char *name_of(const struct report *report, const struct cause *cause)
 {
     if (cause->is_before)
         return text_of("before %s", report->trace->names.items[cause->region].text);
-    if (cause->is_function && function_of(cause))
-        return text_of("%s", function_of(cause));
+    if (cause->is_function && cause->function)
+        return function_of(cause);
     return text_of("%s",
                    cause->region == TRACE_NO_NAME ? OUTSIDE_REGIONS : region_of(report, cause));
 }
@@ -34,8 +37,9 @@ static char *describe(const struct report *report, const struct cause *cause)
 
     if (cause->is_function && region)
         return text_of("%s  in %s", name, region);
-    if (!cause->is_function && cause->function && strcmp(name, function_of(cause)) != 0)
-        return text_of("%s  (mostly %s)", name, function_of(cause));
+    OWNED *chief = !cause->is_function && cause->function ? function_of(cause) : NULL;
+    if (chief && strcmp(name, chief) != 0)
+        return text_of("%s  (mostly %s)", name, chief);
     return text_of("%s", name);
 }
 
@@ -94,8 +98,8 @@ void print_causes(const struct report *report, struct page *page)
         OWNED *name = name_of(report, cause), *description = describe(report, cause);
         ROW(page, FIGURE(is_rank ? (double)process->header.rank : NAN),
             FIGURE(has_thread ? (double)numbers[cause->thread] : NAN), WORDS(name),
-            FIGURE(cause->caused), FIGURE(has_thread ? (long double)cause->critical : NAN),
-            WORDS(region_of(report, cause)), WORDS(cause->function), WORDS(process->label),
+            FIGURE(cause->caused), FIGURE(cause->critical), WORDS(region_of(report, cause)),
+            WORDS(cause->function), WORDS(process->label),
             FIGURE(causes->is_partial || causes->is_estimate || cause->is_function),
             WORDS(is_rank || trace->processes.count == 1 ? NULL : process->label),
             WORDS(description));

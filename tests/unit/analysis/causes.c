@@ -1,22 +1,6 @@
 /* Who is charged for a wait, with times that can be followed by hand. */
 #include "jobs.h"
 
-/* Without the heading, and each row only up to its critical time. */
-static const char *causes(void)
-{
-    static char rows[1 << 16];
-    const char *text = strchr(report_text("trace", VIEW_CAUSES, TABLE_CSV), '\n') + 1;
-    char *end = rows;
-
-    for (int field = 0; *text; text++) {
-        field = *text == '\n' ? 0 : field + (*text == ',');
-        if (field < 5)
-            *end++ = *text;
-    }
-    *end = '\0';
-    return rows;
-}
-
 static void work(struct test_process *rank, const char *name, uint64_t begin, uint64_t end)
 {
     test_events(rank, 0, "%lu begin %s; %lu end", begin, name, end);
@@ -33,7 +17,8 @@ TEST(work_that_both_did_is_not_charged_though_the_other_waited_meanwhile)
     put_barrier(slow, 130, 130, 0);
     test_process_close(fast, 131);
     test_process_close(slow, 130);
-    ck_assert_str_eq(causes(), "1,0,extra,30,30\n1,0,usual,0,100\n0,0,(outside any region),0,1\n");
+    ck_assert_str_eq(causes_text(),
+                     "1,0,extra,30,30\n1,0,usual,0,100\n0,0,(outside any region),0,1\n");
 }
 
 /* Each rank is kept waiting a step after the one before it, when that is at its usual work again.
@@ -61,7 +46,7 @@ TEST(a_delay_that_runs_down_a_chain_is_charged_to_its_start)
         }
         test_process_close(rank, now + (number == RANKS - 1));
     }
-    const char *rows = causes();
+    const char *rows = causes_text();
     ck_assert_msg(strncmp(rows, "0,0,extra,280,40\n", 17) == 0, "%s", rows);
     for (const char *row = rows; (row = strstr(row + 1, "usual,"));)
         ck_assert_int_eq(row[strlen("usual,")], '0');
@@ -82,7 +67,7 @@ TEST(a_wait_is_divided_between_the_partners_work_and_its_own_wait)
     test_process_close(first, 60);
     test_process_close(second, 80);
     test_process_close(third, 85);
-    ck_assert_str_eq(causes(), "0,0,a,120,60\n1,0,b,20,20\n2,0,c,0,5\n");
+    ck_assert_str_eq(causes_text(), "0,0,a,120,60\n1,0,b,20,20\n2,0,c,0,5\n");
 }
 
 TEST(the_slow_rank_of_one_step_is_not_charged_for_the_next)
@@ -101,7 +86,7 @@ TEST(the_slow_rank_of_one_step_is_not_charged_for_the_next)
         }
         test_process_close(rank, 211);
     }
-    expect_part(causes(), "2,0,c,60,30\n1,0,b,40,20\n0,0,a,20,10\n");
+    expect_part(causes_text(), "2,0,c,60,30\n1,0,b,40,20\n0,0,a,20,10\n");
 }
 
 TEST(those_who_take_turns_are_each_charged_their_own_work)
@@ -118,7 +103,8 @@ TEST(those_who_take_turns_are_each_charged_their_own_work)
     }
     test_process_close(ping, 5000);
     test_process_close(pong, 5001);
-    ck_assert_str_eq(causes(), "0,0,a,3000,3000\n1,0,b,2000,2000\n1,0,(outside any region),0,1\n");
+    ck_assert_str_eq(causes_text(),
+                     "0,0,a,3000,3000\n1,0,b,2000,2000\n1,0,(outside any region),0,1\n");
 }
 
 TEST(work_outside_regions_is_placed_by_the_call_after_it)
@@ -129,7 +115,7 @@ TEST(work_outside_regions_is_placed_by_the_call_after_it)
     put_receive(receiver, 20, 70, 0, 0);
     test_process_close(sender, 70);
     test_process_close(receiver, 75);
-    ck_assert_str_eq(causes(), "0,0,before MPI_Send,50,70\n1,0,(outside any region),0,5\n");
+    ck_assert_str_eq(causes_text(), "0,0,before MPI_Send,50,70\n1,0,(outside any region),0,5\n");
 }
 
 TEST(idle_workers_are_charged_to_the_serial_work_of_their_master)
@@ -141,7 +127,7 @@ TEST(idle_workers_are_charged_to_the_serial_work_of_their_master)
     put_member(process, 1, 1, 100, 100, "100 begin loop; 170 end", 170, 171);
     work(process, "output", 171, 201);
     test_process_close(process, 201);
-    ck_assert_str_eq(causes(),
+    ck_assert_str_eq(causes_text(),
                      ",0,setup,100,100\n,0,output,30,30\n,1,loop,20,70\n,0,omp:barrier,0,1\n");
 }
 
@@ -157,7 +143,45 @@ TEST(idle_workers_of_a_waiting_rank_are_charged_to_the_late_one)
     put_send(late, 90, 90, 0, 0, 8, SEND_BUFFERED);
     test_process_close(hybrid, 91);
     test_process_close(late, 90);
-    expect_part(causes(), "1,0,extra,80,");
+    expect_part(causes_text(), "1,0,extra,80,");
+}
+
+static void put_openmp(struct test_process *process, unsigned thread, const char *name,
+                       enum trace_kind kind, uint64_t begin, uint64_t end)
+{
+    tare_stream_begin(test_stream(process, thread), begin, test_define(process, name, kind, 0, ""));
+    tare_stream_end(test_stream(process, thread), end, 0);
+}
+
+TEST(a_critical_section_is_charged_to_the_thread_that_entered_it_last)
+{
+    struct test_process *process = test_process_open("trace", (struct trace_header){0});
+
+    put_openmp(process, 1, "omp:critical", KIND_OMP_SYNC, 0, 50);
+    test_events(process, 1, "50 begin inside; 9000 end");
+    put_openmp(process, 0, "omp:critical", KIND_OMP_SYNC, 1000, 9000);
+    test_process_close(process, 9001);
+    expect_part(causes_text(), ",1,inside,8000,8950\n");
+}
+
+TEST(a_taskwait_is_charged_to_the_task_that_ends_it)
+{
+    struct test_process *process = test_process_open("trace", (struct trace_header){0});
+
+    put_openmp(process, 0, OPENMP_TASKWAIT, KIND_OMP_SYNC, 1000, 9500);
+    put_openmp(process, 1, OPENMP_EXECUTE, KIND_OMP_TASK, 1000, 9000);
+    test_process_close(process, 9500);
+    expect_part(causes_text(), ",1,omp:execute,8000,8000\n");
+}
+
+TEST(a_wait_for_nobody_stays_on_the_critical_path)
+{
+    struct test_process *process = test_process_open("trace", (struct trace_header){0});
+
+    put_openmp(process, 0, "omp:lock", KIND_OMP_SYNC, 1000, 9000);
+    test_events(process, 1, "0 mark alive");
+    test_process_close(process, 9500);
+    expect_part(causes_text(), ",,omp:lock,8000,8000\n");
 }
 
 TEST(a_missing_partner_marks_the_table)

@@ -120,3 +120,18 @@ const char *report_text(const char *folder, unsigned views, enum table_format fo
     trace_close(report.trace);
     return text;
 }
+
+const char *causes_text(void)
+{
+    static char rows[1 << 16];
+    const char *text = strchr(report_text("trace", VIEW_CAUSES, TABLE_CSV), '\n') + 1;
+    char *end = rows;
+
+    for (int field = 0; *text; text++) {
+        field = *text == '\n' ? 0 : field + (*text == ',');
+        if (field < 5)
+            *end++ = *text;
+    }
+    *end = '\0';
+    return rows;
+}

@@ -38,6 +38,10 @@ const struct job *read_job(const char *folder);
 /* The report on a folder, until the next call. */
 const char *report_text(const char *folder, unsigned views, enum table_format format);
 
+/* The CSV of the causes in "trace", without its heading, and each row only up to its critical time.
+ */
+const char *causes_text(void);
+
 #define expect_part(text, part)                                                                    \
     ({                                                                                             \
         const char *whole_ = (text);                                                               \

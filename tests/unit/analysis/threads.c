@@ -167,3 +167,66 @@ TEST(a_join_finds_its_thread_although_others_have_the_same_handle)
     expect_partner(4, 3, 0);
     ck_assert(latest[2].cause == WAIT_START && latest[3].lacks_partner);
 }
+
+/* Its handle is its number. */
+static void put_child(unsigned thread, uint64_t start, const char *events)
+{
+    PUT_RECORD(process, 0, start, THREADS_CREATE, 0, (uint64_t){thread});
+    PUT_RECORD(process, thread, start, THREADS_START, 0, (struct threads_start){thread, thread});
+    test_events(process, thread, "%s", events);
+}
+
+static void put_join(unsigned child, uint64_t begin, uint64_t end)
+{
+    struct tare_stream *stream = test_stream(process, 0);
+
+    tare_stream_begin(stream, begin, test_define(process, "pthread:join", KIND_PTHREAD, 0, ""));
+    PUT_RECORD(process, 0, begin, THREADS_WAIT, THREADS_JOIN, (struct threads_wait){child, 0});
+    tare_stream_end(stream, end, 0);
+}
+
+TEST(threads_that_end_early_have_waited_for_the_slow_one_and_their_parent_has_not)
+{
+    open_process();
+    put_child(1, 10, "10 begin usual; 410 end; 410 exit");
+    put_child(2, 10, "10 begin extra; 310 end; 310 begin usual; 710 end; 710 exit");
+    put_join(1, 10, 411);
+    put_join(2, 411, 711);
+    test_process_close(process, 711);
+    expect_part(causes_text(), ",2,extra,300,300\n,2,usual,0,400\n");
+}
+
+TEST(a_thread_that_is_created_late_is_not_charged_for_that)
+{
+    open_process();
+    put_child(1, 1, "1 begin usual; 11 end");
+    put_wait(1, THREADS_BARRIER, 11, 512, OUTCOME_WOKEN);
+    test_events(process, 0, "1 begin setup; 501 end");
+    put_child(2, 501, "501 begin usual; 511 end");
+    put_wait(2, THREADS_BARRIER, 511, 512, OUTCOME_SERIAL);
+    test_process_close(process, 512);
+    expect_part(causes_text(), ",0,setup,499,");
+}
+
+TEST(timed_waits_in_a_row_are_charged_to_the_signal_that_ends_them)
+{
+    open_process();
+    put_wait(1, THREADS_CONDITION, 0, 100, OUTCOME_GAVE_UP);
+    put_wait(1, THREADS_CONDITION, 100, 200, OUTCOME_GAVE_UP);
+    put_wait(1, THREADS_CONDITION, 200, 251, OUTCOME_WOKEN);
+    test_events(process, 0, "0 begin produce; 250 end");
+    put_wake(0, WAKE_SIGNAL, 250);
+    test_process_close(process, 251);
+    expect_part(causes_text(), ",0,produce,250,250\n");
+}
+
+TEST(a_helper_that_sleeps_beside_mpi_loses_nothing)
+{
+    process = open_rank(0, 1, 0);
+    put_wait(1, THREADS_CONDITION, 0, 251, OUTCOME_WOKEN);
+    test_events(process, 0, "0 begin solve; 250 end");
+    put_wake(0, WAKE_SIGNAL, 250);
+    put_barrier(process, 250, 251, 0);
+    test_process_close(process, 251);
+    expect_part(causes_text(), "0,0,solve,0,250\n");
+}
