@@ -6,7 +6,22 @@
  * threads, with a tally for each name. */
 #pragma once
 
+#include <stdbool.h>
+#include <string.h>
+
 #define CODE_SUFFIX ".code"
+
+/* Other people's files have that suffix too, but hardly after a dot and a number. */
+static inline bool is_code_file_name(const char *name)
+{
+    const char *suffix = strrchr(name, '.'), *number = suffix;
+
+    if (!suffix || *name == '.' || strcmp(suffix, CODE_SUFFIX) != 0)
+        return false;
+    while (number > name && number[-1] >= '0' && number[-1] <= '9')
+        number--;
+    return number < suffix && number > name && number[-1] == '.';
+}
 
 /* Properties. */
 #define CODE_PERIOD "period" /* the ns of a thread's CPU time for which one sample stands */
@@ -14,6 +29,10 @@
 #define CODE_FROM_PERF "perf_event"
 #define CODE_FROM_USER_PERF "perf_event without the kernel"
 #define CODE_FROM_TIMERS "timers"
+
+/* Only in a file without samples, which `tare record` writes for its whole command unless that is a
+ * rank. It has no end if either was killed. */
+#define CODE_COMMAND "command"
 
 #define CODE_IN_KERNEL "[kernel]"
 #define CODE_UNKNOWN "[unknown]"

@@ -168,6 +168,9 @@ double trace_missed_ns(const struct trace_process *process, uint32_t sample);
 /* Only the header of one file, with no message. False if it has none yet. */
 bool trace_peek(const char *path, struct trace_header *header);
 
+/* The first binary whose names could not be looked up, or NULL. */
+const char *trace_changed_binary(const struct trace *trace);
+
 /* The last value of `key`, or NULL. */
 const char *trace_property(const struct trace_process *process, const char *key);
 

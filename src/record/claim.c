@@ -14,6 +14,7 @@
 #include "base/clock.h"
 #include "base/map.h"
 #include "base/signals.h"
+#include "format/code_file.h"
 #include "format/format.h"
 
 #define ID "%016" PRIx64
@@ -70,7 +71,7 @@ static bool is_trace_file(int folder, const char *name, uint64_t *id)
     const char *suffix = strrchr(name, '.');
 
     (void)folder, (void)id;
-    return *name != '.' && suffix && strcmp(suffix, TRACE_SUFFIX) == 0;
+    return (*name != '.' && suffix && strcmp(suffix, TRACE_SUFFIX) == 0) || is_code_file_name(name);
 }
 
 static bool is_owner(int folder, const char *name, uint64_t *job)

@@ -61,7 +61,7 @@ static void list_functions(struct binary *binary)
     sort_by_key(binary->functions, binary->function_count, order_of, table);
 }
 
-struct binary *binary_open_without_symbols(const char *path, uint64_t stamp)
+static struct binary *open_without_symbols(const char *path, uint64_t stamp)
 {
     struct arena memory = {0};
     struct binary *binary =
@@ -79,7 +79,7 @@ struct binary *binary_open_without_symbols(const char *path, uint64_t stamp)
 
 struct binary *tare_binary_open(const char *path, uint64_t stamp)
 {
-    struct binary *binary = binary_open_without_symbols(path, stamp);
+    struct binary *binary = open_without_symbols(path, stamp);
 
     if (!binary)
         return NULL;
@@ -110,23 +110,6 @@ const char *tare_binary_debug_path(const struct binary *binary)
 const struct elf_file *binary_file(const struct binary *binary)
 {
     return &binary->own;
-}
-
-/* A mapping starts at a page, and so may start in the segment before its own. */
-uint64_t binary_address_of_offset(const struct binary *binary, uint64_t file_offset)
-{
-    uint64_t page = getpagesize(), address = file_offset;
-
-    for (size_t i = 0; i < binary->own.segment_count; i++) {
-        const ElfW(Phdr) *segment = &binary->own.segments[i];
-        if (segment->p_type != PT_LOAD || file_offset < segment->p_offset / page * page ||
-            file_offset >= segment->p_offset + segment->p_filesz)
-            continue;
-        address = file_offset - segment->p_offset + segment->p_vaddr;
-        if (segment->p_flags & PF_X)
-            break;
-    }
-    return address;
 }
 
 const char *binary_function_at(const struct binary *binary, uint64_t address, bool *is_entry)

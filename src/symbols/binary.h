@@ -14,13 +14,6 @@ uint64_t tare_binary_stamp(const char *path);
 struct binary *tare_binary_open(const char *path, uint64_t stamp);
 void tare_binary_close(struct binary *binary);
 
-/* Quick, for binary_address_of_offset: it knows no function. */
-struct binary *binary_open_without_symbols(const char *path, uint64_t stamp);
-
-/* The address, as symbols have it, of code at this offset of the file. An offset that is not loaded
- * is returned as it is. */
-uint64_t binary_address_of_offset(const struct binary *binary, uint64_t file_offset);
-
 const char *binary_path(const struct binary *binary);
 const struct elf_file *binary_file(const struct binary *binary);
 

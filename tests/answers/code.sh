@@ -79,19 +79,44 @@ kill -KILL $!
 wait $! || true
 has_samples 2>err
 
+# Samples alone are a trace, which no later run may join, and which is not whole.
+expect_status 137 timeout --foreground -s KILL 1 tare record -o alone -- sh -c 'while :; do :; done'
+expect_status 1 tare record -o alone -- true
+expect_match err 'holds an earlier trace'
+expect_status 0 tare report alone
+expect_match out '^Hot code'
+expect_status 1 tare diff alone alone
+expect_match err 'killed'
+
+# A script lasts as long as it sleeps too, and may cut a binary that was sampled.
+expect_status 0 "${record[@]}" -o script -- sh -c 'cp sampled gone; ./gone short; sleep 1; : >gone; ./sampled short'
+expect_status 0 tare report --json script
+expect_match err 'gone has changed or gone since it ran'
+expect 'a second or more' true "$(jq '.run[0].elapsed_ns > 1e9' out)"
+
+# A ring that is still full at the end has lost samples, though the kernel has not said so.
+# shellcheck disable=SC2016
+tare record --sample=10000 -o full -- sh -c 'kill -STOP $PPID; ./sampled libraries; ./sampled libraries; ./sampled libraries; kill -CONT $PPID' 2>err
+expect_status 0 tare report full
+expect_match out 'not whole: .*samples? or more'
+
+# Timers name processes that end at once, and spare one that handles their signal.
+"${refused[@]}" "${record[@]}" -o short -- sh -c 'for i in 1 2 3 4 5 6 7 8 9 10; do ./sampled short; done' 2>err
+expect_ms short usual_work null 200
+expect 'signals' 0 "$("${refused[@]}" "${record[@]}" -o urgent -- ./sampled urgent 2>err)"
+
 # The names are in the trace, and --force leaves nothing of an earlier one.
 tare report --code --csv perf >before.csv
 mv sampled moved
 tare report --code --csv perf | cmp before.csv -
 tare record -f -o perf --no-sample -- ./moved libraries 2>err
-expect 'files of samples' '' "$(find perf -name '*.code')"
+expect 'files of samples and of the command' 1 "$(find perf -name '*.code' | wc -l)"
 
 for rate in 0 -1 many 10001 '5 ms'; do
     expect_status 64 tare record --sample="$rate" -- true
     expect_match err 'is not a number of samples a second, from 1 to 10000'
 done
 
-code_file=$(find libraries -name '*.code')
-truncate -s 100 "$code_file"
+truncate -s 100 libraries/*.code
 expect_status 0 tare report --code libraries
 expect_match err 'the file is truncated, so samples are missing'

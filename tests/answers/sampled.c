@@ -55,12 +55,25 @@ static void libraries(void)
     }
 }
 
+static volatile sig_atomic_t signals;
+
+static void count_signal(int number)
+{
+    signals += number == SIGURG;
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 2 || strcmp(argv[1], "regions") == 0) {
         regions();
     } else if (strcmp(argv[1], "libraries") == 0) {
         libraries();
+    } else if (strcmp(argv[1], "short") == 0) {
+        compute(usual_work, 20);
+    } else if (strcmp(argv[1], "urgent") == 0) {
+        sighandler_t before = signal(SIGURG, count_signal);
+        compute(usual_work, 50);
+        printf("%d\n", signals + (before != SIG_DFL));
     } else if (strcmp(argv[1], "family") == 0) {
         TARE_BEGIN("before");
         if (!fork()) {

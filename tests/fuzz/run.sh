@@ -21,7 +21,8 @@ sed 's/Scatter/Barrier/' dump.seeds/scatter >dump.seeds/barrier
 sed 's/MPI_Recv/MPI_Irecv/; s/work/MPI_Waitall/' dump.seeds/isend_wait >dump.seeds/irecv
 build "$CC" threads -fopenmp "$SOURCE/tests/answers/threads.c"
 tare record --sample=20 -o sampled -- ./threads contended >out
-python3 - "$SOURCE"/tests/fixtures/traces/*/*.tare sampled/*.tare sampled/*.code <<'END'
+traced=$(echo sampled/*.tare)
+python3 - "$SOURCE"/tests/fixtures/traces/*/*.tare "$traced" "${traced%.tare}.code" <<'END'
 import struct, subprocess, sys
 
 

@@ -192,7 +192,7 @@ static void give_up_input_and_output(void)
 
 /* Returns 0 once the command has run and ended. */
 static int sample_until_end(const struct request *request, const char *folder, struct child *child,
-                            struct code_sampler *sampler)
+                            struct code_sampler *sampler, char **command)
 {
     static struct samples samples;
 
@@ -207,7 +207,7 @@ static int sample_until_end(const struct request *request, const char *folder, s
     uint64_t interval =
         MIN(request->interval, samples.watch.poll_ns ? samples.watch.poll_ns : UINT64_MAX);
     uint64_t due = request->events.count ? clock_ns(CLOCK_MONOTONIC) : UINT64_MAX / 2;
-    code_sampler_start(sampler, child->pid);
+    code_sampler_start(sampler, child->pid, command);
     bool ran = child_release(child);
     while (!child_wait(child, due = next_deadline(due, interval)))
         samples_take(&samples);
@@ -265,8 +265,11 @@ static int record_in(struct request *request, const struct folder *folder, char 
     request->adapters.timers = sampler.method == SAMPLER_TIMERS;
     prepare_environment(request, folder);
     int error = child_prepare(&child, command);
-    error = error ? error : sample_until_end(request, folder->path, &child, &sampler);
-    code_sampler_stop(&sampler);
+    error = error ? error : sample_until_end(request, folder->path, &child, &sampler, command);
+    code_sampler_stop(&sampler, WIFSIGNALED(child.status));
+    EACH (path, &sampler.tasks.output.paths)
+        if (error)
+            unlink(*path);
     names_store_sampled(&sampler.tasks.output.paths);
     if (!error && !folder->nested)
         names_store(folder, child.pid);

@@ -14,19 +14,23 @@ enum timer_news {
     TIMER_FREE,
     TIMER_BUSY,
     TIMER_SAMPLE,
-    TIMER_PROCESS_BEGAN,
+    TIMER_EXECUTED,
+    TIMER_FORKED,
+    TIMER_MAPPED, /* at the start: a short process is gone before anyone can read /proc */
     TIMER_THREAD_ENDED
+};
+
+struct timer_message {
+    int32_t pid, tid, parent;
+    uint32_t periods;
+    uint64_t time; /* on CLOCK_MONOTONIC_RAW */
+    uint64_t address, size, offset;
+    char text[200]; /* a program's name, or a path */
 };
 
 struct timer_slot {
     _Atomic uint32_t news; /* stored last */
-    int32_t pid, tid;
-    uint32_t periods;
-    uint64_t time; /* on CLOCK_MONOTONIC_RAW */
-    union {
-        uint64_t address;
-        char program[16];
-    };
+    struct timer_message message;
 };
 
 struct timer_slots {

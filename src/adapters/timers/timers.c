@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <link.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -19,6 +20,11 @@
 /* It is ignored by default, so it kills no program that resets its handlers or calls exec. */
 #define TIMER_SIGNAL SIGURG
 
+enum {
+    THREADS_MAX = 4096, /* that are sampled at once */
+    TICK_NS_MAX = 10000000
+};
+
 typedef int thread_creator(pthread_t *thread, const pthread_attr_t *attributes,
                            void *(*routine)(void *), void *argument);
 
@@ -27,26 +33,77 @@ struct thread_start {
     void *argument;
 };
 
-static struct timer_slots *shared;
-static pthread_key_t timer_key; /* a thread's timer, plus 1 */
-static thread_creator *_Atomic next_creator;
+typedef int action_setter(int number, const struct sigaction *action, struct sigaction *before);
+typedef sighandler_t handler_setter(int number, sighandler_t handler);
 
-static void tell(enum timer_news news, uint64_t address, uint32_t periods)
+static struct timer_slots *shared;
+static atomic_bool has_signal; /* until the program takes it */
+
+/* The kernel's number of each running timer, plus 1. A thread's key points to its own. */
+static _Atomic int timers[THREADS_MAX];
+static pthread_key_t timer_key;
+
+static struct {
+    thread_creator *_Atomic pthread_create;
+    action_setter *_Atomic sigaction;
+    handler_setter *_Atomic signal;
+} next;
+
+/* Another library's constructor may call us before ours has run. */
+static void find_next(void)
+{
+    if (next.signal)
+        return;
+    next.pthread_create = (thread_creator *)dlsym(RTLD_NEXT, "pthread_create");
+    next.sigaction = (action_setter *)dlsym(RTLD_NEXT, "sigaction");
+    next.signal = (handler_setter *)dlsym(RTLD_NEXT, "signal");
+}
+
+/* The caller fills in what is particular to its news, and then publishes it. NULL if all are full.
+ */
+static struct timer_slot *take_slot(void)
 {
     struct timer_slot *slot = &shared->slots[shared->taken++ % COUNT_OF(shared->slots)];
 
-    if (!atomic_compare_exchange_strong(&slot->news, &(uint32_t){TIMER_FREE}, TIMER_BUSY)) {
-        shared->lost += periods;
+    if (!atomic_compare_exchange_strong(&slot->news, &(uint32_t){TIMER_FREE}, TIMER_BUSY))
+        return NULL;
+    slot->message.pid = getpid();
+    slot->message.tid = gettid();
+    slot->message.time = clock_ns(CLOCK_MONOTONIC_RAW);
+    return slot;
+}
+
+static void tell(enum timer_news news)
+{
+    struct timer_slot *slot = take_slot();
+
+    if (!slot)
         return;
-    }
-    slot->pid = getpid();
-    slot->tid = gettid();
-    slot->periods = periods;
-    slot->time = clock_ns(CLOCK_MONOTONIC_RAW);
-    slot->address = address;
-    if (news == TIMER_PROCESS_BEGAN)
-        strncpy(slot->program, program_invocation_short_name, sizeof slot->program - 1);
+    slot->message.parent = getppid();
+    strncpy(slot->message.text, program_invocation_short_name, sizeof slot->message.text - 1);
     slot->news = news;
+}
+
+static int tell_mappings(struct dl_phdr_info *object, size_t size, void *program)
+{
+    const char *path = object->dlpi_name[0] ? object->dlpi_name : program;
+
+    (void)size;
+    if (*path != '/' || strlen(path) >= sizeof shared->slots->message.text)
+        return 0;
+    for (const ElfW(Phdr) *segment = object->dlpi_phdr;
+         segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+        struct timer_slot *slot =
+            segment->p_type == PT_LOAD && segment->p_flags & PF_X ? take_slot() : NULL;
+        if (!slot)
+            continue;
+        slot->message.address = object->dlpi_addr + segment->p_vaddr;
+        slot->message.size = segment->p_memsz;
+        slot->message.offset = segment->p_offset;
+        memcpy(slot->message.text, path, strlen(path) + 1);
+        slot->news = TIMER_MAPPED;
+    }
+    return 0;
 }
 
 static uint64_t program_counter(const ucontext_t *context)
@@ -61,19 +118,40 @@ static uint64_t program_counter(const ucontext_t *context)
 #endif
 }
 
-/* The kernel looks at these timers only at its own ticks, so one signal may stand for several. */
-static void on_timer(int signal, siginfo_t *info, void *context)
+/* The kernel looks at these timers only at its own ticks, so one signal may stand for several. Any
+ * more were due while the signal was blocked, at places that are not known. */
+static void on_timer(int number, siginfo_t *info, void *context)
 {
-    (void)signal;
-    if (info->si_code == SI_TIMER && info->si_value.sival_ptr == shared)
-        tell(TIMER_SAMPLE, program_counter(context), 1 + info->si_overrun);
+    (void)number;
+    if (info->si_code != SI_TIMER || info->si_value.sival_ptr != shared)
+        return;
+    struct timer_slot *slot = take_slot();
+    uint32_t due = 1 + info->si_overrun, most = 2 + 2 * TICK_NS_MAX / shared->period_ns,
+             periods = slot && due <= most ? due : 1;
+
+    shared->lost += slot ? due - periods : due;
+    if (!slot)
+        return;
+    slot->message.address = program_counter(context);
+    slot->message.periods = periods;
+    slot->news = TIMER_SAMPLE;
 }
 
-static bool handler_is_ours(void)
+static void delete_timer(_Atomic int *place)
 {
-    struct sigaction action;
+    int timer = atomic_exchange(place, 0);
 
-    return sigaction(TIMER_SIGNAL, NULL, &action) == 0 && action.sa_sigaction == on_timer;
+    if (timer)
+        syscall(SYS_timer_delete, timer - 1);
+}
+
+static _Atomic int *keep_timer(int timer)
+{
+    for (_Atomic int *place = timers; place < timers + THREADS_MAX; place++)
+        if (atomic_compare_exchange_strong(place, &(int){0}, timer + 1))
+            return place;
+    syscall(SYS_timer_delete, timer);
+    return NULL;
 }
 
 /* libc's timer_create would call malloc in older releases. */
@@ -85,30 +163,67 @@ static void start_timer(void)
                              ._sigev_un._tid = gettid()};
     struct timespec period = clock_timespec(shared->period_ns);
     int timer, saved_errno = errno;
+    _Atomic int *place = NULL;
     sigset_t ours;
 
-    pthread_setspecific(timer_key, NULL);
-    if (handler_is_ours() &&
-        syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0) {
+    if (has_signal && syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0)
+        place = keep_timer(timer);
+    pthread_setspecific(timer_key, place);
+    if (place && has_signal) { /* the program may have taken it before the timer was listed */
         sigemptyset(&ours);
         sigaddset(&ours, TIMER_SIGNAL);
         pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
-        pthread_setspecific(timer_key, (void *)((uintptr_t)timer + 1));
         syscall(SYS_timer_settime, timer, 0, &(struct itimerspec){period, period}, NULL);
     }
     errno = saved_errno;
 }
 
-static void end_timer(void *timer)
+static void end_thread(void *place)
 {
-    syscall(SYS_timer_delete, (int)((uintptr_t)timer - 1));
-    tell(TIMER_THREAD_ENDED, 0, 0);
+    delete_timer(place);
+    tell(TIMER_THREAD_ENDED);
 }
 
-static void start_process(void)
+/* Timers are not inherited. */
+static void start_child(void)
 {
-    tell(TIMER_PROCESS_BEGAN, 0, 0);
+    memset((void *)timers, 0, sizeof timers);
+    tell(TIMER_FORKED);
     start_timer();
+}
+
+/* A program that wants the signal gets none of ours: Open MPI's launcher would pass them on. */
+static void give_up_signal(void)
+{
+    int saved_errno = errno;
+
+    if (!atomic_exchange(&has_signal, false))
+        return;
+    for (_Atomic int *place = timers; place < timers + THREADS_MAX; place++)
+        delete_timer(place);
+    next.signal(TIMER_SIGNAL, SIG_DFL); /* which also discards those that are pending */
+    errno = saved_errno;
+}
+
+/* Until then, it seems to have its default action. */
+int sigaction(int number, const struct sigaction *action, struct sigaction *before)
+{
+    find_next();
+    if (number == TIMER_SIGNAL && action && action->sa_handler != SIG_DFL)
+        give_up_signal();
+    if (number != TIMER_SIGNAL || !has_signal)
+        return next.sigaction(number, action, before);
+    if (before)
+        *before = (struct sigaction){.sa_handler = SIG_DFL};
+    return 0;
+}
+
+sighandler_t signal(int number, sighandler_t handler)
+{
+    find_next();
+    if (number == TIMER_SIGNAL && handler != SIG_DFL)
+        give_up_signal();
+    return number == TIMER_SIGNAL && has_signal ? SIG_DFL : next.signal(number, handler);
 }
 
 static struct timer_slots *map_slots(const char *variable)
@@ -135,13 +250,19 @@ __attribute__((constructor)) static void on_load(void)
     const char *variable = secure_getenv(TIMERS_VARIABLE);
     struct sigaction before,
         action = {.sa_sigaction = on_timer, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    char program[PATH_MAX] = "";
     int saved_errno = errno;
 
-    if (variable && sigaction(TIMER_SIGNAL, NULL, &before) == 0 && before.sa_handler == SIG_DFL &&
-        pthread_key_create(&timer_key, end_timer) == 0 && (shared = map_slots(variable))) {
-        sigaction(TIMER_SIGNAL, &action, NULL);
-        pthread_atfork(NULL, NULL, start_process);
-        start_process();
+    find_next();
+    if (variable && next.sigaction(TIMER_SIGNAL, NULL, &before) == 0 &&
+        before.sa_handler == SIG_DFL && pthread_key_create(&timer_key, end_thread) == 0 &&
+        (shared = map_slots(variable))) {
+        has_signal = next.sigaction(TIMER_SIGNAL, &action, NULL) == 0;
+        pthread_atfork(NULL, NULL, start_child);
+        tell(TIMER_EXECUTED);
+        if (readlink("/proc/self/exe", program, sizeof program - 1) > 0)
+            dl_iterate_phdr(tell_mappings, program);
+        start_timer();
     }
     errno = saved_errno;
 }
@@ -158,14 +279,13 @@ static void *run_thread(void *argument)
 int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
                    void *argument)
 {
-    struct thread_start *start = shared ? malloc(sizeof *start) : NULL;
+    struct thread_start *start = has_signal ? malloc(sizeof *start) : NULL;
 
-    if (!next_creator)
-        next_creator = (thread_creator *)dlsym(RTLD_NEXT, "pthread_create");
+    find_next();
     if (!start)
-        return next_creator(thread, attributes, routine, argument);
+        return next.pthread_create(thread, attributes, routine, argument);
     *start = (struct thread_start){routine, argument};
-    int error = next_creator(thread, attributes, run_thread, start);
+    int error = next.pthread_create(thread, attributes, run_thread, start);
     if (error)
         free(start);
     return error;

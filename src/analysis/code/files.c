@@ -1,7 +1,6 @@
 #include "analysis/code/files.h"
 
 #include <dirent.h>
-#include <fnmatch.h>
 
 #include "format/code_file.h"
 
@@ -92,7 +91,7 @@ static void add_if_own(code_files *files, const struct trace *trace,
 
 static int is_code_file(const struct dirent *entry)
 {
-    return fnmatch("*.+([0-9])" CODE_SUFFIX, entry->d_name, FNM_PERIOD | FNM_EXTMATCH) == 0;
+    return is_code_file_name(entry->d_name);
 }
 
 code_files code_files_find(const struct trace *trace)

@@ -80,27 +80,45 @@ static int read_threads(struct reading *reading, struct trace *file, const struc
     return error;
 }
 
-static void keep_longer(struct code_facts *facts, int64_t ns, const char *program)
+static void keep_longer(struct code_facts *facts, int64_t ns, const char *command)
 {
-    if (ns < facts->untraced_ns ||
-        (ns == facts->untraced_ns && strcmp(program, facts->untraced_program) >= 0))
+    if (ns < facts->command_ns || (ns == facts->command_ns && strcmp(command, facts->command) <= 0))
         return;
-    facts->untraced_ns = ns;
-    snprintf(facts->untraced_program, sizeof facts->untraced_program, "%s", program);
+    facts->command_ns = ns;
+    snprintf(facts->command, sizeof facts->command, "%s", command);
 }
 
-static void note_file(struct code_facts *facts, const struct trace_process *sampled,
+/* Any will do, as long as it is the same for any number of shares. */
+static void keep_changed(struct code_facts *facts, const char *path)
+{
+    if (path && strncmp(path, facts->changed_binary, sizeof facts->changed_binary - 1) > 0)
+        snprintf(facts->changed_binary, sizeof facts->changed_binary, "%s", path);
+}
+
+static bool has_source(const struct trace_process *sampled, const char *wanted)
+{
+    const char *source = trace_property(sampled, CODE_SOURCE);
+
+    return source && strcmp(source, wanted) == 0;
+}
+
+static void note_file(struct code_facts *facts, const struct trace *file,
                       const struct trace_process *traced)
 {
-    const char *source = trace_property(sampled, CODE_SOURCE),
+    const struct trace_process *sampled = file->processes.items;
+    const char *command = trace_property(sampled, CODE_COMMAND),
                *program = trace_property(sampled, "program");
 
-    facts->files++;
+    facts->files += !command;
+    facts->bytes += file->bytes;
     facts->lost += sampled->header.dropped;
-    facts->without_kernel += source && strcmp(source, CODE_FROM_USER_PERF) == 0;
+    facts->without_kernel += has_source(sampled, CODE_FROM_USER_PERF);
+    facts->by_timers += has_source(sampled, CODE_FROM_TIMERS);
     facts->sampled_ranks += traced && traced->header.rank >= 0;
-    if (!traced)
-        keep_longer(facts, sampled->end - sampled->start, program ? program : "");
+    facts->unfinished_commands += command && !sampled->header.end_ticks;
+    keep_changed(facts, trace_changed_binary(file));
+    if (!traced && program)
+        keep_longer(facts, sampled->end - sampled->start, command ? command : program);
 }
 
 static int read_opened(struct code_samples *samples, const struct trace *trace, uint32_t index,
@@ -113,6 +131,10 @@ static int read_opened(struct code_samples *samples, const struct trace *trace, 
     struct reading reading = {.samples = samples, .file = file};
     uint64_t period_ns;
 
+    /* A release that knows no samples leaves them behind when it replaces a trace. */
+    if (sampled && !traced && trace->processes.count &&
+        sampled->header.run != trace->processes.items->header.run)
+        return 0;
     if (!period || sampled->truncated) {
         tare_log("%s: the file is truncated, so samples are missing", file->path);
         samples->facts.truncated++;
@@ -123,7 +145,7 @@ static int read_opened(struct code_samples *samples, const struct trace *trace, 
     if (traced)
         reading.shift = traced->anchor_time - sampled->anchor_time -
                         (int64_t)(traced->header.first.ns - sampled->header.first.ns);
-    note_file(&samples->facts, sampled, traced);
+    note_file(&samples->facts, file, traced);
     struct tare_map threads = threads_by_id(trace, traced);
     int error = read_threads(&reading, file, &threads);
     tare_map_free(&threads);
@@ -156,7 +178,11 @@ static int share_facts(struct code_facts *facts, int error)
         facts->without_kernel += part.without_kernel;
         facts->truncated += part.truncated;
         facts->sampled_ranks += part.sampled_ranks;
-        keep_longer(facts, part.untraced_ns, part.untraced_program);
+        facts->bytes += part.bytes;
+        facts->by_timers += part.by_timers;
+        facts->unfinished_commands += part.unfinished_commands;
+        keep_longer(facts, part.command_ns, part.command);
+        keep_changed(facts, part.changed_binary);
     }
     return progress.error;
 }
@@ -169,7 +195,13 @@ static void log_notices(const struct code_facts *facts, const struct trace *trac
     EACH (process, &trace->processes)
         ranks += process->header.rank >= 0 && process->end - process->start > 1000000000;
     if (facts->lost)
-        tare_log("%" PRIu64 " samples of hot code were dropped while recording", facts->lost);
+        tare_log("at least %" PRIu64 " samples of hot code were dropped while recording",
+                 facts->lost);
+    if (facts->unfinished_commands && !trace->processes.count)
+        tare_log("the command or its recorder was killed, or is still running");
+    if (facts->changed_binary[0])
+        tare_log("%s has changed or gone since it ran, so its samples are shown as addresses",
+                 facts->changed_binary);
     if (facts->files && ranks > facts->sampled_ranks)
         tare_log("only %" PRIu64 " ranks have samples of hot code; `tare record` samples other "
                  "nodes only if it stands after the launcher",

@@ -17,13 +17,15 @@ struct code_sum {
 
 /* What holds for the samples of all shares. */
 struct code_facts {
-    uint64_t files, samples, lost;
-    uint64_t without_kernel, truncated; /* files */
+    uint64_t files, samples, lost, bytes;
+    uint64_t truncated, without_kernel, by_timers; /* files */
     uint64_t sampled_ranks;
+    uint64_t unfinished_commands; /* that were killed, or whose recorder was */
 
-    /* Of the longest process that has recorded no events. */
-    int64_t untraced_ns;
-    char untraced_program[16];
+    /* The whole command's time, or where that is not known, the longest process's. */
+    int64_t command_ns;
+    char command[256];
+    char changed_binary[256]; /* one whose functions are not known, or empty */
 };
 
 /* All zero is none. */

@@ -19,6 +19,7 @@ static void warn_of_setting(enum setting setting, const char *path, uint32_t val
         [SETTING_SUMMARY] = "only a summary",
         [SETTING_BUDGET] = "a budget",
         [SETTING_SAMPLES] = "samples of its code, so functions are not compared",
+        [SETTING_KERNEL_SAMPLES] = "samples of the kernel by itself",
         [SETTING_COUNTERS] = "regions that read counters",
         [SETTING_PAUSES] = "pauses, or kinds that were switched off",
         [SETTING_COMPENSATED] = "tare's overhead taken off"};

@@ -8,6 +8,7 @@
 
 #include "analysis/memory.h"
 #include "base/log.h"
+#include "format/code_file.h"
 #include "format/format.h"
 
 /* Calls `visit`, unless it is NULL, for each entry that matches. Returns their number. */
@@ -33,7 +34,8 @@ static int each_entry(const char *folder, const char *pattern,
 
 static bool holds_trace(const char *folder)
 {
-    return each_entry(folder, "*" TRACE_SUFFIX, NULL, NULL);
+    return each_entry(folder, "*" TRACE_SUFFIX, NULL, NULL) ||
+           each_entry(folder, "*.*[0-9]" CODE_SUFFIX, NULL, NULL);
 }
 
 static void add_folder(run_paths *runs, const char *path)

@@ -86,7 +86,7 @@ static bool has_duration(const struct report *report, const struct hot_code *hot
     EACH (process, &report->trace->processes)
         if (!is_sampler(process))
             return true;
-    return hot->facts.files || report->counters.series.count;
+    return hot->facts.command[0] || report->counters.series.count;
 }
 
 static void finish_run(struct measure *measure)
@@ -102,6 +102,8 @@ static const char *why_incomplete(const struct report *report, const struct hot_
 
     if (reason)
         return reason;
+    if (hot->facts.unfinished_commands)
+        return "its command or its recorder was killed";
     if (hot->facts.lost || hot->facts.truncated)
         return "samples of its code are missing";
     return has_duration(report, hot) ? NULL : "nothing was recorded";
@@ -115,6 +117,8 @@ static struct run_facts facts_of(const struct report *report, const struct hot_c
     settings[SETTING_RANKS] = report->profile.ranks;
     settings[SETTING_SUMMARY] = is_summary(report->trace);
     settings[SETTING_SAMPLES] = hot->facts.files > 0;
+    settings[SETTING_KERNEL_SAMPLES] =
+        hot->facts.files && !hot->facts.without_kernel && !hot->facts.by_timers;
     settings[SETTING_COUNTERS] = has_counts(report);
     EACH (process, &report->trace->processes) {
         settings[SETTING_THREADS] += is_sampler(process) ? 0 : process->thread_count;

@@ -149,10 +149,14 @@ static void take_last_samples(struct export *export)
 
     for (uint32_t i = 0; i < export->trace->threads.count; i++)
         take_samples(export, i, INT64_MAX);
-    if (keeps_outside_regions(filter) && !has_window(filter) && !filter->ranks && !filter->threads)
-        EACH (sum, &folding->samples.loose)
-            if (sum->samples)
-                add_sampled(folding, 0, sum - folding->samples.loose.items, sum->ns);
+    if (!keeps_outside_regions(filter) || filter->ranks || filter->threads)
+        return;
+    if (has_window(filter) && folding->samples.loose.count)
+        return tare_log(
+            "the samples of threads that have no events are left out of a window of time");
+    EACH (sum, &folding->samples.loose)
+        if (sum->samples)
+            add_sampled(folding, 0, sum - folding->samples.loose.items, sum->ns);
 }
 
 /* By chance, a path's samples may stand for more time than it has. They then share that. */

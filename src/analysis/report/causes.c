@@ -137,6 +137,17 @@ static char *describe_threads(const struct trace *trace, const struct named_caus
                    shows_process && shows_thread ? " " : "", thread, others);
 }
 
+/* A stripped binary's sites have addresses for lines, which say nothing at a first look. */
+static char *short_name_of(const struct report *report, const struct cause *cause)
+{
+    char *name = name_of(report, cause), *place = strrchr(name, ' ');
+    const char *call = cause->is_before ? report->trace->names.items[cause->region].text : "";
+
+    if (strchr(call, ' ') != strrchr(call, ' ') && strstr(place, "+0x"))
+        *place = '\0';
+    return name;
+}
+
 void print_worst_causes(const struct report *report, struct page *page)
 {
     static const struct column columns[] = {{"caused_wait_ns", "caused wait", COLUMN_NS, false},
@@ -150,7 +161,7 @@ void print_worst_causes(const struct report *report, struct page *page)
     uint32_t *numbers = number_threads(report->trace);
 
     EACH (cause, &report->causes.rows) {
-        OWNED *text = name_of(report, cause);
+        OWNED *text = short_name_of(report, cause);
         uint32_t name = number_of_text(&names, text);
         struct named_cause *named = AT(&list, name);
         bool is_new = !(*map_at(&counted, name, (uint64_t)cause->process << 32 | cause->thread))++;
@@ -167,8 +178,9 @@ void print_worst_causes(const struct report *report, struct page *page)
         if (!named->caused)
             break;
         OWNED *where = describe_threads(report->trace, named, numbers);
-        OWNED *name = named->worst->is_function ? name_of(report, named->worst)
-                                                : describe(report, named->worst);
+        OWNED *name = named->worst->is_function || named->worst->is_before
+                          ? short_name_of(report, named->worst)
+                          : describe(report, named->worst);
         ROW(page, FIGURE(named->caused), FIGURE(named->critical), WORDS(where), WORDS(name));
     }
     table_end(page);

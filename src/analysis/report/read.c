@@ -6,7 +6,7 @@
 
 enum {
     NEED_CAUSES = VIEW_CAUSES | VIEW_ANSWERS,
-    NEED_HOT_CODE = VIEW_CODE | VIEW_ANSWERS,
+    NEED_HOT_CODE = VIEW_CODE | VIEW_ANSWERS | VIEW_SUMMARY,
     NEED_MESSAGES =
         VIEW_RANKS | VIEW_TRAFFIC | VIEW_SUMMARY | VIEW_SITES | VIEW_EFFICIENCY | NEED_CAUSES,
     NEED_NO_PROFILE = VIEW_CODE | VIEW_CAUSES
@@ -72,7 +72,7 @@ static int read_code_and_causes(struct report *report)
     struct code_samples samples;
     int error = code_samples_read(&samples, report->trace);
 
-    report->hot.by_region = true;
+    report->hot.by_region = report->views & (VIEW_CODE | VIEW_ANSWERS);
     if (!error && report->views & NEED_HOT_CODE)
         error = hot_code_sum(&report->hot, report->trace, &samples);
     if (!error && report->views & NEED_CAUSES && !is_summary(report->trace))

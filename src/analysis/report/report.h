@@ -59,7 +59,7 @@ int report_html(struct report *report, FILE *out); /* only with HAVE_YAJL */
 void report_free(struct report *report);
 
 /* The timeline starts at the first probe, and an unmodified program may have none. This is the ns
- * from the start of the first process. */
+ * of the whole command, or from the start of the first process. */
 int64_t report_elapsed(const struct report *report, const struct code_facts *sampled);
 
 /* The rest is shared by the files of this folder. */

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "analysis/report/report.h"
+#include "format/code_file.h"
 
 struct run {
     uint64_t processes, threads, dropped;
@@ -42,8 +43,7 @@ int64_t report_elapsed(const struct report *report, const struct code_facts *sam
     EACH (process, &trace->processes)
         began = MIN(began, clocks_time(&report->clocks, process - trace->processes.items,
                                        process_began(process)));
-    /* Whether a launcher has a sample is a matter of chance. */
-    return MAX(report->clocks.end - began, has_ranks(trace) ? 0 : sampled->untraced_ns);
+    return MAX(report->clocks.end - began, sampled->command_ns);
 }
 
 static const char *title_of(const struct run *run, const struct trace *trace)
@@ -51,6 +51,15 @@ static const char *title_of(const struct run *run, const struct trace *trace)
     if (run->is_compensated)
         return "Run, with tare's overhead taken off";
     return is_summary(trace) ? "Run, as a summary" : "Run";
+}
+
+static const char *source_of(const struct code_facts *sampled)
+{
+    if (!sampled->files)
+        return NULL;
+    if (sampled->by_timers)
+        return CODE_FROM_TIMERS;
+    return sampled->without_kernel ? CODE_FROM_USER_PERF : CODE_FROM_PERF;
 }
 
 void print_run(const struct report *report, struct page *page)
@@ -65,22 +74,23 @@ void print_run(const struct report *report, struct page *page)
                                             {.key = "command", .title = "command"},
                                             {.key = "elapsed_ns", .type = COLUMN_NS},
                                             {.key = "paused", .type = COLUMN_NUMBER},
+                                            {.key = "sampled_by"},
                                             {0}};
     const struct trace *trace = report->trace;
     const struct code_facts *sampled = &report->hot.facts;
     struct run run = sum_up(report);
     int64_t elapsed = report_elapsed(report, sampled);
-    bool has_only_samples = !run.processes && sampled->files;
+    bool has_only_samples = !run.processes && sampled->command[0];
     const char *unknown = has_only_samples ? "" : NULL;
 
     if (has_only_samples)
-        run.command = sampled->untraced_program;
+        run.command = sampled->command;
     table_begin(page, "run", title_of(&run, trace), columns);
     ROW(page, FIGURE(elapsed), FIGURE(report->clocks.end), {unknown, run.processes, 0},
         {unknown, run.threads, 0},
         {unknown, is_summary(trace) ? NAN : (long double)report->profile.events, 0},
-        FIGURE(run.dropped), FIGURE(trace->bytes), WORDS(run.command), FIGURE(elapsed),
-        FIGURE(run.paused));
+        FIGURE(run.dropped), FIGURE(trace->bytes + sampled->bytes), WORDS(run.command),
+        FIGURE(elapsed), FIGURE(run.paused), WORDS(source_of(sampled)));
     table_pin_rows(page);
     table_end(page);
 }
@@ -91,9 +101,11 @@ void print_gaps(const struct report *report, struct page *page)
     const struct {
         uint64_t count;
         const char *one, *several;
-    } gaps[] = {{run.paused, "process has paused", "processes have paused"},
-                {run.dropped, "event was dropped", "events were dropped"},
-                {run.missing_ranks, "rank is missing", "ranks are missing"}};
+    } gaps[] = {
+        {run.paused, "process has paused", "processes have paused"},
+        {run.dropped, "event was dropped", "events were dropped"},
+        {report->hot.facts.lost, "sample or more was dropped", "samples or more were dropped"},
+        {run.missing_ranks, "rank is missing", "ranks are missing"}};
     bool has_any = false;
 
     for (size_t i = 0; i < COUNT_OF(gaps); i++) {

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "format/code_file.h"
 #include "format/reader/private.h"
 
 struct trace_file *reader_add_file(struct reader *reader, const char *path)
@@ -49,6 +50,24 @@ static int is_trace_file(const struct dirent *entry)
     return fnmatch("*" TRACE_SUFFIX, entry->d_name, FNM_PERIOD) == 0;
 }
 
+static int is_code_file(const struct dirent *entry)
+{
+    return is_code_file_name(entry->d_name);
+}
+
+/* Samples alone are a trace too, which has no processes. */
+static bool has_code_files(const char *folder)
+{
+    struct dirent **entries;
+    int count = scandir(folder, &entries, is_code_file, NULL);
+
+    for (int i = 0; i < count; i++)
+        free(entries[i]);
+    if (count >= 0)
+        free(entries);
+    return count > 0;
+}
+
 static int find_files(struct reader *reader, uint32_t part, uint32_t parts)
 {
     struct dirent **entries;
@@ -64,7 +83,7 @@ static int find_files(struct reader *reader, uint32_t part, uint32_t parts)
         free(entries[i]);
     }
     free(entries);
-    if (count == 0 && !reader->following)
+    if (count == 0 && !reader->following && !has_code_files(reader->path))
         return reader_fail(-ENOENT, "%s holds no trace: it has no file named *" TRACE_SUFFIX,
                            reader->path);
     return error;
@@ -205,6 +224,11 @@ void trace_watch(struct trace *trace, void (*progress)(double passes))
             total += stream->chunks.items[chunk].size;
     }
     reader_of(trace)->progress = (struct progress){.total = total, .show = progress};
+}
+
+const char *trace_changed_binary(const struct trace *trace)
+{
+    return ((const struct reader *)trace)->changed_binary;
 }
 
 const char *trace_property(const struct trace_process *process, const char *key)

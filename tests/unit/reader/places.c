@@ -46,26 +46,6 @@ TEST(a_sampled_address_of_another_build_stays_an_address)
     ck_assert_str_eq(name.text, "run+0x10");
 }
 
-TEST(a_file_offset_becomes_the_address_that_symbols_have)
-{
-    struct binary *binary = binary_open_without_symbols(OWN_BINARY, tare_binary_stamp(OWN_BINARY));
-    uintptr_t address = (uintptr_t)look_up, start = 0, end = 0, offset = 0;
-    FILE *maps = fopen("/proc/self/maps", "r");
-    char line[TRACE_TEXT_MAX], *rest;
-    struct object object;
-
-    while (end <= address && fgets(line, sizeof line, maps)) {
-        start = strtoull(line, &rest, 16);
-        end = strtoull(rest + 1, &rest, 16);
-        offset = strtoull(rest + strlen(" r-xp"), NULL, 16);
-    }
-    fclose(maps);
-    ck_assert(tare_object_at(address, &object));
-    ck_assert_uint_eq(binary_address_of_offset(binary, address - start + offset),
-                      address - object.bias);
-    tare_binary_close(binary);
-}
-
 TEST(empty_fields_of_a_place_are_not_known)
 {
     struct code_place place = code_place_split((char[]){"f(int)\t\ta b.c\t12"});

@@ -20,31 +20,29 @@
 
 #define DEFAULT_FOLDER "tare-trace"
 
-#define EVENT_FILES "*" TRACE_SUFFIX
-#define ALL_FILES "*@(" TRACE_SUFFIX "|.+([0-9])" CODE_SUFFIX ")"
-
-static void add_if_match(path_list *files, const char *folder, const char *name, const char *glob)
+static void add_if_wanted(path_list *files, const char *folder, const char *name, bool with_samples)
 {
-    if (fnmatch(glob, name, FNM_PERIOD | FNM_PATHNAME | FNM_EXTMATCH) == 0)
+    if (fnmatch("*" TRACE_SUFFIX, name, FNM_PERIOD | FNM_PATHNAME) == 0 ||
+        (with_samples && !strchr(name, '/') && is_code_file_name(name)))
         *PUSH(files) = text_of("%s/%s", folder, name);
 }
 
-static void list_folder(path_list *files, const char *folder, const char *glob)
+static void list_folder(path_list *files, const char *folder, bool with_samples)
 {
     DIR *listing = opendir(folder);
 
     for (const struct dirent *entry; listing && (entry = readdir(listing));)
-        add_if_match(files, folder, entry->d_name, glob);
+        add_if_wanted(files, folder, entry->d_name, with_samples);
     if (listing)
         closedir(listing);
 }
 
 void folder_list(path_list *files, const char *folder)
 {
-    list_folder(files, folder, EVENT_FILES);
+    list_folder(files, folder, false);
 }
 
-static int list_claimed(path_list *files, const char *folder, const char *claim, const char *glob)
+static int list_claimed(path_list *files, const char *folder, const char *claim, bool with_samples)
 {
     char line[PATH_MAX], *name;
     bool launched = false;
@@ -58,7 +56,7 @@ static int list_claimed(path_list *files, const char *folder, const char *claim,
         if (*name != '/')
             continue;
         launched |= launch && launch != own;
-        add_if_match(files, folder, name + 1, glob);
+        add_if_wanted(files, folder, name + 1, with_samples);
     }
     fclose(list);
     return launched;
@@ -66,7 +64,7 @@ static int list_claimed(path_list *files, const char *folder, const char *claim,
 
 int folder_list_claimed(path_list *files, const char *folder, const char *claim)
 {
-    return list_claimed(files, folder, claim, EVENT_FILES);
+    return list_claimed(files, folder, claim, false);
 }
 
 uint64_t folder_file_cap(void)
@@ -130,7 +128,7 @@ static int replace_other_job(const char *folder, uint64_t job)
     int seized = tare_claim_seize(folder, job);
     if (seized <= 0)
         return seized;
-    list_folder(&files, folder, ALL_FILES);
+    list_folder(&files, folder, true);
     return remove_earlier(&files, job);
 }
 
@@ -142,8 +140,8 @@ static int replace_last_round(const struct folder *folder, struct claimant who)
 
     remove_control(folder->path);
     tare_claim_path(last, folder->path, who, folder->claim.round - 1);
-    if (list_claimed(&files, folder->path, last, ALL_FILES) > 0)
-        list_folder(&files, folder->path, ALL_FILES);
+    if (list_claimed(&files, folder->path, last, true) > 0)
+        list_folder(&files, folder->path, true);
     return remove_earlier(&files, tare_claim_run(folder->claim.path));
 }
 

@@ -1,8 +1,9 @@
 #include "mappings.h"
 
-#include <inttypes.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "symbols/binary.h"
 
@@ -29,7 +30,7 @@ static struct mapped_file *file_for(pid_t pid, const char *path)
 
     if (!*number) {
         struct mapped_file *file = *PUSH(&files) = NEW(struct mapped_file, 1);
-        *file = (struct mapped_file){text_of("%s", path), stamp, NULL, false};
+        *file = (struct mapped_file){.path = text_of("%s", path), .stamp = stamp};
         *number = files.count;
     }
     return files.items[*number - 1];
@@ -87,19 +88,44 @@ void mappings_read(mappings *list, pid_t pid)
     fclose(maps);
 }
 
+static void read_segments(struct mapped_file *file)
+{
+    bool is_same = file->stamp && tare_binary_stamp(file->path) == file->stamp;
+    int fd = is_same ? open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    ElfW(Ehdr) header;
+    ElfW(Phdr) segment;
+
+    file->is_tried = true;
+    if (fd < 0)
+        return;
+    if (pread(fd, &header, sizeof header, 0) == sizeof header &&
+        memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_phentsize == sizeof segment)
+        for (size_t i = 0; i < header.e_phnum; i++)
+            if (pread(fd, &segment, sizeof segment, (off_t)(header.e_phoff + i * sizeof segment)) ==
+                    sizeof segment &&
+                segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+                *PUSH(&file->segments) = segment;
+    close(fd);
+}
+
+static uint64_t address_in(struct mapped_file *file, uint64_t offset)
+{
+    if (!file->is_tried)
+        read_segments(file);
+    EACH (segment, &file->segments)
+        if (offset - segment->p_offset < segment->p_filesz)
+            return offset - segment->p_offset + segment->p_vaddr;
+    return 0;
+}
+
 struct mapped_place mappings_find(const mappings *list, uint64_t address)
 {
     for (size_t i = list->count; i-- > 0;) {
         const struct mapping *mapping = &list->items[i];
-        struct mapped_file *file = mapping->file;
-        if (address < mapping->start || address >= mapping->end)
-            continue;
-        if (!file->is_tried)
-            file->binary = binary_open_without_symbols(file->path, file->stamp);
-        file->is_tried = true;
-        uint64_t offset = address - mapping->start + mapping->offset;
-        return (struct mapped_place){
-            file, file->binary ? binary_address_of_offset(file->binary, offset) : offset};
+        if (address >= mapping->start && address < mapping->end)
+            return (struct mapped_place){
+                mapping->file,
+                address_in(mapping->file, address - mapping->start + mapping->offset)};
     }
     return (struct mapped_place){0};
 }
@@ -107,7 +133,7 @@ struct mapped_place mappings_find(const mappings *list, uint64_t address)
 void mappings_forget_files(void)
 {
     EACH (file, &files) {
-        tare_binary_close((*file)->binary);
+        free((*file)->segments.items);
         free((*file)->path);
         free(*file);
     }

@@ -1,14 +1,19 @@
 /* The executable memory of a sampled process, and the binaries behind it. One thread at a time. */
 #pragma once
 
+#include <link.h>
+
 #include "analysis/memory.h"
 #include "event.h"
 
 /* A file, or memory such as "[vdso]". It lives until mappings_forget_files. */
 struct mapped_file {
     char *path;
-    uint64_t stamp;        /* see symbols/binary.h; 0 if it is no file */
-    struct binary *binary; /* NULL before its first sample, or if it cannot be read */
+    uint64_t stamp; /* see symbols/binary.h; 0 if it is no file */
+
+    /* Copied at its first sample: a mapping of it would raise SIGBUS if the command cut the file.
+     * There are none if it cannot be read. */
+    ARRAY(ElfW(Phdr)) segments;
     bool is_tried;
 };
 
@@ -28,7 +33,7 @@ void mappings_read(mappings *list, pid_t pid);
 
 struct mapped_place {
     const struct mapped_file *file; /* NULL if no mapping holds the address */
-    uint64_t address;               /* as its ELF file has it; else its offset in the file */
+    uint64_t address;               /* as its ELF file has it, or 0 */
 };
 
 struct mapped_place mappings_find(const mappings *list, uint64_t address);

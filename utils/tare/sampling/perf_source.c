@@ -17,13 +17,15 @@
  * is large only where the command is expected. */
 enum {
     LARGE_RING = 128 << 10,
-    SMALL_RING = 8 << 10
+    SMALL_RING = 8 << 10,
+    FULL_MARGIN = 512
 };
 
 struct perf_ring {
     int fd;
     struct perf_event_mmap_page *control;
-    size_t size; /* of its data, which follow the page of `control` */
+    size_t size;        /* of its data, which follow the page of `control` */
+    bool may_have_lost; /* it was full, and the kernel tells of a loss only with its next record */
 };
 
 /* The fields of records, after their header. All but a sample end with `struct origin`. */
@@ -177,13 +179,15 @@ static void *copy_out(const struct perf_ring *ring, uint64_t position, void *cop
     return copy;
 }
 
-static void copy_records(const struct perf_source *source, const struct perf_ring *ring,
-                         uint64_t until, copies *records)
+static void copy_records(const struct perf_source *source, struct perf_ring *ring, uint64_t until,
+                         copies *records)
 {
     /* Acquire: the records before the head are whole. */
     uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
     uint64_t tail = ring->control->data_tail, time;
 
+    if (head != tail)
+        ring->may_have_lost = head - tail + FULL_MARGIN > ring->size;
     for (struct perf_event_header header; tail < head; tail += header.size) {
         copy_out(ring, tail, &header, sizeof header);
         copy_out(ring, tail + header.size - sizeof time, &time, sizeof time);
@@ -260,6 +264,8 @@ void perf_source_read(struct perf_source *source, struct tasks *tasks, uint64_t 
         free(record->header);
     }
     free(records.items);
+    EACH (ring, &source->rings)
+        tasks->output.lost += until == UINT64_MAX && ring->may_have_lost;
 }
 
 void perf_source_close(struct perf_source *source)

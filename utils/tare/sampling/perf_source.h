@@ -20,7 +20,7 @@ int perf_source_permission(void);
 int perf_source_open(struct perf_source *source, pid_t command, uint64_t period_ns,
                      bool with_kernel);
 
-/* Gives `tasks` what has happened before `until`. */
+/* Gives `tasks` what has happened before `until`, which is UINT64_MAX the last time. */
 void perf_source_read(struct perf_source *source, struct tasks *tasks, uint64_t until);
 
 void perf_source_close(struct perf_source *source);

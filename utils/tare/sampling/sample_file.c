@@ -23,7 +23,6 @@ struct sample_file {
     struct tare_map streams; /* thread id -> struct tare_stream * */
     struct tare_tallies tallies;
     ARRAY(struct trace_tally *) tally_by_id;
-    uint64_t latest;
 };
 
 static void note_error(struct sample_output *output, int error)
@@ -66,8 +65,14 @@ struct sample_file *sample_file_open(struct sample_output *output, pid_t pid, co
     tare_claim_add(output->folder->claim.path, tare_launch_id(), basename(file->file.path));
     tare_file_property(&file->file, "program", program);
     tare_file_property(&file->file, CODE_PERIOD, period);
-    tare_file_property(&file->file, CODE_SOURCE, output->source);
+    if (output->source)
+        tare_file_property(&file->file, CODE_SOURCE, output->source);
     return file;
+}
+
+void sample_file_set_command(struct sample_file *file, const char *command)
+{
+    tare_file_property(&file->file, CODE_COMMAND, command);
 }
 
 static int define(struct sample_file *file, uint32_t id, struct mapped_place place)
@@ -96,7 +101,7 @@ static uint32_t id_of(struct sample_file *file, const struct task_event *sample,
     else if (!place.file)
         place.file = &unknown;
     const uint64_t *known = tare_map_find(&file->ids, (uintptr_t)place.file, place.address);
-    if (!known && (!place.file->binary || file->ids.count >= ADDRESSES_MAX)) {
+    if (!known && file->ids.count >= ADDRESSES_MAX) {
         place.address = 0;
         known = tare_map_find(&file->ids, (uintptr_t)place.file, 0);
     }
@@ -133,15 +138,19 @@ static bool add_to_tally(struct sample_file *file, const struct task_event *samp
     return true;
 }
 
+static void count_lost(struct sample_file *file)
+{
+    file->file.header->dropped += file->output->lost;
+    file->output->lost = 0;
+}
+
 void sample_file_add(struct sample_file *file, const struct task_event *sample,
                      struct mapped_place place)
 {
     struct sample_output *output = file->output;
     uint32_t id = id_of(file, sample, place);
 
-    file->latest = MAX(file->latest, sample->time);
-    file->file.header->dropped += output->lost;
-    output->lost = 0;
+    count_lost(file);
     output->samples += sample->periods;
     if (!id || (output->is_summary && !add_to_tally(file, sample, id)))
         file->file.header->dropped += sample->periods;
@@ -172,7 +181,8 @@ void sample_file_close(struct sample_file *file, uint64_t ended)
     for (size_t i = 0; i < file->streams.capacity; i++)
         if (file->streams.entries[i].used)
             close_stream((struct tare_stream *)file->streams.entries[i].value);
-    tare_file_set_end(&file->file, MAX(ended, file->latest));
+    count_lost(file);
+    tare_file_set_end(&file->file, ended);
     note_error(file->output, tare_file_close(&file->file));
     tare_map_free(&file->ids);
     tare_map_free(&file->streams);

@@ -7,7 +7,7 @@
 /* What all files of a recording have in common, and what has become of them. */
 struct sample_output {
     const struct folder *folder;
-    const char *source; /* CODE_FROM_* */
+    const char *source; /* CODE_FROM_*, or NULL if nothing is sampled */
     uint64_t period_ns;
     bool is_summary;
 
@@ -22,7 +22,10 @@ struct sample_file;
 /* NULL if it cannot be made. `began` is on CLOCK_MONOTONIC_RAW. */
 struct sample_file *sample_file_open(struct sample_output *output, pid_t pid, const char *program,
                                      uint64_t began);
+void sample_file_set_command(struct sample_file *file, const char *command);
 void sample_file_add(struct sample_file *file, const struct task_event *sample,
                      struct mapped_place place);
 void sample_file_end_thread(struct sample_file *file, pid_t tid);
+
+/* An `ended` of 0 says that it was killed. */
 void sample_file_close(struct sample_file *file, uint64_t ended);

@@ -4,6 +4,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "analysis/output/text.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "format/code_file.h"
@@ -37,10 +38,10 @@ void code_sampler_prepare(struct code_sampler *sampler, struct sample_wishes wis
     struct sample_output *output = &sampler->tasks.output;
 
     *sampler = (struct code_sampler){.tasks.output.folder = folder};
+    output->is_summary = tare_is_switched_on("TARE_SUMMARY");
     if (!wishes.hz || folder->nested) /* the outer recorder samples all that it has started */
         return;
     output->period_ns = 1000000000 / wishes.hz;
-    output->is_summary = tare_is_switched_on("TARE_SUMMARY");
     int result = perf_source_permission();
     if (result >= 0) {
         sampler->method = SAMPLER_PERF;
@@ -99,7 +100,7 @@ static int start_thread(struct code_sampler *sampler)
     return -error;
 }
 
-void code_sampler_start(struct code_sampler *sampler, pid_t command)
+static void start_sampling(struct code_sampler *sampler, pid_t command)
 {
     int error = 0;
 
@@ -114,8 +115,32 @@ void code_sampler_start(struct code_sampler *sampler, pid_t command)
     }
 }
 
-void code_sampler_stop(struct code_sampler *sampler)
+/* Only the recorder knows how long a script has taken. */
+static void open_command_file(struct code_sampler *sampler, char *const *command)
 {
+    struct sample_output *output = &sampler->tasks.output;
+    size_t words = 0;
+
+    while (command[words])
+        words++;
+    OWNED *text = text_joined((const char **)command, words, " ");
+    sampler->command = sample_file_open(output, getpid(), "tare", clock_ns(CLOCK_MONOTONIC_RAW));
+    output->error = 0; /* it has no samples to lose */
+    if (sampler->command)
+        sample_file_set_command(sampler->command, text);
+}
+
+void code_sampler_start(struct code_sampler *sampler, pid_t pid, char *const *command)
+{
+    if (!sampler->tasks.output.folder->in_job)
+        open_command_file(sampler, command);
+    start_sampling(sampler, pid);
+}
+
+void code_sampler_stop(struct code_sampler *sampler, bool was_killed)
+{
+    uint64_t now = clock_ns(CLOCK_MONOTONIC_RAW);
+
     if (sampler->is_running) {
         eventfd_write(sampler->stop, 1);
         pthread_join(sampler->thread, NULL);
@@ -125,6 +150,8 @@ void code_sampler_stop(struct code_sampler *sampler)
     if (sampler->timers.shared)
         timer_source_close(&sampler->timers);
     tasks_close(&sampler->tasks);
+    if (sampler->command)
+        sample_file_close(sampler->command, was_killed ? 0 : now);
     int error = sampler->tasks.output.error;
     if (error && error != -ENOENT) /* the loss of the folder has a message of its own */
         tare_log("the samples of hot code are incomplete: %s",

@@ -27,6 +27,7 @@ struct code_sampler {
     struct perf_source perf;
     struct timer_source timers;
     struct tasks tasks;
+    struct sample_file *command; /* see CODE_COMMAND */
     pthread_t thread;
     int stop; /* an eventfd */
 };
@@ -36,7 +37,7 @@ void code_sampler_prepare(struct code_sampler *sampler, struct sample_wishes wis
                           const struct folder *folder);
 
 /* Before the command's exec, with all signals blocked. */
-void code_sampler_start(struct code_sampler *sampler, pid_t command);
+void code_sampler_start(struct code_sampler *sampler, pid_t pid, char *const *command);
 
 /* Closes the files, whose paths stay in `tasks.output` for the caller to free. */
-void code_sampler_stop(struct code_sampler *sampler);
+void code_sampler_stop(struct code_sampler *sampler, bool was_killed);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 
@@ -29,7 +30,7 @@ static struct task_process *find(const struct tasks *tasks, pid_t pid)
 static void release(struct task_process *process, uint64_t time)
 {
     if (process->file)
-        sample_file_close(process->file, time);
+        sample_file_close(process->file, MAX(time, process->latest));
     free(process->mappings.items);
     free(process);
 }
@@ -55,6 +56,8 @@ static void add_fork(struct tasks *tasks, const struct task_event *event)
         parent->threads++;
     else if (parent)
         begin(tasks, event, parent->program)->mappings = mappings_copy(&parent->mappings);
+    else
+        begin(tasks, event, "");
 }
 
 static void add_exit(struct tasks *tasks, struct task_process *process,
@@ -90,6 +93,8 @@ static void add_sample(struct tasks *tasks, struct task_process *process,
         refresh_mappings(process, sample);
     if (process->file)
         sample_file_add(process->file, sample, mappings_find(&process->mappings, sample->address));
+    else
+        tasks->output.lost += sample->periods;
 }
 
 void tasks_add(struct tasks *tasks, const struct task_event *event)

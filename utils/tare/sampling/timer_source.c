@@ -31,20 +31,27 @@ int timer_source_open(struct timer_source *source, uint64_t period_ns)
 
 static int by_time(const void *left, const void *right)
 {
-    return COMPARE(((const struct timer_slot *)left)->time,
-                   ((const struct timer_slot *)right)->time);
+    const struct timer_slot *a = left, *b = right;
+
+    return COMPARE(a->message.time, b->message.time);
 }
 
 static void give(struct tasks *tasks, struct timer_slot *slot)
 {
     static const enum task_event_type types[] = {[TIMER_SAMPLE] = TASK_SAMPLED,
-                                                 [TIMER_PROCESS_BEGAN] = TASK_EXECUTED,
+                                                 [TIMER_EXECUTED] = TASK_EXECUTED,
+                                                 [TIMER_FORKED] = TASK_FORKED,
+                                                 [TIMER_MAPPED] = TASK_MAPPED,
                                                  [TIMER_THREAD_ENDED] = TASK_EXITED};
+    struct timer_message *message = &slot->message;
 
-    slot->program[sizeof slot->program - 1] = '\0';
-    tasks_add(tasks, &(struct task_event){types[slot->news], slot->time, slot->pid, slot->tid,
-                                          .address = slot->address, .text = slot->program,
-                                          .periods = slot->periods});
+    message->text[sizeof message->text - 1] = '\0';
+    /* As /proc has it, so that a library has one name. */
+    OWNED *path = slot->news == TIMER_MAPPED ? realpath(message->text, NULL) : NULL;
+    tasks_add(tasks, &(struct task_event){types[slot->news], message->time, message->pid,
+                                          message->tid, message->parent, message->address,
+                                          message->size, message->offset,
+                                          path ? path : message->text, message->periods, false});
 }
 
 void timer_source_read(struct timer_source *source, struct tasks *tasks)
