@@ -121,6 +121,15 @@ static void note_file(struct code_facts *facts, const struct trace *file,
         keep_longer(facts, sampled->end - sampled->start, command ? command : program);
 }
 
+/* A release that knows no samples leaves them behind when it replaces a trace. */
+static bool is_of_other_run(const struct trace_process *sampled, const struct trace *trace)
+{
+    EACH (process, &trace->processes)
+        if (process->header.run == sampled->header.run)
+            return false;
+    return trace->processes.count;
+}
+
 static int read_opened(struct code_samples *samples, const struct trace *trace, uint32_t index,
                        struct trace *file)
 {
@@ -131,9 +140,7 @@ static int read_opened(struct code_samples *samples, const struct trace *trace, 
     struct reading reading = {.samples = samples, .file = file};
     uint64_t period_ns;
 
-    /* A release that knows no samples leaves them behind when it replaces a trace. */
-    if (sampled && !traced && trace->processes.count &&
-        sampled->header.run != trace->processes.items->header.run)
+    if (sampled && !traced && is_of_other_run(sampled, trace))
         return 0;
     if (!period || sampled->truncated) {
         tare_log("%s: the file is truncated, so samples are missing", file->path);
