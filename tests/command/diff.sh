@@ -86,9 +86,13 @@ expect_status 137 tare record --sample -o killed -- ./serial 50 kill
 expect_status 1 tare diff long killed
 expect_match err 'killed is incomplete.*killed'
 tare record --no-sample -o empty -- ./serial 0 2>err
+expect_status 0 tare diff short empty
+expect_match out 'faster +duration'
+expect notice 'tare: the runs were recorded differently: unlike empty, short has samples of its code, so functions are not compared' "$(cat err)"
+rm empty/*.code
 expect_status 1 tare diff short empty
 expect_match out 'not measured'
-expect_match err 'functions are not compared'
+expect_match err 'empty is incomplete.*nothing was recorded'
 truncate -s 600 long/*.code
 expect_status 1 tare diff short long
 expect_match err 'samples of its code are missing'

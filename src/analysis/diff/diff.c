@@ -122,7 +122,8 @@ int diff_read(struct diff *diff, const char *path_a, const char *path_b)
     if (error || (error = side_read(&diff->b, path_b)))
         return error;
     for (int setting = 0; setting < SETTING_COUNT; setting++)
-        agree[setting] = all_runs_agree(diff, setting);
+        agree[setting] = (setting != SETTING_KERNEL_SAMPLES || agree[SETTING_SAMPLES]) &&
+                         all_runs_agree(diff, setting);
     diff->run = change_of(diff, (struct pair){&diff->a.duration, &diff->b.duration, false});
 
     pair_list pairs = pair_measures(&diff->a, &diff->b);
