@@ -61,7 +61,7 @@ static void list_functions(struct binary *binary)
     sort_by_key(binary->functions, binary->function_count, order_of, table);
 }
 
-static struct binary *open_without_symbols(const char *path, uint64_t stamp)
+struct binary *tare_binary_open(const char *path, uint64_t stamp)
 {
     struct arena memory = {0};
     struct binary *binary =
@@ -71,18 +71,10 @@ static struct binary *open_without_symbols(const char *path, uint64_t stamp)
         return NULL;
     binary->memory = memory;
     snprintf(binary->path, sizeof binary->path, "%s", path);
-    if (elf_file_map(&binary->own, path))
-        return binary;
-    tare_binary_close(binary);
-    return NULL;
-}
-
-struct binary *tare_binary_open(const char *path, uint64_t stamp)
-{
-    struct binary *binary = open_without_symbols(path, stamp);
-
-    if (!binary)
+    if (!elf_file_map(&binary->own, path)) {
+        tare_binary_close(binary);
         return NULL;
+    }
     debug_file_map(&binary->debug, binary->debug_path, &binary->own, path);
     list_functions(binary);
     return binary;
