@@ -15,11 +15,13 @@ record=(tare record --sample=1000)
 refused=(strace -qq -o /dev/null -e trace=perf_event_open -e inject=perf_event_open:error=EACCES)
 
 # expect_ms TRACE FUNCTION REGION MS: a hypervisor's pauses count as CPU time in samples alone.
+# On a busy host the kernel's ticks miss a thread, so timers drop samples, of 1 ms each, and say so.
 expect_ms() {
-    local ms
+    local ms dropped
     ms=$(tare report --code --json "$1" 2>err | jq --arg name "$2" --argjson region "$3" \
         '[.code[] | select(.function == $name and .region == $region).self_ns] | add // 0 | . / 1e6 | round')
-    ((ms > $4 * 3 / 4 && ms < $4 * 3 / 2)) || fail "$2 in $3 of $1: wanted $4 ms, got $ms"
+    dropped=$(sed -n 's/.*at least \([0-9]*\) samples* of hot code w.* dropped.*/\1/p' err)
+    ((ms > 0 && ms + dropped > $4 * 3 / 4 && ms < $4 * 3 / 2)) || fail "$2 in $3 of $1: wanted $4 ms, got $ms"
 }
 
 expect_regions() {

@@ -19,11 +19,10 @@ papi_output() {
 }
 calls() { tare report --json trace | jq -r '[.regions[] | "\(.name):\(.calls):\(.unfinished)"] | sort | join(" ")'; }
 
-./ours
-if [ "$(jq '.threads[].regions[] | has("perf::PAGE-FAULTS")' papi_hl_output/*.json | uniq)" != true ]; then
+if ! ./ours || [ "$(jq '.threads[].regions[] | has("perf::PAGE-FAULTS")' papi_hl_output/*.json | uniq)" != true ]; then
     export PAPI_EVENTS=timing:::clock:wall_ns # PAPI does not know this processor
 fi
-rm -r papi_hl_output
+rm -rf papi_hl_output
 
 for build in ours stock; do
     status=0

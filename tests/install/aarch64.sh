@@ -25,6 +25,7 @@ quietly log "$SOURCE/configure" --host=aarch64-linux-gnu --enable-werror \
     CHECK_LIBS='-lcheck_pic -lsubunit -lm'
 programs=(tests/unit/{base,counters,timing,reader,analysis}/run)
 quietly log make -j"$(nproc)" libtare.la "${programs[@]}"
-for program in "${programs[@]}"; do
+# With a relative path, the emulator loses /proc/self/exe when a test changes its folder.
+for program in "${programs[@]/#/$PWD/}"; do
     CK_EXCLUDE_TAGS=native qemu-aarch64 -L /usr/aarch64-linux-gnu "$program" | sed 's/%: Checks:/% of/'
 done

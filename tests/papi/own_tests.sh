@@ -50,7 +50,9 @@ gh200_node node
 passes node all_native_events
 # A port adds tx_bytes and rx_bytes to its files, and so do `all` and `local`.
 sysfs=$((4 * (1500 + 2) + 4 + 21 + 1 + 4)) infiniband=$((2 * (50 + 2) + 4))
-expect 'our events that were added' $((sysfs + infiniband)) "$(grep -cE '^Added and Stopped (sysfs|infiniband):::' out)"
+# Where PAPI does not know the processor, it adds the first of ours twice.
+expect 'our events that were added' $((sysfs + infiniband)) \
+    "$(sort -u out | grep -cE '^Added and Stopped (sysfs|infiniband):::')"
 expect 'events of sysfs' "$sysfs $sysfs" "$(TARE_SYSFS_ROOT=node count_and_list sysfs)"
 
 passes /sys all_native_events

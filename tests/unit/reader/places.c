@@ -1,4 +1,5 @@
 /* Sampled addresses, and the names that are split into fields. */
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -7,7 +8,14 @@
 #include "format/code.h"
 #include "symbols/binary.h"
 
-#define OWN_BINARY "/proc/self/exe"
+/* Under an emulator, stat of the link itself finds the emulator. */
+static const char *own_binary(void)
+{
+    static char path[PATH_MAX];
+
+    ck_assert_ptr_nonnull(realpath("/proc/self/exe", path));
+    return path;
+}
 
 static __attribute__((noinline)) struct trace_name look_up(uint64_t stamp)
 {
@@ -17,7 +25,7 @@ static __attribute__((noinline)) struct trace_name look_up(uint64_t stamp)
 
     ck_assert(tare_object_at((uintptr_t)look_up, &object));
     code_format(text,
-                &(struct code){OWN_BINARY, stamp, {(uintptr_t)look_up + 4 - object.bias}, 1, 0});
+                &(struct code){own_binary(), stamp, {(uintptr_t)look_up + 4 - object.bias}, 1, 0});
     test_define(process, "run+0x10", KIND_FUNCTION, NAME_CODE | NAME_PLACE, text);
     test_process_close(process, 10);
 
@@ -31,7 +39,7 @@ static __attribute__((noinline)) struct trace_name look_up(uint64_t stamp)
 
 TEST(a_sampled_address_gets_its_fields_and_keeps_its_flag)
 {
-    struct trace_name name = look_up(tare_binary_stamp(OWN_BINARY));
+    struct trace_name name = look_up(tare_binary_stamp(own_binary()));
 
     ck_assert_uint_eq(name.flags, NAME_PLACE);
     ck_assert_ptr_nonnull(strchr(name.text, '\t'));
