@@ -82,10 +82,13 @@ static void kinds(void)
     CHECK(pthread_mutex_lock(&mutex) == EDEADLK);
 }
 
+static _Atomic int was_seen_asleep;
+
 static void die_holding(void)
 {
     pthread_mutex_lock(&mutex);
-    usleep(1000);
+    while (!was_seen_asleep)
+        usleep(1000);
     await_sleep(getpid());
 }
 
@@ -93,6 +96,7 @@ static void robust(void)
 {
     make_mutex(&mutex, pthread_mutexattr_setrobust, PTHREAD_MUTEX_ROBUST);
     start_sleeper("holder", die_holding);
+    was_seen_asleep = 1;
     CHECK(pthread_mutex_lock(&mutex) == EOWNERDEAD && pthread_mutex_unlock(&mutex) == 0);
     CHECK(pthread_mutex_lock(&mutex) == ENOTRECOVERABLE);
     CHECK(pthread_mutex_lock(&mutex) == ENOTRECOVERABLE);
