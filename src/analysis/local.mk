@@ -54,5 +54,7 @@ INSTALLED_TESTS += tests/traces/control.sh tests/traces/exports.sh tests/traces/
 	tests/traces/record.sh tests/traces/released.sh tests/compensate/cases.sh tests/fuzz/run.sh \
 	tests/traces/packed.sh tests/traces/scale.sh tests/traces/summary.sh
 INSTALLED_TESTS += tests/answers/causes.sh tests/answers/code.sh
+# It runs last and alone: beside another test, its ranks lose their cores and wait for less long.
+tests/answers/causes.log: | $(filter-out tests/answers/causes.log,$(TEST_LOGS))
 BENCHMARKS += tests/bench/sampling.sh tests/bench/hot_code.sh
 BENCHMARKS += tests/bench/analysis.sh tests/bench/traces.sh tests/bench/compensation.sh
