@@ -7,11 +7,15 @@
 
 static void print_signal(int number, siginfo_t *info, void *context)
 {
+    int printed;
+
     (void)context;
     if (info->si_code == SI_QUEUE)
-        dprintf(STDOUT_FILENO, "<%d=%d>\n", number, info->si_value.sival_int);
+        printed = dprintf(STDOUT_FILENO, "<%d=%d>\n", number, info->si_value.sival_int);
     else
-        dprintf(STDOUT_FILENO, "<%d>\n", number);
+        printed = dprintf(STDOUT_FILENO, "<%d>\n", number);
+    if (printed < 0) /* the test has failed and gone, and each SIGPIPE would cause the next */
+        _exit(1);
 }
 
 int main(int argc, char **argv)

@@ -52,11 +52,11 @@ class Output:
     def __init__(self, fd):
         self.fd, self.text = fd, ""
 
-    def until(self, pattern):
+    def until(self, pattern, what="the output"):
         """What is printed between angle brackets, up to the first match, and that match."""
         while not (found := re.search(f"<{pattern}>", self.text)):
             if not select.select([self.fd], [], [], 20)[0] or not (more := os.read(self.fd, 4096)):
-                expect("the output", pattern, self.text)
+                expect(what, pattern, self.text)
             self.text += more.decode()
         before, self.text = self.text[: found.start()], self.text[found.end() :]
         return re.findall("<([^<>]*)>", before), found
@@ -66,9 +66,9 @@ class Output:
 
     def check(self, what, pid, wanted):
         """Signals are passed on in order, so a repeat would come before the mark."""
-        got = [self.until("([^<>]*)")[1][1] for _ in wanted]
+        got = [self.until("([^<>]*)", what)[1][1] for _ in wanted]
         os.kill(pid, MARK)
-        expect(what, sorted(map(str, wanted)), sorted(got + self.until(MARK)[0]))
+        expect(what, sorted(map(str, wanted)), sorted(got + self.until(MARK, what)[0]))
 
 
 def start(*arguments):
@@ -102,6 +102,13 @@ def from_processes(*arguments):
             for member in order:
                 os.kill(member, number)
         output.check("signals to each process", pid, [int(SIGUSR1), int(SIGCONT)])
+
+    # A SIGCONT can miss us, since stopping ourselves discards it. The next one must still count.
+    os.kill(command, SIGSTOP)
+    os.waitpid(pid, os.WUNTRACED)
+    for member in job[1:] or job:
+        os.kill(member, SIGCONT)
+    output.check("continuing the others", pid, [int(SIGCONT)])
 
     for stopped, number, send, continued in ((pid, SIGTSTP, os.kill, pid), (pid, SIGTTIN, os.killpg, pid),
                                              (command, SIGSTOP, os.kill, command)):

@@ -82,14 +82,24 @@ static void drop_opposites(struct relay *relay, int signal)
     relay->held.count = kept;
 }
 
+/* A witness has had to wake us, so we have missed the SIGCONT that reached the command: stopping
+ * ourselves discards one. A witness that kept its copy would take our next one for that. */
+static void forget_missed_signal(const struct relay *relay, const siginfo_t *info)
+{
+    witness_saw(&relay->inside, info);
+    witness_saw(&relay->outside, info);
+}
+
 void relay_hold(struct relay *relay, const siginfo_t *info)
 {
     bool from_child = info->si_signo == SIGCHLD && info->si_code > 0;
-    bool own = info->si_code == SI_USER &&
-               (info->si_pid == getpid() || info->si_pid == relay->outside.pid);
+    bool own = info->si_code == SI_USER && info->si_pid == getpid();
+    bool from_witness = info->si_code == SI_USER && info->si_pid == relay->outside.pid;
     bool needs_grace = info->si_code == SI_USER && info->si_pid != relay->command;
 
-    if (from_child || own)
+    if (from_witness)
+        forget_missed_signal(relay, info);
+    if (from_child || own || from_witness)
         return;
     drop_opposites(relay, info->si_signo);
     *PUSH(&relay->held) =
