@@ -8,6 +8,8 @@ tare_SOURCES += utils/tare/calibrate.c utils/tare/child.c utils/tare/command.c \
 	utils/tare/recording/forward.c utils/tare/recording/names.c \
 	utils/tare/recording/packing.c utils/tare/recording/outcome.c \
 	utils/tare/recording/program.c utils/tare/recording/samples.c
+tare_SOURCES += utils/tare/calibration/comparison.c utils/tare/calibration/results.c \
+	utils/tare/calibration/turns.c
 tare_SOURCES += utils/tare/recording/advice.c utils/tare/recording/burden.c \
 	utils/tare/recording/region_events.c utils/tare/recording/remedies.c
 tare_SOURCES += utils/tare/sampling/mappings.c utils/tare/sampling/perf_source.c \

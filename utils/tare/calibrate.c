@@ -7,6 +7,7 @@
 
 #include "analysis/output/destination.h"
 #include "base/clock.h"
+#include "calibration/comparison.h"
 #include "command.h"
 #include "events/watch.h"
 #include "format/mpi.h"
@@ -243,7 +244,7 @@ static int start_scratch_trace(char **argv)
     return -1;
 }
 
-static int run(int argc, char **argv)
+static int calibrate_machine(int argc, char **argv)
 {
     static const struct option options[] = {VALUED("events", 'e'), VALUED("copy-times", 'o'),
                                             FORMAT_OPTIONS, LAST_OPTIONS};
@@ -259,7 +260,7 @@ static int run(int argc, char **argv)
             path = optarg;
     }
     if (optind < argc)
-        misused("'%s' is not an option; name events with -e", argv[optind]);
+        misused("'%s' is not an option; name events with -e, or a command after --", argv[optind]);
     if (!error && !(error = start_scratch_trace(argv))) {
         if (!events.count)
             events_find_default(&events);
@@ -274,11 +275,24 @@ static int run(int argc, char **argv)
     return error != 0;
 }
 
+static int run(int argc, char **argv)
+{
+    for (int i = 1; i + 1 < argc; i++)
+        if (strcmp(argv[i], "--") == 0)
+            return compare_runs(argc, argv);
+    return calibrate_machine(argc, argv);
+}
+
 const struct command calibrate_command = {
-    "calibrate", "measure what reads and probes cost on this machine",
+    "calibrate", "measure what tare costs, on this machine or in a command",
     "Usage: tare calibrate [-e EVENTS] [-o FILE] [--csv|--json]\n"
-    "Times a read in each mode, a traced event of each kind, and a copy of each size.\n\n"
+    "       tare calibrate [OPTION...] [--csv|--json] -- COMMAND...\n"
+    "The first form times a read in each mode, a traced event of each kind, and a copy of each\n"
+    "size. The second runs a command bare and traced in turns, and tells what tracing adds and\n"
+    "how far compensation is from the truth. It takes all options of `tare record`.\n\n"
     "  -e, --events EVENTS    names and globs, with commas; default: traffic, disks, energy\n"
     "  -o, --copy-times FILE  write the COPYTIME file of `tare compensate`\n"
+    "  --precision PERCENT    end once the results are known to within this; default: 1%\n"
+    "  --time-limit TIME      or after this long; default: 60s\n"
     "  --csv, --json          write for programs\n",
     run};

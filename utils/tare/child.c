@@ -103,6 +103,7 @@ bool child_release(struct child *child)
 
     if (!child->pid)
         return true;
+    child->released = clock_ns(CLOCK_MONOTONIC);
     send(child->gate, "", 1, MSG_NOSIGNAL);
     bool runs = TEMP_FAILURE_RETRY(read(child->gate, &failure, 1)) != 1;
     close(child->gate);
@@ -134,6 +135,7 @@ static bool follow_state(struct child *child)
         relay_stop(&child->relay, WSTOPSIG(child->status));
         return false;
     }
+    child->ended = clock_ns(CLOCK_MONOTONIC);
     let_go(child);
     return true;
 }

@@ -10,6 +10,7 @@
 struct child {
     pid_t pid; /* 0 if there is no command, and then a signal ends the wait */
     int gate, terminal, status;
+    uint64_t released, ended; /* on CLOCK_MONOTONIC */
     sigset_t signals;
     struct relay relay;
 };

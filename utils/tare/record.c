@@ -1,3 +1,5 @@
+#include "record.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -48,7 +50,7 @@ enum {
     NO_PTHREADS
 };
 
-static const struct option options[] = {VALUED("output", 'o'),
+const struct option record_options[] = {VALUED("output", 'o'),
                                         VALUED("events", 'e'),
                                         VALUED("interval", 'I'),
                                         FLAG("force", 'f'),
@@ -82,6 +84,7 @@ struct request {
     char *region_events;
     struct adapters adapters;
     struct sample_wishes sampling;
+    uint64_t command_ns; /* once it has run */
 };
 
 /* These options reach the program as the variables that do the same without the tool. */
@@ -130,7 +133,7 @@ static int parse(int argc, char **argv, struct request *request)
     int error = 0;
 
     for (int option;
-         !error && (option = next_option(argc, argv, "+o:e:I:fh", options, NULL)) != -1;) {
+         !error && (option = next_option(argc, argv, RECORD_LETTERS, record_options, NULL)) != -1;) {
         if (option == 'o')
             request->folder = optarg;
         else if (option == 'e')
@@ -266,6 +269,7 @@ static int record_in(struct request *request, const struct folder *folder, char 
     prepare_environment(request, folder);
     int error = child_prepare(&child, command);
     error = error ? error : sample_until_end(request, folder->path, &child, &sampler, command);
+    request->command_ns = child.ended - child.released;
     code_sampler_stop(&sampler, WIFSIGNALED(child.status));
     EACH (path, &sampler.tasks.output.paths)
         if (error)
@@ -295,14 +299,20 @@ static int record(struct request *request, char **command)
     return status;
 }
 
-static int run(int argc, char **argv)
+int record_timed(int argc, char **argv, uint64_t *command_ns)
 {
     struct request request = {.interval = 20 * MS, .sampling.hz = SAMPLE_HZ};
     int status = parse(argc, argv, &request) ? 1 : record(&request, argv + optind);
 
     free(request.events.items);
     free(request.region_events);
+    *command_ns = request.command_ns;
     return status;
+}
+
+static int run(int argc, char **argv)
+{
+    return record_timed(argc, argv, &(uint64_t){0});
 }
 
 const struct command record_command = {

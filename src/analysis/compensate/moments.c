@@ -273,7 +273,7 @@ static void take(void *context, uint32_t actor, const struct moment *moved, size
     struct front *front = context;
 
     (void)actor;
-    for (; count; count--, moved++)
+    for (; count && front->moving->steps; count--, moved++)
         steps_add(&front->threads[moved->lane].steps, front->moving->steps, moved->lane,
                   whole_ns(moved->time), moved->note);
 }

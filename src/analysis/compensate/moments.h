@@ -12,7 +12,7 @@ struct moving {
     struct trace *trace;
     const struct clocks *clocks;
     bool lower;
-    struct store *steps; /* gets a row for each thread */
+    struct store *steps; /* gets a row for each thread; may be NULL */
 
     uint32_t *leaders;  /* by process: that of its actor */
     struct lane *lanes; /* by thread */

@@ -13,9 +13,9 @@ static int write_files(const struct moving *moving, const char *folder, struct o
         if (trace->processes.items[moving->leaders[i]].share != shares.own)
             continue;
         progress.earliest = least(progress.earliest, -moved_end_of(moving, i));
-        progress.error = rewrite_process(moving, i, folder);
+        progress.error = folder ? rewrite_process(moving, i, folder) : 0;
     }
-    progress.error = progress.error ? progress.error : store_error(moving->steps);
+    progress.error = progress.error || !folder ? progress.error : store_error(moving->steps);
     shares_exchange(&progress);
     outcome->before = (double)moving->clocks->end;
     outcome->after = 0 - progress.earliest;
@@ -44,11 +44,10 @@ int compensate_trace(struct trace *trace, const char *folder, bool lower, struct
     if (is_summary(trace))
         return refuse_summary("compensated");
     struct clocks clocks;
-    struct moving moving = {.trace = trace,
-                            .clocks = &clocks,
-                            .lower = lower,
-                            .steps = store_open(sizeof(time_step), trace->share.threads, folder)};
+    struct moving moving = {.trace = trace, .clocks = &clocks, .lower = lower};
 
+    if (folder)
+        moving.steps = store_open(sizeof(time_step), trace->share.threads, folder);
     clocks_open(&clocks, trace);
     int error = move_events(&moving, &clocks, folder, outcome);
     if (!error && moving.leaders)

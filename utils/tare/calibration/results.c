@@ -1,0 +1,208 @@
+#include "results.h"
+
+#include "analysis/memory.h"
+#include "base/number.h"
+
+enum {
+    STEADY_PAIRS_MIN = 12 /* fewer may agree by chance */
+};
+
+/* With its 95% confidence interval, which is NAN for fewer than six values. */
+struct median {
+    double value, low, high;
+};
+
+struct results {
+    double bare, traced, compensated; /* ns */
+    struct median overhead, error;    /* percent of the bare run */
+    double width, held;               /* of the runs' intervals: percent, and how many */
+    unsigned caveats;
+};
+
+static int by_value(const void *a, const void *b)
+{
+    return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+/* How many values lie outside the interval at each end; or -1. Each is below the true median as
+ * often as a coin shows heads, whatever their distribution. */
+static long values_outside(size_t count)
+{
+    double all = (double)count, chance = 0;
+
+    for (long below = 0;; below++) {
+        chance += exp(lgamma(all + 1) - lgamma((double)below + 1) -
+                      lgamma(all - (double)below + 1) - all * M_LN2);
+        if (chance > 0.025)
+            return below - 1;
+    }
+}
+
+static struct median median_of(const pair_list *pairs, double (*figure)(const struct pair *))
+{
+    size_t count = pairs->count;
+    double *values = NEW(double, count);
+    long outside = values_outside(count);
+
+    for (size_t i = 0; i < count; i++)
+        values[i] = figure(&pairs->items[i]);
+    qsort(values, count, sizeof *values, by_value);
+    struct median median = {(values[(count - 1) / 2] + values[count / 2]) / 2,
+                            outside < 0 ? NAN : values[outside],
+                            outside < 0 ? NAN : values[count - 1 - outside]};
+    free(values);
+    return median;
+}
+
+static double bare_of(const struct pair *pair)
+{
+    return pair->bare;
+}
+
+static double traced_of(const struct pair *pair)
+{
+    return pair->traced.traced;
+}
+
+static double compensated_of(const struct pair *pair)
+{
+    return pair->traced.compensated;
+}
+
+static double overhead_of(const struct pair *pair)
+{
+    return 100 * (pair->traced.traced / pair->bare - 1);
+}
+
+static double error_of(const struct pair *pair)
+{
+    return 100 * (pair->traced.compensated / pair->bare - 1);
+}
+
+static double width_of(const struct pair *pair)
+{
+    return 100 * (pair->traced.high - pair->traced.low) / pair->traced.compensated;
+}
+
+static struct results results_of(const pair_list *pairs)
+{
+    struct results results = {.bare = median_of(pairs, bare_of).value,
+                              .traced = median_of(pairs, traced_of).value,
+                              .compensated = median_of(pairs, compensated_of).value,
+                              .overhead = median_of(pairs, overhead_of),
+                              .error = median_of(pairs, error_of),
+                              .width = median_of(pairs, width_of).value};
+
+    /* One bare run differs from the next by the machine's noise, of which no trace knows. */
+    EACH (pair, pairs) {
+        double truth = pair->traced.traced / (1 + results.overhead.value / 100);
+        results.held += pair->traced.low <= truth && truth <= pair->traced.high;
+        results.caveats |= pair->traced.caveats;
+    }
+    results.held = isnan(results.compensated) ? NAN : results.held;
+    return results;
+}
+
+static bool is_within(struct median median, double precision)
+{
+    return isnan(median.value) || median.high - median.low <= 2 * precision;
+}
+
+bool results_are_steady(const pair_list *pairs, double precision)
+{
+    return pairs->count >= STEADY_PAIRS_MIN &&
+           is_within(median_of(pairs, overhead_of), precision) &&
+           is_within(median_of(pairs, error_of), precision);
+}
+
+static void tell_median(FILE *out, const char *what, double ns, struct median median)
+{
+    fprintf(out, "%-12s %9s  %+6.1f%%", what, tare_format_duration(ns).text, median.value);
+    if (!isnan(median.low))
+        fprintf(out, "  (%+.1f to %+.1f%%, with 95%% confidence)", median.low, median.high);
+    fputc('\n', out);
+}
+
+static void tell_people(FILE *out, const struct results *results, size_t pairs, bool is_steady)
+{
+    fprintf(out, "%-12s %9s\n", "bare", tare_format_duration(results->bare).text);
+    tell_median(out, "traced", results->traced, results->overhead);
+    if (!isnan(results->compensated))
+        tell_median(out, "compensated", results->compensated, results->error);
+    fprintf(out, "\nThese are the medians of %zu %s of runs%s.\n", pairs,
+            pairs == 1 ? "pair" : "pairs",
+            is_steady ? "" : ", and are not steady yet; --time-limit allows more");
+    if (isnan(results->compensated))
+        fputs("A summary cannot be compensated.\n", out);
+    else
+        fprintf(out,
+                "The interval of `tare compensate` was %.1f%% wide, and held the truth in %.0f of "
+                "%zu.\n",
+                results->width, results->held, pairs);
+    caveats_tell(out, results->caveats);
+}
+
+static void print_medians(struct page *page, const struct results *results, size_t pairs,
+                          bool is_steady)
+{
+    static const struct column columns[] = {{.key = "pairs", .type = COLUMN_NUMBER},
+                                            {.key = "steady", .type = COLUMN_NUMBER},
+                                            {.key = "bare_ns", .type = COLUMN_NS},
+                                            {.key = "traced_ns", .type = COLUMN_NS},
+                                            {.key = "compensated_ns", .type = COLUMN_NS},
+                                            {.key = "overhead_percent", .type = COLUMN_PERCENT},
+                                            {.key = "overhead_low", .type = COLUMN_PERCENT},
+                                            {.key = "overhead_high", .type = COLUMN_PERCENT},
+                                            {.key = "error_percent", .type = COLUMN_PERCENT},
+                                            {.key = "error_low", .type = COLUMN_PERCENT},
+                                            {.key = "error_high", .type = COLUMN_PERCENT},
+                                            {.key = "width_percent", .type = COLUMN_PERCENT},
+                                            {.key = "held", .type = COLUMN_NUMBER},
+                                            {0}};
+
+    table_begin(page, "calibration", NULL, columns);
+    ROW(page, FIGURE(pairs), FIGURE(is_steady), FIGURE(results->bare), FIGURE(results->traced),
+        FIGURE(results->compensated), FIGURE(results->overhead.value),
+        FIGURE(results->overhead.low), FIGURE(results->overhead.high), FIGURE(results->error.value),
+        FIGURE(results->error.low), FIGURE(results->error.high), FIGURE(results->width),
+        FIGURE(results->held));
+    table_end(page);
+}
+
+static void print_pairs(struct page *page, const pair_list *pairs)
+{
+    static const struct column columns[] = {
+        {.key = "bare_ns", .type = COLUMN_NS},        {.key = "traced_ns", .type = COLUMN_NS},
+        {.key = "compensated_ns", .type = COLUMN_NS}, {.key = "low_ns", .type = COLUMN_NS},
+        {.key = "high_ns", .type = COLUMN_NS},        {0}};
+
+    table_begin(page, "pairs", NULL, columns);
+    EACH (pair, pairs)
+        ROW(page, FIGURE(pair->bare), FIGURE(pair->traced.traced), FIGURE(pair->traced.compensated),
+            FIGURE(pair->traced.low), FIGURE(pair->traced.high));
+    table_end(page);
+}
+
+static void print_caveats(struct page *page, unsigned caveats)
+{
+    static const struct column columns[] = {{.key = "caveat"}, {0}};
+
+    table_begin(page, "caveats", NULL, columns);
+    for (enum caveat caveat = 0; caveat < CAVEATS; caveat++)
+        if (caveats >> caveat & 1)
+            ROW(page, WORDS(caveat_text(caveat)));
+    table_end(page);
+}
+
+void results_print(struct page *page, const pair_list *pairs, double precision)
+{
+    struct results results = results_of(pairs);
+    bool is_steady = results_are_steady(pairs, precision);
+
+    if (page->format == TABLE_TEXT)
+        return tell_people(page->out, &results, pairs->count, is_steady);
+    print_medians(page, &results, pairs->count, is_steady);
+    print_pairs(page, pairs);
+    print_caveats(page, results.caveats);
+    page_end(page);
+}

@@ -1,0 +1,17 @@
+/* `tare record`, for a command that runs it as a part of its own work. */
+#pragma once
+
+#include "command.h"
+
+#define RECORD_LETTERS "+o:e:I:fh"
+
+/* Their codes lie below OPTION_AFTER_RECORD. */
+extern const struct option record_options[];
+
+enum {
+    OPTION_AFTER_RECORD = OPTION_OWN + 64
+};
+
+/* It changes the environment and the signals, and ends the process if a signal has ended the
+ * command. `command_ns` is from the command's start to its end, and 0 if it has not run. */
+int record_timed(int argc, char **argv, uint64_t *command_ns);
