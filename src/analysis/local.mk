@@ -29,7 +29,7 @@ libanalysis_la_SOURCES += src/analysis/causes/activity.c src/analysis/causes/bac
 	src/analysis/causes/rows.c src/analysis/causes/split.c src/analysis/causes/waits.c \
 	src/analysis/causes/team_waits.c src/analysis/causes/thread_waits.c \
 	src/analysis/edges/fan_out.c src/analysis/store_sort.c
-libanalysis_la_SOURCES += src/analysis/edges/threads.c src/analysis/compensate/estimate.c
+libanalysis_la_SOURCES += src/analysis/edges/threads.c
 libanalysis_la_LIBADD += $(YAJL_LIBS) $(ZSTD_LIBS) -lm
 
 libtest_la_SOURCES += tests/support/traces.c

@@ -5,6 +5,7 @@
 
 #include "analysis/compensate/dump/dump.h"
 #include "analysis/compensate/dump/fields.h"
+#include "analysis/compensate/estimate.h"
 #include "analysis/compensate/trace.h"
 #include "analysis/open.h"
 #include "analysis/output/destination.h"
@@ -16,16 +17,22 @@
     "%" PRIu64                                                                                     \
     " events came closer together than their overhead, and were clamped; the first is on "
 
-static double percent_removed(const struct outcome *outcome)
-{
-    return outcome->before > 0 ? 100 * (1 - outcome->after / outcome->before) : 0;
-}
+struct wishes {
+    const char *output;
+    bool lower, json;
+};
 
 static void tell_of_recording(const struct trace *trace, const struct outcome *outcome, bool lower)
 {
-    printf("The run took %s traced, and %s without tare (%s bound): %.1f%% less.\n",
-           tare_format_duration(outcome->before).text, tare_format_duration(outcome->after).text,
-           lower ? "lower" : "upper", percent_removed(outcome));
+    struct estimate estimate = estimate_of(trace, outcome);
+
+    printf("The run took %s traced, and about %s without tare%s: %.1f%% less.\n",
+           tare_format_duration(estimate.traced).text,
+           tare_format_duration(estimate.compensated).text, lower ? " (--lower)" : "",
+           estimate.traced > 0 ? 100 * (1 - estimate.compensated / estimate.traced) : 0);
+    printf("The truth is most likely between %s and %s.\n", tare_format_duration(estimate.low).text,
+           tare_format_duration(estimate.high).text);
+    caveats_tell(stdout, estimate.caveats);
     printf("%s of overhead was removed from %zu threads.\n",
            tare_format_duration(outcome->removed).text, trace->threads.count);
     if (!outcome->clamps) {
@@ -38,13 +45,29 @@ static void tell_of_recording(const struct trace *trace, const struct outcome *o
            tare_format_duration(outcome->first_clamp).text);
 }
 
+/* A caveat's text is our own, and needs no escapes. */
+static void print_json(struct estimate estimate)
+{
+    const char *separator = "";
+
+    printf("{\"traced_ns\": %.0f, \"compensated_ns\": %.0f, \"low_ns\": %.0f, \"high_ns\": %.0f, "
+           "\"caveats\": [",
+           estimate.traced, estimate.compensated, estimate.low, estimate.high);
+    for (enum caveat caveat = 0; caveat < CAVEATS; caveat++) {
+        if (estimate.caveats >> caveat & 1) {
+            printf("%s\n  \"%s\"", separator, caveat_text(caveat));
+            separator = ",";
+        }
+    }
+    puts("]}");
+}
+
 /* The root makes the folder, and all shares write into its draft. */
-static int write_recording(struct trace *trace, const char *output, bool lower)
+static int write_recording(struct trace *trace, struct wishes wishes, struct outcome *outcome)
 {
     struct destination destination = {0};
-    struct outcome outcome;
     char draft[PATH_MAX];
-    int error = shares_agree(is_root() ? destination_open_folder(&destination, output) : 0);
+    int error = shares_agree(is_root() ? destination_open_folder(&destination, wishes.output) : 0);
 
     if (error)
         return error;
@@ -54,16 +77,14 @@ static int write_recording(struct trace *trace, const char *output, bool lower)
     }
     struct mail mail = shares_exchange(NULL);
     TAKE(&mail, &draft);
-    error = compensate_trace(trace, draft, lower, &outcome);
-    hide_progress();
-    if (is_root() && !(error = destination_close(&destination, error)))
-        tell_of_recording(trace, &outcome, lower);
-    return error;
+    error = compensate_trace(trace, draft, wishes.lower, outcome);
+    return is_root() ? destination_close(&destination, error) : error;
 }
 
-static int compensate_recording(const char *path, const char *output, bool lower)
+static int compensate_recording(const char *path, struct wishes wishes)
 {
     struct trace *trace;
+    struct outcome outcome;
     unsigned flags = 0;
     int error = open_for_analysis(path, &trace);
 
@@ -75,7 +96,14 @@ static int compensate_recording(const char *path, const char *output, bool lower
         tare_log("the calls that thinning left out keep their overhead, and so do the totals");
     if (is_root() && flags & FILE_COMPENSATED)
         tare_log("%s has been compensated already", path);
-    error = flags & FILE_COMPENSATED ? -EALREADY : write_recording(trace, output, lower);
+    error = flags & FILE_COMPENSATED ? -EALREADY
+            : wishes.output          ? write_recording(trace, wishes, &outcome)
+                                     : compensate_trace(trace, NULL, wishes.lower, &outcome);
+    hide_progress();
+    if (!error && is_root() && wishes.json)
+        print_json(estimate_of(trace, &outcome));
+    else if (!error && is_root())
+        tell_of_recording(trace, &outcome, wishes.lower);
     trace_close(trace);
     return error;
 }
@@ -139,39 +167,49 @@ static int compensate_dump(char **arguments, const char *output, bool lower)
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {FLAG("lower", 'l'), FLAG("version", 'v'),
-                                            FLAG("parallel", OPTION_OWN), VALUED("output", 'o'),
-                                            LAST_OPTIONS};
-    const char *output = NULL;
-    bool lower = false, parallel = false;
+    enum {
+        PARALLEL = OPTION_OWN,
+        JSON
+    };
+    static const struct option options[] = {FLAG("lower", 'l'),         FLAG("version", 'v'),
+                                            FLAG("parallel", PARALLEL), FLAG("json", JSON),
+                                            VALUED("output", 'o'),      LAST_OPTIONS};
+    struct wishes wishes = {0};
+    bool parallel = false;
 
     for (int option; (option = next_option(argc, argv, "lvo:h", options, NULL)) != -1;) {
         if (option == 'v')
             return puts(PACKAGE_STRING) < 0;
         if (option == 'l')
-            lower = true;
-        else if (option == OPTION_OWN)
+            wishes.lower = true;
+        else if (option == PARALLEL)
             parallel = true;
+        else if (option == JSON)
+            wishes.json = true;
         else
-            output = optarg;
+            wishes.output = optarg;
     }
     if (argc - optind == 4 && parallel)
         misused("--parallel is for recordings; one process reads the text of pj_dump");
+    if (argc - optind == 4 && wishes.json)
+        misused("--json is for recordings; the text of pj_dump does not say how sure its costs are");
     if (argc - optind == 4)
-        return compensate_dump(argv + optind, output, lower);
-    if (argc - optind != 1 || !output)
-        misused("give DIR -o OUT, or TRACE COPYTIME OVERHEAD SYNC-BYTES");
+        return compensate_dump(argv + optind, wishes.output, wishes.lower);
+    if (argc - optind != 1)
+        misused("give DIR, or TRACE COPYTIME OVERHEAD SYNC-BYTES");
     const char *folder = trace_argument(argc, argv);
-    return (parallel && shares_join()) || compensate_recording(folder, output, lower);
+    return (parallel && shares_join()) || compensate_recording(folder, wishes);
 }
 
 const struct command compensate_command = {
     "compensate", "take the overhead of tracing off a trace",
-    "Usage: tare compensate [-l] [--parallel] DIR -o OUT\n"
+    "Usage: tare compensate [-l] [--json] [--parallel] DIR [-o OUT]\n"
     "       tare compensate [-l] [-o FILE] TRACE COPYTIME OVERHEAD SYNC-BYTES\n"
-    "The first form writes a recording again without its own costs. The second does the same\n"
+    "The first form tells how long a recorded run would have taken without tare, and how sure\n"
+    "that is. With -o it writes the recording again without its costs. The second does that\n"
     "for the text of `pj_dump -u`, or for standard input if TRACE is -.\n\n"
-    "  -l, --lower       give the lower bound of the times, not the upper\n"
+    "  -l, --lower       take the lower bound of a late receiver's transfer, not the upper\n"
+    "  --json            write the estimate for programs\n"
     "  -o, --output OUT  a new folder, or in the second form a file\n"
     "  --parallel        under mpirun: each process reads and writes a share of the files\n"
     "  COPYTIME          sizes and their copy times, as `tare calibrate -o` writes them\n"
