@@ -8,12 +8,14 @@
 #include "base/log.h"
 #include "record/job.h"
 #include "timing/sites.h"
+#include "timing/timed_calls.h"
 
 #pragma weak tare_library_build
 
 static struct site_slot no_site;
 static const struct site_table no_sites = {.slots = &no_site};
 const struct site_table *_Atomic visible_sites = &no_sites;
+THREAD_LOCAL int32_t until_timed_call;
 
 bool libtare_is_ours(void)
 {

@@ -295,6 +295,27 @@ struct trace_cost {
         clock_milliticks; /* the part of each that an event with no clock read of its own saves */
 };
 
+enum trace_adapter {
+    ADAPTER_FUNCTIONS,
+    ADAPTER_OMPT,
+    ADAPTER_GOMP,
+    ADAPTER_MPI,
+    TRACE_ADAPTERS
+};
+
+/* All zero until enough calls have been timed. A call is one stretch of the adapter's own code. */
+struct trace_adapter_cost {
+    uint32_t calls; /* since the thread's previous record that had any */
+    uint32_t milliticks;
+};
+
+/* A TRACE_COST with what was measured inside the program. Older files have only the first part. */
+struct trace_whole_cost {
+    struct trace_cost alone;
+    uint32_t least_milliticks; /* of a begin or an end, if the program's own work hides the rest */
+    struct trace_adapter_cost adapters[TRACE_ADAPTERS];
+};
+
 enum {
     NAME_GAUGE = 1,
     NAME_MIRROR = 2,        /* other counters already include it */

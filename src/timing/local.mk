@@ -4,7 +4,7 @@ libtiming_la_SOURCES = src/timing/cost.c src/timing/events.c src/timing/source.c
 	src/timing/registry.c src/timing/thread.c src/timing/tracing.c src/timing/code.c \
 	src/timing/modules.c src/timing/sites.c src/timing/budget.c src/timing/polls.c \
 	src/timing/slices.c src/timing/tallies.c src/timing/teams.c src/timing/omissions.c \
-	src/timing/counting.c src/timing/coverage.c src/timing/readings.c
+	src/timing/counting.c src/timing/coverage.c src/timing/readings.c src/timing/timed_calls.c
 libtare_la_SOURCES += src/timing/released.c
 
 check_PROGRAMS += tests/unit/timing/run

@@ -47,12 +47,11 @@ bool overlap_observe(struct overlap *overlap, const struct tare_stream *stream)
                (uint64_t)DENSE * overlap->cost.region_milliticks * (stream->cursor - first);
 }
 
-struct trace_cost overlap_cost(const struct overlap *overlap)
+uint32_t overlap_least(const struct overlap *overlap)
 {
     enum {
         ENOUGH = 3
     };
-    struct trace_cost cost = overlap->cost;
     int count = (int)MIN(overlap->count, OVERLAP_SAMPLES);
 
     for (int i = 0; count >= ENOUGH && i < count; i++) {
@@ -61,8 +60,7 @@ struct trace_cost overlap_cost(const struct overlap *overlap)
             below += overlap->samples[other] < overlap->samples[i] ||
                      (overlap->samples[other] == overlap->samples[i] && other < i);
         if (below == count / 2)
-            cost.region_milliticks =
-                MIN((uint32_t)MAX(overlap->samples[i], 0), 2 * overlap->cost.region_milliticks);
+            return MIN((uint32_t)MAX(overlap->samples[i], 0), overlap->cost.region_milliticks);
     }
-    return cost;
+    return overlap->cost.region_milliticks;
 }

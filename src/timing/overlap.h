@@ -3,8 +3,9 @@
  * itself.
  *
  * Where events are dense, a chunk starts with a burst of fenced probes, which overlap with nothing.
- * Their gaps, less their own cost, are the program's true work. Gaps between the same events just
- * after the burst are that work and what a probe really adds. */
+ * Their gaps, less their own cost, are the program's work piece by piece. Gaps between the same
+ * events just after the burst are that work and what a probe adds. That is the least that it costs,
+ * since without probes the pieces may also overlap with each other. */
 #pragma once
 
 #include "format/writer.h"
@@ -27,8 +28,8 @@ struct overlap {
 /* Before the stream leaves its chunk. Returns whether the next should have a burst. */
 bool overlap_observe(struct overlap *overlap, const struct tare_stream *stream);
 
-/* What a probe adds to this program. */
-struct trace_cost overlap_cost(const struct overlap *overlap);
+/* The milliticks that a probe adds to this program at least. */
+uint32_t overlap_least(const struct overlap *overlap);
 
 /* Waits for all earlier instructions, and holds back later ones. */
 static inline void overlap_fence(void)

@@ -301,6 +301,7 @@ void threads_restart(void)
     thread->slices = (struct slices){0};
     thread->stall = 0;
     thread->overlap = (struct overlap){0};
+    memset(thread->timed, 0, sizeof thread->timed);
     thread->lane = thread->home_lane = LANE_GENERAL;
     thread->forks++;
 }

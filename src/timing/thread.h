@@ -10,6 +10,7 @@
 #include "timing/polls.h"
 #include "timing/registry.h"
 #include "timing/slices.h"
+#include "timing/timed_calls.h"
 
 /* One region on one thread. It never moves. */
 struct usage {
@@ -99,6 +100,7 @@ struct thread {
     uint64_t flush_due;
     uint64_t omitted_after; /* see omissions.h */
     struct overlap overlap;
+    struct timed_calls timed[TRACE_ADAPTERS];
     struct polls polls;
     struct slices slices;
     struct trace_tally outside; /* of the bottom frame */

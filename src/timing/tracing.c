@@ -40,10 +40,13 @@ static void put_stall_before(struct thread *thread, uint64_t now)
 
 static void put_cost(struct thread *thread)
 {
-    struct trace_cost cost = overlap_cost(&thread->overlap);
+    const struct overlap *overlap = &thread->overlap;
+    struct trace_whole_cost cost = {overlap->cost, .least_milliticks = overlap_least(overlap)};
 
-    cost.region_milliticks =
-        thread->overlap.fenced ? thread->overlap.fenced_milliticks : cost.region_milliticks;
+    if (overlap->fenced)
+        cost.alone.region_milliticks = cost.least_milliticks = overlap->fenced_milliticks;
+    for (int adapter = 0; adapter < TRACE_ADAPTERS; adapter++)
+        cost.adapters[adapter] = timed_calls_tell(&thread->timed[adapter]);
     if (thread->writes_events)
         tare_stream_put(&thread->recording.stream, 0, TRACE_COST, 0, &cost, sizeof cost);
 }

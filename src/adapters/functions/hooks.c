@@ -8,8 +8,8 @@
 #include "adapters/libtare.h"
 #include "base/objects.h"
 #include "symbols/filter.h"
+#include "timing/inline.h"
 #include "timing/sites.h"
-#include "timing/thread.h"
 
 typedef void hook(void *function, void *caller);
 
@@ -62,25 +62,13 @@ static struct site make_site(uint64_t key, const void *unused)
         .region = tare_filter_wants(list, name) ? tare_region_of_kind(name, KIND_FUNCTION) : 0};
 }
 
-/* Most calls of a large program are of functions that are left out. For those, the hooks do only
- * this, and need no frame. Returns NULL for any other. */
-HOT const struct site *left_out(void *function)
-{
-    uint64_t key = site_key(SITE_FUNCTION, (uintptr_t)function);
-    const struct site_slot *slot = site_home(key);
-
-    return atomic_load_explicit(&slot->key, memory_order_acquire) == key && !slot->site.region
-               ? &slot->site
-               : NULL;
-}
-
 /* A call may have begun before its function was switched off. */
 HOT bool is_open(struct site site)
 {
     return site.note && (tare_region_t)tare_this_thread->top->key == site.note;
 }
 
-static __attribute__((noinline)) void enter_function(void *function, void *caller)
+static __attribute__((noinline)) void enter_generally(void *function, void *caller)
 {
     enum {
         PROBES = 3 /* with the hooks */
@@ -98,7 +86,7 @@ static __attribute__((noinline)) void enter_function(void *function, void *calle
         tare_site_switch_off(key);
 }
 
-static __attribute__((noinline)) void exit_function(void *function, void *caller)
+static __attribute__((noinline)) void exit_generally(void *function, void *caller)
 {
     struct site site = site_find(site_key(SITE_FUNCTION, (uintptr_t)function), make_site, NULL);
 
@@ -108,16 +96,64 @@ static __attribute__((noinline)) void exit_function(void *function, void *caller
         next_exit(function, caller);
 }
 
-void __cyg_profile_func_enter(void *function, void *caller)
+HOT void enter_function(void *function, void *caller, tare_region_t region)
 {
-    if (RARELY(!left_out(function) || next_enter))
-        enter_function(function, caller);
+    const struct thread *thread = tare_this_thread;
+
+    if (RARELY(thread->lane != LANE_TRACED || thread->budget.is_on ||
+               !inline_begin_as(KIND_FUNCTION, region, region, clock_counter())))
+        enter_generally(function, caller);
 }
 
-void __cyg_profile_func_exit(void *function, void *caller)
+HOT void exit_function(tare_region_t region)
 {
-    const struct site *site = left_out(function);
-
-    if (RARELY(!site || is_open(*site) || next_exit))
-        exit_function(function, caller);
+    if (RARELY(tare_this_thread->lane != LANE_TRACED))
+        return tare_end(region);
+    inline_end(region, clock_counter());
 }
+
+/* NULL unless the function is known, found at the first try, and ours are the only hooks. */
+HOT const struct site *plain_site(void *function, hook *next)
+{
+    uint64_t key = site_key(SITE_FUNCTION, (uintptr_t)function);
+    const struct site_slot *slot = site_home(key);
+
+    return RARELY(atomic_load_explicit(&slot->key, memory_order_acquire) != key || next)
+               ? NULL
+               : &slot->site;
+}
+
+static __attribute__((noinline)) void time_hook(hook *call, void *function, void *caller)
+{
+    TIME_CALL_AGAIN(ADAPTER_FUNCTIONS, call(function, caller));
+}
+
+/* Most calls of a large program are of functions that are left out, and need no frame here. */
+static void on_enter(void *function, void *caller)
+{
+    const struct site *site = plain_site(function, next_enter);
+
+    if (!site)
+        return enter_generally(function, caller);
+    tare_region_t region = site->region;
+    if (region && is_due_to_be_timed())
+        return time_hook(on_enter, function, caller);
+    if (region)
+        enter_function(function, caller, region);
+}
+
+static void on_exit_of_function(void *function, void *caller)
+{
+    const struct site *site = plain_site(function, next_exit);
+
+    if (!site || RARELY(is_open(*site)))
+        return exit_generally(function, caller);
+    tare_region_t region = site->region;
+    if (region && is_due_to_be_timed())
+        return time_hook(on_exit_of_function, function, caller);
+    if (region)
+        exit_function(region);
+}
+
+hook __cyg_profile_func_enter __attribute__((alias("on_enter")));
+hook __cyg_profile_func_exit __attribute__((alias("on_exit_of_function")));

@@ -64,6 +64,7 @@ static void run_task(void *block)
     if (RARELY(possible_wait))
         begin_wait();
 
+    uint64_t timed = timed_begin(ADAPTER_GOMP);
     const struct header *header = block;
     word *data = (word *)((char *)block + header->offset);
     tare_region_t region = header->region, execute = companions[region].body;
@@ -75,9 +76,11 @@ static void run_task(void *block)
     member.body = (uintptr_t)header->body;
     tare_begin_at(execute, now);
     record_task(TRACE_SPAN_BEGIN, region, id, now);
+    timed_end(ADAPTER_GOMP, timed);
 
     header->body(data);
 
+    timed = timed_begin(ADAPTER_GOMP);
     now = tare_now();
     if (header->is_detached)
         detached_body_ended(header->written[0], region, id, now);
@@ -85,6 +88,7 @@ static void run_task(void *block)
         record_task(TRACE_SPAN_END, region, id, now);
     tare_end_at(execute, now);
     member.body = outer_body;
+    timed_end(ADAPTER_GOMP, timed);
 }
 
 static void copy_task(void *block, void *argument)
@@ -135,6 +139,7 @@ static __attribute__((noinline)) void trace_task(struct call call, struct task t
                                                  bool may_be_deferred, unsigned flags,
                                                  word dependences, word priority, word event)
 {
+    uint64_t timed = timed_begin(ADAPTER_GOMP);
     bool is_detached = flags & IS_DETACHED;
     struct header header = {.id = tare_span_id(),
                             .region = call.region,
@@ -148,6 +153,7 @@ static __attribute__((noinline)) void trace_task(struct call call, struct task t
         wait.since = tare_now();
         possible_wait = &wait;
     }
+    timed_end(ADAPTER_GOMP, timed);
     ((task_entry *)runtime_entry(call.runtime, ENTRY_GOMP_task))(
         TASK_ARGUMENTS(task), may_be_deferred, flags, dependences, priority, event);
     possible_wait = NULL;

@@ -24,6 +24,8 @@ HOT void park(const struct team *team, tare_region_t task)
 
 static void run_member(const struct team *team)
 {
+    uint64_t timed = timed_begin(ADAPTER_GOMP);
+
     /* The body would have begun to fetch its data, beside the misses of the runtime's answers. */
     for (size_t line = 0; line < 3; line++)
         __builtin_prefetch((const char *)team->data + 64 * line);
@@ -38,9 +40,11 @@ static void run_member(const struct team *team)
     tare_region_t task = begin_part(&member.place, &team->progress->team, size, index, idle, now);
     if (team->work && within_budget(LOOP, team->work))
         begin_work(team->work, now);
+    timed_end(ADAPTER_GOMP, timed);
 
     ((void (*)(word))team->body)(team->data);
 
+    timed = timed_begin(ADAPTER_GOMP);
     end_work(now = inline_now());
     tare_region_t barrier = begin_last_barrier(&member.place, now);
     struct team_place last = member.place;
@@ -49,6 +53,7 @@ static void run_member(const struct team *team)
     count_arrival(&last, barrier);
     if (index)
         park(team, task);
+    timed_end(ADAPTER_GOMP, timed);
 }
 
 static void run_left_out(const struct team *team)
@@ -94,6 +99,7 @@ HOT void join_team(const struct team *team, const struct fork *own)
     word entry_##name(PARAMETERS_##words);                                                         \
     static __attribute__((noinline)) word trace_##name(PARAMETERS_##words, struct call call)       \
     {                                                                                              \
+        uint64_t timed = timed_begin(ADAPTER_GOMP);                                                \
         struct team wanted = {                                                                     \
             .body = a, .data = b, .runtime = call.runtime, .region = call.region};                 \
         struct fork own;                                                                           \
@@ -104,8 +110,11 @@ HOT void join_team(const struct team *team, const struct fork *own)
             wanted.reductions = *(const word *)b;                                                  \
         const struct team *team = place_team(&wanted, &own);                                       \
         word run = start_team(team, &own);                                                         \
+        timed_end(ADAPTER_GOMP, timed);                                                            \
         word result = REAL(call.runtime, name)(run, (word)team, AFTER_TWO_##words);                \
+        timed = timed_begin(ADAPTER_GOMP);                                                         \
         join_team(team, &own);                                                                     \
+        timed_end(ADAPTER_GOMP, timed);                                                            \
         return result;                                                                             \
     }                                                                                              \
     ENTRY(word, name, version, PARAMETERS_##words)                                                 \

@@ -7,9 +7,9 @@
         struct call call = call_at(construct, CALLER);                                             \
         if (!call.region)                                                                          \
             return REAL(call.runtime, name)(argument);                                             \
-        tare_begin(call.region);                                                                   \
+        TIMED(ADAPTER_GOMP, tare_begin(call.region));                                              \
         REAL(call.runtime, name)(argument);                                                        \
-        tare_end(call.region);                                                                     \
+        TIMED(ADAPTER_GOMP, tare_end(call.region));                                                \
     }
 WAIT_ENTRIES(DEFINE_WAIT)
 

@@ -12,7 +12,7 @@
         if (!member.work)                                                                          \
             member.runtime_of_work = call.runtime;                                                 \
         if (call.region)                                                                           \
-            begin_work(call.region, 0);                                                            \
+            TIMED(ADAPTER_GOMP, begin_work(call.region, 0));                                       \
         return REAL(call.runtime, name)(a, b, AFTER_TWO_##words);                                  \
     }
 #define DEFINE_WORK(...) DEFINE_START(__VA_ARGS__, )
@@ -26,7 +26,7 @@ DOACROSS_ENTRIES(DEFINE_DOACROSS)
     {                                                                                              \
         struct call call = call_at(NO_CONSTRUCT, CALLER);                                          \
         if (call.runtime->is_libgomp)                                                              \
-            end_work(0);                                                                           \
+            TIMED(ADAPTER_GOMP, end_work(0));                                                      \
         REAL(call.runtime, name)();                                                                \
     }
 DEFINE_END_NOWAIT(GOMP_loop_end_nowait)
@@ -42,16 +42,22 @@ HOT bool is_own_barrier(struct call call)
 
 HOT void begin_barrier(tare_region_t region, uint64_t ticks)
 {
+    uint64_t timed = timed_begin(ADAPTER_GOMP);
+
     if (region)
         inline_begin(KIND_OMP_SYNC, region, ticks ? ticks : inline_now());
     arrive(&member.place, region);
+    timed_end(ADAPTER_GOMP, timed);
 }
 
 HOT void end_barrier(tare_region_t region)
 {
+    uint64_t timed = timed_begin(ADAPTER_GOMP);
+
     if (region)
         inline_end(region, inline_now());
     depart(&member.place);
+    timed_end(ADAPTER_GOMP, timed);
 }
 
 HOT word pass_barrier(word (*real)(word), word argument, struct call call, bool ends_work)

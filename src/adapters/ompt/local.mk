@@ -2,7 +2,8 @@ if HAVE_OMPT
 lib_LTLIBRARIES += libtare-ompt.la
 libtare_ompt_la_SOURCES = src/adapters/ompt/places.c src/adapters/ompt/tasks.c \
 	src/adapters/ompt/plain.c src/adapters/ompt/slices.c src/adapters/ompt/work.c \
-	src/adapters/ompt/teams.c src/adapters/ompt/tool.c src/adapters/dynamic.c
+	src/adapters/ompt/teams.c src/adapters/ompt/timed.c src/adapters/ompt/tool.c \
+	src/adapters/dynamic.c
 libtare_ompt_la_CPPFLAGS = $(AM_CPPFLAGS) $(OMPT_CFLAGS)
 libtare_ompt_la_CFLAGS = $(compile_adapter)
 libtare_ompt_la_LIBADD = libopenmp.la libadapter.la libtare.la

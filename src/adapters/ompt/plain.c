@@ -3,6 +3,7 @@
 #include "adapters/ompt/places.h"
 #include "adapters/ompt/slices.h"
 #include "adapters/ompt/teams.h"
+#include "adapters/ompt/timed.h"
 #include "adapters/ompt/work.h"
 
 /* It has the callback's own parameters, so that the call moves none. */
@@ -74,10 +75,11 @@ APART void fork_any_team(ompt_data_t *parallel, uint64_t now)
     hear_of_work(parallel->value);
 }
 
-void plain_parallel_begin(UNUSED ompt_data_t *task, UNUSED const ompt_frame_t *frame,
-                          ompt_data_t *parallel, UNUSED unsigned threads, int flags,
-                          const void *address)
+void plain_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *parallel,
+                          unsigned threads, int flags, const void *address)
 {
+    if (is_due_to_be_timed())
+        return time_parallel_begin(task, frame, parallel, threads, flags, address);
     tare_region_t region = known_region(PARALLEL, address);
 
     if (RARELY(!region || plain.state || self.depth || self.left_out ||
@@ -125,9 +127,10 @@ APART void join_team(void)
     note_join(&plain.place, false, now);
 }
 
-void plain_parallel_end(UNUSED ompt_data_t *parallel, UNUSED ompt_data_t *task, UNUSED int flags,
-                        UNUSED const void *address)
+void plain_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags, const void *address)
 {
+    if (is_due_to_be_timed())
+        return time_parallel_end(parallel, task, flags, address);
     if (RARELY(plain.state != PLAIN_LEFT_OUT || tare_this_thread->lane > LANE_FENCED))
         return join_team();
     uint64_t now = clock_counter();
@@ -171,6 +174,8 @@ APART void begin_workers_task(ompt_scope_endpoint_t endpoint, const ompt_data_t 
 void plain_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel, ompt_data_t *task,
                          unsigned size, unsigned index, int flags)
 {
+    if (is_due_to_be_timed())
+        return time_implicit_task(endpoint, parallel, task, size, index, flags);
     if (MOSTLY(endpoint == ompt_scope_end)) {
         if (RARELY(plain.state == PLAIN_JOINED))
             plain.state = is_worker() ? PLAIN_IDLE : PLAIN_JOINED;
@@ -200,10 +205,13 @@ APART void change_work(ompt_work_t type, ompt_scope_endpoint_t endpoint, ompt_da
     on_work(type, endpoint, task, address, caller);
 }
 
-void plain_work(ompt_work_t type, ompt_scope_endpoint_t endpoint, UNUSED ompt_data_t *parallel,
-                ompt_data_t *task, UNUSED uint64_t count, const void *address)
+void plain_work(ompt_work_t type, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
+                ompt_data_t *task, uint64_t count, const void *address)
 {
     if (MOSTLY(is_loop(type))) {
+        /* Only a loop, since another construct may need the caller. */
+        if (is_due_to_be_timed())
+            return time_work(type, endpoint, parallel, task, count, address);
         if (MOSTLY(plain.state == PLAIN_IN_TASK && endpoint == ompt_scope_begin &&
                    (plain.inner = known_region(LOOP, address)))) {
             plain.state = PLAIN_IN_LOOP;
@@ -275,6 +283,8 @@ APART void end_last_barrier(void)
 void plain_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
                 ompt_data_t *task, const void *address)
 {
+    if (is_due_to_be_timed())
+        return time_wait(kind, endpoint, parallel, task, address);
     if (plain.state == PLAIN_IN_TASK)
         return begin_wait(kind, endpoint, parallel, task, address);
     if (plain.state == PLAIN_IN_LAST_BARRIER && !parallel && endpoint == ompt_scope_end)

@@ -2,6 +2,7 @@
 
 #include "adapters/ompt/places.h"
 #include "adapters/ompt/plain.h"
+#include "adapters/ompt/timed.h"
 
 /* Of OpenMP 5.1, which older headers lack. */
 enum {
@@ -24,7 +25,8 @@ static tare_region_t region_of_task(const void *address)
 void on_task_create(ompt_data_t *creator, const ompt_frame_t *frame, ompt_data_t *task, int flags,
                     int has_dependences, const void *address)
 {
-    (void)frame, (void)has_dependences;
+    if (is_due_to_be_timed())
+        return time_task_create(creator, frame, task, flags, has_dependences, address);
     if (self.left_out)
         return;
     settle();
@@ -86,6 +88,8 @@ static void stop_running(uint64_t task, uint64_t now)
 
 void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt_data_t *next)
 {
+    if (is_due_to_be_timed())
+        return time_task_schedule(prior, status, next);
     union task_word word = word_of(prior);
 
     if (self.left_out)

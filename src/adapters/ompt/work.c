@@ -38,11 +38,13 @@ void on_masked(ompt_scope_endpoint_t endpoint, UNUSED ompt_data_t *parallel,
 {
     if (self.left_out)
         return;
+    uint64_t timed = timed_begin(ADAPTER_OMPT);
     settle();
     if (endpoint == ompt_scope_begin)
         enter(MASKED, region_here(MASKED, address), 0);
     else
         leave(MASKED, 0);
+    timed_end(ADAPTER_OMPT, timed);
 }
 
 /* Of a sync region, only the wait is recorded: the rest is the body of a taskgroup, or nothing. */
@@ -65,10 +67,12 @@ void on_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, const ompt
 void on_lock_wanted(UNUSED ompt_mutex_t kind, UNUSED unsigned hint, UNUSED unsigned implementation,
                     UNUSED ompt_wait_id_t lock, const void *address)
 {
+    uint64_t timed = timed_begin(ADAPTER_OMPT);
     bool is_ignored = self.left_out || tare_this_thread->budget.is_left_out ||
                       (address && address == self.ignored_lock);
 
     self.lock_wanted = is_ignored ? 0 : inline_now();
+    timed_end(ADAPTER_OMPT, timed);
 }
 
 /* The wait is recorded only now, since no callback follows a test that fails. */
@@ -76,7 +80,7 @@ void on_lock_taken(ompt_mutex_t kind, UNUSED ompt_wait_id_t lock, const void *ad
 {
     if (!self.lock_wanted)
         return;
-    uint64_t now = inline_now();
+    uint64_t timed = timed_begin(ADAPTER_OMPT), now = inline_now();
     settle();
     tare_region_t region = region_here(kind == ompt_mutex_critical  ? CRITICAL
                                        : kind == ompt_mutex_atomic  ? ATOMIC
@@ -90,4 +94,5 @@ void on_lock_taken(ompt_mutex_t kind, UNUSED ompt_wait_id_t lock, const void *ad
     } else if (tare_this_thread->budget.is_on) {
         self.ignored_lock = address;
     }
+    timed_end(ADAPTER_OMPT, timed);
 }

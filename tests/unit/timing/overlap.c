@@ -27,9 +27,9 @@ TEST(a_probe_costs_the_median_of_what_it_added_to_equal_work)
     struct overlap overlap = {.cost.region_milliticks = 40000, .fenced_milliticks = 60000};
 
     ck_assert(observe(&overlap, 10, 1) && observe(&overlap, 500, 1));
-    ck_assert_int_eq(overlap_cost(&overlap).region_milliticks, 40000);
+    ck_assert_int_eq(overlap_least(&overlap), 40000);
     observe(&overlap, 1, 2); /* other events say nothing */
     observe(&overlap, 12, 1);
-    ck_assert_int_eq(overlap_cost(&overlap).region_milliticks, 12000);
+    ck_assert_int_eq(overlap_least(&overlap), 12000);
     ck_assert(!observe(&overlap, 5000, 1));
 }

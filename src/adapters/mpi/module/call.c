@@ -92,7 +92,7 @@ void call_enter(struct call *call, const struct target *target, const void *call
         errno_address = &errno;
     call->errno_address = errno_address;
     call->saved_errno = *errno_address;
-    call->end = call->count = 0;
+    call->end = call->timed = call->count = 0;
     call->recorded = records_messages;
     call->some_pending = call->left = false;
     call->status = NULL;
@@ -127,4 +127,5 @@ void call_leave(struct call *call)
     if (call->outer == IN_PROGRAM && !call->left)
         _pthread_cleanup_pop(&call->on_jump, false);
     finish(call);
+    timed_end(ADAPTER_MPI, call->timed);
 }

@@ -42,6 +42,7 @@ struct call {
     tare_region_t region;
     enum place outer;
     uint64_t begin, end; /* `end` is 0 until the library returns */
+    uint64_t timed;      /* see timed_begin; of the part after that */
     int *errno_address, saved_errno;
     bool recorded;     /* with its messages, and not only as a region */
     bool some_pending; /* it failed, and its statuses say which requests are complete */

@@ -71,6 +71,7 @@ HOT bool is_programs_call(const struct target *target, MPI_Comm used)
             __attribute__((cleanup(place_return), unused)) enum place outer = place_enter(target); \
             return next arguments;                                                                 \
         }                                                                                          \
+        uint64_t timed = timed_begin(ADAPTER_MPI);                                                 \
         __attribute__((cleanup(call_leave))) struct call call;                                     \
         call_enter(&call, target, caller, &callee);                                                \
         if (RARELY(threads_share_mpi) && call.recorded && comm && !request &&                      \
@@ -79,7 +80,9 @@ HOT bool is_programs_call(const struct target *target, MPI_Comm used)
         if (call.recorded)                                                                         \
             before;                                                                                \
         *call.errno_address = call.saved_errno;                                                    \
+        timed_end(ADAPTER_MPI, timed);                                                             \
         int result = next arguments;                                                               \
+        call.timed = timed_begin(ADAPTER_MPI);                                                     \
         call_returned(&call);                                                                      \
         if (call.recorded && (result == MPI_SUCCESS ||                                             \
                               call_took_effect(&call, result, is_collective && !request))) {       \
