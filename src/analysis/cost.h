@@ -4,21 +4,86 @@
 #include "analysis/pass.h"
 #include "format/repeats.h"
 
-/* All zero but for `ns_per_tick`. */
+/* Whose code has recorded an event. */
+enum payer {
+    PAYER_PROBES, /* those of tare.h, and any adapter that does not time itself */
+    PAYER_FUNCTIONS,
+    PAYER_OPENMP,
+    PAYER_MPI,
+    PAYERS
+};
+
+/* An amount of ns, and by how much the truth may be less or more. */
+struct doubted {
+    double ns, less, more;
+};
+
+static inline void doubted_add(struct doubted *sum, struct doubted part, double factor)
+{
+    sum->ns += part.ns * factor;
+    sum->less += part.less * factor;
+    sum->more += part.more * factor;
+}
+
+struct account {
+    bool is_timed;
+    struct doubted each; /* of its events; without `is_timed` only the proportions count */
+
+    double charged;         /* since the latest TRACE_COST */
+    uint64_t events, calls; /* since `each` was set; the calls are the adapter's */
+    struct doubted timed;   /* of those calls */
+    struct doubted settled; /* all that was charged before the latest TRACE_COST */
+};
+
 struct ledger {
+    const struct trace_name *names;
     double ns_per_tick;
     double region, record, clock; /* ns */
     int64_t clock_read;           /* the time of the latest */
+    bool has_whole_costs;
+    struct account accounts[PAYERS];
 };
 
-/* The ns that tare used just before this event: in a stall, or for the calls of a run. */
-static inline double ledger_spent(const struct ledger *ledger, const struct trace_event *event)
+static inline struct ledger ledger_for(const struct trace *trace,
+                                       const struct trace_process *process)
 {
+    return (struct ledger){.names = trace->names.items, .ns_per_tick = process->ns_per_tick};
+}
+
+/* For a TRACE_COST. */
+void ledger_take_costs(struct ledger *ledger, const struct trace_event *event);
+
+/* All that has been charged to one payer. */
+struct doubted ledger_total(const struct ledger *ledger, enum payer payer);
+
+HOT enum payer payer_of(const struct ledger *ledger, const struct trace_event *event)
+{
+    static const uint8_t by_kind[] = {
+        [KIND_FUNCTION] = PAYER_FUNCTIONS, [KIND_OMP] = PAYER_OPENMP,
+        [KIND_OMP_WORK] = PAYER_OPENMP,    [KIND_OMP_SYNC] = PAYER_OPENMP,
+        [KIND_OMP_TASK] = PAYER_OPENMP,    [KIND_MPI] = PAYER_MPI};
+
+    if (is_type(event->type, REGION_TYPES | SPAN_TYPES)) {
+        unsigned kind = ledger->names[event->name].kind;
+        return kind < COUNT_OF(by_kind) ? by_kind[kind] : PAYER_PROBES;
+    }
+    if (is_type(event->type, TEAM_TYPES | TRACE_TYPE(OPENMP_CREATION)))
+        return PAYER_OPENMP;
+    return is_type(event->type, MESSAGE_TYPES) ? PAYER_MPI : PAYER_PROBES;
+}
+
+/* The ns that tare used just before this event: in a stall, or for the calls of a run. */
+static inline double ledger_spent(struct ledger *ledger, const struct trace_event *event)
+{
+    struct account *mpi = &ledger->accounts[PAYER_MPI];
     uint64_t calls;
 
-    if (event->type == TRACE_CALLS && PAYLOAD(event, &calls))
-        return 2 * ledger->region * ((double)calls - 1);
-    return event->type == TRACE_STALL ? (double)event->duration : 0;
+    if (event->type != TRACE_CALLS || !PAYLOAD(event, &calls) || !calls)
+        return event->type == TRACE_STALL ? (double)event->duration : 0;
+    double ns = 2 * (double)(calls - 1) * (mpi->is_timed ? mpi->each.ns : ledger->region);
+    mpi->events += 2 * (calls - 1);
+    mpi->charged += ns;
+    return ns;
 }
 
 /* The ns that a TRACE_READING has taken: after its time, and before the thread's next. */
@@ -27,25 +92,33 @@ static inline double ledger_reading(const struct ledger *ledger, const struct tr
     return event->type == TRACE_READING ? payload_word(event->payload, 0) * ledger->ns_per_tick : 0;
 }
 
-/* The ns that recording this event added after its time. */
-static inline double ledger_charge(struct ledger *ledger, const struct trace_event *event)
+/* Without what an adapter does around the probe. */
+HOT double cost_of_probe(struct ledger *ledger, const struct trace_event *event)
 {
-    struct trace_cost cost;
-    double ns = ledger->region;
+    double ns = is_type(event->type, REGION_TYPES) ? ledger->region : ledger->record;
 
-    if (event->type == TRACE_COST && PAYLOAD(event, &cost)) {
-        ledger->region = cost.region_milliticks * ledger->ns_per_tick / 1000;
-        ledger->record = cost.record_milliticks * ledger->ns_per_tick / 1000;
-        ledger->clock = cost.clock_milliticks * ledger->ns_per_tick / 1000;
-    }
-    if (event->implied || !is_type(event->type, PROGRAM_TYPES & ~TRACE_TYPE(TRACE_SAMPLE)))
+    if (event->implied)
         return 0;
-    if (!is_type(event->type, REGION_TYPES))
-        ns = ledger->record;
-    else if (event->flags)
-        return 0; /* no probe of its own ended it */
     if (event->time == ledger->clock_read)
         return ns > ledger->clock ? ns - ledger->clock : 0;
     ledger->clock_read = event->time;
+    return ns;
+}
+
+/* The ns that recording this event added after its time. An adapter's cost is spread evenly over
+ * its events, but for the records that only describe another. */
+HOT double ledger_charge(struct ledger *ledger, const struct trace_event *event)
+{
+    if (RARELY(event->type == TRACE_COST))
+        ledger_take_costs(ledger, event);
+    if (!is_type(event->type, PROGRAM_TYPES & ~TRACE_TYPE(TRACE_SAMPLE)) ||
+        (event->type == TRACE_END && event->flags)) /* no probe of its own ended it */
+        return 0;
+    struct account *account = &ledger->accounts[payer_of(ledger, event)];
+    bool counts = !is_type(event->type, MESSAGE_TYPES | TEAM_TYPES);
+    double ns = !account->is_timed ? cost_of_probe(ledger, event) : counts ? account->each.ns : 0;
+
+    account->events += counts;
+    account->charged += ns;
     return ns;
 }

@@ -29,7 +29,7 @@ libanalysis_la_SOURCES += src/analysis/causes/activity.c src/analysis/causes/bac
 	src/analysis/causes/rows.c src/analysis/causes/split.c src/analysis/causes/waits.c \
 	src/analysis/causes/team_waits.c src/analysis/causes/thread_waits.c \
 	src/analysis/edges/fan_out.c src/analysis/store_sort.c
-libanalysis_la_SOURCES += src/analysis/edges/threads.c
+libanalysis_la_SOURCES += src/analysis/cost.c src/analysis/edges/threads.c
 libanalysis_la_LIBADD += $(YAJL_LIBS) $(ZSTD_LIBS) -lm
 
 libtest_la_SOURCES += tests/support/traces.c
@@ -58,3 +58,4 @@ INSTALLED_TESTS += tests/answers/causes.sh tests/answers/code.sh
 tests/answers/causes.log: | $(filter-out tests/answers/causes.log,$(TEST_LOGS))
 BENCHMARKS += tests/bench/sampling.sh tests/bench/hot_code.sh
 BENCHMARKS += tests/bench/analysis.sh tests/bench/traces.sh tests/bench/compensation.sh
+BENCHMARKS += tests/bench/truth.sh

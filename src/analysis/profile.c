@@ -279,7 +279,7 @@ static int read_threads(struct summing *summing, struct trace *trace,
     for (uint32_t i = process->first_thread;
          !error && i < process->first_thread + process->thread_count; i++) {
         summing->weighing = (struct weighing){0};
-        summing->ledger = (struct ledger){.ns_per_tick = process->ns_per_tick};
+        summing->ledger = ledger_for(trace, process);
         summing->overhead = summing->reading = 0;
         struct trace_cursor *cursor =
             must(trace_read_thread(trace, i, ALL_TYPES & ~TRACE_TYPE(TRACE_CALLER)));

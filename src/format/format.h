@@ -299,7 +299,8 @@ enum trace_adapter {
     ADAPTER_FUNCTIONS,
     ADAPTER_OMPT,
     ADAPTER_GOMP,
-    ADAPTER_MPI,
+    ADAPTER_MPICH, /* and the libraries that derive from it */
+    ADAPTER_OPEN_MPI,
     TRACE_ADAPTERS
 };
 

@@ -1,9 +1,9 @@
 /* An adapter costs more than the probes in it: it looks up places, asks the runtime, and misses the
  * cache, all by how the program uses it. So it times a few of its own calls, at random.
  *
- *     uint64_t timed = timed_begin(ADAPTER_MPI);
+ *     uint64_t timed = timed_begin(ADAPTER_GOMP);
  *     ... our own code, and none of the program's or the runtime's ...
- *     timed_end(ADAPTER_MPI, timed);
+ *     timed_end(ADAPTER_GOMP, timed);
  *
  * libtare must be ours. */
 #pragma once

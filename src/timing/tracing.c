@@ -25,17 +25,18 @@ void tracing_stalled(struct thread *thread, uint64_t since)
     }
 }
 
-/* A stall waits for the first event after it, so that one with an earlier time keeps that time. */
+/* An event may have taken its time before the latest stall. It keeps that time, and the part of the
+ * stall that may lie after it waits for the next event. */
 static void put_stall_before(struct thread *thread, uint64_t now)
 {
     struct tare_stream *stream = &thread->recording.stream;
+    uint64_t end = MIN(thread->stall_end, now), later = MIN(thread->stall_end - end, thread->stall);
 
-    if (!thread->stall || now < thread->stall_end)
+    if (thread->stall == later)
         return;
-    uint64_t room = thread->stall_end > stream->last ? thread->stall_end - stream->last : 0;
-    uint64_t stall = thread->stall < room ? thread->stall : room;
-    tare_stream_put(stream, thread->stall_end, TRACE_STALL, 0, &stall, sizeof stall);
-    thread->stall = 0;
+    uint64_t stall = MIN(thread->stall - later, end > stream->last ? end - stream->last : 0);
+    tare_stream_put(stream, end, TRACE_STALL, 0, &stall, sizeof stall);
+    thread->stall = later;
 }
 
 static void put_cost(struct thread *thread)

@@ -1,35 +1,7 @@
-/* Compensated times against the truth, and the speed of the text form. */
-#include <math.h>
+/* The speed of compensating pj_dump's text. */
 #include <stdio.h>
 
 #include "support/bench.h"
-
-#define RUN_IN(trace) "tare report --csv " trace " | grep ^run, | cut -d, -f3"
-
-static double milliseconds(void *command)
-{
-    return bench_printed(command) / 1e6;
-}
-
-static void compare(const char *title, const char *launcher, const char *mode)
-{
-    char plain[256], traced[512];
-    struct contender contenders[] = {
-        {.name = "uninstrumented (the truth)", .run = milliseconds, .argument = plain},
-        {.name = "compensated", .run = milliseconds, .argument = traced},
-        {.name = "traced",
-         .run = milliseconds,
-         .argument = "test -d trace || { echo 0; exit; }; " RUN_IN("trace")}};
-
-    snprintf(plain, sizeof plain, "%s ./plain %s", launcher, mode);
-    snprintf(traced, sizeof traced,
-             "rm -rf trace out; %s tare record -o trace -- ./dense %s && tare compensate trace -o "
-             "out && " RUN_IN("out"),
-             launcher, mode);
-    bench_run(title, "ms", contenders, 3, 21);
-    bench_at_least("percent that tracing adds", bench_excess(&contenders[2], &contenders[0]), 30);
-    bench_at_most("percent from the truth", fabs(bench_excess(&contenders[1], &contenders[0])), 5);
-}
 
 /* A million records, as pj_dump writes them. With links, a quarter are, and messages go round a
  * ring. */
@@ -89,9 +61,6 @@ static void time_text(void)
 
 int main(void)
 {
-    compare("A serial program", "", "serial");
-    compare("An OpenMP program", "OMP_PROC_BIND=true", "openmp");
-    compare("An imbalanced MPI program", "mpirun --oversubscribe -n 2", "mpi");
     time_text();
     return bench_status();
 }

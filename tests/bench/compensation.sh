@@ -1,25 +1,13 @@
 #!/bin/bash
+# Compensation against the truth on small kernels, and its speed on text. TIME_LIMIT is for each.
 # shellcheck source=tests/support/script.sh
 . "${SOURCE:?run this through make}/tests/support/script.sh"
-need clang mpicc mpirun
-export OMPI_CC=clang MPICH_CC=clang OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+need clang mpicc.mpich mpirun.mpich python3
 
-# median COMMAND...: of the nanoseconds that five runs print.
-median() {
-    for _ in 1 2 3 4 5; do "$@"; done | sort -n | sed -n '3s/\..*//p'
-}
-
-traced() {
-    rm -rf trace && tare record -o trace -- ./dense 2>/dev/null
-}
-
-# Tracing must add 30%. How short a region that takes depends on the processor.
-for chain in 30 24 18 12 6; do
-    dense=(-fopenmp "-DCHAIN=$chain" "$SOURCE"/tests/{bench/dense,support/bench}.c -lm)
-    build mpicc dense "${dense[@]}"
-    build mpicc plain -DTARE_DISABLE "${dense[@]}"
-    (($(median traced) * 100 < $(median ./plain) * 135)) || break
-done
-printf '\nEach region holds a chain of %d multiplications and additions.\n' "$chain"
+build "$CC" kernels "$SOURCE/tests/bench/kernels.c"
+MPICH_CC=clang build mpicc.mpich dense -fopenmp "$SOURCE/tests/bench/dense.c"
 build_benchmark compensation "$SOURCE/tests/bench/compensation.c"
-./compensation </dev/null
+status=0
+OMP_PROC_BIND=true python3 -B "$SOURCE/tests/bench/truth.py" kernels || status=1
+./compensation </dev/null || status=1
+exit $status

@@ -1,18 +1,12 @@
-/* dense serial|openmp|mpi: a densely instrumented program. Prints the ns of its region "run". */
+/* dense openmp|mpi: the chain of kernels.c on two threads, or on two ranks. */
 #include <mpi.h>
-#include <stdio.h>
+#include <stdbool.h>
 #include <string.h>
 #include <tare.h>
 
-#include "support/bench.h"
-
-#ifndef CHAIN
-#define CHAIN 30
-#endif
-
 static __attribute__((noinline)) double relax(double value)
 {
-    for (int i = 0; i < CHAIN; i++)
+    for (int i = 0; i < 30; i++)
         value = value * 0.999 + 0.001;
     return value;
 }
@@ -30,7 +24,7 @@ static double with_openmp(void)
 {
     double sum = 0;
 
-    for (int step = 0; step < 500; step++) {
+    for (int step = 0; step < 2000; step++) {
 #pragma omp parallel for num_threads(2) reduction(+ : sum)
         for (int half = 0; half < 2; half++)
             sum += cells(2000, half);
@@ -43,7 +37,7 @@ static double with_mpi(int rank)
 {
     double own = rank, other = 0;
 
-    for (int step = 0; step < 500; step++) {
+    for (int step = 0; step < 2000; step++) {
         own = cells(rank ? 2100 : 700, own + other);
         MPI_Sendrecv(&own, 1, MPI_DOUBLE, !rank, 0, &other, 1, MPI_DOUBLE, !rank, 0, MPI_COMM_WORLD,
                      MPI_STATUS_IGNORE);
@@ -55,26 +49,13 @@ static double with_mpi(int rank)
 
 int main(int argc, char **argv)
 {
-    bool mpi = argc > 1 && !strcmp(argv[1], "mpi"), openmp = argc > 1 && !strcmp(argv[1], "openmp");
-    int rank = 0;
+    int rank;
 
-    if (mpi) {
-        MPI_Init(&argc, &argv);
-        MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-        MPI_Barrier(MPI_COMM_WORLD);
-    }
-#pragma omp parallel num_threads(2) if (openmp)
-    cells(1, 0);
-    if (!rank)
-        TARE_BEGIN("run");
-    double start = bench_now(), result = mpi      ? with_mpi(rank)
-                                         : openmp ? with_openmp()
-                                                  : cells(1000000, argc);
-    if (!rank) {
-        printf("%f\n", bench_now() - start);
-        TARE_END("run");
-    }
-    if (mpi)
-        MPI_Finalize();
-    return result < 0;
+    if (argc != 2 || strcmp(argv[1], "mpi") != 0)
+        return with_openmp() < 0;
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    bool has_failed = with_mpi(rank) < 0;
+    MPI_Finalize();
+    return has_failed;
 }

@@ -161,7 +161,7 @@ static void analyse(struct trace *trace, size_t choice)
     } else if (choice % 5 < 3) {
         export_trace(&export, "/dev/null");
     } else if (!mkdir("out", 0755)) {
-        if (!compensate_trace(trace, "out", choice % 2, &outcome) &&
+        if (!compensate_trace(trace, "out", choice % 2, &outcome, &(struct estimate){0}) &&
             !trace_open("out", &compensated))
             check_events(compensated);
         trace_close(compensated);

@@ -5,7 +5,6 @@
 
 #include "analysis/compensate/dump/dump.h"
 #include "analysis/compensate/dump/fields.h"
-#include "analysis/compensate/estimate.h"
 #include "analysis/compensate/trace.h"
 #include "analysis/open.h"
 #include "analysis/output/destination.h"
@@ -22,10 +21,9 @@ struct wishes {
     bool lower, json;
 };
 
-static void tell_of_recording(const struct trace *trace, const struct outcome *outcome, bool lower)
+static void tell_of_recording(const struct trace *trace, const struct outcome *outcome,
+                              struct estimate estimate, bool lower)
 {
-    struct estimate estimate = estimate_of(trace, outcome);
-
     printf("The run took %s traced, and about %s without tare%s: %.1f%% less.\n",
            tare_format_duration(estimate.traced).text,
            tare_format_duration(estimate.compensated).text, lower ? " (--lower)" : "",
@@ -63,7 +61,8 @@ static void print_json(struct estimate estimate)
 }
 
 /* The root makes the folder, and all shares write into its draft. */
-static int write_recording(struct trace *trace, struct wishes wishes, struct outcome *outcome)
+static int write_recording(struct trace *trace, struct wishes wishes, struct outcome *outcome,
+                           struct estimate *estimate)
 {
     struct destination destination = {0};
     char draft[PATH_MAX];
@@ -77,14 +76,15 @@ static int write_recording(struct trace *trace, struct wishes wishes, struct out
     }
     struct mail mail = shares_exchange(NULL);
     TAKE(&mail, &draft);
-    error = compensate_trace(trace, draft, wishes.lower, outcome);
+    error = compensate_trace(trace, draft, wishes.lower, outcome, estimate);
     return is_root() ? destination_close(&destination, error) : error;
 }
 
 static int compensate_recording(const char *path, struct wishes wishes)
 {
     struct trace *trace;
-    struct outcome outcome;
+    struct outcome outcome = {0};
+    struct estimate estimate = {0};
     unsigned flags = 0;
     int error = open_for_analysis(path, &trace);
 
@@ -97,13 +97,13 @@ static int compensate_recording(const char *path, struct wishes wishes)
     if (is_root() && flags & FILE_COMPENSATED)
         tare_log("%s has been compensated already", path);
     error = flags & FILE_COMPENSATED ? -EALREADY
-            : wishes.output          ? write_recording(trace, wishes, &outcome)
-                                     : compensate_trace(trace, NULL, wishes.lower, &outcome);
+            : wishes.output          ? write_recording(trace, wishes, &outcome, &estimate)
+                            : compensate_trace(trace, NULL, wishes.lower, &outcome, &estimate);
     hide_progress();
     if (!error && is_root() && wishes.json)
-        print_json(estimate_of(trace, &outcome));
+        print_json(estimate);
     else if (!error && is_root())
-        tell_of_recording(trace, &outcome, wishes.lower);
+        tell_of_recording(trace, &outcome, estimate, wishes.lower);
     trace_close(trace);
     return error;
 }
@@ -192,7 +192,8 @@ static int run(int argc, char **argv)
     if (argc - optind == 4 && parallel)
         misused("--parallel is for recordings; one process reads the text of pj_dump");
     if (argc - optind == 4 && wishes.json)
-        misused("--json is for recordings; the text of pj_dump does not say how sure its costs are");
+        misused(
+            "--json is for recordings; the text of pj_dump does not say how sure its costs are");
     if (argc - optind == 4)
         return compensate_dump(argv + optind, wishes.output, wishes.lower);
     if (argc - optind != 1)

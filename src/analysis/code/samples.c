@@ -215,7 +215,7 @@ static void log_notices(const struct code_facts *facts, const struct trace *trac
                  facts->sampled_ranks);
 }
 
-int code_samples_read(struct code_samples *samples, const struct trace *trace)
+int code_samples_read_quietly(struct code_samples *samples, const struct trace *trace)
 {
     code_files files = code_files_find(trace);
     int error = 0;
@@ -230,7 +230,13 @@ int code_samples_read(struct code_samples *samples, const struct trace *trace)
     if (!error && samples->store)
         error = store_error(samples->store);
     code_files_free(&files);
-    error = share_facts(&samples->facts, error);
+    return share_facts(&samples->facts, error);
+}
+
+int code_samples_read(struct code_samples *samples, const struct trace *trace)
+{
+    int error = code_samples_read_quietly(samples, trace);
+
     if (!error && is_root())
         log_notices(&samples->facts, trace);
     return error;

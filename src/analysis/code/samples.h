@@ -41,6 +41,10 @@ struct code_samples {
 
 /* Every share calls it. A failure is logged, and so is what makes the samples incomplete. */
 int code_samples_read(struct code_samples *samples, const struct trace *trace);
+
+/* The same, but it logs only what is wrong with a file. */
+int code_samples_read_quietly(struct code_samples *samples, const struct trace *trace);
+
 void code_samples_free(struct code_samples *samples);
 
 /* Goes through one thread's samples. The caller sets the first two, and the rest to zero. */

@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #include "analysis/compensate/gates.h"
+#include "analysis/compensate/history.h"
 
 enum {
     MOMENTS_KEPT = 1 << 20, /* in all the batches of a share */
@@ -36,6 +37,7 @@ struct actor {
 struct engine {
     const struct front_end *front;
     struct lane *lanes;
+    struct history *histories; /* by lane */
     struct actor *actors;
     ARRAY(uint32_t) ready; /* the latest runs first, since it is still in the cache */
     struct gates gates;
@@ -81,6 +83,9 @@ HOT bool pass_gates(struct engine *engine, struct actor *actor, const struct mom
         double moved = -INFINITY;
         if (tie->kind == TIE_FOLLOWS)
             moved = gates_latest(&engine->gates, tie->gate);
+        else if (tie->kind == TIE_FOLLOWS_LANE)
+            moved = history_moved(&engine->histories[tie->lane], &engine->lanes[tie->lane],
+                                  tie->time_in_lane);
         else if (tie->kind < TIE_ARRIVES &&
                  !gates_pass(&engine->gates, tie,
                              (struct waiter){shares.own, actor - engine->actors, ++actor->turn},
@@ -111,6 +116,8 @@ HOT void move(struct engine *engine, struct actor *actor, struct moment *moment)
         actor->outcome.removed += moment->cost;
         count_clamp(&actor->outcome, is_clamped, moment->time, moment->lane);
     }
+    if (moment->may_be_followed)
+        history_add(&engine->histories[moment->lane], lane);
     moment->time = lane->moved;
     for (uint32_t i = 0; i < moment->ties; i++) {
         const struct tie *tie = &actor->batch.ties.items[actor->first_tie++];
@@ -249,6 +256,7 @@ int engine_run(const struct front_end *front, struct lane *lanes, struct outcome
     struct engine engine = {
         .front = front,
         .lanes = lanes,
+        .histories = NEW(struct history, front->lanes),
         .actors = NEW(struct actor, front->actors),
         .gates = {.context = &engine, .wake = wake, .tables = NEW(struct lists, GATE_TABLES)},
         .batch_size = MIN(MAX(MOMENTS_KEPT / (front->actors + 1), BATCH_MIN), BATCH_MAX),
@@ -273,6 +281,9 @@ int engine_run(const struct front_end *front, struct lane *lanes, struct outcome
         outcome->removed += part->removed;
         count_clamp(outcome, part->clamps, part->first_clamp, part->first_clamp_lane);
     }
+    for (uint32_t i = 0; i < front->lanes; i++)
+        free(engine.histories[i].kept);
+    free(engine.histories);
     free(outcomes.items);
     free(engine.actors);
     free(engine.ready.items);

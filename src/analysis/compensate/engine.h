@@ -13,14 +13,21 @@ enum {
 struct tie {
     enum {
         TIE_WAITS, /* until it opens, and comes no closer to its last arrival than `slack` allows */
-        TIE_FOLLOWS, /* the same for those that have arrived so far */
-        TIE_CHECKS,  /* waits only, so that a cycle is found */
+        TIE_FOLLOWS,      /* the same for those that have arrived so far */
+        TIE_FOLLOWS_LANE, /* no gate, but a past time of another lane of its actor */
+        TIE_CHECKS,       /* waits only, so that a cycle is found */
         TIE_ARRIVES,
         TIE_ARRIVES_AND_PASSES_ON, /* see `opens_next` of an arrival */
         TIE_REMOVES                /* a gate that has no number of waiters */
     } kind;
-    uint32_t share;
-    uint64_t gate;
+    union {
+        uint32_t share;
+        uint32_t lane;
+    };
+    union {
+        uint64_t gate;
+        double time_in_lane;
+    };
     union {
         struct {
             double partner, slack; /* `partner` is a measured time */
@@ -34,8 +41,8 @@ struct tie {
 static inline struct tie tie_of_arrival(const struct arrival *arrival)
 {
     return (struct tie){arrival->opens_next ? TIE_ARRIVES_AND_PASSES_ON : TIE_ARRIVES,
-                        arrival->gate.share, arrival->gate.key, .crowd = arrival->crowd,
-                        .waiters = arrival->waiters};
+                        .share = arrival->gate.share, .gate = arrival->gate.key,
+                        .crowd = arrival->crowd, .waiters = arrival->waiters};
 }
 
 /* One lane's events of one time. */
@@ -45,10 +52,11 @@ struct moment {
     double own_slack; /* how much of the time before it was waiting */
     double carry;     /* see lane_move */
     uint32_t lane;
-    uint32_t leader; /* a lane of the same actor whose shift it starts from; mostly its own */
-    uint32_t ties;   /* that follow those of the moments before it */
-    uint32_t note;   /* the front end's */
-    bool is_counted; /* in the outcome */
+    uint32_t leader;      /* a lane of the same actor whose shift it starts from; mostly its own */
+    uint32_t ties;        /* that follow those of the moments before it */
+    uint32_t note;        /* the front end's */
+    bool is_counted;      /* in the outcome */
+    bool may_be_followed; /* by TIE_FOLLOWS_LANE, after its lane has gone on */
 };
 
 /* The moment comes a fixed time after the later of `previous` in its lane and `partner`. Returns
@@ -76,7 +84,7 @@ struct front_end {
 };
 
 struct outcome {
-    double before, after; /* the run's duration; left to the front end */
+    double before, after; /* the run's duration; only of pj_dump's text */
     double removed;       /* from all threads */
     uint64_t clamps;
     double first_clamp; /* its measured time */

@@ -3,10 +3,18 @@
 
 #include <stdio.h>
 
-#include "analysis/compensate/engine.h"
+#include "analysis/clocks/clocks.h"
+#include "analysis/compensate/findings.h"
 
 enum caveat {
     CAVEAT_INSTRUMENTED,
+    CAVEAT_SHORT_REGIONS,
+    CAVEAT_TIMEOUTS,
+    CAVEAT_COMPETITION,
+    CAVEAT_PROCESSORS,
+    CAVEAT_PROCESSES,
+    CAVEAT_LEFT_OUT,
+    CAVEAT_OLD_COSTS,
     CAVEATS
 };
 
@@ -16,8 +24,9 @@ struct estimate {
     unsigned caveats; /* a bit for each */
 };
 
-/* For the root. */
-struct estimate estimate_of(const struct trace *trace, const struct outcome *outcome);
+/* `findings` has one for each process. */
+struct estimate estimate_run(const struct trace *trace, const struct clocks *clocks,
+                             const struct findings *findings);
 
 const char *caveat_text(enum caveat caveat);
 void caveats_tell(FILE *out, unsigned caveats);

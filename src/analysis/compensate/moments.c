@@ -2,10 +2,13 @@
 
 #include <sys/param.h>
 
+#include "analysis/compensate/interrupts.h"
+#include "analysis/compensate/making.h"
 #include "analysis/compensate/span_order.h"
-#include "analysis/cost.h"
 #include "analysis/edges/messages.h"
 #include "analysis/edges/teams.h"
+#include "analysis/edges/threads.h"
+#include "analysis/efficiency/placement.h"
 #include "format/reader/inline.h"
 
 enum {
@@ -14,8 +17,12 @@ enum {
 
 struct thread {
     struct ledger ledger;
-    double previous; /* the time of its latest moment */
-    double owed;     /* the cost of its latest events */
+    struct interrupts interrupts;
+    double previous;   /* the time of its latest moment */
+    double owed;       /* the cost of its latest events */
+    double exact_cost; /* of its stalls, readings and samples so far */
+    double stretch;    /* by which its work took longer, since it had to share a processor */
+    double ran;
     double polled_from, polled_until;
     uint64_t numbered;
     struct steps steps;
@@ -28,18 +35,11 @@ struct process_actor {
     struct trace_cursor *cursor;
     struct trace_event next; /* read, but in no moment yet */
     bool has_threads;        /* more than one */
+    int64_t end;
+    uint32_t creator, latest; /* the threads that have last created another, and last run */
     struct teams teams;
+    struct threads threads;
     struct span_order spans;
-};
-
-/* The moment that is being made. */
-struct making {
-    struct moment *moment; /* the last of the batch, or NULL */
-    struct batch *batch;
-    size_t first_tie;
-    double partner; /* the latest */
-    double polled;  /* in a run that has waited */
-    bool has_arrived, has_started, has_idled;
 };
 
 struct front {
@@ -48,37 +48,12 @@ struct front {
     struct thread *threads;
     struct process_actor *actors; /* by process, from the share's first */
     enum team_role *roles;
-    bool has_teams;
-    uint32_t idle; /* its name */
+    bool has_teams, has_waits; /* those of POSIX threads */
+    uint32_t idle;             /* its name */
     struct edge_consumer consumer;
     struct process_actor *actor; /* whose batch is being filled */
     struct making making;
 };
-
-/* Until the moment is complete, a tie's slack is that of a message that may have been under way. */
-static void add_wait(struct making *making, struct tie tie)
-{
-    making->partner = greatest(making->partner, tie.partner);
-    *APPEND(&making->batch->ties) = tie;
-}
-
-static void add_team_edge(void *context, const struct edge *edge)
-{
-    struct making *making = context;
-
-    if (edge->is_bound && is_known(edge->partner))
-        add_wait(making, (struct tie){TIE_FOLLOWS, edge->gate.share, edge->gate.key,
-                                      .partner = edge->partner.time, .slack = NAN});
-    if (edge->is_last)
-        *APPEND(&making->batch->ties) =
-            (struct tie){TIE_REMOVES, edge->gate.share, edge->gate.key, .slack = 0};
-    making->has_started |= edge->cause == WAIT_FORK;
-}
-
-static void add_team_arrival(void *making, const struct arrival *arrival)
-{
-    *PUSH(&((struct making *)making)->batch->ties) = tie_of_arrival(arrival);
-}
 
 /* For the upper bound, a message may have been under way for as long as those that were awaited. */
 static double transfer_slack(const struct front *front, const struct note *note, double now)
@@ -100,14 +75,15 @@ static void add_note(struct front *front, struct thread *thread, const struct no
         thread->polled_from = note->polled_from;
         thread->polled_until = note->polled_until;
     } else if (note->kind != NOTE_NONE) {
-        add_wait(making, (struct tie){TIE_WAITS, note->share, note->gate, .partner = note->partner,
-                                      .slack = transfer_slack(front, note, making->moment->time)});
+        making_wait(making,
+                    (struct tie){TIE_WAITS, .share = note->share, .gate = note->gate,
+                                 .partner = note->partner,
+                                 .slack = transfer_slack(front, note, making->moment->time)});
     }
 }
 
 /* The wait of polls moves to the call that ends it, which its partner holds. */
-static void add_polls(struct making *making, const struct thread *thread,
-                      const struct trace_event *event)
+static void add_polls(struct making *making, struct thread *thread, const struct trace_event *event)
 {
     double now = making->moment->time, length = now - thread->previous;
 
@@ -115,48 +91,54 @@ static void add_polls(struct making *making, const struct thread *thread,
         return;
     making->polled = greatest(0, least(now, thread->polled_until) -
                                      greatest(thread->previous, thread->polled_from));
+    making->findings->competing += length;
     making->moment->cost +=
         least(ledger_spent(&thread->ledger, event), length) * (1 - making->polled / length);
+}
+
+HOT void add_cost(struct making *making, struct thread *thread, const struct trace_event *event)
+{
+    if (event->type == TRACE_CALLS) {
+        add_polls(making, thread, event);
+    } else if (event->type == TRACE_STALL) {
+        making->has_stalled = true;
+        making->moment->cost += ledger_spent(&thread->ledger, event);
+        thread->exact_cost += ledger_spent(&thread->ledger, event);
+    } else if (event->type == TRACE_READING) {
+        thread->owed += ledger_reading(&thread->ledger, event);
+        thread->exact_cost += ledger_reading(&thread->ledger, event);
+    }
+    thread->owed += ledger_charge(&thread->ledger, event) * thread->stretch;
 }
 
 HOT void add_event(struct front *front, struct process_actor *actor, struct thread *thread,
                    const struct trace_event *event)
 {
+    const uint64_t wakes =
+        TRACE_TYPE(THREADS_WAKE) | TRACE_TYPE(THREADS_CREATE) | TRACE_TYPE(TRACE_SPAN_END);
     struct making *making = &front->making;
 
     making->moment->note++;
-    if (event->type == TRACE_CALLS)
-        add_polls(making, thread, event);
-    else if (event->type == TRACE_STALL)
-        making->moment->cost += ledger_spent(&thread->ledger, event);
-    else if (event->type == TRACE_READING)
-        thread->owed += ledger_reading(&thread->ledger, event);
-    thread->owed += ledger_charge(&thread->ledger, event);
+    add_cost(making, thread, event);
     if (!actor->has_threads || thread->samples)
         return;
-    if (is_type(event->type, REGION_TYPES))
+    if (is_type(event->type, REGION_TYPES)) {
         making->has_idled =
             event->type == TRACE_END && (making->has_idled || event->name == front->idle);
+        making->is_cut_off = event->flags & END_UNFINISHED && event->time >= actor->end;
+    }
+    making->moment->may_be_followed |= is_type(event->type, wakes);
+    if (event->type == THREADS_CREATE)
+        actor->creator = event->thread;
+    making->findings->has_tasks |= event->type == OPENMP_CREATION;
     if (front->has_teams)
         teams_add(&actor->teams, event);
+    if (front->has_waits || !is_type(event->type, REGION_TYPES))
+        threads_add(&actor->threads, event);
     if (is_type(event->type, SPAN_TYPES | TRACE_TYPE(OPENMP_CREATION)))
-        span_order_add(&actor->spans, front->moving->trace, event, making->batch);
-}
-
-/* The moment comes as long after its last partner as it did. */
-HOT void settle_waits(struct making *making, double previous)
-{
-    double slack = moment_meets(making->moment, previous,
-                                making->partner = greatest(making->partner, previous));
-
-    for (size_t i = making->first_tie; i < making->batch->ties.count; i++) {
-        struct tie *tie = &making->batch->ties.items[i];
-        if (tie->kind >= TIE_ARRIVES || tie->slack == INFINITY ||
-            tie->partner + tie->slack < making->partner)
-            continue;
-        tie->partner = making->partner;
-        tie->slack = slack;
-    }
+        making->partner =
+            greatest(making->partner,
+                     span_order_add(&actor->spans, front->moving->trace, event, making->batch));
 }
 
 HOT void begin_moment(struct front *front, const struct trace_event *event)
@@ -172,7 +154,39 @@ HOT void begin_moment(struct front *front, const struct trace_event *event)
     making->first_tie = making->batch->ties.count;
     making->partner = -INFINITY;
     making->polled = 0;
-    making->has_arrived = making->has_started = making->has_idled = false;
+    making->has_stalled = false;
+    making->has_arrived = making->has_started = making->has_idled = making->is_cut_off = false;
+}
+
+/* Samples that fall into a wait or a stall have delayed nothing more. */
+static void add_interrupts(struct front *front, struct thread *thread, double since)
+{
+    struct making *making = &front->making;
+    struct moment *moment = making->moment;
+    uint32_t process = front->moving->trace->threads.items[moment->lane].process;
+    double samples = 0;
+
+    while (thread->interrupts.next < moment->time) {
+        samples += thread->interrupts.next >= since;
+        interrupts_advance(&thread->interrupts, front->moving->clocks, process);
+    }
+    if (!samples || making->has_stalled || making->polled > 0 || since == -INFINITY)
+        return;
+    double cost = interrupts_cost(&thread->interrupts, moment->time - since, samples);
+    moment->cost += cost;
+    thread->exact_cost += cost;
+}
+
+/* A thread takes the shift of another while it has none of its own: when it is new, when it only
+ * idles, and when the end of its process finds it inside a region. */
+HOT uint32_t leader_of(const struct making *making, const struct process_actor *actor,
+                       const struct thread *thread)
+{
+    if (thread->samples || (making->has_idled && !making->has_started))
+        return thread->leader;
+    if (thread->previous == -INFINITY)
+        return actor->creator;
+    return making->is_cut_off ? actor->latest : making->moment->lane;
 }
 
 HOT void end_moment(struct front *front)
@@ -184,16 +198,21 @@ HOT void end_moment(struct front *front)
         return;
     struct process_actor *actor = front->actor;
     struct thread *thread = &front->threads[moment->lane];
-    bool is_led = thread->previous == -INFINITY || thread->samples ||
-                  (making->has_idled && !making->has_started);
 
     if (actor->teams.arriving)
         teams_settle(&actor->teams);
+    double since = greatest(making->partner, thread->previous);
+    if (RARELY(thread->interrupts.next < moment->time))
+        add_interrupts(front, thread, since);
+    else if (!making->has_stalled)
+        interrupts_note_gap(&thread->interrupts, moment->time - since);
     if (making->partner > -INFINITY)
-        settle_waits(making, thread->previous);
+        making_settle(making, thread->previous);
     moment->own_slack += making->polled;
-    moment->carry = CARRIED_EVENTS * thread->ledger.region;
-    moment->leader = is_led ? thread->leader : moment->lane;
+    moment->carry = CARRIED_EVENTS * greatest(thread->ledger.region, thread->owed);
+    moment->leader = leader_of(making, actor, thread);
+    if (moment->leader == moment->lane)
+        actor->latest = moment->lane;
     moment->ties = making->batch->ties.count - making->first_tie;
     thread->previous = moment->time;
 }
@@ -247,7 +266,8 @@ static int fill(void *context, uint32_t number, size_t wanted, struct batch *bat
 
     if (!actor->processes.count)
         return 0;
-    front->making = (struct making){.batch = batch};
+    front->making =
+        (struct making){.batch = batch, .findings = &front->moving->findings.items[number]};
     if (actor->cursor)
         visit_one(front, &actor->next);
     else
@@ -300,6 +320,14 @@ static void find_leaders(struct moving *moving)
     tare_map_free(&by_host);
 }
 
+/* A little waiting for a processor is that of waking up, which does not grow with the work. */
+static double stretch_of(const struct thread_placement *placement)
+{
+    return placement->ready > 0.1 * placement->life && !has_hardly_run(placement)
+               ? 1 + placement->ready / placement->ran
+               : 1;
+}
+
 /* Threads follow the first of their actor's leader. */
 static void add_process(struct front *front, uint32_t index)
 {
@@ -314,22 +342,66 @@ static void add_process(struct front *front, uint32_t index)
     *PUSH(&actor->processes) = index;
     if (process == leader) {
         actor->has_threads = process->thread_count > 1;
+        actor->end = clocks_time(front->moving->clocks, index, process->end);
+        actor->creator = actor->latest = process->first_thread;
         actor->teams = (struct teams){trace, index, front->roles, &front->consumer, .gates = 0};
+        actor->threads = (struct threads){trace, index, &front->consumer, .rounds = 0};
     }
-    for (uint32_t i = 0; i < process->thread_count; i++)
-        front->threads[process->first_thread + i] =
-            (struct thread){.ledger.ns_per_tick = process->ns_per_tick,
-                            .previous = -INFINITY,
-                            .leader = leader->first_thread,
-                            .samples = is_sampler(process)};
+    struct thread_placement *placements = NEW(struct thread_placement, process->thread_count);
+    placements_read(trace, process, placements);
+    for (uint32_t i = 0; i < process->thread_count; i++) {
+        struct thread *thread = &front->threads[process->first_thread + i];
+        *thread = (struct thread){
+            .ledger = ledger_for(trace, process),
+            .interrupts.cursor = {front->moving->samples, process->first_thread + i, 0},
+            .stretch = stretch_of(&placements[i]),
+            .previous = -INFINITY,
+            .leader = leader->first_thread,
+            .samples = is_sampler(process)};
+        interrupts_advance(&thread->interrupts, front->moving->clocks, index);
+        thread->ran = fmax(placements[i].ran, 0);
+    }
+    free(placements);
 }
 
-static void find_team_names(struct front *front, const struct trace *trace)
+static void add_costs(struct findings *findings, const struct thread *thread)
+{
+    double all = thread->exact_cost;
+
+    for (enum payer payer = 0; payer < PAYERS; payer++) {
+        struct doubted cost = ledger_total(&thread->ledger, payer);
+        doubted_add(&findings->costs[payer], cost, thread->stretch);
+        all += cost.ns * thread->stretch;
+        if (thread->stretch > 1)
+            findings->stretched += cost.ns * (thread->stretch - 1);
+    }
+    findings->exact_cost += thread->exact_cost;
+    findings->ran += thread->ran;
+    findings->most_of_thread = greatest(findings->most_of_thread, all);
+    findings->lacks_whole_costs |= thread->ledger.region > 0 && !thread->ledger.has_whole_costs;
+}
+
+static void finish_findings(const struct front *front, uint32_t index)
+{
+    const struct moving *moving = front->moving;
+    const struct trace_process *process = &moving->trace->processes.items[index];
+    struct findings *findings = &moving->findings.items[index - moving->trace->share.first_process];
+
+    if (is_sampler(process))
+        return;
+    findings->gain =
+        (double)clocks_time(moving->clocks, index, process->end) - moved_end_of(moving, index);
+    for (uint32_t i = 0; i < process->thread_count; i++)
+        add_costs(findings, &front->threads[process->first_thread + i]);
+}
+
+static void find_names(struct front *front, const struct trace *trace)
 {
     front->roles = team_roles(trace);
     front->idle = TRACE_NO_NAME;
     for (uint32_t i = 0; i < trace->names.count; i++) {
         front->has_teams |= front->roles[i] != ROLE_WORK;
+        front->has_waits |= trace->names.items[i].kind == KIND_PTHREAD;
         if (trace->names.items[i].kind == KIND_OMP &&
             strcmp(trace->names.items[i].text, OPENMP_IDLE) == 0)
             front->idle = i;
@@ -339,25 +411,29 @@ static void find_team_names(struct front *front, const struct trace *trace)
 int moments_move(struct moving *moving, const struct notes *notes, struct outcome *outcome)
 {
     const struct trace *trace = moving->trace;
-    struct front front = {
-        .moving = moving,
-        .notes = notes,
-        .threads = NEW(struct thread, trace->threads.count),
-        .actors = NEW(struct process_actor, trace->share.processes),
-        .consumer = {&front.making, .edge = add_team_edge, .arrival = add_team_arrival}};
+    struct front front = {.moving = moving,
+                          .notes = notes,
+                          .threads = NEW(struct thread, trace->threads.count),
+                          .actors = NEW(struct process_actor, trace->share.processes),
+                          .consumer = making_consumer(&front.making)};
 
     moving->lanes = NEW(struct lane, trace->threads.count);
-    find_team_names(&front, trace);
+    for (uint32_t i = 0; i < trace->share.processes; i++)
+        *PUSH(&moving->findings) = (struct findings){0};
+    find_names(&front, trace);
     find_leaders(moving);
     for (uint32_t i = 0; i < trace->processes.count; i++)
         add_process(&front, i);
     int error = engine_run(&(struct front_end){&front, trace->share.processes, trace->threads.count,
                                                false, fill, take},
                            moving->lanes, outcome);
+    EACH_IN_SHARE (index, trace)
+        finish_findings(&front, index);
     for (struct process_actor *actor = front.actors; actor < front.actors + trace->share.processes;
          actor++) {
         trace_cursor_close(actor->cursor);
         teams_free(&actor->teams);
+        threads_free(&actor->threads);
         span_order_free(&actor->spans);
         free(actor->processes.items);
     }
@@ -387,4 +463,5 @@ void moving_free(struct moving *moving)
 {
     free(moving->leaders);
     free(moving->lanes);
+    free(moving->findings.items);
 }

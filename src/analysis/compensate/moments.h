@@ -3,19 +3,23 @@
 #pragma once
 
 #include "analysis/clocks/clocks.h"
+#include "analysis/code/samples.h"
 #include "analysis/compensate/engine.h"
+#include "analysis/compensate/findings.h"
 #include "analysis/compensate/notes.h"
 #include "analysis/compensate/steps.h"
 
-/* The caller sets the first four. */
+/* The caller sets the first five. */
 struct moving {
     struct trace *trace;
     const struct clocks *clocks;
+    const struct code_samples *samples;
     bool lower;
     struct store *steps; /* gets a row for each thread; may be NULL */
 
-    uint32_t *leaders;  /* by process: that of its actor */
-    struct lane *lanes; /* by thread */
+    uint32_t *leaders;      /* by process: that of its actor */
+    struct lane *lanes;     /* by thread */
+    findings_list findings; /* by process, from the share's first */
 };
 
 /* Every share calls it, and moves the processes whose leader it has. A failure is logged. */

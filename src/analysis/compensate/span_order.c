@@ -12,14 +12,18 @@ struct ended_span {
     uint64_t name, id, gate;
 };
 
-static void follow(struct span_order *order, uint32_t name, uint64_t id, struct batch *batch)
+#define ONLY_ORDER ((struct tie){.slack = INFINITY})
+
+static void follow(struct span_order *order, uint32_t name, uint64_t id, struct tie how,
+                   struct batch *batch)
 {
     const uint64_t *gate = tare_map_find(&order->gates, name, id);
 
     if (!gate)
         return;
-    *PUSH(&batch->ties) = (struct tie){TIE_FOLLOWS, shares.own, *gate, .slack = INFINITY};
-    *PUSH(&batch->ties) = (struct tie){TIE_REMOVES, shares.own, *gate, .slack = 0};
+    *PUSH(&batch->ties) = (struct tie){TIE_FOLLOWS, .share = shares.own, .gate = *gate,
+                                       .partner = how.partner, .slack = how.slack};
+    *PUSH(&batch->ties) = (struct tie){TIE_REMOVES, .share = shares.own, .gate = *gate, .slack = 0};
     tare_map_remove(&order->gates, name, id);
 }
 
@@ -29,7 +33,7 @@ static uint64_t lead(struct span_order *order, uint32_t process, uint32_t name, 
     uint64_t gate = *map_at(&order->gates, name, id) =
         gate_key(GATE_OF_SPAN, process, ++order->named);
 
-    *PUSH(&batch->ties) = (struct tie){TIE_ARRIVES, shares.own, gate, .crowd = 0};
+    *PUSH(&batch->ties) = (struct tie){TIE_ARRIVES, .share = shares.own, .gate = gate, .crowd = 0};
     return gate;
 }
 
@@ -39,28 +43,42 @@ static void keep_end(struct span_order *order, struct ended_span ended, struct b
     const uint64_t *gate = tare_map_find(&order->gates, oldest->name, oldest->id);
 
     if (gate && *gate == oldest->gate) {
-        *PUSH(&batch->ties) = (struct tie){TIE_REMOVES, shares.own, *gate, .slack = 0};
+        *PUSH(&batch->ties) =
+            (struct tie){TIE_REMOVES, .share = shares.own, .gate = *gate, .slack = 0};
         tare_map_remove(&order->gates, oldest->name, oldest->id);
     }
     *oldest = ended;
 }
 
-void span_order_add(struct span_order *order, const struct trace *trace,
-                    const struct trace_event *event, struct batch *batch)
+/* A thread that takes a task has had nothing else to do since its previous event. */
+static double start_task(struct span_order *order, uint64_t id, struct batch *batch)
+{
+    const uint64_t *created = tare_map_find(&order->created, id, 0);
+
+    if (!created)
+        return -INFINITY;
+    double time = (double)(int64_t)*created;
+    tare_map_remove(&order->created, id, 0);
+    follow(order, CREATION, id, (struct tie){.partner = time, .slack = NAN}, batch);
+    return time;
+}
+
+double span_order_add(struct span_order *order, const struct trace *trace,
+                      const struct trace_event *event, struct batch *batch)
 {
     uint32_t process = trace->threads.items[event->thread].process;
     uint64_t id;
 
     if (event->type == OPENMP_CREATION && PAYLOAD(event, &id)) {
-        follow(order, CREATION, id, batch);
+        follow(order, CREATION, id, ONLY_ORDER, batch);
         lead(order, process, CREATION, id, batch);
+        *map_at(&order->created, id, 0) = event->time;
     }
     if (!is_type(event->type, SPAN_TYPES))
-        return;
+        return -INFINITY;
     bool is_task = trace->names.items[event->name].kind == KIND_OMP_TASK;
-    if (is_task)
-        follow(order, CREATION, event->id, batch);
-    follow(order, event->name, event->id, batch);
+    double created = is_task ? start_task(order, event->id, batch) : -INFINITY;
+    follow(order, event->name, event->id, ONLY_ORDER, batch);
     if (event->type == TRACE_SPAN_BEGIN)
         lead(order, process, event->name, event->id, batch);
     else if (!is_task) /* a task's id is never used again */
@@ -68,10 +86,12 @@ void span_order_add(struct span_order *order, const struct trace *trace,
                  (struct ended_span){event->name, event->id,
                                      lead(order, process, event->name, event->id, batch)},
                  batch);
+    return created;
 }
 
 void span_order_free(struct span_order *order)
 {
     tare_map_free(&order->gates);
+    tare_map_free(&order->created);
     free(order->ended.items);
 }

@@ -7,13 +7,15 @@
 
 /* Of one process. All zero at first. */
 struct span_order {
-    struct tare_map gates; /* name, id -> the gate of its latest event */
-    uint64_t named;        /* gates */
+    struct tare_map gates;   /* name, id -> the gate of its latest event */
+    struct tare_map created; /* task -> the time of its creation */
+    uint64_t named;          /* gates */
     ARRAY(struct ended_span) ended;
     size_t ends;
 };
 
-/* Adds the ties of an event of any type. */
-void span_order_add(struct span_order *order, const struct trace *trace,
-                    const struct trace_event *event, struct batch *batch);
+/* Adds the ties of an event of any type. Returns the time of the creation for which it may have
+ * waited, or -INFINITY. */
+double span_order_add(struct span_order *order, const struct trace *trace,
+                      const struct trace_event *event, struct batch *batch);
 void span_order_free(struct span_order *order);

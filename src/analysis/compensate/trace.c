@@ -4,22 +4,15 @@
 #include "analysis/compensate/rewrite.h"
 #include "analysis/pass.h"
 
-static int write_files(const struct moving *moving, const char *folder, struct outcome *outcome)
+static int write_files(const struct moving *moving, const char *folder)
 {
     const struct trace *trace = moving->trace;
-    struct progress_of_shares progress = {0};
+    int error = 0;
 
-    for (uint32_t i = 0; !progress.error && i < trace->processes.count; i++) {
-        if (trace->processes.items[moving->leaders[i]].share != shares.own)
-            continue;
-        progress.earliest = least(progress.earliest, -moved_end_of(moving, i));
-        progress.error = folder ? rewrite_process(moving, i, folder) : 0;
-    }
-    progress.error = progress.error || !folder ? progress.error : store_error(moving->steps);
-    shares_exchange(&progress);
-    outcome->before = (double)moving->clocks->end;
-    outcome->after = 0 - progress.earliest;
-    return progress.error;
+    for (uint32_t i = 0; !error && i < trace->processes.count; i++)
+        if (trace->processes.items[moving->leaders[i]].share == shares.own)
+            error = rewrite_process(moving, i, folder);
+    return shares_agree(error ? error : store_error(moving->steps));
 }
 
 /* Returns the error of any share. */
@@ -39,21 +32,33 @@ static int move_events(struct moving *moving, struct clocks *clocks, const char 
     return error;
 }
 
-int compensate_trace(struct trace *trace, const char *folder, bool lower, struct outcome *outcome)
+int compensate_trace(struct trace *trace, const char *folder, bool lower, struct outcome *outcome,
+                     struct estimate *estimate)
 {
     if (is_summary(trace))
         return refuse_summary("compensated");
     struct clocks clocks;
-    struct moving moving = {.trace = trace, .clocks = &clocks, .lower = lower};
+    struct code_samples samples;
+    struct moving moving = {.trace = trace, .clocks = &clocks, .samples = &samples, .lower = lower};
 
+    /* Without them, only their own small cost stays in. */
+    if (code_samples_read_quietly(&samples, trace)) {
+        code_samples_free(&samples);
+        samples = (struct code_samples){0};
+    }
     if (folder)
         moving.steps = store_open(sizeof(time_step), trace->share.threads, folder);
     clocks_open(&clocks, trace);
     int error = move_events(&moving, &clocks, folder, outcome);
-    if (!error && moving.leaders)
-        error = write_files(&moving, folder, outcome);
+    if (!error && moving.leaders && folder)
+        error = write_files(&moving, folder);
+    if (!error)
+        SHARES_COLLECT(&moving.findings);
+    if (!error && is_root())
+        *estimate = estimate_run(trace, &clocks, moving.findings.items);
     store_close(moving.steps);
     moving_free(&moving);
+    code_samples_free(&samples);
     clocks_close(&clocks);
     return error;
 }

@@ -13,6 +13,7 @@ struct open_wait {
     bool has_signal;          /* its partner is a signal, which may have woken another waiter */
     struct point latest_wake; /* of its condition variable */
     bool is_alone;            /* at its barrier */
+    uint64_t gate;            /* of that round; else 0 */
     struct thread_state *previous, *next;
 };
 
@@ -92,6 +93,26 @@ static void dequeue(struct threads *threads, struct thread_state *thread)
         queue->last = previous;
 }
 
+/* The waiters of the open round are the last of the queue, and have no partner yet. */
+static void arrive(struct threads *threads, struct open_wait *wait)
+{
+    const uint64_t after_teams = UINT64_C(1) << 37; /* whose gates are of the same kind */
+    const struct thread_state *previous = wait->previous;
+
+    wait->gate = previous && !is_known(previous->wait.partner)
+                     ? previous->wait.gate
+                     : gate_key(GATE_OF_TEAM, threads->process, after_teams + ++threads->rounds);
+    if (threads->consumer->arrival)
+        threads->consumer->arrival(
+            threads->consumer->context,
+            &(struct arrival){.point = wait->start, .gate = {wait->gate, shares.own}});
+}
+
+static bool is_at_gate(const struct thread_state *thread, uint64_t gate)
+{
+    return thread && thread->wait.gate == gate;
+}
+
 static void begin_wait(struct threads *threads, struct thread_state *thread,
                        const struct trace_event *event)
 {
@@ -107,6 +128,8 @@ static void begin_wait(struct threads *threads, struct thread_state *thread,
         wait.partner = joined->end;
     thread->wait = wait;
     enqueue(threads, thread);
+    if (wait.construct == THREADS_BARRIER)
+        arrive(threads, &thread->wait);
 }
 
 static struct lock_use *use_of(struct thread_state *thread, uint64_t object)
@@ -267,6 +290,12 @@ static void end_wait(struct threads *threads, struct thread_state *thread,
         edge.lost = fmax(edge.partner.time - edge.start.time, 0);
     else
         edge.lacks_partner = wait->outcome != OUTCOME_GAVE_UP || edge.cause == WAIT_MUTEX;
+    if (wait->gate) {
+        edge.gate = (struct gate_name){wait->gate, shares.own};
+        edge.is_bound = is_known(edge.partner);
+        edge.is_last =
+            !is_at_gate(wait->previous, wait->gate) && !is_at_gate(wait->next, wait->gate);
+    }
     dequeue(threads, thread);
     threads->consumer->edge(threads->consumer->context, &edge);
 }

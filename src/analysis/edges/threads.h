@@ -3,7 +3,7 @@
  *
  * `waited` is a wait's whole length, and `lost` the part before its partner, or 0 if it has none.
  * The partner of a join may lie before the wait. That of a barrier's last arrival is its own start.
- * No edge has a gate. */
+ * Only a barrier has a gate, one for each round. */
 #pragma once
 
 #include "analysis/edges/edge.h"
@@ -26,6 +26,7 @@ struct threads {
     struct lists creations;      /* number -> struct point, until that thread starts */
     struct lists by_tid;         /* -> struct thread_state */
     struct lists by_object;      /* pthread_t -> struct thread_state */
+    uint64_t rounds;
 };
 
 /* Give it at least the events of THREADS_READ_TYPES, in time order. */

@@ -13,7 +13,7 @@ static void compensate(const char *folder, bool lower)
 
     ck_assert_int_eq(mkdir(folder, 0755), 0);
     ck_assert_int_eq(trace_open("trace", &trace), 0);
-    ck_assert_int_eq(compensate_trace(trace, folder, lower, &outcome), 0);
+    ck_assert_int_eq(compensate_trace(trace, folder, lower, &outcome, &(struct estimate){0}), 0);
     trace_close(trace);
 }
 

@@ -161,7 +161,8 @@ TEST(compensation_shortens_a_wait_by_polls)
     write_polling_job();
     ck_assert_int_eq(mkdir("compensated", 0755), 0);
     ck_assert_int_eq(trace_open("trace", &trace), 0);
-    ck_assert_int_eq(compensate_trace(trace, "compensated", true, &outcome), 0);
+    ck_assert_int_eq(compensate_trace(trace, "compensated", true, &outcome, &(struct estimate){0}),
+                     0);
     ck_assert_double_eq(outcome.after, 600);
     trace_close(trace);
 }

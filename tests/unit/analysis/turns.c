@@ -213,7 +213,8 @@ TEST(a_compensated_trace_still_tells_that_a_rank_cancels)
     expect_ranks("\n1,node,500,30,0,0,");
     ck_assert_int_eq(mkdir("compensated", 0755), 0);
     ck_assert_int_eq(trace_open("trace", &trace), 0);
-    ck_assert_int_eq(compensate_trace(trace, "compensated", true, &outcome), 0);
+    ck_assert_int_eq(compensate_trace(trace, "compensated", true, &outcome, &(struct estimate){0}),
+                     0);
     trace_close(trace);
     expect_part(report_text("compensated", VIEW_RANKS, TABLE_CSV), "\n1,node,500,30,0,0,");
 }

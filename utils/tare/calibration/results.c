@@ -15,7 +15,11 @@ struct median {
 struct results {
     double bare, traced, compensated; /* ns */
     struct median overhead, error;    /* percent of the bare run */
-    double width, held;               /* of the runs' intervals: percent, and how many */
+    double width;                     /* of the runs' intervals, in percent */
+
+    /* In how many pairs the interval has held the bare run; the same without the machine's noise;
+     * and in how many it would have, had it lain around the bare run of the pair before. */
+    double held, held_without_noise, held_by_bare;
     unsigned caveats;
 };
 
@@ -84,6 +88,11 @@ static double width_of(const struct pair *pair)
     return 100 * (pair->traced.high - pair->traced.low) / pair->traced.compensated;
 }
 
+static double holds(struct estimate estimate, double ns)
+{
+    return isnan(estimate.compensated) ? NAN : estimate.low <= ns && ns <= estimate.high;
+}
+
 static struct results results_of(const pair_list *pairs)
 {
     struct results results = {.bare = median_of(pairs, bare_of).value,
@@ -93,13 +102,15 @@ static struct results results_of(const pair_list *pairs)
                               .error = median_of(pairs, error_of),
                               .width = median_of(pairs, width_of).value};
 
-    /* One bare run differs from the next by the machine's noise, of which no trace knows. */
     EACH (pair, pairs) {
-        double truth = pair->traced.traced / (1 + results.overhead.value / 100);
-        results.held += pair->traced.low <= truth && truth <= pair->traced.high;
-        results.caveats |= pair->traced.caveats;
+        struct estimate estimate = pair->traced;
+        const struct pair *before = pair > pairs->items ? pair - 1 : pair + pairs->count - 1;
+        results.held += holds(estimate, pair->bare);
+        results.held_without_noise +=
+            holds(estimate, estimate.compensated / (1 + results.error.value / 100));
+        results.held_by_bare += holds(estimate, estimate.compensated * pair->bare / before->bare);
+        results.caveats |= estimate.caveats;
     }
-    results.held = isnan(results.compensated) ? NAN : results.held;
     return results;
 }
 
@@ -136,9 +147,10 @@ static void tell_people(FILE *out, const struct results *results, size_t pairs, 
         fputs("A summary cannot be compensated.\n", out);
     else
         fprintf(out,
-                "The interval of `tare compensate` was %.1f%% wide, and held the truth in %.0f of "
-                "%zu.\n",
-                results->width, results->held, pairs);
+                "The interval of `tare compensate` was %.1f%% wide. It held the bare run in %.0f "
+                "pairs,\nand the median error in %.0f. One as wide around a bare run held the next "
+                "in %.0f.\n",
+                results->width, results->held, results->held_without_noise, results->held_by_bare);
     caveats_tell(out, results->caveats);
 }
 
@@ -158,6 +170,8 @@ static void print_medians(struct page *page, const struct results *results, size
                                             {.key = "error_high", .type = COLUMN_PERCENT},
                                             {.key = "width_percent", .type = COLUMN_PERCENT},
                                             {.key = "held", .type = COLUMN_NUMBER},
+                                            {.key = "held_without_noise", .type = COLUMN_NUMBER},
+                                            {.key = "held_by_bare", .type = COLUMN_NUMBER},
                                             {0}};
 
     table_begin(page, "calibration", NULL, columns);
@@ -165,7 +179,7 @@ static void print_medians(struct page *page, const struct results *results, size
         FIGURE(results->compensated), FIGURE(results->overhead.value),
         FIGURE(results->overhead.low), FIGURE(results->overhead.high), FIGURE(results->error.value),
         FIGURE(results->error.low), FIGURE(results->error.high), FIGURE(results->width),
-        FIGURE(results->held));
+        FIGURE(results->held), FIGURE(results->held_without_noise), FIGURE(results->held_by_bare));
     table_end(page);
 }
 

@@ -36,10 +36,13 @@ static const char *trace_folder(const struct turns *turns)
     return turns->folder ? turns->folder : turns->scratch;
 }
 
+/* Probes that are compiled in would keep totals. They are off if only counters are on. */
 static int run_bare(const struct turns *turns)
 {
     struct child child;
 
+    unsetenv("TARE_TRACE");
+    setenv("TARE_KINDS", "counters", 1);
     if (child_prepare(&child, turns->command))
         return 1;
     child_release(&child);
@@ -74,13 +77,13 @@ static int run_traced(const struct turns *turns)
 /* What lies outside the trace, such as the loading of the program, keeps its length. */
 static int compensate(const struct turns *turns)
 {
-    struct estimate *whole = &turns->latest->traced;
+    struct estimate *whole = &turns->latest->traced, part;
     struct outcome outcome;
     struct trace *trace = NULL;
     int error = logged(trace_open(trace_folder(turns), &trace));
 
-    if (!error && !is_summary(trace) && !(error = compensate_trace(trace, NULL, false, &outcome))) {
-        struct estimate part = estimate_of(trace, &outcome);
+    if (!error && !is_summary(trace) &&
+        !(error = compensate_trace(trace, NULL, false, &outcome, &part))) {
         double outside = whole->traced - part.traced;
         *whole = (struct estimate){whole->traced, part.compensated + outside, part.low + outside,
                                    part.high + outside, part.caveats};

@@ -61,7 +61,7 @@ static int read_thread(struct reading *reading, struct trace *trace, uint32_t in
 {
     const struct trace_thread *thread = &trace->threads.items[index];
     struct trace_cursor *cursor = must(trace_read_thread(trace, index, ALL_TYPES));
-    struct ledger ledger = {.ns_per_tick = trace->processes.items[0].ns_per_tick};
+    struct ledger ledger = ledger_for(trace, trace->processes.items);
     ARRAY(double) stalled_at_begin = {0}; /* a stall would make a short function look long */
     double stalled = 0, probes = 0;
     struct trace_event event;

@@ -11,6 +11,12 @@
 #include "format/mpi.h"
 #include "timing/inline.h"
 
+#ifdef OPEN_MPI
+#define ADAPTER_MPI ADAPTER_OPEN_MPI
+#else
+#define ADAPTER_MPI ADAPTER_MPICH
+#endif
+
 /* Whose code a thread runs, as far as its wrappers know. */
 enum place {
     IN_PROGRAM,

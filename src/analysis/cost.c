@@ -1,0 +1,100 @@
+#include "analysis/cost.h"
+
+enum {
+    EVENTS_MIN = 500, /* with fewer, too much depends on where the latest timed call fell */
+    CALLS_PER_EVENT =
+        4, /* more were made while recording was off, and say nothing of later events */
+};
+
+/* What an adapter cannot time: the way into it, the runtime's own code for tools, and the misses
+ * of the cache that no longer overlap. It is in reads of the clock for each call, and was
+ * calibrated once for each runtime; see tare-performance(7). */
+static const struct doubted around_calls[TRACE_ADAPTERS] = {[ADAPTER_OMPT] = {0.7, 0.7, 0.7},
+                                                            [ADAPTER_GOMP] = {0.3, 0.5, 0.7},
+                                                            [ADAPTER_MPICH] = {0.6, 0.6, 0.8},
+                                                            [ADAPTER_OPEN_MPI] = {2.2, 1.1, 1.4}};
+
+/* The doubt about a cost that was measured only outside the program. */
+static const struct doubted probe_alone = {1, 0.3, 0.3}, adapter_alone = {1, 0.3, 3};
+
+/* A probe that runs beside the program's own instructions costs between the least and the whole,
+ * or a little more where it keeps them from running beside each other. */
+static struct doubted between(double least, double whole)
+{
+    double half = (whole - fmin(least, whole)) / 2;
+
+    return (struct doubted){whole - half, fmin(half + 0.1 * whole, whole - half),
+                            fmax(half + 0.1 * whole, 0.4 * whole)};
+}
+
+static struct doubted cost_of_call(const struct ledger *ledger, const struct trace_whole_cost *cost,
+                                   enum trace_adapter adapter)
+{
+    struct doubted whole = {cost->adapters[adapter].milliticks * ledger->ns_per_tick / 1000, 0, 0};
+    double least = cost->least_milliticks * ledger->ns_per_tick / 1000;
+
+    /* Where no burst has shown the least, it is taken to be as in most programs. */
+    if (adapter == ADAPTER_FUNCTIONS)
+        return between(cost->least_milliticks < cost->alone.region_milliticks ? least
+                                                                              : whole.ns / 2,
+                       whole.ns);
+    doubted_add(&whole, around_calls[adapter], ledger->clock);
+    return whole;
+}
+
+static void set_cost_of_event(struct account *account)
+{
+    if (account->events < EVENTS_MIN || !(account->timed.ns > 0))
+        return;
+    account->each = (struct doubted){0};
+    doubted_add(&account->each, account->timed,
+                fmin(1 / (double)account->events, CALLS_PER_EVENT / (double)account->calls));
+    account->timed = (struct doubted){0};
+    account->events = account->calls = 0;
+    account->is_timed = true;
+}
+
+struct doubted ledger_total(const struct ledger *ledger, enum payer payer)
+{
+    const struct account *account = &ledger->accounts[payer];
+    struct doubted total = account->settled, each = account->each;
+
+    if (!(each.ns > 0))
+        each = payer == PAYER_PROBES ? probe_alone : adapter_alone;
+    doubted_add(&total, each, account->charged / each.ns);
+    return total;
+}
+
+void ledger_take_costs(struct ledger *ledger, const struct trace_event *event)
+{
+    static const enum payer payers[TRACE_ADAPTERS] = {[ADAPTER_FUNCTIONS] = PAYER_FUNCTIONS,
+                                                      [ADAPTER_OMPT] = PAYER_OPENMP,
+                                                      [ADAPTER_GOMP] = PAYER_OPENMP,
+                                                      [ADAPTER_MPICH] = PAYER_MPI,
+                                                      [ADAPTER_OPEN_MPI] = PAYER_MPI};
+    struct trace_whole_cost cost;
+    double ns_per_millitick = ledger->ns_per_tick / 1000;
+
+    if (!PAYLOAD(event, &cost.alone))
+        return;
+    for (enum payer payer = 0; payer < PAYERS; payer++) {
+        ledger->accounts[payer].settled = ledger_total(ledger, payer);
+        ledger->accounts[payer].charged = 0;
+    }
+    ledger->region = cost.alone.region_milliticks * ns_per_millitick;
+    ledger->record = cost.alone.record_milliticks * ns_per_millitick;
+    ledger->clock = cost.alone.clock_milliticks * ns_per_millitick;
+    if (!(ledger->has_whole_costs = PAYLOAD(event, &cost)))
+        return;
+    ledger->accounts[PAYER_PROBES].each =
+        between(cost.least_milliticks * ns_per_millitick, ledger->region);
+    ledger->region = ledger->accounts[PAYER_PROBES].each.ns;
+    for (enum trace_adapter adapter = 0; adapter < TRACE_ADAPTERS; adapter++) {
+        struct account *account = &ledger->accounts[payers[adapter]];
+        doubted_add(&account->timed, cost_of_call(ledger, &cost, adapter),
+                    cost.adapters[adapter].calls);
+        account->calls += cost.adapters[adapter].calls;
+    }
+    for (enum payer payer = 0; payer < PAYERS; payer++)
+        set_cost_of_event(&ledger->accounts[payer]);
+}
