@@ -47,12 +47,13 @@ tests_unit_analysis_run_SOURCES = tests/unit/analysis/compensate.c tests/unit/an
 	tests/unit/analysis/clocks.c tests/unit/analysis/ranks.c tests/unit/analysis/spans.c \
 	tests/unit/analysis/edges.c tests/unit/analysis/store.c tests/unit/analysis/turns.c \
 	tests/unit/analysis/causes.c tests/unit/analysis/sites.c tests/unit/analysis/table.c \
-	tests/unit/analysis/threads.c
+	tests/unit/analysis/threads.c tests/unit/analysis/estimate.c tests/unit/analysis/interrupts.c
 tests_unit_analysis_run_LDADD = libtest.la libanalysis.la libcore.la
 
 INSTALLED_TESTS += tests/traces/control.sh tests/traces/exports.sh tests/traces/html.sh \
 	tests/traces/record.sh tests/traces/released.sh tests/compensate/cases.sh tests/fuzz/run.sh \
 	tests/traces/packed.sh tests/traces/scale.sh tests/traces/summary.sh
+INSTALLED_TESTS += tests/compensate/calibrate.sh tests/compensate/recordings.sh
 INSTALLED_TESTS += tests/answers/causes.sh tests/answers/code.sh
 # It runs last and alone: beside another test, its ranks lose their cores and wait for less long.
 tests/answers/causes.log: | $(filter-out tests/answers/causes.log,$(TEST_LOGS))

@@ -155,14 +155,12 @@ TEST(a_request_between_the_polls_and_their_end_leaves_them_their_wait)
 
 TEST(compensation_shortens_a_wait_by_polls)
 {
-    struct outcome outcome;
+    struct estimate estimate;
     struct trace *trace;
 
     write_polling_job();
-    ck_assert_int_eq(mkdir("compensated", 0755), 0);
     ck_assert_int_eq(trace_open("trace", &trace), 0);
-    ck_assert_int_eq(compensate_trace(trace, "compensated", true, &outcome, &(struct estimate){0}),
-                     0);
-    ck_assert_double_eq(outcome.after, 600);
+    ck_assert_int_eq(compensate_trace(trace, NULL, true, &(struct outcome){0}, &estimate), 0);
+    ck_assert_double_eq(estimate.compensated, 600);
     trace_close(trace);
 }

@@ -46,8 +46,8 @@ static void pass_to_record(struct turns *turns, int code)
 
 static void parse(int argc, char **argv, struct comparison *comparison)
 {
-    static const struct option own[] = {VALUED("precision", PRECISION),
-                                        VALUED("time-limit", TIME_LIMIT), FORMAT_OPTIONS, {0}};
+    static const struct option own[] = {
+        VALUED("precision", PRECISION), VALUED("time-limit", TIME_LIMIT), FORMAT_OPTIONS, {0}};
     ARRAY(struct option) options = {0};
 
     for (const struct option *option = record_options; option->name; option++)
@@ -114,5 +114,5 @@ int compare_runs(int argc, char **argv)
         free(*option);
     free(comparison.turns.options.items);
     free(pairs.items);
-    return error != 0;
+    return error == -EINVAL ? EXIT_USAGE : error != 0;
 }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "../child.h"
+#include "../libraries.h"
 #include "../record.h"
 #include "analysis/compensate/trace.h"
 #include "analysis/output/destination.h"
@@ -36,13 +37,13 @@ static const char *trace_folder(const struct turns *turns)
     return turns->folder ? turns->folder : turns->scratch;
 }
 
-/* Probes that are compiled in would keep totals. They are off if only counters are on. */
+/* Probes that are compiled in would keep totals. The one kind that stays on needs an adapter. */
 static int run_bare(const struct turns *turns)
 {
     struct child child;
 
     unsetenv("TARE_TRACE");
-    setenv("TARE_KINDS", "counters", 1);
+    setenv("TARE_KINDS", "pthreads", 1);
     if (child_prepare(&child, turns->command))
         return 1;
     child_release(&child);
@@ -92,6 +93,12 @@ static int compensate(const struct turns *turns)
     return error != 0;
 }
 
+/* By itself, the log would not write to another standard error than the first. */
+static void log_to_messages(const char *line, size_t length)
+{
+    fwrite(line, 1, length, stderr);
+}
+
 static void redirect(const struct turns *turns)
 {
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -101,15 +108,16 @@ static void redirect(const struct turns *turns)
     else
         lseek(STDIN_FILENO, turns->input_start, SEEK_SET);
     dup2(null, STDOUT_FILENO);
-    dup2(fileno(turns->messages), STDERR_FILENO);
+    dup2(turns->messages, STDERR_FILENO);
+    redirect_logs(log_to_messages);
 }
 
 static void show_messages(const struct turns *turns)
 {
     char text[BUFSIZ];
 
-    rewind(turns->messages);
-    for (size_t size; (size = fread(text, 1, sizeof text, turns->messages));)
+    lseek(turns->messages, 0, SEEK_SET);
+    for (ssize_t size; (size = read(turns->messages, text, sizeof text)) > 0;)
         fwrite(text, 1, size, stderr);
 }
 
@@ -117,10 +125,10 @@ static int take_turn(const struct turns *turns, int (*work)(const struct turns *
 {
     int status;
 
-    rewind(turns->messages);
+    lseek(turns->messages, 0, SEEK_SET);
     if (is_interrupted)
         return -EINTR;
-    if (ftruncate(fileno(turns->messages), 0) != 0 || (running = fork()) < 0) {
+    if (ftruncate(turns->messages, 0) != 0 || (running = fork()) < 0) {
         tare_log("cannot start %s: %s", what, tare_error_text(errno));
         return -ECHILD;
     }
@@ -137,6 +145,8 @@ static int take_turn(const struct turns *turns, int (*work)(const struct turns *
     if (status == 0)
         return 0;
     show_messages(turns);
+    if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_USAGE && !turns->latest->traced.traced)
+        return -EINVAL;
     if (WIFSIGNALED(status))
         tare_log("%s was ended by a signal: %s", what, strsignal(WTERMSIG(status)));
     else
@@ -144,14 +154,15 @@ static int take_turn(const struct turns *turns, int (*work)(const struct turns *
     return -ECANCELED;
 }
 
-/* The order changes, since a run inherits warm caches and awake processors from the one before. */
+/* The order changes, since a run inherits warm caches and awake processors from the one before. A
+ * traced one comes first, so that a wrong option shows at once. */
 int turns_take_pair(struct turns *turns, struct pair *pair)
 {
     int error = 0;
 
     for (size_t turn = turns->pairs; !error && turn < turns->pairs + 2; turn++)
-        error = turn % 2 ? take_turn(turns, run_traced, "the traced run")
-                         : take_turn(turns, run_bare, "the bare run");
+        error = turn % 2 ? take_turn(turns, run_bare, "the bare run")
+                         : take_turn(turns, run_traced, "the traced run");
     error = error ? error : take_turn(turns, compensate, "the compensation");
     turns->pairs++;
     *pair = *turns->latest;
@@ -177,11 +188,9 @@ int turns_open(struct turns *turns)
     turns->input_start = find_input_start();
     turns->latest = mmap(NULL, sizeof *turns->latest, PROT_READ | PROT_WRITE,
                          MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (turns->latest == MAP_FAILED)
+    turns->messages = memfd_create("messages", MFD_CLOEXEC);
+    if (turns->latest == MAP_FAILED || turns->messages < 0)
         out_of_memory();
-    if (!(turns->messages = tmpfile()))
-        return cannot_write(P_tmpdir, errno);
-    fcntl(fileno(turns->messages), F_SETFD, FD_CLOEXEC);
     signal(SIGCHLD, SIG_DFL);
     handle_signals(interrupt);
     if (!turns->folder && !(turns->scratch = mkdtemp(scratch))) {
@@ -196,7 +205,6 @@ void turns_close(struct turns *turns)
 {
     if (turns->scratch)
         remove_tree(turns->scratch);
-    if (turns->messages)
-        fclose(turns->messages);
+    close(turns->messages);
     munmap(turns->latest, sizeof *turns->latest);
 }

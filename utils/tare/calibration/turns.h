@@ -2,7 +2,7 @@
  * same input, and shows its messages only if it fails. */
 #pragma once
 
-#include <stdio.h>
+#include <sys/types.h>
 
 #include "analysis/compensate/estimate.h"
 #include "base/array.h"
@@ -19,8 +19,8 @@ struct turns {
     ARRAY(char *) options; /* of `tare record` */
     const char *folder;    /* keeps the last trace; or NULL */
 
-    char *scratch; /* in place of that */
-    FILE *messages;
+    char *scratch;     /* in place of that */
+    int messages;      /* a file, for the standard error of the latest run */
     off_t input_start; /* negative if the input cannot be read again */
     struct pair *latest;
     size_t pairs;
@@ -29,7 +29,7 @@ struct turns {
 /* Failures are logged. */
 int turns_open(struct turns *turns);
 
-/* Returns -EINTR once a signal has asked this process to end. */
+/* Returns -EINTR once a signal has asked this process to end, and -EINVAL for a wrong option. */
 int turns_take_pair(struct turns *turns, struct pair *pair);
 
 void turns_close(struct turns *turns);

@@ -1,0 +1,242 @@
+/* By how much a whole run gets shorter, and how sure that is. Stalls stand for any cost. */
+#include "analysis/compensate/trace.h"
+#include "format/pthread.h"
+#include "jobs.h"
+
+enum {
+    OBJECT = 0x1000,
+    END = 100000
+};
+
+static struct test_process *process;
+
+static void open_process(void)
+{
+    process = test_process_open("trace", (struct trace_header){0});
+}
+
+static struct estimate estimate(void)
+{
+    struct estimate result;
+    struct trace *trace;
+
+    ck_assert_int_eq(trace_open("trace", &trace), 0);
+    ck_assert_int_eq(compensate_trace(trace, NULL, false, &(struct outcome){0}, &result), 0);
+    trace_close(trace);
+    ck_assert(result.low <= result.compensated && result.compensated <= result.high);
+    return result;
+}
+
+static struct estimate close_and_estimate(void)
+{
+    test_process_close(process, END);
+    return estimate();
+}
+
+#define expect_gain(ns) ck_assert_double_eq_tol(END - close_and_estimate().compensated, ns, 0.01)
+
+static void begin_region(unsigned thread, uint64_t time, const char *name, enum trace_kind kind)
+{
+    tare_stream_begin(test_stream(process, thread), time, test_define(process, name, kind, 0, ""));
+}
+
+static void begin_wait(unsigned thread, enum threads_construct construct, uint64_t time)
+{
+    begin_region(thread, time, "pthread:wait", KIND_PTHREAD);
+    PUT_RECORD(process, thread, time, THREADS_WAIT, construct, (struct threads_wait){OBJECT, 0});
+}
+
+static void put_wait(unsigned thread, enum threads_construct construct, uint64_t begin,
+                     uint64_t end, enum threads_outcome outcome)
+{
+    begin_wait(thread, construct, begin);
+    if (outcome != OUTCOME_WOKEN)
+        tare_stream_put(test_stream(process, thread), end, THREADS_OUTCOME, outcome, NULL, 0);
+    tare_stream_end(test_stream(process, thread), end, 0);
+}
+
+TEST(a_join_ends_as_much_earlier_as_its_thread)
+{
+    open_process();
+    PUT_RECORD(process, 0, 10, THREADS_CREATE, 0, (uint64_t){1});
+    PUT_RECORD(process, 1, 50, THREADS_START, 0, (struct threads_start){1, OBJECT});
+    test_events(process, 1, "80000 stall 35000; 90000 exit");
+    put_wait(0, THREADS_JOIN, 100, 90100, OUTCOME_WOKEN);
+    expect_gain(35000);
+}
+
+TEST(a_thread_starts_as_much_earlier_as_its_creator)
+{
+    open_process();
+    put_wait(0, THREADS_JOIN, 10, 90100, OUTCOME_WOKEN);
+    test_events(process, 1, "50000 stall 20000");
+    PUT_RECORD(process, 1, 50010, THREADS_CREATE, 0, (uint64_t){1});
+    test_events(process, 1, "50020 exit");
+    PUT_RECORD(process, 2, 50100, THREADS_START, 0, (struct threads_start){1, OBJECT});
+    test_events(process, 2, "90000 exit");
+    expect_gain(20000);
+}
+
+/* What the waker costs after its wake is no gain for the waiter. */
+static void expect_gain_of_wake(enum threads_construct construct, enum threads_wake wake)
+{
+    open_process();
+    test_events(process, 1, "30000 stall 10000");
+    PUT_RECORD(process, 1, 40000, THREADS_WAKE, wake, (uint64_t){OBJECT});
+    test_events(process, 1, "45000 stall 4000; 46000 exit");
+    put_wait(0, construct, 100, 50000, OUTCOME_WOKEN);
+    expect_gain(10000);
+}
+
+TEST(a_mutex_is_free_as_much_earlier_as_its_unlock)
+{
+    expect_gain_of_wake(THREADS_MUTEX, WAKE_UNLOCK);
+}
+
+TEST(a_condition_holds_as_much_earlier_as_its_signal)
+{
+    expect_gain_of_wake(THREADS_CONDITION, WAKE_SIGNAL);
+}
+
+TEST(a_barrier_opens_for_the_thread_that_would_have_been_last)
+{
+    open_process();
+    test_events(process, 0, "50000 stall 30000");
+    put_wait(0, THREADS_BARRIER, 60000, 60010, OUTCOME_SERIAL);
+    put_wait(1, THREADS_BARRIER, 45000, 60020, OUTCOME_WOKEN);
+    test_events(process, 1, "60030 exit");
+    expect_gain(15000);
+}
+
+TEST(a_thread_that_still_waits_at_the_exit_holds_nothing_back)
+{
+    open_process();
+    begin_wait(1, THREADS_CONDITION, 100);
+    test_events(process, 0, "90000 stall 30000");
+    expect_gain(30000);
+}
+
+TEST(timeouts_keep_their_length_and_widen_the_interval)
+{
+    open_process();
+    test_events(process, 1, "80000 stall 30000; 80010 exit");
+    put_wait(0, THREADS_CONDITION, 100, 90000, OUTCOME_GAVE_UP);
+    struct estimate result = close_and_estimate();
+    ck_assert_double_eq(result.compensated, END);
+    ck_assert_double_le(result.low, END - 30000);
+    ck_assert_uint_eq(result.caveats, 1 << CAVEAT_TIMEOUTS);
+}
+
+TEST(an_openmp_lock_is_free_as_much_earlier_as_its_holder_is)
+{
+    open_process();
+    begin_region(1, 10, "omp:critical", KIND_OMP_SYNC);
+    test_events(process, 1, "20 end; 40000 stall 25000; 49000 exit");
+    begin_region(0, 100, "omp:critical", KIND_OMP_SYNC);
+    test_events(process, 0, "50000 end");
+    expect_gain(25000);
+}
+
+TEST(a_task_starts_as_much_earlier_as_its_creation_and_its_waiter_follows)
+{
+    open_process();
+    uint32_t task = test_define(process, "omp:task", KIND_OMP_TASK, 0, "");
+    test_events(process, 1, "5 mark idle");
+    test_events(process, 0, "30000 stall 20000");
+    PUT_RECORD(process, 0, 30010, OPENMP_CREATION, 0, (uint64_t){7});
+    begin_region(0, 30020, OPENMP_TASKWAIT, KIND_OMP_SYNC);
+    begin_region(1, 30100, "omp:execute", KIND_OMP_TASK);
+    PUT_RECORD(process, 1, 30100, TRACE_SPAN_BEGIN, 0, (struct trace_span){task, 7});
+    test_events(process, 1, "70000 stall 15000");
+    PUT_RECORD(process, 1, 80000, TRACE_SPAN_END, 0, (struct trace_span){task, 7});
+    test_events(process, 1, "80000 end; 80200 exit");
+    test_events(process, 0, "80100 end");
+    expect_gain(35000);
+}
+
+TEST(threads_that_share_a_processor_pay_for_each_others_probes)
+{
+    open_process();
+    tare_file_property(test_file(process), TRACE_PLACEMENT, "100 100000 25000 75000 0");
+    test_events(process, 0, "0 cost 1000000 0; 10000 begin a; 50000 end; 90000 mark m");
+    struct estimate result = close_and_estimate();
+    ck_assert_double_eq(result.compensated, END - 4 * 2000);
+    ck_assert(result.caveats & 1 << CAVEAT_PROCESSORS);
+}
+
+static void put_busy_process(uint64_t start, uint64_t end, uint64_t stall)
+{
+    OWNED *placement = text_of("100 %d %d 0 0", (int)(end - start), (int)(end - start));
+
+    process = test_process_open("trace", (struct trace_header){.first = {start, start}});
+    tare_file_property(test_file(process), TRACE_PLACEMENT, placement);
+    test_events(process, 0, "%d stall %d", (int)end - 1, (int)stall);
+    test_process_close(process, end);
+}
+
+TEST(the_gains_of_a_scripts_steps_add_up_under_a_launcher_that_sleeps)
+{
+    put_busy_process(1000, 40000, 10000);
+    put_busy_process(50000, 90000, 20000);
+    open_process();
+    test_events(process, 0, "10 mark started");
+    struct estimate result = close_and_estimate();
+    ck_assert_double_eq(result.compensated, END - 30000);
+    ck_assert_uint_eq(result.caveats, 0);
+}
+
+TEST(processes_side_by_side_may_have_taken_turns)
+{
+    put_busy_process(0, END, 10000);
+    put_busy_process(10, END, 20000);
+    struct estimate result = estimate();
+    ck_assert_double_eq(result.compensated, END - 10000);
+    ck_assert_double_le(result.low, END - 30000);
+    ck_assert_uint_eq(result.caveats, 1 << CAVEAT_PROCESSES);
+}
+
+/* 500 pairs that are 40 ns apart. */
+static void put_pairs(uint64_t start, const char *name, enum trace_kind kind)
+{
+    for (uint64_t time = start; time < start + 40000; time += 80) {
+        begin_region(0, time, name, kind);
+        tare_stream_end(test_stream(process, 0), time + 40, 0);
+    }
+}
+
+TEST(an_adapters_timed_calls_are_spread_over_its_events_in_reports_too)
+{
+    struct trace_whole_cost cost = {0};
+
+    open_process();
+    put_pairs(1000, "omp:loop first", KIND_OMP_WORK);
+    cost.adapters[ADAPTER_OMPT] = (struct trace_adapter_cost){1500, 10000};
+    PUT_RECORD(process, 0, 45000, TRACE_COST, 0, cost);
+    put_pairs(50000, "omp:loop second", KIND_OMP_WORK);
+    test_events(process, 0, "95000 mark m");
+    expect_gain(1000 * 15);
+    expect_part(report_text("trace", VIEW_FLAT, TABLE_CSV), "omp:loop second,500,20000,");
+    expect_part(report_text("trace", VIEW_FLAT, TABLE_CSV), ",12500");
+}
+
+TEST(the_interval_of_short_regions_reaches_from_the_least_cost_to_the_whole)
+{
+    open_process();
+    PUT_RECORD(process, 0, 0, TRACE_COST, 0,
+               (struct trace_whole_cost){{20000, 0, 0}, .least_milliticks = 4000});
+    put_pairs(1000, "piece", KIND_USER);
+    test_events(process, 0, "95000 mark m");
+    struct estimate result = close_and_estimate();
+    ck_assert_double_eq_tol(result.compensated, END - 1000 * 12, 0.01);
+    ck_assert(result.low < END - 1000 * 20 && result.high > END - 1000 * 4);
+    ck_assert_uint_eq(result.caveats, 1 << CAVEAT_SHORT_REGIONS);
+}
+
+TEST(functions_of_an_earlier_release_have_both_caveats)
+{
+    open_process();
+    test_events(process, 0, "0 cost 100 100");
+    put_pairs(1000, "solve", KIND_FUNCTION);
+    ck_assert_uint_eq(close_and_estimate().caveats,
+                      1 << CAVEAT_INSTRUMENTED | 1 << CAVEAT_OLD_COSTS);
+}
