@@ -1,9 +1,8 @@
 #include "analysis/cost.h"
 
 enum {
-    EVENTS_MIN = 500, /* with fewer, too much depends on where the latest timed call fell */
-    CALLS_PER_EVENT =
-        4, /* more were made while recording was off, and say nothing of later events */
+    EVENTS_MIN = 500,   /* with fewer, too much depends on where the latest timed call fell */
+    CALLS_PER_EVENT = 4 /* any more were made while recording was off */
 };
 
 /* What an adapter cannot time: the way into it, the runtime's own code for tools, and the misses
@@ -18,13 +17,22 @@ static const struct doubted around_calls[TRACE_ADAPTERS] = {[ADAPTER_OMPT] = {0.
 static const struct doubted probe_alone = {1, 0.3, 0.3}, adapter_alone = {1, 0.3, 3};
 
 /* A probe that runs beside the program's own instructions costs between the least and the whole,
- * or a little more where it keeps them from running beside each other. */
-static struct doubted between(double least, double whole)
+ * or more where it keeps them from running beside each other. */
+static struct doubted cost_of_region(double least, double whole)
+{
+    if (least >= whole) /* as where no burst has shown it, so most of the probe may be hidden */
+        return (struct doubted){whole, 0.9 * whole, 0.5 * whole};
+    return (struct doubted){least, 0.3 * whole, 1.5 * whole - least};
+}
+
+/* The least is that of the probe, without the hook around it. In real programs the truth has been
+ * about halfway. */
+static struct doubted cost_of_hook(double least, double whole)
 {
     double half = (whole - fmin(least, whole)) / 2;
 
-    return (struct doubted){whole - half, fmin(half + 0.1 * whole, whole - half),
-                            fmax(half + 0.1 * whole, 0.4 * whole)};
+    return (struct doubted){whole - half, half + 0.1 * whole,
+                            fmax(half + 0.1 * whole, 0.3 * whole)};
 }
 
 static struct doubted cost_of_call(const struct ledger *ledger, const struct trace_whole_cost *cost,
@@ -35,9 +43,9 @@ static struct doubted cost_of_call(const struct ledger *ledger, const struct tra
 
     /* Where no burst has shown the least, it is taken to be as in most programs. */
     if (adapter == ADAPTER_FUNCTIONS)
-        return between(cost->least_milliticks < cost->alone.region_milliticks ? least
-                                                                              : whole.ns / 2,
-                       whole.ns);
+        return cost_of_hook(cost->least_milliticks < cost->alone.region_milliticks ? least
+                                                                                   : whole.ns / 2,
+                            whole.ns);
     doubted_add(&whole, around_calls[adapter], ledger->clock);
     return whole;
 }
@@ -50,18 +58,20 @@ static void set_cost_of_event(struct account *account)
     doubted_add(&account->each, account->timed,
                 fmin(1 / (double)account->events, CALLS_PER_EVENT / (double)account->calls));
     account->timed = (struct doubted){0};
-    account->events = account->calls = 0;
+    account->events = account->settled_events = account->calls = 0;
     account->is_timed = true;
 }
 
 struct doubted ledger_total(const struct ledger *ledger, enum payer payer)
 {
     const struct account *account = &ledger->accounts[payer];
-    struct doubted total = account->settled, each = account->each;
+    struct doubted total = account->settled;
 
-    if (!(each.ns > 0))
-        each = payer == PAYER_PROBES ? probe_alone : adapter_alone;
-    doubted_add(&total, each, account->charged / each.ns);
+    if (account->is_timed || (payer == PAYER_PROBES && ledger->has_whole_costs))
+        doubted_add(&total, account->each, (double)(account->events - account->settled_events));
+    else
+        doubted_add(&total, payer == PAYER_PROBES ? probe_alone : adapter_alone, account->charged);
+    total.ns = account->settled.ns + account->charged;
     return total;
 }
 
@@ -80,6 +90,7 @@ void ledger_take_costs(struct ledger *ledger, const struct trace_event *event)
     for (enum payer payer = 0; payer < PAYERS; payer++) {
         ledger->accounts[payer].settled = ledger_total(ledger, payer);
         ledger->accounts[payer].charged = 0;
+        ledger->accounts[payer].settled_events = ledger->accounts[payer].events;
     }
     ledger->region = cost.alone.region_milliticks * ns_per_millitick;
     ledger->record = cost.alone.record_milliticks * ns_per_millitick;
@@ -87,7 +98,7 @@ void ledger_take_costs(struct ledger *ledger, const struct trace_event *event)
     if (!(ledger->has_whole_costs = PAYLOAD(event, &cost)))
         return;
     ledger->accounts[PAYER_PROBES].each =
-        between(cost.least_milliticks * ns_per_millitick, ledger->region);
+        cost_of_region(cost.least_milliticks * ns_per_millitick, ledger->region);
     ledger->region = ledger->accounts[PAYER_PROBES].each.ns;
     for (enum trace_adapter adapter = 0; adapter < TRACE_ADAPTERS; adapter++) {
         struct account *account = &ledger->accounts[payers[adapter]];

@@ -27,12 +27,14 @@ static inline void doubted_add(struct doubted *sum, struct doubted part, double 
 
 struct account {
     bool is_timed;
-    struct doubted each; /* of its events; without `is_timed` only the proportions count */
+    struct doubted each; /* of its events */
 
-    double charged;         /* since the latest TRACE_COST */
     uint64_t events, calls; /* since `each` was set; the calls are the adapter's */
     struct doubted timed;   /* of those calls */
-    struct doubted settled; /* all that was charged before the latest TRACE_COST */
+
+    double charged;          /* since the latest TRACE_COST, */
+    uint64_t settled_events; /* at which there were so many `events` */
+    struct doubted settled;  /* and this had been charged */
 };
 
 struct ledger {

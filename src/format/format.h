@@ -15,6 +15,9 @@
 /* A property: the ns for which the process had run before the header's `first`. */
 #define TRACE_BEFORE "before"
 
+/* A property: the list of TARE_FUNCTIONS, by which others were left out. */
+#define TRACE_FUNCTIONS "functions"
+
 /* A property for each thread that has come to its end: "TID LIFE RAN READY [PROCESSORS]". */
 #define TRACE_PLACEMENT "placement"
 

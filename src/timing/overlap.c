@@ -7,7 +7,7 @@
 enum {
     DENSE =
         20, /* gaps are shorter than so many probes; in longer ones the effect is lost in noise */
-    SETTLING = 16, /* words after the burst, with its cost record */
+    SETTLING = 2 + sizeof(struct trace_whole_cost) / 4 + 12, /* words: a record, and events */
 };
 
 static void add_sample(struct overlap *overlap, const uint32_t *burst_end)

@@ -74,10 +74,8 @@ static enum lane home_lane(const struct thread *thread)
     return keeps_totals ? LANE_BOTH : LANE_TRACED;
 }
 
-static void start(struct thread *thread)
+static void start(struct thread *thread, uint64_t since)
 {
-    uint64_t since = tare_clock_ticks();
-
     thread->traced = recorder_start();
     thread->writes_events = thread->traced && !settings.summary;
     thread->keeps_tallies = thread->traced && (settings.summary || thinning_is_on());
@@ -99,9 +97,10 @@ static void attach(void *unused)
         return;                        /* a signal handler came first */
     tare_this_thread = &closed_thread; /* in case the program instruments what we call */
     process_start();
+    uint64_t since = tare_clock_ticks();
     thread = thread == &stand_in ? create() : thread;
     if (thread)
-        start(thread);
+        start(thread, since);
     tare_this_thread = thread ? thread : &stand_in;
 }
 

@@ -46,7 +46,8 @@ static void put_cost(struct thread *thread)
 
     if (overlap->fenced)
         cost.alone.region_milliticks = cost.least_milliticks = overlap->fenced_milliticks;
-    for (int adapter = 0; adapter < TRACE_ADAPTERS; adapter++)
+    /* A burst's record does not have the least cost that goes with them. */
+    for (int adapter = 0; !overlap->fenced && adapter < TRACE_ADAPTERS; adapter++)
         cost.adapters[adapter] = timed_calls_tell(&thread->timed[adapter]);
     if (thread->writes_events)
         tare_stream_put(&thread->recording.stream, 0, TRACE_COST, 0, &cost, sizeof cost);

@@ -31,9 +31,9 @@ DENSE_PROGRAMS = {
 }
 
 KERNELS = {
-    **{name: f"./kernels {name}" for name in ("chain", "independent", "stream", "chase", "branches")},
-    "chain, OpenMP": "./dense openmp",
-    "chain, MPI": f"{MPICH} ./dense mpi",
+    **{name: f"./pick kernels {name}" for name in ("chain", "independent", "stream", "chase", "branches")},
+    "chain, OpenMP": "./pick dense openmp",
+    "chain, MPI": f"{MPICH} ./pick dense mpi",
 }
 
 

@@ -16,17 +16,17 @@ with_gcc=-finstrument-functions with_clang=-finstrument-functions-after-inlining
 
 build_from_debian() {
     local archive
-    quietly "$scratch/fetch.log" private_apt "$scratch/apt" deb-src source --download-only \
+    quietly "$scratch/fetch.log" private_apt "$scratch/apt" deb-src source --download-only --tar-only \
         bzip2 gzip lua5.4 netpipe
     for archive in apt/*.orig.tar.?z; do
         tar -xf "$archive"
     done
-    clang -O2 -g $with_clang -o bzip2 \
+    clang -O2 -g -w $with_clang -o bzip2 \
         bzip2-*/{blocksort,huffman,crctable,randtable,compress,decompress,bzlib,bzip2}.c
     rm lua-*/src/luac.c
-    clang -O2 -g $with_clang -o lua lua-*/src/*.c -lm
-    (cd gzip-*/ && ./configure -q CFLAGS="-O2 -g $with_gcc" && make -s -j2 && cp gzip ..)
-    mpicc.openmpi -O2 -g -DMPI -o netpipe NetPIPE-*/src/{netpipe,mpi}.c
+    clang -O2 -g -w $with_clang -o lua lua-*/src/*.c -lm
+    (cd gzip-*/ && ./configure -q CFLAGS="-O2 -g -w $with_gcc" && make -s -j2 && cp gzip ..)
+    mpicc.openmpi -O2 -g -w -DMPI -o netpipe NetPIPE-*/src/{netpipe,mpi}.c
     cat bzip2-*/*.{c,html,ps} lua-*/src/*.c gzip-*/lib/*.[ch] >text
     head -c 2M text >short-text
     cat text text >long-text
@@ -36,16 +36,16 @@ build_from_debian() {
 # build_nas PROGRAM COMPILER FLAGS
 build_nas() {
     make -s -C npb clean
-    make -s -C npb "$1" CLASS=S CC="$2 -std=c++14" CFLAGS="-O3 -g -fopenmp -mcmodel=medium ${3-}"
+    make -s -C npb "$1" CLASS=S CC="$2 -std=c++14" CFLAGS="-O3 -g -w -fopenmp -mcmodel=medium ${3-}"
     mv "npb/bin/$1.S" "$1"
 }
 
 build_others() {
     local compiler kernel
     for compiler in g++ clang++; do
-        $compiler -O2 -g -fopenmp -DUSE_MPI=0 -o lulesh.$compiler "$LULESH"/lulesh*.cc
+        $compiler -O2 -g -w -fopenmp -DUSE_MPI=0 -o lulesh.$compiler "$LULESH"/lulesh*.cc
     done
-    g++ -O2 -g -DUSE_MPI=0 $with_gcc -o lulesh-functions "$LULESH"/lulesh*.cc
+    g++ -O2 -g -w -DUSE_MPI=0 $with_gcc -o lulesh-functions "$LULESH"/lulesh*.cc
     cp -r "$NPB" npb
     mkdir -p npb/bin
     build_nas sp g++
@@ -55,10 +55,10 @@ build_others() {
     printf '%s\n' 500 0.010 '12 12 12' >inputbt.data
     printf '%s\n' - - '0 100000' - - 8000 - - 0.5 - - 1.2 - - '0 0 0 0 0' - '6 6 6' >inputlu.data
     for kernel in Synch_p2p/p2p Transpose/transpose; do
-        mpicc.mpich -O2 -g -DMPI -DVERBOSE=0 -DRESTRICT_KEYWORD=0 -I"$PRK/include" -o "${kernel#*/}" \
+        mpicc.mpich -O2 -g -w -DMPI -DVERBOSE=0 -DRESTRICT_KEYWORD=0 -I"$PRK/include" -o "${kernel#*/}" \
             "$PRK/MPI1/$kernel.c" "$PRK"/common/{MPI_bail_out,wtime}.c -lm
     done
-    gcc -O2 -g -fopenmp -DMANUAL_CUTOFF -D{CDATE,CC,LD,CMESSAGE,LDFLAGS,CFLAGS}='""' -o health \
+    gcc -O2 -g -w -fopenmp -DMANUAL_CUTOFF -D{CDATE,CC,LD,CMESSAGE,LDFLAGS,CFLAGS}='""' -o health \
         -I"$BOTS"/{common,omp-tasks/health} "$BOTS"/{common/bots_{main,common},omp-tasks/health/health}.c -lm
     cp "$BOTS/inputs/health/small.input" .
     cp -r "$SPLASH" splash
@@ -66,7 +66,7 @@ build_others() {
     cp splash/apps/fmm/{FMM,inputs/input.2.16384} .
 }
 
-quietly "$scratch/debian.log" build_from_debian
-quietly "$scratch/others.log" build_others
+build_from_debian >/dev/null
+build_others >/dev/null
 export OMP_NUM_THREADS=2 OMP_PROC_BIND=true OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 python3 -B "$SOURCE/tests/bench/truth.py" programs

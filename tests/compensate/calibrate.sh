@@ -42,6 +42,9 @@ tare calibrate --time-limit 1us --summary --json -- ./workers 10 >out
 expect 'a summary' '[true,null,null,null]' \
     "$(jq -c '.calibration[0] | [.traced_ns > 0, .error_percent, .overhead_low, .held]' out)"
 
+tare calibrate --time-limit 1us true >out
+expect_match out 'nothing to compensate'
+
 expect_status 1 tare calibrate -- sh -c 'echo the cause >&2; exit 3'
 expect 'a failure' 'the cause
 tare: the traced run has failed with status 3' "$(sed -n '1p; $p' err)"

@@ -24,9 +24,12 @@ expect 'the same with -o' "$(cat estimate)" "$(tare compensate --json trace -o c
     fail 'the join has kept its length'
 expect_status 64 tare compensate --json a b 1 1
 
-tare record -fo trace --every 2 -- ./workers 10
-tare compensate trace >out 2>err
-expect_match out '^Caveat: not all calls are in the trace'
+build "$CC" functions -finstrument-functions "$workers"
+for option in --every=2 --kinds=user --functions=main --budget=50%; do
+    tare record -fo trace $option -- ./functions 10
+    tare compensate trace >out 2>err
+    expect_match out '^Caveat: not all calls are in the trace'
+done
 
 # expect_timed ADAPTER CALLS COMMAND...: those after a thread's last change of chunk are not told.
 expect_timed() {
@@ -36,7 +39,6 @@ expect_timed() {
     ((told[$1] > $2 / 3 && told[$1] < $2 + 100)) || fail "adapter $1 has timed ${told[$1]} of $2 calls"
 }
 
-build "$CC" functions -finstrument-functions "$workers"
 expect_timed 0 40000 ./functions 20000
 tare compensate trace >out
 expect_match out '^Caveat: .*the same binary with empty hooks'

@@ -1,5 +1,6 @@
 #include <dlfcn.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/param.h>
 #include <tare.h>
@@ -275,10 +276,12 @@ static int calibrate_machine(int argc, char **argv)
     return error != 0;
 }
 
+/* The options of a comparison lead there too, since it needs no `--` before its command. */
 static int run(int argc, char **argv)
 {
-    for (int i = 1; i + 1 < argc; i++)
-        if (strcmp(argv[i], "--") == 0)
+    for (int i = 1; i < argc; i++)
+        if (!strcmp(argv[i], "--") || !fnmatch("--time-limit*", argv[i], 0) ||
+            !fnmatch("--precision*", argv[i], 0))
             return compare_runs(argc, argv);
     return calibrate_machine(argc, argv);
 }

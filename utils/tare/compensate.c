@@ -31,8 +31,9 @@ static void tell_of_recording(const struct trace *trace, const struct outcome *o
     printf("The truth is most likely between %s and %s.\n", tare_format_duration(estimate.low).text,
            tare_format_duration(estimate.high).text);
     caveats_tell(stdout, estimate.caveats);
-    printf("%s of overhead was removed from %zu threads.\n",
-           tare_format_duration(outcome->removed).text, trace->threads.count);
+    printf("%s of overhead was removed from %zu thread%s.\n",
+           tare_format_duration(outcome->removed).text, trace->threads.count,
+           trace->threads.count == 1 ? "" : "s");
     if (!outcome->clamps) {
         puts("Nothing was clamped.");
         return;

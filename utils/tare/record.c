@@ -78,7 +78,7 @@ const struct option record_options[] = {VALUED("output", 'o'),
 
 struct request {
     const char *folder;
-    bool force;
+    bool force, is_scratch;
     uint64_t interval;
     event_list events;
     char *region_events;
@@ -132,8 +132,8 @@ static int parse(int argc, char **argv, struct request *request)
 {
     int error = 0;
 
-    for (int option;
-         !error && (option = next_option(argc, argv, RECORD_LETTERS, record_options, NULL)) != -1;) {
+    for (int option; !error && (option = next_option(argc, argv, RECORD_LETTERS, record_options,
+                                                     NULL)) != -1;) {
         if (option == 'o')
             request->folder = optarg;
         else if (option == 'e')
@@ -246,6 +246,8 @@ static void finish(const struct request *request, const struct folder *folder, i
         none.is_killed = WIFSIGNALED(child->status);
         samples_close(&none);
     }
+    if (request->is_scratch)
+        return;
     advice_log(folder);
     pack_files(folder, child->pid);
     EACH (path, &sampled->paths)
@@ -299,9 +301,10 @@ static int record(struct request *request, char **command)
     return status;
 }
 
-int record_timed(int argc, char **argv, uint64_t *command_ns)
+int record_timed(int argc, char **argv, bool is_scratch, uint64_t *command_ns)
 {
-    struct request request = {.interval = 20 * MS, .sampling.hz = SAMPLE_HZ};
+    struct request request = {
+        .is_scratch = is_scratch, .interval = 20 * MS, .sampling.hz = SAMPLE_HZ};
     int status = parse(argc, argv, &request) ? 1 : record(&request, argv + optind);
 
     free(request.events.items);
@@ -312,7 +315,7 @@ int record_timed(int argc, char **argv, uint64_t *command_ns)
 
 static int run(int argc, char **argv)
 {
-    return record_timed(argc, argv, &(uint64_t){0});
+    return record_timed(argc, argv, false, &(uint64_t){0});
 }
 
 const struct command record_command = {

@@ -13,5 +13,6 @@ enum {
 };
 
 /* It changes the environment and the signals, and ends the process if a signal has ended the
- * command. `command_ns` is from the command's start to its end, and 0 if it has not run. */
-int record_timed(int argc, char **argv, uint64_t *command_ns);
+ * command. A scratch trace gets no advice and is not packed. `command_ns` is from the command's
+ * start to its end, and 0 if it has not run. */
+int record_timed(int argc, char **argv, bool is_scratch, uint64_t *command_ns);

@@ -49,6 +49,7 @@ __attribute__((constructor)) static void on_load(void)
 
 static struct site make_site(uint64_t key, const void *unused)
 {
+    static atomic_flag has_told_list;
     const char *list = secure_getenv("TARE_FUNCTIONS");
     struct code place = {.addresses = {key}, .depth = 1};
     char name[TRACE_TEXT_MAX + 1];
@@ -58,8 +59,11 @@ static struct site make_site(uint64_t key, const void *unused)
     if (!list)
         return (struct site){.region = tare_code_region("", KIND_FUNCTION, &place)};
     tare_function_name(name, key);
-    return (struct site){
-        .region = tare_filter_wants(list, name) ? tare_region_of_kind(name, KIND_FUNCTION) : 0};
+    if (!tare_filter_wants(list, name))
+        return (struct site){0};
+    if (!atomic_flag_test_and_set(&has_told_list))
+        tare_trace_property(TRACE_FUNCTIONS, list);
+    return (struct site){.region = tare_region_of_kind(name, KIND_FUNCTION)};
 }
 
 /* A call may have begun before its function was switched off. */
@@ -128,11 +132,19 @@ static __attribute__((noinline)) void time_hook(hook *call, void *function, void
     TIME_CALL_AGAIN(ADAPTER_FUNCTIONS, call(function, caller));
 }
 
+/* For a function that is not known to be ours to trace. */
+HOT bool is_due_unless(hook *next)
+{
+    return !next && visible_sites == &tare_sites && is_due_to_be_timed();
+}
+
 /* Most calls of a large program are of functions that are left out, and need no frame here. */
 static void on_enter(void *function, void *caller)
 {
     const struct site *site = plain_site(function, next_enter);
 
+    if (!site && is_due_unless(next_enter))
+        return time_hook(on_enter, function, caller);
     if (!site)
         return enter_generally(function, caller);
     tare_region_t region = site->region;
@@ -146,6 +158,8 @@ static void on_exit_of_function(void *function, void *caller)
 {
     const struct site *site = plain_site(function, next_exit);
 
+    if (!site && is_due_unless(next_exit))
+        return time_hook(on_exit_of_function, function, caller);
     if (!site || RARELY(is_open(*site)))
         return exit_generally(function, caller);
     tare_region_t region = site->region;

@@ -15,7 +15,8 @@ enum {
     BATCH_MAX = 512,
     ARRIVALS_KEPT = 1 << 20,
     ARRIVALS_MIN = 64,
-    ARRIVALS_MAX = 4096
+    ARRIVALS_MAX = 4096,
+    WAIT_GROWTH_MAX = 2 /* times its length */
 };
 
 struct actor {
@@ -76,6 +77,27 @@ static void wake(void *context, struct waiter waiter, double moved)
     make_ready(engine, actor);
 }
 
+/* A thread that comes to a lock much earlier would have got it before its partner. Its wait then
+ * keeps its length, as one with no partner. */
+static double follow_lane(struct engine *engine, struct actor *actor, const struct moment *moment)
+{
+    const struct tie *tie = next_tie(actor);
+    struct lane *lane = &engine->lanes[moment->lane];
+    double moved =
+        history_moved(&engine->histories[tie->lane], &engine->lanes[tie->lane], tie->time_in_lane);
+    double lead = lane->shift + moved - tie->partner - tie->slack;
+
+    if (tie->kind == TIE_FOLLOWS_LANE || !(lead > 0))
+        return moved;
+    if (lead <= WAIT_GROWTH_MAX * (moment->time - lane->measured)) {
+        lane->given_up += lead;
+        return moved;
+    }
+    lane->lead = greatest(lane->lead, lead);
+    actor->hold.shift = least(actor->hold.shift, lane->shift);
+    return -INFINITY;
+}
+
 HOT bool pass_gates(struct engine *engine, struct actor *actor, const struct moment *moment)
 {
     while (actor->passed < moment->ties) {
@@ -83,9 +105,8 @@ HOT bool pass_gates(struct engine *engine, struct actor *actor, const struct mom
         double moved = -INFINITY;
         if (tie->kind == TIE_FOLLOWS)
             moved = gates_latest(&engine->gates, tie->gate);
-        else if (tie->kind == TIE_FOLLOWS_LANE)
-            moved = history_moved(&engine->histories[tie->lane], &engine->lanes[tie->lane],
-                                  tie->time_in_lane);
+        else if (tie->kind == TIE_FOLLOWS_LANE || tie->kind == TIE_FOLLOWS_LOOSELY)
+            moved = follow_lane(engine, actor, moment);
         else if (tie->kind < TIE_ARRIVES &&
                  !gates_pass(&engine->gates, tie,
                              (struct waiter){shares.own, actor - engine->actors, ++actor->turn},

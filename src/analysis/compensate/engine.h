@@ -13,9 +13,10 @@ enum {
 struct tie {
     enum {
         TIE_WAITS, /* until it opens, and comes no closer to its last arrival than `slack` allows */
-        TIE_FOLLOWS,      /* the same for those that have arrived so far */
-        TIE_FOLLOWS_LANE, /* no gate, but a past time of another lane of its actor */
-        TIE_CHECKS,       /* waits only, so that a cycle is found */
+        TIE_FOLLOWS,         /* the same for those that have arrived so far */
+        TIE_FOLLOWS_LANE,    /* no gate, but a past time of another lane of its actor */
+        TIE_FOLLOWS_LOOSELY, /* the same, unless the wait would get much longer */
+        TIE_CHECKS,          /* waits only, so that a cycle is found */
         TIE_ARRIVES,
         TIE_ARRIVES_AND_PASSES_ON, /* see `opens_next` of an arrival */
         TIE_REMOVES                /* a gate that has no number of waiters */
@@ -56,7 +57,7 @@ struct moment {
     uint32_t ties;        /* that follow those of the moments before it */
     uint32_t note;        /* the front end's */
     bool is_counted;      /* in the outcome */
-    bool may_be_followed; /* by TIE_FOLLOWS_LANE, after its lane has gone on */
+    bool may_be_followed; /* after its lane has gone on */
 };
 
 /* The moment comes a fixed time after the later of `previous` in its lane and `partner`. Returns

@@ -10,6 +10,9 @@
 #define NOTICEABLE 0.03 /* a smaller doubt gets no caveat */
 #define STALL_DOUBT 0.1 /* of a stall: it also leaves the caches cold */
 
+/* What a thread or a process costs outside its trace, in times its first stall. */
+#define UNTIMED_OF_START 2
+
 const char *caveat_text(enum caveat caveat)
 {
     static const char *const texts[CAVEATS] = {
@@ -18,13 +21,18 @@ const char *caveat_text(enum caveat caveat)
         [CAVEAT_SHORT_REGIONS] =
             "many regions are hardly longer than their probes, or shorter, "
             "and the processor overlaps the two in ways that cannot be measured",
-        [CAVEAT_TIMEOUTS] = "the program's course depends on time: waits that timed out keep their "
-                            "length, though there might have been fewer",
+        [CAVEAT_TIMERS] = "the program's course depends on time: threads sleep or time out, and "
+                          "without tare they might have done so more or less often",
         [CAVEAT_COMPETITION] = "the program's course depends on time: without tare, its polls, "
-                               "locks or tasks might have gone another way",
+                               "locks, tasks or shared loops might have gone another way",
+        [CAVEAT_UNSEEN_WAITS] =
+            "there may be waits that the trace does not show, as on a semaphore "
+            "or in one-sided MPI, and those keep their length",
         [CAVEAT_PROCESSORS] = "threads had to share processors, and might have taken other turns",
         [CAVEAT_PROCESSES] = "processes have run side by side, and the trace does not say which "
                              "has waited for which",
+        [CAVEAT_STARTS] = "threads or processes are short, and what tare costs before their first "
+                          "event and after their last stays in",
         [CAVEAT_LEFT_OUT] =
             "not all calls are in the trace, and the cost of the others may stay in",
         [CAVEAT_OLD_COSTS] = "an earlier release has recorded this, and stored only the cost of a "
@@ -40,7 +48,7 @@ void caveats_tell(FILE *out, unsigned caveats)
             fprintf(out, "Caveat: %s.\n", caveat_text(caveat));
 }
 
-/* Of the timeouts, only as much as they may have kept a process from gaining. */
+/* Of doubts and of competing, it has the most of one process. */
 static struct findings sum_of(const struct trace *trace, const struct findings *findings)
 {
     struct findings sum = {0};
@@ -48,26 +56,50 @@ static struct findings sum_of(const struct trace *trace, const struct findings *
     for (const struct findings *part = findings; part < findings + trace->processes.count; part++) {
         for (enum payer payer = 0; payer < PAYERS; payer++)
             doubted_add(&sum.costs[payer], part->costs[payer], 1);
+        for (enum unknown doubt = 0; doubt < UNKNOWNS; doubt++) {
+            sum.doubts[doubt].less = fmax(sum.doubts[doubt].less, part->doubts[doubt].less);
+            sum.doubts[doubt].more = fmax(sum.doubts[doubt].more, part->doubts[doubt].more);
+        }
         sum.exact_cost += part->exact_cost;
         sum.stretched += part->stretched;
-        sum.timed_out =
-            fmax(sum.timed_out, fmin(part->timed_out, part->most_of_thread - part->gain));
         sum.competing = fmax(sum.competing, part->competing);
+        /* Ranks start side by side. */
+        if (trace->processes.items[part - findings].header.rank < 0)
+            sum.start_cost += part->start_cost;
+        sum.has_left_out_calls |= part->has_left_out_calls;
         sum.has_tasks |= part->has_tasks;
         sum.lacks_whole_costs |= part->lacks_whole_costs;
     }
     return sum;
 }
 
-static bool has_left_out_calls(const struct trace *trace)
+static double width_of(struct doubted doubt)
 {
-    EACH (process, &trace->processes)
-        if (process->header.flags & (FILE_THINNED | FILE_BUDGETED) || trace_was_paused(process))
-            return true;
-    EACH (thread, &trace->threads)
-        if (thread->dropped)
-            return true;
-    return false;
+    return doubt.less + doubt.more;
+}
+
+static struct doubted all_costs(const struct findings *sum)
+{
+    struct doubted all = {sum->exact_cost, sum->stretched / 2,
+                          STALL_DOUBT * sum->exact_cost + sum->stretched / 2};
+
+    for (enum payer payer = 0; payer < PAYERS; payer++)
+        doubted_add(&all, sum->costs[payer], 1);
+    return all;
+}
+
+/* If the gain may be larger, so is its doubt. The interval lies within what is possible. */
+static struct estimate with_interval(double duration, struct doubted gain, struct doubted costs)
+{
+    double compensated = duration - gain.ns, unseen = UNSEEN * compensated;
+    double less = costs.ns > 0 ? costs.less / costs.ns : 0,
+           more = costs.ns > 0 ? costs.more / costs.ns : 0;
+    double low =
+               compensated - gain.more - hypot(more * fmin(gain.ns + gain.more, costs.ns), unseen),
+           high = compensated + gain.less + hypot(less * gain.ns, unseen);
+
+    return (struct estimate){duration, compensated, fmax(low, 0),
+                             fmin(high, (1 + UNSEEN) * duration), 0};
 }
 
 struct estimate estimate_run(const struct trace *trace, const struct clocks *clocks,
@@ -75,26 +107,30 @@ struct estimate estimate_run(const struct trace *trace, const struct clocks *clo
 {
     struct findings sum = sum_of(trace, findings);
     struct run_gain run = run_gain_of(trace, clocks, findings);
-    struct doubted all = {sum.exact_cost, sum.stretched / 2,
-                          STALL_DOUBT * sum.exact_cost + sum.stretched / 2};
-    double compensated = run.duration - run.gain.ns, noticeable = NOTICEABLE * compensated;
+    struct doubted costs = all_costs(&sum), gain = run.gain;
+    double of_starts = UNTIMED_OF_START * sum.start_cost;
 
-    for (enum payer payer = 0; payer < PAYERS; payer++)
-        doubted_add(&all, sum.costs[payer], 1);
-    double on_path = all.ns > 0 ? run.gain.ns / all.ns : 0;
-    double less = hypot(on_path * all.less, UNSEEN * compensated) + run.gain.less;
-    double more = hypot(on_path * all.more, UNSEEN * compensated) + run.gain.more + sum.timed_out;
+    for (enum unknown doubt = 0; doubt < UNKNOWNS; doubt++)
+        doubted_add(&gain, sum.doubts[doubt], 1);
+    gain.more += of_starts;
+    struct estimate estimate = with_interval(run.duration, gain, costs);
+    double noticeable = NOTICEABLE * estimate.compensated,
+           on_path = costs.ns > 0 ? gain.ns / costs.ns : 0;
     double of_regions = on_path * (sum.costs[PAYER_PROBES].more + sum.costs[PAYER_FUNCTIONS].more);
-    bool applies[CAVEATS] = {[CAVEAT_INSTRUMENTED] = sum.costs[PAYER_FUNCTIONS].ns > 0,
-                             [CAVEAT_SHORT_REGIONS] = of_regions > noticeable,
-                             [CAVEAT_TIMEOUTS] = sum.timed_out > noticeable,
-                             [CAVEAT_COMPETITION] = sum.has_tasks || sum.competing > noticeable,
-                             [CAVEAT_PROCESSORS] = on_path * sum.stretched > noticeable,
-                             [CAVEAT_PROCESSES] = run.gain.less + run.gain.more > noticeable,
-                             [CAVEAT_LEFT_OUT] = has_left_out_calls(trace),
-                             [CAVEAT_OLD_COSTS] = sum.lacks_whole_costs};
-    struct estimate estimate = {run.duration, compensated, fmax(compensated - more, 0),
-                                compensated + less, 0};
+    bool applies[CAVEATS] = {
+        [CAVEAT_INSTRUMENTED] = sum.costs[PAYER_FUNCTIONS].ns > 0,
+        [CAVEAT_SHORT_REGIONS] = of_regions > noticeable,
+        [CAVEAT_TIMERS] = width_of(sum.doubts[UNKNOWN_TIMERS]) > noticeable,
+        [CAVEAT_COMPETITION] =
+            sum.has_tasks ||
+            fmax(sum.competing, width_of(sum.doubts[UNKNOWN_COMPETITION])) > noticeable,
+        [CAVEAT_UNSEEN_WAITS] = width_of(sum.doubts[UNKNOWN_UNSEEN_WAITS]) > noticeable,
+        [CAVEAT_PROCESSORS] =
+            on_path * sum.stretched + width_of(sum.doubts[UNKNOWN_PROCESSORS]) > noticeable,
+        [CAVEAT_STARTS] = of_starts > noticeable,
+        [CAVEAT_PROCESSES] = width_of(run.gain) > noticeable,
+        [CAVEAT_LEFT_OUT] = sum.has_left_out_calls,
+        [CAVEAT_OLD_COSTS] = sum.lacks_whole_costs};
 
     for (enum caveat caveat = 0; caveat < CAVEATS; caveat++)
         estimate.caveats |= (unsigned)applies[caveat] << caveat;

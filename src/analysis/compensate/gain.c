@@ -1,7 +1,7 @@
 #include "analysis/compensate/gain.h"
 
 struct life {
-    double start, end, gain;
+    double start, end, gain, asleep;
     uint64_t job; /* equal for the ranks of one */
     bool only_waits;
 };
@@ -12,9 +12,10 @@ typedef ARRAY(struct life) life_list;
 struct group {
     double end, moved_end;
     double of_jobs; /* the sum of their gains, a job counting once */
+    double asleep;  /* the most of one */
 };
 
-#define NO_GROUP ((struct group){-INFINITY, -INFINITY, 0})
+#define NO_GROUP ((struct group){-INFINITY, -INFINITY, 0, 0})
 
 static int by_start(const void *a, const void *b)
 {
@@ -29,8 +30,11 @@ static struct life life_of(const struct trace *trace, const struct clocks *clock
     double start = (double)clocks_time(clocks, index, process->start),
            end = (double)clocks_time(clocks, index, process->end);
 
-    return (struct life){start - (double)(process->start - process_began(process)), end,
-                         findings->gain, is_rank ? process->job : (UINT64_C(1) << 32) + index,
+    return (struct life){start - (double)(process->start - process_began(process)),
+                         end,
+                         findings->gain,
+                         findings->asleep,
+                         is_rank ? process->job : (UINT64_C(1) << 32) + index,
                          !is_rank && findings->ran < (end - start) / 2};
 }
 
@@ -56,7 +60,8 @@ static void close_group(struct doubted *gain, struct group *group)
 {
     if (group->end > -INFINITY) {
         gain->ns += group->end - group->moved_end;
-        gain->more += fmax(group->of_jobs - (group->end - group->moved_end), 0);
+        gain->more +=
+            fmin(fmax(group->of_jobs - (group->end - group->moved_end), 0), group->asleep);
     }
     *group = NO_GROUP;
 }
@@ -77,6 +82,7 @@ static struct doubted gain_of(const life_list *lives)
             close_group(&gain, &group);
         group.end = fmax(group.end, life->end);
         group.moved_end = fmax(group.moved_end, life->end - life->gain);
+        group.asleep = fmax(group.asleep, life->asleep);
         if (!(*map_at(&jobs, life->job, 0))++)
             group.of_jobs += life->gain;
     }

@@ -18,9 +18,13 @@ struct hold {
 
 struct lane {
     double shift, measured, moved; /* the last two of its latest event */
+
+    /* At waits that are followed loosely: all the shift that it has lost, and the most by which it
+     * has passed a partner instead. */
+    double given_up, lead;
 };
 
-#define NEW_LANE ((struct lane){0, -INFINITY, -INFINITY})
+#define NEW_LANE ((struct lane){0, -INFINITY, -INFINITY, 0, 0})
 
 static inline double least(double a, double b)
 {

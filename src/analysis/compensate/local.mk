@@ -2,7 +2,7 @@ libanalysis_la_SOURCES += src/analysis/compensate/engine.c src/analysis/compensa
 	src/analysis/compensate/moments.c src/analysis/compensate/notes.c \
 	src/analysis/compensate/rewrite.c src/analysis/compensate/span_order.c \
 	src/analysis/compensate/estimate.c src/analysis/compensate/gain.c \
-	src/analysis/compensate/making.c \
+	src/analysis/compensate/findings.c src/analysis/compensate/making.c \
 	src/analysis/compensate/trace.c src/analysis/compensate/dump/copy_times.c \
 	src/analysis/compensate/dump/edges.c src/analysis/compensate/dump/fields.c \
 	src/analysis/compensate/dump/match.c src/analysis/compensate/dump/move.c \

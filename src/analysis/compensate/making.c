@@ -1,33 +1,53 @@
 #include "analysis/compensate/making.h"
 
-static void note_cause(struct findings *findings, const struct edge *edge)
+static bool is_for_lock(const struct edge *edge)
 {
-    bool is_for_lock = edge->cause == WAIT_MUTEX || edge->cause == WAIT_OTHER;
+    return edge->cause == WAIT_MUTEX || edge->cause == WAIT_OTHER;
+}
 
+static void note_wait(struct thread_findings *thread, const struct edge *edge)
+{
+    double waited = fmax(edge->waited, 0);
+
+    thread->waited += waited;
+    thread->is_in_team |= edge->cause == WAIT_FORK;
     if (edge->cause >= WAIT_JOIN && !is_known(edge->partner) && !edge->lacks_partner)
-        findings->timed_out += edge->waited;
-    else if (is_for_lock && is_known(edge->partner))
-        findings->competing += edge->end.time - edge->start.time;
+        thread->timed_out += waited;
+    else if (is_for_lock(edge) && is_known(edge->partner))
+        thread->competing += waited;
+}
+
+/* A sleeper holds a lock by chance, and mostly ends because it has been told to. */
+static void follow_partner(struct making *making, const struct edge *edge)
+{
+    struct point partner = edge->partner;
+    bool sleeps = mostly_sleeps(&making->threads[thread_of(partner)]),
+         joins_sleeper = sleeps && edge->cause == WAIT_JOIN;
+
+    if (sleeps && is_for_lock(edge))
+        return;
+    making->threads[thread_of(edge->end)].joins_sleeper |= joins_sleeper;
+    making_wait(making, (struct tie){joins_sleeper || is_for_lock(edge) ? TIE_FOLLOWS_LOOSELY
+                                                                        : TIE_FOLLOWS_LANE,
+                                     .lane = thread_of(partner), .time_in_lane = partner.time,
+                                     .partner = partner.time, .slack = NAN});
 }
 
 static void add_edge(void *context, const struct edge *edge)
 {
     struct making *making = context;
-    struct point partner = edge->partner;
 
-    if (is_known(partner) && edge->is_bound)
+    if (is_known(edge->partner) && edge->is_bound)
         making_wait(making,
                     (struct tie){TIE_FOLLOWS, .share = edge->gate.share, .gate = edge->gate.key,
-                                 .partner = partner.time, .slack = NAN});
-    else if (is_known(partner) && thread_of(partner) != thread_of(edge->end))
-        making_wait(making, (struct tie){TIE_FOLLOWS_LANE, .lane = thread_of(partner),
-                                         .time_in_lane = partner.time, .partner = partner.time,
-                                         .slack = NAN});
+                                 .partner = edge->partner.time, .slack = NAN});
+    else if (is_known(edge->partner) && thread_of(edge->partner) != thread_of(edge->end))
+        follow_partner(making, edge);
     if (edge->is_last)
         *APPEND(&making->batch->ties) =
             (struct tie){TIE_REMOVES, .share = edge->gate.share, .gate = edge->gate.key};
     making->has_started |= edge->cause == WAIT_FORK;
-    note_cause(making->findings, edge);
+    note_wait(&making->threads[thread_of(edge->end)], edge);
 }
 
 static void add_arrival(void *making, const struct arrival *arrival)

@@ -7,7 +7,7 @@
 struct making {
     struct moment *moment; /* the last of the batch, or NULL */
     struct batch *batch;
-    struct findings *findings; /* of its process */
+    struct thread_findings *threads; /* by the trace's threads */
     size_t first_tie;
     double partner; /* the latest */
     double polled;  /* in a run that has waited */

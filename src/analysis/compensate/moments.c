@@ -8,7 +8,6 @@
 #include "analysis/edges/messages.h"
 #include "analysis/edges/teams.h"
 #include "analysis/edges/threads.h"
-#include "analysis/efficiency/placement.h"
 #include "format/reader/inline.h"
 
 enum {
@@ -16,13 +15,10 @@ enum {
 };
 
 struct thread {
-    struct ledger ledger;
+    struct thread_findings *found;
     struct interrupts interrupts;
-    double previous;   /* the time of its latest moment */
-    double owed;       /* the cost of its latest events */
-    double exact_cost; /* of its stalls, readings and samples so far */
-    double stretch;    /* by which its work took longer, since it had to share a processor */
-    double ran;
+    double previous; /* the time of its latest moment */
+    double owed;     /* the cost of its latest events */
     double polled_from, polled_until;
     uint64_t numbered;
     struct steps steps;
@@ -46,7 +42,8 @@ struct front {
     struct moving *moving;
     const struct notes *notes;
     struct thread *threads;
-    struct process_actor *actors; /* by process, from the share's first */
+    struct thread_findings *found; /* by thread too */
+    struct process_actor *actors;  /* by process, from the share's first */
     enum team_role *roles;
     bool has_teams, has_waits; /* those of POSIX threads */
     uint32_t idle;             /* its name */
@@ -91,24 +88,30 @@ static void add_polls(struct making *making, struct thread *thread, const struct
         return;
     making->polled = greatest(0, least(now, thread->polled_until) -
                                      greatest(thread->previous, thread->polled_from));
-    making->findings->competing += length;
+    thread->found->competing += length;
     making->moment->cost +=
-        least(ledger_spent(&thread->ledger, event), length) * (1 - making->polled / length);
+        least(ledger_spent(&thread->found->ledger, event), length) * (1 - making->polled / length);
 }
 
 HOT void add_cost(struct making *making, struct thread *thread, const struct trace_event *event)
 {
+    struct thread_findings *found = thread->found;
+
     if (event->type == TRACE_CALLS) {
         add_polls(making, thread, event);
     } else if (event->type == TRACE_STALL) {
         making->has_stalled = true;
-        making->moment->cost += ledger_spent(&thread->ledger, event);
-        thread->exact_cost += ledger_spent(&thread->ledger, event);
+        if (!found->exact_cost &&
+            making->moment->time - thread->previous < 1.5 * (double)event->duration)
+            found->start_cost = (double)event->duration;
+        making->moment->cost += ledger_spent(&found->ledger, event);
+        found->exact_cost += ledger_spent(&found->ledger, event);
     } else if (event->type == TRACE_READING) {
-        thread->owed += ledger_reading(&thread->ledger, event);
-        thread->exact_cost += ledger_reading(&thread->ledger, event);
+        thread->owed += ledger_reading(&found->ledger, event);
+        found->exact_cost += ledger_reading(&found->ledger, event);
     }
-    thread->owed += ledger_charge(&thread->ledger, event) * thread->stretch;
+    thread->owed += ledger_charge(&found->ledger, event) * found->stretch;
+    found->begins += event->type == TRACE_BEGIN;
 }
 
 HOT void add_event(struct front *front, struct process_actor *actor, struct thread *thread,
@@ -130,15 +133,16 @@ HOT void add_event(struct front *front, struct process_actor *actor, struct thre
     making->moment->may_be_followed |= is_type(event->type, wakes);
     if (event->type == THREADS_CREATE)
         actor->creator = event->thread;
-    making->findings->has_tasks |= event->type == OPENMP_CREATION;
+    thread->found->has_exited |= event->type == TRACE_THREAD_END;
+    thread->found->has_tasks |= event->type == OPENMP_CREATION;
     if (front->has_teams)
         teams_add(&actor->teams, event);
     if (front->has_waits || !is_type(event->type, REGION_TYPES))
         threads_add(&actor->threads, event);
     if (is_type(event->type, SPAN_TYPES | TRACE_TYPE(OPENMP_CREATION)))
         making->partner =
-            greatest(making->partner,
-                     span_order_add(&actor->spans, front->moving->trace, event, making->batch));
+            greatest(making->partner, span_order_add(&actor->spans, front->moving->trace, event,
+                                                     thread->previous, making->batch));
 }
 
 HOT void begin_moment(struct front *front, const struct trace_event *event)
@@ -174,7 +178,7 @@ static void add_interrupts(struct front *front, struct thread *thread, double si
         return;
     double cost = interrupts_cost(&thread->interrupts, moment->time - since, samples);
     moment->cost += cost;
-    thread->exact_cost += cost;
+    thread->found->exact_cost += cost;
 }
 
 /* A thread takes the shift of another while it has none of its own: when it is new, when it only
@@ -209,7 +213,7 @@ HOT void end_moment(struct front *front)
     if (making->partner > -INFINITY)
         making_settle(making, thread->previous);
     moment->own_slack += making->polled;
-    moment->carry = CARRIED_EVENTS * greatest(thread->ledger.region, thread->owed);
+    moment->carry = CARRIED_EVENTS * greatest(thread->found->ledger.region, thread->owed);
     moment->leader = leader_of(making, actor, thread);
     if (moment->leader == moment->lane)
         actor->latest = moment->lane;
@@ -266,8 +270,7 @@ static int fill(void *context, uint32_t number, size_t wanted, struct batch *bat
 
     if (!actor->processes.count)
         return 0;
-    front->making =
-        (struct making){.batch = batch, .findings = &front->moving->findings.items[number]};
+    front->making = (struct making){.batch = batch, .threads = front->found};
     if (actor->cursor)
         visit_one(front, &actor->next);
     else
@@ -320,14 +323,6 @@ static void find_leaders(struct moving *moving)
     tare_map_free(&by_host);
 }
 
-/* A little waiting for a processor is that of waking up, which does not grow with the work. */
-static double stretch_of(const struct thread_placement *placement)
-{
-    return placement->ready > 0.1 * placement->life && !has_hardly_run(placement)
-               ? 1 + placement->ready / placement->ran
-               : 1;
-}
-
 /* Threads follow the first of their actor's leader. */
 static void add_process(struct front *front, uint32_t index)
 {
@@ -347,52 +342,18 @@ static void add_process(struct front *front, uint32_t index)
         actor->teams = (struct teams){trace, index, front->roles, &front->consumer, .gates = 0};
         actor->threads = (struct threads){trace, index, &front->consumer, .rounds = 0};
     }
-    struct thread_placement *placements = NEW(struct thread_placement, process->thread_count);
-    placements_read(trace, process, placements);
-    for (uint32_t i = 0; i < process->thread_count; i++) {
-        struct thread *thread = &front->threads[process->first_thread + i];
-        *thread = (struct thread){
-            .ledger = ledger_for(trace, process),
-            .interrupts.cursor = {front->moving->samples, process->first_thread + i, 0},
-            .stretch = stretch_of(&placements[i]),
-            .previous = -INFINITY,
-            .leader = leader->first_thread,
-            .samples = is_sampler(process)};
-        interrupts_advance(&thread->interrupts, front->moving->clocks, index);
-        thread->ran = fmax(placements[i].ran, 0);
+    findings_open(trace, process, front->found);
+    if (process->thread_count)
+        front->found[process->first_thread].misses_waits = front->notes->misses_waits[index];
+    for (uint32_t i = process->first_thread; i < process->first_thread + process->thread_count;
+         i++) {
+        front->threads[i] = (struct thread){.found = &front->found[i],
+                                            .interrupts.cursor = {front->moving->samples, i, 0},
+                                            .previous = -INFINITY,
+                                            .leader = leader->first_thread,
+                                            .samples = is_sampler(process)};
+        interrupts_advance(&front->threads[i].interrupts, front->moving->clocks, index);
     }
-    free(placements);
-}
-
-static void add_costs(struct findings *findings, const struct thread *thread)
-{
-    double all = thread->exact_cost;
-
-    for (enum payer payer = 0; payer < PAYERS; payer++) {
-        struct doubted cost = ledger_total(&thread->ledger, payer);
-        doubted_add(&findings->costs[payer], cost, thread->stretch);
-        all += cost.ns * thread->stretch;
-        if (thread->stretch > 1)
-            findings->stretched += cost.ns * (thread->stretch - 1);
-    }
-    findings->exact_cost += thread->exact_cost;
-    findings->ran += thread->ran;
-    findings->most_of_thread = greatest(findings->most_of_thread, all);
-    findings->lacks_whole_costs |= thread->ledger.region > 0 && !thread->ledger.has_whole_costs;
-}
-
-static void finish_findings(const struct front *front, uint32_t index)
-{
-    const struct moving *moving = front->moving;
-    const struct trace_process *process = &moving->trace->processes.items[index];
-    struct findings *findings = &moving->findings.items[index - moving->trace->share.first_process];
-
-    if (is_sampler(process))
-        return;
-    findings->gain =
-        (double)clocks_time(moving->clocks, index, process->end) - moved_end_of(moving, index);
-    for (uint32_t i = 0; i < process->thread_count; i++)
-        add_costs(findings, &front->threads[process->first_thread + i]);
 }
 
 static void find_names(struct front *front, const struct trace *trace)
@@ -414,12 +375,11 @@ int moments_move(struct moving *moving, const struct notes *notes, struct outcom
     struct front front = {.moving = moving,
                           .notes = notes,
                           .threads = NEW(struct thread, trace->threads.count),
+                          .found = NEW(struct thread_findings, trace->threads.count),
                           .actors = NEW(struct process_actor, trace->share.processes),
                           .consumer = making_consumer(&front.making)};
 
     moving->lanes = NEW(struct lane, trace->threads.count);
-    for (uint32_t i = 0; i < trace->share.processes; i++)
-        *PUSH(&moving->findings) = (struct findings){0};
     find_names(&front, trace);
     find_leaders(moving);
     for (uint32_t i = 0; i < trace->processes.count; i++)
@@ -427,8 +387,12 @@ int moments_move(struct moving *moving, const struct notes *notes, struct outcom
     int error = engine_run(&(struct front_end){&front, trace->share.processes, trace->threads.count,
                                                false, fill, take},
                            moving->lanes, outcome);
-    EACH_IN_SHARE (index, trace)
-        finish_findings(&front, index);
+    EACH_IN_SHARE (index, trace) {
+        const struct trace_process *process = &trace->processes.items[index];
+        *PUSH(&moving->findings) = is_sampler(process)
+                                       ? (struct findings){0}
+                                       : findings_of(trace, process, front.found, moving->lanes);
+    }
     for (struct process_actor *actor = front.actors; actor < front.actors + trace->share.processes;
          actor++) {
         trace_cursor_close(actor->cursor);
@@ -439,6 +403,7 @@ int moments_move(struct moving *moving, const struct notes *notes, struct outcom
     }
     free(front.actors);
     free(front.threads);
+    free(front.found);
     free(front.roles);
     return error;
 }
@@ -447,16 +412,15 @@ double moved_end_of(const struct moving *moving, uint32_t index)
 {
     const struct trace_process *process = &moving->trace->processes.items[index],
                                *leader = &moving->trace->processes.items[moving->leaders[index]];
-    double measured = (double)clocks_time(moving->clocks, index, process->start), moved = measured,
-           end = (double)clocks_time(moving->clocks, index, process->end);
+    double end = (double)clocks_time(moving->clocks, index, process->end);
 
-    for (uint32_t i = 0; i < process->thread_count; i++) {
-        measured = greatest(measured, moving->lanes[process->first_thread + i].measured);
-        moved = greatest(moved, moving->lanes[process->first_thread + i].moved);
-    }
-    if (is_sampler(process) && process->thread_count)
-        return greatest(moved, end - moving->lanes[leader->first_thread].shift);
-    return moved + (end - measured);
+    if (!is_sampler(process))
+        return end - moving->findings.items[index - moving->trace->share.first_process].gain;
+    if (process->thread_count)
+        end -= moving->lanes[leader->first_thread].shift;
+    for (uint32_t i = 0; i < process->thread_count; i++)
+        end = greatest(end, moving->lanes[process->first_thread + i].moved);
+    return greatest(end, (double)clocks_time(moving->clocks, index, process->start));
 }
 
 void moving_free(struct moving *moving)

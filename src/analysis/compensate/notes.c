@@ -41,18 +41,24 @@ static void add_arrival(void *notes, const struct arrival *arrival)
                       .waiters = arrival->waiters});
 }
 
+static void add_gap(void *notes, uint32_t process, enum gap gap)
+{
+    ((struct notes *)notes)->misses_waits[process] |= gap == GAP_COLLECTIVES;
+}
+
 static void restart(void *context)
 {
     struct notes *notes = context;
 
     notes_free(notes);
     notes->store = store_open(sizeof(struct note), notes->trace->share.threads, notes->folder);
+    notes->misses_waits = NEW(bool, notes->trace->processes.count);
 }
 
 struct edge_consumer notes_consumer(struct notes *notes)
 {
     restart(notes);
-    return (struct edge_consumer){notes, restart, add_edge, .arrival = add_arrival};
+    return (struct edge_consumer){notes, restart, add_edge, .arrival = add_arrival, .gap = add_gap};
 }
 
 void notes_find_transfers(struct notes *notes)
@@ -78,4 +84,6 @@ void notes_free(struct notes *notes)
         histogram_free(&notes->seen[i]);
     store_close(notes->store);
     notes->store = NULL;
+    free(notes->misses_waits);
+    notes->misses_waits = NULL;
 }

@@ -37,6 +37,7 @@ struct notes {
     const struct trace *trace;
     const char *folder; /* for the store */
     struct store *store;
+    bool *misses_waits; /* by process: it makes calls that wait for other ranks, and have no edge */
     struct histogram seen[SIZE_CLASSES];
     double transfers[SIZE_CLASSES]; /* how long a message of up to 2^i bytes is under way */
 };

@@ -50,21 +50,31 @@ static void keep_end(struct span_order *order, struct ended_span ended, struct b
     *oldest = ended;
 }
 
-/* A thread that takes a task has had nothing else to do since its previous event. */
-static double start_task(struct span_order *order, uint64_t id, struct batch *batch)
+/* A thread that takes a task has had nothing else to do since its previous event. The trace has no
+ * dependences, so a task that has ended meanwhile is taken to be one. */
+static double start_task(struct span_order *order, const struct trace_event *event, double previous,
+                         struct batch *batch)
 {
+    uint64_t id = event->id;
     const uint64_t *created = tare_map_find(&order->created, id, 0);
+    struct point before = order->last_task;
 
     if (!created)
         return -INFINITY;
     double time = (double)(int64_t)*created;
     tare_map_remove(&order->created, id, 0);
     follow(order, CREATION, id, (struct tie){.partner = time, .slack = NAN}, batch);
-    return time;
+    if (!is_known(before) || thread_of(before) == event->thread ||
+        before.time <= greatest(time, previous))
+        return time;
+    *PUSH(&batch->ties) =
+        (struct tie){TIE_FOLLOWS_LOOSELY, .lane = thread_of(before), .time_in_lane = before.time,
+                     .partner = before.time, .slack = NAN};
+    return before.time;
 }
 
 double span_order_add(struct span_order *order, const struct trace *trace,
-                      const struct trace_event *event, struct batch *batch)
+                      const struct trace_event *event, double previous, struct batch *batch)
 {
     uint32_t process = trace->threads.items[event->thread].process;
     uint64_t id;
@@ -77,16 +87,18 @@ double span_order_add(struct span_order *order, const struct trace *trace,
     if (!is_type(event->type, SPAN_TYPES))
         return -INFINITY;
     bool is_task = trace->names.items[event->name].kind == KIND_OMP_TASK;
-    double created = is_task ? start_task(order, event->id, batch) : -INFINITY;
+    double partner = is_task ? start_task(order, event, previous, batch) : -INFINITY;
     follow(order, event->name, event->id, ONLY_ORDER, batch);
     if (event->type == TRACE_SPAN_BEGIN)
         lead(order, process, event->name, event->id, batch);
-    else if (!is_task) /* a task's id is never used again */
+    else if (is_task) /* its id is never used again */
+        order->last_task = point_at((double)event->time, event->thread, 1);
+    else
         keep_end(order,
                  (struct ended_span){event->name, event->id,
                                      lead(order, process, event->name, event->id, batch)},
                  batch);
-    return created;
+    return partner;
 }
 
 void span_order_free(struct span_order *order)

@@ -12,10 +12,11 @@ struct span_order {
     uint64_t named;          /* gates */
     ARRAY(struct ended_span) ended;
     size_t ends;
+    struct point last_task; /* its end */
 };
 
-/* Adds the ties of an event of any type. Returns the time of the creation for which it may have
- * waited, or -INFINITY. */
+/* Adds the ties of an event of any type. `previous` is the time of its thread's moment before.
+ * Returns the time of the latest event for which it may have waited, or -INFINITY. */
 double span_order_add(struct span_order *order, const struct trace *trace,
-                      const struct trace_event *event, struct batch *batch);
+                      const struct trace_event *event, double previous, struct batch *batch);
 void span_order_free(struct span_order *order);

@@ -116,6 +116,80 @@ TEST(a_thread_that_still_waits_at_the_exit_holds_nothing_back)
     expect_gain(30000);
 }
 
+static void put_sleeper(unsigned thread)
+{
+    OWNED *placement = text_of("%u 100000 1000 0 0", 100 + thread);
+
+    tare_file_property(test_file(process), TRACE_PLACEMENT, placement);
+}
+
+TEST(a_thread_that_comes_much_earlier_takes_the_lock_first)
+{
+    open_process();
+    test_events(process, 1, "10 mark m");
+    test_events(process, 0, "50000 stall 30000");
+    put_wait(0, THREADS_MUTEX, 60000, 61000, OUTCOME_WOKEN);
+    PUT_RECORD(process, 1, 60900, THREADS_WAKE, WAKE_UNLOCK, (uint64_t){OBJECT});
+    test_events(process, 1, "60950 exit");
+    test_events(process, 0, "99000 mark m");
+    expect_gain(30000);
+}
+
+TEST(what_a_lock_takes_from_the_gain_widens_the_interval)
+{
+    open_process();
+    test_events(process, 1, "10 mark m");
+    test_events(process, 0, "50000 stall 30000");
+    put_wait(0, THREADS_MUTEX, 60000, 80000, OUTCOME_WOKEN);
+    PUT_RECORD(process, 1, 79000, THREADS_WAKE, WAKE_UNLOCK, (uint64_t){OBJECT});
+    test_events(process, 1, "79500 exit");
+    struct estimate result = close_and_estimate();
+    ck_assert(result.compensated == END && result.low <= END - 30000);
+    ck_assert_uint_eq(result.caveats, 1 << CAVEAT_COMPETITION);
+}
+
+TEST(a_sleeper_that_is_joined_at_the_end_may_have_ended_earlier)
+{
+    open_process();
+    put_sleeper(1);
+    PUT_RECORD(process, 1, 50, THREADS_START, 0, (struct threads_start){1, OBJECT});
+    test_events(process, 1, "92000 exit");
+    test_events(process, 0, "50000 stall 30000");
+    put_wait(0, THREADS_JOIN, 90000, 92100, OUTCOME_WOKEN);
+    struct estimate result = close_and_estimate();
+    ck_assert(result.compensated == END - 30000 && result.high >= END);
+    ck_assert_uint_eq(result.caveats, 1 << CAVEAT_TIMERS);
+}
+
+TEST(a_thread_that_the_exit_kills_holds_nothing_back)
+{
+    open_process();
+    test_events(process, 0, "90000 stall 30000");
+    test_events(process, 1, "10 mark beat; 99000 mark beat");
+    expect_gain(30000);
+}
+
+TEST(a_sleep_outside_any_wait_widens_the_interval)
+{
+    open_process();
+    put_sleeper(0);
+    test_events(process, 0, "10 mark m; 99000 mark m");
+    test_events(process, 1, "90000 stall 30000; 91000 exit");
+    struct estimate result = close_and_estimate();
+    ck_assert(result.compensated == END && result.low <= END - 30000);
+    ck_assert_uint_eq(result.caveats, 1 << CAVEAT_UNSEEN_WAITS);
+}
+
+TEST(calls_that_were_only_counted_widen_the_interval)
+{
+    process = test_process_open("trace", (struct trace_header){.flags = FILE_THINNED});
+    test_events(process, 0, "0 cost 10000 10000; 100 begin a; 200 end");
+    test_tally(process, 0, "a", 1001, 50000, 50000);
+    struct estimate result = close_and_estimate();
+    ck_assert_double_le(result.low, END - 2000 * 10);
+    ck_assert_uint_eq(result.caveats, 1 << CAVEAT_LEFT_OUT | 1 << CAVEAT_OLD_COSTS);
+}
+
 TEST(timeouts_keep_their_length_and_widen_the_interval)
 {
     open_process();
@@ -124,7 +198,7 @@ TEST(timeouts_keep_their_length_and_widen_the_interval)
     struct estimate result = close_and_estimate();
     ck_assert_double_eq(result.compensated, END);
     ck_assert_double_le(result.low, END - 30000);
-    ck_assert_uint_eq(result.caveats, 1 << CAVEAT_TIMEOUTS);
+    ck_assert_uint_eq(result.caveats, 1 << CAVEAT_TIMERS);
 }
 
 TEST(an_openmp_lock_is_free_as_much_earlier_as_its_holder_is)
@@ -154,6 +228,29 @@ TEST(a_task_starts_as_much_earlier_as_its_creation_and_its_waiter_follows)
     expect_gain(35000);
 }
 
+TEST(a_task_that_starts_at_the_end_of_another_has_depended_on_it)
+{
+    open_process();
+    uint32_t task = test_define(process, "omp:task", KIND_OMP_TASK, 0, "");
+    PUT_RECORD(process, 0, 10, OPENMP_CREATION, 0, (uint64_t){2});
+    PUT_RECORD(process, 1, 20, TRACE_SPAN_BEGIN, 0, (struct trace_span){task, 1});
+    test_events(process, 1, "40000 stall 25000");
+    PUT_RECORD(process, 1, 50000, TRACE_SPAN_END, 0, (struct trace_span){task, 1});
+    test_events(process, 1, "50010 exit");
+    PUT_RECORD(process, 0, 50100, TRACE_SPAN_BEGIN, 0, (struct trace_span){task, 2});
+    PUT_RECORD(process, 0, 90000, TRACE_SPAN_END, 0, (struct trace_span){task, 2});
+    expect_gain(25000);
+}
+
+TEST(a_threads_start_and_end_cost_more_than_its_trace_shows)
+{
+    open_process();
+    test_events(process, 0, "10 mark m; 5010 stall 5000; 90000 mark m");
+    struct estimate result = close_and_estimate();
+    ck_assert(result.compensated == END - 5000 && result.low <= END - 15000);
+    ck_assert_uint_eq(result.caveats, 1 << CAVEAT_STARTS);
+}
+
 TEST(threads_that_share_a_processor_pay_for_each_others_probes)
 {
     open_process();
@@ -166,7 +263,8 @@ TEST(threads_that_share_a_processor_pay_for_each_others_probes)
 
 static void put_busy_process(uint64_t start, uint64_t end, uint64_t stall)
 {
-    OWNED *placement = text_of("100 %d %d 0 0", (int)(end - start), (int)(end - start));
+    OWNED *placement =
+        text_of("100 %d %d 0 0", (int)(end - start), (int)(0.6 * (double)(end - start)));
 
     process = test_process_open("trace", (struct trace_header){.first = {start, start}});
     tare_file_property(test_file(process), TRACE_PLACEMENT, placement);
@@ -227,9 +325,22 @@ TEST(the_interval_of_short_regions_reaches_from_the_least_cost_to_the_whole)
     put_pairs(1000, "piece", KIND_USER);
     test_events(process, 0, "95000 mark m");
     struct estimate result = close_and_estimate();
-    ck_assert_double_eq_tol(result.compensated, END - 1000 * 12, 0.01);
+    ck_assert_double_eq_tol(result.compensated, END - 1000 * 4, 0.01);
     ck_assert(result.low < END - 1000 * 20 && result.high > END - 1000 * 4);
     ck_assert_uint_eq(result.caveats, 1 << CAVEAT_SHORT_REGIONS);
+}
+
+TEST(a_hook_costs_halfway_between_the_least_and_its_timed_calls)
+{
+    struct trace_whole_cost cost = {{12000, 0, 0}, .least_milliticks = 4000};
+
+    open_process();
+    put_pairs(1000, "solve", KIND_FUNCTION);
+    cost.adapters[ADAPTER_FUNCTIONS] = (struct trace_adapter_cost){1000, 16000};
+    PUT_RECORD(process, 0, 45000, TRACE_COST, 0, cost);
+    put_pairs(50000, "solve", KIND_FUNCTION);
+    test_events(process, 0, "95000 mark m");
+    expect_gain(1000 * 10);
 }
 
 TEST(functions_of_an_earlier_release_have_both_caveats)

@@ -90,6 +90,8 @@ static int take_pairs(struct comparison *comparison, pair_list *pairs)
         show_progress(progress);
         int error = turns_take_pair(&comparison->turns, &pair);
         show_progress("");
+        if (error == -EINTR && !pairs->count)
+            tare_log("interrupted before the first pair of runs has ended");
         if (error)
             return error == -EINTR && pairs->count ? 0 : error;
         *PUSH(pairs) = pair;

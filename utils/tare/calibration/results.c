@@ -111,6 +111,8 @@ static struct results results_of(const pair_list *pairs)
         results.held_by_bare += holds(estimate, estimate.compensated * pair->bare / before->bare);
         results.caveats |= estimate.caveats;
     }
+    if (pairs->count == 1)
+        results.held_by_bare = NAN;
     return results;
 }
 
@@ -134,6 +136,19 @@ static void tell_median(FILE *out, const char *what, double ns, struct median me
     fputc('\n', out);
 }
 
+static void tell_of_intervals(FILE *out, const struct results *results, size_t pairs)
+{
+    fprintf(out,
+            "The interval of `tare compensate` was %.1f%% wide, and held the bare run in %.0f of "
+            "%zu.\n",
+            results->width, results->held, pairs);
+    if (pairs > 1)
+        fprintf(out,
+                "As bare runs differ from each other, a perfect estimate would reach about %.0f.\n"
+                "The interval held the median error in %.0f.\n",
+                results->held_by_bare, results->held_without_noise);
+}
+
 static void tell_people(FILE *out, const struct results *results, size_t pairs, bool is_steady)
 {
     fprintf(out, "%-12s %9s\n", "bare", tare_format_duration(results->bare).text);
@@ -144,13 +159,9 @@ static void tell_people(FILE *out, const struct results *results, size_t pairs, 
             pairs == 1 ? "pair" : "pairs",
             is_steady ? "" : ", and are not steady yet; --time-limit allows more");
     if (isnan(results->compensated))
-        fputs("A summary cannot be compensated.\n", out);
+        fputs("The trace has no events, so there is nothing to compensate.\n", out);
     else
-        fprintf(out,
-                "The interval of `tare compensate` was %.1f%% wide. It held the bare run in %.0f "
-                "pairs,\nand the median error in %.0f. One as wide around a bare run held the next "
-                "in %.0f.\n",
-                results->width, results->held, results->held_without_noise, results->held_by_bare);
+        tell_of_intervals(out, results, pairs);
     caveats_tell(out, results->caveats);
 }
 

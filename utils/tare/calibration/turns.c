@@ -14,7 +14,7 @@
 #include "analysis/output/destination.h"
 #include "analysis/pass.h"
 
-static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP};
+static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 static volatile sig_atomic_t is_interrupted, running;
 
 static void interrupt(int signal)
@@ -69,10 +69,18 @@ static int run_traced(const struct turns *turns)
         *PUSH(&line) = *word;
     *PUSH(&line) = NULL;
     optind = 0;
-    int status = record_timed((int)line.count - 1, line.items, &ns);
+    int status = record_timed((int)line.count - 1, line.items, !turns->folder, &ns);
     turns->latest->traced = (struct estimate){(double)ns, NAN, NAN, NAN, 0};
     free(line.items);
     return status;
+}
+
+static bool has_events(const struct trace *trace)
+{
+    EACH (process, &trace->processes)
+        if (!is_sampler(process) && process->thread_count)
+            return !is_summary(trace);
+    return false;
 }
 
 /* What lies outside the trace, such as the loading of the program, keeps its length. */
@@ -83,7 +91,7 @@ static int compensate(const struct turns *turns)
     struct trace *trace = NULL;
     int error = logged(trace_open(trace_folder(turns), &trace));
 
-    if (!error && !is_summary(trace) &&
+    if (!error && has_events(trace) &&
         !(error = compensate_trace(trace, NULL, false, &outcome, &part))) {
         double outside = whole->traced - part.traced;
         *whole = (struct estimate){whole->traced, part.compensated + outside, part.low + outside,

@@ -7,7 +7,7 @@
 #include "analysis/compensate/estimate.h"
 #include "base/array.h"
 
-/* In ns, of the whole command. The estimate is NAN for a summary. */
+/* In ns, of the whole command. The estimate is NAN for a trace without events. */
 struct pair {
     double bare;
     struct estimate traced;

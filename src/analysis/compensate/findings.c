@@ -1,0 +1,163 @@
+#include "analysis/compensate/findings.h"
+
+/* These have covered what was seen in real programs. The shares are of a process's life. */
+#define LEFT_OUT_PROBES 4 /* what a begin or an end costs when it is only counted */
+#define SHARE_OF_BUDGET 0.1
+#define SHARE_OF_FILTER 0.25  /* for the hooks of functions that are left out */
+#define SHARE_OF_SWITCHES 0.4 /* for probes that are paused or switched off */
+#define SHARE_OF_TURNS 0.2    /* for the switches between threads that share processors */
+#define SHARE_OF_TASKS 0.3    /* of the gain */
+
+/* The most of one thread, and sums. */
+struct extremes {
+    double cost, timed_out, given_up, lead, left_out;
+    double ready, team_cost, members;
+};
+
+/* A little waiting for a processor is that of waking up, which does not grow with the work. */
+static double stretch_of(const struct thread_placement *placement)
+{
+    return placement->ready > 0.1 * placement->life && !has_hardly_run(placement)
+               ? 1 + placement->ready / placement->ran
+               : 1;
+}
+
+void findings_open(const struct trace *trace, const struct trace_process *process,
+                   struct thread_findings *threads)
+{
+    struct thread_placement *placements = NEW(struct thread_placement, process->thread_count);
+
+    placements_read(trace, process, placements);
+    for (uint32_t i = 0; i < process->thread_count; i++)
+        threads[process->first_thread + i] = (struct thread_findings){
+            ledger_for(trace, process), placements[i], .stretch = stretch_of(&placements[i])};
+    free(placements);
+}
+
+/* Returns all its costs. */
+static double add_thread(struct findings *findings, const struct thread_findings *thread)
+{
+    double all = thread->exact_cost;
+
+    for (enum payer payer = 0; payer < PAYERS; payer++) {
+        struct doubted cost = ledger_total(&thread->ledger, payer);
+        doubted_add(&findings->costs[payer], cost, thread->stretch);
+        all += cost.ns * thread->stretch;
+        findings->stretched += cost.ns * (thread->stretch - 1);
+    }
+    findings->exact_cost += thread->exact_cost;
+    findings->ran += fmax(thread->placement.ran, 0);
+    findings->competing = fmax(findings->competing, thread->competing);
+    findings->start_cost += thread->start_cost;
+    findings->has_tasks |= thread->has_tasks;
+    findings->lacks_whole_costs |= thread->ledger.region > 0 && !thread->ledger.has_whole_costs;
+    return all;
+}
+
+static double cost_of_left_out(const struct trace_thread *traced,
+                               const struct thread_findings *thread)
+{
+    double calls = 0;
+
+    EACH (tally, &traced->tallies)
+        calls += (double)tally->calls;
+    double events = 2 * fmax(calls - (double)thread->begins, 0) + (double)traced->dropped;
+    return events * LEFT_OUT_PROBES * fmax(thread->ledger.record, thread->ledger.region);
+}
+
+/* By how much the last event of the threads has moved. */
+static double gain_of(const struct trace_process *process, const struct thread_findings *threads,
+                      const struct lane *lanes, bool with_survivors)
+{
+    double measured = -INFINITY, moved = -INFINITY;
+
+    for (uint32_t i = 0; i < process->thread_count; i++) {
+        if (i == 0 || with_survivors || (threads[i].has_exited && !mostly_sleeps(&threads[i]))) {
+            measured = greatest(measured, lanes[i].measured);
+            moved = greatest(moved, lanes[i].moved);
+        }
+    }
+    return measured > -INFINITY ? measured - moved : 0;
+}
+
+/* Mostly the first thread ends the process, and waits neither for sleepers nor for the threads that
+ * survive until then. If those have gained more, it has slept: for them, or for a fixed time. */
+static void find_gain(struct findings *findings, const struct trace_process *process,
+                      const struct thread_findings *threads, const struct lane *lanes)
+{
+    double of_first = gain_of(process, threads, lanes, false);
+
+    findings->gain = fmax(of_first, gain_of(process, threads, lanes, true));
+    findings->doubts[UNKNOWN_TIMERS].less = findings->gain - of_first;
+}
+
+/* A rank sleeps while its launcher starts the others. */
+static double unseen_sleep(const struct trace_process *process, const struct thread_findings *first)
+{
+    const struct thread_placement *placement = &first->placement;
+
+    if (process->header.rank >= 0)
+        return 0;
+    return fmax(placement->life - placement->ran - placement->ready - first->waited, 0);
+}
+
+static double uncounted_share(const struct trace_process *process)
+{
+    if (trace_was_paused(process) || process->header.control & CONTROL_KINDS)
+        return SHARE_OF_SWITCHES;
+    if (trace_property(process, TRACE_FUNCTIONS))
+        return SHARE_OF_FILTER;
+    return process->header.flags & FILE_BUDGETED ? SHARE_OF_BUDGET : 0;
+}
+
+/* Where a thread's costs have not come off the end, the question is whether they would have. A team
+ * that shares out its work as it goes gains its members' mean. */
+static void find_doubts(struct findings *findings, const struct trace_process *process,
+                        struct extremes most, bool misses_waits)
+{
+    struct doubted *doubts = findings->doubts;
+    double life = (double)(process->end - process->start), gain = findings->gain;
+    double missed = fmax(most.cost - gain, 0),
+           of_tasks = findings->has_tasks ? SHARE_OF_TASKS * gain : 0;
+    double of_team = most.members ? most.team_cost / most.members - gain : 0;
+
+    doubts[UNKNOWN_TIMERS].less = fmax(doubts[UNKNOWN_TIMERS].less, fmin(most.lead, gain));
+    doubts[UNKNOWN_TIMERS].more = fmin(missed, most.timed_out);
+    doubts[UNKNOWN_COMPETITION].more = fmax(fmin(missed, most.given_up), fmax(of_team, of_tasks));
+    doubts[UNKNOWN_UNSEEN_WAITS].more =
+        misses_waits ? missed + gain : fmin(missed, findings->asleep);
+    if (most.ready > fmax(life, findings->ran) / 4)
+        doubts[UNKNOWN_PROCESSORS].more = SHARE_OF_TURNS * life;
+    doubts[UNKNOWN_LEFT_OUT].more = most.left_out + uncounted_share(process) * life;
+    findings->has_left_out_calls = doubts[UNKNOWN_LEFT_OUT].more > 0;
+}
+
+struct findings findings_of(const struct trace *trace, const struct trace_process *process,
+                            const struct thread_findings *threads, const struct lane *lanes)
+{
+    struct findings findings = {0};
+    struct extremes most = {0};
+
+    if (!process->thread_count)
+        return findings;
+    threads += process->first_thread;
+    lanes += process->first_thread;
+    find_gain(&findings, process, threads, lanes);
+    findings.asleep = unseen_sleep(process, threads);
+    for (uint32_t i = 0; i < process->thread_count; i++) {
+        const struct thread_findings *thread = &threads[i];
+        double cost = add_thread(&findings, thread);
+        most.cost = fmax(most.cost, cost);
+        most.timed_out = fmax(most.timed_out, thread->timed_out);
+        most.given_up = fmax(most.given_up, lanes[i].given_up);
+        most.lead = fmax(most.lead, thread->joins_sleeper ? lanes[i].lead : 0);
+        most.left_out =
+            fmax(most.left_out,
+                 cost_of_left_out(&trace->threads.items[process->first_thread + i], thread));
+        most.ready += fmax(thread->placement.ready, 0);
+        most.team_cost += thread->is_in_team ? cost : 0;
+        most.members += thread->is_in_team;
+    }
+    find_doubts(&findings, process, most, threads->misses_waits);
+    return findings;
+}
