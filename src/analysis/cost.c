@@ -25,27 +25,21 @@ static struct doubted cost_of_region(double least, double whole)
     return (struct doubted){least, 0.3 * whole, 1.5 * whole - least};
 }
 
-/* The least is that of the probe, without the hook around it. In real programs the truth has been
- * about halfway. */
+/* Around calls, most programs hide about the same share of a hook, whatever the least is. */
 static struct doubted cost_of_hook(double least, double whole)
 {
-    double half = (whole - fmin(least, whole)) / 2;
+    double ns = 0.78 * whole;
 
-    return (struct doubted){whole - half, half + 0.1 * whole,
-                            fmax(half + 0.1 * whole, 0.3 * whole)};
+    return (struct doubted){ns, fmax(ns - least, 0.15 * whole), 0.2 * whole};
 }
 
 static struct doubted cost_of_call(const struct ledger *ledger, const struct trace_whole_cost *cost,
                                    enum trace_adapter adapter)
 {
     struct doubted whole = {cost->adapters[adapter].milliticks * ledger->ns_per_tick / 1000, 0, 0};
-    double least = cost->least_milliticks * ledger->ns_per_tick / 1000;
 
-    /* Where no burst has shown the least, it is taken to be as in most programs. */
     if (adapter == ADAPTER_FUNCTIONS)
-        return cost_of_hook(cost->least_milliticks < cost->alone.region_milliticks ? least
-                                                                                   : whole.ns / 2,
-                            whole.ns);
+        return cost_of_hook(cost->least_milliticks * ledger->ns_per_tick / 1000, whole.ns);
     doubted_add(&whole, around_calls[adapter], ledger->clock);
     return whole;
 }

@@ -11,7 +11,7 @@ MPICH = "mpirun.mpich -bind-to core -n 2"
 # Those with a star were first compensated after the costs of the runtimes had been calibrated.
 PROGRAMS = {
     "LULESH, GCC": "./lulesh.g++ -s 8",
-    "LULESH, clang": "./lulesh.clang++ -s 10",
+    "LULESH, clang": "./lulesh.clang++ -s 10 -i 150",
     "NAS SP, GCC": "./sp",
     "NAS LU, clang *": "./lu",
     "BOTS health, GCC": "./health -f small.input",

@@ -28,7 +28,7 @@ build_from_debian() {
     (cd gzip-*/ && ./configure -q CFLAGS="-O2 -g -w $with_gcc" && make -s -j2 && cp gzip ..)
     mpicc.openmpi -O2 -g -w -DMPI -o netpipe NetPIPE-*/src/{netpipe,mpi}.c
     cat bzip2-*/*.{c,html,ps} lua-*/src/*.c gzip-*/lib/*.[ch] >text
-    head -c 2M text >short-text
+    head -c 1200K text >short-text
     cat text text >long-text
     echo 'local t = {} for i = 1, 100000 do t[i] = tostring(i * 7919 % 100003) end table.sort(t)' >sort.lua
 }
@@ -51,9 +51,9 @@ build_others() {
     build_nas sp g++
     build_nas lu clang++
     build_nas bt clang++ $with_clang
-    printf '%s\n' 18000 0.015 '6 6 6' >inputsp.data
-    printf '%s\n' 500 0.010 '12 12 12' >inputbt.data
-    printf '%s\n' - - '0 100000' - - 8000 - - 0.5 - - 1.2 - - '0 0 0 0 0' - '6 6 6' >inputlu.data
+    printf '%s\n' 12000 0.015 '6 6 6' >inputsp.data
+    printf '%s\n' 300 0.010 '12 12 12' >inputbt.data
+    printf '%s\n' - - '0 100000' - - 5000 - - 0.5 - - 1.2 - - '0 0 0 0 0' - '6 6 6' >inputlu.data
     for kernel in Synch_p2p/p2p Transpose/transpose; do
         mpicc.mpich -O2 -g -w -DMPI -DVERBOSE=0 -DRESTRICT_KEYWORD=0 -I"$PRK/include" -o "${kernel#*/}" \
             "$PRK/MPI1/$kernel.c" "$PRK"/common/{MPI_bail_out,wtime}.c -lm

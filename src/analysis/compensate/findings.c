@@ -11,7 +11,7 @@
 /* The most of one thread, and sums. */
 struct extremes {
     double cost, timed_out, given_up, lead, left_out;
-    double ready, team_cost, members;
+    double ready, all_cost, team_cost, members;
 };
 
 /* A little waiting for a processor is that of waking up, which does not grow with the work. */
@@ -125,7 +125,7 @@ static void find_doubts(struct findings *findings, const struct trace_process *p
     doubts[UNKNOWN_TIMERS].more = fmin(missed, most.timed_out);
     doubts[UNKNOWN_COMPETITION].more = fmax(fmin(missed, most.given_up), fmax(of_team, of_tasks));
     doubts[UNKNOWN_UNSEEN_WAITS].more =
-        misses_waits ? missed + gain : fmin(missed, findings->asleep);
+        misses_waits ? missed + gain : fmin(fmax(most.all_cost - gain, 0), findings->asleep);
     if (most.ready > fmax(life, findings->ran) / 4)
         doubts[UNKNOWN_PROCESSORS].more = SHARE_OF_TURNS * life;
     doubts[UNKNOWN_LEFT_OUT].more = most.left_out + uncounted_share(process) * life;
@@ -155,6 +155,7 @@ struct findings findings_of(const struct trace *trace, const struct trace_proces
             fmax(most.left_out,
                  cost_of_left_out(&trace->threads.items[process->first_thread + i], thread));
         most.ready += fmax(thread->placement.ready, 0);
+        most.all_cost += cost;
         most.team_cost += thread->is_in_team ? cost : 0;
         most.members += thread->is_in_team;
     }

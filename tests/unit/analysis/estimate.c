@@ -330,17 +330,19 @@ TEST(the_interval_of_short_regions_reaches_from_the_least_cost_to_the_whole)
     ck_assert_uint_eq(result.caveats, 1 << CAVEAT_SHORT_REGIONS);
 }
 
-TEST(a_hook_costs_halfway_between_the_least_and_its_timed_calls)
+TEST(a_hook_costs_most_of_its_timed_calls_and_maybe_only_the_least)
 {
     struct trace_whole_cost cost = {{12000, 0, 0}, .least_milliticks = 4000};
 
     open_process();
     put_pairs(1000, "solve", KIND_FUNCTION);
-    cost.adapters[ADAPTER_FUNCTIONS] = (struct trace_adapter_cost){1000, 16000};
+    cost.adapters[ADAPTER_FUNCTIONS] = (struct trace_adapter_cost){1000, 20000};
     PUT_RECORD(process, 0, 45000, TRACE_COST, 0, cost);
     put_pairs(50000, "solve", KIND_FUNCTION);
     test_events(process, 0, "95000 mark m");
-    expect_gain(1000 * 10);
+    struct estimate result = close_and_estimate();
+    ck_assert_double_eq_tol(END - result.compensated, 1000 * 15.6, 0.01);
+    ck_assert_double_gt(result.high, END - 1000 * 4);
 }
 
 TEST(functions_of_an_earlier_release_have_both_caveats)
