@@ -65,7 +65,8 @@ struct doubted ledger_total(const struct ledger *ledger, enum payer payer)
         doubted_add(&total, account->each, (double)(account->events - account->settled_events));
     else
         doubted_add(&total, payer == PAYER_PROBES ? probe_alone : adapter_alone, account->charged);
-    total.ns = account->settled.ns + account->charged;
+    if (!account->is_timed)
+        total.ns = account->settled.ns + account->charged;
     return total;
 }
 

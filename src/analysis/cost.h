@@ -32,7 +32,7 @@ struct account {
     uint64_t events, calls; /* since `each` was set; the calls are the adapter's */
     struct doubted timed;   /* of those calls */
 
-    double charged;          /* since the latest TRACE_COST, */
+    double charged;          /* for bare probes since the latest TRACE_COST, */
     uint64_t settled_events; /* at which there were so many `events` */
     struct doubted settled;  /* and this had been charged */
 };
@@ -111,16 +111,20 @@ HOT double cost_of_probe(struct ledger *ledger, const struct trace_event *event)
  * its events, but for the records that only describe another. */
 HOT double ledger_charge(struct ledger *ledger, const struct trace_event *event)
 {
-    if (RARELY(event->type == TRACE_COST))
-        ledger_take_costs(ledger, event);
-    if (!is_type(event->type, PROGRAM_TYPES & ~TRACE_TYPE(TRACE_SAMPLE)) ||
-        (event->type == TRACE_END && event->flags)) /* no probe of its own ended it */
+    if (!is_type(event->type, PROGRAM_TYPES & ~TRACE_TYPE(TRACE_SAMPLE))) {
+        if (event->type == TRACE_COST)
+            ledger_take_costs(ledger, event);
         return 0;
+    }
+    if (event->type == TRACE_END && RARELY(event->flags))
+        return 0; /* no probe of its own ended it */
     struct account *account = &ledger->accounts[payer_of(ledger, event)];
     bool counts = !is_type(event->type, MESSAGE_TYPES | TEAM_TYPES);
-    double ns = !account->is_timed ? cost_of_probe(ledger, event) : counts ? account->each.ns : 0;
 
     account->events += counts;
+    if (account->is_timed)
+        return counts ? account->each.ns : 0;
+    double ns = cost_of_probe(ledger, event);
     account->charged += ns;
     return ns;
 }

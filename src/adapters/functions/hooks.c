@@ -69,7 +69,7 @@ static struct site make_site(uint64_t key, const void *unused)
 /* A call may have begun before its function was switched off. */
 HOT bool is_open(struct site site)
 {
-    return site.note && (tare_region_t)tare_this_thread->top->key == site.note;
+    return RARELY(site.note) && (tare_region_t)tare_this_thread->top->key == site.note;
 }
 
 static __attribute__((noinline)) void enter_generally(void *function, void *caller)
@@ -138,7 +138,7 @@ HOT bool is_due_unless(hook *next)
     return !next && visible_sites == &tare_sites && is_due_to_be_timed();
 }
 
-/* Most calls of a large program are of functions that are left out, and need no frame here. */
+/* Most calls of a large program are of functions that are left out, and take no jump here. */
 static void on_enter(void *function, void *caller)
 {
     const struct site *site = plain_site(function, next_enter);
@@ -148,10 +148,11 @@ static void on_enter(void *function, void *caller)
     if (!site)
         return enter_generally(function, caller);
     tare_region_t region = site->region;
-    if (region && is_due_to_be_timed())
+    if (MOSTLY(!region))
+        return;
+    if (is_due_to_be_timed())
         return time_hook(on_enter, function, caller);
-    if (region)
-        enter_function(function, caller, region);
+    enter_function(function, caller, region);
 }
 
 static void on_exit_of_function(void *function, void *caller)
@@ -163,10 +164,11 @@ static void on_exit_of_function(void *function, void *caller)
     if (!site || RARELY(is_open(*site)))
         return exit_generally(function, caller);
     tare_region_t region = site->region;
-    if (region && is_due_to_be_timed())
+    if (MOSTLY(!region))
+        return;
+    if (is_due_to_be_timed())
         return time_hook(on_exit_of_function, function, caller);
-    if (region)
-        exit_function(region);
+    exit_function(region);
 }
 
 hook __cyg_profile_func_enter __attribute__((alias("on_enter")));
