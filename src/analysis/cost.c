@@ -8,10 +8,10 @@ enum {
 /* What an adapter cannot time: the way into it, the runtime's own code for tools, and the misses
  * of the cache that no longer overlap. It is in reads of the clock for each call, and was
  * calibrated once for each runtime; see tare-performance(7). */
-static const struct doubted around_calls[TRACE_ADAPTERS] = {[ADAPTER_OMPT] = {0.7, 0.7, 0.7},
-                                                            [ADAPTER_GOMP] = {0.3, 0.5, 0.7},
-                                                            [ADAPTER_MPICH] = {0.6, 0.6, 0.8},
-                                                            [ADAPTER_OPEN_MPI] = {2.2, 1.1, 1.4}};
+static const struct doubted around_calls[TRACE_ADAPTERS] = {[ADAPTER_OMPT] = {3.7, 1.6, 1.3},
+                                                            [ADAPTER_GOMP] = {2.1, 1.2, 0.8},
+                                                            [ADAPTER_MPICH] = {2.2, 1.0, 0.8},
+                                                            [ADAPTER_OPEN_MPI] = {2.4, 1.0, 1.0}};
 
 /* The doubt about a cost that was measured only outside the program. */
 static const struct doubted probe_alone = {1, 0.3, 0.3}, adapter_alone = {1, 0.3, 3};
@@ -25,12 +25,16 @@ static struct doubted cost_of_region(double least, double whole)
     return (struct doubted){least, 0.3 * whole, 1.5 * whole - least};
 }
 
-/* Around calls, most programs hide about the same share of a hook, whatever the least is. */
-static struct doubted cost_of_hook(double least, double whole)
+/* The program hides a little of a hook's clock read. The reads that time a hook hide some of its
+ * other work: the more, the more of that shows, as where another thread shares the core. */
+static struct doubted cost_of_hook(double least, double timed, double clock)
 {
-    double ns = 0.78 * whole;
+    double hidden_work = fmin(0.8 * fmax(timed - clock, 0), clock / 2);
+    double ns = fmax(timed + hidden_work - 0.12 * clock, timed / 2);
+    /* Only a program that may hide nearly all of a hook is likely to come near the least. */
+    double may_be_hidden = ns > least ? 1 - least / ns : 0;
 
-    return (struct doubted){ns, fmax(ns - least, 0.15 * whole), 0.2 * whole};
+    return (struct doubted){ns, fmax(may_be_hidden * may_be_hidden, 0.15) * ns, 0.12 * ns};
 }
 
 static struct doubted cost_of_call(const struct ledger *ledger, const struct trace_whole_cost *cost,
@@ -39,7 +43,8 @@ static struct doubted cost_of_call(const struct ledger *ledger, const struct tra
     struct doubted whole = {cost->adapters[adapter].milliticks * ledger->ns_per_tick / 1000, 0, 0};
 
     if (adapter == ADAPTER_FUNCTIONS)
-        return cost_of_hook(cost->least_milliticks * ledger->ns_per_tick / 1000, whole.ns);
+        return cost_of_hook(cost->least_milliticks * ledger->ns_per_tick / 1000, whole.ns,
+                            ledger->clock);
     doubted_add(&whole, around_calls[adapter], ledger->clock);
     return whole;
 }

@@ -116,7 +116,7 @@ struct estimate estimate_run(const struct trace *trace, const struct clocks *clo
     struct estimate estimate = with_interval(run.duration, gain, costs);
     double noticeable = NOTICEABLE * estimate.compensated,
            on_path = costs.ns > 0 ? gain.ns / costs.ns : 0;
-    double of_regions = on_path * (sum.costs[PAYER_PROBES].more + sum.costs[PAYER_FUNCTIONS].more);
+    double of_regions = on_path * (sum.costs[PAYER_PROBES].more + sum.costs[PAYER_FUNCTIONS].less);
     bool applies[CAVEATS] = {
         [CAVEAT_INSTRUMENTED] = sum.costs[PAYER_FUNCTIONS].ns > 0,
         [CAVEAT_SHORT_REGIONS] = of_regions > noticeable,

@@ -330,19 +330,41 @@ TEST(the_interval_of_short_regions_reaches_from_the_least_cost_to_the_whole)
     ck_assert_uint_eq(result.caveats, 1 << CAVEAT_SHORT_REGIONS);
 }
 
-TEST(a_hook_costs_most_of_its_timed_calls_and_maybe_only_the_least)
+/* The estimate of 1,000 hooks, by their costs in ns. A read of the clock takes 10. */
+static struct estimate estimate_of_hooks(uint32_t timed, uint32_t least)
 {
-    struct trace_whole_cost cost = {{12000, 0, 0}, .least_milliticks = 4000};
+    struct trace_whole_cost cost = {{12000, 0, 10000}, .least_milliticks = 1000 * least};
 
     open_process();
     put_pairs(1000, "solve", KIND_FUNCTION);
-    cost.adapters[ADAPTER_FUNCTIONS] = (struct trace_adapter_cost){1000, 20000};
+    cost.adapters[ADAPTER_FUNCTIONS] = (struct trace_adapter_cost){1000, 1000 * timed};
     PUT_RECORD(process, 0, 45000, TRACE_COST, 0, cost);
     put_pairs(50000, "solve", KIND_FUNCTION);
     test_events(process, 0, "95000 mark m");
-    struct estimate result = close_and_estimate();
-    ck_assert_double_eq_tol(END - result.compensated, 1000 * 15.6, 0.01);
-    ck_assert_double_gt(result.high, END - 1000 * 4);
+    return close_and_estimate();
+}
+
+TEST(a_hook_as_short_as_a_clock_read_costs_less_than_it_was_timed_at)
+{
+    ck_assert_double_eq_tol(END - estimate_of_hooks(10, 4).compensated, 1000 * 8.8, 0.01);
+}
+
+TEST(a_longer_hook_also_costs_the_work_that_its_timing_has_hidden)
+{
+    ck_assert_double_eq_tol(END - estimate_of_hooks(15, 4).compensated, 1000 * 17.8, 0.01);
+}
+
+TEST(timing_hides_at_most_half_a_clock_read)
+{
+    ck_assert_double_eq_tol(END - estimate_of_hooks(30, 4).compensated, 1000 * 33.8, 0.01);
+}
+
+TEST(hooks_that_may_be_hidden_whole_may_have_cost_nothing)
+{
+    struct estimate result = estimate_of_hooks(15, 0);
+
+    ck_assert_double_ge(result.high, END);
+    ck_assert(result.caveats >> CAVEAT_SHORT_REGIONS & 1);
 }
 
 TEST(functions_of_an_earlier_release_have_both_caveats)
