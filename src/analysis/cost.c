@@ -6,12 +6,12 @@ enum {
 };
 
 /* What an adapter cannot time: the way into it, the runtime's own code for tools, and the misses
- * of the cache that no longer overlap. It is in reads of the clock for each call, and was
- * calibrated once for each runtime; see tare-performance(7). */
-static const struct doubted around_calls[TRACE_ADAPTERS] = {[ADAPTER_OMPT] = {3.7, 1.6, 1.3},
-                                                            [ADAPTER_GOMP] = {2.1, 1.2, 0.8},
-                                                            [ADAPTER_MPICH] = {2.2, 1.0, 0.8},
-                                                            [ADAPTER_OPEN_MPI] = {2.4, 1.0, 1.0}};
+ * of the cache that no longer overlap. It is in additions for each call, so that it follows the
+ * speed of the core, and was calibrated once for each runtime; see tare-performance(7). */
+static const struct doubted around_calls[TRACE_ADAPTERS] = {[ADAPTER_OMPT] = {330, 130, 130},
+                                                            [ADAPTER_GOMP] = {185, 100, 90},
+                                                            [ADAPTER_MPICH] = {195, 80, 80},
+                                                            [ADAPTER_OPEN_MPI] = {250, 90, 100}};
 
 /* The doubt about a cost that was measured only outside the program. */
 static const struct doubted probe_alone = {1, 0.3, 0.3}, adapter_alone = {1, 0.3, 3};
@@ -34,18 +34,18 @@ static struct doubted cost_of_hook(double least, double timed, double clock)
     /* Only a program that may hide nearly all of a hook is likely to come near the least. */
     double may_be_hidden = ns > least ? 1 - least / ns : 0;
 
-    return (struct doubted){ns, fmax(may_be_hidden * may_be_hidden, 0.15) * ns, 0.12 * ns};
+    return (struct doubted){ns, fmax(may_be_hidden * may_be_hidden, 0.2) * ns, 0.1 * ns};
 }
 
 static struct doubted cost_of_call(const struct ledger *ledger, const struct trace_whole_cost *cost,
                                    enum trace_adapter adapter)
 {
-    struct doubted whole = {cost->adapters[adapter].milliticks * ledger->ns_per_tick / 1000, 0, 0};
+    double ns_per_millitick = ledger->ns_per_tick / 1000;
+    struct doubted whole = {cost->adapters[adapter].milliticks * ns_per_millitick, 0, 0};
 
     if (adapter == ADAPTER_FUNCTIONS)
-        return cost_of_hook(cost->least_milliticks * ledger->ns_per_tick / 1000, whole.ns,
-                            ledger->clock);
-    doubted_add(&whole, around_calls[adapter], ledger->clock);
+        return cost_of_hook(cost->least_milliticks * ns_per_millitick, whole.ns, ledger->clock);
+    doubted_add(&whole, around_calls[adapter], cost->addition_milliticks * ns_per_millitick);
     return whole;
 }
 

@@ -317,6 +317,7 @@ struct trace_adapter_cost {
 struct trace_whole_cost {
     struct trace_cost alone;
     uint32_t least_milliticks; /* of a begin or an end, if the program's own work hides the rest */
+    uint32_t addition_milliticks; /* of one among many, which tells how fast the core runs now */
     struct trace_adapter_cost adapters[TRACE_ADAPTERS];
 };
 

@@ -7,6 +7,8 @@ enum {
     BATCHES = 7,
     PAIRS = 16,
     WORDS = 12 * PAIRS,
+    SUMS = 6,
+    ROUNDS = 256
 };
 
 static void probe_regions(void)
@@ -34,14 +36,26 @@ static void probe_clock(void)
         tare_clock_is_counter() ? clock_counter() : tare_clock_ticks();
 }
 
+/* They stay in registers in a build without optimisation too. */
+static void probe_additions(void)
+{
+    register uint64_t a = 0, b = 0, c = 0, d = 0, e = 0, f = 0, step = 1;
+
+#pragma GCC unroll 8
+    for (register int round = 0; round < ROUNDS; round++) {
+        __asm__ volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d), "+r"(e), "+r"(f), "+r"(step));
+        a += step, b += step, c += step, d += step, e += step, f += step;
+    }
+}
+
 static void probe_nothing(void)
 {
 }
 
-/* The median leaves out the cold first batch and any that an interrupt hit. */
-static uint64_t median_ticks(void (*probe)(void))
+/* The median leaves out the cold first batch and any that an interrupt hit. A probe may write to
+ * the `stream`. */
+static uint64_t median_ticks(void (*probe)(void), struct tare_stream *stream)
 {
-    struct tare_stream *stream = &tare_this_thread->recording.stream;
     uint32_t words[WORDS + 64];
     uint64_t sorted[BATCHES];
 
@@ -62,7 +76,7 @@ static uint64_t median_ticks(void (*probe)(void))
 
 static uint32_t milliticks(void (*probe)(void), uint64_t idle)
 {
-    uint64_t ticks = median_ticks(probe);
+    uint64_t ticks = median_ticks(probe, &tare_this_thread->recording.stream);
 
     return ticks > idle ? 1000 * (ticks - idle) / (2 * PAIRS) : 0;
 }
@@ -100,11 +114,20 @@ struct trace_cost cost_measure(const struct thread *like, bool fenced)
     struct trace_cost cost = {0};
 
     tare_this_thread = &scratch;
-    uint64_t idle = median_ticks(probe_nothing);
+    uint64_t idle = median_ticks(probe_nothing, &scratch.recording.stream);
     cost.region_milliticks = milliticks(probe_regions, idle);
     cost.clock_milliticks = fenced ? 0 : milliticks(probe_clock, idle);
     if (!fenced && like->writes_events && recorder_names())
         cost.record_milliticks = milliticks(probe_records, idle);
     tare_this_thread = caller;
     return cost;
+}
+
+uint32_t cost_of_addition(void)
+{
+    struct tare_stream unused;
+    uint64_t idle = median_ticks(probe_nothing, &unused),
+             ticks = median_ticks(probe_additions, &unused);
+
+    return ticks > idle ? 1000 * (ticks - idle) / (SUMS * ROUNDS) : 0;
 }

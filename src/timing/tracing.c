@@ -42,7 +42,8 @@ static void put_stall_before(struct thread *thread, uint64_t now)
 static void put_cost(struct thread *thread)
 {
     const struct overlap *overlap = &thread->overlap;
-    struct trace_whole_cost cost = {overlap->cost, .least_milliticks = overlap_least(overlap)};
+    struct trace_whole_cost cost = {overlap->cost, .least_milliticks = overlap_least(overlap),
+                                    .addition_milliticks = overlap->addition_milliticks};
 
     if (overlap->fenced)
         cost.alone.region_milliticks = cost.least_milliticks = overlap->fenced_milliticks;
@@ -56,6 +57,7 @@ static void put_cost(struct thread *thread)
 static void measure_cost(struct thread *thread, bool with_burst)
 {
     thread->overlap.cost = cost_measure(thread, false);
+    thread->overlap.addition_milliticks = cost_of_addition();
     if (with_burst && thread->home_lane != LANE_GENERAL && !thread->recording.stream.full) {
         thread->overlap.fenced_milliticks = cost_measure(thread, true).region_milliticks;
         thread->overlap.fenced = OVERLAP_BURST;

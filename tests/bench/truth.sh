@@ -52,7 +52,7 @@ build_others() {
     build_nas lu clang++
     build_nas bt clang++ $with_clang
     printf '%s\n' 12000 0.015 '6 6 6' >inputsp.data
-    printf '%s\n' 300 0.010 '12 12 12' >inputbt.data
+    printf '%s\n' 600 0.010 '12 12 12' >inputbt.data
     printf '%s\n' - - '0 100000' - - 5000 - - 0.5 - - 1.2 - - '0 0 0 0 0' - '6 6 6' >inputlu.data
     for kernel in Synch_p2p/p2p Transpose/transpose; do
         mpicc.mpich -O2 -g -w -DMPI -DVERBOSE=0 -DRESTRICT_KEYWORD=0 -I"$PRK/include" -o "${kernel#*/}" \

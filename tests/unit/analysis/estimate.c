@@ -317,6 +317,19 @@ TEST(an_adapters_timed_calls_are_spread_over_its_events_in_reports_too)
     expect_part(report_text("trace", VIEW_FLAT, TABLE_CSV), ",12500");
 }
 
+TEST(what_a_runtime_spends_on_a_tool_follows_the_speed_of_the_core)
+{
+    struct trace_whole_cost cost = {.addition_milliticks = 50};
+
+    open_process();
+    put_pairs(1000, "omp:loop", KIND_OMP_WORK);
+    cost.adapters[ADAPTER_OMPT] = (struct trace_adapter_cost){1000, 10000};
+    PUT_RECORD(process, 0, 45000, TRACE_COST, 0, cost);
+    put_pairs(50000, "omp:loop", KIND_OMP_WORK);
+    test_events(process, 0, "95000 mark m");
+    expect_gain(1000 * (10 + 330 * 0.05));
+}
+
 TEST(the_interval_of_short_regions_reaches_from_the_least_cost_to_the_whole)
 {
     open_process();
