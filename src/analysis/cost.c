@@ -22,19 +22,21 @@ static struct doubted cost_of_region(double least, double whole)
 {
     if (least >= whole) /* as where no burst has shown it, so most of the probe may be hidden */
         return (struct doubted){whole, 0.9 * whole, 0.5 * whole};
-    return (struct doubted){least, 0.3 * whole, 1.5 * whole - least};
+    return (struct doubted){least, 0.3 * whole, 1.75 * whole - least};
 }
 
-/* The program hides a little of a hook's clock read. The reads that time a hook hide some of its
- * other work: the more, the more of that shows, as where another thread shares the core. */
+/* A program in which a probe's least cost is low hides a part of a hook, and others lose overlap.
+ * The reads that time a hook hide some of its work: the more, the more of that shows, as where
+ * another thread shares the core. */
 static struct doubted cost_of_hook(double least, double timed, double clock)
 {
-    double hidden_work = fmin(0.8 * fmax(timed - clock, 0), clock / 2);
-    double ns = fmax(timed + hidden_work - 0.12 * clock, timed / 2);
+    double hidden_by_program = 0.36 * clock - least / 2,
+           hidden_by_timing = fmin(0.8 * fmax(timed - clock, 0), clock / 2);
+    double ns = fmax(timed + hidden_by_timing - hidden_by_program, timed / 2);
     /* Only a program that may hide nearly all of a hook is likely to come near the least. */
     double may_be_hidden = ns > least ? 1 - least / ns : 0;
 
-    return (struct doubted){ns, fmax(may_be_hidden * may_be_hidden, 0.2) * ns, 0.1 * ns};
+    return (struct doubted){ns, fmax(pow(may_be_hidden, 3), 0.18) * ns, 0.1 * ns};
 }
 
 static struct doubted cost_of_call(const struct ledger *ledger, const struct trace_whole_cost *cost,

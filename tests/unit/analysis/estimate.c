@@ -357,19 +357,24 @@ static struct estimate estimate_of_hooks(uint32_t timed, uint32_t least)
     return close_and_estimate();
 }
 
-TEST(a_hook_as_short_as_a_clock_read_costs_less_than_it_was_timed_at)
+TEST(a_hook_costs_less_than_its_timed_calls_where_the_least_is_low)
 {
-    ck_assert_double_eq_tol(END - estimate_of_hooks(10, 4).compensated, 1000 * 8.8, 0.01);
+    ck_assert_double_eq_tol(END - estimate_of_hooks(10, 2).compensated, 1000 * 7.4, 0.01);
+}
+
+TEST(a_hook_costs_more_than_its_timed_calls_where_the_least_is_high)
+{
+    ck_assert_double_eq_tol(END - estimate_of_hooks(10, 10).compensated, 1000 * 11.4, 0.01);
 }
 
 TEST(a_longer_hook_also_costs_the_work_that_its_timing_has_hidden)
 {
-    ck_assert_double_eq_tol(END - estimate_of_hooks(15, 4).compensated, 1000 * 17.8, 0.01);
+    ck_assert_double_eq_tol(END - estimate_of_hooks(15, 4).compensated, 1000 * 17.4, 0.01);
 }
 
 TEST(timing_hides_at_most_half_a_clock_read)
 {
-    ck_assert_double_eq_tol(END - estimate_of_hooks(30, 4).compensated, 1000 * 33.8, 0.01);
+    ck_assert_double_eq_tol(END - estimate_of_hooks(30, 4).compensated, 1000 * 33.4, 0.01);
 }
 
 TEST(hooks_that_may_be_hidden_whole_may_have_cost_nothing)
