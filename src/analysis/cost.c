@@ -27,12 +27,13 @@ static struct doubted cost_of_region(double least, double whole)
 
 /* A program in which a probe's least cost is low hides a part of a hook, and others lose overlap.
  * The reads that time a hook hide some of its work: the more, the more of that shows, as where
- * another thread shares the core. */
-static struct doubted cost_of_hook(double least, double timed, double clock)
+ * another thread shares the core. Both need work of the program in the `gap` from hook to hook. */
+static struct doubted cost_of_hook(double least, double timed, double clock, double gap)
 {
     double hidden_by_program = 0.36 * clock - least / 2,
            hidden_by_timing = fmin(0.8 * fmax(timed - clock, 0), clock / 2);
-    double ns = fmax(timed + hidden_by_timing - hidden_by_program, timed / 2);
+    double beyond_timed = fmin(hidden_by_timing - hidden_by_program, (gap - 2 * timed) / 4);
+    double ns = fmax(timed + beyond_timed, timed / 2);
     /* Only a program that may hide nearly all of a hook is likely to come near the least. */
     double may_be_hidden = ns > least ? 1 - least / ns : 0;
 
@@ -40,13 +41,14 @@ static struct doubted cost_of_hook(double least, double timed, double clock)
 }
 
 static struct doubted cost_of_call(const struct ledger *ledger, const struct trace_whole_cost *cost,
-                                   enum trace_adapter adapter)
+                                   enum trace_adapter adapter, double now)
 {
     double ns_per_millitick = ledger->ns_per_tick / 1000;
     struct doubted whole = {cost->adapters[adapter].milliticks * ns_per_millitick, 0, 0};
 
     if (adapter == ADAPTER_FUNCTIONS)
-        return cost_of_hook(cost->least_milliticks * ns_per_millitick, whole.ns, ledger->clock);
+        return cost_of_hook(cost->least_milliticks * ns_per_millitick, whole.ns, ledger->clock,
+                            (now - ledger->hooks_told) / fmax(cost->adapters[adapter].calls, 1));
     doubted_add(&whole, around_calls[adapter], cost->addition_milliticks * ns_per_millitick);
     return whole;
 }
@@ -104,10 +106,12 @@ void ledger_take_costs(struct ledger *ledger, const struct trace_event *event)
     ledger->region = ledger->accounts[PAYER_PROBES].each.ns;
     for (enum trace_adapter adapter = 0; adapter < TRACE_ADAPTERS; adapter++) {
         struct account *account = &ledger->accounts[payers[adapter]];
-        doubted_add(&account->timed, cost_of_call(ledger, &cost, adapter),
+        doubted_add(&account->timed, cost_of_call(ledger, &cost, adapter, (double)event->time),
                     cost.adapters[adapter].calls);
         account->calls += cost.adapters[adapter].calls;
     }
+    if (cost.adapters[ADAPTER_FUNCTIONS].calls || isnan(ledger->hooks_told))
+        ledger->hooks_told = (double)event->time;
     for (enum payer payer = 0; payer < PAYERS; payer++)
         set_cost_of_event(&ledger->accounts[payer]);
 }

@@ -377,6 +377,20 @@ TEST(timing_hides_at_most_half_a_clock_read)
     ck_assert_double_eq_tol(END - estimate_of_hooks(30, 4).compensated, 1000 * 33.4, 0.01);
 }
 
+TEST(hooks_with_little_work_between_them_cost_no_more_than_their_timed_calls)
+{
+    struct trace_whole_cost cost = {{12000, 0, 10000}, .least_milliticks = 12000};
+
+    open_process();
+    PUT_RECORD(process, 0, 1000, TRACE_COST, 0, cost);
+    put_pairs(1000, "solve", KIND_FUNCTION);
+    cost.adapters[ADAPTER_FUNCTIONS] = (struct trace_adapter_cost){1000, 20000};
+    PUT_RECORD(process, 0, 41000, TRACE_COST, 0, cost);
+    put_pairs(50000, "solve", KIND_FUNCTION);
+    test_events(process, 0, "95000 mark m");
+    expect_gain(1000 * 12 + 1000 * 20);
+}
+
 TEST(hooks_that_may_be_hidden_whole_may_have_cost_nothing)
 {
     struct estimate result = estimate_of_hooks(15, 0);
