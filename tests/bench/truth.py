@@ -8,12 +8,12 @@ import sys
 
 MPICH = "mpirun.mpich -bind-to core -n 2"
 
-# Those with a star were first compensated after the costs of the runtimes had been calibrated.
+# Those with a star have had no part in calibrating the costs.
 PROGRAMS = {
     "LULESH, GCC": "./lulesh.g++ -s 8",
     "LULESH, clang": "./lulesh.clang++ -s 10 -i 150",
     "NAS SP, GCC": "./sp",
-    "NAS LU, clang *": "./lu",
+    "NAS LU, clang": "./lu",
     "BOTS health, GCC": "./health -f small.input",
     "PRK p2p, MPICH": f"{MPICH} ./p2p 1000 200 1000",
     "PRK transpose, MPICH *": f"{MPICH} ./transpose 400000 8",
