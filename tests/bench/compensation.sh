@@ -18,5 +18,5 @@ chmod +x pick
 build_benchmark compensation "$SOURCE/tests/bench/compensation.c"
 status=0
 OMP_PROC_BIND=true python3 -B "$SOURCE/tests/bench/truth.py" kernels || status=1
-./compensation </dev/null || status=1
+./compensation || status=1
 exit $status

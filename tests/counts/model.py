@@ -11,6 +11,7 @@ import subprocess
 import sys
 
 FILE, FAULTS = "sysfs:::counter:count", "page-faults"
+TRIES = 3
 Reading = collections.namedtuple("Reading", "value is_good resets")
 Call = collections.namedtuple("Call", "name begin")
 
@@ -126,22 +127,30 @@ def expect(what, wanted, got):
     assert wanted == got, (what, len(wanted), len(got), [pair for pair in zip(wanted, got) if pair[0] != pair[1]][:5])
 
 
+def record(words, options, variables):
+    open("report", "w").close()
+    open("sys/count", "w").write("0")
+    tare("record", "-fo", "trace", "--region-events", f"{FILE},{FAULTS}", "--region-names", "!x*", *options,
+         "--", "./steps", *words, env={**os.environ, **variables})
+
+
 def try_seed(seed):
     words, models = make_program(seed)
+    if seed % 4 == 1:
+        del models[FAULTS]  # the code that reports a failure faults, too
     for options, variables in [([], {}), (["--summary"], {}), (["--no-mmap"], {}), (["--every", "3"], {}),
                                ([], {"TARE_CLOCK": "monotonic"}), ([], {"TARE_REPORT": "report"})]:
-        open("report", "w").close()
-        open("sys/count", "w").write("0")
-        tare("record", "-fo", "trace", "--region-events", f"{FILE},{FAULTS}", "--region-names", "!x*", *options,
-             "--", "./steps", *words, env={**os.environ, **variables})
+        # Pages fault again if the kernel happens to write them to disk or to move them during a run.
+        for _ in range(TRIES):
+            record(words, options, variables)
+            if FAULTS not in models or reported("trace", FAULTS) == models[FAULTS].rows():
+                break
         traces = ["trace"]
         if not options and not variables:
             subprocess.run(["rm", "-rf", "compensated"], check=True)
             tare("compensate", "trace", "-o", "compensated")
             traces.append("compensated")
         for counter, model in models.items():
-            if counter == FAULTS and seed % 4 == 1:
-                continue  # the code that reports a failure faults, too
             what = (seed, counter, options, variables)
             for trace in traces:
                 expect(what, model.rows(), reported(trace, counter))

@@ -8,6 +8,7 @@ export PATH=${PREFIX:?run this through make}/bin:$PATH:/usr/sbin:/sbin
 export PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig
 export LC_ALL=C
 unset "${!TARE_@}"
+exec </dev/null # the same whether make's input is a terminal, a pipe or a file
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
