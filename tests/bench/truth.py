@@ -14,14 +14,17 @@ PROGRAMS = {
     "LULESH, clang": "./lulesh.clang++ -s 10 -i 150",
     "NAS SP, GCC": "./sp",
     "NAS LU, clang": "./lu",
+    "NAS MG, clang *": "./mg",
     "BOTS health, GCC": "./health -f small.input",
     "PRK p2p, MPICH": f"{MPICH} ./p2p 1000 200 1000",
-    "PRK transpose, MPICH *": f"{MPICH} ./transpose 400000 8",
+    "PRK transpose, MPICH": f"{MPICH} ./transpose 400000 8",
     "NetPIPE, Open MPI": "mpirun.openmpi -n 2 ./netpipe -n 10000 -u 64 -p 0",
+    "PRK stencil, Open MPI *": "mpirun.openmpi -n 2 ./stencil 150000 24",
     "NAS BT, clang, functions": "./bt",
     "Splash FMM, GCC, functions": "./FMM <input.2.16384",
     "bzip2, clang, functions": "./bzip2 -c short-text",
-    "gzip, GCC, functions *": "./gzip -c long-text",
+    "gzip, GCC, functions": "./gzip -c long-text",
+    "xz, clang, functions *": "./xz -c -T1 short-text",
 }
 
 # Here the probes take longer than the program.

@@ -17,7 +17,7 @@ with_gcc=-finstrument-functions with_clang=-finstrument-functions-after-inlining
 build_from_debian() {
     local archive
     quietly "$scratch/fetch.log" private_apt "$scratch/apt" deb-src source --download-only --tar-only \
-        bzip2 gzip lua5.4 netpipe
+        bzip2 gzip lua5.4 netpipe xz-utils
     for archive in apt/*.orig.tar.?z; do
         tar -xf "$archive"
     done
@@ -26,6 +26,8 @@ build_from_debian() {
     rm lua-*/src/luac.c
     clang -O2 -g -w $with_clang -o lua lua-*/src/*.c -lm
     (cd gzip-*/ && ./configure -q CFLAGS="-O2 -g -w $with_gcc" && make -s -j2 && cp gzip ..)
+    (cd xz-*/ && ./configure -q --disable-{shared,nls} CC=clang CFLAGS="-O2 -g -w $with_clang" &&
+        make -s -j2 && cp src/xz/xz ..)
     mpicc.openmpi -O2 -g -w -DMPI -o netpipe NetPIPE-*/src/{netpipe,mpi}.c
     cat bzip2-*/*.{c,html,ps} lua-*/src/*.c gzip-*/lib/*.[ch] >text
     head -c 1200K text >short-text
@@ -40,8 +42,14 @@ build_nas() {
     mv "npb/bin/$1.S" "$1"
 }
 
+# build_prk COMPILER KERNEL FLAG...
+build_prk() {
+    "$1" -O2 -g -w -DMPI -DVERBOSE=0 -DRESTRICT_KEYWORD=0 "${@:3}" -I"$PRK/include" -o "${2#*/}" \
+        "$PRK/MPI1/$2.c" "$PRK"/common/{MPI_bail_out,wtime}.c -lm
+}
+
 build_others() {
-    local compiler kernel
+    local compiler
     for compiler in g++ clang++; do
         $compiler -O2 -g -w -fopenmp -DUSE_MPI=0 -o lulesh.$compiler "$LULESH"/lulesh*.cc
     done
@@ -50,14 +58,15 @@ build_others() {
     mkdir -p npb/bin
     build_nas sp g++
     build_nas lu clang++
+    build_nas mg clang++
     build_nas bt clang++ $with_clang
     printf '%s\n' 12000 0.015 '6 6 6' >inputsp.data
     printf '%s\n' 600 0.010 '12 12 12' >inputbt.data
+    printf '%s\n' 4 '16 16 16' 4000 '0 0 0 0 0 0 0 0' >mg.input
     printf '%s\n' - - '0 100000' - - 5000 - - 0.5 - - 1.2 - - '0 0 0 0 0' - '6 6 6' >inputlu.data
-    for kernel in Synch_p2p/p2p Transpose/transpose; do
-        mpicc.mpich -O2 -g -w -DMPI -DVERBOSE=0 -DRESTRICT_KEYWORD=0 -I"$PRK/include" -o "${kernel#*/}" \
-            "$PRK/MPI1/$kernel.c" "$PRK"/common/{MPI_bail_out,wtime}.c -lm
-    done
+    build_prk mpicc.mpich Synch_p2p/p2p
+    build_prk mpicc.mpich Transpose/transpose
+    build_prk mpicc.openmpi Stencil/stencil -DDOUBLE=1 -DSTAR=1 -DRADIUS=2 -DLOOPGEN=0
     gcc -O2 -g -w -fopenmp -DMANUAL_CUTOFF -D{CDATE,CC,LD,CMESSAGE,LDFLAGS,CFLAGS}='""' -o health \
         -I"$BOTS"/{common,omp-tasks/health} "$BOTS"/{common/bots_{main,common},omp-tasks/health/health}.c -lm
     cp "$BOTS/inputs/health/small.input" .
