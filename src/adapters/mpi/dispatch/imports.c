@@ -12,6 +12,12 @@ static bool is_of_mpi(const char *name)
     return strncmp(name + (*name == 'P'), "MPI_", 4) == 0;
 }
 
+/* An MPI library loads dozens of others, and this is quicker than a look at each import. */
+static bool may_import_mpi(struct dynamic tables)
+{
+    return memmem(dynamic_table(tables, DT_STRTAB), dynamic_number(tables, DT_STRSZ), "MPI_", 4);
+}
+
 void imports_clear_weak(const void *address)
 {
     int saved_errno = errno;
@@ -67,8 +73,10 @@ void __gmon_start__(void)
     const void *address = __builtin_return_address(0);
     int saved_errno = errno;
 
-    imports_clear_weak(address);
-    if (has_started)
-        bind_to_own_stubs(address);
+    if (may_import_mpi(object_tables(address))) {
+        imports_clear_weak(address);
+        if (has_started)
+            bind_to_own_stubs(address);
+    }
     errno = saved_errno;
 }

@@ -11,6 +11,7 @@
 #include "adapters/mpi/dispatch/imports.h"
 #include "adapters/mpi/dispatch/objects.h"
 #include "base/aside.h"
+#include "timing/adapter.h"
 
 const struct route *_Atomic global_route;
 static const struct route *_Atomic local_routes;
@@ -39,6 +40,7 @@ static void fill(struct route *route, void *scope, const void *called)
     const void *sign = next_definition(scope, SIGN_OF_MPI);
     void *library = object_open(sign ? sign : called);
     const struct module *module = module_for(library);
+    uint64_t since = module ? FROM_LIBTARE(tare_now)() : 0;
 
     for (unsigned i = 0; i < 2 * CALL_COUNT; i++) {
         void *next = next_definition(scope, name_of(i));
@@ -48,6 +50,8 @@ static void fill(struct route *route, void *scope, const void *called)
         route->targets[i] = (struct target){next, module ? module->wrappers[i % CALL_COUNT] : NULL,
                                             i >= CALL_COUNT, is_tool};
     }
+    if (module)
+        FROM_LIBTARE(tare_stalled_since)(since);
 }
 
 /* A library that came by dlopen with RTLD_LOCAL, as under Python, sees an MPI that RTLD_NEXT does
