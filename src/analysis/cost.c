@@ -10,8 +10,8 @@ enum {
  * speed of the core, and was calibrated once for each runtime; see tare-performance(7). */
 static const struct doubted around_calls[TRACE_ADAPTERS] = {[ADAPTER_OMPT] = {330, 130, 130},
                                                             [ADAPTER_GOMP] = {185, 100, 90},
-                                                            [ADAPTER_MPICH] = {195, 80, 80},
-                                                            [ADAPTER_OPEN_MPI] = {250, 90, 100}};
+                                                            [ADAPTER_MPICH] = {160, 60, 70},
+                                                            [ADAPTER_OPEN_MPI] = {160, 60, 70}};
 
 /* The doubt about a cost that was measured only outside the program. */
 static const struct doubted probe_alone = {1, 0.3, 0.3}, adapter_alone = {1, 0.3, 3};
@@ -22,34 +22,34 @@ static struct doubted cost_of_region(double least, double whole)
 {
     if (least >= whole) /* as where no burst has shown it, so most of the probe may be hidden */
         return (struct doubted){whole, 0.9 * whole, 0.5 * whole};
-    return (struct doubted){least, 0.3 * whole, 1.75 * whole - least};
+    return (struct doubted){least, 0.3 * whole, 2.25 * whole - least};
 }
 
-/* A program in which a probe's least cost is low hides a part of a hook, and others lose overlap.
- * The reads that time a hook hide some of its work: the more, the more of that shows, as where
- * another thread shares the core. Both need work of the program in the `gap` from hook to hook. */
-static struct doubted cost_of_hook(double least, double timed, double clock, double gap)
+/* A hook is timed between two reads of the clock, which hide a part of its other work. A program
+ * does not hide that, but a tenth of the hook's own read. */
+static struct doubted cost_of_hook(double least, double timed, double clock)
 {
-    double hidden_by_program = 0.36 * clock - least / 2,
-           hidden_by_timing = fmin(0.8 * fmax(timed - clock, 0), clock / 2);
-    double beyond_timed = fmin(hidden_by_timing - hidden_by_program, (gap - 2 * timed) / 4);
-    double ns = fmax(timed + beyond_timed, timed / 2);
+    double hidden_by_timing = fmin(0.7 * fmax(timed - clock, 0), clock / 2);
+    double ns = timed + hidden_by_timing - 0.1 * fmin(timed, clock);
     /* Only a program that may hide nearly all of a hook is likely to come near the least. */
     double may_be_hidden = ns > least ? 1 - least / ns : 0;
 
-    return (struct doubted){ns, fmax(pow(may_be_hidden, 3), 0.18) * ns, 0.1 * ns};
+    return (struct doubted){ns, fmax(pow(may_be_hidden, 3), 0.15) * ns, 0.12 * ns};
+}
+
+static double ns_of(const struct ledger *ledger, uint32_t milliticks)
+{
+    return milliticks * (ledger->ns_per_tick / 1000);
 }
 
 static struct doubted cost_of_call(const struct ledger *ledger, const struct trace_whole_cost *cost,
-                                   enum trace_adapter adapter, double now)
+                                   enum trace_adapter adapter)
 {
-    double ns_per_millitick = ledger->ns_per_tick / 1000;
-    struct doubted whole = {cost->adapters[adapter].milliticks * ns_per_millitick, 0, 0};
+    struct doubted whole = {ns_of(ledger, cost->adapters[adapter].milliticks), 0, 0};
 
     if (adapter == ADAPTER_FUNCTIONS)
-        return cost_of_hook(cost->least_milliticks * ns_per_millitick, whole.ns, ledger->clock,
-                            (now - ledger->hooks_told) / fmax(cost->adapters[adapter].calls, 1));
-    doubted_add(&whole, around_calls[adapter], cost->addition_milliticks * ns_per_millitick);
+        return cost_of_hook(ns_of(ledger, cost->least_milliticks), whole.ns, ledger->clock);
+    doubted_add(&whole, around_calls[adapter], ns_of(ledger, cost->addition_milliticks));
     return whole;
 }
 
@@ -87,7 +87,6 @@ void ledger_take_costs(struct ledger *ledger, const struct trace_event *event)
                                                       [ADAPTER_MPICH] = PAYER_MPI,
                                                       [ADAPTER_OPEN_MPI] = PAYER_MPI};
     struct trace_whole_cost cost;
-    double ns_per_millitick = ledger->ns_per_tick / 1000;
 
     if (!PAYLOAD(event, &cost.alone))
         return;
@@ -96,22 +95,20 @@ void ledger_take_costs(struct ledger *ledger, const struct trace_event *event)
         ledger->accounts[payer].charged = 0;
         ledger->accounts[payer].settled_events = ledger->accounts[payer].events;
     }
-    ledger->region = cost.alone.region_milliticks * ns_per_millitick;
-    ledger->record = cost.alone.record_milliticks * ns_per_millitick;
-    ledger->clock = cost.alone.clock_milliticks * ns_per_millitick;
+    ledger->region = ns_of(ledger, cost.alone.region_milliticks);
+    ledger->record = ns_of(ledger, cost.alone.record_milliticks);
+    ledger->clock = ns_of(ledger, cost.alone.clock_milliticks);
     if (!(ledger->has_whole_costs = PAYLOAD(event, &cost)))
         return;
     ledger->accounts[PAYER_PROBES].each =
-        cost_of_region(cost.least_milliticks * ns_per_millitick, ledger->region);
+        cost_of_region(ns_of(ledger, cost.least_milliticks), ledger->region);
     ledger->region = ledger->accounts[PAYER_PROBES].each.ns;
     for (enum trace_adapter adapter = 0; adapter < TRACE_ADAPTERS; adapter++) {
         struct account *account = &ledger->accounts[payers[adapter]];
-        doubted_add(&account->timed, cost_of_call(ledger, &cost, adapter, (double)event->time),
+        doubted_add(&account->timed, cost_of_call(ledger, &cost, adapter),
                     cost.adapters[adapter].calls);
         account->calls += cost.adapters[adapter].calls;
     }
-    if (cost.adapters[ADAPTER_FUNCTIONS].calls || isnan(ledger->hooks_told))
-        ledger->hooks_told = (double)event->time;
     for (enum payer payer = 0; payer < PAYERS; payer++)
         set_cost_of_event(&ledger->accounts[payer]);
 }

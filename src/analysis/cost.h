@@ -42,7 +42,6 @@ struct ledger {
     double ns_per_tick;
     double region, record, clock; /* ns */
     int64_t clock_read;           /* the time of the latest */
-    double hooks_told; /* the time from which the next TRACE_COST counts their calls, or NAN */
     bool has_whole_costs;
     struct account accounts[PAYERS];
 };
@@ -50,8 +49,7 @@ struct ledger {
 static inline struct ledger ledger_for(const struct trace *trace,
                                        const struct trace_process *process)
 {
-    return (struct ledger){
-        .names = trace->names.items, .ns_per_tick = process->ns_per_tick, .hooks_told = NAN};
+    return (struct ledger){.names = trace->names.items, .ns_per_tick = process->ns_per_tick};
 }
 
 /* For a TRACE_COST. */

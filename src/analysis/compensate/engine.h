@@ -9,18 +9,20 @@ enum {
     CARRIED_EVENTS = 8
 };
 
+enum tie_kind {
+    TIE_WAITS,   /* until it opens, and comes no closer to its last arrival than `slack` allows */
+    TIE_FOLLOWS, /* the same for those that have arrived so far */
+    TIE_FOLLOWS_LANE,    /* no gate, but a past time of another lane of its actor */
+    TIE_FOLLOWS_LOOSELY, /* the same, unless the wait would get much longer */
+    TIE_CHECKS,          /* waits only, so that a cycle is found */
+    TIE_ARRIVES,
+    TIE_ARRIVES_AND_PASSES_ON, /* see `opens_next` of an arrival */
+    TIE_REMOVES                /* a gate that has no number of waiters */
+};
+
 /* What a moment does at a gate. */
 struct tie {
-    enum {
-        TIE_WAITS, /* until it opens, and comes no closer to its last arrival than `slack` allows */
-        TIE_FOLLOWS,         /* the same for those that have arrived so far */
-        TIE_FOLLOWS_LANE,    /* no gate, but a past time of another lane of its actor */
-        TIE_FOLLOWS_LOOSELY, /* the same, unless the wait would get much longer */
-        TIE_CHECKS,          /* waits only, so that a cycle is found */
-        TIE_ARRIVES,
-        TIE_ARRIVES_AND_PASSES_ON, /* see `opens_next` of an arrival */
-        TIE_REMOVES                /* a gate that has no number of waiters */
-    } kind;
+    enum tie_kind kind;
     union {
         uint32_t share;
         uint32_t lane;
@@ -44,6 +46,13 @@ static inline struct tie tie_of_arrival(const struct arrival *arrival)
     return (struct tie){arrival->opens_next ? TIE_ARRIVES_AND_PASSES_ON : TIE_ARRIVES,
                         .share = arrival->gate.share, .gate = arrival->gate.key,
                         .crowd = arrival->crowd, .waiters = arrival->waiters};
+}
+
+/* `kind` is TIE_FOLLOWS_LANE or TIE_FOLLOWS_LOOSELY. Its slack is not known yet. */
+static inline struct tie tie_to_lane(enum tie_kind kind, struct point partner)
+{
+    return (struct tie){kind, .lane = thread_of(partner), .time_in_lane = partner.time,
+                        .partner = partner.time, .slack = NAN};
 }
 
 /* One lane's events of one time. */

@@ -66,7 +66,6 @@ static struct findings sum_of(const struct trace *trace, const struct findings *
         /* Ranks start side by side. */
         if (trace->processes.items[part - findings].header.rank < 0)
             sum.start_cost += part->start_cost;
-        sum.has_left_out_calls |= part->has_left_out_calls;
         sum.has_tasks |= part->has_tasks;
         sum.lacks_whole_costs |= part->lacks_whole_costs;
     }
@@ -129,7 +128,7 @@ struct estimate estimate_run(const struct trace *trace, const struct clocks *clo
             on_path * sum.stretched + width_of(sum.doubts[UNKNOWN_PROCESSORS]) > noticeable,
         [CAVEAT_STARTS] = of_starts > noticeable,
         [CAVEAT_PROCESSES] = width_of(run.gain) > noticeable,
-        [CAVEAT_LEFT_OUT] = sum.has_left_out_calls,
+        [CAVEAT_LEFT_OUT] = sum.doubts[UNKNOWN_LEFT_OUT].more > 0,
         [CAVEAT_OLD_COSTS] = sum.lacks_whole_costs};
 
     for (enum caveat caveat = 0; caveat < CAVEATS; caveat++)

@@ -6,12 +6,16 @@
 #define SHARE_OF_FILTER 0.25  /* for the hooks of functions that are left out */
 #define SHARE_OF_SWITCHES 0.4 /* for probes that are paused or switched off */
 #define SHARE_OF_TURNS 0.2    /* for the switches between threads that share processors */
-#define SHARE_OF_TASKS 0.3    /* of the gain */
+#define SHARE_OF_TASKS 0.8    /* of the gain */
 
-/* The most of one thread, and sums. */
-struct extremes {
-    double cost, timed_out, given_up, lead, left_out;
-    double ready, all_cost, team_cost, members;
+/* Of the threads of a process. */
+struct overview {
+    struct {
+        double cost, timed_out, given_up, lead, left_out;
+    } most; /* of one */
+    struct {
+        double ready, cost, team_cost, members;
+    } sum;
 };
 
 /* A little waiting for a processor is that of waking up, which does not grow with the work. */
@@ -113,30 +117,30 @@ static double uncounted_share(const struct trace_process *process)
 /* Where a thread's costs have not come off the end, the question is whether they would have. A team
  * that shares out its work as it goes gains its members' mean. */
 static void find_doubts(struct findings *findings, const struct trace_process *process,
-                        struct extremes most, bool misses_waits)
+                        struct overview all, bool misses_waits)
 {
     struct doubted *doubts = findings->doubts;
     double life = (double)(process->end - process->start), gain = findings->gain;
-    double missed = fmax(most.cost - gain, 0),
+    double missed = fmax(all.most.cost - gain, 0),
            of_tasks = findings->has_tasks ? SHARE_OF_TASKS * gain : 0;
-    double of_team = most.members ? most.team_cost / most.members - gain : 0;
+    double of_team = all.sum.members ? all.sum.team_cost / all.sum.members - gain : 0;
 
-    doubts[UNKNOWN_TIMERS].less = fmax(doubts[UNKNOWN_TIMERS].less, fmin(most.lead, gain));
-    doubts[UNKNOWN_TIMERS].more = fmin(missed, most.timed_out);
-    doubts[UNKNOWN_COMPETITION].more = fmax(fmin(missed, most.given_up), fmax(of_team, of_tasks));
+    doubts[UNKNOWN_TIMERS].less = fmax(doubts[UNKNOWN_TIMERS].less, fmin(all.most.lead, gain));
+    doubts[UNKNOWN_TIMERS].more = fmin(missed, all.most.timed_out);
+    doubts[UNKNOWN_COMPETITION].more =
+        fmax(fmin(missed, all.most.given_up), fmax(of_team, of_tasks));
     doubts[UNKNOWN_UNSEEN_WAITS].more =
-        misses_waits ? missed + gain : fmin(fmax(most.all_cost - gain, 0), findings->asleep);
-    if (most.ready > fmax(life, findings->ran) / 4)
+        misses_waits ? missed + gain : fmin(fmax(all.sum.cost - gain, 0), findings->asleep);
+    if (all.sum.ready > fmax(life, findings->ran) / 4)
         doubts[UNKNOWN_PROCESSORS].more = SHARE_OF_TURNS * life;
-    doubts[UNKNOWN_LEFT_OUT].more = most.left_out + uncounted_share(process) * life;
-    findings->has_left_out_calls = doubts[UNKNOWN_LEFT_OUT].more > 0;
+    doubts[UNKNOWN_LEFT_OUT].more = all.most.left_out + uncounted_share(process) * life;
 }
 
 struct findings findings_of(const struct trace *trace, const struct trace_process *process,
                             const struct thread_findings *threads, const struct lane *lanes)
 {
     struct findings findings = {0};
-    struct extremes most = {0};
+    struct overview all = {0};
 
     if (!process->thread_count)
         return findings;
@@ -147,18 +151,18 @@ struct findings findings_of(const struct trace *trace, const struct trace_proces
     for (uint32_t i = 0; i < process->thread_count; i++) {
         const struct thread_findings *thread = &threads[i];
         double cost = add_thread(&findings, thread);
-        most.cost = fmax(most.cost, cost);
-        most.timed_out = fmax(most.timed_out, thread->timed_out);
-        most.given_up = fmax(most.given_up, lanes[i].given_up);
-        most.lead = fmax(most.lead, thread->joins_sleeper ? lanes[i].lead : 0);
-        most.left_out =
-            fmax(most.left_out,
+        all.most.cost = fmax(all.most.cost, cost);
+        all.most.timed_out = fmax(all.most.timed_out, thread->timed_out);
+        all.most.given_up = fmax(all.most.given_up, lanes[i].given_up);
+        all.most.lead = fmax(all.most.lead, thread->joins_sleeper ? lanes[i].lead : 0);
+        all.most.left_out =
+            fmax(all.most.left_out,
                  cost_of_left_out(&trace->threads.items[process->first_thread + i], thread));
-        most.ready += fmax(thread->placement.ready, 0);
-        most.all_cost += cost;
-        most.team_cost += thread->is_in_team ? cost : 0;
-        most.members += thread->is_in_team;
+        all.sum.ready += fmax(thread->placement.ready, 0);
+        all.sum.cost += cost;
+        all.sum.team_cost += thread->is_in_team ? cost : 0;
+        all.sum.members += thread->is_in_team;
     }
-    find_doubts(&findings, process, most, threads->misses_waits);
+    find_doubts(&findings, process, all, threads->misses_waits);
     return findings;
 }

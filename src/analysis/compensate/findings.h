@@ -46,7 +46,7 @@ struct findings {
     double competing; /* of one thread */
     double asleep;    /* its first thread, outside any recorded wait */
     double start_cost;
-    bool has_tasks, has_left_out_calls, lacks_whole_costs;
+    bool has_tasks, lacks_whole_costs;
 };
 
 typedef ARRAY(struct findings) findings_list;

@@ -27,10 +27,8 @@ static void follow_partner(struct making *making, const struct edge *edge)
     if (sleeps && is_for_lock(edge))
         return;
     making->threads[thread_of(edge->end)].joins_sleeper |= joins_sleeper;
-    making_wait(making, (struct tie){joins_sleeper || is_for_lock(edge) ? TIE_FOLLOWS_LOOSELY
-                                                                        : TIE_FOLLOWS_LANE,
-                                     .lane = thread_of(partner), .time_in_lane = partner.time,
-                                     .partner = partner.time, .slack = NAN});
+    bool is_loose = joins_sleeper || is_for_lock(edge);
+    making_wait(making, tie_to_lane(is_loose ? TIE_FOLLOWS_LOOSELY : TIE_FOLLOWS_LANE, partner));
 }
 
 static void add_edge(void *context, const struct edge *edge)

@@ -67,9 +67,7 @@ static double start_task(struct span_order *order, const struct trace_event *eve
     if (!is_known(before) || thread_of(before) == event->thread ||
         before.time <= greatest(time, previous))
         return time;
-    *PUSH(&batch->ties) =
-        (struct tie){TIE_FOLLOWS_LOOSELY, .lane = thread_of(before), .time_in_lane = before.time,
-                     .partner = before.time, .slack = NAN};
+    *PUSH(&batch->ties) = tie_to_lane(TIE_FOLLOWS_LOOSELY, before);
     return before.time;
 }
 

@@ -357,38 +357,19 @@ static struct estimate estimate_of_hooks(uint32_t timed, uint32_t least)
     return close_and_estimate();
 }
 
-TEST(a_hook_costs_less_than_its_timed_calls_where_the_least_is_low)
+TEST(a_program_hides_a_tenth_of_the_clock_read_of_a_hook)
 {
-    ck_assert_double_eq_tol(END - estimate_of_hooks(10, 2).compensated, 1000 * 7.4, 0.01);
-}
-
-TEST(a_hook_costs_more_than_its_timed_calls_where_the_least_is_high)
-{
-    ck_assert_double_eq_tol(END - estimate_of_hooks(10, 10).compensated, 1000 * 11.4, 0.01);
+    ck_assert_double_eq_tol(END - estimate_of_hooks(10, 8).compensated, 1000 * (10 - 1), 0.01);
 }
 
 TEST(a_longer_hook_also_costs_the_work_that_its_timing_has_hidden)
 {
-    ck_assert_double_eq_tol(END - estimate_of_hooks(15, 4).compensated, 1000 * 17.4, 0.01);
+    ck_assert_double_eq_tol(END - estimate_of_hooks(15, 8).compensated, 1000 * (14 + 3.5), 0.01);
 }
 
 TEST(timing_hides_at_most_half_a_clock_read)
 {
-    ck_assert_double_eq_tol(END - estimate_of_hooks(30, 4).compensated, 1000 * 33.4, 0.01);
-}
-
-TEST(hooks_with_little_work_between_them_cost_no_more_than_their_timed_calls)
-{
-    struct trace_whole_cost cost = {{12000, 0, 10000}, .least_milliticks = 12000};
-
-    open_process();
-    PUT_RECORD(process, 0, 1000, TRACE_COST, 0, cost);
-    put_pairs(1000, "solve", KIND_FUNCTION);
-    cost.adapters[ADAPTER_FUNCTIONS] = (struct trace_adapter_cost){1000, 20000};
-    PUT_RECORD(process, 0, 41000, TRACE_COST, 0, cost);
-    put_pairs(50000, "solve", KIND_FUNCTION);
-    test_events(process, 0, "95000 mark m");
-    expect_gain(1000 * 12 + 1000 * 20);
+    ck_assert_double_eq_tol(END - estimate_of_hooks(30, 8).compensated, 1000 * (29 + 5), 0.01);
 }
 
 TEST(hooks_that_may_be_hidden_whole_may_have_cost_nothing)
