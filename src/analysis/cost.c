@@ -10,8 +10,8 @@ enum {
  * speed of the core, and was calibrated once for each runtime; see tare-performance(7). */
 static const struct doubted around_calls[TRACE_ADAPTERS] = {[ADAPTER_OMPT] = {330, 130, 130},
                                                             [ADAPTER_GOMP] = {185, 100, 90},
-                                                            [ADAPTER_MPICH] = {160, 60, 70},
-                                                            [ADAPTER_OPEN_MPI] = {160, 60, 70}};
+                                                            [ADAPTER_MPICH] = {125, 65, 85},
+                                                            [ADAPTER_OPEN_MPI] = {125, 65, 85}};
 
 /* The doubt about a cost that was measured only outside the program. */
 static const struct doubted probe_alone = {1, 0.3, 0.3}, adapter_alone = {1, 0.3, 3};
