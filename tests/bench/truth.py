@@ -1,5 +1,6 @@
 """truth.py programs|kernels: runs what truth.sh or compensation.sh has built through `tare calibrate`."""
 import json
+import math
 import os
 import re
 import statistics
@@ -40,11 +41,18 @@ KERNELS = {
 }
 
 
+def quiet_pairs(pairs):
+    """Those whose runs took as long as those of the next pair, within 2%. No estimate has a say in that."""
+    return [pair for pair, after in zip(pairs, pairs[1:])
+            if all(abs(pair[key] / after[key] - 1) <= 0.02 for key in ("bare_ns", "traced_ns"))]
+
+
 def calibrate(name, command):
     line = f"tare calibrate --json --time-limit {os.environ.get('TIME_LIMIT', 60)} -- {command}"
     tables = json.loads(subprocess.run(line, shell=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=True).stdout)
     row = tables["calibration"][0]
     row["is_flagged"] = any("probes" in caveat["caveat"] for caveat in tables["caveats"])
+    row["quiet"] = [pair["low_ns"] <= pair["bare_ns"] <= pair["high_ns"] for pair in quiet_pairs(tables["pairs"])]
     interval = "" if row["error_low"] is None else f"({row['error_low']:+.1f} to {row['error_high']:+.1f})"
     print(f"{name:27}{row['bare_ns'] / 1e6:6.0f}{row['overhead_percent']:+8.0f}{row['error_percent']:+7.1f} {interval:17}"
           f"{row['width_percent']:6.1f}{row['pairs']:6}{row['held']:5}{row['held_by_bare']:6}{row['held_without_noise']:7}"
@@ -71,11 +79,14 @@ def judge_programs(rows):
     close = 100 * sum(error <= 3 for error in errors) / len(errors)
     width = statistics.median(row["width_percent"] for row in rows)
     held, steady = percent_of_pairs(rows, "held"), percent_of_pairs(rows, "held_without_noise")
+    quiet = [100 * is_held for row in rows for is_held in row["quiet"]]
+    held_if_quiet = statistics.mean(quiet) if quiet else math.nan
     return all([
         verdict("percent of the programs within 3%", close, close >= 80, "at least 80"),
         verdict("the largest error", max(errors), max(errors) <= 8, "at most 8"),
         verdict("the median width", width, width <= 10, "at most 10"),
         verdict("percent of the intervals that hold the median error", steady, steady >= 90, "at least 90"),
+        verdict(f"percent that hold the bare run, of {len(quiet)} quiet pairs", held_if_quiet, held_if_quiet >= 90, "at least 90"),
         verdict("percent that hold the bare run of their pair", held, held >= 90,
                 f"at least 90; noise allows {percent_of_pairs(rows, 'held_by_bare'):.0f}")])
 

@@ -50,6 +50,12 @@ expect 'a failure' 'the cause
 tare: the traced run has failed with status 3' "$(sed -n '1p; $p' err)"
 expect_status 1 tare calibrate -- ./missing
 expect_match err 'cannot run ./missing'
+# shellcheck disable=SC2016
+expect_status 1 tare calibrate -- sh -c 'if [ -z "$TARE_TRACE" ]; then until [ -e ended ]; do sleep 0.1; done
+    else (./workers 10; sleep 1; ./workers 10; touch ended) & fi'
+expect_match err 'outlived the command'
+expect_status 1 tare calibrate --budget 5 false
+expect_match err 'the traced run has failed'
 expect_status 64 tare calibrate --precision fine -- true
 expect_status 64 tare calibrate --budget much -- true
 PMI_RANK=1 expect_status 64 tare calibrate -- true
@@ -58,7 +64,7 @@ PMI_RANK=1 expect_status 64 tare calibrate -- true
 rm runs
 tare calibrate --precision 0.001 -- sh -c 'echo >>runs' >out &
 eventually awk 'END { exit NR < 5 }' runs
-kill $!
+kill -USR1 $!
 wait $!
 expect_match out '^traced'
 expect 'folders left' '' "$(compgen -G 'tare-*' || true)"

@@ -25,11 +25,14 @@ expect 'the same with -o' "$(cat estimate)" "$(tare compensate --json trace -o c
 expect_status 64 tare compensate --json a b 1 1
 
 build "$CC" functions -finstrument-functions "$workers"
-for option in --every=2 --kinds=user --functions=main --budget=50%; do
+for option in --every=2 --kinds=user --functions={main,nothing} --budget=50%; do
     tare record -fo trace $option -- ./functions 10
     tare compensate trace >out 2>err
     expect_match out '^Caveat: not all calls are in the trace'
 done
+tare record -fo trace -- true 2>err
+tare compensate trace >out 2>err
+expect_match err 'has no events'
 
 # expect_timed ADAPTER CALLS COMMAND...: those after a thread's last change of chunk are not told.
 expect_timed() {

@@ -13,6 +13,7 @@
 #include "events/watch.h"
 #include "format/mpi.h"
 #include "libraries.h"
+#include "record.h"
 #include "timing/adapter.h"
 
 #pragma weak tare_emit
@@ -276,12 +277,21 @@ static int calibrate_machine(int argc, char **argv)
     return error != 0;
 }
 
+static bool is_of_comparison(const char *word)
+{
+    for (const struct option *option = record_options; option->name; option++) {
+        OWNED *pattern = text_of("--%s?(=*)", option->name);
+        if (option->val != 'e' && option->val != 'h' && !fnmatch(pattern, word, FNM_EXTMATCH))
+            return true;
+    }
+    return !fnmatch("--?(time-limit*|precision*)", word, FNM_EXTMATCH);
+}
+
 /* The options of a comparison lead there too, since it needs no `--` before its command. */
 static int run(int argc, char **argv)
 {
     for (int i = 1; i < argc; i++)
-        if (!strcmp(argv[i], "--") || !fnmatch("--time-limit*", argv[i], 0) ||
-            !fnmatch("--precision*", argv[i], 0))
+        if (is_of_comparison(argv[i]))
             return compare_runs(argc, argv);
     return calibrate_machine(argc, argv);
 }

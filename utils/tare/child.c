@@ -36,8 +36,7 @@ static __attribute__((noreturn)) void run_when_released(int gate, char **command
 
 static void wait_for_interruption(struct child *child)
 {
-    static const int ending[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT,
-                                 SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
+    static const int ending[] = {ENDING_SIGNALS};
 
     sigemptyset(&child->signals);
     for (size_t i = 0; i < COUNT_OF(ending); i++)

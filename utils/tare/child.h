@@ -7,6 +7,9 @@
 
 #include "relay.h"
 
+/* From a terminal, a user or a batch system. */
+#define ENDING_SIGNALS SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU
+
 struct child {
     pid_t pid; /* 0 if there is no command, and then a signal ends the wait */
     int gate, terminal, status;

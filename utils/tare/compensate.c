@@ -95,6 +95,8 @@ static int compensate_recording(const char *path, struct wishes wishes)
         flags |= process->header.flags;
     if (is_root() && flags & FILE_THINNED)
         tare_log("the calls that thinning left out keep their overhead, and so do the totals");
+    if (is_root() && !trace->threads.count)
+        tare_log("%s has no events, so these times say nothing about its command", path);
     if (is_root() && flags & FILE_COMPENSATED)
         tare_log("%s has been compensated already", path);
     error = flags & FILE_COMPENSATED ? -EALREADY

@@ -58,11 +58,11 @@ static struct site make_site(uint64_t key, const void *unused)
     find_next_hooks();
     if (!list)
         return (struct site){.region = tare_code_region("", KIND_FUNCTION, &place)};
+    if (!atomic_flag_test_and_set(&has_told_list))
+        tare_trace_property(TRACE_FUNCTIONS, list);
     tare_function_name(name, key);
     if (!tare_filter_wants(list, name))
         return (struct site){0};
-    if (!atomic_flag_test_and_set(&has_told_list))
-        tare_trace_property(TRACE_FUNCTIONS, list);
     return (struct site){.region = tare_region_of_kind(name, KIND_FUNCTION)};
 }
 

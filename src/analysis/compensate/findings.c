@@ -1,10 +1,11 @@
 #include "analysis/compensate/findings.h"
 
 /* These have covered what was seen in real programs. The shares are of a process's life. */
-#define LEFT_OUT_PROBES 4 /* what a begin or an end costs when it is only counted */
+#define LEFT_OUT_PROBES                                                                            \
+    5 /* what only counting a begin or an end adds to the cost of its adapter                      \
+       */
 #define SHARE_OF_BUDGET 0.1
-#define SHARE_OF_FILTER 0.25  /* for the hooks of functions that are left out */
-#define SHARE_OF_SWITCHES 0.4 /* for probes that are paused or switched off */
+#define SHARE_OF_SWITCHES 0.4 /* for hooks and probes that are filtered, paused or switched off */
 #define SHARE_OF_TURNS 0.2    /* for the switches between threads that share processors */
 #define SHARE_OF_TASKS 0.8    /* of the gain */
 
@@ -61,12 +62,14 @@ static double add_thread(struct findings *findings, const struct thread_findings
 static double cost_of_left_out(const struct trace_thread *traced,
                                const struct thread_findings *thread)
 {
-    double calls = 0;
+    double calls = 0, probe = fmax(thread->ledger.record, thread->ledger.region), adapter = probe;
 
     EACH (tally, &traced->tallies)
         calls += (double)tally->calls;
+    for (enum payer payer = 0; payer < PAYERS; payer++)
+        adapter = fmax(adapter, thread->ledger.accounts[payer].each.ns);
     double events = 2 * fmax(calls - (double)thread->begins, 0) + (double)traced->dropped;
-    return events * LEFT_OUT_PROBES * fmax(thread->ledger.record, thread->ledger.region);
+    return events * (adapter + LEFT_OUT_PROBES * probe);
 }
 
 /* By how much the last event of the threads has moved. */
@@ -105,13 +108,15 @@ static double unseen_sleep(const struct trace_process *process, const struct thr
     return fmax(placement->life - placement->ran - placement->ready - first->waited, 0);
 }
 
-static double uncounted_share(const struct trace_process *process)
+/* A budget switches functions off, but their hooks are still called. */
+static double uncounted_share(const struct trace_process *process, bool has_functions)
 {
-    if (trace_was_paused(process) || process->header.control & CONTROL_KINDS)
+    bool has_budget = process->header.flags & FILE_BUDGETED;
+
+    if (trace_was_paused(process) || process->header.control & CONTROL_KINDS ||
+        trace_property(process, TRACE_FUNCTIONS) || (has_budget && has_functions))
         return SHARE_OF_SWITCHES;
-    if (trace_property(process, TRACE_FUNCTIONS))
-        return SHARE_OF_FILTER;
-    return process->header.flags & FILE_BUDGETED ? SHARE_OF_BUDGET : 0;
+    return has_budget ? SHARE_OF_BUDGET : 0;
 }
 
 /* Where a thread's costs have not come off the end, the question is whether they would have. A team
@@ -133,7 +138,9 @@ static void find_doubts(struct findings *findings, const struct trace_process *p
         misses_waits ? missed + gain : fmin(fmax(all.sum.cost - gain, 0), findings->asleep);
     if (all.sum.ready > fmax(life, findings->ran) / 4)
         doubts[UNKNOWN_PROCESSORS].more = SHARE_OF_TURNS * life;
-    doubts[UNKNOWN_LEFT_OUT].more = all.most.left_out + uncounted_share(process) * life;
+    doubts[UNKNOWN_LEFT_OUT].more =
+        all.most.left_out +
+        uncounted_share(process, findings->costs[PAYER_FUNCTIONS].ns > 0) * life;
 }
 
 struct findings findings_of(const struct trace *trace, const struct trace_process *process,

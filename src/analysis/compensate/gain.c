@@ -22,6 +22,11 @@ static int by_start(const void *a, const void *b)
     return COMPARE(((const struct life *)a)->start, ((const struct life *)b)->start);
 }
 
+static int by_end(const void *a, const void *b)
+{
+    return COMPARE(((const struct life *)a)->end, ((const struct life *)b)->end);
+}
+
 static struct life life_of(const struct trace *trace, const struct clocks *clocks, uint32_t index,
                            const struct findings *findings)
 {
@@ -42,16 +47,15 @@ static life_list lives_of(const struct trace *trace, const struct clocks *clocks
                           const struct findings *findings)
 {
     life_list lives = {0};
-    double first_end = INFINITY; /* of those that start later */
 
     for (uint32_t i = 0; i < trace->processes.count; i++)
         if (!is_sampler(&trace->processes.items[i]))
             *PUSH(&lives) = life_of(trace, clocks, i, &findings[i]);
+    /* One that mostly sleeps has waited only if another has ended meanwhile. */
+    SORT(&lives, by_end);
+    for (size_t i = 0; i < lives.count; i++)
+        lives.items[i].only_waits &= i > 0 && lives.items[i - 1].end >= lives.items[i].start;
     SORT(&lives, by_start);
-    for (size_t i = lives.count; i-- > 0;) {
-        lives.items[i].only_waits &= first_end <= lives.items[i].end;
-        first_end = fmin(first_end, lives.items[i].end);
-    }
     return lives;
 }
 

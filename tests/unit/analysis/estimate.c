@@ -283,6 +283,14 @@ TEST(the_gains_of_a_scripts_steps_add_up_under_a_launcher_that_sleeps)
     ck_assert_uint_eq(result.caveats, 0);
 }
 
+TEST(a_sleeper_that_starts_second_in_a_pipeline_has_waited_too)
+{
+    put_busy_process(0, 90000, 20000);
+    open_process();
+    test_events(process, 0, "10 mark started");
+    ck_assert_double_eq(close_and_estimate().compensated, END - 20000);
+}
+
 TEST(processes_side_by_side_may_have_taken_turns)
 {
     put_busy_process(0, END, 10000);
@@ -300,6 +308,14 @@ static void put_pairs(uint64_t start, const char *name, enum trace_kind kind)
         begin_region(0, time, name, kind);
         tare_stream_end(test_stream(process, 0), time + 40, 0);
     }
+}
+
+TEST(the_hooks_of_functions_that_a_budget_switches_off_widen_the_interval)
+{
+    process = test_process_open("trace", (struct trace_header){.flags = FILE_BUDGETED});
+    test_events(process, 0, "0 cost 100 100");
+    put_pairs(1000, "solve", KIND_FUNCTION);
+    ck_assert_double_le(close_and_estimate().low, 0.6 * END);
 }
 
 TEST(an_adapters_timed_calls_are_spread_over_its_events_in_reports_too)

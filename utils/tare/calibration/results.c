@@ -145,7 +145,7 @@ static void tell_of_intervals(FILE *out, const struct results *results, size_t p
     if (pairs > 1)
         fprintf(out,
                 "As bare runs differ from each other, a perfect estimate would reach about %.0f.\n"
-                "The interval held the median error in %.0f.\n",
+                "Had each pair had the median error, the interval would have held in %.0f.\n",
                 results->held_by_bare, results->held_without_noise);
 }
 

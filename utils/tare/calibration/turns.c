@@ -14,7 +14,7 @@
 #include "analysis/output/destination.h"
 #include "analysis/pass.h"
 
-static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+static const int ending_signals[] = {ENDING_SIGNALS};
 static volatile sig_atomic_t is_interrupted, running;
 
 static void interrupt(int signal)
@@ -96,6 +96,8 @@ static int compensate(const struct turns *turns)
         double outside = whole->traced - part.traced;
         *whole = (struct estimate){whole->traced, part.compensated + outside, part.low + outside,
                                    part.high + outside, part.caveats};
+        if ((error = outside < 0))
+            tare_log("a traced process has outlived the command; let the command wait for it");
     }
     trace_close(trace);
     return error != 0;
