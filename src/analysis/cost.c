@@ -8,10 +8,13 @@ enum {
 /* What an adapter cannot time: the way into it, the runtime's own code for tools, and the misses
  * of the cache that no longer overlap. It is in additions for each call, so that it follows the
  * speed of the core, and was calibrated once for each runtime; see tare-performance(7). */
-static const struct doubted around_calls[TRACE_ADAPTERS] = {[ADAPTER_OMPT] = {330, 130, 130},
-                                                            [ADAPTER_GOMP] = {185, 100, 90},
-                                                            [ADAPTER_MPICH] = {125, 65, 85},
-                                                            [ADAPTER_OPEN_MPI] = {125, 65, 85}};
+static const struct {
+    struct doubted additions;
+    double hidden_reads; /* the time of so many reads of the clock comes off again */
+} around_calls[TRACE_ADAPTERS] = {[ADAPTER_OMPT] = {{330, 130, 130}, 0},
+                                  [ADAPTER_GOMP] = {{185, 100, 90}, 0},
+                                  [ADAPTER_MPICH] = {{450, 65, 85}, 2.5},
+                                  [ADAPTER_OPEN_MPI] = {{450, 65, 85}, 2.5}};
 
 /* The doubt about a cost that was measured only outside the program. */
 static const struct doubted probe_alone = {1, 0.3, 0.3}, adapter_alone = {1, 0.3, 3};
@@ -26,11 +29,11 @@ static struct doubted cost_of_region(double least, double whole)
 }
 
 /* A hook is timed between two reads of the clock, which hide a part of its other work. A program
- * does not hide that, but a tenth of the hook's own read. */
+ * does not hide that, but a fifth of the hook's own read. */
 static struct doubted cost_of_hook(double least, double timed, double clock)
 {
-    double hidden_by_timing = fmin(0.7 * fmax(timed - clock, 0), clock / 2);
-    double ns = timed + hidden_by_timing - 0.1 * fmin(timed, clock);
+    double hidden_by_timing = fmin(1.3 * fmax(timed - clock, 0), clock / 2);
+    double ns = timed + hidden_by_timing - 0.2 * fmin(timed, clock);
     /* Only a program that may hide nearly all of a hook is likely to come near the least. */
     double may_be_hidden = ns > least ? 1 - least / ns : 0;
 
@@ -45,11 +48,13 @@ static double ns_of(const struct ledger *ledger, uint32_t milliticks)
 static struct doubted cost_of_call(const struct ledger *ledger, const struct trace_whole_cost *cost,
                                    enum trace_adapter adapter)
 {
-    struct doubted whole = {ns_of(ledger, cost->adapters[adapter].milliticks), 0, 0};
+    double timed = ns_of(ledger, cost->adapters[adapter].milliticks);
+    struct doubted whole = {0};
 
     if (adapter == ADAPTER_FUNCTIONS)
-        return cost_of_hook(ns_of(ledger, cost->least_milliticks), whole.ns, ledger->clock);
-    doubted_add(&whole, around_calls[adapter], ns_of(ledger, cost->addition_milliticks));
+        return cost_of_hook(ns_of(ledger, cost->least_milliticks), timed, ledger->clock);
+    doubted_add(&whole, around_calls[adapter].additions, ns_of(ledger, cost->addition_milliticks));
+    whole.ns = timed + fmax(whole.ns - around_calls[adapter].hidden_reads * ledger->clock, 0);
     return whole;
 }
 

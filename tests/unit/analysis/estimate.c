@@ -346,6 +346,31 @@ TEST(what_a_runtime_spends_on_a_tool_follows_the_speed_of_the_core)
     expect_gain(1000 * (10 + 330 * 0.05));
 }
 
+/* 1,000 calls that were timed at 10 ns, as a read of the clock is. */
+static void put_mpi_calls(uint32_t addition_milliticks)
+{
+    struct trace_whole_cost cost = {{12000, 0, 10000}, .addition_milliticks = addition_milliticks};
+
+    open_process();
+    put_pairs(1000, "MPI_Comm_rank", KIND_MPI);
+    cost.adapters[ADAPTER_MPICH] = (struct trace_adapter_cost){1000, 10000};
+    PUT_RECORD(process, 0, 45000, TRACE_COST, 0, cost);
+    put_pairs(50000, "MPI_Comm_rank", KIND_MPI);
+    test_events(process, 0, "95000 mark m");
+}
+
+TEST(mpi_hides_some_reads_of_the_clock)
+{
+    put_mpi_calls(100);
+    expect_gain(1000 * (10 + 450 * 0.1 - 2.5 * 10));
+}
+
+TEST(on_a_fast_core_an_mpi_call_still_costs_what_was_timed)
+{
+    put_mpi_calls(20);
+    expect_gain(1000 * 10);
+}
+
 TEST(the_interval_of_short_regions_reaches_from_the_least_cost_to_the_whole)
 {
     open_process();
@@ -373,19 +398,19 @@ static struct estimate estimate_of_hooks(uint32_t timed, uint32_t least)
     return close_and_estimate();
 }
 
-TEST(a_program_hides_a_tenth_of_the_clock_read_of_a_hook)
+TEST(a_program_hides_a_fifth_of_the_clock_read_of_a_hook)
 {
-    ck_assert_double_eq_tol(END - estimate_of_hooks(10, 8).compensated, 1000 * (10 - 1), 0.01);
+    ck_assert_double_eq_tol(END - estimate_of_hooks(10, 8).compensated, 1000 * (10 - 2), 0.01);
 }
 
 TEST(a_longer_hook_also_costs_the_work_that_its_timing_has_hidden)
 {
-    ck_assert_double_eq_tol(END - estimate_of_hooks(15, 8).compensated, 1000 * (14 + 3.5), 0.01);
+    ck_assert_double_eq_tol(END - estimate_of_hooks(12, 8).compensated, 1000 * (10 + 2.6), 0.01);
 }
 
 TEST(timing_hides_at_most_half_a_clock_read)
 {
-    ck_assert_double_eq_tol(END - estimate_of_hooks(30, 8).compensated, 1000 * (29 + 5), 0.01);
+    ck_assert_double_eq_tol(END - estimate_of_hooks(30, 8).compensated, 1000 * (28 + 5), 0.01);
 }
 
 TEST(hooks_that_may_be_hidden_whole_may_have_cost_nothing)
