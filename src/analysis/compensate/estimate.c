@@ -10,6 +10,9 @@
 #define NOTICEABLE 0.03 /* a smaller doubt gets no caveat */
 #define STALL_DOUBT 0.1 /* of a stall: it also leaves the caches cold */
 
+/* Of the time by which hooks outlast the program's own work, since they then overlap each other. */
+#define DENSE_HOOKS_DOUBT 0.25
+
 /* What a thread or a process costs outside its trace, in times its first stall. */
 #define UNTIMED_OF_START 2
 
@@ -107,11 +110,13 @@ struct estimate estimate_run(const struct trace *trace, const struct clocks *clo
     struct findings sum = sum_of(trace, findings);
     struct run_gain run = run_gain_of(trace, clocks, findings);
     struct doubted costs = all_costs(&sum), gain = run.gain;
-    double of_starts = UNTIMED_OF_START * sum.start_cost;
+    double of_starts = UNTIMED_OF_START * sum.start_cost,
+           of_hooks = costs.ns > 0 ? gain.ns * sum.costs[PAYER_FUNCTIONS].ns / costs.ns : 0;
 
     for (enum unknown doubt = 0; doubt < UNKNOWNS; doubt++)
         doubted_add(&gain, sum.doubts[doubt], 1);
     gain.more += of_starts;
+    gain.less += DENSE_HOOKS_DOUBT * fmax(of_hooks - (run.duration - gain.ns), 0);
     struct estimate estimate = with_interval(run.duration, gain, costs);
     double noticeable = NOTICEABLE * estimate.compensated,
            on_path = costs.ns > 0 ? gain.ns / costs.ns : 0;

@@ -421,6 +421,24 @@ TEST(hooks_that_may_be_hidden_whole_may_have_cost_nothing)
     ck_assert(result.caveats >> CAVEAT_SHORT_REGIONS & 1);
 }
 
+/* 2,000 hooks of 35 ns leave 60,000 ns, and have 15% of doubt by themselves. */
+TEST(hooks_that_outlast_the_program_have_more_doubt)
+{
+    struct trace_whole_cost cost = {{12000, 0, 10000}, .least_milliticks = 30000};
+
+    open_process();
+    put_pairs(1000, "solve", KIND_FUNCTION);
+    cost.adapters[ADAPTER_FUNCTIONS] = (struct trace_adapter_cost){1000, 32000};
+    PUT_RECORD(process, 0, 45000, TRACE_COST, 0, cost);
+    put_pairs(50000, "solve", KIND_FUNCTION);
+    put_pairs(90000, "solve", KIND_FUNCTION);
+    test_events(process, 0, "130000 mark m");
+    test_process_close(process, 130000);
+    struct estimate result = estimate();
+    ck_assert_double_eq_tol(result.compensated, 130000 - 70000, 0.01);
+    ck_assert_double_ge(result.high, 60000 + 0.15 * 70000 + 0.25 * (70000 - 60000));
+}
+
 TEST(functions_of_an_earlier_release_have_both_caveats)
 {
     open_process();
