@@ -26,7 +26,7 @@ expect_status 64 tare compensate --json a b 1 1
 
 build "$CC" functions -finstrument-functions "$workers"
 for option in --every=2 --kinds=user --functions={main,nothing} --budget=50%; do
-    tare record -fo trace $option -- ./functions 10
+    tare record -fo trace "$option" -- ./functions 10
     tare compensate trace >out 2>err
     expect_match out '^Caveat: not all calls are in the trace'
 done

@@ -280,11 +280,13 @@ static int calibrate_machine(int argc, char **argv)
 static bool is_of_comparison(const char *word)
 {
     for (const struct option *option = record_options; option->name; option++) {
-        OWNED *pattern = text_of("--%s?(=*)", option->name);
-        if (option->val != 'e' && option->val != 'h' && !fnmatch(pattern, word, FNM_EXTMATCH))
+        OWNED *pattern = text_of("--%s*", option->name);
+        bool is_of_both = option->val == 'e' || option->val == 'h';
+        if (!is_of_both && !fnmatch(pattern, word, 0))
             return true;
     }
-    return !fnmatch("--?(time-limit*|precision*)", word, FNM_EXTMATCH);
+    return !strcmp(word, "--") || !fnmatch("--time-limit*", word, 0) ||
+           !fnmatch("--precision*", word, 0);
 }
 
 /* The options of a comparison lead there too, since it needs no `--` before its command. */

@@ -1,9 +1,7 @@
 #include "analysis/compensate/findings.h"
 
 /* These have covered what was seen in real programs. The shares are of a process's life. */
-#define LEFT_OUT_PROBES                                                                            \
-    5 /* what only counting a begin or an end adds to the cost of its adapter                      \
-       */
+#define LEFT_OUT_PROBES 5 /* what a begin or an end that is only counted adds to its adapter */
 #define SHARE_OF_BUDGET 0.1
 #define SHARE_OF_SWITCHES 0.4 /* for hooks and probes that are filtered, paused or switched off */
 #define SHARE_OF_TURNS 0.2    /* for the switches between threads that share processors */
