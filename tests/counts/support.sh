@@ -1,5 +1,10 @@
 # shellcheck shell=bash
 # Sourced by the scripts that test the counters which regions read.
+
+# A trace's pages fault again once the kernel has written them to disk, which it never does here.
+if [ -w /dev/shm ] && ! grep -q ' /dev/shm .*noexec' /proc/mounts; then
+    export TMPDIR=/dev/shm
+fi
 # shellcheck source=tests/support/script.sh
 . "$SOURCE/tests/support/script.sh"
 need jq python3
