@@ -27,11 +27,12 @@ expect_steady() {
     local short long
     short=$(peak_kib tare "$@" short 2>err) && rm -rf result
     long=$(peak_kib tare "$@" long 2>err) && rm -rf result
-    ((long - short < 4000)) || fail "'$*' takes $short KiB, and $long for ten times the messages"
+    ((long - short < 4000)) || fail "'$*' takes $short KiB, and $long for four times the messages"
 }
 
-./halo short 8 160000
-./halo long 8 1600000
+# The buffers of a report are bounded, but grow by 5 MiB over the first million messages.
+./halo short 8 500000
+./halo long 8 2000000
 expect_steady report
 expect_steady compensate -o result
 expect_steady export --format ctf -o result
