@@ -11,6 +11,9 @@ enum {
 const ElfW(Phdr) *
     dynamic_segment(const struct dl_phdr_info *object, unsigned type, uintptr_t address)
 {
+    /* A new library lies below the others, so a search for it need not read their headers. */
+    if ((intptr_t)(address - object->dlpi_addr) < 0)
+        return NULL;
     for (int i = 0; i < object->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
         if (segment->p_type == type &&

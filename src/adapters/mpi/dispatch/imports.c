@@ -18,12 +18,9 @@ static bool may_import_mpi(struct dynamic tables)
     return memmem(dynamic_table(tables, DT_STRTAB), dynamic_number(tables, DT_STRSZ), "MPI_", 4);
 }
 
-void imports_clear_weak(const void *address)
+void imports_clear_weak(struct dynamic tables)
 {
-    int saved_errno = errno;
-
-    weak_imports_clear(object_tables(address), is_of_mpi);
-    errno = saved_errno;
+    weak_imports_clear(tables, is_of_mpi);
 }
 
 static bool names_mpi(struct import import, void *unused)
@@ -44,10 +41,8 @@ static bool bind_to_stub(struct import import, void *scope)
 }
 
 /* By its first call a real MPI may be in the global scope, since Open MPI puts itself there. */
-static void bind_to_own_stubs(const void *address)
+static void bind_to_own_stubs(const void *address, struct dynamic tables)
 {
-    struct dynamic tables = object_tables(address);
-
     if (!dynamic_find_import(tables, names_mpi, NULL))
         return;
     void *scope = dlsym(RTLD_NEXT, SIGN_OF_MPI) ? NULL : object_open(address);
@@ -71,12 +66,13 @@ __attribute__((constructor)) static void note_start(void)
 void __gmon_start__(void)
 {
     const void *address = __builtin_return_address(0);
+    struct dynamic tables = object_tables(address);
     int saved_errno = errno;
 
-    if (may_import_mpi(object_tables(address))) {
-        imports_clear_weak(address);
+    if (may_import_mpi(tables)) {
+        imports_clear_weak(tables);
         if (has_started)
-            bind_to_own_stubs(address);
+            bind_to_own_stubs(address, tables);
     }
     errno = saved_errno;
 }

@@ -2,5 +2,7 @@
  * been null, and a call that would have reached a library's own serial stubs. */
 #pragma once
 
-/* For the object that holds `address`. Its start-up code normally has done this. */
-__attribute__((visibility("hidden"))) void imports_clear_weak(const void *address);
+#include "adapters/dynamic.h"
+
+/* The object's start-up code normally has done this. It may change errno. */
+__attribute__((visibility("hidden"))) void imports_clear_weak(struct dynamic tables);

@@ -64,7 +64,7 @@ static const struct target *add_route(unsigned index, const void *caller)
     void *called = next_definition(scope, name);
     struct route *route = called ? calloc(1, sizeof *route) : NULL;
 
-    imports_clear_weak(caller);
+    imports_clear_weak(object_tables(caller));
     if (route && in_global_scope && dlsym(RTLD_NEXT, SIGN_OF_MPI)) {
         fill(route, NULL, called);
         global_route = route;
