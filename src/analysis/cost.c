@@ -8,13 +8,10 @@ enum {
 /* What an adapter cannot time: the way into it, the runtime's own code for tools, and the misses
  * of the cache that no longer overlap. It is in additions for each call, so that it follows the
  * speed of the core, and was calibrated once for each runtime; see tare-performance(7). */
-static const struct {
-    struct doubted additions;
-    double hidden_reads; /* the time of so many reads of the clock comes off again */
-} around_calls[TRACE_ADAPTERS] = {[ADAPTER_OMPT] = {{330, 130, 130}, 0},
-                                  [ADAPTER_GOMP] = {{185, 100, 90}, 0},
-                                  [ADAPTER_MPICH] = {{450, 65, 85}, 2.5},
-                                  [ADAPTER_OPEN_MPI] = {{450, 65, 85}, 2.5}};
+static const struct doubted around_ompt = {330, 130, 130}, around_gomp = {185, 100, 90},
+                            around_mpi = {450, 65, 85};
+
+#define READS_THAT_MPI_HIDES 2.5 /* the time of so many reads of the clock comes off again */
 
 /* The doubt about a cost that was measured only outside the program. */
 static const struct doubted probe_alone = {1, 0.3, 0.3}, adapter_alone = {1, 0.3, 3};
@@ -49,12 +46,20 @@ static struct doubted cost_of_call(const struct ledger *ledger, const struct tra
                                    enum trace_adapter adapter)
 {
     double timed = ns_of(ledger, cost->adapters[adapter].milliticks);
+    double addition = ns_of(ledger, cost->addition_milliticks);
     struct doubted whole = {0};
 
     if (adapter == ADAPTER_FUNCTIONS)
         return cost_of_hook(ns_of(ledger, cost->least_milliticks), timed, ledger->clock);
-    doubted_add(&whole, around_calls[adapter].additions, ns_of(ledger, cost->addition_milliticks));
-    whole.ns = timed + fmax(whole.ns - around_calls[adapter].hidden_reads * ledger->clock, 0);
+    if (adapter == ADAPTER_OMPT) {
+        doubted_add(&whole, around_ompt, addition);
+    } else if (adapter == ADAPTER_GOMP) {
+        doubted_add(&whole, around_gomp, addition);
+    } else {
+        doubted_add(&whole, around_mpi, addition);
+        whole.ns = fmax(whole.ns - READS_THAT_MPI_HIDES * ledger->clock, 0);
+    }
+    whole.ns += timed;
     return whole;
 }
 
