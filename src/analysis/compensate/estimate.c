@@ -7,6 +7,7 @@
 
 /* As shares of the run. */
 #define UNSEEN 0.025    /* what no trace shows: samples, tare's loading, the layout of memory */
+#define DISTURBED 0.015 /* how much more many probes change the speed of the program's own code */
 #define NOTICEABLE 0.03 /* a smaller doubt gets no caveat */
 #define STALL_DOUBT 0.1 /* of a stall: it also leaves the caches cold */
 
@@ -55,6 +56,7 @@ void caveats_tell(FILE *out, unsigned caveats)
 static struct findings sum_of(const struct trace *trace, const struct findings *findings)
 {
     struct findings sum = {0};
+    double start_of_ranks = 0; /* which start side by side */
 
     for (const struct findings *part = findings; part < findings + trace->processes.count; part++) {
         for (enum payer payer = 0; payer < PAYERS; payer++)
@@ -66,12 +68,14 @@ static struct findings sum_of(const struct trace *trace, const struct findings *
         sum.exact_cost += part->exact_cost;
         sum.stretched += part->stretched;
         sum.competing = fmax(sum.competing, part->competing);
-        /* Ranks start side by side. */
         if (trace->processes.items[part - findings].header.rank < 0)
             sum.start_cost += part->start_cost;
+        else
+            start_of_ranks = fmax(start_of_ranks, part->start_cost);
         sum.has_tasks |= part->has_tasks;
         sum.lacks_whole_costs |= part->lacks_whole_costs;
     }
+    sum.start_cost += start_of_ranks;
     return sum;
 }
 
@@ -90,15 +94,21 @@ static struct doubted all_costs(const struct findings *sum)
     return all;
 }
 
-/* If the gain may be larger, so is its doubt. The interval lies within what is possible. */
+/* A run with few probes is hardly disturbed. */
+static double least_doubt(double compensated, double gain)
+{
+    return UNSEEN * compensated + fmin(DISTURBED * compensated, gain / 4);
+}
+
+/* If the gain may be larger, so is its doubt. The doubts about costs were found on whole runs, so
+ * they include the least doubt. The interval lies within what is possible. */
 static struct estimate with_interval(double duration, struct doubted gain, struct doubted costs)
 {
-    double compensated = duration - gain.ns, unseen = UNSEEN * compensated;
+    double compensated = duration - gain.ns, least = least_doubt(compensated, gain.ns);
     double less = costs.ns > 0 ? costs.less / costs.ns : 0,
            more = costs.ns > 0 ? costs.more / costs.ns : 0;
-    double low =
-               compensated - gain.more - hypot(more * fmin(gain.ns + gain.more, costs.ns), unseen),
-           high = compensated + gain.less + hypot(less * gain.ns, unseen);
+    double low = compensated - gain.more - fmax(more * fmin(gain.ns + gain.more, costs.ns), least),
+           high = compensated + gain.less + fmax(less * gain.ns, least);
 
     return (struct estimate){duration, compensated, fmax(low, 0),
                              fmin(high, (1 + UNSEEN) * duration), 0};
@@ -110,16 +120,16 @@ struct estimate estimate_run(const struct trace *trace, const struct clocks *clo
     struct findings sum = sum_of(trace, findings);
     struct run_gain run = run_gain_of(trace, clocks, findings);
     struct doubted costs = all_costs(&sum), gain = run.gain;
+    double on_path = costs.ns > 0 ? gain.ns / costs.ns : 0; /* the share of the costs */
     double of_starts = UNTIMED_OF_START * sum.start_cost,
-           of_hooks = costs.ns > 0 ? gain.ns * sum.costs[PAYER_FUNCTIONS].ns / costs.ns : 0;
+           of_hooks = on_path * sum.costs[PAYER_FUNCTIONS].ns;
 
     for (enum unknown doubt = 0; doubt < UNKNOWNS; doubt++)
         doubted_add(&gain, sum.doubts[doubt], 1);
     gain.more += of_starts;
     gain.less += DENSE_HOOKS_DOUBT * fmax(of_hooks - (run.duration - gain.ns), 0);
     struct estimate estimate = with_interval(run.duration, gain, costs);
-    double noticeable = NOTICEABLE * estimate.compensated,
-           on_path = costs.ns > 0 ? gain.ns / costs.ns : 0;
+    double noticeable = NOTICEABLE * estimate.compensated;
     double of_regions = on_path * (sum.costs[PAYER_PROBES].more + sum.costs[PAYER_FUNCTIONS].less);
     bool applies[CAVEATS] = {
         [CAVEAT_INSTRUMENTED] = sum.costs[PAYER_FUNCTIONS].ns > 0,

@@ -251,6 +251,41 @@ TEST(a_threads_start_and_end_cost_more_than_its_trace_shows)
     ck_assert_uint_eq(result.caveats, 1 << CAVEAT_STARTS);
 }
 
+TEST(ranks_start_side_by_side_so_the_longest_start_widens_the_interval)
+{
+    for (int rank = 0; rank < 3; rank++) {
+        process = test_process_open("trace", (struct trace_header){.rank = rank, .ranks = 3});
+        test_events(process, 0, "10 mark m; 5010 stall 5000; 90000 mark m");
+        test_process_close(process, END);
+    }
+    struct estimate result = estimate();
+    ck_assert_double_eq(result.compensated, END - 5000);
+    ck_assert_double_eq_tol(result.low, 95000 - 2 * 5000 - (0.025 * 95000 + 5000 / 4.0), 0.01);
+}
+
+static double doubt_after_stall(int ns)
+{
+    open_process();
+    test_events(process, 0, "10 mark m; 90000 stall %d", ns);
+    struct estimate result = close_and_estimate();
+    return result.compensated - result.low;
+}
+
+TEST(a_small_cost_adds_a_quarter_of_itself_to_the_least_doubt)
+{
+    ck_assert_double_eq_tol(doubt_after_stall(400), 0.025 * (END - 400) + 100, 0.01);
+}
+
+TEST(the_least_doubt_is_at_most_4_percent)
+{
+    ck_assert_double_eq_tol(doubt_after_stall(20000), 0.04 * (END - 20000), 0.01);
+}
+
+TEST(a_larger_doubt_about_costs_includes_the_least)
+{
+    ck_assert_double_eq_tol(doubt_after_stall(50000), 0.1 * 50000, 0.01);
+}
+
 TEST(threads_that_share_a_processor_pay_for_each_others_probes)
 {
     open_process();
@@ -286,8 +321,8 @@ TEST(the_gains_of_a_scripts_steps_add_up_under_a_launcher_that_sleeps)
 TEST(a_sleeper_that_starts_second_in_a_pipeline_has_waited_too)
 {
     put_busy_process(0, 90000, 20000);
-    open_process();
-    test_events(process, 0, "10 mark started");
+    process = test_process_open("trace", (struct trace_header){.first = {500, 500}});
+    test_events(process, 0, "510 mark started");
     ck_assert_double_eq(close_and_estimate().compensated, END - 20000);
 }
 
@@ -318,45 +353,38 @@ TEST(the_hooks_of_functions_that_a_budget_switches_off_widen_the_interval)
     ck_assert_double_le(close_and_estimate().low, 0.6 * END);
 }
 
+/* 1,000 events before the costs are known, and as many after. A read of the clock takes 10 ns. */
+static void put_timed_events(enum trace_kind kind, struct trace_whole_cost cost)
+{
+    cost.alone = (struct trace_cost){12000, 0, 10000};
+    open_process();
+    put_pairs(1000, "first", kind);
+    PUT_RECORD(process, 0, 45000, TRACE_COST, 0, cost);
+    put_pairs(50000, "second", kind);
+    test_events(process, 0, "90000 mark m");
+}
+
 TEST(an_adapters_timed_calls_are_spread_over_its_events_in_reports_too)
 {
-    struct trace_whole_cost cost = {0};
-
-    open_process();
-    put_pairs(1000, "omp:loop first", KIND_OMP_WORK);
-    cost.adapters[ADAPTER_OMPT] = (struct trace_adapter_cost){1500, 10000};
-    PUT_RECORD(process, 0, 45000, TRACE_COST, 0, cost);
-    put_pairs(50000, "omp:loop second", KIND_OMP_WORK);
-    test_events(process, 0, "95000 mark m");
+    put_timed_events(KIND_OMP_WORK,
+                     (struct trace_whole_cost){.adapters[ADAPTER_OMPT] = {1500, 10000}});
     expect_gain(1000 * 15);
-    expect_part(report_text("trace", VIEW_FLAT, TABLE_CSV), "omp:loop second,500,20000,");
+    expect_part(report_text("trace", VIEW_FLAT, TABLE_CSV), "second,500,20000,");
     expect_part(report_text("trace", VIEW_FLAT, TABLE_CSV), ",12500");
 }
 
 TEST(what_a_runtime_spends_on_a_tool_follows_the_speed_of_the_core)
 {
-    struct trace_whole_cost cost = {.addition_milliticks = 50};
-
-    open_process();
-    put_pairs(1000, "omp:loop", KIND_OMP_WORK);
-    cost.adapters[ADAPTER_OMPT] = (struct trace_adapter_cost){1000, 10000};
-    PUT_RECORD(process, 0, 45000, TRACE_COST, 0, cost);
-    put_pairs(50000, "omp:loop", KIND_OMP_WORK);
-    test_events(process, 0, "95000 mark m");
+    put_timed_events(KIND_OMP_WORK,
+                     (struct trace_whole_cost){.addition_milliticks = 50,
+                                               .adapters[ADAPTER_OMPT] = {1000, 10000}});
     expect_gain(1000 * (10 + 330 * 0.05));
 }
 
-/* 1,000 calls that were timed at 10 ns, as a read of the clock is. */
 static void put_mpi_calls(uint32_t addition_milliticks)
 {
-    struct trace_whole_cost cost = {{12000, 0, 10000}, .addition_milliticks = addition_milliticks};
-
-    open_process();
-    put_pairs(1000, "MPI_Comm_rank", KIND_MPI);
-    cost.adapters[ADAPTER_MPICH] = (struct trace_adapter_cost){1000, 10000};
-    PUT_RECORD(process, 0, 45000, TRACE_COST, 0, cost);
-    put_pairs(50000, "MPI_Comm_rank", KIND_MPI);
-    test_events(process, 0, "95000 mark m");
+    put_timed_events(KIND_MPI, (struct trace_whole_cost){.addition_milliticks = addition_milliticks,
+                                                         .adapters[ADAPTER_MPICH] = {1000, 10000}});
 }
 
 TEST(mpi_hides_some_reads_of_the_clock)
@@ -384,17 +412,17 @@ TEST(the_interval_of_short_regions_reaches_from_the_least_cost_to_the_whole)
     ck_assert_uint_eq(result.caveats, 1 << CAVEAT_SHORT_REGIONS);
 }
 
-/* The estimate of 1,000 hooks, by their costs in ns. A read of the clock takes 10. */
+/* By their costs in ns. */
+static void put_hooks(uint32_t timed, uint32_t least)
+{
+    put_timed_events(KIND_FUNCTION, (struct trace_whole_cost){
+                                        .least_milliticks = 1000 * least,
+                                        .adapters[ADAPTER_FUNCTIONS] = {1000, 1000 * timed}});
+}
+
 static struct estimate estimate_of_hooks(uint32_t timed, uint32_t least)
 {
-    struct trace_whole_cost cost = {{12000, 0, 10000}, .least_milliticks = 1000 * least};
-
-    open_process();
-    put_pairs(1000, "solve", KIND_FUNCTION);
-    cost.adapters[ADAPTER_FUNCTIONS] = (struct trace_adapter_cost){1000, 1000 * timed};
-    PUT_RECORD(process, 0, 45000, TRACE_COST, 0, cost);
-    put_pairs(50000, "solve", KIND_FUNCTION);
-    test_events(process, 0, "95000 mark m");
+    put_hooks(timed, least);
     return close_and_estimate();
 }
 
@@ -424,13 +452,7 @@ TEST(hooks_that_may_be_hidden_whole_may_have_cost_nothing)
 /* 2,000 hooks of 35 ns leave 60,000 ns, and have 15% of doubt by themselves. */
 TEST(hooks_that_outlast_the_program_have_more_doubt)
 {
-    struct trace_whole_cost cost = {{12000, 0, 10000}, .least_milliticks = 30000};
-
-    open_process();
-    put_pairs(1000, "solve", KIND_FUNCTION);
-    cost.adapters[ADAPTER_FUNCTIONS] = (struct trace_adapter_cost){1000, 32000};
-    PUT_RECORD(process, 0, 45000, TRACE_COST, 0, cost);
-    put_pairs(50000, "solve", KIND_FUNCTION);
+    put_hooks(32, 30);
     put_pairs(90000, "solve", KIND_FUNCTION);
     test_events(process, 0, "130000 mark m");
     test_process_close(process, 130000);
