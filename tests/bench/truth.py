@@ -7,6 +7,9 @@ import statistics
 import subprocess
 import sys
 
+# A shared host changes its state every few minutes, so each program's time is spread over the whole run.
+ROUNDS = 4
+
 MPICH = "mpirun.mpich -bind-to core -n 2"
 
 # Those with a star have had no part in calibrating the costs.
@@ -47,22 +50,48 @@ def quiet_pairs(pairs):
             if all(abs(pair[key] / after[key] - 1) <= 0.02 for key in ("bare_ns", "traced_ns"))]
 
 
-def calibrate(name, command):
-    line = f"tare calibrate --json --time-limit {os.environ.get('TIME_LIMIT', 60)} -- {command}"
-    tables = json.loads(subprocess.run(line, shell=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=True).stdout)
-    row = tables["calibration"][0]
-    row["is_flagged"] = any("probes" in caveat["caveat"] for caveat in tables["caveats"])
-    row["quiet"] = [pair["low_ns"] <= pair["bare_ns"] <= pair["high_ns"] for pair in quiet_pairs(tables["pairs"])]
-    interval = "" if row["error_low"] is None else f"({row['error_low']:+.1f} to {row['error_high']:+.1f})"
-    print(f"{name:27}{row['bare_ns'] / 1e6:6.0f}{row['overhead_percent']:+8.0f}{row['error_percent']:+7.1f} {interval:17}"
-          f"{row['width_percent']:6.1f}{row['pairs']:6}{row['held']:5}{row['held_by_bare']:6}{row['held_without_noise']:7}"
+def calibrate(command):
+    seconds = float(os.environ.get("TIME_LIMIT", 60)) / ROUNDS
+    line = f"tare calibrate --json --time-limit {seconds:g} -- {command}"
+    return json.loads(subprocess.run(line, shell=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def holds(pair, ns):
+    return pair["low_ns"] <= ns <= pair["high_ns"]
+
+
+def median_percent(pairs, key):
+    return statistics.median(100 * (pair[key] / pair["bare_ns"] - 1) for pair in pairs)
+
+
+def summarise(name, rounds):
+    pairs = [pair for tables in rounds for pair in tables["pairs"]]
+    medians = [tables["calibration"][0] for tables in rounds]
+    errors = [median["error_percent"] for median in medians]
+    error = median_percent(pairs, "compensated_ns")
+    row = {
+        "error": error,
+        "width": statistics.median(100 * (pair["high_ns"] - pair["low_ns"]) / pair["compensated_ns"] for pair in pairs),
+        "pairs": len(pairs),
+        "held": sum(median["held"] for median in medians),
+        "held_by_bare": sum(median["held_by_bare"] or 0 for median in medians),
+        "held_without_noise": sum(holds(pair, pair["compensated_ns"] / (1 + error / 100)) for pair in pairs),
+        "quiet": [holds(pair, pair["bare_ns"]) for tables in rounds for pair in quiet_pairs(tables["pairs"])],
+        "is_flagged": any("probes" in caveat["caveat"] for tables in rounds for caveat in tables["caveats"]),
+    }
+    bare_ms = statistics.median(pair["bare_ns"] for pair in pairs) / 1e6
+    spread = f"({min(errors):+.1f} to {max(errors):+.1f})"
+    print(f"{name:27}{bare_ms:6.0f}{median_percent(pairs, 'traced_ns'):+8.0f}{error:+7.1f} {spread:17}"
+          f"{row['width']:6.1f}{row['pairs']:6}{row['held']:5}{row['held_by_bare']:6}{row['held_without_noise']:7}"
           + ("  flagged" if row["is_flagged"] else ""), flush=True)
     return row
 
 
 def calibrate_all(commands):
-    print(f"{'':27}    ms  added%  error% (95%)           width% pairs held, bare, steady")
-    return [calibrate(name, command) for name, command in commands.items() if re.search(os.environ.get("ONLY", ""), name)]
+    names = [name for name in commands if re.search(os.environ.get("ONLY", ""), name)]
+    rounds = [{name: calibrate(commands[name]) for name in names} for _ in range(ROUNDS)]
+    print(f"{'':27}    ms  added%  error% (rounds)        width% pairs held, bare, steady")
+    return [summarise(name, [results[name] for results in rounds]) for name in names]
 
 
 def verdict(what, figure, is_met, target):
@@ -75,9 +104,9 @@ def percent_of_pairs(rows, key):
 
 
 def judge_programs(rows):
-    errors = [abs(row["error_percent"]) for row in rows]
+    errors = [abs(row["error"]) for row in rows]
     close = 100 * sum(error <= 3 for error in errors) / len(errors)
-    width = statistics.median(row["width_percent"] for row in rows)
+    width = statistics.median(row["width"] for row in rows)
     held, steady = percent_of_pairs(rows, "held"), percent_of_pairs(rows, "held_without_noise")
     quiet = [100 * is_held for row in rows for is_held in row["quiet"]]
     held_if_quiet = statistics.mean(quiet) if quiet else math.nan
@@ -92,7 +121,7 @@ def judge_programs(rows):
 
 
 def judge_dense(rows):
-    failed = sum(abs(row["error_percent"]) > 5 and not (row["is_flagged"] and row["held_without_noise"] >= 0.9 * row["pairs"])
+    failed = sum(abs(row["error"]) > 5 and not (row["is_flagged"] and row["held_without_noise"] >= 0.9 * row["pairs"])
                  for row in rows)
     return verdict("neither within 5% nor flagged and held", failed, not failed, "none")
 
