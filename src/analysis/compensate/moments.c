@@ -69,8 +69,11 @@ static void add_note(struct front *front, struct thread *thread, const struct no
             .gate = {note->gate, note->share}, note->crowd, note->waiters, note->opens_next});
         making->has_arrived = true;
     } else if (note->kind == NOTE_POLLS) {
-        thread->polled_from = note->polled_from;
-        thread->polled_until = note->polled_until;
+        thread->polled_from = note->from;
+        thread->polled_until = note->until;
+    } else if (note->kind == NOTE_BLOCKED) {
+        if (note->until - note->from > making->blocked.until - making->blocked.from)
+            making->blocked = (struct stretch){note->from, note->until};
     } else if (note->kind != NOTE_NONE) {
         making_wait(making,
                     (struct tie){TIE_WAITS, .share = note->share, .gate = note->gate,
@@ -158,6 +161,7 @@ HOT void begin_moment(struct front *front, const struct trace_event *event)
     making->first_tie = making->batch->ties.count;
     making->partner = -INFINITY;
     making->polled = 0;
+    making->blocked = (struct stretch){0};
     making->has_stalled = false;
     making->has_arrived = making->has_started = making->has_idled = making->is_cut_off = false;
 }
@@ -206,6 +210,10 @@ HOT void end_moment(struct front *front)
     if (actor->teams.arriving)
         teams_settle(&actor->teams);
     double since = greatest(making->partner, thread->previous);
+    if (RARELY(making->blocked.until > making->blocked.from)) {
+        moment->cost += greatest(0, making->blocked.until - greatest(making->blocked.from, since));
+        making->has_stalled = true;
+    }
     if (RARELY(thread->interrupts.next < moment->time))
         add_interrupts(front, thread, since);
     else if (!making->has_stalled)

@@ -12,6 +12,16 @@ static void put(struct notes *notes, struct point point, struct note note)
     *(struct note *)store_write(notes->store, thread_of(point), number_of(point)) = note;
 }
 
+/* A send that needs no receive may still need its receiver to run, as when its queue is full. So
+ * one that has lasted until a stall of the receiver was over is taken to have waited for that. */
+static bool was_blocked(const struct edge *edge)
+{
+    double until = edge->receiver_stall.until;
+
+    return edge->transfer.kind == OPERATION_SEND && !edge->is_bound && is_known(edge->end) &&
+           edge->since < until && until <= edge->end.time;
+}
+
 static void add_edge(void *context, const struct edge *edge)
 {
     struct notes *notes = context;
@@ -21,8 +31,11 @@ static void add_edge(void *context, const struct edge *edge)
 
     if (is_known(edge->poll))
         put(notes, edge->poll,
-            (struct note){NOTE_POLLS, .polled_from = edge->polled_from,
-                          .polled_until = edge->polled_until});
+            (struct note){NOTE_POLLS, .from = edge->polled_from, .until = edge->polled_until});
+    if (RARELY(was_blocked(edge)))
+        put(notes, edge->end,
+            (struct note){NOTE_BLOCKED, .from = fmax(edge->receiver_stall.from, edge->since),
+                          .until = edge->receiver_stall.until});
     if (!edge->is_bound)
         return;
     put(notes, edge->end,

@@ -14,10 +14,10 @@ struct note {
     uint32_t share;
     union {
         uint64_t gate;
-        double polled_from;
+        double from;
     };
     union {
-        double partner, polled_until;
+        double partner, until;
         struct {
             uint32_t crowd, waiters;
         };
@@ -29,7 +29,8 @@ enum note_kind {
     NOTE_ARRIVES,
     NOTE_WAITS,
     NOTE_RECEIVES, /* and waits */
-    NOTE_POLLS     /* some of the runs from this one on have waited */
+    NOTE_POLLS,    /* some of the runs from this one on have waited */
+    NOTE_BLOCKED   /* a send, by a stall of its receiver */
 };
 
 /* The caller sets the first two, and the rest to zero. */

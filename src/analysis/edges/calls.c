@@ -9,10 +9,6 @@ enum {
     CLEAR_WAIT_NS = 10000
 };
 
-struct stretch {
-    double from, until;
-};
-
 HOT double lesser(double a, double b)
 {
     return a < b ? a : b;
@@ -110,6 +106,7 @@ static void give_edge(struct matching *matching, struct operation *operation, do
     edge.transfer = operation->transfer;
     edge.site = call ? call->site : TRACE_NO_NAME;
     edge.was_probed = was_probed(operation);
+    edge.receiver_stall = operation->receiver_stall;
     edge.poll = call && polled.from < polled.until ? call->polls->first : (struct point){0};
     edge.polled_from = polled.from;
     edge.polled_until = polled.until;

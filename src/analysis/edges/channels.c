@@ -15,6 +15,7 @@ struct send_letter {
 struct received_letter {
     struct operation *send;
     struct point start, end;
+    struct stretch stall;
     bool is_taken;
 };
 
@@ -92,9 +93,9 @@ HOT void answer(struct matching *matching, struct operation *send, bool is_taken
     send->lacks_partner = !is_taken;
     if (send->rank)
         return resolve_send(matching, send);
-    POST_LETTER(
-        send->share, LETTER_RECEIVED,
-        (struct received_letter){send->original, send->partner, send->partner_end, is_taken});
+    POST_LETTER(send->share, LETTER_RECEIVED,
+                (struct received_letter){send->original, send->partner, send->partner_end,
+                                         send->receiver_stall, is_taken});
     pool_give(pool_for(matching, OPERATION_SEND), send);
 }
 
@@ -143,6 +144,7 @@ HOT void pair(struct matching *matching, struct operation *send, struct operatio
         return deliver(matching, receive, NULL);
     send->partner = receive->start;
     send->partner_end = receive->end;
+    send->receiver_stall = receive->receiver_stall;
     deliver(matching, receive, send);
     answer(matching, send, true);
 }
@@ -256,6 +258,7 @@ static void take_received(struct matching *matching, const struct received_lette
 {
     letter->send->partner = letter->start;
     letter->send->partner_end = letter->end;
+    letter->send->receiver_stall = letter->stall;
     letter->send->lacks_partner = !letter->is_taken;
     resolve_send(matching, letter->send);
 }

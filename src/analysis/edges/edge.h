@@ -49,6 +49,10 @@ static inline uint64_t number_of(struct point point)
     return point.id >> TRACE_THREAD_BITS;
 }
 
+struct stretch {
+    double from, until;
+};
+
 /* Those who wait for the same events meet at a gate, which one share keeps. */
 struct gate_name {
     uint64_t key;
@@ -133,7 +137,8 @@ struct edge {
     struct transfer transfer;
     uint32_t
         site; /* with `needs_sites`, the name of the call's caller if it has one; else `name` */
-    bool was_probed; /* so the probe has waited, and not this receive */
+    bool was_probed;               /* so the probe has waited, and not this receive */
+    struct stretch receiver_stall; /* of a send: the latest before its receive ended */
 
     /* The polls between these times belong to `lost`. The first of them is no earlier than `poll`.
      */

@@ -26,6 +26,7 @@ struct operation {
     struct call *call;
     struct rank *rank; /* NULL for the copy of another share's send */
     struct point start, end, partner, partner_end;
+    struct stretch receiver_stall; /* as in an edge; a receive has its own thread's */
     struct transfer transfer;
     uint64_t skipped; /* messages with its envelope that passed unrecorded just before it */
     union {
@@ -69,7 +70,8 @@ struct caller {
     bool has_received;   /* in that, anything but the end of a blocking send */
     int64_t polls_since; /* the end of the last such call */
     struct polls polls;
-    uint64_t numbered; /* events */
+    struct stretch stall; /* the latest */
+    uint64_t numbered;    /* events */
 };
 
 /* Where the messages to one rank of one job meet their receives. */

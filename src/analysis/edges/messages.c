@@ -15,7 +15,8 @@ enum {
 };
 
 #define READ_TYPES                                                                                 \
-    (REGION_TYPES | NUMBERED_TYPES | TRACE_TYPE(TRACE_PAUSED) | TRACE_TYPE(TRACE_GAP))
+    (REGION_TYPES | NUMBERED_TYPES | TRACE_TYPE(TRACE_PAUSED) | TRACE_TYPE(TRACE_GAP) |            \
+     TRACE_TYPE(TRACE_STALL))
 
 static bool is_call_of(const struct trace_name *name, const char *prefix)
 {

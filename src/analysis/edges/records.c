@@ -161,6 +161,7 @@ HOT void end_receive(struct matching *matching, struct rank *rank, struct caller
     receive->transfer.peer = message->envelope.peer;
     receive->transfer.tag = message->envelope.tag;
     receive->transfer.bytes = message->bytes;
+    receive->receiver_stall = caller->stall;
     if (RARELY(rank->skipped[1].count) && !receive->goes_ahead)
         receive->skipped = skipped_take(receive);
     caller->has_received |= ends_polls(caller, receive);
@@ -299,6 +300,9 @@ HOT void visit(void *context, const struct trace_event *event)
     } else if (event->type == TRACE_PAUSED || event->type == TRACE_GAP) {
         if (event->type == TRACE_GAP || rank->may_pause)
             pause_begin(reading->matching, rank);
+    } else if (event->type == TRACE_STALL) {
+        caller->stall =
+            (struct stretch){(double)(event->time - event->duration), (double)event->time};
     } else if (event->type == TRACE_CALLER) {
         if (reading->matching->trace->names.items[event->name].callee == caller->name)
             caller->site = event->name;

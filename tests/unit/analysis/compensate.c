@@ -102,6 +102,48 @@ TEST(the_bounds_differ_by_how_long_a_late_receivers_message_may_have_taken)
     ck_assert_str_eq(compensated(true), "100 110 500 510 50 130 300 505");
 }
 
+/* The receiver stalls from 200 to 800. */
+static const char *send_that_ends_at(uint64_t end)
+{
+    struct test_process *a = open_rank(0, 2, 0), *b = open_rank(1, 2, 0);
+
+    put_send(a, 300, end, 1, 0, 8, 0);
+    test_events(b, 0, "800 stall 600");
+    put_receive(b, 1000, 1005, 0, 0);
+    test_process_close(a, 1100);
+    test_process_close(b, 1100);
+    return compensated(true);
+}
+
+TEST(a_send_that_outlasts_a_stall_of_its_receiver_loses_their_common_time)
+{
+    ck_assert_str_eq(send_that_ends_at(810), "300 310 400 405");
+}
+
+TEST(a_send_that_ends_during_the_stall_has_not_waited_for_it)
+{
+    ck_assert_str_eq(send_that_ends_at(790), "300 790 400 405");
+}
+
+TEST(an_exchange_loses_its_partners_stall_once)
+{
+    struct test_process *a = open_rank(0, 2, 0), *b = open_rank(1, 2, 0);
+    struct trace_message out = {1, {1, 1, 0}, 8}, in = {2, {1, 1, 0}, 8};
+
+    tare_stream_begin(test_stream(a, 0), 100, test_define(a, "MPI_Sendrecv", KIND_MPI, 0, ""));
+    PUT_RECORD(a, 0, 100, TRACE_MPI_SEND, REQUEST_BLOCKING, out);
+    PUT_RECORD(a, 0, 100, TRACE_MPI_POST, REQUEST_BLOCKING, in);
+    PUT_RECORD(a, 0, 850, TRACE_MPI_DONE, REQUEST_BLOCKING, out.request);
+    PUT_RECORD(a, 0, 850, TRACE_MPI_RECEIVE, REQUEST_BLOCKING, in);
+    test_events(a, 0, "850 end");
+    test_events(b, 0, "800 stall 600");
+    put_send(b, 820, 830, 0, 0, 8, 0);
+    put_receive(b, 860, 870, 0, 0);
+    test_process_close(a, 1100);
+    test_process_close(b, 1100);
+    ck_assert_str_eq(compensated(true), "100 250 220 230 260 270");
+}
+
 enum {
     RANKS = 4
 };
