@@ -5,8 +5,10 @@
 need jq clang mpicc.mpich mpicc.openmpi
 need_built json ompt mpi-mpich mpi-openmpi
 
-"$BUILD/libtool" --quiet --tag=CC --mode=link "$CC" -D_GNU_SOURCE -I"$SOURCE"/src{,/include} -o timed_calls \
-    "$SOURCE/tests/compensate/timed_calls.c" "$BUILD"/lib{analysis,record,base}.la
+for reader in stalls timed_calls; do
+    "$BUILD/libtool" --quiet --tag=CC --mode=link "$CC" -D_GNU_SOURCE -I"$SOURCE"/src{,/include} -o $reader \
+        "$SOURCE/tests/compensate/$reader.c" "$BUILD"/lib{analysis,record,base}.la
+done
 workers=$SOURCE/tests/compensate/workers.c
 export OMP_WAIT_POLICY=passive
 
@@ -15,7 +17,7 @@ build "$CC" workers "$workers"
 tare record -o trace -- ./workers 200000
 tare compensate --json trace >estimate
 expect 'the object' '["traced_ns","compensated_ns","low_ns","high_ns","caveats"]' "$(jq -c keys_unsorted estimate)"
-expect 'files without -o' 'estimate timed_calls trace workers' "$(echo *)"
+expect 'files without -o' 'estimate stalls timed_calls trace workers' "$(echo *)"
 cost=$(($(column piece total_ns trace) - $(column piece corrected_ns trace)))
 expect 'the gain' true "$(jq --argjson cost "$cost" \
     '.low_ns < .compensated_ns and .compensated_ns < .high_ns and .traced_ns - .compensated_ns > $cost and $cost > 0' estimate)"
@@ -53,3 +55,8 @@ build mpicc.mpich mpich -DWITH_MPI "$workers"
 expect_timed 3 40000 mpirun.mpich -n 1 ./mpich 20000
 build mpicc.openmpi openmpi -DWITH_MPI "$workers"
 expect_timed 4 40000 mpirun.openmpi --allow-run-as-root -n 1 ./openmpi 20000
+
+# The file grows before an MPI call begins or after it, since other ranks would wait for one inside.
+tare record -fo trace --kinds mpi -- mpirun.mpich -n 1 ./mpich 1000000 2>err
+read -r inside outside < <(./stalls trace MPI_Barrier)
+((outside > 2 * inside)) || fail "$inside stalls lie inside calls, and $outside outside"

@@ -71,6 +71,10 @@ static __attribute__((noinline)) void begin_generally(struct call *call,
         callee->region = call->region = tare_region_of_kind(callee->name, KIND_MPI);
     tare_region_t caller =
         thread && thread->writes_events ? find_caller(call, target, callee, address) : 0;
+    /* Other ranks wait from the call's begin, so no stall may lie between that and the library. */
+    if (thread && thread->writes_events && !call->polls &&
+        !stream_has_room(&thread->recording.stream))
+        tare_prepare(call->region);
     call->begin = inline_now();
     if (call->polls)
         return tare_poll_begin(call->region, caller, call->begin);
