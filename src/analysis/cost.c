@@ -9,9 +9,7 @@ enum {
  * of the cache that no longer overlap. It is in additions for each call, so that it follows the
  * speed of the core, and was calibrated once for each runtime; see tare-performance(7). */
 static const struct doubted around_ompt = {330, 130, 130}, around_gomp = {185, 100, 90},
-                            around_mpi = {450, 65, 85};
-
-#define READS_THAT_MPI_HIDES 2.5 /* the time of so many reads of the clock comes off again */
+                            around_mpi = {250, 65, 85};
 
 /* The doubt about a cost that was measured only outside the program. */
 static const struct doubted probe_alone = {1, 0.3, 0.3}, adapter_alone = {1, 0.3, 3};
@@ -26,11 +24,14 @@ static struct doubted cost_of_region(double least, double whole)
 }
 
 /* A hook is timed between two reads of the clock, which hide a part of its other work. A program
- * does not hide that, but a fifth of the hook's own read. */
+ * does not hide that, but a part of the hook's own read: the more, the less of the other work
+ * shows, since the core then has room to spare. */
 static struct doubted cost_of_hook(double least, double timed, double clock)
 {
-    double hidden_by_timing = fmin(1.3 * fmax(timed - clock, 0), clock / 2);
-    double ns = timed + hidden_by_timing - 0.2 * fmin(timed, clock);
+    double read = fmin(timed, clock), other_work = timed - read;
+    double hidden_by_timing = fmin(1.3 * other_work, clock / 2),
+           hidden_by_program = fmax(0.45 * read - 2 * other_work, 0.2 * read);
+    double ns = timed + hidden_by_timing - hidden_by_program;
     /* Only a program that may hide nearly all of a hook is likely to come near the least. */
     double may_be_hidden = ns > least ? 1 - least / ns : 0;
 
@@ -57,7 +58,7 @@ static struct doubted cost_of_call(const struct ledger *ledger, const struct tra
         doubted_add(&whole, around_gomp, addition);
     } else {
         doubted_add(&whole, around_mpi, addition);
-        whole.ns = fmax(whole.ns - READS_THAT_MPI_HIDES * ledger->clock, 0);
+        whole.ns = fmax(whole.ns - ledger->clock, 0); /* the library hides one read */
     }
     whole.ns += timed;
     return whole;

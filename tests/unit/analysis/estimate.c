@@ -387,10 +387,10 @@ static void put_mpi_calls(uint32_t addition_milliticks)
                                                          .adapters[ADAPTER_MPICH] = {1000, 10000}});
 }
 
-TEST(mpi_hides_some_reads_of_the_clock)
+TEST(mpi_hides_one_read_of_the_clock)
 {
     put_mpi_calls(100);
-    expect_gain(1000 * (10 + 450 * 0.1 - 2.5 * 10));
+    expect_gain(1000 * (10 + 250 * 0.1 - 10));
 }
 
 TEST(on_a_fast_core_an_mpi_call_still_costs_what_was_timed)
@@ -426,9 +426,15 @@ static struct estimate estimate_of_hooks(uint32_t timed, uint32_t least)
     return close_and_estimate();
 }
 
-TEST(a_program_hides_a_fifth_of_the_clock_read_of_a_hook)
+TEST(a_core_with_room_to_spare_hides_much_of_the_clock_read_of_a_hook)
 {
-    ck_assert_double_eq_tol(END - estimate_of_hooks(10, 8).compensated, 1000 * (10 - 2), 0.01);
+    ck_assert_double_eq_tol(END - estimate_of_hooks(10, 4).compensated, 1000 * (10 - 4.5), 0.01);
+}
+
+TEST(a_busier_core_hides_less_of_it)
+{
+    ck_assert_double_eq_tol(END - estimate_of_hooks(11, 4).compensated, 1000 * (11 + 1.3 - 2.5),
+                            0.01);
 }
 
 TEST(a_longer_hook_also_costs_the_work_that_its_timing_has_hidden)
