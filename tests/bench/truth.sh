@@ -67,6 +67,7 @@ build_others() {
     build_prk mpicc.mpich Synch_p2p/p2p
     build_prk mpicc.mpich Transpose/transpose
     build_prk mpicc.openmpi Stencil/stencil -DDOUBLE=1 -DSTAR=1 -DRADIUS=2 -DLOOPGEN=0
+    build_prk mpicc.openmpi Synch_global/global
     gcc -O2 -g -w -fopenmp -DMANUAL_CUTOFF -D{CDATE,CC,LD,CMESSAGE,LDFLAGS,CFLAGS}='""' -o health \
         -I"$BOTS"/{common,omp-tasks/health} "$BOTS"/{common/bots_{main,common},omp-tasks/health/health}.c -lm
     cp "$BOTS/inputs/health/small.input" .
