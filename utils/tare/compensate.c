@@ -212,7 +212,7 @@ const struct command compensate_command = {
     "The first form tells how long a recorded run would have taken without tare, and how sure\n"
     "that is. With -o it writes the recording again without its costs. The second does that\n"
     "for the text of `pj_dump -u`, or for standard input if TRACE is -.\n\n"
-    "  -l, --lower       take the lower bound of a late receiver's transfer, not the upper\n"
+    "  -l, --lower       take the lower bound of a late receiver's transfer\n"
     "  --json            write the estimate for programs\n"
     "  -o, --output OUT  a new folder, or in the second form a file\n"
     "  --parallel        under mpirun: each process reads and writes a share of the files\n"

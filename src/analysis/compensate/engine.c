@@ -131,10 +131,13 @@ HOT void move(struct engine *engine, struct actor *actor, struct moment *moment)
     struct lane *lane = &engine->lanes[moment->lane];
 
     lane->shift = engine->lanes[moment->leader].shift;
+    if (moment->receives && moment->own_slack == 0)
+        lane->caught_up += greatest(0, lane->shift - actor->hold.shift);
+    double clamped_before = lane->clamped;
     bool is_clamped =
         lane_move(lane, moment->time, moment->cost, moment->own_slack, moment->carry, actor->hold);
     if (moment->is_counted) {
-        actor->outcome.removed += moment->cost;
+        actor->outcome.removed += moment->cost - (lane->clamped - clamped_before);
         count_clamp(&actor->outcome, is_clamped, moment->time, moment->lane);
     }
     if (moment->may_be_followed)

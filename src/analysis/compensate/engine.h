@@ -67,6 +67,7 @@ struct moment {
     uint32_t note;        /* the front end's */
     bool is_counted;      /* in the outcome */
     bool may_be_followed; /* after its lane has gone on */
+    bool receives;        /* a message */
 };
 
 /* The moment comes a fixed time after the later of `previous` in its lane and `partner`. Returns

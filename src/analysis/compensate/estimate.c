@@ -32,6 +32,8 @@ const char *caveat_text(enum caveat caveat)
         [CAVEAT_UNSEEN_WAITS] =
             "there may be waits that the trace does not show, as on a semaphore "
             "or in one-sided MPI, and those keep their length",
+        [CAVEAT_QUEUES] = "a receiver would have caught up with its sender; if a full queue had "
+                          "held that back, the estimate is too high",
         [CAVEAT_PROCESSORS] = "threads had to share processors, and might have taken other turns",
         [CAVEAT_PROCESSES] = "processes have run side by side, and the trace does not say which "
                              "has waited for which",
@@ -131,14 +133,16 @@ struct estimate estimate_run(const struct trace *trace, const struct clocks *clo
     struct estimate estimate = with_interval(run.duration, gain, costs);
     double noticeable = NOTICEABLE * estimate.compensated;
     double of_regions = on_path * (sum.costs[PAYER_PROBES].more + sum.costs[PAYER_FUNCTIONS].less);
+    double of_probes = on_path * (costs.ns - sum.exact_cost);
     bool applies[CAVEATS] = {
         [CAVEAT_INSTRUMENTED] = sum.costs[PAYER_FUNCTIONS].ns > 0,
-        [CAVEAT_SHORT_REGIONS] = of_regions > noticeable,
+        [CAVEAT_SHORT_REGIONS] = of_regions > noticeable || of_probes > estimate.compensated,
         [CAVEAT_TIMERS] = width_of(sum.doubts[UNKNOWN_TIMERS]) > noticeable,
         [CAVEAT_COMPETITION] =
             sum.has_tasks ||
             fmax(sum.competing, width_of(sum.doubts[UNKNOWN_COMPETITION])) > noticeable,
         [CAVEAT_UNSEEN_WAITS] = width_of(sum.doubts[UNKNOWN_UNSEEN_WAITS]) > noticeable,
+        [CAVEAT_QUEUES] = width_of(sum.doubts[UNKNOWN_QUEUES]) > noticeable,
         [CAVEAT_PROCESSORS] =
             on_path * sum.stretched + width_of(sum.doubts[UNKNOWN_PROCESSORS]) > noticeable,
         [CAVEAT_STARTS] = of_starts > noticeable,

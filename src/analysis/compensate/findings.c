@@ -3,14 +3,14 @@
 /* These have covered what was seen in real programs. The shares are of a process's life. */
 #define LEFT_OUT_PROBES 5 /* what a begin or an end that is only counted adds to its adapter */
 #define SHARE_OF_BUDGET 0.1
-#define SHARE_OF_SWITCHES 0.4 /* for hooks and probes that are filtered, paused or switched off */
+#define SHARE_OF_SWITCHES 0.7 /* for hooks and probes that are filtered, paused or switched off */
 #define SHARE_OF_TURNS 0.2    /* for the switches between threads that share processors */
 #define SHARE_OF_TASKS 0.8    /* of the gain */
 
 /* Of the threads of a process. */
 struct overview {
     struct {
-        double cost, timed_out, given_up, lead, left_out;
+        double cost, timed_out, given_up, lead, caught_up, left_out;
     } most; /* of one */
     struct {
         double ready, cost, team_cost, members;
@@ -134,6 +134,7 @@ static void find_doubts(struct findings *findings, const struct trace_process *p
         fmax(fmin(missed, all.most.given_up), fmax(of_team, of_tasks));
     doubts[UNKNOWN_UNSEEN_WAITS].more =
         misses_waits ? missed + gain : fmin(fmax(all.sum.cost - gain, 0), findings->asleep);
+    doubts[UNKNOWN_QUEUES].more = fmin(missed, all.most.caught_up);
     if (all.sum.ready > fmax(life, findings->ran) / 4)
         doubts[UNKNOWN_PROCESSORS].more = SHARE_OF_TURNS * life;
     doubts[UNKNOWN_LEFT_OUT].more =
@@ -159,6 +160,7 @@ struct findings findings_of(const struct trace *trace, const struct trace_proces
         all.most.cost = fmax(all.most.cost, cost);
         all.most.timed_out = fmax(all.most.timed_out, thread->timed_out);
         all.most.given_up = fmax(all.most.given_up, lanes[i].given_up);
+        all.most.caught_up = fmax(all.most.caught_up, lanes[i].caught_up);
         all.most.lead = fmax(all.most.lead, thread->joins_sleeper ? lanes[i].lead : 0);
         all.most.left_out =
             fmax(all.most.left_out,

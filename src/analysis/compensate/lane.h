@@ -22,9 +22,12 @@ struct lane {
     /* At waits that are followed loosely: all the shift that it has lost, and the most by which it
      * has passed a partner instead. */
     double given_up, lead;
+
+    double caught_up; /* the shift that it has lost at receives for which it had come late */
+    double clamped;   /* the cost for which no gap had room */
 };
 
-#define NEW_LANE ((struct lane){0, -INFINITY, -INFINITY, 0, 0})
+#define NEW_LANE ((struct lane){.measured = -INFINITY, .moved = -INFINITY})
 
 static inline double least(double a, double b)
 {
@@ -53,8 +56,11 @@ static inline bool lane_move(struct lane *lane, double measured, double cost, do
     lane->shift = least(lane->shift + own_slack, hold.shift) + cost;
     lane->moved = greatest(measured - lane->shift, floor);
     bool is_clamped = measured - lane->shift < floor && measured > lane->measured;
-    if (is_clamped)
-        lane->shift = least(lane->shift, measured - floor + carry);
+    if (is_clamped) {
+        double most = measured - floor + carry;
+        lane->clamped += greatest(0, lane->shift - most);
+        lane->shift = least(lane->shift, most);
+    }
     lane->measured = measured;
     return is_clamped;
 }

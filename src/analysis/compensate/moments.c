@@ -52,7 +52,7 @@ struct front {
     struct making making;
 };
 
-/* For the upper bound, a message may have been under way for as long as those that were awaited. */
+/* But for the lower bound, a message was under way for as long as those that were awaited. */
 static double transfer_slack(const struct front *front, const struct note *note, double now)
 {
     if (note->kind != NOTE_RECEIVES || front->moving->lower)
@@ -75,6 +75,7 @@ static void add_note(struct front *front, struct thread *thread, const struct no
         if (note->until - note->from > making->blocked.until - making->blocked.from)
             making->blocked = (struct stretch){note->from, note->until};
     } else if (note->kind != NOTE_NONE) {
+        making->moment->receives |= note->kind == NOTE_RECEIVES;
         making_wait(making,
                     (struct tie){TIE_WAITS, .share = note->share, .gate = note->gate,
                                  .partner = note->partner,

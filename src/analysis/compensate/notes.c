@@ -2,6 +2,9 @@
 
 #include "analysis/pass.h"
 
+/* The slower transfers include probes, and the other requests of their call. */
+#define QUICK_PERCENTILE 10
+
 static int size_class(uint64_t bytes)
 {
     return bytes ? 64 - __builtin_clzll(bytes) : 0;
@@ -19,7 +22,8 @@ static bool was_blocked(const struct edge *edge)
     double until = edge->receiver_stall.until;
 
     return edge->transfer.kind == OPERATION_SEND && !edge->is_bound && is_known(edge->end) &&
-           edge->since < until && until <= edge->end.time;
+           !(edge->transfer.flags & SEND_BUFFERED) && edge->since < until &&
+           until <= edge->end.time;
 }
 
 static void add_edge(void *context, const struct edge *edge)
@@ -86,8 +90,8 @@ void notes_find_transfers(struct notes *notes)
     for (uint32_t i = 0; i < shares.count * SIZE_CLASSES; i++)
         histogram_take(&notes->seen[i % SIZE_CLASSES], &mail);
     for (int i = SIZE_CLASSES; i-- > 0;) {
-        double usual = histogram_percentile(&notes->seen[i], 90);
-        notes->transfers[i] = larger = isnan(usual) ? larger : usual;
+        double quick = histogram_percentile(&notes->seen[i], QUICK_PERCENTILE);
+        notes->transfers[i] = larger = isnan(quick) ? larger : quick;
     }
 }
 

@@ -103,11 +103,11 @@ TEST(the_bounds_differ_by_how_long_a_late_receivers_message_may_have_taken)
 }
 
 /* The receiver stalls from 200 to 800. */
-static const char *send_that_ends_at(uint64_t end)
+static const char *send_that_ends_at(uint64_t end, unsigned flags)
 {
     struct test_process *a = open_rank(0, 2, 0), *b = open_rank(1, 2, 0);
 
-    put_send(a, 300, end, 1, 0, 8, 0);
+    put_send(a, 300, end, 1, 0, 8, flags);
     test_events(b, 0, "800 stall 600");
     put_receive(b, 1000, 1005, 0, 0);
     test_process_close(a, 1100);
@@ -117,12 +117,49 @@ static const char *send_that_ends_at(uint64_t end)
 
 TEST(a_send_that_outlasts_a_stall_of_its_receiver_loses_their_common_time)
 {
-    ck_assert_str_eq(send_that_ends_at(810), "300 310 400 405");
+    ck_assert_str_eq(send_that_ends_at(810, 0), "300 310 400 405");
 }
 
 TEST(a_send_that_ends_during_the_stall_has_not_waited_for_it)
 {
-    ck_assert_str_eq(send_that_ends_at(790), "300 790 400 405");
+    ck_assert_str_eq(send_that_ends_at(790, 0), "300 790 400 405");
+}
+
+TEST(a_buffered_send_waits_for_no_stall)
+{
+    ck_assert_str_eq(send_that_ends_at(810, SEND_BUFFERED), "300 810 400 405");
+}
+
+TEST(a_late_receivers_message_is_as_quick_as_the_quick_ones_that_were_awaited)
+{
+    struct test_process *a = open_rank(0, 2, 0), *b = open_rank(1, 2, 0);
+
+    put_send(a, 100, 110, 1, 0, 8, 0);
+    put_send(a, 200, 210, 1, 0, 8, 0);
+    put_send(a, 500, 510, 1, 0, 8, 0);
+    put_receive(b, 50, 120, 0, 0);
+    put_receive(b, 150, 290, 0, 0);
+    test_events(b, 0, "990 stall 700");
+    put_receive(b, 1000, 1005, 0, 0);
+    test_process_close(a, 1100);
+    test_process_close(b, 1100);
+    expect_part(compensated(false), " 300 520");
+}
+
+TEST(what_no_gap_had_room_for_does_not_count_as_removed)
+{
+    struct test_process *process = test_process_open("trace", (struct trace_header){0});
+    struct outcome outcome;
+    struct trace *trace;
+
+    test_events(process, 0, "0 cost 50000 50000");
+    for (int time = 10; time <= 1000; time += 10)
+        test_events(process, 0, "%d mark m", time);
+    test_process_close(process, 1000);
+    ck_assert_int_eq(trace_open("trace", &trace), 0);
+    ck_assert_int_eq(compensate_trace(trace, NULL, false, &outcome, &(struct estimate){0}), 0);
+    trace_close(trace);
+    ck_assert_double_eq(outcome.removed, 990 + 8 * 50); /* the gaps, and what is still carried */
 }
 
 TEST(an_exchange_loses_its_partners_stall_once)

@@ -148,6 +148,35 @@ TEST(what_a_lock_takes_from_the_gain_widens_the_interval)
     ck_assert_uint_eq(result.caveats, 1 << CAVEAT_COMPETITION);
 }
 
+/* The receiver gains 30,000 ns, and then gets a message that is sent at 60,000. */
+static struct estimate estimate_of_receive_at(uint64_t begin)
+{
+    struct test_process *sender = open_rank(0, 2, 0);
+
+    process = open_rank(1, 2, 0);
+    put_send(sender, 60000, 60010, 1, 0, 8, 0);
+    test_process_close(sender, 70000);
+    test_events(process, 0, "10 mark m; 50000 stall 30000");
+    put_receive(process, begin, 61005, 0, 0);
+    return close_and_estimate();
+}
+
+TEST(a_late_receiver_may_have_held_its_sender_back)
+{
+    struct estimate result = estimate_of_receive_at(61000);
+
+    ck_assert(result.compensated == END && result.low <= END - 30000);
+    ck_assert_uint_eq(result.caveats, 1 << CAVEAT_QUEUES);
+}
+
+TEST(a_receiver_that_was_waiting_has_held_nobody_back)
+{
+    struct estimate result = estimate_of_receive_at(59000);
+
+    ck_assert(result.compensated == END && result.low > END - 3000);
+    ck_assert_uint_eq(result.caveats, 0);
+}
+
 TEST(a_sleeper_that_is_joined_at_the_end_may_have_ended_earlier)
 {
     open_process();
@@ -350,7 +379,7 @@ TEST(the_hooks_of_functions_that_a_budget_switches_off_widen_the_interval)
     process = test_process_open("trace", (struct trace_header){.flags = FILE_BUDGETED});
     test_events(process, 0, "0 cost 100 100");
     put_pairs(1000, "solve", KIND_FUNCTION);
-    ck_assert_double_le(close_and_estimate().low, 0.6 * END);
+    ck_assert_double_le(close_and_estimate().low, 0.3 * END);
 }
 
 /* 1,000 events before the costs are known, and as many after. A read of the clock takes 10 ns. */
@@ -397,6 +426,14 @@ TEST(on_a_fast_core_an_mpi_call_still_costs_what_was_timed)
 {
     put_mpi_calls(20);
     expect_gain(1000 * 10);
+}
+
+TEST(mpi_calls_whose_probes_outlast_the_program_get_the_caveat_of_short_regions)
+{
+    put_timed_events(KIND_MPI, (struct trace_whole_cost){.adapters[ADAPTER_MPICH] = {1000, 39000}});
+    put_pairs(90000, "third", KIND_MPI);
+    test_process_close(process, 130000);
+    ck_assert_uint_eq(estimate().caveats, 1 << CAVEAT_SHORT_REGIONS);
 }
 
 TEST(the_interval_of_short_regions_reaches_from_the_least_cost_to_the_whole)
