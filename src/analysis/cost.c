@@ -10,6 +10,7 @@ enum {
  * speed of the core, and was calibrated once for each runtime; see tare-performance(7). */
 static const struct doubted around_ompt = {330, 130, 130}, around_gomp = {185, 100, 90},
                             around_mpi = {250, 65, 85};
+#define AROUND_HOOK 45 /* where no read of the clock is hidden */
 
 /* The doubt about a cost that was measured only outside the program. */
 static const struct doubted probe_alone = {1, 0.3, 0.3}, adapter_alone = {1, 0.3, 3};
@@ -20,22 +21,32 @@ static struct doubted cost_of_region(double least, double whole)
 {
     if (least >= whole) /* as where no burst has shown it, so most of the probe may be hidden */
         return (struct doubted){whole, 0.9 * whole, 0.5 * whole};
-    return (struct doubted){least, 0.3 * whole, 2.25 * whole - least};
+    return (struct doubted){least, 0.3 * whole, 3 * whole - least};
 }
 
 /* A hook is timed between two reads of the clock, which hide a part of its other work. A program
  * does not hide that, but a part of the hook's own read: the more, the less of the other work
  * shows, since the core then has room to spare. */
-static struct doubted cost_of_hook(double least, double timed, double clock)
+static double hook_with_hidden_read(double timed, double clock)
 {
     double read = fmin(timed, clock), other_work = timed - read;
     double hidden_by_timing = fmin(1.3 * other_work, clock / 2),
            hidden_by_program = fmax(0.45 * read - 2 * other_work, 0.2 * read);
-    double ns = timed + hidden_by_timing - hidden_by_program;
+
+    return timed + hidden_by_timing - hidden_by_program;
+}
+
+/* A read that is not hidden also holds up the program's own work, in some programs for long. */
+static struct doubted cost_of_hook(const struct ledger *ledger, double least, double timed,
+                                   double addition)
+{
+    double ns = ledger->hides_reads ? hook_with_hidden_read(timed, ledger->clock)
+                                    : timed + AROUND_HOOK * addition;
     /* Only a program that may hide nearly all of a hook is likely to come near the least. */
     double may_be_hidden = ns > least ? 1 - least / ns : 0;
 
-    return (struct doubted){ns, fmax(pow(may_be_hidden, 3), 0.15) * ns, 0.12 * ns};
+    return (struct doubted){ns, fmax(pow(may_be_hidden, 3), 0.15) * ns,
+                            (ledger->hides_reads ? 0.12 : 0.6) * ns};
 }
 
 static double ns_of(const struct ledger *ledger, uint32_t milliticks)
@@ -51,14 +62,15 @@ static struct doubted cost_of_call(const struct ledger *ledger, const struct tra
     struct doubted whole = {0};
 
     if (adapter == ADAPTER_FUNCTIONS)
-        return cost_of_hook(ns_of(ledger, cost->least_milliticks), timed, ledger->clock);
+        return cost_of_hook(ledger, ns_of(ledger, cost->least_milliticks), timed, addition);
     if (adapter == ADAPTER_OMPT) {
         doubted_add(&whole, around_ompt, addition);
     } else if (adapter == ADAPTER_GOMP) {
         doubted_add(&whole, around_gomp, addition);
     } else {
         doubted_add(&whole, around_mpi, addition);
-        whole.ns = fmax(whole.ns - ledger->clock, 0); /* the library hides one read */
+        if (ledger->hides_reads)
+            whole.ns = fmax(whole.ns - ledger->clock, 0);
     }
     whole.ns += timed;
     return whole;

@@ -43,13 +43,16 @@ struct ledger {
     double region, record, clock; /* ns */
     int64_t clock_read;           /* the time of the latest */
     bool has_whole_costs;
+    bool hides_reads; /* the processor does other work during a read of the clock */
     struct account accounts[PAYERS];
 };
 
 static inline struct ledger ledger_for(const struct trace *trace,
                                        const struct trace_process *process)
 {
-    return (struct ledger){.names = trace->names.items, .ns_per_tick = process->ns_per_tick};
+    return (struct ledger){.names = trace->names.items,
+                           .ns_per_tick = process->ns_per_tick,
+                           .hides_reads = !(process->header.flags & FILE_INTEL)};
 }
 
 /* For a TRACE_COST. */

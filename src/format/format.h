@@ -70,6 +70,7 @@ enum {
     FILE_BUDGETED = 32,   /* detail may be sampled or switched off */
     FILE_NO_SPANS = 64,   /* so no event depends on one in an earlier chunk */
     FILE_CODE = 128,      /* has samples of program counters; see code_file.h */
+    FILE_INTEL = 256,     /* made on one of its processors, where probes cost a program more */
 };
 
 /* One moment on both the file's clock and CLOCK_MONOTONIC_RAW. */

@@ -58,6 +58,16 @@ static void put_time_before(void)
     tare_file_property(&file, TRACE_BEFORE, text);
 }
 
+static bool runs_on_intel(void)
+{
+#ifdef __x86_64__
+    __builtin_cpu_init(); /* a constructor may start the recorder */
+    return __builtin_cpu_is("intel");
+#else
+    return false;
+#endif
+}
+
 struct tare_file *recorder_start(void)
 {
     if (started || !settings.folder[0])
@@ -65,7 +75,8 @@ struct tare_file *recorder_start(void)
     started = true;
     uint32_t flags = (settings.unmapped ? 0 : FILE_MAPPED) | (thinning_is_on() ? FILE_THINNED : 0) |
                      (settings.summary ? FILE_SUMMARY : 0) |
-                     (settings.budget > 0 ? FILE_BUDGETED : 0) | FILE_NO_SPANS;
+                     (settings.budget > 0 ? FILE_BUDGETED : 0) |
+                     (runs_on_intel() ? FILE_INTEL : 0) | FILE_NO_SPANS;
     int error = tare_identified_file(&file, settings.folder, flags, settings.max_size);
     if (error) {
         tare_log("cannot write a trace in %s: %s; the program runs without one", settings.folder,

@@ -121,10 +121,9 @@ struct estimate estimate_run(const struct trace *trace, const struct clocks *clo
 {
     struct findings sum = sum_of(trace, findings);
     struct run_gain run = run_gain_of(trace, clocks, findings);
-    struct doubted costs = all_costs(&sum), gain = run.gain;
+    struct doubted costs = all_costs(&sum), hooks = sum.costs[PAYER_FUNCTIONS], gain = run.gain;
     double on_path = costs.ns > 0 ? gain.ns / costs.ns : 0; /* the share of the costs */
-    double of_starts = UNTIMED_OF_START * sum.start_cost,
-           of_hooks = on_path * sum.costs[PAYER_FUNCTIONS].ns;
+    double of_starts = UNTIMED_OF_START * sum.start_cost, of_hooks = on_path * hooks.ns;
 
     for (enum unknown doubt = 0; doubt < UNKNOWNS; doubt++)
         doubted_add(&gain, sum.doubts[doubt], 1);
@@ -132,10 +131,10 @@ struct estimate estimate_run(const struct trace *trace, const struct clocks *clo
     gain.less += DENSE_HOOKS_DOUBT * fmax(of_hooks - (run.duration - gain.ns), 0);
     struct estimate estimate = with_interval(run.duration, gain, costs);
     double noticeable = NOTICEABLE * estimate.compensated;
-    double of_regions = on_path * (sum.costs[PAYER_PROBES].more + sum.costs[PAYER_FUNCTIONS].less);
+    double of_regions = on_path * (sum.costs[PAYER_PROBES].more + fmax(hooks.less, hooks.more));
     double of_probes = on_path * (costs.ns - sum.exact_cost);
     bool applies[CAVEATS] = {
-        [CAVEAT_INSTRUMENTED] = sum.costs[PAYER_FUNCTIONS].ns > 0,
+        [CAVEAT_INSTRUMENTED] = hooks.ns > 0,
         [CAVEAT_SHORT_REGIONS] = of_regions > noticeable || of_probes > estimate.compensated,
         [CAVEAT_TIMERS] = width_of(sum.doubts[UNKNOWN_TIMERS]) > noticeable,
         [CAVEAT_COMPETITION] =

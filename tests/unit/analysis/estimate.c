@@ -383,14 +383,19 @@ TEST(the_hooks_of_functions_that_a_budget_switches_off_widen_the_interval)
 }
 
 /* 1,000 events before the costs are known, and as many after. A read of the clock takes 10 ns. */
-static void put_timed_events(enum trace_kind kind, struct trace_whole_cost cost)
+static void put_timed_events_in(uint32_t flags, enum trace_kind kind, struct trace_whole_cost cost)
 {
     cost.alone = (struct trace_cost){12000, 0, 10000};
-    open_process();
+    process = test_process_open("trace", (struct trace_header){.flags = flags});
     put_pairs(1000, "first", kind);
     PUT_RECORD(process, 0, 45000, TRACE_COST, 0, cost);
     put_pairs(50000, "second", kind);
     test_events(process, 0, "90000 mark m");
+}
+
+static void put_timed_events(enum trace_kind kind, struct trace_whole_cost cost)
+{
+    put_timed_events_in(0, kind, cost);
 }
 
 TEST(an_adapters_timed_calls_are_spread_over_its_events_in_reports_too)
@@ -420,6 +425,14 @@ TEST(mpi_hides_one_read_of_the_clock)
 {
     put_mpi_calls(100);
     expect_gain(1000 * (10 + 250 * 0.1 - 10));
+}
+
+TEST(on_intel_mpi_hides_no_read)
+{
+    put_timed_events_in(FILE_INTEL, KIND_MPI,
+                        (struct trace_whole_cost){.addition_milliticks = 100,
+                                                  .adapters[ADAPTER_MPICH] = {1000, 10000}});
+    expect_gain(1000 * (10 + 250 * 0.1));
 }
 
 TEST(on_a_fast_core_an_mpi_call_still_costs_what_was_timed)
@@ -472,6 +485,17 @@ TEST(a_busier_core_hides_less_of_it)
 {
     ck_assert_double_eq_tol(END - estimate_of_hooks(11, 4).compensated, 1000 * (11 + 1.3 - 2.5),
                             0.01);
+}
+
+TEST(on_intel_a_hook_costs_more_than_was_timed_and_may_cost_much_more)
+{
+    put_timed_events_in(FILE_INTEL, KIND_FUNCTION,
+                        (struct trace_whole_cost){.least_milliticks = 10000,
+                                                  .addition_milliticks = 100,
+                                                  .adapters[ADAPTER_FUNCTIONS] = {1000, 12000}});
+    struct estimate result = close_and_estimate();
+    ck_assert_double_eq_tol(END - result.compensated, 1000 * (12 + 45 * 0.1), 0.01);
+    ck_assert_double_le(result.low, END - 1.5 * 1000 * (12 + 45 * 0.1));
 }
 
 TEST(a_longer_hook_also_costs_the_work_that_its_timing_has_hidden)
