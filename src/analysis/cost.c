@@ -10,7 +10,6 @@ enum {
  * speed of the core, and was calibrated once for each runtime; see tare-performance(7). */
 static const struct doubted around_ompt = {330, 130, 130}, around_gomp = {185, 100, 90},
                             around_mpi = {250, 65, 85};
-#define AROUND_HOOK 45 /* where no read of the clock is hidden */
 
 /* The doubt about a cost that was measured only outside the program. */
 static const struct doubted probe_alone = {1, 0.3, 0.3}, adapter_alone = {1, 0.3, 3};
@@ -22,6 +21,20 @@ static struct doubted cost_of_region(double least, double whole)
     if (least >= whole) /* as where no burst has shown it, so most of the probe may be hidden */
         return (struct doubted){whole, 0.9 * whole, 0.5 * whole};
     return (struct doubted){least, 0.3 * whole, 3 * whole - least};
+}
+
+static double ns_of(const struct ledger *ledger, uint32_t milliticks)
+{
+    return milliticks * (ledger->ns_per_tick / 1000);
+}
+
+/* From 0 for a free core to 1 for one that another hardware thread keeps busy. */
+static double sharing_of(const struct trace_whole_cost *cost)
+{
+    const double when_free = 3.4, when_shared = 2.2;
+    double additions_a_cycle = cost->cycle_milliticks / fmax(cost->addition_milliticks, 1);
+
+    return fmin(fmax((when_free - additions_a_cycle) / (when_free - when_shared), 0), 1);
 }
 
 /* A hook is timed between two reads of the clock, which hide a part of its other work. A program
@@ -36,43 +49,40 @@ static double hook_with_hidden_read(double timed, double clock)
     return timed + hidden_by_timing - hidden_by_program;
 }
 
-/* A read that is not hidden also holds up the program's own work, in some programs for long. */
-static struct doubted cost_of_hook(const struct ledger *ledger, double least, double timed,
-                                   double addition)
+/* Intel's cores hide nothing of the read, and in some programs it holds up other work for long. */
+static struct doubted cost_of_hook(const struct ledger *ledger, const struct trace_whole_cost *cost)
 {
-    double ns = ledger->hides_reads ? hook_with_hidden_read(timed, ledger->clock)
-                                    : timed + AROUND_HOOK * addition;
+    double timed = ns_of(ledger, cost->adapters[ADAPTER_FUNCTIONS].milliticks),
+           least = ns_of(ledger, cost->least_milliticks);
+    double ns = ledger->is_intel ? timed + (15 + 35 * sharing_of(cost)) *
+                                               ns_of(ledger, cost->addition_milliticks)
+                                 : hook_with_hidden_read(timed, ledger->clock);
     /* Only a program that may hide nearly all of a hook is likely to come near the least. */
     double may_be_hidden = ns > least ? 1 - least / ns : 0;
 
     return (struct doubted){ns, fmax(pow(may_be_hidden, 3), 0.15) * ns,
-                            (ledger->hides_reads ? 0.12 : 0.6) * ns};
-}
-
-static double ns_of(const struct ledger *ledger, uint32_t milliticks)
-{
-    return milliticks * (ledger->ns_per_tick / 1000);
+                            (ledger->is_intel ? 0.5 : 0.12) * ns};
 }
 
 static struct doubted cost_of_call(const struct ledger *ledger, const struct trace_whole_cost *cost,
                                    enum trace_adapter adapter)
 {
-    double timed = ns_of(ledger, cost->adapters[adapter].milliticks);
     double addition = ns_of(ledger, cost->addition_milliticks);
     struct doubted whole = {0};
 
     if (adapter == ADAPTER_FUNCTIONS)
-        return cost_of_hook(ledger, ns_of(ledger, cost->least_milliticks), timed, addition);
+        return cost_of_hook(ledger, cost);
     if (adapter == ADAPTER_OMPT) {
         doubted_add(&whole, around_ompt, addition);
     } else if (adapter == ADAPTER_GOMP) {
         doubted_add(&whole, around_gomp, addition);
     } else {
+        /* The library hides one read of the clock, or on a free core of Intel's all of this. */
         doubted_add(&whole, around_mpi, addition);
-        if (ledger->hides_reads)
-            whole.ns = fmax(whole.ns - ledger->clock, 0);
+        whole.ns =
+            ledger->is_intel ? sharing_of(cost) * whole.ns : fmax(whole.ns - ledger->clock, 0);
     }
-    whole.ns += timed;
+    whole.ns += ns_of(ledger, cost->adapters[adapter].milliticks);
     return whole;
 }
 

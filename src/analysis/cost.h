@@ -42,8 +42,7 @@ struct ledger {
     double ns_per_tick;
     double region, record, clock; /* ns */
     int64_t clock_read;           /* the time of the latest */
-    bool has_whole_costs;
-    bool hides_reads; /* the processor does other work during a read of the clock */
+    bool has_whole_costs, is_intel;
     struct account accounts[PAYERS];
 };
 
@@ -52,7 +51,7 @@ static inline struct ledger ledger_for(const struct trace *trace,
 {
     return (struct ledger){.names = trace->names.items,
                            .ns_per_tick = process->ns_per_tick,
-                           .hides_reads = !(process->header.flags & FILE_INTEL)};
+                           .is_intel = process->header.flags & FILE_INTEL};
 }
 
 /* For a TRACE_COST. */

@@ -70,7 +70,7 @@ enum {
     FILE_BUDGETED = 32,   /* detail may be sampled or switched off */
     FILE_NO_SPANS = 64,   /* so no event depends on one in an earlier chunk */
     FILE_CODE = 128,      /* has samples of program counters; see code_file.h */
-    FILE_INTEL = 256,     /* made on one of its processors, where probes cost a program more */
+    FILE_INTEL = 256,     /* made on one of its processors, which hide other parts of a probe */
 };
 
 /* One moment on both the file's clock and CLOCK_MONOTONIC_RAW. */
@@ -320,6 +320,7 @@ struct trace_whole_cost {
     uint32_t least_milliticks; /* of a begin or an end, if the program's own work hides the rest */
     uint32_t addition_milliticks; /* of one among many, which tells how fast the core runs now */
     struct trace_adapter_cost adapters[TRACE_ADAPTERS];
+    uint32_t cycle_milliticks; /* of an addition that needs the one before */
 };
 
 enum {

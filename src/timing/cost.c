@@ -8,7 +8,8 @@ enum {
     PAIRS = 16,
     WORDS = 12 * PAIRS,
     SUMS = 6,
-    ROUNDS = 256
+    ROUNDS = 256,
+    CYCLES = 512
 };
 
 static void probe_regions(void)
@@ -46,6 +47,23 @@ static void probe_additions(void)
         __asm__ volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d), "+r"(e), "+r"(f), "+r"(step));
         a += step, b += step, c += step, d += step, e += step, f += step;
     }
+}
+
+static void probe_cycles(void)
+{
+    register uint64_t sum = 0, step = 1;
+
+#pragma GCC unroll 16
+    for (register int round = 0; round < CYCLES; round++) {
+        __asm__ volatile("" : "+r"(sum), "+r"(step));
+        sum += step;
+    }
+    overlap_fence(); /* or the clock would be read before the chain ends */
+}
+
+static void probe_fence(void)
+{
+    overlap_fence();
 }
 
 static void probe_nothing(void)
@@ -123,11 +141,21 @@ struct trace_cost cost_measure(const struct thread *like, bool fenced)
     return cost;
 }
 
-uint32_t cost_of_addition(void)
+/* Of each of the `count` steps that `probe` takes beyond those of `empty`. */
+static uint32_t milliticks_each(void (*probe)(void), void (*empty)(void), unsigned count)
 {
     struct tare_stream unused;
-    uint64_t idle = median_ticks(probe_nothing, &unused),
-             ticks = median_ticks(probe_additions, &unused);
+    uint64_t idle = median_ticks(empty, &unused), ticks = median_ticks(probe, &unused);
 
-    return ticks > idle ? 1000 * (ticks - idle) / (SUMS * ROUNDS) : 0;
+    return ticks > idle ? 1000 * (ticks - idle) / count : 0;
+}
+
+uint32_t cost_of_addition(void)
+{
+    return milliticks_each(probe_additions, probe_nothing, SUMS * ROUNDS);
+}
+
+uint32_t cost_of_cycle(void)
+{
+    return milliticks_each(probe_cycles, probe_fence, CYCLES);
 }

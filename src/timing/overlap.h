@@ -20,7 +20,7 @@ struct overlap {
     unsigned fenced;           /* probes left in the burst */
     const uint32_t *burst_end; /* in the current chunk */
     struct trace_cost cost;    /* of a probe, as measured alone */
-    uint32_t fenced_milliticks, addition_milliticks;
+    uint32_t fenced_milliticks, addition_milliticks, cycle_milliticks;
     unsigned count;
     int32_t samples[OVERLAP_SAMPLES]; /* the latest, in milliticks */
 };

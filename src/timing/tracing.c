@@ -43,7 +43,8 @@ static void put_cost(struct thread *thread)
 {
     const struct overlap *overlap = &thread->overlap;
     struct trace_whole_cost cost = {overlap->cost, .least_milliticks = overlap_least(overlap),
-                                    .addition_milliticks = overlap->addition_milliticks};
+                                    .addition_milliticks = overlap->addition_milliticks,
+                                    .cycle_milliticks = overlap->cycle_milliticks};
 
     if (overlap->fenced)
         cost.alone.region_milliticks = cost.least_milliticks = overlap->fenced_milliticks;
@@ -58,6 +59,7 @@ static void measure_cost(struct thread *thread, bool with_burst)
 {
     thread->overlap.cost = cost_measure(thread, false);
     thread->overlap.addition_milliticks = cost_of_addition();
+    thread->overlap.cycle_milliticks = cost_of_cycle();
     if (with_burst && thread->home_lane != LANE_GENERAL && !thread->recording.stream.full) {
         thread->overlap.fenced_milliticks = cost_measure(thread, true).region_milliticks;
         thread->overlap.fenced = OVERLAP_BURST;

@@ -427,12 +427,28 @@ TEST(mpi_hides_one_read_of_the_clock)
     expect_gain(1000 * (10 + 250 * 0.1 - 10));
 }
 
-TEST(on_intel_mpi_hides_no_read)
+/* An addition takes 0.1 ns, and a call was timed at 12. */
+static void put_calls_on_intel(enum trace_kind kind, enum trace_adapter adapter,
+                               double additions_a_cycle)
 {
-    put_timed_events_in(FILE_INTEL, KIND_MPI,
-                        (struct trace_whole_cost){.addition_milliticks = 100,
-                                                  .adapters[ADAPTER_MPICH] = {1000, 10000}});
-    expect_gain(1000 * (10 + 250 * 0.1));
+    struct trace_whole_cost cost = {.least_milliticks = 10000,
+                                    .addition_milliticks = 100,
+                                    .cycle_milliticks = lround(100 * additions_a_cycle)};
+
+    cost.adapters[adapter] = (struct trace_adapter_cost){1000, 12000};
+    put_timed_events_in(FILE_INTEL, kind, cost);
+}
+
+TEST(on_a_free_intel_core_an_mpi_call_costs_what_was_timed)
+{
+    put_calls_on_intel(KIND_MPI, ADAPTER_MPICH, 4.5);
+    expect_gain(1000 * 12);
+}
+
+TEST(on_a_half_shared_intel_core_an_mpi_call_also_costs_half_of_the_rest)
+{
+    put_calls_on_intel(KIND_MPI, ADAPTER_MPICH, 2.8);
+    expect_gain(1000 * (12 + 125 * 0.1));
 }
 
 TEST(on_a_fast_core_an_mpi_call_still_costs_what_was_timed)
@@ -487,15 +503,18 @@ TEST(a_busier_core_hides_less_of_it)
                             0.01);
 }
 
-TEST(on_intel_a_hook_costs_more_than_was_timed_and_may_cost_much_more)
+TEST(on_a_free_intel_core_a_hook_costs_a_little_more_than_was_timed)
 {
-    put_timed_events_in(FILE_INTEL, KIND_FUNCTION,
-                        (struct trace_whole_cost){.least_milliticks = 10000,
-                                                  .addition_milliticks = 100,
-                                                  .adapters[ADAPTER_FUNCTIONS] = {1000, 12000}});
+    put_calls_on_intel(KIND_FUNCTION, ADAPTER_FUNCTIONS, 3.6);
+    expect_gain(1000 * (12 + 15 * 0.1));
+}
+
+TEST(on_a_shared_intel_core_a_hook_costs_more_and_may_cost_half_as_much_again)
+{
+    put_calls_on_intel(KIND_FUNCTION, ADAPTER_FUNCTIONS, 2);
     struct estimate result = close_and_estimate();
-    ck_assert_double_eq_tol(END - result.compensated, 1000 * (12 + 45 * 0.1), 0.01);
-    ck_assert_double_le(result.low, END - 1.5 * 1000 * (12 + 45 * 0.1));
+    ck_assert_double_eq_tol(END - result.compensated, 1000 * (12 + 50 * 0.1), 0.01);
+    ck_assert_double_le(result.low, END - 1.5 * 1000 * (12 + 50 * 0.1));
 }
 
 TEST(a_longer_hook_also_costs_the_work_that_its_timing_has_hidden)
