@@ -15,12 +15,13 @@ static const struct doubted around_ompt = {330, 130, 130}, around_gomp = {185, 1
 static const struct doubted probe_alone = {1, 0.3, 0.3}, adapter_alone = {1, 0.3, 3};
 
 /* A probe that runs beside the program's own instructions costs between the least and the whole,
- * or more where it keeps them from running beside each other. */
+ * or more where it keeps them from running beside each other, or less where they wait for
+ * memory. */
 static struct doubted cost_of_region(double least, double whole)
 {
     if (least >= whole) /* as where no burst has shown it, so most of the probe may be hidden */
         return (struct doubted){whole, 0.9 * whole, 0.5 * whole};
-    return (struct doubted){least, 0.3 * whole, 3 * whole - least};
+    return (struct doubted){least, fmax(0.3 * whole, 0.9 * least), 3 * whole - least};
 }
 
 static double ns_of(const struct ledger *ledger, uint32_t milliticks)
@@ -44,7 +45,7 @@ static double hook_with_hidden_read(double timed, double clock)
 {
     double read = fmin(timed, clock), other_work = timed - read;
     double hidden_by_timing = fmin(1.3 * other_work, clock / 2),
-           hidden_by_program = fmax(0.45 * read - 2 * other_work, 0.2 * read);
+           hidden_by_program = fmax(0.42 * read - 2 * other_work, 0.17 * read);
 
     return timed + hidden_by_timing - hidden_by_program;
 }

@@ -478,6 +478,16 @@ TEST(the_interval_of_short_regions_reaches_from_the_least_cost_to_the_whole)
     ck_assert_uint_eq(result.caveats, 1 << CAVEAT_SHORT_REGIONS);
 }
 
+TEST(a_program_that_waits_for_memory_may_hide_even_the_least_of_a_probe)
+{
+    open_process();
+    PUT_RECORD(process, 0, 0, TRACE_COST, 0,
+               (struct trace_whole_cost){{20000, 0, 0}, .least_milliticks = 18000});
+    put_pairs(1000, "piece", KIND_USER);
+    test_events(process, 0, "95000 mark m");
+    ck_assert_double_ge(close_and_estimate().high, END - 1000 * 2);
+}
+
 /* By their costs in ns. */
 static void put_hooks(uint32_t timed, uint32_t least)
 {
@@ -494,12 +504,12 @@ static struct estimate estimate_of_hooks(uint32_t timed, uint32_t least)
 
 TEST(a_core_with_room_to_spare_hides_much_of_the_clock_read_of_a_hook)
 {
-    ck_assert_double_eq_tol(END - estimate_of_hooks(10, 4).compensated, 1000 * (10 - 4.5), 0.01);
+    ck_assert_double_eq_tol(END - estimate_of_hooks(10, 4).compensated, 1000 * (10 - 4.2), 0.01);
 }
 
 TEST(a_busier_core_hides_less_of_it)
 {
-    ck_assert_double_eq_tol(END - estimate_of_hooks(11, 4).compensated, 1000 * (11 + 1.3 - 2.5),
+    ck_assert_double_eq_tol(END - estimate_of_hooks(11, 4).compensated, 1000 * (11 + 1.3 - 2.2),
                             0.01);
 }
 
@@ -519,12 +529,12 @@ TEST(on_a_shared_intel_core_a_hook_costs_more_and_may_cost_half_as_much_again)
 
 TEST(a_longer_hook_also_costs_the_work_that_its_timing_has_hidden)
 {
-    ck_assert_double_eq_tol(END - estimate_of_hooks(12, 8).compensated, 1000 * (10 + 2.6), 0.01);
+    ck_assert_double_eq_tol(END - estimate_of_hooks(12, 8).compensated, 1000 * (10.3 + 2.6), 0.01);
 }
 
 TEST(timing_hides_at_most_half_a_clock_read)
 {
-    ck_assert_double_eq_tol(END - estimate_of_hooks(30, 8).compensated, 1000 * (28 + 5), 0.01);
+    ck_assert_double_eq_tol(END - estimate_of_hooks(30, 8).compensated, 1000 * (28.3 + 5), 0.01);
 }
 
 TEST(hooks_that_may_be_hidden_whole_may_have_cost_nothing)
@@ -535,7 +545,7 @@ TEST(hooks_that_may_be_hidden_whole_may_have_cost_nothing)
     ck_assert(result.caveats >> CAVEAT_SHORT_REGIONS & 1);
 }
 
-/* 2,000 hooks of 35 ns leave 60,000 ns, and have 15% of doubt by themselves. */
+/* 2,000 hooks of 35.3 ns leave 59,400 ns, and have 15% of doubt by themselves. */
 TEST(hooks_that_outlast_the_program_have_more_doubt)
 {
     put_hooks(32, 30);
@@ -543,8 +553,8 @@ TEST(hooks_that_outlast_the_program_have_more_doubt)
     test_events(process, 0, "130000 mark m");
     test_process_close(process, 130000);
     struct estimate result = estimate();
-    ck_assert_double_eq_tol(result.compensated, 130000 - 70000, 0.01);
-    ck_assert_double_ge(result.high, 60000 + 0.15 * 70000 + 0.25 * (70000 - 60000));
+    ck_assert_double_eq_tol(result.compensated, 130000 - 70600, 0.01);
+    ck_assert_double_ge(result.high, 59400 + 0.15 * 70600 + 0.25 * (70600 - 59400));
 }
 
 TEST(functions_of_an_earlier_release_have_both_caveats)
