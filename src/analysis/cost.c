@@ -1,8 +1,9 @@
 #include "analysis/cost.h"
 
 enum {
-    EVENTS_MIN = 500,   /* with fewer, too much depends on where the latest timed call fell */
-    CALLS_PER_EVENT = 4 /* any more were made while recording was off */
+    EVENTS_MIN = 500,         /* with fewer, too much depends on where the latest timed call fell */
+    CALLS_PER_EVENT = 4,      /* any more were made while recording was off */
+    HIDDEN_BY_WIDE_CORE = 135 /* additions, of each call of a runtime's adapter */
 };
 
 /* What an adapter cannot time: the way into it, the runtime's own code for tools, and the misses
@@ -30,12 +31,18 @@ static double ns_of(const struct ledger *ledger, uint32_t milliticks)
 }
 
 /* From 0 for a free core to 1 for one that another hardware thread keeps busy. */
-static double sharing_of(const struct trace_whole_cost *cost)
+static double sharing_of(const struct ledger *ledger, const struct trace_whole_cost *cost)
 {
-    const double when_free = 3.4, when_shared = 2.2;
+    double when_free = ledger->is_intel ? 3.4 : 3.9, when_shared = ledger->is_intel ? 2.2 : 3.3;
     double additions_a_cycle = cost->cycle_milliticks / fmax(cost->addition_milliticks, 1);
 
     return fmin(fmax((when_free - additions_a_cycle) / (when_free - when_shared), 0), 1);
+}
+
+/* From 0 to 1. A wide core runs more of a probe beside the program, unless it is shared. */
+static double extra_room_of(const struct ledger *ledger, const struct trace_whole_cost *cost)
+{
+    return ledger->is_wide_amd ? 1 - sharing_of(ledger, cost) : 0;
 }
 
 /* A hook is timed between two reads of the clock, which hide a part of its other work. A program
@@ -50,17 +57,25 @@ static double hook_with_hidden_read(double timed, double clock)
     return timed + hidden_by_timing - hidden_by_program;
 }
 
-/* Intel's cores hide nothing of the read, and in some programs it holds up other work for long. */
-static struct doubted cost_of_hook(const struct ledger *ledger, const struct trace_whole_cost *cost)
+static double ns_of_hook(const struct ledger *ledger, const struct trace_whole_cost *cost)
 {
     double timed = ns_of(ledger, cost->adapters[ADAPTER_FUNCTIONS].milliticks),
-           least = ns_of(ledger, cost->least_milliticks);
-    double ns = ledger->is_intel ? timed + (15 + 35 * sharing_of(cost)) *
-                                               ns_of(ledger, cost->addition_milliticks)
-                                 : hook_with_hidden_read(timed, ledger->clock);
+           addition = ns_of(ledger, cost->addition_milliticks);
+
+    if (ledger->is_intel) /* its cores hide nothing of the read */
+        return timed + (15 + 35 * sharing_of(ledger, cost)) * addition;
+    return hook_with_hidden_read(timed, ledger->clock) * (1 - 0.07 * extra_room_of(ledger, cost));
+}
+
+static struct doubted cost_of_hook(const struct ledger *ledger, const struct trace_whole_cost *cost)
+{
+    double least = ns_of(ledger, cost->least_milliticks);
+    bool burst_showed_least = cost->least_milliticks < cost->alone.region_milliticks;
+    double ns = fmax(ns_of_hook(ledger, cost), burst_showed_least ? least : 0);
     /* Only a program that may hide nearly all of a hook is likely to come near the least. */
     double may_be_hidden = ns > least ? 1 - least / ns : 0;
 
+    /* On Intel's cores, the read holds up other work for long in some programs. */
     return (struct doubted){ns, fmax(pow(may_be_hidden, 3), 0.15) * ns,
                             (ledger->is_intel ? 0.5 : 0.12) * ns};
 }
@@ -69,6 +84,7 @@ static struct doubted cost_of_call(const struct ledger *ledger, const struct tra
                                    enum trace_adapter adapter)
 {
     double addition = ns_of(ledger, cost->addition_milliticks);
+    double hidden = HIDDEN_BY_WIDE_CORE * extra_room_of(ledger, cost) * addition;
     struct doubted whole = {0};
 
     if (adapter == ADAPTER_FUNCTIONS)
@@ -80,10 +96,9 @@ static struct doubted cost_of_call(const struct ledger *ledger, const struct tra
     } else {
         /* The library hides one read of the clock, or on a free core of Intel's all of this. */
         doubted_add(&whole, around_mpi, addition);
-        whole.ns =
-            ledger->is_intel ? sharing_of(cost) * whole.ns : fmax(whole.ns - ledger->clock, 0);
+        hidden += ledger->is_intel ? (1 - sharing_of(ledger, cost)) * whole.ns : ledger->clock;
     }
-    whole.ns += ns_of(ledger, cost->adapters[adapter].milliticks);
+    whole.ns = fmax(whole.ns - hidden, 0) + ns_of(ledger, cost->adapters[adapter].milliticks);
     return whole;
 }
 

@@ -42,7 +42,7 @@ struct ledger {
     double ns_per_tick;
     double region, record, clock; /* ns */
     int64_t clock_read;           /* the time of the latest */
-    bool has_whole_costs, is_intel;
+    bool has_whole_costs, is_intel, is_wide_amd;
     struct account accounts[PAYERS];
 };
 
@@ -51,7 +51,8 @@ static inline struct ledger ledger_for(const struct trace *trace,
 {
     return (struct ledger){.names = trace->names.items,
                            .ns_per_tick = process->ns_per_tick,
-                           .is_intel = process->header.flags & FILE_INTEL};
+                           .is_intel = process->header.flags & FILE_INTEL,
+                           .is_wide_amd = process->header.flags & FILE_WIDE_AMD};
 }
 
 /* For a TRACE_COST. */

@@ -71,6 +71,7 @@ enum {
     FILE_NO_SPANS = 64,   /* so no event depends on one in an earlier chunk */
     FILE_CODE = 128,      /* has samples of program counters; see code_file.h */
     FILE_INTEL = 256,     /* made on one of its processors, which hide other parts of a probe */
+    FILE_WIDE_AMD = 512,  /* made on one of family 26 or later, which hide more of a probe */
 };
 
 /* One moment on both the file's clock and CLOCK_MONOTONIC_RAW. */

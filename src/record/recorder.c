@@ -7,6 +7,9 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #include "base/arena.h"
 #include "base/clock.h"
@@ -58,14 +61,20 @@ static void put_time_before(void)
     tare_file_property(&file, TRACE_BEFORE, text);
 }
 
-static bool runs_on_intel(void)
+static uint32_t processor_flags(void)
 {
 #ifdef __x86_64__
+    unsigned signature, unused;
+
     __builtin_cpu_init(); /* a constructor may start the recorder */
-    return __builtin_cpu_is("intel");
-#else
-    return false;
+    if (__builtin_cpu_is("intel"))
+        return FILE_INTEL;
+    __cpuid(1, signature, unused, unused, unused);
+    unsigned family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff);
+    if (__builtin_cpu_is("amd") && family >= 26)
+        return FILE_WIDE_AMD;
 #endif
+    return 0;
 }
 
 struct tare_file *recorder_start(void)
@@ -75,8 +84,7 @@ struct tare_file *recorder_start(void)
     started = true;
     uint32_t flags = (settings.unmapped ? 0 : FILE_MAPPED) | (thinning_is_on() ? FILE_THINNED : 0) |
                      (settings.summary ? FILE_SUMMARY : 0) |
-                     (settings.budget > 0 ? FILE_BUDGETED : 0) |
-                     (runs_on_intel() ? FILE_INTEL : 0) | FILE_NO_SPANS;
+                     (settings.budget > 0 ? FILE_BUDGETED : 0) | processor_flags() | FILE_NO_SPANS;
     int error = tare_identified_file(&file, settings.folder, flags, settings.max_size);
     if (error) {
         tare_log("cannot write a trace in %s: %s; the program runs without one", settings.folder,

@@ -428,27 +428,45 @@ TEST(mpi_hides_one_read_of_the_clock)
 }
 
 /* An addition takes 0.1 ns, and a call was timed at 12. */
-static void put_calls_on_intel(enum trace_kind kind, enum trace_adapter adapter,
-                               double additions_a_cycle)
+static void put_calls_on(uint32_t processor_flag, enum trace_kind kind, enum trace_adapter adapter,
+                         double additions_a_cycle)
 {
     struct trace_whole_cost cost = {.least_milliticks = 10000,
                                     .addition_milliticks = 100,
                                     .cycle_milliticks = lround(100 * additions_a_cycle)};
 
     cost.adapters[adapter] = (struct trace_adapter_cost){1000, 12000};
-    put_timed_events_in(FILE_INTEL, kind, cost);
+    put_timed_events_in(processor_flag, kind, cost);
 }
 
 TEST(on_a_free_intel_core_an_mpi_call_costs_what_was_timed)
 {
-    put_calls_on_intel(KIND_MPI, ADAPTER_MPICH, 4.5);
+    put_calls_on(FILE_INTEL, KIND_MPI, ADAPTER_MPICH, 4.5);
     expect_gain(1000 * 12);
 }
 
 TEST(on_a_half_shared_intel_core_an_mpi_call_also_costs_half_of_the_rest)
 {
-    put_calls_on_intel(KIND_MPI, ADAPTER_MPICH, 2.8);
+    put_calls_on(FILE_INTEL, KIND_MPI, ADAPTER_MPICH, 2.8);
     expect_gain(1000 * (12 + 125 * 0.1));
+}
+
+TEST(a_free_wide_core_hides_a_part_of_a_call)
+{
+    put_calls_on(FILE_WIDE_AMD, KIND_OMP_WORK, ADAPTER_OMPT, 4.3);
+    expect_gain(1000 * (12 + (330 - 135) * 0.1));
+}
+
+TEST(a_half_shared_wide_core_hides_half_as_much)
+{
+    put_calls_on(FILE_WIDE_AMD, KIND_MPI, ADAPTER_MPICH, 3.6);
+    expect_gain(1000 * (12 + (250 - 67.5) * 0.1 - 10));
+}
+
+TEST(other_cores_hide_nothing_of_an_openmp_call_however_free_they_are)
+{
+    put_calls_on(0, KIND_OMP_WORK, ADAPTER_GOMP, 4.3);
+    expect_gain(1000 * (12 + 185 * 0.1));
 }
 
 TEST(on_a_fast_core_an_mpi_call_still_costs_what_was_timed)
@@ -515,16 +533,32 @@ TEST(a_busier_core_hides_less_of_it)
 
 TEST(on_a_free_intel_core_a_hook_costs_a_little_more_than_was_timed)
 {
-    put_calls_on_intel(KIND_FUNCTION, ADAPTER_FUNCTIONS, 3.6);
+    put_calls_on(FILE_INTEL, KIND_FUNCTION, ADAPTER_FUNCTIONS, 3.6);
     expect_gain(1000 * (12 + 15 * 0.1));
 }
 
 TEST(on_a_shared_intel_core_a_hook_costs_more_and_may_cost_half_as_much_again)
 {
-    put_calls_on_intel(KIND_FUNCTION, ADAPTER_FUNCTIONS, 2);
+    put_calls_on(FILE_INTEL, KIND_FUNCTION, ADAPTER_FUNCTIONS, 2);
     struct estimate result = close_and_estimate();
     ck_assert_double_eq_tol(END - result.compensated, 1000 * (12 + 50 * 0.1), 0.01);
     ck_assert_double_le(result.low, END - 1.5 * 1000 * (12 + 50 * 0.1));
+}
+
+TEST(a_free_wide_core_hides_a_little_more_of_a_hook)
+{
+    put_calls_on(FILE_WIDE_AMD, KIND_FUNCTION, ADAPTER_FUNCTIONS, 4.3);
+    expect_gain(1000 * (10.3 + 2.6) * 0.93);
+}
+
+TEST(a_hook_costs_no_less_than_a_burst_has_shown)
+{
+    ck_assert_double_eq_tol(END - estimate_of_hooks(10, 9).compensated, 1000 * 9, 0.01);
+}
+
+TEST(without_a_burst_a_hook_may_cost_less_than_a_probe_alone)
+{
+    ck_assert_double_eq_tol(END - estimate_of_hooks(10, 12).compensated, 1000 * (10 - 4.2), 0.01);
 }
 
 TEST(a_longer_hook_also_costs_the_work_that_its_timing_has_hidden)
