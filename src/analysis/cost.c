@@ -1,5 +1,8 @@
 #include "analysis/cost.h"
 
+#include <string.h>
+#include <sys/param.h>
+
 enum {
     EVENTS_MIN = 500,         /* with fewer, too much depends on where the latest timed call fell */
     CALLS_PER_EVENT = 4,      /* any more were made while recording was off */
@@ -135,10 +138,11 @@ void ledger_take_costs(struct ledger *ledger, const struct trace_event *event)
                                                       [ADAPTER_GOMP] = PAYER_OPENMP,
                                                       [ADAPTER_MPICH] = PAYER_MPI,
                                                       [ADAPTER_OPEN_MPI] = PAYER_MPI};
-    struct trace_whole_cost cost;
+    struct trace_whole_cost cost = {0};
 
-    if (!PAYLOAD(event, &cost.alone))
+    if (event->payload_size < sizeof cost.alone)
         return;
+    memcpy(&cost, event->payload, MIN(event->payload_size, sizeof cost));
     for (enum payer payer = 0; payer < PAYERS; payer++) {
         ledger->accounts[payer].settled = ledger_total(ledger, payer);
         ledger->accounts[payer].charged = 0;
@@ -147,7 +151,10 @@ void ledger_take_costs(struct ledger *ledger, const struct trace_event *event)
     ledger->region = ns_of(ledger, cost.alone.region_milliticks);
     ledger->record = ns_of(ledger, cost.alone.record_milliticks);
     ledger->clock = ns_of(ledger, cost.alone.clock_milliticks);
-    if (!(ledger->has_whole_costs = PAYLOAD(event, &cost)))
+    /* Only a file with a flag for its processor needs the cycle. */
+    ledger->has_whole_costs =
+        event->payload_size >= offsetof(struct trace_whole_cost, cycle_milliticks);
+    if (!ledger->has_whole_costs)
         return;
     ledger->accounts[PAYER_PROBES].each =
         cost_of_region(ns_of(ledger, cost.least_milliticks), ledger->region);

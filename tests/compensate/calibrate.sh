@@ -29,6 +29,7 @@ for name, key in ("overhead", "traced_ns"), ("error", "compensated_ns"):
     values = sorted(100 * (pair[key] / pair["bare_ns"] - 1) for pair in pairs)
     for end, wanted in ("percent", statistics.median(values)), ("low", values[outside]), ("high", values[-1 - outside]):
         assert abs(row[f"{name}_{end}"] - wanted) < 0.001, (name, end, row, wanted)
+    assert math.isclose(row[key], row["bare_ns"] * (1 + row[f"{name}_percent"] / 100), rel_tol=1e-6), row
 assert row["held"] == sum(pair["low_ns"] <= pair["bare_ns"] <= pair["high_ns"] for pair in pairs), row
 assert all(pair["low_ns"] < pair["compensated_ns"] < min(pair["traced_ns"], pair["high_ns"]) for pair in pairs), pairs
 END
@@ -47,7 +48,7 @@ expect_match out 'nothing to compensate'
 
 expect_status 1 tare calibrate -- sh -c 'echo the cause >&2; exit 3'
 expect 'a failure' 'the cause
-tare: the traced run has failed with status 3' "$(sed -n '1p; $p' err)"
+tare: the traced run has failed with status 3; run the command alone to see all its output' "$(sed -n '1p; $p' err)"
 expect_status 1 tare calibrate -- ./missing
 expect_match err 'cannot run ./missing'
 # shellcheck disable=SC2016

@@ -415,6 +415,19 @@ TEST(what_a_runtime_spends_on_a_tool_follows_the_speed_of_the_core)
     expect_gain(1000 * (10 + 330 * 0.05));
 }
 
+TEST(a_record_of_costs_that_ends_before_the_cycle_is_still_whole)
+{
+    struct trace_whole_cost cost = {{12000, 0, 10000}, .adapters[ADAPTER_OMPT] = {1000, 15000}};
+
+    open_process();
+    put_pairs(1000, "first", KIND_OMP_WORK);
+    tare_stream_put(test_stream(process, 0), 45000, TRACE_COST, 0, &cost,
+                    offsetof(struct trace_whole_cost, cycle_milliticks));
+    put_pairs(50000, "second", KIND_OMP_WORK);
+    test_events(process, 0, "90000 mark m");
+    expect_gain(1000 * 15);
+}
+
 static void put_mpi_calls(uint32_t addition_milliticks)
 {
     put_timed_events(KIND_MPI, (struct trace_whole_cost){.addition_milliticks = addition_milliticks,
@@ -589,6 +602,7 @@ TEST(hooks_that_outlast_the_program_have_more_doubt)
     struct estimate result = estimate();
     ck_assert_double_eq_tol(result.compensated, 130000 - 70600, 0.01);
     ck_assert_double_ge(result.high, 59400 + 0.15 * 70600 + 0.25 * (70600 - 59400));
+    ck_assert_double_le(result.low, 59400 - 0.12 * 70600 - 0.5 * (70600 - 59400) + 0.01);
 }
 
 TEST(functions_of_an_earlier_release_have_both_caveats)

@@ -63,16 +63,6 @@ static double bare_of(const struct pair *pair)
     return pair->bare;
 }
 
-static double traced_of(const struct pair *pair)
-{
-    return pair->traced.traced;
-}
-
-static double compensated_of(const struct pair *pair)
-{
-    return pair->traced.compensated;
-}
-
 static double overhead_of(const struct pair *pair)
 {
     return 100 * (pair->traced.traced / pair->bare - 1);
@@ -96,12 +86,13 @@ static double holds(struct estimate estimate, double ns)
 static struct results results_of(const pair_list *pairs)
 {
     struct results results = {.bare = median_of(pairs, bare_of).value,
-                              .traced = median_of(pairs, traced_of).value,
-                              .compensated = median_of(pairs, compensated_of).value,
                               .overhead = median_of(pairs, overhead_of),
                               .error = median_of(pairs, error_of),
                               .width = median_of(pairs, width_of).value};
 
+    /* Medians of their own would contradict the percentages where the machine changes speed. */
+    results.traced = results.bare * (1 + results.overhead.value / 100);
+    results.compensated = results.bare * (1 + results.error.value / 100);
     EACH (pair, pairs) {
         struct estimate estimate = pair->traced;
         const struct pair *before = pair > pairs->items ? pair - 1 : pair + pairs->count - 1;
@@ -145,7 +136,7 @@ static void tell_of_intervals(FILE *out, const struct results *results, size_t p
     if (pairs > 1)
         fprintf(out,
                 "As bare runs differ from each other, a perfect estimate would reach about %.0f.\n"
-                "Had each pair had the median error, the interval would have held in %.0f.\n",
+                "The interval was wide enough for the median error in %.0f.\n",
                 results->held_by_bare, results->held_without_noise);
 }
 

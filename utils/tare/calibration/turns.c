@@ -160,7 +160,8 @@ static int take_turn(const struct turns *turns, int (*work)(const struct turns *
     if (WIFSIGNALED(status))
         tare_log("%s was ended by a signal: %s", what, strsignal(WTERMSIG(status)));
     else
-        tare_log("%s has failed with status %d", what, WEXITSTATUS(status));
+        tare_log("%s has failed with status %d; run the command alone to see all its output", what,
+                 WEXITSTATUS(status));
     return -ECANCELED;
 }
 
