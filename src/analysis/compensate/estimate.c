@@ -11,9 +11,11 @@
 #define NOTICEABLE 0.03 /* a smaller doubt gets no caveat */
 #define STALL_DOUBT 0.1 /* of a stall: it also leaves the caches cold */
 
-/* Of the time by which hooks outlast the program's own work. They then overlap each other, or hold
- * each other up. */
-static const struct doubted dense_hooks_doubt = {.less = 0.25, .more = 0.5};
+/* Of the time by which hooks outlast the program's own work, since they then overlap each other. */
+#define DENSE_HOOKS_DOUBT 0.25
+
+/* Of the time by which they outlast half of it, since too little work may be left to hide them. */
+#define UNHIDDEN_HOOKS_DOUBT 0.75
 
 /* What a thread or a process costs outside its trace, in times its first stall. */
 #define UNTIMED_OF_START 2
@@ -128,8 +130,9 @@ struct estimate estimate_run(const struct trace *trace, const struct clocks *clo
 
     for (enum unknown doubt = 0; doubt < UNKNOWNS; doubt++)
         doubted_add(&gain, sum.doubts[doubt], 1);
-    gain.more += of_starts;
-    doubted_add(&gain, dense_hooks_doubt, fmax(of_hooks - (run.duration - gain.ns), 0));
+    double own_work = run.duration - gain.ns;
+    gain.more += of_starts + UNHIDDEN_HOOKS_DOUBT * fmax(of_hooks - own_work / 2, 0);
+    gain.less += DENSE_HOOKS_DOUBT * fmax(of_hooks - own_work, 0);
     struct estimate estimate = with_interval(run.duration, gain, costs);
     double noticeable = NOTICEABLE * estimate.compensated;
     double of_regions = on_path * (sum.costs[PAYER_PROBES].more + fmax(hooks.less, hooks.more));

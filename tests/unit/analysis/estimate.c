@@ -602,7 +602,7 @@ TEST(hooks_that_outlast_the_program_have_more_doubt)
     struct estimate result = estimate();
     ck_assert_double_eq_tol(result.compensated, 130000 - 70600, 0.01);
     ck_assert_double_ge(result.high, 59400 + 0.15 * 70600 + 0.25 * (70600 - 59400));
-    ck_assert_double_le(result.low, 59400 - 0.12 * 70600 - 0.5 * (70600 - 59400) + 0.01);
+    ck_assert_double_le(result.low, 59400 - 0.12 * 70600 - 0.75 * (70600 - 29700) + 0.01);
 }
 
 TEST(functions_of_an_earlier_release_have_both_caveats)
