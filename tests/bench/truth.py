@@ -12,7 +12,7 @@ ROUNDS = 4
 
 MPICH = "mpirun.mpich -bind-to core -n 2"
 
-# Those with a star have had no part in calibrating the costs.
+# Those with a star are kept out when the costs are fitted.
 PROGRAMS = {
     "LULESH, GCC": "./lulesh.g++ -s 8",
     "LULESH, clang": "./lulesh.clang++ -s 10 -i 150",
@@ -23,10 +23,10 @@ PROGRAMS = {
     "PRK p2p, MPICH": f"{MPICH} ./p2p 1000 200 1000",
     "PRK transpose, MPICH": f"{MPICH} ./transpose 400000 8",
     "NetPIPE, Open MPI": "mpirun.openmpi -n 2 ./netpipe -n 10000 -u 64 -p 0",
-    "PRK stencil, Open MPI": "mpirun.openmpi -n 2 ./stencil 150000 24",
-    "PRK global, Open MPI *": "mpirun.openmpi -n 2 ./global 600000 32",
+    "PRK stencil, Open MPI": "mpirun.openmpi -n 2 ./stencil 300000 24",
+    "PRK global, Open MPI *": "mpirun.openmpi -n 2 ./global 1200000 32",
     "NAS BT, clang, functions": "./bt",
-    "Splash FMM, GCC, functions": "./FMM <input.2.16384",
+    "Splash FMM, GCC, functions": "./FMM <fmm.input",
     "bzip2, clang, functions": "./bzip2 -c short-text",
     "gzip, GCC, functions": "./gzip -c long-text",
     "xz, clang, functions *": "./xz -c -T1 short-text",

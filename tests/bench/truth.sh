@@ -73,7 +73,8 @@ build_others() {
     cp "$BOTS/inputs/health/small.input" .
     cp -r "$SPLASH" splash
     make -s -C splash/apps/fmm CC="gcc $with_gcc"
-    cp splash/apps/fmm/{FMM,inputs/input.2.16384} .
+    cp splash/apps/fmm/FMM .
+    sed s/16384/24576/ splash/apps/fmm/inputs/input.2.16384 >fmm.input
 }
 
 build_from_debian >/dev/null
