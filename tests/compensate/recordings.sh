@@ -18,10 +18,10 @@ tare record -o trace -- ./workers 200000
 tare compensate --json trace >estimate
 expect 'the object' '["traced_ns","compensated_ns","low_ns","high_ns","caveats"]' "$(jq -c keys_unsorted estimate)"
 expect 'files without -o' 'estimate stalls timed_calls trace workers' "$(echo *)"
-flags=$(od -An -tu4 -j24 -N4 trace/*.tare)
-expect 'the flag for Intel' "$(grep -c -m1 GenuineIntel /proc/cpuinfo || true)" $((flags >> 8 & 1))
+file_flags=$(od -An -tu4 -j24 -N4 trace/*.tare)
+expect 'the flag for Intel' "$(grep -c -m1 GenuineIntel /proc/cpuinfo || true)" $((file_flags >> 8 & 1))
 is_wide_amd=$(awk '/^vendor_id/ { amd = /AuthenticAMD/ } /^cpu family/ { wide = amd && $NF >= 26 } END { print wide + 0 }' /proc/cpuinfo)
-expect 'the flag for a wide core of AMD' "$is_wide_amd" $((flags >> 9 & 1))
+expect 'the flag for a wide core of AMD' "$is_wide_amd" $((file_flags >> 9 & 1))
 cost=$(($(column piece total_ns trace) - $(column piece corrected_ns trace)))
 expect 'the gain' true "$(jq --argjson cost "$cost" \
     '.low_ns < .compensated_ns and .compensated_ns < .high_ns and .traced_ns - .compensated_ns > $cost and $cost > 0' estimate)"
