@@ -47,7 +47,8 @@ tests_unit_analysis_run_SOURCES = tests/unit/analysis/compensate.c tests/unit/an
 	tests/unit/analysis/clocks.c tests/unit/analysis/ranks.c tests/unit/analysis/spans.c \
 	tests/unit/analysis/edges.c tests/unit/analysis/store.c tests/unit/analysis/turns.c \
 	tests/unit/analysis/causes.c tests/unit/analysis/sites.c tests/unit/analysis/table.c \
-	tests/unit/analysis/threads.c tests/unit/analysis/estimate.c tests/unit/analysis/interrupts.c
+	tests/unit/analysis/threads.c tests/unit/analysis/estimate.c tests/unit/analysis/interrupts.c \
+	tests/unit/analysis/costs.c tests/unit/analysis/timed_run.c
 tests_unit_analysis_run_LDADD = libtest.la libanalysis.la libcore.la
 
 INSTALLED_TESTS += tests/traces/control.sh tests/traces/exports.sh tests/traces/html.sh \
