@@ -8,7 +8,8 @@ need_built json zstd
 for version in "$SOURCE"/tests/fixtures/traces/*/; do
     # Summaries have no events, and a sampled trace too many to keep.
     if [ -e "$version/events.json" ]; then
-        tare export --verbose "$version" 2>err | jq -c '.traceEvents[] | select(.name != "version")' >events
+        tare export --verbose "$version" 2>err |
+            jq -c '.traceEvents[] | select(.name != "version" and .cat != "message")' >events
         diff "$version/events.json" events
         expect notices '' "$(grep -v 'tracing was thinned' err)"
         tare compensate "$version" -o "$(basename "$version")" >out

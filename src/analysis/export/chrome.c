@@ -79,6 +79,23 @@ static void put_region(const struct export *export, const struct item *item)
     fputs("}}", export->out);
 }
 
+/* Perfetto ties a flow to the innermost slice, and draws it from the one that began first. A call
+ * will not do: a receive may begin before its send, and at a call's begin or end the innermost
+ * slice may be its neighbour, or none. So each end of a message gets an instant of its own. */
+static void put_message(const struct export *export, const struct item *item)
+{
+    bool sends = item->type == ITEM_SEND;
+    char arguments[64];
+
+    snprintf(arguments, sizeof arguments, "\"args\":{\"bytes\":%" PRIu64 ",\"tag\":%d}",
+             item->arrow.bytes, item->arrow.tag);
+    put_head(export, 'I', "message", sends ? "\"send\"" : "\"receive\"", item->thread, item->time);
+    fprintf(export->out, ",\"s\":\"t\",%s}", arguments);
+    put_head(export, sends ? 's' : 'f', "mpi", "\"message\"", item->thread, item->time);
+    fprintf(export->out, ",\"id\":%" PRIu64 ",\"bp\":\"e\",%s}", item->arrow.message + 1,
+            arguments);
+}
+
 static void put(struct export *export, const struct item *item)
 {
     FILE *out = export->out;
@@ -99,11 +116,7 @@ static void put(struct export *export, const struct item *item)
         fprintf(out, ",\"args\":{\"value\":%.*Lg}}", item->type == ITEM_SAMPLE ? 20 : 17,
                 item->value);
     } else if (item->type == ITEM_SEND || item->type == ITEM_RECEIVE) {
-        put_head(export, item->type == ITEM_SEND ? 's' : 'f', "mpi", "\"message\"", item->thread,
-                 item->time);
-        fprintf(out,
-                ",\"id\":%" PRIu64 ",\"bp\":\"e\",\"args\":{\"bytes\":%" PRIu64 ",\"tag\":%d}}",
-                item->arrow.message + 1, item->arrow.bytes, item->arrow.tag);
+        put_message(export, item);
     }
 }
 
