@@ -152,11 +152,21 @@ static void change_weight(struct summing *summing, const struct trace_event *eve
 
 static void add_values(struct value_sums *sums, struct value_sums more)
 {
+    sums->name = more.name;
+    sums->not_finite += more.not_finite;
+    if (!more.count)
+        return;
     sums->min = sums->count ? fmin(sums->min, more.min) : more.min;
     sums->max = sums->count ? fmax(sums->max, more.max) : more.max;
     sums->sum += more.sum;
     sums->count += more.count;
-    sums->name = more.name;
+}
+
+static struct value_sums one_value(uint32_t name, double value)
+{
+    bool is_finite = isfinite(value);
+
+    return (struct value_sums){name, is_finite, !is_finite, value, value, value};
 }
 
 static void add_other(struct summing *summing, const struct trace_event *event)
@@ -164,8 +174,7 @@ static void add_other(struct summing *summing, const struct trace_event *event)
     if (event->type == TRACE_MARK)
         summing->profile->names[event->name].marks++;
     else if (event->type == TRACE_VALUE)
-        add_values(&local_of(summing, event->name)->values,
-                   (struct value_sums){event->name, 1, event->value, event->value, event->value});
+        add_values(&local_of(summing, event->name)->values, one_value(event->name, event->value));
     else if (event->type == TRACE_CALLS)
         (void)PAYLOAD(event, &AT(&summing->stack, event->depth)->calls);
     else if (event->type == OPENMP_WEIGHT)
@@ -264,7 +273,7 @@ static void finish_process(struct summing *summing, int32_t rank)
         int64_t total = local->rank_total;
         add_ranks(&summing->profile->names[*index].ranks,
                   (struct rank_sums){total, total, total, rank >= 0 && local->has_calls, rank});
-        if (local->values.count)
+        if (local->values.count || local->values.not_finite)
             *PUSH(&summing->profile->values) = local->values;
         *local = (struct local){0};
     }

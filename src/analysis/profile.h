@@ -35,8 +35,9 @@ static inline void spread_add(struct spread *spread, int64_t ns)
 
 struct value_sums {
     uint32_t name;
-    uint64_t count;
-    double min, max, sum;
+    uint64_t count, not_finite; /* the first is of the finite ones, as are the figures */
+    double min, max;
+    long double sum; /* of doubles, it does not overflow */
 };
 
 /* Of a name's `total`, over the ranks that have it. */

@@ -13,6 +13,9 @@ int main(void) {
     TARE_VALUE("error", 1.5);
     TARE_VALUE("error", NAN);
     TARE_VALUE("error", -INFINITY);
+    TARE_VALUE("void", NAN);
+    TARE_VALUE("huge", 1.5e308);
+    TARE_VALUE("huge", 1.5e308);
 }
 END
 build "$CC" odd odd.c
@@ -20,16 +23,22 @@ TARE_REPORT=profile tare record -o trace -- ./odd
 expect 'a name in the profile' $'<?|??|?|???|\xc3\xa9>' "$(grep -ao '<.*>' profile)"
 expect 'a name in the report' '<\x9b|\xc2\x9b|\x1b|\xed\xa0\x80|'$'\xc3\xa9>' "$(tare report trace | grep -ao '<.*>')"
 
+expect_status 0 tare report --flat --json trace
+expect_match err 'NaN or infinite are counted.*: 3$'
+expect 'values in a report' '[["error",3,1.5,1.5,1.5,2],["void",1,null,null,null,1],["huge",2,1.5e+308,1.5e+308,1.5e+308,0]]' \
+    "$(jq -c '[.points[] | [.name, .count, .min, .mean, .max, .not_finite]]' out)"
+expect_match <(tare report --flat trace 2>err | tr -s ' ') 'value 3 1.50* 1.50* 1.50* 2 error$'
+
 for format in paje chrome; do
     expect_status 0 tare export --format $format trace
-    expect_match err "$format has no NaN or infinity.*: 2, the first of \"error\""
+    expect_match err "$format has no NaN or infinity.*: 3, the first of \"error\""
 done
-expect 'the finite value' '[1.5]' "$(jq -c '[.traceEvents[] | select(.ph == "C").args.value]' out)"
+expect 'the finite values' '[1.5,1.5e+308,1.5e+308]' "$(jq -c '[.traceEvents[] | select(.ph == "C").args.value]' out)"
 expect 'notices for values that a filter drops' '' "$(tare export --name '<*' trace 2>&1 >out)"
 tare export --format ctf -o ctf trace
-expect 'values in ctf' 2 "$(babeltrace2 ctf | grep -Eac 'value = (nan|-inf)')"
+expect 'values in ctf' 3 "$(babeltrace2 ctf | grep -Eac 'value = (nan|-inf)')"
 tare export --format otf2 -o otf2 trace
-expect 'values in otf2' 2 "$(otf2-print otf2/traces.otf2 | grep -Eac 'DOUBLE; (nan|-inf)')"
+expect 'values in otf2' 3 "$(otf2-print otf2/traces.otf2 | grep -Eac 'DOUBLE; (nan|-inf)')"
 
 export TARE_SYSFS_ROOT=$PWD/sys
 for interface in 'a;b' 'c;' '[d]' 'e*' 'f\g' 'h,"i' $'j\xff' $'k\xc2\x9b' $'\xc3\xa9'; do

@@ -195,6 +195,15 @@ void print_switched_off(const struct report *report, struct page *page)
     free(order.items);
 }
 
+static void print_values(struct page *page, const char *name, struct value_sums values)
+{
+    ROW(page, WORDS(name), WORDS("value"), FIGURE(values.count + values.not_finite),
+        FIGURE(values.count ? values.min : NAN),
+        FIGURE(values.count ? (double)(values.sum / values.count) : NAN),
+        FIGURE(values.count ? values.max : NAN),
+        {values.not_finite ? NULL : "", values.not_finite, 0});
+}
+
 void print_points(const struct report *report, struct page *page)
 {
     static const struct column columns[] = {{"name", "name", COLUMN_TEXT, true},
@@ -203,7 +212,9 @@ void print_points(const struct report *report, struct page *page)
                                             {"min", "min", COLUMN_NUMBER, false},
                                             {"mean", "mean", COLUMN_NUMBER, false},
                                             {"max", "max", COLUMN_NUMBER, false},
+                                            {"not_finite", "NaN or infinite", COLUMN_NUMBER, false},
                                             {0}};
+    uint64_t not_finite = 0;
 
     table_begin(page, "points", "Marks and values", columns);
     for (size_t i = 0; i < report->trace->names.count; i++) {
@@ -211,13 +222,16 @@ void print_points(const struct report *report, struct page *page)
         const char *text = report->trace->names.items[i].text;
         if (name->marks)
             ROW(page, WORDS(text), WORDS("mark"), FIGURE(name->marks), FIGURE(NAN), FIGURE(NAN),
-                FIGURE(NAN));
-        if (name->values.count)
-            ROW(page, WORDS(text), WORDS("value"), FIGURE(name->values.count),
-                FIGURE(name->values.min), FIGURE(name->values.sum / (double)name->values.count),
-                FIGURE(name->values.max));
+                FIGURE(NAN), {"", NAN, 0});
+        if (name->values.count || name->values.not_finite)
+            print_values(page, text, name->values);
+        not_finite += name->values.not_finite;
     }
     table_end(page);
+    if (not_finite)
+        tare_log(
+            "values that are NaN or infinite are counted, but are in no min, mean or max: %llu",
+            (unsigned long long)not_finite);
 }
 
 /* Lightest first, so that the heaviest is on top. */
