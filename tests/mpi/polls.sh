@@ -49,5 +49,5 @@ for family in openmpi mpich; do
     # The names of the callers are stored at the end, where packing would hide them.
     launch $family 2 tare record -f -o callers -- ./$family probe >out
     tare export --format otf2 -o $family.otf2 callers
-    expect_match <(otf2-print -G $family.otf2/*.otf2) 'MPI_Send main polls.c:[0-9]+'
+    expect_match <(otf2-print -G $family.otf2/*.otf2) '^SOURCE_CODE_LOCATION .*"polls.c".*Line Number: [1-9]'
 done

@@ -2,7 +2,7 @@
 # Each export, read back by a program that we did not write.
 # shellcheck source=tests/support/script.sh
 . "${SOURCE:?run this through make}/tests/support/script.sh"
-need python3 jq npm pj_dump otf2-print babeltrace2
+need python3 jq npm pj_dump otf2-print otf2-marker babeltrace2
 need_built json otf2
 build "$CC" workload "$SOURCE/tests/traces/workload.c"
 tare record --no-sample -o trace -e net:lo:rx_bytes -- ./workload mixed $'"\\\n\x01\xff'
@@ -50,3 +50,18 @@ moment=$(jq '[.traceEvents[] | select(.name == "step")][2] | .ts + .dur - 1 | fl
 expect 'a window' 4 "$(kept --from "${moment}us" --to "${moment}us")"
 expect_status 1 tare export --rank 5 trace
 expect_status 1 tare export -o /dev/full trace
+
+cat >crowd.c <<'END'
+#include <tare.h>
+int main(void) {
+    for (int i = 0; i < 1003; i++)
+        TARE_SPAN_BEGIN("request", i);
+    for (int i = 0; i < 1003; i++)
+        TARE_SPAN_END("request", i);
+}
+END
+build "$CC" crowd crowd.c
+tare record -o crowded -- ./crowd
+tare export --format otf2 -o crowded.otf2 crowded
+expect 'spans on locations, and as markers' '1000 3' "$(otf2-print -G crowded.otf2/traces.otf2 |
+    grep -c '^LOCATION .*"spans"') $(otf2-marker crowded.otf2/traces.otf2 | grep -c '^MARKER ')"

@@ -17,7 +17,7 @@ src/adapters/mpi/calls.h: src/adapters/mpi/generate.awk src/adapters/mpi/calls.t
 INSTALLED_TESTS += tests/mpi/calls.sh tests/mpi/hosts.sh tests/mpi/launchers.sh \
 	tests/mpi/libraries.sh tests/mpi/polls.sh tests/mpi/requests.sh tests/mpi/stack.sh \
 	tests/mpi/suite.sh tests/mpi/undisturbed.sh tests/mpi/unmodified.sh tests/mpi/waits.sh \
-	tests/mpi/flows.sh tests/mpi/sites.sh
+	tests/mpi/flows.sh tests/mpi/otf2.sh tests/mpi/sites.sh
 BENCHMARKS += tests/bench/mpi.sh
 endif
 

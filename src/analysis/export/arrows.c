@@ -32,6 +32,8 @@ static void add_edge(void *context, const struct edge *edge)
         end.sender = process_at(arrows, edge->start);
         arrows->sends[end.sender] = MAX(arrows->sends[end.sender], transfer->ordinal + 1);
     }
+    if (is_start_or_stop(transfer))
+        map_at(&arrows->worlds, transfer->communicator, 0);
     if (arrows->sieve->filter.names || arrows->sieve->filter.min_duration)
         return;
     if (transfer->kind == OPERATION_SEND && keeps(arrows, edge->start) &&
@@ -47,6 +49,7 @@ static void add_edge(void *context, const struct edge *edge)
         put(arrows, edge->end, end, ROLE_RECEIVED);
     } else if (transfer->kind == OPERATION_COLLECTIVE && keeps(arrows, edge->start) &&
                keeps(arrows, edge->end)) {
+        end.message = edge->start.id;
         end.other = transfer->root;
         put(arrows, edge->start, end, ROLE_STARTED);
         put(arrows, edge->end, end, ROLE_DONE);
@@ -69,6 +72,7 @@ static void restart(void *context)
                               store_open(sizeof(struct arrow_end), trace->threads.count, NULL),
                               NEW(uint64_t, trace->processes.count),
                               NEW(uint64_t, trace->threads.count),
+                              {0},
                               {0}};
 }
 
@@ -102,4 +106,5 @@ void arrows_free(struct arrows *arrows)
     free(arrows->sends);
     free(arrows->numbered);
     tare_map_free(&arrows->ranks);
+    tare_map_free(&arrows->worlds);
 }

@@ -17,7 +17,7 @@ enum role {
 
 /* One end of a message, or one member of a collective. */
 struct arrow_end {
-    uint64_t message; /* from 0, by sender; for a collective, unused */
+    uint64_t message; /* from 0, by sender; for a collective, the id of its member's start */
     uint64_t communicator, bytes;
     int32_t peer, tag;
     uint32_t sender; /* process */
@@ -31,9 +31,10 @@ struct arrows {
     const struct trace *trace;
     const struct sieve *sieve;
     struct store *store;
-    uint64_t *sends;       /* by process; later, those of all before it */
-    uint64_t *numbered;    /* by thread: the records that have been asked for */
-    struct tare_map ranks; /* communicator, process -> its rank there */
+    uint64_t *sends;        /* by process; later, those of all before it */
+    uint64_t *numbered;     /* by thread: the records that have been asked for */
+    struct tare_map ranks;  /* communicator, process -> its rank there */
+    struct tare_map worlds; /* has the communicators that are an MPI_COMM_WORLD */
 };
 
 /* `ranks` stays empty unless it is asked for. */

@@ -139,6 +139,10 @@ static void visit(void *context, const struct trace_event *event)
         kept = kept && can_hold(exporting, &item);
     } else if (event->type == TRACE_CALLS) {
         (void)PAYLOAD(event, &exporting->calls[event->thread]);
+    } else if (event->type == TRACE_CALLER || event->type == OPENMP_MEMBER) {
+        if (export->put_detail && event->depth &&
+            *AT(&exporting->kept[event->thread], event->depth - 1))
+            export->put_detail(export, event);
     } else if (event->type == TRACE_GAP) {
         put_gap(exporting, item);
     }
@@ -161,9 +165,10 @@ static bool can_skip_ahead(const struct export *export)
 
 static struct trace_selection selection_for(const struct export *export)
 {
-    struct trace_selection selection = {ALL_TYPES & ~TRACE_TYPE(TRACE_CALLER),
-                                        .clocks = export->clocks.by_process};
+    struct trace_selection selection = {ALL_TYPES, .clocks = export->clocks.by_process};
 
+    if (!export->put_detail)
+        selection.types &= ~TRACE_TYPE(TRACE_CALLER);
     if (can_skip_ahead(export)) {
         selection.from = export->filter.from;
         selection.to = MAX(export->filter.to, 1);

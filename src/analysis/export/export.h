@@ -60,6 +60,9 @@ struct export
     struct sieve sieve;
     int64_t end;
     void *state;
+
+    /* `start` may set it, to get each TRACE_CALLER and OPENMP_MEMBER after its region's begin. */
+    void (*put_detail)(struct export * export, const struct trace_event *event);
 };
 
 struct format {

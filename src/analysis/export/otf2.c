@@ -84,19 +84,28 @@ static int start(struct export *export)
     OTF2_Archive_OpenEvtFiles(archive->archive);
     archive->events =
         store_open(sizeof(struct otf2_event), export->trace->threads.count, export->folder);
+    archive->roles =
+        must(reallocarray(team_roles(export->trace), export->name_count, sizeof *archive->roles));
+    archive->roles[export->name_count - 1] = ROLE_WORK; /* of a gap */
     otf2_number_members(export, archive);
-    archive->free_locations = NEW(uint32_t, export->trace->processes.count);
-    EACH (thread, &export->trace->threads)
-        PUSH(&archive->locations)->process = thread->process;
+    otf2_number_sites(export->trace, archive);
+    otf2_plan_locations(export, archive);
+    export->put_detail = otf2_put_detail;
     return 0;
 }
 
 static void write_location(struct archive *archive, uint32_t number)
 {
+    struct location *location = &archive->locations.items[number];
     OTF2_EvtWriter *writer = OTF2_Archive_GetEvtWriter(archive->archive, number);
+    OTF2_AttributeList *attributes = must(OTF2_AttributeList_New());
 
-    for (uint64_t i = 0; !archive->failed && i < archive->locations.items[number].events; i++)
-        otf2_write_event(writer, store_read(archive->events, number, i));
+    for (uint64_t i = 0; !archive->failed && i < location->events; i++) {
+        const struct otf2_event *event = store_read(archive->events, number, i);
+        otf2_write_event(writer, attributes, event);
+        location->written += event->kind != EVENT_NONE;
+    }
+    OTF2_AttributeList_Delete(attributes);
     archive->failed |= store_error(archive->events) != 0;
     if (!archive->failed)
         OTF2_Archive_CloseEvtWriter(archive->archive, writer);
@@ -105,40 +114,79 @@ static void write_location(struct archive *archive, uint32_t number)
 static void write_locations(struct archive *archive)
 {
     for (uint32_t i = 0; !archive->failed && i < archive->locations.count; i++)
-        write_location(archive, i);
+        if (archive->locations.items[i].is_defined)
+            write_location(archive, i);
     if (archive->failed)
         return;
     OTF2_Archive_CloseEvtFiles(archive->archive);
     OTF2_Archive_OpenDefFiles(archive->archive);
     for (size_t i = 0; i < archive->locations.count; i++)
-        OTF2_Archive_CloseDefWriter(archive->archive,
-                                    OTF2_Archive_GetDefWriter(archive->archive, i));
+        if (archive->locations.items[i].is_defined)
+            OTF2_Archive_CloseDefWriter(archive->archive,
+                                        OTF2_Archive_GetDefWriter(archive->archive, i));
     OTF2_Archive_CloseDefFiles(archive->archive);
+}
+
+OTF2_StringRef otf2_define_string(struct archive *archive, const char *text)
+{
+    OWNED *printable = spell(text);
+
+    OTF2_GlobalDefWriter_WriteString(archive->definitions, archive->strings, printable);
+    return archive->strings++;
+}
+
+static void write_definitions(const struct export *export, struct archive *archive)
+{
+    archive->definitions = OTF2_Archive_GetGlobalDefWriter(archive->archive);
+    OTF2_GlobalDefWriter_WriteClockProperties(archive->definitions, 1000000000, 0, export->end + 1,
+                                              OTF2_UNDEFINED_TIMESTAMP);
+    otf2_define_string(archive, "");
+    otf2_define_regions(export, archive);
+    otf2_define_locations(export, archive);
+    otf2_define_metrics(export, archive);
+    otf2_define_communicators(export, archive);
+}
+
+/* After a failure of the reader, teams and collectives may still be open. */
+static void free_archive(struct archive *archive)
+{
+    struct tare_map *maps[] = {&archive->regions,      &archive->metrics,   &archive->communicators,
+                               &archive->marker_kinds, &archive->spans,     &archive->ranks,
+                               &archive->collectives,  &archive->gathering, &archive->team_links};
+
+    otf2_free_teams(archive);
+    for (size_t i = 0; i < archive->collectives.capacity; i++)
+        if (archive->collectives.entries[i].used)
+            free((void *)archive->collectives.entries[i].value);
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        tare_map_free(maps[i]);
+    EACH (location, &archive->locations)
+        free(location->levels.items);
+    free(archive->locations.items);
+    store_close(archive->events);
+    tare_names_free(&archive->programs);
+    free(archive->processes);
+    free(archive->roles);
+    free(archive->sites);
+    free(archive);
 }
 
 static int finish(struct export *export)
 {
     struct archive *archive = export->state;
 
+    otf2_close_locations(export, archive);
+    if (!archive->failed && archive->markers)
+        OTF2_Archive_CloseMarkerWriter(archive->archive, archive->markers);
     if (!archive->failed)
         write_locations(archive);
     if (!archive->failed) {
-        otf2_define(export, archive);
+        write_definitions(export, archive);
         OTF2_Archive_Close(archive->archive);
     }
-    if (archive->spans_left_out)
-        tare_log("%llu spans are left out, since OTF2 gets at most %d at a time",
-                 (unsigned long long)archive->spans_left_out, SPAN_LOCATIONS_MAX);
     int error = archive->failed ? -EIO : 0;
     OTF2_Error_RegisterCallback(NULL, NULL);
-    tare_map_free(&archive->spans);
-    tare_map_free(&archive->metrics);
-    tare_map_free(&archive->communicators);
-    tare_map_free(&archive->ranks);
-    store_close(archive->events);
-    free(archive->locations.items);
-    free(archive->free_locations);
-    free(archive);
+    free_archive(archive);
     return error;
 }
 

@@ -1,0 +1,65 @@
+/* OTF2 has no spans. Each lies on a further location of its process, one that is free at the time.
+ * Scalasca would take that for a thread, so in a parallel process it is a marker instead, as it is
+ * where there are too many. */
+#include "analysis/export/otf2.h"
+
+static void put_marker(const struct export *export, struct archive *archive,
+                       const struct item *item)
+{
+    size_t known = archive->marker_kinds.count;
+    uint32_t kind = reference(&archive->marker_kinds, item->name, 0);
+    OWNED *text =
+        text_of("id %llu%s", (unsigned long long)item->id, item->unfinished ? ", unfinished" : "");
+
+    if (!archive->failed && !archive->markers)
+        archive->markers = OTF2_Archive_GetMarkerWriter(archive->archive);
+    if (archive->failed)
+        return;
+    if (kind == known)
+        OTF2_MarkerWriter_WriteDefMarker(archive->markers, kind, "spans", export->names[item->name],
+                                         OTF2_SEVERITY_NONE);
+    OTF2_MarkerWriter_WriteMarker(archive->markers, item->begin, item->time - item->begin, kind,
+                                  OTF2_MARKER_SCOPE_LOCATION, item->thread, text);
+    archive->locations.items[item->thread].has_markers = true;
+}
+
+static void add_edge(struct archive *archive, uint32_t location, const struct item *item)
+{
+    otf2_add(
+        archive, location, item->time,
+        (struct otf2_event){.kind = item->type == ITEM_SPAN_END ? EVENT_LEAVE : EVENT_ENTER,
+                            .reference = reference(&archive->regions, item->name, REGION_PLAIN)});
+}
+
+static void begin_span(const struct export *export, struct archive *archive, uint32_t process,
+                       const struct item *item)
+{
+    uint32_t *free_location = &archive->processes[process].free_location;
+
+    if (!*free_location) {
+        if (archive->locations.count - export->trace->threads.count == SPAN_LOCATIONS_MAX)
+            return;
+        PUSH(&archive->locations)->process = process;
+        *free_location = archive->locations.count;
+    }
+    uint32_t location = *map_at(&archive->spans, item->serial, 0) = *free_location - 1;
+    *free_location = archive->locations.items[location].next_free;
+    add_edge(archive, location, item);
+}
+
+void otf2_put_span(const struct export *export, struct archive *archive, const struct item *item)
+{
+    uint32_t process = export->trace->threads.items[item->thread].process;
+    const uint64_t *held = tare_map_find(&archive->spans, item->serial, 0);
+
+    if (held) {
+        add_edge(archive, *held, item);
+        archive->locations.items[*held].next_free = archive->processes[process].free_location;
+        archive->processes[process].free_location = *held + 1;
+        tare_map_remove(&archive->spans, item->serial, 0);
+    } else if (item->type == ITEM_SPAN_END) {
+        put_marker(export, archive, item);
+    } else if (!archive->processes[process].is_parallel) {
+        begin_span(export, archive, process, item);
+    }
+}
