@@ -94,13 +94,6 @@ static void share_rise(struct sharing *sharing, const struct observer *observer,
     }
 }
 
-/* A failed counter holds its value, and makes up for that when it recovers. Stale never clears. */
-static bool rise_is_known(int status_before, int status)
-{
-    return !((status_before | status) & TARE_READ_FAILED) && !(status & TARE_SATURATED) &&
-           !(status & ~status_before & TARE_STALE);
-}
-
 static void add_sample(struct sharing *sharing, uint32_t process, const struct trace_event *event)
 {
     struct observer *observer =

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/pass.h"
+#include "base/source.h"
 
 /* One counter of one sampling process. */
 struct counter_series {
@@ -25,6 +26,13 @@ struct counters {
 /* Every share calls it and reads some of the nodes, and the root gets the sums of all. */
 int counters_read(struct counters *counters, struct trace *trace);
 void counters_free(struct counters *counters);
+
+/* A failed counter holds its value, and makes up for that when it recovers. Stale never clears. */
+static inline bool rise_is_known(int status_before, int status)
+{
+    return !((status_before | status) & TARE_READ_FAILED) && !(status & TARE_SATURATED) &&
+           !(status & ~status_before & TARE_STALE);
+}
 
 static inline double share_of(uint64_t bits)
 {

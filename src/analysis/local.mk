@@ -14,7 +14,8 @@ libanalysis_la_SOURCES += src/analysis/call_tree.c src/analysis/counters.c src/a
 	src/analysis/waits.c src/analysis/output/destination.c src/analysis/output/table.c \
 	src/analysis/output/text.c src/analysis/counter_table.c src/analysis/counts.c \
 	src/analysis/levels.c src/analysis/nodes.c src/analysis/overlaps.c src/analysis/sites.c
-libanalysis_la_SOURCES += src/analysis/output/order.c src/analysis/output/shorten.c
+libanalysis_la_SOURCES += src/analysis/output/html_table.c src/analysis/output/order.c \
+	src/analysis/output/shorten.c
 libanalysis_la_SOURCES += src/analysis/clocks/chains.c src/analysis/clocks/clocks.c \
 	src/analysis/clocks/evidence.c src/analysis/clocks/line.c src/analysis/clocks/outliers.c \
 	src/analysis/clocks/pooling.c src/analysis/clocks/repair.c
@@ -51,7 +52,7 @@ tests_unit_analysis_run_SOURCES = tests/unit/analysis/compensate.c tests/unit/an
 	tests/unit/analysis/costs.c tests/unit/analysis/timed_run.c
 tests_unit_analysis_run_LDADD = libtest.la libanalysis.la libcore.la
 
-INSTALLED_TESTS += tests/traces/control.sh tests/traces/exports.sh tests/traces/html.sh \
+INSTALLED_TESTS += tests/traces/control.sh tests/traces/exports.sh \
 	tests/traces/record.sh tests/traces/released.sh tests/compensate/cases.sh tests/fuzz/run.sh \
 	tests/traces/packed.sh tests/traces/scale.sh tests/traces/summary.sh
 INSTALLED_TESTS += tests/compensate/calibrate.sh tests/compensate/recordings.sh

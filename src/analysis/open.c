@@ -14,6 +14,7 @@ enum {
 
 static uint64_t next_progress_ns;
 static bool progress_is_shown;
+static ARRAY(char) log_copy; /* with a NUL, once it is kept */
 
 static void show_progress(double passes)
 {
@@ -39,6 +40,21 @@ static void log_without_progress(const char *line, size_t length)
 {
     hide_progress();
     fwrite(line, 1, length, stderr);
+    for (size_t i = 0; log_copy.count && i < length; i++) {
+        log_copy.items[log_copy.count - 1] = line[i];
+        *PUSH(&log_copy) = '\0';
+    }
+}
+
+void keep_log(void)
+{
+    *PUSH(&log_copy) = '\0';
+    tare_log_redirect(log_without_progress);
+}
+
+const char *kept_log(void)
+{
+    return log_copy.count ? log_copy.items : "";
 }
 
 /* Whatever fails in one share fails in all, and the lowest of those that have a cause logs it. */

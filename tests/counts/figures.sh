@@ -61,8 +61,9 @@ expect_match out 'counter:count +100 .* node +estimate +long$'
 ! grep -q 'short$' out || fail 'people are shown the share of a short region'
 expect_match err '"short" are too short .* --region-events'
 tare report --html page.html trace 2>err
-! grep -q '"name": "short", "self_value"' page.html || fail 'the page shows the share of a short region'
-expect_match page.html '"name": "long", "self_value"'
+expect 'regions with a share in the page' 'long outer' "$(sed -n 's/.*"tables-data">\([^<]*\).*/\1/p' page.html | base64 -d |
+    python3 -c 'import sys, zlib; sys.stdout.buffer.write(zlib.decompress(sys.stdin.buffer.read()))' |
+    jq -r '.tables[] | select(.key == "region_counters") | (.columns | map(.key) | index("name")) as $name | .rows[][$name]' | sort -u | xargs)"
 echo 0 >sys/count
 record -e counter:count --region-events counter:count --region-names short -- ./steps +long +short '=200' -short s300 -long
 expect 'what was read replaces a share' 'long:0 short:1' "$(counts count .exact)"

@@ -14,8 +14,8 @@
 
 #include "analysis/compensate/trace.h"
 #include "analysis/export/export.h"
+#include "analysis/html/facts.h"
 #include "analysis/output/destination.h"
-#include "analysis/report/overview.h"
 #include "analysis/report/report.h"
 #include "base/log.h"
 #include "format/code_file.h"
@@ -141,6 +141,26 @@ static void follow(void)
     trace_close(trace);
 }
 
+static void write_page_data(struct trace *trace, FILE *out)
+{
+    struct report report = {.trace = trace, .views = ~0u};
+    struct timeline timeline = {0};
+
+    if (!timeline_read(&timeline, &report)) {
+        write_tables(&report, out);
+        write_facts(&report, &timeline, "", out);
+        tracks_reduce(&timeline.calls);
+        tracks_write(&timeline.calls, out);
+        tracks_write(&timeline.critical_path, out);
+        series_reduce(&timeline.series);
+        series_write(&timeline.series, out);
+        intervals_write_operations(&timeline.operations, out);
+        intervals_write_spans(&timeline.spans, out);
+    }
+    timeline_free(&timeline);
+    report_free(&report);
+}
+
 /* One analysis for each input, which its size picks. */
 static void analyse(struct trace *trace, size_t choice)
 {
@@ -149,15 +169,15 @@ static void analyse(struct trace *trace, size_t choice)
                             .format = choice % 2 ? &paje_format : &folded_format,
                             .filter = {.to = INT64_MAX, .min_duration = choice % 3}};
     struct page page = {.out = fopen("/dev/null", "w")};
-    struct overview overview = {0};
     struct trace *compensated = NULL;
     struct outcome outcome;
 
-    if (choice % 5 < 2) {
-        if (!report_read(&report) && !overview_read(&overview, trace, &report.clocks, true))
+    if (choice % 5 < 1) {
+        if (!report_read(&report))
             report_print(&report, &page);
         report_free(&report);
-        overview_free(&overview);
+    } else if (choice % 5 < 2) {
+        write_page_data(trace, page.out);
     } else if (choice % 5 < 3) {
         export_trace(&export, "/dev/null");
     } else if (!mkdir("out", 0755)) {

@@ -8,7 +8,7 @@ mkdir objects trace reader.seeds dump.seeds
 flags=(-g -O1 -D_GNU_SOURCE -DPACKAGE_STRING='"tare"' -I"$SOURCE/src" -I"$SOURCE/src/include"
     '-fsanitize=fuzzer,address,undefined' -fno-sanitize=float-cast-overflow -fno-sanitize-recover=all)
 find "$SOURCE"/src/{base,format,symbols,analysis} -name '*.c' \
-    ! -name html.c ! -name chrome.c ! -name 'otf2*' ! -name lines.c ! -name plugin.c \
+    ! -path '*/html/html.c' ! -path '*/html/files.c' ! -name chrome.c ! -name 'otf2*' ! -name lines.c ! -name plugin.c \
     ! -name scopes.c ! -name launch.c ! -name mpi.c |
     while read -r file; do
         printf '%s\0' -o "objects/$(cksum <<<"$file" | cut -d' ' -f1).o" "$file"

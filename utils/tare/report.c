@@ -1,5 +1,6 @@
 #include "analysis/report/report.h"
 
+#include "analysis/html/html.h"
 #include "analysis/open.h"
 #include "analysis/output/destination.h"
 #include "base/log.h"
@@ -13,7 +14,9 @@ enum {
     VIEW = 1 << 16
 };
 
-static int write_report(struct report *report, struct page *page, const char *path, bool html)
+/* With a timeline, it is the HTML page. */
+static int write_report(struct report *report, struct page *page, const char *path,
+                        struct timeline *timeline)
 {
     struct destination destination;
     int error = destination_open_file(&destination, path);
@@ -22,14 +25,14 @@ static int write_report(struct report *report, struct page *page, const char *pa
         return error;
     page->out = destination.file;
 #ifdef HAVE_YAJL
-    if (html)
-        error = report_html(report, page->out);
+    if (timeline)
+        html_write(report, timeline, page->out);
 #endif
-    if (!html)
+    if (!timeline)
         report_print(report, page);
-    if (!html && !page->tables)
+    if (!timeline && !page->tables)
         tare_log("the trace holds nothing for this view");
-    return destination_close(&destination, error);
+    return destination_close(&destination, 0);
 }
 
 static int run(int argc, char **argv)
@@ -54,6 +57,7 @@ static int run(int argc, char **argv)
                                             FORMAT_OPTIONS,
                                             LAST_OPTIONS};
     struct report report = {0};
+    struct timeline timeline = {0};
     struct page page = {.top = SIZE_MAX};
     const char *path = NULL, *table = NULL;
     bool html = false, strict = false, parallel = false;
@@ -80,7 +84,8 @@ static int run(int argc, char **argv)
         return EXIT_USAGE;
     if (html) {
         need_json();
-        report.views |= VIEW_FLAT | VIEW_SUMMARY | VIEW_OPENMP | VIEW_COUNTERS;
+        keep_log();
+        report.views |= HTML_VIEWS;
     }
     if (!report.views)
         report.views = page.format == TABLE_CSV ? VIEW_FLAT : VIEW_DEFAULT;
@@ -88,12 +93,13 @@ static int run(int argc, char **argv)
     const char *folder = trace_argument(argc, argv);
     if ((parallel && shares_join()) || open_for_analysis(folder, &report.trace))
         return 1;
-    int error = report_read(&report);
+    int error = html ? timeline_read(&timeline, &report) : report_read(&report);
     bool refused = strict && report.span_faults;
     hide_progress();
     bool is_misused = !error && is_root() && report_check_sort(&report, &page);
     if (!error && !refused && !is_misused && is_root())
-        error = write_report(&report, &page, path, html);
+        error = write_report(&report, &page, path, html ? &timeline : NULL);
+    timeline_free(&timeline);
     report_free(&report);
     trace_close(report.trace);
     return is_misused ? EXIT_USAGE : error || refused;
@@ -118,7 +124,7 @@ const struct command report_command = {
     "  --top N            only the first N rows of each table; 0 for all\n"
     "  --sort COLUMN      order the rows by a column, such as self or calls\n"
     "  --csv, --json      write for programs\n"
-    "  --html FILE        write one page with a timeline, plots and the tables\n"
+    "  --html FILE        write one page with the answers, a timeline and all tables\n"
     "  -o, --output FILE  default: standard output\n"
     "  --parallel         under mpirun: each process reads a share of the files\n"
     "  --strict           fail if spans do not pair up\n",

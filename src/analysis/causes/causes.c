@@ -16,7 +16,7 @@ static int agree(const struct wait_graph *graph, int error)
     return shares_agree(error ? error : store_error(graph->charges));
 }
 
-static int charge_threads(struct wait_graph *graph)
+static int charge_threads(struct wait_graph *graph, critical_stretches *path)
 {
     int error = agree(graph, waits_complete(graph));
 
@@ -29,7 +29,7 @@ static int charge_threads(struct wait_graph *graph)
         error = agree(graph, 0);
     }
     if (!error)
-        follow_critical_path(graph);
+        follow_critical_path(graph, path);
     return agree(graph, error);
 }
 
@@ -45,7 +45,7 @@ int causes_find(struct causes *causes, const struct code_samples *samples)
 {
     struct wait_graph *graph = causes->graph;
     struct activities activities = {0};
-    int error = charge_threads(graph);
+    int error = charge_threads(graph, causes->keeps_path ? &causes->path : NULL);
     uint64_t doubts[] = {graph->is_partial, graph->is_estimate};
 
     error = error ? error : agree(graph, activities_read(&activities, graph, samples));
@@ -62,6 +62,7 @@ int causes_find(struct causes *causes, const struct code_samples *samples)
 void causes_free(struct causes *causes)
 {
     free_graph(causes);
+    free(causes->path.items);
     free(causes->rows.items);
     tare_names_free(&causes->texts);
 }

@@ -19,8 +19,18 @@ struct cause {
     int64_t caused, critical; /* ns */
 };
 
-/* All zero at first. */
+struct critical_stretch {
+    int64_t from, until;
+    uint32_t thread;
+};
+
+typedef ARRAY(struct critical_stretch) critical_stretches;
+
+/* The caller sets `keeps_path`, and the rest to zero. */
 struct causes {
+    bool keeps_path;
+    critical_stretches path; /* of this share's threads, from the last to the first */
+
     ARRAY(struct cause) rows; /* the worst first */
     bool is_partial;          /* some waits or their partners are not in the trace */
     bool is_estimate;         /* under a budget */

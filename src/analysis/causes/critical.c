@@ -22,16 +22,23 @@ static struct position end_of_run(const struct wait_graph *graph)
     return end;
 }
 
+static void add_stretch(struct wait_graph *graph, critical_stretches *path, int64_t from,
+                        struct position until)
+{
+    add_charge(graph, until.thread, (struct charge){from, until.time, 0});
+    if (path)
+        *PUSH(path) = (struct critical_stretch){from, until.time, until.thread};
+}
+
 /* Until it has reached the start, or leaves this share. */
-static void follow(struct wait_graph *graph, struct position at)
+static void follow(struct wait_graph *graph, critical_stretches *path, struct position at)
 {
     while (share_of(graph, at.thread) == shares.own) {
         uint32_t count = waits_before(graph, at.thread, at.time);
         if (!count)
-            return add_charge(graph, at.thread,
-                              (struct charge){thread_began(graph, at.thread), at.time, 0});
+            return add_stretch(graph, path, thread_began(graph, at.thread), at);
         struct wait wait = *wait_at(graph, own_row(at.thread), count - 1);
-        add_charge(graph, at.thread, (struct charge){wait.until, at.time, 0});
+        add_stretch(graph, path, wait.until, at);
         if (wait.partner == NO_PARTNER)
             *map_at(&graph->unexplained_critical, graph->trace->threads.items[at.thread].process,
                     wait.name) += wait.until - wait.begin;
@@ -41,17 +48,17 @@ static void follow(struct wait_graph *graph, struct position at)
     POST(share_of(graph, at.thread), at);
 }
 
-void follow_critical_path(struct wait_graph *graph)
+void follow_critical_path(struct wait_graph *graph, critical_stretches *path)
 {
     struct position at = end_of_run(graph);
     struct progress_of_shares progress;
 
     if (at.thread != NO_PARTNER && share_of(graph, at.thread) == shares.own)
-        follow(graph, at);
+        follow(graph, path, at);
     do {
         progress = (struct progress_of_shares){0};
         struct mail mail = shares_exchange(&progress);
         if (TAKE(&mail, &at))
-            follow(graph, at);
+            follow(graph, path, at);
     } while (progress.is_busy);
 }

@@ -160,7 +160,7 @@ int waits_complete(struct wait_graph *graph);
 /* Every share calls each of the rest. */
 void split_waits(struct wait_graph *graph);
 void pass_costs_back(struct wait_graph *graph);
-void follow_critical_path(struct wait_graph *graph);
+void follow_critical_path(struct wait_graph *graph, critical_stretches *path); /* NULL keeps none */
 
 /* Time outside any region is also summed under the region or the call site that follows it, with
  * this bit set. */

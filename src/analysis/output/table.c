@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "analysis/memory.h"
+#include "analysis/output/html_table.h"
 #include "analysis/output/order.h"
 #include "analysis/output/shorten.h"
 #include "analysis/output/text.h"
@@ -35,7 +36,9 @@ static size_t count_columns(const struct column *columns)
 
 static char *number_text(long double number, int digits)
 {
-    return number == rintl(number) ? text_of("%.0Lf", number) : text_of("%.*Lg", digits, number);
+    bool is_integer = number == rintl(number) && fabsl(number) <= UINT64_MAX;
+
+    return is_integer ? text_of("%.0Lf", number) : text_of("%.*Lg", digits, number);
 }
 
 static char *short_number(long double number)
@@ -113,7 +116,7 @@ static char *path_text(struct page *page, const char *name, size_t depth)
 {
     bool json = page->format == TABLE_JSON;
 
-    if (depth >= PATH_DEPTH_MAX || page->is_in_html)
+    if (depth >= PATH_DEPTH_MAX)
         return for_programs(page->format, COLUMN_TEXT, &(struct cell)WORDS(NULL));
     shorten_path(page, depth);
     *PUSH(&page->path) = path_name(page->format, name);
@@ -127,6 +130,8 @@ static void write_row(struct page *page, const struct cell *cells)
     bool json = page->format == TABLE_JSON;
     const char *separator = "";
 
+    if (page->format == TABLE_HTML)
+        return html_table_row(page, cells);
     if (json)
         fputs(page->written_rows ? ",\n  {" : "\n  {", page->out);
     for (size_t i = 0; i < page->column_count; i++) {
@@ -167,6 +172,8 @@ void table_begin(struct page *page, const char *key, const char *title,
         note_columns(page->trial, columns, page->sort);
     if (page->format == TABLE_JSON)
         fprintf(page->out, "%s\"%s\": [", page->tables++ ? ",\n" : "{", key);
+    if (page->format == TABLE_HTML)
+        html_table_begin(page, key);
     if (page->format != TABLE_CSV)
         return;
     fputs(page->tables++ ? "\n" : "", page->out);
@@ -316,6 +323,8 @@ void table_end(struct page *page)
         print_held_rows(page);
     if (page->format == TABLE_JSON)
         fputc(']', page->out);
+    if (page->format == TABLE_HTML)
+        html_table_end(page);
     shorten_path(page, 0);
     free(page->path.items);
     memset(&page->path, 0, sizeof page->path);
@@ -325,6 +334,8 @@ void page_end(struct page *page)
 {
     if (page->format == TABLE_JSON)
         fputs(page->tables ? "}\n" : "{}\n", page->out);
+    if (page->format == TABLE_HTML)
+        fputs(page->tables ? "]" : "[]", page->out);
 }
 
 int page_check_sort(const struct page *page, void (*print)(const void *context, struct page *page),

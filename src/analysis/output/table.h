@@ -1,4 +1,4 @@
-/* Tables for people, or as CSV or JSON. */
+/* Tables for people, or as CSV or JSON, or for the HTML page. */
 #pragma once
 
 #include <math.h>
@@ -16,7 +16,8 @@ enum {
 enum table_format {
     TABLE_TEXT,
     TABLE_CSV,
-    TABLE_JSON
+    TABLE_JSON,
+    TABLE_HTML /* the data of the page, which people will see */
 };
 
 enum column_type {
@@ -52,13 +53,12 @@ struct cell {
         .number = (figure)                                                                         \
     }
 
-/* Tables that follow each other in one file. The caller sets the first seven, and may change `top`,
+/* Tables that follow each other in one file. The caller sets the first six, and may change `top`,
  * `sort` and `width` between tables. */
 struct page {
     FILE *out;
     enum table_format format;
     bool is_plain;    /* with no bold text, though `out` seems to be a terminal */
-    bool is_in_html;  /* so people will see what its JSON holds */
     size_t top;       /* the rows of a table, or the siblings in a tree; 0 for all */
     const char *sort; /* a column's key or title; a table without it keeps its order */
     int width;        /* text columns are shortened to fit it, as far as they can be; 0 for any */
@@ -75,7 +75,7 @@ struct page {
 
 static inline bool is_for_people(const struct page *page)
 {
-    return page->format == TABLE_TEXT || page->is_in_html;
+    return page->format == TABLE_TEXT || page->format == TABLE_HTML;
 }
 
 /* People see neither an empty table nor an empty column, and are told how many rows `top` has left

@@ -65,6 +65,14 @@ char *text_json(const char *bytes)
 }
 #endif
 
+char *text_html_json(const char *bytes)
+{
+    OWNED *printable = text_printable(bytes, "");
+    OWNED *slashed = replace(printable, '\\', "\\\\"), *inside = replace(slashed, '"', "\\\"");
+
+    return text_of("\"%s\"", inside);
+}
+
 char *text_csv(const char *bytes)
 {
     char *valid = escape(bytes, true, "");

@@ -9,6 +9,9 @@ char *text_printable(const char *bytes, const char *reserved);
 /* A JSON string with its quotes, safe inside an HTML script too. Only with HAVE_YAJL. */
 char *text_json(const char *bytes);
 
+/* A JSON string of what text_printable gives, so the page shows names as the text report does. */
+char *text_html_json(const char *bytes);
+
 /* A CSV field that a spreadsheet will not run as a formula. */
 char *text_csv(const char *bytes);
 

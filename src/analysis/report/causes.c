@@ -43,8 +43,7 @@ static char *describe(const struct report *report, const struct cause *cause)
     return text_of("%s", name);
 }
 
-/* By thread, from malloc: 0 for a process's first, and so on in the order of their creation. */
-static uint32_t *number_threads(const struct trace *trace)
+uint32_t *number_threads(const struct trace *trace)
 {
     uint32_t *numbers = NEW(uint32_t, trace->threads.count);
     ranking order = {0};

@@ -82,7 +82,7 @@ static void print_hints(const struct report *report, struct hints *hints, struct
         fprintf(page->out, "\nFor more: %s\n", views);
 }
 
-void print_first_look(const struct report *report, struct page *page)
+static struct hints print_parts(const struct report *report, struct page *page)
 {
     static const struct {
         table_printer *print;
@@ -96,10 +96,6 @@ void print_first_look(const struct report *report, struct page *page)
     struct hints hints = {0};
     size_t top = page->top;
 
-    page->width = width_of(page);
-    print_run(report, page);
-    print_gaps(report, page);
-    print_oversubscription(report, page);
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         size_t shown = page->tables;
         page->top = report->has_top || !parts[i].rows ? top : parts[i].rows;
@@ -107,5 +103,24 @@ void print_first_look(const struct report *report, struct page *page)
         if (page->tables > shown)
             add_hint(&hints, parts[i].view);
     }
+    return hints;
+}
+
+void print_answers(const struct report *report, struct page *page)
+{
+    print_run(report, page);
+    print_parts(report, page);
+}
+
+void print_first_look(const struct report *report, struct page *page)
+{
+    OWNED *gaps = gaps_text(report);
+
+    page->width = width_of(page);
+    print_run(report, page);
+    if (gaps)
+        fprintf(page->out, "  %s.\n", gaps);
+    print_oversubscription(report, page);
+    struct hints hints = print_parts(report, page);
     print_hints(report, &hints, page);
 }

@@ -12,6 +12,12 @@ enum {
     NEED_NO_PROFILE = VIEW_CODE | VIEW_CAUSES
 };
 
+/* The default report and the page show what the trace has, and nobody has asked for the rest. */
+static bool has_chosen_views(const struct report *report)
+{
+    return report->views != VIEW_DEFAULT && !report->page_edges;
+}
+
 static void add_span(void *profile, const struct span *span)
 {
     struct name_profile *name = &((struct profile *)profile)->names[span->name];
@@ -34,6 +40,8 @@ static int read_messages(struct report *report)
         fan_out_add(&fan_out, causes_consumer(&report->causes, report->trace, &report->clocks));
     if (report->views & VIEW_SITES)
         fan_out_add(&fan_out, sites_consumer(&report->sites));
+    if (report->page_edges)
+        fan_out_add(&fan_out, *report->page_edges);
     struct edge_consumer consumer = fan_out_consumer(&fan_out);
     int error = clocks_align(&report->clocks, report->trace, &consumer);
 
@@ -60,7 +68,7 @@ static int read_causes(struct report *report, const struct code_samples *samples
 {
     int error = causes_find(&report->causes, samples);
 
-    if (!error || error == -EBADMSG || report->views != VIEW_DEFAULT)
+    if (!error || error == -EBADMSG || has_chosen_views(report))
         return error;
     if (is_root())
         tare_log("the causes of waiting are left out");
@@ -77,7 +85,8 @@ static int read_code_and_causes(struct report *report)
         error = hot_code_sum(&report->hot, report->trace, &samples);
     if (!error && report->views & NEED_CAUSES && !is_summary(report->trace))
         error = read_causes(report, &samples);
-    if (!error && is_root() && report->views & VIEW_CODE && !samples.facts.samples)
+    if (!error && is_root() && has_chosen_views(report) && report->views & VIEW_CODE &&
+        !samples.facts.samples)
         tare_log("the trace has no samples of hot code; see --sample in tare-record(1)");
     code_samples_free(&samples);
     return error;
@@ -120,7 +129,7 @@ int report_read(struct report *report)
 
     clocks_open(&report->clocks, report->trace);
     int error = views & NEED_MESSAGES ? read_messages(report) : 0;
-    if (is_root() && is_summary(report->trace))
+    if (is_root() && has_chosen_views(report) && is_summary(report->trace))
         tell_limits_of_summary(views);
     if (!error && views & (NEED_HOT_CODE | NEED_CAUSES))
         error = read_code_and_causes(report);

@@ -34,6 +34,7 @@ struct report {
     unsigned views;
     bool has_top;                    /* so the page's holds for a first look too, also if it is 0 */
     const struct report_table *only; /* see report_pick_table */
+    const struct edge_consumer *page_edges; /* while it is read for the HTML page */
     struct profile profile;
     struct counters counters;
     struct counts counts;
@@ -55,7 +56,6 @@ int report_check_sort(const struct report *report, const struct page *page);
 /* Every share calls it, and the root can then print. */
 int report_read(struct report *report);
 void report_print(const struct report *report, struct page *page);
-int report_html(struct report *report, FILE *out); /* only with HAVE_YAJL */
 void report_free(struct report *report);
 
 /* The timeline starts at the first probe, and an unmodified program may have none. This is the ns
@@ -80,8 +80,14 @@ void rank_heaviest_first(ranking *list);
 void print_run(const struct report *report, struct page *page);
 void print_first_look(const struct report *report, struct page *page);
 
-/* For people: a line on the pauses, the dropped events and the missing ranks, if there are any. */
-void print_gaps(const struct report *report, struct page *page);
+/* The tables of the first look alone. */
+void print_answers(const struct report *report, struct page *page);
+
+/* A sentence on the pauses, the dropped events and the missing ranks, from malloc; or NULL. */
+char *gaps_text(const struct report *report);
+
+/* By thread, from malloc: 0 for a process's first, and so on in the order of their creation. */
+uint32_t *number_threads(const struct trace *trace);
 
 /* The program's own regions, or with `all_kinds` those of OpenMP and MPI too, in few columns. */
 void print_regions_briefly(const struct report *report, struct page *page, bool all_kinds);

@@ -95,7 +95,7 @@ void print_run(const struct report *report, struct page *page)
     table_end(page);
 }
 
-void print_gaps(const struct report *report, struct page *page)
+char *gaps_text(const struct report *report)
 {
     struct run run = sum_up(report);
     const struct {
@@ -106,15 +106,15 @@ void print_gaps(const struct report *report, struct page *page)
         {run.dropped, "event was dropped", "events were dropped"},
         {report->hot.facts.lost, "sample or more was dropped", "samples or more were dropped"},
         {run.missing_ranks, "rank is missing", "ranks are missing"}};
-    bool has_any = false;
+    char *text = NULL;
 
     for (size_t i = 0; i < COUNT_OF(gaps); i++) {
         if (!gaps[i].count)
             continue;
-        fprintf(page->out, "%s%" PRIu64 " %s",
-                has_any ? ", " : "  The trace is not whole: ", gaps[i].count,
-                gaps[i].count == 1 ? gaps[i].one : gaps[i].several);
-        has_any = true;
+        OWNED *before = text;
+        text = text_of("%s%s %" PRIu64 " %s",
+                       before ? before : "The trace is not whole:", before ? "," : "",
+                       gaps[i].count, gaps[i].count == 1 ? gaps[i].one : gaps[i].several);
     }
-    fputs(has_any ? ".\n" : "", page->out);
+    return text;
 }

@@ -1,0 +1,12 @@
+/* All of the page's data but the bulk of its timeline, as the JSON that script/trace.js describes.
+ */
+#pragma once
+
+#include "analysis/html/timeline.h"
+
+/* The answers of the default report, and all tables. It logs what the text report logs. */
+void write_tables(const struct report *report, FILE *out);
+
+/* Names, processes and threads. `log` has the lines that were logged so far. */
+void write_facts(const struct report *report, const struct timeline *timeline, const char *log,
+                 FILE *out);

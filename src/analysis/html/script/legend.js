@@ -1,0 +1,67 @@
+// What the timeline's colours and signs mean, and what it leaves out.
+import {colour, element} from "dom";
+import {BOX_KINDS, FOUND, KINDS, OUTSIDE, SPAN, UNKNOWN} from "kinds";
+import {hasPath} from "paint";
+import {shownKinds} from "shares";
+import {counted, duration, number} from "text";
+import {calls, criticalPath, facts, MARKS, operations, series, spans} from "trace";
+import {view} from "view";
+
+function findUsedKinds() {
+    const used = new Set(spans.count ? [SPAN] : []), {name, merged, contents} = calls.boxes;
+    facts.threads.forEach(({process, isCutShort}, thread) => {
+        let bits = facts.processes[process].isSampler ? 0 : 1 << OUTSIDE;
+        for (const {first, end} of calls.lanes[thread] ?? []) {
+            for (let box = first; box < end; box++) {
+                bits |= 1 << facts.names[name[box]].kind;
+                for (let kind = 0; merged[box] >= 0 && kind < BOX_KINDS; kind++)
+                    bits |= Number(contents[merged[box] + 1 + kind] > 0) << kind;
+            }
+        }
+        shownKinds(thread).forEach((shown, kind) => bits >> kind & 1 && used.add(shown));
+        if (isCutShort && bits)
+            used.add(UNKNOWN);
+    });
+    return [...used].sort();
+}
+
+const usedKinds = findUsedKinds();
+
+/** @type {(background: string, label: string, sign?: string) => HTMLElement} */
+function entry(background, label, sign = "") {
+    const sample = element("i", {className: sign && "sign"}, sign);
+    sample.style.background = background;
+    return element("li", {}, sample, label);
+}
+
+export function legendEntries() {
+    const grey = colour("unknown"), entries = [...usedKinds, ...view.find ? [FOUND] : []].map(kind =>
+        entry(kind === UNKNOWN ? `repeating-conic-gradient(${grey} 0 25%, #0000 0 50%) 0 0 / 2px 2px`
+                               : colour(KINDS[kind].colour), KINDS[kind].label));
+    if (calls.boxes.contents.length)
+        entries.push(entry(`repeating-linear-gradient(-45deg, ${grey} 0 3px, #0000 0 5px)`, "merged calls"));
+    if (hasPath && view.path)
+        entries.push(entry(`linear-gradient(#0000 65%, ${colour("path")} 0)`, "critical path"));
+    if (series.list.some(one => one.type === MARKS))
+        entries.push(entry("", "mark", "▼"));
+    if (operations.count && view.messages)
+        entries.push(entry("", "message", "↘"));
+    return entries;
+}
+
+export function limitsText() {
+    const notFinite = series.list.reduce((sum, one) => sum + one.notFinite, 0);
+    return [
+        facts.isSummary && "A summary has only totals, so the timeline has no calls.",
+        calls.resolution && `To keep the page small, calls within ${duration(calls.resolution)} ` +
+            "are merged; tare export has each one.",
+        criticalPath.resolution && `The critical path is averaged over ${duration(criticalPath.resolution)}.`,
+        operations.count < operations.recorded && `Of ${number(operations.recorded)} MPI operations, ` +
+            `only the ${number(operations.count)} that waited longest have their partners and arrows.`,
+        spans.count < spans.recorded &&
+            `Of ${number(spans.recorded)} spans, only the ${number(spans.count)} longest are shown.`,
+        series.resolution && `Within ${duration(series.resolution)}, plots keep only the lowest and ` +
+            "the highest value, and marks are counted together.",
+        notFinite && `NaN or infinite, and red at the top of a plot: ${counted(notFinite, "value")}.`
+    ].filter(Boolean).join(" ");
+}

@@ -1,0 +1,126 @@
+// Draws the rows of threads, calls and spans. A column of pixels is a stack of its true shares.
+import {within} from "calls";
+import {colour, element} from "dom";
+import {FOUND, KINDS, UNKNOWN} from "kinds";
+import {GUTTER, nsPerPixel, rowPane, timeWidth, xOf} from "panes";
+import {CRITICAL, kindsOfNames, MERGED, sharesOf} from "shares";
+import {counted, shortened} from "text";
+import {facts} from "trace";
+import {view} from "view";
+
+/** @import {Row} from "rows" */
+/** @import {Shares} from "shares" */
+/** @typedef {{kinds: number[][], paper: number[], path: number[]}} Palette */
+
+/** Below a row of threads, for the critical path. */
+export const PATH_HEIGHT = 4;
+export const LETTER_WIDTH = 6.6;
+
+const EDGED_WIDTH_MIN = 4; // of a box, from which on it has a gap before it
+const FOUND_HEIGHT_MIN = 3;
+
+const strip = element("canvas");
+
+/** @param {string} name */
+const channelsOf = name => [1, 3, 5].map(at => parseInt(colour(name).slice(at, at + 2), 16));
+
+/** @type {(pixels: Uint8ClampedArray, at: number, channels: number[], share: number) => void} */
+function blend(pixels, at, channels, share) {
+    for (let i = 0; i < 3; i++)
+        pixels[at + i] += share * (channels[i] - pixels[at + i]);
+}
+
+/**
+ * From the bottom up. A pixel that two kinds share has both colours.
+ * @type {(image: ImageData, x: number, height: number, shares: Shares, palette: Palette) => void}
+ */
+function paintStack({data, width}, x, height, shares, palette) {
+    const isMerged = shares.of(x, MERGED) >= 0.5;
+    let kind = 0, left = height * shares.of(x, 0);
+
+    for (let y = height - 1; y >= 0; y--) {
+        let red = 0, green = 0, blue = 0;
+        for (let room = 1; room > 1e-6;) {
+            while (left <= 0)
+                left = ++kind < KINDS.length ? height * shares.of(x, kind) : Infinity;
+            const isBlank = kind >= KINDS.length || (kind === UNKNOWN && x % 2 !== y % 2);
+            const channels = isBlank ? palette.paper : palette.kinds[kind], part = Math.min(room, left);
+            red += part * channels[0];
+            green += part * channels[1];
+            blue += part * channels[2];
+            room -= part;
+            left -= part;
+        }
+        const at = 4 * (y * width + x);
+        data[at] = red;
+        data[at + 1] = green;
+        data[at + 2] = blue;
+        data[at + 3] = 255;
+        if (isMerged && (x + y) % 6 < 2)
+            blend(data, at, kind < KINDS.length ? palette.paper : palette.kinds[UNKNOWN], 0.6);
+        // However short, what was looked for must be seen.
+        if (y < FOUND_HEIGHT_MIN && shares.of(x, FOUND))
+            blend(data, at, palette.kinds[FOUND], 1);
+    }
+}
+
+/** @type {(image: ImageData, x: number, top: number, share: number, palette: Palette) => void} */
+function paintPath({data, width}, x, top, share, palette) {
+    for (let y = top; y < top + PATH_HEIGHT - 1; y++) {
+        data.set(palette.path, 4 * (y * width + x));
+        data[4 * (y * width + x) + 3] = 255 * share;
+    }
+}
+
+/** @type {(row: Row, shares: Shares, palette: Palette) => ImageData} */
+function imageOf(row, shares, palette) {
+    const image = new ImageData(shares.width, row.height);
+    const height = row.height - (row.type === "threads" ? PATH_HEIGHT : 1);
+    for (let x = 0; x < shares.width; x++) {
+        paintStack(image, x, height, shares, palette);
+        if (row.type === "threads" && view.path && hasPath)
+            paintPath(image, x, height, shares.of(x, CRITICAL), palette);
+    }
+    return image;
+}
+
+/** With one thread, all is on it. */
+export const hasPath = !facts.isSummary &&
+    facts.threads.filter(thread => !facts.processes[thread.process].isSampler).length > 1;
+
+/** @type {(pen: CanvasRenderingContext2D, row: Row) => void} */
+function labelBoxes(pen, row) {
+    const {boxes, first, end} = within(row.lanes[0], view.from, view.to), top = rowPane.topOf(row);
+    const shortest = EDGED_WIDTH_MIN * nsPerPixel(), paper = colour("paper"), ink = colour("on-box");
+
+    for (let box = first; box < end; box++) {
+        if (boxes.end[box] - boxes.begin[box] < shortest)
+            continue;
+        const left = Math.max(xOf(boxes.begin[box]), GUTTER - 1), merged = boxes.merged[box];
+        const room = Math.min(xOf(boxes.end[box]), GUTTER + timeWidth()) - left - 6;
+        const label = merged >= 0 ? `${counted(boxes.contents[merged], "call")}, merged`
+            : facts.names[boxes.name[box]].text + (boxes.isUnfinished[box] ? " (unfinished)" : "");
+        pen.fillStyle = paper;
+        pen.fillRect(Math.round(left), top, 1, row.height);
+        pen.fillStyle = ink;
+        pen.fillText(shortened(label, Math.floor(room / LETTER_WIDTH)), left + 4, top + row.height / 2, room);
+    }
+}
+
+/** @param {CanvasRenderingContext2D} pen */
+export function paintRows(pen) {
+    const kinds = kindsOfNames(), rows = rowPane.visibleRows();
+    const palette = {kinds: KINDS.map(kind => channelsOf(kind.colour)),
+                     paper: channelsOf("paper"), path: channelsOf("path")};
+    const stripPen = /** @type {CanvasRenderingContext2D} */ (strip.getContext("2d"));
+
+    strip.width = timeWidth();
+    strip.height = Math.max(rowPane.scroller.clientHeight, 1);
+    for (const row of rows) {
+        const shares = sharesOf(row, kinds, view.from, view.to, timeWidth());
+        stripPen.putImageData(imageOf(row, shares, palette), 0, rowPane.topOf(row));
+    }
+    pen.imageSmoothingEnabled = false;
+    pen.drawImage(strip, GUTTER, 0);
+    rows.filter(row => row.lanes.length === 1).forEach(row => labelBoxes(pen, row));
+}
