@@ -47,6 +47,6 @@ m4_include([src/adapters/sde/sde.m4])
 m4_include([src/adapters/ompt/ompt.m4])
 m4_include([src/adapters/mpi/mpi.m4])
 
-AC_CONFIG_FILES([Makefile utils/tare.pc])
+AC_CONFIG_FILES([Makefile utils/tare.pc utils/tare-fortran.pc])
 AC_OUTPUT
 printf '\ntare %s installs under %s\n%s\n\n' "$PACKAGE_VERSION" "$prefix" "$summary"
