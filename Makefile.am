@@ -10,10 +10,12 @@ AM_CXXFLAGS = -pthread -Wall -Wextra $(WERROR)
 
 # Every file but those that a build in the source folder leaves.
 EXTRA_DIST = .clang-format .clang-tidy \
-	$(filter-out $(CLEANFILES) $(check_PROGRAMS) $(pkgconfig_DATA) %.o %.lo %.log %.trs, \
+	$(filter-out $(CLEANFILES) $(check_PROGRAMS) %.pc %.pyc %.o %.lo %.log %.trs, \
 		$(shell cd '$(srcdir)' && find components src tests utils ! -type d ! -path '*/.*'))
 BUILT_SOURCES =
 CLEANFILES =
+# utils/local.mk makes each of these from its template.
+filled_in =
 dist_man_MANS = man/tare.1 man/tare-calibrate.1 man/tare-compensate.1 man/tare-ctl.1 \
 	man/tare-export.1 man/tare-list.1 man/tare-record.1 man/tare-report.1 man/tare-stat.1 \
 	man/tare-top.1 man/tare.3 man/tare-trace.5 man/tare-events.7 man/tare-internals.7 \
@@ -106,6 +108,7 @@ include src/adapters/local.mk
 include src/adapters/sde/local.mk
 include src/adapters/functions/local.mk
 include src/adapters/fortran/local.mk
+include src/adapters/python/local.mk
 include src/adapters/papi/local.mk
 include src/adapters/perfflow/local.mk
 include src/adapters/timers/local.mk
@@ -122,6 +125,7 @@ include tests/install/local.mk
 .PHONY: lint-flags
 lint-flags:
 	@echo -std=gnu11 -fopenmp $(filter -DHAVE_%,$(DEFS)) $(AM_CPPFLAGS) $(MPI_CFLAGS) $(OMPT_CFLAGS) -I$(abs_top_builddir) \
+		$(PYTHON_CFLAGS) \
 		-I$(abs_top_srcdir)/tests/bench -isystem $(abs_top_builddir)/papi/tree/src \
 		-DPACKAGE_STRING='"tare"' -DPAPI_NUM_COMP=8 -DOSLOCK='"linux-lock.h"' -DOSCONTEXT='"linux-context.h"' \
 		| sed 's|-I$(srcdir)/|-I|g'

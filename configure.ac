@@ -43,6 +43,7 @@ TARE_OPTION([dw], [source lines], [libdw-dev], [TARE_PACKAGE([DW], [libdw libelf
 TARE_OPTION([otf2], [OTF2 export], [libopen-trace-format2-dev], [TARE_PACKAGE([OTF2], [otf2 >= 3])])
 TARE_OPTION([zstd], [packed traces], [libzstd-dev], [TARE_PACKAGE([ZSTD], [libzstd])])
 TARE_OPTION([fortran], [the Fortran module], [gfortran], [test -z "$FC" || found=yes])
+TARE_OPTION([python], [the Python module], [python3-dev], [TARE_PACKAGE([PYTHON], [python3 >= 3.6])])
 m4_include([src/adapters/sde/sde.m4])
 m4_include([src/adapters/ompt/ompt.m4])
 m4_include([src/adapters/mpi/mpi.m4])

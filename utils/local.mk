@@ -28,10 +28,11 @@ cmakedir = $(libdir)/cmake/tare
 cmake_DATA = utils/tare-config.cmake utils/tare-config-version.cmake
 modulefiledir = $(datadir)/modulefiles
 modulefile_DATA = utils/modulefiles/tare
-CLEANFILES += $(cmake_DATA) $(modulefile_DATA)
+filled_in += $(cmake_DATA) $(modulefile_DATA)
+CLEANFILES += $(filled_in)
 
 # Here and not in configure, which leaves ${prefix} in the folders' names.
-$(cmake_DATA) $(modulefile_DATA): %: %.in Makefile
+$(filled_in): %: %.in Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed -e 's|@''prefix@|$(prefix)|; s|@''bindir@|$(bindir)|' \
 		-e 's|@''libdir@|$(libdir)|; s|@''includedir@|$(includedir)|' \
-		-e 's|@''PACKAGE_VERSION@|$(PACKAGE_VERSION)|' $< >$@
+		-e 's|@''pythondir@|$(pythondir)|; s|@''PACKAGE_VERSION@|$(PACKAGE_VERSION)|' $< >$@

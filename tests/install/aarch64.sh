@@ -18,7 +18,7 @@ fi
 unset CC CXX FC
 libraries=$root/usr/lib/aarch64-linux-gnu
 quietly log "$SOURCE/configure" --host=aarch64-linux-gnu --enable-werror \
-    --without-{yajl,zstd,dw,otf2,fortran,ompt,mpi,sde} CFLAGS=-O1 \
+    --without-{yajl,zstd,dw,otf2,fortran,python,ompt,mpi,sde} CFLAGS=-O1 \
     CPPFLAGS="-I$root/usr/include -I$root/usr/include/aarch64-linux-gnu" \
     LDFLAGS="-L$libraries -Wl,-rpath,$libraries:$root/lib/aarch64-linux-gnu,--disable-new-dtags" \
     {HWLOC,CHECK,MNL,PAPI}_CFLAGS=' ' PAPI_LIBS=' ' HWLOC_LIBS=-lhwloc MNL_LIBS=-lmnl \

@@ -10,7 +10,7 @@ git clone -q "file://$SOURCE" clone
 as_user 'cd clone
     autoreconf -i
     ./configure --prefix="$HOME/prefix" --enable-werror CC=clang CFLAGS=-O1 \
-        --without-{mnl,yajl,zstd,dw,otf2,fortran,ompt,mpi}
+        --without-{mnl,yajl,zstd,dw,otf2,fortran,python,ompt,mpi}
     make -j"$(nproc)" install
     cd ..
     rm -rf clone'

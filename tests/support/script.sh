@@ -40,6 +40,7 @@ need_built() {
         case $part in
         components) [ -e "$PREFIX/lib/libpapi.so" ] ;;
         json) tare list --json >/dev/null ;;
+        python) [ -e "$PREFIX/lib/tare/python/tare" ] ;;
         otf2) grep -q OTF2_Archive_Open "$PREFIX/bin/tare" ;;
         zstd) grep -q ZSTD_compress2 "$PREFIX/bin/tare" ;;
         *) [ -e "$PREFIX/lib/libtare-$part.so" ] ;;
@@ -105,6 +106,11 @@ import csv, re, sys
 rows = csv.DictReader(sys.stdin)
 print(round(sum(float(row[sys.argv[2]] or 0) for row in rows if re.fullmatch(sys.argv[1], row.get("name", ""), re.S))))
 ' "$1" "$2"
+}
+
+# fields TABLE FIELDS ARGUMENT...: those fields of each row, as jq names them, in sorted lines.
+fields() {
+    tare report --strict --json --table "$1" "${@:3}" | jq -r ".$1[] | [$2] | join(\" \")" | sort
 }
 
 # eventually COMMAND...: waits until it succeeds.

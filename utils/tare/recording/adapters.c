@@ -24,6 +24,15 @@ static void prepend(const char *variable, const char *item)
         setenv(variable, value, 1);
 }
 
+static void append(const char *variable, const char *item)
+{
+    const char *old = getenv(variable);
+    OWNED *value = old && *old ? text_of("%s:%s", old, item) : text_of("%s", item);
+
+    if (!old || !strstr(old, item))
+        setenv(variable, value, 1);
+}
+
 static void preload(const char *library)
 {
     if (access(library, R_OK) == 0)
@@ -40,8 +49,7 @@ static void offer_ompt_tool(void)
     if (others && *others)
         tare_log("programs on LLVM's libomp have no OpenMP events if they take the tool in "
                  "OMP_TOOL_LIBRARIES");
-    OWNED *tools = others && *others ? text_of("%s:%s", others, OMPT_TOOL) : text_of(OMPT_TOOL);
-    setenv("OMP_TOOL_LIBRARIES", tools, 1);
+    append("OMP_TOOL_LIBRARIES", OMPT_TOOL);
 }
 
 void adapters_load(struct adapters wishes)
@@ -58,6 +66,8 @@ void adapters_load(struct adapters wishes)
         preload(PTHREAD_WRAPPERS);
     preload(PAPI_WRAPPERS);
     preload(FUNCTION_HOOKS);
+    if (access(TARE_PYTHONDIR, R_OK) == 0)
+        append("PYTHONPATH", TARE_PYTHONDIR);
     /* AddressSanitizer refuses to follow any library, lest that define malloc. Ours do not. */
     prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
