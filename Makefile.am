@@ -109,6 +109,7 @@ include src/adapters/sde/local.mk
 include src/adapters/functions/local.mk
 include src/adapters/fortran/local.mk
 include src/adapters/python/local.mk
+include src/adapters/kokkos/local.mk
 include src/adapters/papi/local.mk
 include src/adapters/perfflow/local.mk
 include src/adapters/timers/local.mk

@@ -8,7 +8,7 @@ pinned=$SOURCE/tests/install/interface
 
 exported() { nm -D --defined-only "$PREFIX/lib/$1.so" | awk '$2 != "A" { print $3 }'; }
 exported libtare | grep -v '^tare_.*@@TARE_PRIVATE$' | diff "$pinned/libtare" -
-for adapter in fortran functions gomp mpi ompt perfflow pthread sde; do
+for adapter in fortran functions gomp kokkos kokkos-offer mpi ompt perfflow pthread sde; do
     exported libtare-$adapter | sed 's/^PMPI_/MPI_/' | sort -u
 done | diff "$pinned/adapters" -
 expect 'what libtare must not link' '' "$(ldd "$PREFIX/lib/libtare.so" | grep -E 'papi|sde|mpi|hwloc|libdw' || true)"

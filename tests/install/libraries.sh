@@ -48,7 +48,8 @@ END
 build "$CC" maps maps.c
 loaded() { "$@" | sed -n '/ld-linux/d; s|.*/\(lib[^/]*\)\.so.*|\1|p' | sort -u | xargs; }
 expect 'a timed program' 'libc libtare' "$(loaded ./maps)"
-expect 'a traced program' 'libc libtare libtare-functions libtare-gomp libtare-papi libtare-pthread' \
+expect 'a traced program' \
+    'libc libtare libtare-functions libtare-gomp libtare-kokkos-offer libtare-papi libtare-pthread' \
     "$(loaded tare record -o trace --no-mpi -e 'net:lo:rx_bytes' -- ./maps)"
 expect 'its region' 1 "$(column main calls trace)"
 

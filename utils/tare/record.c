@@ -47,7 +47,8 @@ enum {
     NO_OPENMP,
     KEEP_LIBGOMP,
     NO_MPI,
-    NO_PTHREADS
+    NO_PTHREADS,
+    NO_KOKKOS
 };
 
 const struct option record_options[] = {VALUED("output", 'o'),
@@ -74,6 +75,7 @@ const struct option record_options[] = {VALUED("output", 'o'),
                                         FLAG("keep-libgomp", KEEP_LIBGOMP),
                                         FLAG("no-mpi", NO_MPI),
                                         FLAG("no-pthreads", NO_PTHREADS),
+                                        FLAG("no-kokkos", NO_KOKKOS),
                                         LAST_OPTIONS};
 
 struct request {
@@ -155,6 +157,8 @@ static int parse(int argc, char **argv, struct request *request)
             request->adapters.no_mpi = true;
         else if (option == NO_PTHREADS)
             request->adapters.no_pthreads = true;
+        else if (option == NO_KOKKOS)
+            request->adapters.no_kokkos = true;
         else if (option != KEEP_LIBGOMP) /* accepted for older scripts */
             set_variable(option, optarg ? optarg : "1");
     }
@@ -237,7 +241,8 @@ static void finish(const struct request *request, const struct folder *folder, i
 {
     static struct samples none;
     bool left_out = request->adapters.no_openmp || request->adapters.no_mpi ||
-                    request->adapters.no_pthreads || getenv("TARE_KINDS") || getenv("TARE_PAUSED");
+                    request->adapters.no_pthreads || request->adapters.no_kokkos ||
+                    getenv("TARE_KINDS") || getenv("TARE_PAUSED");
 
     /* A trace with no events can still be read. */
     if (outcome_log(folder, listener, command, left_out, sampled->samples) &&
@@ -321,8 +326,8 @@ static int run(int argc, char **argv)
 const struct command record_command = {
     "record", "trace a command",
     "Usage: tare record [-o DIR] [-e EVENTS] [-I INTERVAL] [OPTION...] -- COMMAND...\n"
-    "Traces the regions, spans, threads, OpenMP and MPI of a command and of its children,\n"
-    "and samples their hot code.\n\n"
+    "Traces the regions, spans, threads, OpenMP, MPI and Kokkos kernels of a command and of\n"
+    "its children, and samples their hot code.\n\n"
     "  -o, --output DIR         default: tare-trace, numbered if that is taken\n"
     "  -f, --force              replace an earlier trace in DIR\n"
     "  -e, --events EVENTS      counters to sample: names and globs, with commas\n"
@@ -343,6 +348,6 @@ const struct command record_command = {
     "  --max-size SIZE          cap each process's file, as in 500M\n"
     "  --no-mmap                write without shared mappings\n"
     "  --functions GLOBS        only these functions of an -finstrument-functions build\n"
-    "  --no-openmp, --no-mpi, --no-pthreads\n"
+    "  --no-openmp, --no-mpi, --no-pthreads, --no-kokkos\n"
     "                           do not load that adapter\n",
     run};

@@ -1,8 +1,8 @@
 /* A fork takes libtare's lock, and an allocator's handler takes its mutexes. A thread that records
  * a wait may hold one of those and need libtare's, so that must be taken last. The handlers run in
  * the reverse order of their registration, and an allocator may register before any constructor. */
+#include "adapters/next.h"
 #include "adapters/pthread/callers.h"
-#include "adapters/pthread/next.h"
 #include "timing/adapter.h"
 
 /* pthread_atfork is linked into each binary, and calls this with an address inside that. */

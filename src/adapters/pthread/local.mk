@@ -1,6 +1,6 @@
 lib_LTLIBRARIES += libtare-pthread.la
 libtare_pthread_la_SOURCES = src/adapters/pthread/callers.c src/adapters/pthread/conditions.c \
-	src/adapters/pthread/forks.c src/adapters/pthread/locks.c src/adapters/pthread/next.c \
+	src/adapters/pthread/forks.c src/adapters/pthread/locks.c src/adapters/next.c \
 	src/adapters/pthread/threads.c src/adapters/pthread/waits.c src/adapters/dynamic.c
 libtare_pthread_la_CFLAGS = $(compile_adapter) -fvisibility=hidden
 libtare_pthread_la_LIBADD = libadapter.la libtare.la

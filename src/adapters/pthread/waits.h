@@ -1,8 +1,8 @@
 /* Records a wait, and what another thread does to end it. Nothing here changes errno. */
 #pragma once
 
+#include "adapters/next.h"
 #include "adapters/pthread/callers.h"
-#include "adapters/pthread/next.h"
 #include "format/pthread.h"
 #include "tare.h"
 

@@ -11,6 +11,7 @@
 #define GOMP_WRAPPERS TARE_LIBDIR "/libtare-gomp.so.1"
 #define MPI_WRAPPERS TARE_LIBDIR "/libtare-mpi.so.1"
 #define PTHREAD_WRAPPERS TARE_LIBDIR "/libtare-pthread.so.1"
+#define KOKKOS_OFFER TARE_LIBDIR "/libtare-kokkos-offer.so.1"
 #define PAPI_WRAPPERS TARE_LIBDIR "/libtare-papi.so.1"
 #define TIMERS TARE_LIBDIR "/libtare-timers.so.1"
 #define FUNCTION_HOOKS TARE_LIBDIR "/libtare-functions.so.1"
@@ -64,6 +65,8 @@ void adapters_load(struct adapters wishes)
         preload(MPI_WRAPPERS);
     if (!wishes.no_pthreads)
         preload(PTHREAD_WRAPPERS);
+    if (!wishes.no_kokkos)
+        preload(KOKKOS_OFFER);
     preload(PAPI_WRAPPERS);
     preload(FUNCTION_HOOKS);
     if (access(TARE_PYTHONDIR, R_OK) == 0)

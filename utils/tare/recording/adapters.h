@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 struct adapters {
-    bool no_openmp, no_mpi, no_pthreads;
+    bool no_openmp, no_mpi, no_pthreads, no_kokkos;
     bool timers; /* that sample the code */
 };
 

@@ -89,7 +89,8 @@ static void log_nothing(const struct folder *folder, char *const *command, bool 
         }
     }
     tare_log("%s was recorded%s: where tare could enter it, the command ran no region of %s", what,
-             where, left_out ? "the kinds that were asked for" : "tare.h, threads, OpenMP or MPI");
+             where,
+             left_out ? "the kinds that were asked for" : "tare.h, threads, OpenMP, MPI or Kokkos");
 }
 
 /* How many processes have had each rank, in jobs of one size. */

@@ -1,4 +1,4 @@
-#include "adapters/pthread/next.h"
+#include "adapters/next.h"
 
 #include <errno.h>
 
