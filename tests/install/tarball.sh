@@ -25,3 +25,5 @@ expect_match out 'wall_ns : \s*[1-9]'
 ldd counters any/prefix/bin/* any/prefix/lib/libtare*.so >out || true
 expect 'libraries that are missing, or from elsewhere' '' \
     "$(grep -E 'not found|lib(tare|papi|sde).*=>' out | grep -v "=> $PWD/any" || true)"
+
+PREFIX=$PWD/any/prefix "$SOURCE/tests/install/examples.sh"
