@@ -101,6 +101,7 @@ include src/analysis/local.mk
 include src/analysis/shares/local.mk
 include src/analysis/efficiency/local.mk
 include src/analysis/report/local.mk
+include src/analysis/html/local.mk
 include src/analysis/export/local.mk
 include src/analysis/diff/local.mk
 include src/analysis/compensate/local.mk

@@ -36,7 +36,9 @@ AC_DEFUN([TARE_PACKAGE], [PKG_CHECK_MODULES([$1], [$2], [found=yes], [:])])
 TARE_OPTION([mnl], [batch reads], [libmnl-dev], [TARE_PACKAGE([MNL], [libmnl])])
 TARE_OPTION([pfm], [processor events in regions], [libpfm4-dev],
     [AC_CHECK_HEADER([perfmon/pfmlib.h], [AC_CHECK_LIB([pfm], [pfm_initialize], [found=yes])])])
-TARE_OPTION([yajl], [JSON and HTML output], [libyajl-dev], [TARE_PACKAGE([YAJL], [yajl])])
+TARE_OPTION([yajl], [JSON output], [libyajl-dev], [TARE_PACKAGE([YAJL], [yajl])])
+TARE_OPTION([zlib], [the HTML page], [zlib1g-dev],
+    [AC_CHECK_HEADER([zlib.h], [AC_CHECK_LIB([z], [compress], [found=yes])])])
 TARE_OPTION([demangle], [C++ names], [g++],
     [AC_CHECK_LIB([supc++], [__gcclibcxx_demangle_callback], [found=yes])])
 TARE_OPTION([dw], [source lines], [libdw-dev], [TARE_PACKAGE([DW], [libdw libelf])])

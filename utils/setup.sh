@@ -10,14 +10,14 @@ PATH=$PATH:/usr/sbin:/sbin
 required_packages=(gcc g++ libc6-dev make autoconf automake libtool pkg-config check libhwloc-dev
     libpfm4-dev)
 feature_packages=(libmnl-dev libyajl-dev libdw-dev libomp-dev libopen-trace-format2-dev
-    libopenmpi-dev openmpi-bin libzstd-dev python3-dev)
+    libopenmpi-dev openmpi-bin libzstd-dev zlib1g-dev python3-dev)
 test_packages=(gfortran clang libclang-rt-dev mpich libmpich-dev python3-mpi4py gcc-12-source
     libpapi-dev papi-tools strace iproute2 util-linux procps git python3 jq mandoc tmux
     bash-completion qemu-system-x86 busybox-static cpio kmod xz-utils zstd ibverbs-utils
     ibverbs-providers hwloc-nox pajeng otf2-tools babeltrace2 chromium graphicsmagick
     hpcc cmake environment-modules qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
     uftrace liblttng-ust-dev lttng-tools slurmctld slurmd slurm-client llvm dwz
-    python3-pandas mypy libtrilinos-kokkos-dev)
+    python3-pandas mypy libtrilinos-kokkos-dev lammps)
 # Other builds of Node.js bring their own npm, and conflict with Debian's.
 command -v npm >/dev/null || test_packages+=(nodejs npm)
 

@@ -9,7 +9,7 @@
 void need_json(void)
 {
 #ifndef HAVE_YAJL
-    tare_log("this tare was built without JSON and HTML; install libyajl-dev, and build it again");
+    tare_log("this tare was built without JSON; install libyajl-dev, and build it again");
     exit(1);
 #endif
 }

@@ -14,6 +14,14 @@ enum {
     VIEW = 1 << 16
 };
 
+static void need_html(void)
+{
+#ifndef HAVE_ZLIB
+    tare_log("this tare was built without the HTML page; install zlib1g-dev, and build it again");
+    exit(1);
+#endif
+}
+
 /* With a timeline, it is the HTML page. */
 static int write_report(struct report *report, struct page *page, const char *path,
                         struct timeline *timeline)
@@ -24,7 +32,7 @@ static int write_report(struct report *report, struct page *page, const char *pa
     if (error)
         return error;
     page->out = destination.file;
-#ifdef HAVE_YAJL
+#ifdef HAVE_ZLIB
     if (timeline)
         html_write(report, timeline, page->out);
 #endif
@@ -83,7 +91,7 @@ static int run(int argc, char **argv)
     if (table && report_pick_table(&report, table))
         return EXIT_USAGE;
     if (html) {
-        need_json();
+        need_html();
         keep_log();
         report.views |= HTML_VIEWS;
     }

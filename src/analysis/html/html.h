@@ -1,4 +1,4 @@
-/* The page of `tare report --html`. Only with HAVE_HTML. */
+/* The page of `tare report --html`. Only with HAVE_ZLIB. */
 #pragma once
 
 #include "analysis/html/timeline.h"

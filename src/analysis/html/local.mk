@@ -1,7 +1,7 @@
 libanalysis_la_SOURCES += src/analysis/html/facts.c src/analysis/html/intervals.c \
 	src/analysis/html/series.c src/analysis/html/timeline.c src/analysis/html/tracks.c
 
-if HAVE_YAJL
+if HAVE_ZLIB
 libanalysis_la_SOURCES += src/analysis/html/files.c src/analysis/html/html.c
 libanalysis_la_LIBADD += -lz
 AM_CPPFLAGS += -DPAGE_FOLDER='"$(srcdir)/src/analysis/html"'

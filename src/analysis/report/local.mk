@@ -4,5 +4,3 @@ libanalysis_la_SOURCES += src/analysis/report/counters.c \
 libanalysis_la_SOURCES += src/analysis/report/causes.c src/analysis/report/code.c \
 	src/analysis/report/first_look.c src/analysis/report/read.c src/analysis/report/run.c \
 	src/analysis/report/sites.c
-
-include src/analysis/html/local.mk
