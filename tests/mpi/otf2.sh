@@ -63,11 +63,35 @@ expect forks '4 2' "$(counted events 'THREAD_FORK .*Threads: ([0-9]+)' '\1')"
 expect teams '1 0 1,1 2 3' "$(counted definitions 'GROUP .*COMM_GROUP, Paradigm: OPENMP.* 2 Members: .*<([0-9]+)>\), .*<([0-9]+)>' '\1 \2')"
 
 # Scalasca's threads all meet at the regions of these names, which a team of one must not have.
-expect 'regions of teams' "parallel PARALLEL $(line_of 'num_threads(2)'),barrier BARRIER $(line_of 'omp barrier'),implicit barrier IMPLICIT_BARRIER $(line_of 'num_threads(2)')" \
+expect 'regions of teams' "barrier BARRIER $(line_of 'omp barrier'),implicit barrier IMPLICIT_BARRIER $(line_of 'num_threads(2)'),parallel PARALLEL $(line_of 'num_threads(2)')" \
     "$(parts definitions 'REGION .*Aka. "!.omp ([a-z ]+) @.*Role: (\w+),.*File: "otf2.c".*Begin: ([0-9]+)' '\1 \2 \3')"
+expect 'regions that are never entered' "$(grep -c '^REGION ' definitions)" "$(grep -o '^ENTER .*' events | awk '{ print $NF }' | sort -u | wc -l)"
 
 # A part of the trace is an archive too.
 tare export --format otf2 -o part --rank 1 --name 'omp:*' trace
 otf2-print -Werror -A part/traces.otf2 | tr -s ' ' >events
 expect 'teams of a part' '2 BEGIN 2,2 BEGIN 3,2 END 2,2 END 3' "$(counted events 'THREAD_TEAM_(\w+) ([0-9]+)' '\1 \2')"
 expect_match events '^COMM 0 Name: "MPI_COMM_WORLD"'
+
+cat >team.c <<'END'
+#include <unistd.h>
+int main(void) {
+#pragma omp parallel num_threads(2)
+    for (int i = 0; i < 10; i++) {
+        usleep(1000);
+#pragma omp barrier
+    }
+}
+END
+build "$CC" team -fopenmp team.c
+OMP_WAIT_POLICY=passive tare record -o alone -- ./team
+moment=$(tare export alone | jq '[.traceEvents[] | select(.name | startswith("omp:barrier")).ts] | sort[10] | floor')
+tare export --format otf2 -o window --from "${moment}us" alone
+otf2-print -Werror window/traces.otf2 | tr -s ' ' >events
+expect 'a team that began before the window' '1 FORK,1 JOIN,2 TEAM_BEGIN,2 TEAM_END' "$(counted events 'THREAD_(\w+)' '\1')"
+
+OMP_WAIT_POLICY=passive tare record -o script -- \
+    sh -c './team && timeout 120 mpirun.openmpi --oversubscribe -n 2 ./hybrid'
+tare export --format otf2 -o job --rank 0-1 script
+otf2-print -Werror -G job/traces.otf2 | tr -s ' ' >definitions
+expect 'the ranks of a script' 'rank 0,rank 1' "$(parts definitions 'LOCATION_GROUP [0-9]+ Name: "([^"]*)"' '\1')"

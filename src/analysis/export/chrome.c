@@ -126,5 +126,5 @@ static int finish(struct export *export)
     return 0;
 }
 
-const struct format chrome_format = {"chrome", false,  text_json, start,
-                                     put,      finish, true,      MESSAGES};
+const struct format chrome_format = {"chrome", false, text_json, start, put,
+                                     finish,   true,  MESSAGES,  NULL};

@@ -124,4 +124,4 @@ static int finish(struct export *export)
     return stream_finish(export->out, export->folder);
 }
 
-const struct format ctf_format = {"ctf", true, spell, start, put, finish, false, MESSAGES};
+const struct format ctf_format = {"ctf", true, spell, start, put, finish, false, MESSAGES, NULL};

@@ -140,9 +140,9 @@ static void visit(void *context, const struct trace_event *event)
     } else if (event->type == TRACE_CALLS) {
         (void)PAYLOAD(event, &exporting->calls[event->thread]);
     } else if (event->type == TRACE_CALLER || event->type == OPENMP_MEMBER) {
-        if (export->put_detail && event->depth &&
+        if (export->format->put_detail && event->depth &&
             *AT(&exporting->kept[event->thread], event->depth - 1))
-            export->put_detail(export, event);
+            export->format->put_detail(export, event);
     } else if (event->type == TRACE_GAP) {
         put_gap(exporting, item);
     }
@@ -157,6 +157,7 @@ static bool can_skip_ahead(const struct export *export)
 {
     EACH (process, &export->trace->processes)
         if ((process->header.rank >= 0 && export->format->mpi) ||
+            (export->format->put_detail && uses_openmp(export->trace, process)) ||
             !(is_sampler(process) || process->header.flags & FILE_NO_SPANS))
             return false;
     return !export->filter.min_duration && !export->table.counters.count &&
@@ -167,7 +168,7 @@ static struct trace_selection selection_for(const struct export *export)
 {
     struct trace_selection selection = {ALL_TYPES, .clocks = export->clocks.by_process};
 
-    if (!export->put_detail)
+    if (!export->format->put_detail)
         selection.types &= ~TRACE_TYPE(TRACE_CALLER);
     if (can_skip_ahead(export)) {
         selection.from = export->filter.from;

@@ -60,9 +60,6 @@ struct export
     struct sieve sieve;
     int64_t end;
     void *state;
-
-    /* `start` may set it, to get each TRACE_CALLER and OPENMP_MEMBER after its region's begin. */
-    void (*put_detail)(struct export * export, const struct trace_event *event);
 };
 
 struct format {
@@ -78,7 +75,18 @@ struct format {
         MESSAGES,
         MESSAGES_AND_RANKS /* in their communicators */
     } mpi;
+
+    /* Or NULL. It gets each TRACE_CALLER and OPENMP_MEMBER after its region's begin. */
+    void (*put_detail)(struct export *export, const struct trace_event *event);
 };
+
+static inline bool uses_openmp(const struct trace *trace, const struct trace_process *process)
+{
+    EACH (name, &process->names)
+        if (*name != TRACE_NO_NAME && trace->names.items[*name].kind == KIND_OMP)
+            return true;
+    return false;
+}
 
 extern const struct format chrome_format, paje_format, otf2_format, ctf_format, folded_format;
 

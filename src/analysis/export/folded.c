@@ -218,5 +218,5 @@ static int finish(struct export *export)
     return error;
 }
 
-const struct format folded_format = {"folded", false,  spell, start,
-                                     put,      finish, false, NO_MESSAGES};
+const struct format folded_format = {"folded", false, spell,       start, put,
+                                     finish,   false, NO_MESSAGES, NULL};

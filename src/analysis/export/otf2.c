@@ -90,7 +90,6 @@ static int start(struct export *export)
     otf2_number_members(export, archive);
     otf2_number_sites(export->trace, archive);
     otf2_plan_locations(export, archive);
-    export->put_detail = otf2_put_detail;
     return 0;
 }
 
@@ -190,5 +189,5 @@ static int finish(struct export *export)
     return error;
 }
 
-const struct format otf2_format = {"otf2",   true,   spell, start,
-                                   otf2_put, finish, false, MESSAGES_AND_RANKS};
+const struct format otf2_format = {
+    "otf2", true, spell, start, otf2_put, finish, false, MESSAGES_AND_RANKS, otf2_put_detail};

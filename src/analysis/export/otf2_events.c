@@ -31,17 +31,29 @@ static void enter(const struct export *export, struct archive *archive, const st
         level->task = level[-1].task;
     }
     otf2_put_levels(archive, item);
-    level->region = reference(&archive->regions, item->name, otf2_use_of(export, level));
+    if (role != ROLE_TASK)
+        level->region = reference(&archive->regions, item->name, otf2_use_of(export, level));
     level->entered = add(archive, item, EVENT_ENTER, level->region);
     if (role == ROLE_FORK)
         level->kept = add(archive, item, EVENT_NONE, 0);
 }
 
+/* An implicit task's region depends on its team, which is not known at its begin. */
+static void name_task(struct archive *archive, uint32_t thread, struct otf2_level *level)
+{
+    struct otf2_event *entry = store_write(archive->events, thread, level->entered);
+
+    entry->reference = level->region =
+        reference(&archive->regions, level->name, level->is_member ? REGION_TEAM : REGION_PLAIN);
+}
+
 static void leave(struct archive *archive, const struct item *item)
 {
     struct location *location = &archive->locations.items[item->thread];
-    const struct otf2_level *level = &location->levels.items[--location->levels.count];
+    struct otf2_level *level = &location->levels.items[--location->levels.count];
 
+    if (archive->roles[level->name] == ROLE_TASK)
+        name_task(archive, item->thread, level);
     if (level->has_forked)
         add(archive, item, EVENT_JOIN, 0);
     otf2_put_levels(archive, item);

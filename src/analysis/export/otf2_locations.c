@@ -4,14 +4,6 @@
 
 #include "analysis/export/otf2.h"
 
-static bool is_parallel(const struct trace *trace, const struct trace_process *process)
-{
-    EACH (name, &process->names)
-        if (*name != TRACE_NO_NAME && trace->names.items[*name].kind == KIND_OMP)
-            return true;
-    return process->header.rank >= 0;
-}
-
 static int64_t time_in_window(const struct export *export, uint32_t process, int64_t stored)
 {
     return MIN(MAX(clocks_time(&export->clocks, process, stored), export->filter.from),
@@ -72,7 +64,8 @@ void otf2_plan_locations(const struct export *export, struct archive *archive)
         PUSH(&archive->locations)->process = thread->process;
     for (uint32_t i = 0; i < trace->processes.count; i++) {
         const struct trace_process *process = &trace->processes.items[i];
-        archive->processes[i].is_parallel = process->thread_count && is_parallel(trace, process);
+        archive->processes[i].is_parallel =
+            process->thread_count && (process->header.rank >= 0 || uses_openmp(trace, process));
         if (archive->processes[i].is_parallel)
             plan_program(export, archive, i);
     }
@@ -120,9 +113,12 @@ void otf2_close_locations(const struct export *export, struct archive *archive)
         struct location *location = &archive->locations.items[i];
         const struct trace_process *process = &export->trace->processes.items[location->process];
         otf2_follow_program(export, archive, i, INT64_MAX);
-        location->is_defined =
-            location->events || location->has_markers || !(has_parallel || is_sampler(process)) ||
-            (archive->processes[location->process].is_parallel && i == process->first_thread);
+        /* A rank has a place in its communicators, even if the filter drops it. */
+        bool stands_for_process = i == process->first_thread &&
+                                  archive->processes[location->process].is_parallel &&
+                                  (process->header.rank >= 0 || export->sieve.threads[i]);
+        location->is_defined = location->events || location->has_markers ||
+                               !(has_parallel || is_sampler(process)) || stands_for_process;
     }
 }
 

@@ -51,8 +51,6 @@ void otf2_add_member(struct archive *archive, uint32_t thread, struct openmp_mem
     level->in_team = level->is_member = true;
     level->task = level->name;
     level->team = member.team;
-    level->region = reference(&archive->regions, level->name, REGION_TEAM);
-    stored(archive, thread, level->entered)->reference = level->region;
     if (depth && archive->roles[level[-1].name] == ROLE_FORK)
         fill_fork(archive, thread, level - 1, member.size);
 

@@ -158,4 +158,4 @@ static int finish(struct export *export)
     return 0;
 }
 
-const struct format paje_format = {"paje", false, spell, start, put, finish, true, MESSAGES};
+const struct format paje_format = {"paje", false, spell, start, put, finish, true, MESSAGES, NULL};
