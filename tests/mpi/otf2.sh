@@ -8,7 +8,8 @@ need_built otf2 gomp
 compile openmpi hybrid -fopenmp "$SOURCE/tests/mpi/otf2.c"
 OMP_WAIT_POLICY=passive tare record -o trace -e net:lo:rx_bytes -- \
     timeout 120 mpirun.openmpi --oversubscribe -n 2 ./hybrid
-tare export --format otf2 -o otf2 trace
+tare export --format otf2 -o otf2 trace 2>err
+expect_match err 'spans beside OpenMP are markers.*: 2; --verbose'
 otf2-print -Werror otf2/traces.otf2 | tr -s ' ' >events
 otf2-print -Werror -G otf2/traces.otf2 | tr -s ' ' >definitions
 
@@ -17,8 +18,8 @@ parts() { sed -nE "s/^$2.*/$3/p" "$1" | paste -sd,; }
 # counted FILE REGEX REPLACEMENT: the same, each once with its count.
 counted() { sed -nE "s/^$2.*/$3/p" "$1" | sort | uniq -c | awk '{ $1 = $1; print }' | paste -sd,; }
 
-# Scalasca has a process for each group and a thread for each location, so a sampler or a span must
-# be neither.
+# Scalasca has a process for each group and a thread for each location, so a sampler must be
+# neither, nor a span beside a team.
 expect groups '0 rank 0,1 rank 1' "$(parts definitions 'LOCATION_GROUP ([0-9]+) Name: "([^"]*)"' '\1 \2')"
 expect locations '2 CPU_THREAD 0,2 CPU_THREAD 1' "$(counted definitions 'LOCATION .*Type: (\w+),.*<([0-9]+)>' '\1 \2')"
 expect_match definitions '^METRIC_INSTANCE 1 Class: 0, Recorder: .*<0>, Scope: SYSTEM_TREE_NODE'
@@ -67,25 +68,37 @@ expect 'regions of teams' "barrier BARRIER $(line_of 'omp barrier'),implicit bar
     "$(parts definitions 'REGION .*Aka. "!.omp ([a-z ]+) @.*Role: (\w+),.*File: "otf2.c".*Begin: ([0-9]+)' '\1 \2 \3')"
 expect 'regions that are never entered' "$(grep -c '^REGION ' definitions)" "$(grep -o '^ENTER .*' events | awk '{ print $NF }' | sort -u | wc -l)"
 
+tare export --format otf2 --verbose -o whole trace 2>err
+expect 'notices with --verbose' '' "$(cat err)"
+otf2-print -Werror whole/traces.otf2 | tr -s ' ' >events
+expect 'all regions' '2 job,2 omp:thread' "$(counted events 'ENTER .*Region: "(job|omp:thread)"' '\1')"
+expect_match events '^ENTER .*"omp:idle"'
+expect 'all collectives' '2 BARRIER,2 BCAST,6 CREATE_HANDLE,2 DESTROY_HANDLE,2 REDUCE' \
+    "$(counted events 'MPI_COLLECTIVE_END .*Operation: (\w+)' '\1')"
+
+compile openmpi plain -Wno-unknown-pragmas "$SOURCE/tests/mpi/otf2.c"
+launch openmpi 2 tare record -o ranks -- ./plain
+tare export --format otf2 -o ranks.otf2 ranks
+expect 'spans of ranks without OpenMP' 2 "$(otf2-print -Werror ranks.otf2/traces.otf2 | grep -c '^ENTER .*"job"')"
+
 # A part of the trace is an archive too.
 tare export --format otf2 -o part --rank 1 --name 'omp:*' trace
 otf2-print -Werror -A part/traces.otf2 | tr -s ' ' >events
 expect 'teams of a part' '2 BEGIN 2,2 BEGIN 3,2 END 2,2 END 3' "$(counted events 'THREAD_TEAM_(\w+) ([0-9]+)' '\1 \2')"
 expect_match events '^COMM 0 Name: "MPI_COMM_WORLD"'
 
+# It is long enough for a window to skip some of its file.
 cat >team.c <<'END'
-#include <unistd.h>
 int main(void) {
 #pragma omp parallel num_threads(2)
-    for (int i = 0; i < 10; i++) {
-        usleep(1000);
+    for (int i = 0; i < 3000; i++) {
 #pragma omp barrier
     }
 }
 END
 build "$CC" team -fopenmp team.c
 OMP_WAIT_POLICY=passive tare record -o alone -- ./team
-moment=$(tare export alone | jq '[.traceEvents[] | select(.name | startswith("omp:barrier")).ts] | sort[10] | floor')
+moment=$(tare export alone | jq '[.traceEvents[] | select(.name | startswith("omp:barrier")).ts] | sort[5000] | floor')
 tare export --format otf2 -o window --from "${moment}us" alone
 otf2-print -Werror window/traces.otf2 | tr -s ' ' >events
 expect 'a team that began before the window' '1 FORK,1 JOIN,2 TEAM_BEGIN,2 TEAM_END' "$(counted events 'THREAD_(\w+)' '\1')"

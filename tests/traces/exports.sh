@@ -62,6 +62,7 @@ int main(void) {
 END
 build "$CC" crowd crowd.c
 tare record -o crowded -- ./crowd
-tare export --format otf2 -o crowded.otf2 crowded
+tare export --format otf2 -o crowded.otf2 crowded 2>err
+expect_match err 'past 1000 at a time are markers.*: 3$'
 expect 'spans on locations, and as markers' '1000 3' "$(otf2-print -G crowded.otf2/traces.otf2 |
     grep -c '^LOCATION .*"spans"') $(otf2-marker crowded.otf2/traces.otf2 | grep -c '^MARKER ')"

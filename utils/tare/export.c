@@ -105,6 +105,7 @@ const struct command export_command = {
     "  -f, --format FORMAT   chrome (the default), paje, otf2, ctf or folded\n"
     "  -o, --output OUT      a file, or for otf2 and ctf a new folder; default: standard output\n"
     "  -v, --verbose         chrome: a B and an E event for each region, not one X\n"
+    "                        otf2: also the events and locations that Scalasca refuses\n"
     "  --from TIME           only what overlaps this window, as in 1.5s, cut to it\n"
     "  --to TIME\n"
     "  --min-duration TIME   only regions and spans that last this long\n"

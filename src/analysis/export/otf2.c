@@ -184,6 +184,8 @@ static int finish(struct export *export)
         OTF2_Archive_Close(archive->archive);
     }
     int error = archive->failed ? -EIO : 0;
+    if (!error)
+        otf2_log_markers(archive);
     OTF2_Error_RegisterCallback(NULL, NULL);
     free_archive(archive);
     return error;

@@ -103,7 +103,8 @@ struct location {
 };
 
 struct otf2_process {
-    bool is_parallel;       /* it is a rank or uses OpenMP, so its locations are only its threads */
+    bool is_parallel;       /* it is a rank or uses OpenMP */
+    bool has_only_threads;  /* so its spans are markers */
     uint32_t free_location; /* for spans, as index + 1 */
     uint32_t recorder;      /* of a sampler: the location that has its samples */
     bool records_command;   /* whether that is of the process that it has started */
@@ -125,6 +126,7 @@ struct archive {
     struct tare_map gathering;   /* process, team -> its members so far */
     struct tare_map team_links;  /* the link before, a location -> a link, from 1 */
     OTF2_MarkerWriter *markers;
+    uint64_t spans_in_teams, spans_in_crowds; /* that are markers, by the reason */
     OTF2_GlobalDefWriter *definitions;
     uint32_t strings, groups; /* that are defined */
     bool failed;
@@ -187,7 +189,7 @@ void otf2_put_point(const struct export *export, struct archive *archive, const 
 void otf2_define_metrics(const struct export *export, struct archive *archive);
 
 /* otf2_mpi.c */
-void otf2_put_mpi(struct archive *archive, const struct item *item);
+void otf2_put_mpi(const struct export *export, struct archive *archive, const struct item *item);
 
 /* otf2_communicators.c. A group has only the members that are in the trace, in their order. */
 void otf2_number_members(const struct export *export, struct archive *archive);
@@ -199,6 +201,7 @@ void otf2_define_regions(const struct export *export, struct archive *archive);
 
 /* otf2_spans.c */
 void otf2_put_span(const struct export *export, struct archive *archive, const struct item *item);
+void otf2_log_markers(const struct archive *archive);
 
 /* otf2_teams.c */
 enum region_use otf2_use_of(const struct export *export, const struct otf2_level *level);

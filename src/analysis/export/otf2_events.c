@@ -72,8 +72,8 @@ void otf2_put(struct export *export, const struct item *item)
         return otf2_put_point(export, archive, item);
     otf2_follow_program(export, archive, item->thread, item->time);
     if (item->type >= ITEM_SEND)
-        return otf2_put_mpi(archive, item);
-    if (is_left_out(export->trace, item->name))
+        return otf2_put_mpi(export, archive, item);
+    if (!export->verbose && is_left_out(export->trace, item->name))
         return;
     if (item->type != ITEM_END)
         enter(export, archive, item);

@@ -66,6 +66,7 @@ void otf2_plan_locations(const struct export *export, struct archive *archive)
         const struct trace_process *process = &trace->processes.items[i];
         archive->processes[i].is_parallel =
             process->thread_count && (process->header.rank >= 0 || uses_openmp(trace, process));
+        archive->processes[i].has_only_threads = !export->verbose && uses_openmp(trace, process);
         if (archive->processes[i].is_parallel)
             plan_program(export, archive, i);
     }

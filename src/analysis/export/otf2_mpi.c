@@ -50,9 +50,15 @@ static struct trace_collective follow_call(struct archive *archive, const struct
     return call;
 }
 
-/* Some calls stay mere regions. Scalasca aborts at those that start or stop MPI or make a
- * communicator, and between two groups the trace has neither the root nor the bytes. */
-static void put_collective(struct archive *archive, const struct item *item)
+/* Scalasca aborts at the calls that start or stop MPI or make a communicator. It has no
+ * intercommunicators, and on those the trace has neither the root nor the bytes. */
+static bool suits_scalasca(struct trace_collective call)
+{
+    return call.operation < COLLECTIVE_CREATE && call.flow != FLOW_NONE;
+}
+
+static void put_collective(const struct export *export, struct archive *archive,
+                           const struct item *item)
 {
     static const OTF2_CollectiveOp operations[] = {OTF2_COLLECTIVE_OP_BARRIER,
                                                    OTF2_COLLECTIVE_OP_BCAST,
@@ -70,13 +76,16 @@ static void put_collective(struct archive *archive, const struct item *item)
                                                    OTF2_COLLECTIVE_OP_REDUCE_SCATTER,
                                                    OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK,
                                                    OTF2_COLLECTIVE_OP_SCAN,
-                                                   OTF2_COLLECTIVE_OP_EXSCAN};
+                                                   OTF2_COLLECTIVE_OP_EXSCAN,
+                                                   OTF2_COLLECTIVE_OP_CREATE_HANDLE,
+                                                   OTF2_COLLECTIVE_OP_CREATE_HANDLE,
+                                                   OTF2_COLLECTIVE_OP_DESTROY_HANDLE};
     static const int kinds[][2] = {
         [ROLE_STARTED] = {EVENT_COLLECTIVE_REQUEST, EVENT_COLLECTIVE_BEGIN},
         [ROLE_DONE] = {EVENT_COLLECTIVE_COMPLETE, EVENT_COLLECTIVE_END}};
     struct trace_collective call = follow_call(archive, item);
 
-    if (call.operation >= COUNT_OF(operations) || call.flow == FLOW_NONE)
+    if (call.operation >= COUNT_OF(operations) || !(export->verbose || suits_scalasca(call)))
         return;
     struct otf2_event event = event_for(archive, &item->arrow);
     event.kind = kinds[item->arrow.role][item->arrow.is_blocking];
@@ -87,7 +96,10 @@ static void put_collective(struct archive *archive, const struct item *item)
     otf2_add(archive, item->thread, item->time, event);
 }
 
-void otf2_put_mpi(struct archive *archive, const struct item *item)
+void otf2_put_mpi(const struct export *export, struct archive *archive, const struct item *item)
 {
-    (item->arrow.role >= ROLE_STARTED ? put_collective : put_message)(archive, item);
+    if (item->arrow.role >= ROLE_STARTED)
+        put_collective(export, archive, item);
+    else
+        put_message(archive, item);
 }

@@ -1,7 +1,10 @@
 /* OTF2 has no spans. Each lies on a further location of its process, one that is free at the time.
- * Scalasca would take that for a thread, so in a parallel process it is a marker instead, as it is
- * where there are too many. */
+ * Scalasca would take that for a thread that is missing from OpenMP's teams, so beside those it is
+ * a marker instead, as it is where there are too many. */
+#include <inttypes.h>
+
 #include "analysis/export/otf2.h"
+#include "base/log.h"
 
 static void put_marker(const struct export *export, struct archive *archive,
                        const struct item *item)
@@ -50,6 +53,7 @@ static void begin_span(const struct export *export, struct archive *archive, uin
 void otf2_put_span(const struct export *export, struct archive *archive, const struct item *item)
 {
     uint32_t process = export->trace->threads.items[item->thread].process;
+    bool has_only_threads = archive->processes[process].has_only_threads;
     const uint64_t *held = tare_map_find(&archive->spans, item->serial, 0);
 
     if (held) {
@@ -59,7 +63,19 @@ void otf2_put_span(const struct export *export, struct archive *archive, const s
         tare_map_remove(&archive->spans, item->serial, 0);
     } else if (item->type == ITEM_SPAN_END) {
         put_marker(export, archive, item);
-    } else if (!archive->processes[process].is_parallel) {
+        ++*(has_only_threads ? &archive->spans_in_teams : &archive->spans_in_crowds);
+    } else if (!has_only_threads) {
         begin_span(export, archive, process, item);
     }
+}
+
+void otf2_log_markers(const struct archive *archive)
+{
+    if (archive->spans_in_teams)
+        tare_log("spans beside OpenMP are markers, which otf2-marker lists: %" PRIu64
+                 "; --verbose gives them locations, which Scalasca refuses",
+                 archive->spans_in_teams);
+    if (archive->spans_in_crowds)
+        tare_log("spans past %d at a time are markers, which otf2-marker lists: %" PRIu64,
+                 SPAN_LOCATIONS_MAX, archive->spans_in_crowds);
 }
