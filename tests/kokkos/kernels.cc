@@ -1,4 +1,4 @@
-// A program that knows nothing of tare. With the argument "callbacks", it has a tool built in.
+// A program that knows nothing of tare. Its argument is a way to have a tool of its own.
 #include <Kokkos_Core.hpp>
 #include <Kokkos_Profiling_ProfileSection.hpp>
 #include <cstdio>
@@ -57,10 +57,30 @@ static void run()
     printf("%ld\n", sum);
 }
 
+static void initialize_with_tool(const char *name)
+{
+#if KOKKOS_VERSION < 30700
+    Kokkos::InitArguments arguments;
+    arguments.tool_lib = name;
+    Kokkos::initialize(arguments);
+#else
+    Kokkos::initialize(Kokkos::InitializationSettings().set_tools_libs(name));
+#endif
+}
+
 int main(int argc, char **argv)
 {
-    if (argc > 1 && strcmp(argv[1], "callbacks") == 0)
-        Kokkos::Tools::Experimental::set_push_region_callback([](const char *name) { puts(name); });
-    Kokkos::ScopeGuard kokkos(argc, argv);
+    using namespace Kokkos::Tools::Experimental;
+    const char *way = argc > 1 ? argv[1] : "";
+
+    if (strcmp(way, "callbacks") == 0)
+        set_push_region_callback([](const char *name) { puts(name); });
+    if (strcmp(way, "setting") == 0)
+        initialize_with_tool("./own.so");
+    else
+        Kokkos::initialize(argc, argv);
+    if (strcmp(way, "late-callback") == 0)
+        set_begin_parallel_for_callback([](const char *, uint32_t, uint64_t *id) { *id = 1; });
     run();
+    Kokkos::finalize();
 }

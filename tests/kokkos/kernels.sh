@@ -61,3 +61,7 @@ keeps_own_tool() {
 keeps_own_tool env KOKKOS_PROFILE_LIBRARY=./own.so ./kernels
 keeps_own_tool ./kernels --kokkos-tools-library=./own.so
 keeps_own_tool ./kernels callbacks
+undisturbed ./kernels setting
+expect_match out '^step$'
+undisturbed ./kernels late-callback
+expect 'beside a later callback' '1 0 ' "$(column sum calls trace) $(column step unfinished trace) $(cat notices)"

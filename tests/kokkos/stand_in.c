@@ -1,6 +1,5 @@
 /* Stands in for the builds of Kokkos that Debian lacks, linked statically: it has their messages,
  * and calls a tool as they do. */
-#include <dlfcn.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -15,41 +14,58 @@ enum {
     CUDA = 2 << 24
 };
 
-bool has_callbacks(void) __asm__("_ZN6Kokkos5Tools20profileLibraryLoadedEv");
-bool has_callbacks(void)
+/* An end follows its begin. */
+enum slot {
+    BEGIN_FOR = 4,
+    PUSH = 10,
+    BEGIN_FENCE = 21,
+    SETTINGS = 27
+};
+
+static struct callbacks {
+    void *slots[275];
+} current;
+
+struct callbacks get_callbacks(void) __asm__("_ZN6Kokkos5Tools12Experimental13get_callbacksEv");
+struct callbacks get_callbacks(void)
 {
-    return getenv("HAS_CALLBACKS");
+    return current;
 }
 
-static void *tool;
+void set_callbacks(struct callbacks callbacks) __asm__(
+    "_ZN6Kokkos5Tools12Experimental13set_callbacksE25Kokkos_Profiling_EventSet");
+void set_callbacks(struct callbacks callbacks)
+{
+    current = callbacks;
+}
 
-static void pair(const char *begin, const char *end, const char *label, uint32_t device)
+static void pair(enum slot begin, const char *label, uint32_t device)
 {
     uint64_t id;
 
-    ((void (*)(const char *, uint32_t, uint64_t *))dlsym(tool, begin))(label, device, &id);
-    ((void (*)(uint64_t))dlsym(tool, end))(id);
+    ((void (*)(const char *, uint32_t, uint64_t *))current.slots[begin])(label, device, &id);
+    ((void (*)(uint64_t))current.slots[begin + 1])(id);
 }
 
-static void use_tool(void)
+static void use_callbacks(void)
 {
     bool wants_fences = true;
 
-    ((void (*)(uint32_t, bool *))dlsym(tool, "kokkosp_request_tool_settings"))(1, &wants_fences);
+    ((void (*)(uint32_t, bool *))current.slots[SETTINGS])(1, &wants_fences);
     if (wants_fences)
         puts("fences");
-    pair("kokkosp_begin_parallel_for", "kokkosp_end_parallel_for", "kernel", OPENMP);
-    pair("kokkosp_begin_parallel_for", "kokkosp_end_parallel_for", "kernel", CUDA);
-    pair("kokkosp_begin_fence", "kokkosp_end_fence", "own fence", OPENMP);
-    pair("kokkosp_begin_fence", "kokkosp_end_fence", "Kokkos::idle", OPENMP);
-    pair("kokkosp_begin_fence", "kokkosp_end_fence", "Kokkos::waits", CUDA);
+    pair(BEGIN_FOR, "kernel", OPENMP);
+    pair(BEGIN_FOR, "kernel", CUDA);
+    pair(BEGIN_FENCE, "own fence", OPENMP);
+    pair(BEGIN_FENCE, "Kokkos::idle", OPENMP);
+    pair(BEGIN_FENCE, "Kokkos::waits", CUDA);
     for (int i = 0; i < 1100; i++)
-        ((void (*)(const char *))dlsym(tool, "kokkosp_push_profile_region"))("deep");
+        ((void (*)(const char *))current.slots[PUSH])("deep");
     for (int i = 0; i < 1100; i++)
-        ((void (*)(void))dlsym(tool, "kokkosp_pop_profile_region"))();
+        ((void (*)(void))current.slots[PUSH + 1])();
 }
 
-int main(void)
+static const char *tool_name(void)
 {
     const char *name = getenv("KOKKOS_PROFILE_LIBRARY");
 
@@ -57,21 +73,28 @@ int main(void)
     const char *new_name = getenv("KOKKOS_TOOLS_LIBS");
     if (name)
         puts("deprecated");
-    if (name && new_name)
-        abort();
     name = name ? name : new_name;
 #endif
-#if VERSION >= 304
+    return name;
+}
+
+/* With an argument, the program asks first, and then sets a callback of its own. */
+int main(int argc, char **argv)
+{
+    (void)argv;
+    if (argc > 1 && !tool_name())
+        current.slots[PUSH] = puts;
     if (getenv("WANTS_HELP"))
-        puts("Tool has not provided a help message");
-#endif
-    if (!name || !*name)
-        return 0;
-#ifdef ANNOUNCES
-    puts("KokkosP: Library Loaded");
-#endif
-    if ((tool = dlopen(name, RTLD_NOW | RTLD_GLOBAL)))
-        use_tool();
-    else
-        printf("Unable to load KokkosP library: %s\n", name);
+        printf("Raised by Kokkos::initialize %s %s\n", VERSION >= 304 ? "--kokkos-tools-help" : "",
+               VERSION >= 307 ? "--kokkos-tools-libs" : "");
+    if (getenv("WANTS_ADVICE")) /* the program's own words, whatever its version */
+        puts("set KOKKOS_TOOLS_LIBS");
+
+    const char *name = tool_name();
+    if (name && *name)
+        printf("loads %s\n", name);
+    else if (current.slots[BEGIN_FOR])
+        use_callbacks();
+    else if (current.slots[PUSH] == puts)
+        puts("has only its own");
 }

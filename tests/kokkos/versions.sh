@@ -1,5 +1,5 @@
 #!/bin/bash
-# Which builds of Kokkos are offered the tool, and that no other code sees the offer.
+# Which builds of Kokkos are offered the tool, and that getenv always tells the truth.
 # shellcheck source=tests/support/script.sh
 . "${SOURCE:?run this through make}/tests/support/script.sh"
 need jq
@@ -16,9 +16,15 @@ stand_in() { $CC -O2 -o kokkos "$SOURCE/tests/kokkos/stand_in.c" "$@"; }
 stand_in -DVERSION=303
 record '' ./kokkos
 expect_match err 'not traced: before version 3.4, it adds fences'
-stand_in -DANNOUNCES
+stand_in -s
 record '' ./kokkos
-expect_match err 'not traced: it was built to print'
+expect_match err "not traced: its symbols are missing.*; set KOKKOS_TOOLS_LIBS=$PREFIX/lib/libtare-kokkos.so.1$"
+stand_in -s -rdynamic
+record '' ./kokkos
+expect 'stripped, with exported symbols' 1 "$(column kernel calls trace)"
+stand_in -fsanitize=address
+record '' ./kokkos
+expect 'under AddressSanitizer' 1 "$(column kernel calls trace)"
 
 for version in 306 406; do
     stand_in -DVERSION=$version
@@ -28,12 +34,15 @@ for version in 306 406; do
     expect notices 'tare: regions of Kokkos that lie more than 1024 deep are not measured' "$(cat err)"
 done
 
-record $'deprecated\nUnable to load KokkosP library: own' env KOKKOS_PROFILE_LIBRARY=own ./kokkos
-record 'Unable to load KokkosP library: own' env KOKKOS_TOOLS_LIBS=own ./kokkos
-record '' env HAS_CALLBACKS=1 ./kokkos
-expect_match err 'not traced: it takes one tool'
+keeps_own_tool() {
+    record "$@"
+    expect_match err 'not traced: it takes one tool'
+}
+keeps_own_tool $'deprecated\nloads own' env KOKKOS_PROFILE_LIBRARY=own ./kokkos
+keeps_own_tool 'loads own' env KOKKOS_TOOLS_LIBS=own ./kokkos
+keeps_own_tool 'has only its own' ./kokkos callbacks
 record '' env KOKKOS_TOOLS_LIBS= ./kokkos
-expect 'after an empty name' 0 "$(column kernel calls trace)"
+expect 'after an empty name' 1 "$(column kernel calls trace)"
 
 # The library's resolver runs before the preloaded getenv is relocated.
 $CC -shared -fPIC -Wl,-z,now -o libearly.so -xc - <<'END'

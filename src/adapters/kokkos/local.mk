@@ -4,7 +4,7 @@ libtare_kokkos_la_SOURCES = src/adapters/kokkos/labels.c src/adapters/kokkos/too
 libtare_kokkos_la_CFLAGS = $(compile_adapter)
 libtare_kokkos_la_LIBADD = libadapter.la libtare.la
 libtare_kokkos_la_LDFLAGS = $(link_adapter)
-libtare_kokkos_offer_la_SOURCES = src/adapters/kokkos/offer.c src/adapters/kokkos/traits.c \
+libtare_kokkos_offer_la_SOURCES = src/adapters/kokkos/offer.c src/adapters/kokkos/copy.c \
 	src/adapters/dynamic.c src/adapters/next.c src/symbols/elf_file.c
 libtare_kokkos_offer_la_CFLAGS = $(compile_adapter)
 libtare_kokkos_offer_la_LIBADD = libadapter.la libtare.la

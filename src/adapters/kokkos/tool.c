@@ -14,6 +14,9 @@ enum {
     THREADS = 6
 };
 
+/* In the ids of our kernels. The program may have replaced the begin of a pair, and not its end. */
+#define OUR_ID (UINT64_C(0x74617265) << 32)
+
 struct memory_space {
     char name[64];
 };
@@ -38,17 +41,19 @@ void kokkosp_request_tool_settings(uint32_t count, struct tool_settings *setting
     settings->requires_global_fencing = false;
 }
 
-static tare_region_t begin(tare_region_t region)
+/* Returns the id for its end. */
+static uint64_t begin(tare_region_t region)
 {
-    if (region)
-        tare_begin(region);
-    return region;
+    if (!region)
+        return 0;
+    tare_begin(region);
+    return OUR_ID | region;
 }
 
-static void end(uint64_t region)
+static void end(uint64_t id)
 {
-    if (region)
-        tare_end(region);
+    if (id >> 32 == OUR_ID >> 32)
+        tare_end((uint32_t)id);
 }
 
 static bool is_asynchronous(uint32_t device)
@@ -102,8 +107,8 @@ static void push(struct stack *stack, tare_region_t region)
 
 static void pop(struct stack *stack)
 {
-    if (stack->depth && --stack->depth < DEPTH_MAX)
-        end(stack->regions[stack->depth]);
+    if (stack->depth && --stack->depth < DEPTH_MAX && stack->regions[stack->depth])
+        tare_end(stack->regions[stack->depth]);
 }
 
 void kokkosp_push_profile_region(const char *label)
