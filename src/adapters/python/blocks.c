@@ -13,12 +13,14 @@ struct opening {
 
 struct block {
     PyObject head;
+    const struct state *state;
     PyObject *text; /* of the name */
     tare_region_t name;
     size_t count, capacity;
     struct opening *openings, first;
 };
 
+static const struct state *newest;
 static unsigned forks;
 
 static void count_fork(void)
@@ -26,12 +28,25 @@ static void count_fork(void)
     forks++;
 }
 
-static PyObject *make_block(PyTypeObject *type, PyObject *text, tare_region_t name)
+/* The stable ABI leads from a type to its module only since 3.10. */
+static const struct state *state_of(PyTypeObject *type)
+{
+    const struct state *state = newest;
+
+    while (state->older && !PyType_IsSubtype(type, (PyTypeObject *)state->region_type) &&
+           !PyType_IsSubtype(type, (PyTypeObject *)state->span_type))
+        state = state->older;
+    return state;
+}
+
+static PyObject *make_block(PyTypeObject *type, const struct state *state, PyObject *text,
+                            tare_region_t name)
 {
     struct block *block = (struct block *)PyType_GenericAlloc(type, 0);
 
     if (block) {
         Py_IncRef(text);
+        block->state = state;
         block->text = text;
         block->name = name;
         block->capacity = 1;
@@ -45,7 +60,7 @@ static PyObject *block_copy(PyObject *self, PyObject *nothing)
     const struct block *block = (struct block *)self;
 
     (void)nothing;
-    return make_block(self->ob_type, block->text, block->name);
+    return make_block(self->ob_type, block->state, block->text, block->name);
 }
 
 /* Dask and the like pickle a decorated function with all that it holds. */
@@ -64,8 +79,9 @@ static PyObject *block_new(PyTypeObject *type, PyObject *arguments, PyObject *ke
         name = PyTuple_GetItem(arguments, 0);
     else if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O", names, &name))
         return NULL;
-    tare_region_t handle = handle_of(name);
-    return handle ? make_block(type, name, handle) : NULL;
+    const struct state *state = state_of(type);
+    tare_region_t handle = handle_of(state, name);
+    return handle ? make_block(type, state, name, handle) : NULL;
 }
 
 static void free_openings(struct block *block)
@@ -118,7 +134,7 @@ static PyObject *open_block(PyObject *self, const void *frame, bool nests)
 static PyObject *enter_region(PyObject *self, PyObject *nothing)
 {
     PyObject *frame = (PyObject *)PyEval_GetFrame();
-    int nests = block_nests(frame);
+    int nests = block_nests(((struct block *)self)->state->entrances, frame);
 
     (void)nothing;
     return nests < 0 ? NULL : open_block(self, frame, nests);
@@ -170,7 +186,8 @@ static PyObject *leave(PyObject *self, PyObject *exception)
     return none();
 }
 
-static int add_type(PyObject *module, const char *name, PyMethodDef *methods)
+/* Returns a reference beside that of the module, or NULL with an exception set. */
+static PyObject *add_type(PyObject *module, const char *name, PyMethodDef *methods)
 {
     PyType_Slot slots[] = {
         {Py_tp_new, block_new}, {Py_tp_finalize, block_finalize}, {Py_tp_methods, methods}, {0}};
@@ -178,24 +195,31 @@ static int add_type(PyObject *module, const char *name, PyMethodDef *methods)
         &(PyType_Spec){name, sizeof(struct block), 0,
                        Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_FINALIZE, slots});
 
-    return type ? PyModule_AddObject(module, strrchr(name, '.') + 1, type) : -1;
+    if (type && PyObject_SetAttrString(module, strrchr(name, '.') + 1, type) == 0)
+        return type;
+    Py_DecRef(type);
+    return NULL;
 }
 
 #define COMMON_METHODS                                                                             \
     {"__exit__", leave, METH_VARARGS, NULL}, {"__copy__", block_copy, METH_NOARGS, NULL},          \
         {"__reduce__", block_reduce, METH_NOARGS, NULL},
 
-int blocks_start(PyObject *module)
+int blocks_start(PyObject *module, struct state *state)
 {
     static PyMethodDef region[] = {{"__enter__", enter_region, METH_NOARGS, NULL},
                                    COMMON_METHODS{0}};
     static PyMethodDef span[] = {{"__enter__", enter_span, METH_NOARGS, NULL}, COMMON_METHODS{0}};
 
-    if (pthread_atfork(NULL, NULL, count_fork) != 0) {
+    if (!newest && pthread_atfork(NULL, NULL, count_fork) != 0) {
         PyErr_NoMemory();
         return -1;
     }
-    if (add_type(module, "tare._probes.Region", region) < 0)
+    state->region_type = add_type(module, "tare._probes.Region", region);
+    state->span_type = state->region_type ? add_type(module, "tare._probes.Span", span) : NULL;
+    if (!state->span_type)
         return -1;
-    return add_type(module, "tare._probes.Span", span);
+    state->older = newest;
+    newest = state;
+    return 0;
 }

@@ -2,6 +2,8 @@
  * tare/_entrances.py reads the bytecode, and this remembers its answers. */
 #include "adapters/python/python.h"
 
+#include <stdlib.h>
+
 #include "base/array.h"
 
 /* As in _entrances.py. */
@@ -13,16 +15,19 @@ enum entrance {
     IN_CONTEXTMANAGER
 };
 
-static struct place {
+struct place {
     PyObject *code; /* held, so that no other code gets its address */
     long offset;
     enum entrance entrance;
-} places[1024];
+};
 
-static PyObject *classify, *f_code, *f_lasti, *f_back;
+struct entrances {
+    PyObject *classify, *f_code, *f_lasti, *f_back;
+    struct place places[1024];
+};
 
 /* Takes over `code`. */
-static int learn(struct place *place, PyObject *code, long offset)
+static int learn(PyObject *classify, struct place *place, PyObject *code, long offset)
 {
     PyObject *answer = PyObject_CallFunction(classify, "Ol", code, offset), *unwanted = code;
     int entrance = answer ? (int)PyLong_AsLong(answer) : -1;
@@ -36,36 +41,37 @@ static int learn(struct place *place, PyObject *code, long offset)
     return entrance;
 }
 
-static int entrance_of(PyObject *frame)
+static int entrance_of(struct entrances *known, PyObject *frame)
 {
-    PyObject *number = PyObject_GetAttr(frame, f_lasti);
-    PyObject *code = number ? PyObject_GetAttr(frame, f_code) : NULL;
+    PyObject *number = PyObject_GetAttr(frame, known->f_lasti);
+    PyObject *code = number ? PyObject_GetAttr(frame, known->f_code) : NULL;
     long offset = number ? PyLong_AsLong(number) : 0;
 
     Py_DecRef(number);
     if (!code)
         return -1;
-    struct place *place = &places[((uintptr_t)code / 16 + offset / 2) % COUNT_OF(places)];
+    struct place *place =
+        &known->places[((uintptr_t)code / 16 + offset / 2) % COUNT_OF(known->places)];
     if (place->code != code || place->offset != offset)
-        return learn(place, code, offset);
+        return learn(known->classify, place, code, offset);
     Py_DecRef(code);
     return place->entrance;
 }
 
 /* The caller of a running frame is running too, which keeps it alive. */
-static PyObject *caller_of(PyObject *frame)
+static PyObject *caller_of(const struct entrances *known, PyObject *frame)
 {
-    PyObject *caller = PyObject_GetAttr(frame, f_back);
+    PyObject *caller = PyObject_GetAttr(frame, known->f_back);
 
     Py_DecRef(caller);
     return caller == Py_None ? NULL : caller;
 }
 
 /* A context manager of the program's own passes the question on to its user. */
-int block_nests(PyObject *frame)
+int block_nests(struct entrances *known, PyObject *frame)
 {
-    for (bool is_generator = false; frame; frame = caller_of(frame)) {
-        int entrance = entrance_of(frame);
+    for (bool is_generator = false; frame; frame = caller_of(known, frame)) {
+        int entrance = entrance_of(known, frame);
         if (entrance < 0)
             return -1;
         if (entrance == CALL || (is_generator && entrance != IN_CONTEXTMANAGER))
@@ -77,14 +83,19 @@ int block_nests(PyObject *frame)
     return PyErr_Occurred() ? -1 : false;
 }
 
-int entrances_start(void)
+struct entrances *entrances_new(void)
 {
-    PyObject *module = PyImport_ImportModule("tare._entrances");
-    bool is_ready = module && (classify = PyObject_GetAttrString(module, "classify")) &&
-                    (f_code = PyUnicode_InternFromString("f_code")) &&
-                    (f_lasti = PyUnicode_InternFromString("f_lasti")) &&
-                    (f_back = PyUnicode_InternFromString("f_back"));
+    struct entrances *known = calloc(1, sizeof *known);
+    PyObject *module = known ? PyImport_ImportModule("tare._entrances") : PyErr_NoMemory();
+    bool is_ready = known && module &&
+                    (known->classify = PyObject_GetAttrString(module, "classify")) &&
+                    (known->f_code = PyUnicode_InternFromString("f_code")) &&
+                    (known->f_lasti = PyUnicode_InternFromString("f_lasti")) &&
+                    (known->f_back = PyUnicode_InternFromString("f_back"));
 
     Py_DecRef(module);
-    return is_ready ? 0 : -1;
+    if (is_ready)
+        return known;
+    free(known);
+    return NULL;
 }

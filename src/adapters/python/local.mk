@@ -24,7 +24,8 @@ $(install_extension): install-libLTLIBRARIES
 uninstall-hook:
 	rm -rf '$(DESTDIR)$(packagedir)/__pycache__'
 
-INSTALLED_TESTS += tests/python/blocks.sh tests/python/processes.sh tests/python/report.sh
+INSTALLED_TESTS += tests/python/blocks.sh tests/python/interpreters.sh tests/python/processes.sh \
+	tests/python/report.sh
 BENCHMARKS += tests/bench/python.sh
 endif
 dist_man_MANS += man/tare-python.3

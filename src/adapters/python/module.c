@@ -1,9 +1,9 @@
 /* tare._probes: the functions of tare.h. */
 #include "adapters/python/python.h"
 
-#include "format/format.h"
+#include <stdlib.h>
 
-static PyObject *handles; /* by name */
+#include "format/format.h"
 
 static tare_region_t look_up(PyObject *name)
 {
@@ -17,29 +17,29 @@ static tare_region_t look_up(PyObject *name)
     return handle;
 }
 
-tare_region_t handle_of(PyObject *name)
+tare_region_t handle_of(const struct state *state, PyObject *name)
 {
     if (!PyUnicode_CheckExact(name) && !PyUnicode_Check(name)) {
         PyErr_Format(PyExc_TypeError, "tare needs a name that is a str, not %R", name);
         return 0;
     }
-    PyObject *known = PyDict_GetItem(handles, name);
+    PyObject *known = PyDict_GetItem(state->handles, name);
     if (known)
         return PyLong_AsLong(known);
 
     tare_region_t handle = look_up(name);
-    if (handle && PyDict_Size(handles) < TRACE_NAMES_MAX) {
+    if (handle && PyDict_Size(state->handles) < TRACE_NAMES_MAX) {
         PyObject *number = PyLong_FromLong(handle);
-        if (!number || PyDict_SetItem(handles, name, number) < 0)
+        if (!number || PyDict_SetItem(state->handles, name, number) < 0)
             handle = 0;
         Py_DecRef(number);
     }
     return handle;
 }
 
-static int take_name(PyObject *name, tare_region_t *handle)
+static tare_region_t handle_in(PyObject *module, PyObject *name)
 {
-    return (*handle = handle_of(name)) != 0;
+    return handle_of(*(struct state **)PyModule_GetState(module), name);
 }
 
 /* NumPy's integers too. A negative one, such as a hash, counts as it does in C. */
@@ -52,28 +52,29 @@ static int take_id(PyObject *object, uint64_t *id)
     return number != NULL;
 }
 
-static PyObject *span_event(PyObject *arguments, const char *format,
+static PyObject *span_event(PyObject *module, PyObject *arguments, const char *format,
                             void (*probe)(tare_region_t, uint64_t))
 {
-    tare_region_t name;
+    PyObject *name;
     uint64_t id;
 
-    if (!PyArg_ParseTuple(arguments, format, take_name, &name, take_id, &id))
+    if (!PyArg_ParseTuple(arguments, format, &name, take_id, &id))
         return NULL;
-    probe(name, id);
+    tare_region_t handle = handle_in(module, name);
+    if (!handle)
+        return NULL;
+    probe(handle, id);
     return none();
 }
 
 static PyObject *span_begin(PyObject *module, PyObject *arguments)
 {
-    (void)module;
-    return span_event(arguments, "O&O&:span_begin", tare_span_begin);
+    return span_event(module, arguments, "OO&:span_begin", tare_span_begin);
 }
 
 static PyObject *span_end(PyObject *module, PyObject *arguments)
 {
-    (void)module;
-    return span_event(arguments, "O&O&:span_end", tare_span_end);
+    return span_event(module, arguments, "OO&:span_end", tare_span_end);
 }
 
 static PyObject *span_id(PyObject *module, PyObject *nothing)
@@ -84,9 +85,8 @@ static PyObject *span_id(PyObject *module, PyObject *nothing)
 
 static PyObject *mark(PyObject *module, PyObject *name)
 {
-    tare_region_t handle = handle_of(name);
+    tare_region_t handle = handle_in(module, name);
 
-    (void)module;
     if (!handle)
         return NULL;
     tare_mark(handle);
@@ -95,13 +95,15 @@ static PyObject *mark(PyObject *module, PyObject *name)
 
 static PyObject *value(PyObject *module, PyObject *arguments)
 {
-    tare_region_t name;
+    PyObject *name;
     double number;
 
-    (void)module;
-    if (!PyArg_ParseTuple(arguments, "O&d:value", take_name, &name, &number))
+    if (!PyArg_ParseTuple(arguments, "Od:value", &name, &number))
         return NULL;
-    tare_value(name, number);
+    tare_region_t handle = handle_in(module, name);
+    if (!handle)
+        return NULL;
+    tare_value(handle, number);
     return none();
 }
 
@@ -134,14 +136,26 @@ static PyMethodDef functions[] = {
     {"resume", resume_process, METH_NOARGS, "resume()\n--\n\nMeasure again, after pause."},
     {0}};
 
+static int start(PyObject *module)
+{
+    struct state *state = calloc(1, sizeof *state);
+
+    if (!state) {
+        PyErr_NoMemory();
+        return -1;
+    }
+    *(struct state **)PyModule_GetState(module) = state;
+    if (!(state->handles = PyDict_New()) || !(state->entrances = entrances_new()))
+        return -1;
+    return blocks_start(module, state);
+}
+
 PyMODINIT_FUNC PyInit__probes(void)
 {
-    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "tare._probes", .m_size = -1,
-                                     .m_methods = functions};
-    PyObject *module = PyModule_Create(&definition);
+    static PyModuleDef_Slot slots[] = {{Py_mod_exec, start}, {0}};
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "tare._probes",
+                                     .m_size = sizeof(struct state *), .m_methods = functions,
+                                     .m_slots = slots};
 
-    if (module && (handles = PyDict_New()) && entrances_start() == 0 && blocks_start(module) == 0)
-        return module;
-    Py_DecRef(module);
-    return NULL;
+    return PyModuleDef_Init(&definition);
 }

@@ -15,13 +15,24 @@ static inline PyObject *none(void)
     return Py_None;
 }
 
+/* An object belongs to one interpreter, so each import has its own. A block may outlive the module,
+ * so this is never freed. */
+struct state {
+    PyObject *handles; /* by name */
+    PyObject *region_type, *span_type;
+    struct entrances *entrances;
+    const struct state *older;
+};
+
 /* Returns 0 with an exception set. */
-tare_region_t handle_of(PyObject *name);
+tare_region_t handle_of(const struct state *state, PyObject *name);
 
 /* Whether the block that `frame` is entering will end before its thread runs any other code than
  * the block's. Returns -1 with an exception set. */
-int block_nests(PyObject *frame);
+int block_nests(struct entrances *known, PyObject *frame);
 
-/* Each returns -1 with an exception set. */
-int entrances_start(void);
-int blocks_start(PyObject *module);
+/* Returns NULL with an exception set. */
+struct entrances *entrances_new(void);
+
+/* Returns -1 with an exception set. */
+int blocks_start(PyObject *module, struct state *state);
