@@ -52,3 +52,17 @@ for python in "${pythons[@]}"; do
     expect_match profile '^ +4 .* generator$'
     rm profile
 done
+
+# A Python whose bytecode has changed, in three ways.
+renames='dis.get_instructions = lambda code, get=dis.get_instructions: [
+    step._replace(opname=step.opname.replace("YIELD", "SUSPEND")) for step in get(code)]'
+for change in "$renames" 'del dis.get_instructions' 'dis.get_instructions = lambda code: []'; do
+    expect_status 0 tare record -fo trace -- /usr/bin/python3 -c "import dis; $change
+import tare
+def steps():
+    with tare.region('over yield'):
+        yield
+list(steps())"
+    expect_match err 'RuntimeWarning: tare cannot read'
+    expect "after $change" 'over yield 1' "$(fields spans '.name, .calls' trace)"
+done

@@ -4,13 +4,14 @@ import contextlib
 import dis
 import functools
 import sys
+import warnings
 from types import CodeType
-from typing import Dict, List
+from typing import Dict, Generator, List
 
 # As in entrances.c.
 CALL, CLOSED_WITH, SUSPENDED_WITH, IN_ENTER_METHOD, IN_CONTEXTMANAGER = range(5)
 
-_CONTEXTMANAGER = contextlib._GeneratorContextManager.__enter__.__code__
+_CONTEXTMANAGER = getattr(contextlib.contextmanager(lambda: iter(()))().__enter__, "__code__", None)
 _SUSPENSIONS = ("YIELD_VALUE", "YIELD_FROM")  # an await has one too
 
 if sys.version_info >= (3, 11):
@@ -57,7 +58,57 @@ def _entrances(code: CodeType) -> Dict[int, int]:
     return entrances
 
 
-def classify(code: CodeType, offset: int) -> int:
+def _read(code: CodeType, offset: int) -> int:
     if code is _CONTEXTMANAGER:
         return IN_CONTEXTMANAGER
     return _entrances(code).get(offset, IN_ENTER_METHOD if code.co_name == "__enter__" else CALL)
+
+
+class _Samples:
+    """Blocks of known kinds, since any version of Python may change its bytecode."""
+
+    KINDS = [CLOSED_WITH, SUSPENDED_WITH, SUSPENDED_WITH, CALL]
+
+    def __init__(self) -> None:
+        self.kinds: List[int] = []
+
+    def __enter__(self) -> None:
+        frame = sys._getframe(1)
+        self.kinds.append(_read(frame.f_code, frame.f_lasti))
+
+    def __exit__(self, *exception: object) -> None:
+        pass
+
+    def __await__(self) -> Generator[None, None, None]:
+        with self:
+            pass
+        with self:
+            try:
+                yield
+            except KeyError:
+                pass
+
+    async def run(self) -> None:
+        await self
+        with self:
+            await _Samples()
+        self.__enter__()
+
+
+def _can_read() -> bool:
+    samples = _Samples()
+    try:
+        list(samples.run().__await__())
+    except (AttributeError, LookupError, TypeError, ValueError):
+        return False
+    return samples.kinds == samples.KINDS
+
+
+_CAN_READ = _can_read()
+if not _CAN_READ:
+    warnings.warn("tare cannot read this Python's bytecode, so each region is recorded as a span",
+                  RuntimeWarning)
+
+
+def classify(code: CodeType, offset: int) -> int:
+    return _read(code, offset) if _CAN_READ else CALL
