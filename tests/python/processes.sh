@@ -6,9 +6,21 @@ need mpirun modulecmd
 need_built mpi
 folder=$(pkg-config --variable=pythondir tare)
 
-expect 'the path' "$folder" "$(tare record -fo trace -- printenv PYTHONPATH 2>err)"
-expect "the user's path" "mine:$folder" "$(PYTHONPATH=mine tare record -fo trace -- printenv PYTHONPATH 2>err)"
-expect 'what else it offers' tare "$(ls "$folder")"
+recorded() { tare record -fo trace -- "$@" 2>err; }
+# shellcheck disable=SC2016
+expect "a script's default" default "$(recorded sh -c 'echo "${PYTHONPATH-default}"')"
+expect "the user's path" "mine:$folder-fallback" "$(PYTHONPATH=mine recorded printenv PYTHONPATH)"
+expect 'what else they offer' 'tare tare.py' "$(ls -I __pycache__ "$folder") $(ls -I __pycache__ "$folder-fallback")"
+mkdir tare
+for python in "${pythons[@]}"; do
+    site=$(PYTHONUSERBASE=$PWD/user "$python" -c 'import site; print(site.getusersitepackages())')
+    mkdir -p "$site"
+    echo 'owner = "user"' >"$site/tare.py"
+    expect 'another module of the name' user \
+        "$(PYTHONUSERBASE=$PWD/user recorded "$python" -c 'import tare; print(tare.owner)')"
+    expect 'a part of the package' tare._report \
+        "$(recorded "$python" -c 'from tare._report import report; print(report.__module__)')"
+done
 # shellcheck disable=SC2016
 env -i PATH=/usr/bin:/bin MODULEPATH="$PREFIX/share/modulefiles" bash -ec \
     'eval "$(modulecmd bash load tare)"; python3 -Bc "import tare"'

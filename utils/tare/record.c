@@ -225,14 +225,15 @@ static int sample_until_end(const struct request *request, const char *folder, s
     return ran ? 0 : -ENOEXEC;
 }
 
-static void prepare_environment(const struct request *request, const struct folder *folder)
+static void prepare_environment(const struct request *request, const struct folder *folder,
+                                char **command)
 {
     OWNED *run = text_of("%" PRIx64, tare_claim_run(folder->claim.path));
 
     setenv("TARE_TRACE", folder->path, 1);
     setenv("TARE_RUN", run, 1);
     setenv(CLAIM_VARIABLE, folder->claim.path, 1);
-    adapters_load(request->adapters);
+    adapters_load(request->adapters, command);
     forward_variables();
 }
 
@@ -273,7 +274,7 @@ static int record_in(struct request *request, const struct folder *folder, char 
         keep_own_events(&request->events);
     code_sampler_prepare(&sampler, request->sampling, folder);
     request->adapters.timers = sampler.method == SAMPLER_TIMERS;
-    prepare_environment(request, folder);
+    prepare_environment(request, folder, command);
     int error = child_prepare(&child, command);
     error = error ? error : sample_until_end(request, folder->path, &child, &sampler, command);
     request->command_ns = child.ended - child.released;

@@ -1,6 +1,7 @@
 # A folder with nothing else, so that PYTHONPATH can name it for any version of Python.
 pythondir = $(pkglibdir)/python
-AM_CPPFLAGS += -DTARE_PYTHONDIR='"$(pythondir)"'
+fallbackdir = $(pkglibdir)/python-fallback
+AM_CPPFLAGS += -DTARE_PYTHON_FALLBACK='"$(fallbackdir)"'
 
 if HAVE_PYTHON
 packagedir = $(pythondir)/tare
@@ -14,6 +15,7 @@ _probes_abi3_la_LIBADD = libtare.la
 _probes_abi3_la_LDFLAGS = $(link_plugin) -Wl,--version-script=$(srcdir)/src/adapters/adapters.map
 package_DATA = $(package)/__init__.py $(package)/_decorators.py $(package)/_entrances.py \
 	$(package)/_installation.py $(package)/_probes.pyi $(package)/_report.py $(package)/py.typed
+fallback_DATA = src/adapters/python/fallback/tare.py
 filled_in += $(package)/_installation.py
 
 # libtool links it again at installation, against the installed libtare. Automake would take the
@@ -22,7 +24,7 @@ install_extension = install-packageLTLIBRARIES
 $(install_extension): install-libLTLIBRARIES
 
 uninstall-hook:
-	rm -rf '$(DESTDIR)$(packagedir)/__pycache__'
+	rm -rf '$(DESTDIR)$(packagedir)/__pycache__' '$(DESTDIR)$(fallbackdir)/__pycache__'
 
 INSTALLED_TESTS += tests/python/blocks.sh tests/python/interpreters.sh tests/python/processes.sh \
 	tests/python/report.sh

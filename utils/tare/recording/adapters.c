@@ -53,7 +53,19 @@ static void offer_ompt_tool(void)
     append("OMP_TOOL_LIBRARIES", OMPT_TOOL);
 }
 
-void adapters_load(struct adapters wishes)
+/* A script may give the variable a default, or add to it, and so must find it unset if it was. */
+static void offer_python_module(char *const *command)
+{
+    const char *path = getenv("PYTHONPATH");
+    bool may_append = path && *path;
+
+    for (; *command && !may_append; command++)
+        may_append = strstr(*command, "python") || strstr(*command, ".py");
+    if (may_append && access(TARE_PYTHON_FALLBACK, R_OK) == 0)
+        append("PYTHONPATH", TARE_PYTHON_FALLBACK);
+}
+
+void adapters_load(struct adapters wishes, char *const *command)
 {
     if (wishes.timers) /* behind the others, which look at who has called them */
         preload(TIMERS);
@@ -69,8 +81,7 @@ void adapters_load(struct adapters wishes)
         preload(KOKKOS_OFFER);
     preload(PAPI_WRAPPERS);
     preload(FUNCTION_HOOKS);
-    if (access(TARE_PYTHONDIR, R_OK) == 0)
-        append("PYTHONPATH", TARE_PYTHONDIR);
+    offer_python_module(command);
     /* AddressSanitizer refuses to follow any library, lest that define malloc. Ours do not. */
     prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
 }

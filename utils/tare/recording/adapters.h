@@ -9,4 +9,4 @@ struct adapters {
     bool timers; /* that sample the code */
 };
 
-void adapters_load(struct adapters wishes);
+void adapters_load(struct adapters wishes, char *const *command);
