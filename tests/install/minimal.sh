@@ -10,7 +10,7 @@ git clone -q "file://$SOURCE" clone
 as_user 'cd clone
     autoreconf -i
     ./configure --prefix="$HOME/prefix" --enable-werror CC=clang CFLAGS=-O1 \
-        --without-{mnl,yajl,zstd,dw,otf2,fortran,python,ompt,mpi}
+        --without-{mnl,yajl,zlib,zstd,dw,otf2,fortran,python,ompt,mpi}
     make -j"$(nproc)" install
     cd ..
     rm -rf clone'
@@ -22,5 +22,7 @@ TARE_READ='batch' tare record -o trace -e 'net:lo:*' -- ./workload pairs 5
 expect calls 5 "$(column pair calls trace)"
 expect_status 1 tare report --json trace
 expect_match err 'built without JSON'
+expect_status 1 tare report --html page.html trace
+expect_match err 'built without the HTML page'
 LD_PRELOAD=$PWD/prefix/lib/libtare-sde.so /usr/bin/papi_command_line sde:::tare::timing:clock:wall_ns >out
 expect_match out 'wall_ns : \s*[1-9]'

@@ -73,6 +73,13 @@ class Page(Browser):
         view = self.view()
         return int((time - view["from"]) / (view["to"] - view["from"]) * (self.box("#rows canvas")["width"] - GUTTER))
 
+    def plot(self, name):
+        return self.run(f'(await import("rows")).plotRows.find(row => row.label === {name!r}).id')
+
+    def change(self, **view):
+        self.run(f'(await import("view")).change({json.dumps(view)})')
+        self.settle()
+
     def point(self, row_id, column):
         row = self.row(row_id)
         box = self.box(row["canvas"])

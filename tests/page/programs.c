@@ -1,6 +1,7 @@
 /* programs MODE [COUNT]: what the page's tests record. */
 #include <math.h>
 #include <mpi.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,11 @@ static void values(long count)
     }
     for (long i = 0; i < count; i++)
         TARE_VALUE("queue", i == count / 3 ? 5000 : (double)(1 + i % 3));
+    for (int i = 0; i < 3; i++) {
+        TARE_VALUE("energy", -4521.1235 + 0.001 * i);
+        TARE_VALUE("converged", i == 2 ? 0 : pow(1e-6, i));
+        usleep(2000);
+    }
     TARE_VALUE("diverged", 1);
     usleep(2000);
     TARE_VALUE("diverged", NAN);
@@ -93,6 +99,40 @@ static void late(void)
     MPI_Finalize();
 }
 
+/* Three steps, of which the second is not recorded. */
+static void paused(bool has_mpi)
+{
+    if (has_mpi)
+        MPI_Init(NULL, NULL);
+    for (int step = 0; step < 3; step++) {
+        (step == 1 ? tare_pause : tare_resume)();
+        TARE_VALUE("step", step);
+        for (int half = 0; half < 2; half++) {
+            if (has_mpi)
+                MPI_Barrier(MPI_COMM_WORLD);
+            usleep(30000);
+        }
+    }
+    if (has_mpi)
+        MPI_Finalize();
+}
+
+static void poll_in_vain(long count)
+{
+    MPI_Init(NULL, NULL);
+    for (int found; count > 0; count--)
+        MPI_Iprobe(0, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+    MPI_Finalize();
+}
+
+static void short_teams(long count)
+{
+    for (long i = 0; i < count; i++) {
+#pragma omp parallel num_threads(2)
+        __asm__ volatile("");
+    }
+}
+
 int main(int argc, char **argv)
 {
     long count = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
@@ -105,6 +145,12 @@ int main(int argc, char **argv)
         recurse(count);
     else if (!strcmp(argv[1], "names"))
         many_names(count);
+    else if (!strcmp(argv[1], "paused"))
+        paused(count);
+    else if (!strcmp(argv[1], "polls"))
+        poll_in_vain(count);
+    else if (!strcmp(argv[1], "teams"))
+        short_teams(count);
     else
         late();
     return 0;

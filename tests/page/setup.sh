@@ -5,7 +5,7 @@
 need chromium mpirun mpicc lmp
 need_built json
 build "$CC" workload "$SOURCE/tests/traces/workload.c"
-build mpicc programs "$SOURCE/tests/page/programs.c" -lm
+build mpicc programs -fopenmp "$SOURCE/tests/page/programs.c" -lm
 build_halo
 export -f mpi
 timeout 900 python3 -B "$SOURCE/tests/page/$(basename "$0" .sh).py" "$@"

@@ -147,9 +147,15 @@ class Zoom(PageTest):
     def test_very_deep_calls_are_merged(self):
         self.page.open(make_page("deep", "tare record -o deep -- ./programs deep 200"), address())
         self.page.press("End")
-        self.page.run('(await import("view")).change({at: (await import("trace")).calls.boxes.end.at(-1) - 1})')
-        self.page.settle()
+        self.page.change(at=self.page.run('(await import("trace")).calls.boxes.end.at(-1) - 1'))
         self.assertRegex(self.page.text("#selection"), "^72 calls, merged")
+
+    def test_polls_are_merged_and_found(self):
+        path = make_page("polls", "mpi 1 tare record -o polls -- ./programs polls 1000")
+        begin, end = max((call[2:] for call in exported_calls("polls") if call[0] == "MPI_Iprobe"), key=lambda times: times[1] - times[0])
+        self.page.open(path, address(from_=begin, to=end, find="iprobe"))
+        self.assertRegex(self.page.hover("t0.0", 500), r"(?s)^[\d,]+ calls, merged\nall are MPI_Iprobe\n.*called at .*programs.c")
+        self.assertGreater(self.page.columns("p0")[500].count(self.page.colour("found")), 12)
 
     def test_pointer_zooms_and_moves(self):
         self.page.open(make_page("few", "tare record -o few -- ./programs calls 1000"), address())
@@ -164,44 +170,46 @@ class Zoom(PageTest):
 
 
 class Plots(PageTest):
-    def plot(self, name):
-        return self.page.run(f'(await import("rows")).plotRows.find(row => row.label === {name!r}).id')
-
     def tops(self, name):
         """By column, the highest pixel of the plot's line, or None."""
         ink = self.page.colour("accent")
-        return [column.index(ink) if ink in column else None for column in self.page.columns(self.plot(name))]
+        return [column.index(ink) if ink in column else None for column in self.page.columns(self.page.plot(name))]
+
+    def told(self, name, count):
+        """The first values, by the arrow key."""
+        self.page.change(row=self.page.plot(name), at=0)
+        values = []
+        for _ in range(count + 1):
+            values += re.findall(r": (\S+) ·", self.page.text("#selection"))
+            self.page.press("ArrowRight")
+        return list(dict.fromkeys(values))
 
     def test_tiny_values_are_drawn_and_told(self):
-        self.page.open(make_page("tiny", "tare record -o tiny -- ./programs values 3"), address())
+        self.page.open(make_page("tiny", "tare record -o tiny -- ./programs values 3"), address(), height=1200)
         tops = [top for top in self.tops("residual") if top is not None]
         self.assertGreaterEqual(len(set(tops)), 9)
-        self.assertEqual(tops, sorted(tops))
-        self.page.run(f'(await import("view")).change({{row: {self.plot("residual")!r}, at: 0}})')
-        told = []
-        for _ in range(11):
-            self.page.settle()
-            told += re.findall(r": (\S+) ·", self.page.text("#selection"))
-            self.page.press("ArrowRight")
-        self.assertEqual(sorted(set(told), key=float), [f"1e-{power}" for power in range(13, 3, -1)])
+        self.assertLess(tops[0], tops[len(tops) // 2])
+        self.assertEqual(self.told("residual", 10), [f"1e-{power}" for power in range(4, 14)])
+        self.assertEqual(self.told("energy", 3), ["-4521.1235", "-4521.1225", "-4521.1215"])
+        self.assertTrue(any(30 < (top or 0) < 48 for top in self.tops("converged")), "a zero has undone the log scale")
 
     def test_one_peak_is_drawn_and_told(self):
         for count in 100000, 3000000:
             trace = f"peak{count}"
-            self.page.open(make_page(trace, f"tare record -o {trace} -- ./programs values {count}"), address())
+            self.page.open(make_page(trace, f"tare record -o {trace} -- ./programs values {count}"), address(), height=1200)
             tops = self.tops("queue")
             peak = tops.index(min(top for top in tops if top is not None))
             self.assertLess(tops[peak], 10)
             self.assertGreater(max(top or 0 for top in tops), 45)
-            self.assertRegex(self.page.hover(self.plot("queue"), peak), r"^queue\n.*: 1 to 5,000\n")
+            self.assertRegex(self.page.hover(self.page.plot("queue"), peak), r"^queue\n.*: 1 to 5,000\n")
             self.assertEqual("only the lowest and the highest" in self.page.text("#limits"), count > 100000)
 
     def test_values_that_are_not_finite_are_counted_and_told(self):
-        self.page.open(make_page("diverged", "tare record -o diverged -- ./programs values 3"), address())
+        self.page.open(make_page("diverged", "tare record -o diverged -- ./programs values 3"), address(), height=1200)
         self.assertIn("2 values", self.page.text("#limits"))
-        red = [x for x, column in enumerate(self.page.columns(self.plot("diverged"))) if self.page.colour("waiting") in column]
-        self.assertIn(": NaN", self.page.hover(self.plot("diverged"), red[0] + 1))
-        self.assertIn(": Infinity", self.page.hover(self.plot("diverged"), red[-1] - 1))
+        red = [x for x, column in enumerate(self.page.columns(self.page.plot("diverged"))) if self.page.colour("waiting") in column]
+        self.assertIn(": NaN", self.page.hover(self.page.plot("diverged"), red[0] + 1))
+        self.assertIn(": Infinity", self.page.hover(self.page.plot("diverged"), red[-1] - 1))
 
     def test_counter_is_a_rate_that_stays_in_view(self):
         shell("mkdir sys; echo 0 >sys/count")
@@ -213,8 +221,8 @@ class Plots(PageTest):
         self.assertGreater(self.page.run("rows.scrollHeight"), 1000)
         tops = self.tops(name)
         peak = tops.index(min(top for top in tops if top is not None))
-        self.assertRegex(self.page.hover(self.plot(name), peak + 1), r" [1-9][\d,.]+ count/s\n")
-        self.assertRegex(self.page.hover(self.plot(name), len(tops) - 50), ": 0 count/s")
+        self.assertRegex(self.page.hover(self.page.plot(name), peak + 1), r" [1-9][\d,.]+ count/s\n")
+        self.assertRegex(self.page.hover(self.page.plot(name), len(tops) - 50), ": 0 count/s")
 
 
 unittest.main()

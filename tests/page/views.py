@@ -119,8 +119,7 @@ class Tables(PageTest):
                 self.page.open(path, width=width)
                 self.assertEqual(self.page.run(CUT_OFF), [])
                 for key in self.page.run("[...document.querySelectorAll('#table-key option')].map(one => one.value)"):
-                    self.page.run(f'(await import("view")).change({{view: "tables", table: {key!r}}})')
-                    self.page.settle()
+                    self.page.change(view="tables", table=key)
                     self.assertEqual(self.page.run(CUT_OFF), [], f"{key} at {width}")
         self.page.open(self.path, address(view="tables", filter="level_999"), width=800)
         self.assertRegex(self.page.text("#table a"), r"^solver::Multigrid<.*& ?\) multigrid\.cc:1099$")
@@ -141,6 +140,41 @@ class Tables(PageTest):
         self.page.press("/", *"LEVEL_99 cc:109")
         self.assertEqual(self.page.text("#row-count"), "10 of 1,000 rows")
         self.assertEqual(self.calls(), sorted(1 + i % 7 for i in range(990, 1000)))
+
+    def test_find_takes_a_part_or_a_whole_name(self):
+        self.page.open(self.job, address())
+        for text, wanted in ("MPI_Recv", {"MPI_Recv"}), ("recv", {"MPI_Recv", "MPI_Irecv"}), ('"recv"', set()):
+            self.page.change(find=text)
+            found = self.page.run('[...(await import("find")).foundNames()]')
+            names = self.page.run('(await import("trace")).facts.names')
+            self.assertEqual({name["text"] for name, is_found in zip(names, found) if is_found} & {"MPI_Recv", "MPI_Irecv"}, wanted)
+
+    def test_every_frame_can_be_reached(self):
+        self.page.open(self.path, address(view="flame"))
+        reached = self.page.run("""await (async ({change}, {draw}) => {
+            const labels = new Set(), gatherings = [0];
+            const zoom = regions => (change({regions}), draw());
+            for (const index of gatherings) {
+                zoom(index);
+                const buttons = [...document.querySelectorAll("#flame-regions button")];
+                for (const button of buttons.slice(buttons.findIndex(one => one.tabIndex === 0) + 1)) {
+                    labels.add(button.ariaLabel);
+                    if (/^\\d+ shorter/.test(button.ariaLabel)) {
+                        button.click();
+                        gatherings.push((await import("view")).view.regions);
+                    }
+                }
+            }
+            return [...labels];
+        })(await import("view"), await import("main"))""")
+        self.assertEqual(sum(label.startswith("solver::") for label in reached), 1000)
+
+    def test_jobs_stay_apart(self):
+        self.page.open(make_page("jobs", "tare record -o jobs -- bash -c 'mpi 1 ./programs polls 1; mpi 2 ./programs late'"),
+                       address(view="tables", table="traffic", filter="KiB"))
+        self.page.click_on("#table tbody a")
+        self.assertRegex(self.page.text("#selection"), "^MPI_Recv · .*from rank 0")
+        self.assertEqual([label for label in self.page.row_labels() if "rank" in label], ["rank 0", "rank 0 #2", "rank 1"])
 
     def test_rows_lead_to_the_timeline(self):
         for table, word, wanted in [("sites", "MPI_Ssend", "^MPI_Ssend · .*rank 0"), ("ranks", "", "^rank 0 on "),

@@ -62,12 +62,21 @@ static void put_name(const struct trace *trace, const struct trace_name *name, F
     fputs("}", out);
 }
 
-static void put_process(const struct trace_process *process, FILE *out)
+static void put_process(const struct trace_process *process, const struct omissions *omissions,
+                        FILE *out)
 {
     put_text(out, "{\"label\":", process->label);
     put_text(out, ",\"host\":", process->header.host);
-    fprintf(out, ",\"rank\":%d,\"isSampler\":%s}", process->header.rank,
-            truth(is_sampler(process)));
+    fprintf(out,
+            ",\"rank\":%d,\"job\":%u,\"isSampler\":%s,\"isThinned\":%s,\"wasPaused\":%s,"
+            "\"doubtfulKinds\":%u,\"pauses\":[",
+            process->header.rank, process->job, truth(is_sampler(process)),
+            truth(process->header.flags & FILE_THINNED), truth(trace_was_paused(process)),
+            omissions->doubtful_kinds);
+    EACH (pause, &omissions->pauses)
+        fprintf(out, "%s[%" PRId64 ",%" PRId64 "]", pause == omissions->pauses.items ? "" : ",",
+                pause->from, pause->until);
+    fputs("]}", out);
 }
 
 static void put_thread(const struct trace_thread *traced, const struct timeline_thread *thread,
@@ -76,9 +85,9 @@ static void put_thread(const struct trace_thread *traced, const struct timeline_
     put_text(out, "{\"label\":", traced->label);
     fprintf(out,
             ",\"process\":%u,\"number\":%u,\"begin\":%" PRId64 ",\"end\":%" PRId64
-            ",\"isCutShort\":%s,\"isHelper\":%s,\"doubtfulKinds\":%u}",
+            ",\"isCutShort\":%s,\"idlesOutside\":%s}",
             traced->process, number, thread->begin, thread->end, truth(thread->is_cut_short),
-            truth(thread->is_helper), thread->doubtful_kinds);
+            truth(thread->idles_outside));
 }
 
 void write_facts(const struct report *report, const struct timeline *timeline, const char *log,
@@ -87,8 +96,9 @@ void write_facts(const struct report *report, const struct timeline *timeline, c
     const struct trace *trace = report->trace;
     uint32_t *numbers = number_threads(trace);
 
-    fprintf(out, "{\"end\":%" PRId64 ",\"isSummary\":%s,", report->clocks.end,
-            truth(is_summary(trace)));
+    fprintf(out, "{\"end\":%" PRId64 ",\"isSummary\":%s,\"isPathEstimate\":%s,", report->clocks.end,
+            truth(is_summary(trace)),
+            truth(report->causes.is_partial || report->causes.is_estimate));
     put_notices(report, log, out);
     fputs("\"names\":[", out);
     EACH (name, &trace->names) {
@@ -96,9 +106,9 @@ void write_facts(const struct report *report, const struct timeline *timeline, c
         put_name(trace, name, out);
     }
     fputs("],\"processes\":[", out);
-    EACH (process, &trace->processes) {
-        fputs(process == trace->processes.items ? "" : ",", out);
-        put_process(process, out);
+    for (uint32_t i = 0; i < trace->processes.count; i++) {
+        fputs(i ? "," : "", out);
+        put_process(&trace->processes.items[i], &timeline->omissions.items[i], out);
     }
     fputs("],\"threads\":[", out);
     for (uint32_t i = 0; i < trace->threads.count; i++) {

@@ -2,9 +2,10 @@
 
 /* clang-format off */
 #define EACH_MODULE(use) \
-    use(calls) use(commands) use(details) use(dom) use(find) use(flame) use(kinds) use(legend) \
-    use(main) use(overlays) use(paint) use(panes) use(plots) use(rows) use(shares) use(summary) use(table) \
-    use(tables) use(text) use(timeline) use(tooltip) use(trace) use(traffic) use(unpack) use(view)
+    use(calls) use(commands) use(details) use(dom) use(find) use(flame) use(frames) use(kinds) \
+    use(legend) use(main) use(overlays) use(paint) use(panes) use(plots) use(rows) use(shares) \
+    use(summary) use(table) use(tables) use(text) use(timeline) use(tooltip) use(trace) \
+    use(traffic) use(unpack) use(view)
 /* clang-format on */
 
 #define EMBED(symbol, file)                                                                        \

@@ -13,9 +13,6 @@ enum {
     (REGION_TYPES | POINT_TYPES | TRACE_TYPE(TRACE_CALLER) | TRACE_TYPE(TRACE_CALLS) |             \
      TRACE_TYPE(TRACE_GAP) | TRACE_TYPE(TRACE_THREAD_END))
 
-/* Without the waits and the work within them, these would pass for forking and for idling. */
-#define TEAM_KINDS (1 << BOX_OPENMP_RUNTIME | 1 << BOX_IDLE)
-
 enum box_kind box_kind_of(const struct trace_name *name)
 {
     static const enum box_kind kinds[USES] = {
@@ -41,7 +38,7 @@ struct reading {
 
     /* Of the thread that is being read. */
     int64_t latest; /* of an event that was recorded */
-    bool is_truncated, has_regions, has_gap, has_exited;
+    bool is_truncated, has_regions, is_worker, has_gap, has_exited;
 };
 
 /* The reader ends a truncated thread's open regions with its process, which is not known. */
@@ -56,6 +53,7 @@ static void end_call(struct reading *reading, const struct trace_event *event)
                       .is_unfinished = event->flags != 0};
 
     reading->has_regions = true;
+    reading->is_worker |= box.kind == BOX_IDLE;
     tracks_add(&reading->timeline->calls, event->thread, box, call->calls);
 }
 
@@ -95,7 +93,7 @@ static int read_thread(struct reading *reading, const struct report *report, uin
                                        is_main ? process_began(process) : traced->start));
     reading->latest = thread->begin;
     reading->is_truncated = process->truncated;
-    reading->has_regions = reading->has_gap = reading->has_exited = false;
+    reading->has_regions = reading->is_worker = reading->has_gap = reading->has_exited = false;
     trace_cursor_correct(cursor, report->clocks.by_process[traced->process]);
     int error = trace_pass(cursor, visit, reading);
 
@@ -104,8 +102,9 @@ static int read_thread(struct reading *reading, const struct report *report, uin
                       : clocks_time(&report->clocks, traced->process, traced->end);
     thread->is_cut_short =
         reading->has_gap || (!reading->has_exited && (process->truncated || was_killed));
-    thread->is_helper =
-        !is_main && !reading->has_regions && !isnan(placement->ran) && has_hardly_run(placement);
+    thread->idles_outside =
+        reading->is_worker ||
+        (!is_main && !reading->has_regions && !isnan(placement->ran) && has_hardly_run(placement));
     return error;
 }
 
@@ -124,31 +123,6 @@ static int read_threads(struct timeline *timeline, const struct report *report)
     free(reading.kinds);
     free(reading.stack.items);
     return error;
-}
-
-static unsigned doubtful_kinds_of(const struct trace_process *process, unsigned doubts)
-{
-    if (process->header.flags & (FILE_THINNED | FILE_SUMMARY) || trace_was_paused(process) ||
-        doubts & DOUBT_PAUSED)
-        return 1 << BOX_OUTSIDE | TEAM_KINDS;
-    if (doubts & DOUBT_THREAD_DETAIL)
-        return 1 << BOX_OUTSIDE | TEAM_KINDS | 1 << BOX_OPENMP_WORK;
-    return is_sliced(process) ? TEAM_KINDS : 0;
-}
-
-static void find_doubtful_kinds(struct timeline *timeline, const struct report *report)
-{
-    const struct trace *trace = report->trace;
-    unsigned *doubts = NEW(unsigned, trace->processes.count);
-
-    EACH (uses, &report->profile.uses.processes)
-        doubts[uses->process] = uses->doubts;
-    EACH (process, &trace->processes) {
-        unsigned kinds = doubtful_kinds_of(process, doubts[process - trace->processes.items]);
-        for (uint32_t i = 0; i < process->thread_count; i++)
-            timeline->threads[process->first_thread + i].doubtful_kinds = kinds;
-    }
-    free(doubts);
 }
 
 static int read_spans(struct timeline *timeline, const struct report *report)
@@ -194,14 +168,18 @@ int timeline_read(struct timeline *timeline, struct report *report)
     timeline->calls.limit = CALLS_MAX;
     timeline->critical_path.limit = CRITICAL_STRETCHES_MAX;
     take_critical_path(timeline, &report->causes.path);
-    find_doubtful_kinds(timeline, report);
-    error = read_threads(timeline, report);
+    AT(&timeline->omissions, report->trace->processes.count);
+    error = omissions_read(timeline->omissions.items, report);
+    error = error ? error : read_threads(timeline, report);
     return error || !(report->profile.types & SPAN_TYPES) ? error : read_spans(timeline, report);
 }
 
 void timeline_free(struct timeline *timeline)
 {
     free(timeline->threads);
+    EACH (omissions, &timeline->omissions)
+        free(omissions->pauses.items);
+    free(timeline->omissions.items);
     tracks_free(&timeline->calls);
     tracks_free(&timeline->critical_path);
     intervals_free(&timeline->operations);

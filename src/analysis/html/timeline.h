@@ -2,22 +2,21 @@
 #pragma once
 
 #include "analysis/html/intervals.h"
+#include "analysis/html/omissions.h"
 #include "analysis/html/series.h"
 #include "analysis/html/tracks.h"
 #include "analysis/report/report.h"
 
 struct timeline_thread {
     int64_t begin, end;
-    bool is_cut_short; /* what it did after `end` is lost */
-    bool is_helper;    /* it has no regions, and has hardly run */
-
-    /* A bit for each box_kind whose time may have gone to calls that the trace leaves out. */
-    unsigned doubtful_kinds;
+    bool is_cut_short;  /* what it did after `end` is lost */
+    bool idles_outside; /* any region, as a worker of OpenMP or a helper that has hardly run */
 };
 
 /* All zero at first. */
 struct timeline {
     struct timeline_thread *threads;
+    ARRAY(struct omissions) omissions; /* by process */
     struct tracks calls, critical_path;
     struct intervals operations, spans;
     struct series_set series;

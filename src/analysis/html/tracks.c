@@ -19,7 +19,7 @@ static size_t weight_of(const struct box *box)
 
 static struct merged_calls contents_of(const struct box *box)
 {
-    struct merged_calls single = {1, box->end - box->begin, {0}};
+    struct merged_calls single = {.calls = 1, .longest = box->end - box->begin};
 
     single.ns[box->kind] = (double)single.longest;
     return box->merged ? *box->merged : single;
@@ -41,6 +41,7 @@ static double take_calls(struct box *box, struct box other)
     double ns = 0;
 
     merged->calls += more.calls;
+    merged->has_other_names |= more.has_other_names || other.name != box->name;
     for (int kind = 0; kind < BOX_KINDS; kind++) {
         merged->ns[kind] += more.ns[kind];
         ns += more.ns[kind];
@@ -139,6 +140,7 @@ static void write_merged(const struct box *box, FILE *out)
     double length = fmax((double)(box->end - box->begin), 1);
 
     put_number(out, box->merged->calls);
+    put_number(out, box->merged->has_other_names);
     for (int kind = 0; kind < BOX_KINDS; kind++)
         put_number(out, lrint(SHARE_ONE * fmin(fmax(box->merged->ns[kind] / length, 0), 1)));
 }

@@ -20,6 +20,7 @@ enum box_kind {
 
 struct merged_calls {
     uint64_t calls;
+    bool has_other_names; /* than the box's */
     int64_t longest;      /* of the outermost, which gives the box its name */
     double ns[BOX_KINDS]; /* by the innermost call; the rest of the box lies between calls */
 };

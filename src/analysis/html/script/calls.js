@@ -6,6 +6,10 @@ import {BOX_KINDS} from "kinds";
 
 const SHARE_ONE = 16383;
 
+/** The fields of a merged box's contents. The last is the share of each kind in its time. */
+export const CALLS = 0, HAS_OTHER_NAMES = 1, SHARES = 2;
+const FIELDS = SHARES + BOX_KINDS;
+
 /** A box is an index of these arrays. */
 export class Boxes {
     /** @param {number} count */
@@ -16,9 +20,8 @@ export class Boxes {
         /** The name of the box around it, or -1. */
         this.parent = new Int32Array(count).fill(-1);
         this.isUnfinished = new Uint8Array(count);
-        /** -1 for a single call. */
+        /** Where its contents start, or -1 for a single call. */
         this.merged = new Int32Array(count).fill(-1);
-        /** By `merged`: the number of calls, and then the share of each kind in the box's time. */
         this.contents = new Float64Array();
     }
 }
@@ -99,14 +102,14 @@ export function readTracks(numbers) {
             boxes.name[box] = names[next];
             boxes.isUnfinished[box] = heads[next] & 1;
             if (heads[next] & 2)
-                boxes.merged[box] = (1 + BOX_KINDS) * merged++;
+                boxes.merged[box] = FIELDS * merged++;
             while (depth + 1 < own.length && withoutParent[depth + 1] < own[depth + 1].end)
                 boxes.parent[withoutParent[depth + 1]++] = names[next];
         }
         return own;
     });
-    boxes.contents = numbers.list((1 + BOX_KINDS) * merged)
-        .map((number, i) => i % (1 + BOX_KINDS) ? number / SHARE_ONE : number);
+    boxes.contents = numbers.list(FIELDS * merged)
+        .map((number, i) => i % FIELDS >= SHARES ? number / SHARE_ONE : number);
     return {resolution, boxes, lanes};
 }
 

@@ -1,17 +1,20 @@
 // What the tooltip and the selection say about a place on the timeline.
-import {chiefBox, firstAtLeast, within} from "calls";
+import {CALLS, chiefBox, firstAtLeast, HAS_OTHER_NAMES, SHARES, within} from "calls";
 import {BOX_KINDS, KINDS, MPI, UNKNOWN} from "kinds";
+import {pathName} from "paint";
 import {nsPerPixel} from "panes";
 import {describePlot} from "plots";
 import {CRITICAL, sharesOf, shownKinds} from "shares";
 import {counted, duration, moment, percent, size} from "text";
-import {calls, COLLECTIVE, facts, marks, operations, RECEIVE, SEND, siteOf, threadLabel} from "trace";
+import {calls, COLLECTIVE, facts, marks, operations, processOf, RECEIVE, SEND, siteOf, threadLabel} from "trace";
 
 /** @import {Boxes, Lane} from "calls" */
 /** @import {Row} from "rows" */
 
 const LISTED_MAX = 6;
 const REACH = 3; // pixels by which the pointer may miss something thin
+
+const LEFT_OUT = "Calls were left out of the trace, so this time may have gone to any of them.";
 
 const plainKinds = Uint8Array.from(facts.names, name => name.kind);
 
@@ -56,22 +59,25 @@ function operationsIn(thread, begin, end) {
 /** @type {(boxes: Boxes, box: number, thread: number) => string[]} */
 function mergedText(boxes, box, thread) {
     const contents = boxes.contents.subarray(boxes.merged[box]), shares = KINDS.map(() => 0);
-    shownKinds(thread).slice(0, BOX_KINDS).forEach((shown, kind) => shares[shown] += contents[1 + kind]);
-    return [`${counted(contents[0], "call")}, merged`,
-            `the longest is ${facts.names[boxes.name[box]].text}`, ...sharesText(shares)];
+    shownKinds(thread).slice(0, BOX_KINDS).forEach((shown, kind) => shares[shown] += contents[SHARES + kind]);
+    return [`${counted(contents[CALLS], "call")}, merged`,
+            `${contents[HAS_OTHER_NAMES] ? "the longest is" : "all are"} ${facts.names[boxes.name[box]].text}`,
+            ...sharesText(shares)];
 }
 
 /** @type {(row: Row, boxes: Boxes, box: number) => string[]} */
 function describeBox(row, boxes, box) {
     const name = facts.names[boxes.name[box]], begin = boxes.begin[box], end = boxes.end[box];
     const [thread] = row.threads, isMerged = boxes.merged[box] >= 0;
+    const hasSite = siteOf(name) && !(isMerged && boxes.contents[boxes.merged[box] + HAS_OTHER_NAMES]);
     const length = boxes.isUnfinished[box] ? `unfinished after ${duration(end - begin)}`
         : end > begin ? duration(end - begin) : "no length recorded";
     return [...isMerged ? mergedText(boxes, box, thread) : [name.text],
             `${length}, from ${moment(begin, (end - begin) / 100)}`,
             row.type === "spans" ? row.title : threadLabel(thread),
-            ...siteOf(name) && !isMerged ? [`called at ${siteOf(name)}`] : [],
-            ...name.kind === MPI && !isMerged ? operationsIn(thread, begin, end) : []];
+            ...hasSite ? [`called at ${siteOf(name)}`] : [],
+            ...name.kind === MPI && !isMerged ? operationsIn(thread, begin, end) : [],
+            ...row.type === "calls" && shownKinds(thread)[name.kind] === UNKNOWN ? [LEFT_OUT] : []];
 }
 
 /**
@@ -102,10 +108,10 @@ function marksIn(row, from, to) {
 
 /** @type {(row: Row, time: number) => string} */
 function whyUnknown(row, time) {
-    const threads = row.threads.map(thread => facts.threads[thread]);
-    return threads.some(thread => thread.isCutShort && thread.end < time)
-        ? "The recording ended early; see the notices."
-        : "Calls were left out of the trace, so this time may have gone to any of them.";
+    if (row.threads.some(thread => processOf(thread).pauses.some(([from, until]) => from < time && time < until)))
+        return "Recording was paused.";
+    return row.threads.some(thread => facts.threads[thread].isCutShort && facts.threads[thread].end < time)
+        ? "The recording ended early, and the thread may have too; see the notices." : LEFT_OUT;
 }
 
 /** @type {(row: Row, from: number, to: number) => string[]} */
@@ -120,7 +126,7 @@ function describeColumn(row, from, to) {
                 ...firstFew([...new Set(open)].map(name => facts.names[name].text))];
     }
     return [`${heading}:`, ...sharesText(shares),
-            ...critical ? [`${percent(Math.min(critical, 1))} of it on the critical path`] : [],
+            ...critical ? [`${percent(Math.min(critical, 1))} of it on the ${pathName}`] : [],
             ...shares[UNKNOWN] ? [whyUnknown(row, to)] : []];
 }
 

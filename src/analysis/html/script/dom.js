@@ -18,17 +18,6 @@ export function element(tag, properties = {}, ...children) {
     return made;
 }
 
-/**
- * @param {string} text
- * @param {() => void} follow
- */
-export function link(text, follow) {
-    return element("a", {href: "#", onclick: event => {
-        event.preventDefault();
-        follow();
-    }}, text);
-}
-
 /** @param {string} name of a colour in page.css */
 export const colour = name =>
     getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();

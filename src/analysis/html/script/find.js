@@ -1,7 +1,6 @@
 // Finds calls, spans, marks and values by name, and brings them into view.
-import {firstAtLeast} from "calls";
-import {revealing, rowsById} from "rows";
-import {facts, fullName, marks, operations, RECEIVE, threadsOf} from "trace";
+import {plotRows, revealing, rowsById} from "rows";
+import {facts, fullName, marks, operations, processOf, RECEIVE} from "trace";
 import {change, runEnd, view} from "view";
 
 /** @import {Row} from "rows" */
@@ -15,14 +14,14 @@ const wholeNames = new Set([...fullNames, ...facts.names.map(name => name.text)]
 export const isName = text => wholeNames.has(text);
 
 /**
- * By name, whether it is this one or, if none is, whether it contains the text.
+ * By name, whether it contains the text, or is the one that stands in quotes.
  * @param {string} text
  */
 function matchesOf(text) {
-    const lower = text.trim().toLowerCase();
+    const lower = text.trim().toLowerCase(), [, whole] = text.match(/^"(.+)"$/) ?? [];
     return Uint8Array.from(facts.names, (name, i) =>
-        Number(isName(text) ? name.text === text || fullNames[i] === text
-                            : lower !== "" && fullNames[i].toLowerCase().includes(lower)));
+        Number(whole ? name.text === whole || fullNames[i] === whole
+                     : lower !== "" && fullNames[i].toLowerCase().includes(lower)));
 }
 
 let latest = {text: "", matches: matchesOf("")};
@@ -71,7 +70,7 @@ function best(names, score) {
  * @type {(place: Place) => Partial<View>}
  */
 const selecting = ({row, begin, end}) =>
-    ({toggled: revealing(row), row: row.id, at: (begin + end) / 2});
+    ({toggled: revealing([row]), row: row.id, at: (begin + end) / 2});
 
 /**
  * The window that shows it with some of its surroundings.
@@ -94,41 +93,41 @@ export function selectNextFound(direction) {
 }
 
 /**
- * Opens the timeline on the longest call with this name, or on its plot, or else on the process.
+ * The timeline at the longest call with this name, or at its plot, or else at the process.
  * @param {string} name or ""
  * @param {number} process or -1 for any
+ * @returns {Partial<View>}
  */
-export function showInTimeline(name, process) {
-    const names = matchesOf(name), own = rowsById.get(`p${process}`);
+export function viewOfName(name, process) {
+    const find = name && `"${name}"`, names = matchesOf(find), own = rowsById.get(`p${process}`);
     /** @param {Row | null} row @returns {boolean} */
     const isOwn = row => row === own || (row !== null && isOwn(row.parent));
     const longest = best(names, (begin, end, row) => !own || isOwn(row) ? end - begin : -Infinity);
-    const plot = [...rowsById.values()].find(row => row.series.length && names[row.series[0].name]);
-    const row = plot ?? own;
+    const row = plotRows.find(row => names[row.series[0].name]) ?? own;
+    const whole = {view: "timeline", find, from: 0, to: runEnd, row: "", at: -1};
 
-    change({view: "timeline", find: name, from: 0, to: runEnd, row: "", at: -1});
     if (longest)
-        change({...selecting(longest), ...framing(longest.begin, longest.end)});
-    else if (row)
-        change({toggled: revealing(row), row: row.id});
+        return {...whole, ...selecting(longest), ...framing(longest.begin, longest.end)};
+    return row ? {...whole, toggled: revealing([row]), row: row.id} : whole;
 }
 
+/** @param {number} rank of the first job that has it */
+export const processOfRank = rank => facts.processes.findIndex(process => process.rank === rank && rank >= 0);
+
 /**
- * Opens the timeline on the message between two processes for which the receiver waited longest.
- * @type {(sender: number, receiver: number) => void}
+ * The timeline at the message between two ranks for which the receiver waited longest.
+ * @type {(sender: number, receiver: number) => Partial<View>}
  */
-export function showMessage(sender, receiver) {
-    const {thread, kind, partner, lost, sent, end} = operations, threads = threadsOf[receiver] ?? [];
+export function viewOfMessage(sender, receiver) {
+    const {count, thread, kind, peer, partner, lost, sent, end} = operations;
     let chosen = -1;
-    for (let i = firstAtLeast(thread, threads[0]); threads.includes(thread[i]); i++)
-        if (kind[i] === RECEIVE && facts.threads[partner[i]]?.process === sender &&
+    for (let i = 0; i < count; i++)
+        if (peer[i] === sender && kind[i] === RECEIVE && partner[i] >= 0 && processOf(thread[i]).rank === receiver &&
             (chosen < 0 || lost[i] > lost[chosen]))
             chosen = i;
-    const row = chosen < 0 ? undefined : rowOfThread(thread[chosen]);
-    if (!row)
-        return showInTimeline("", receiver);
-    const from = rowOfThread(partner[chosen]) ?? row;
-    change({view: "timeline", find: "", messages: 1, toggled: revealing(from)});
-    change({...selecting({row, begin: end[chosen] - 1, end: end[chosen]}),
-            ...framing(sent[chosen] - lost[chosen], end[chosen])});
+    const [from, to] = chosen < 0 ? [] : [partner[chosen], thread[chosen]].map(rowOfThread);
+    if (!from || !to)
+        return viewOfName("", processOfRank(receiver));
+    return {view: "timeline", find: "", messages: 1, toggled: revealing([from, to]), row: to.id,
+            at: end[chosen] - 0.5, ...framing(sent[chosen] - lost[chosen], end[chosen])};
 }

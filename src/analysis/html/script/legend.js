@@ -1,7 +1,8 @@
 // What the timeline's colours and signs mean, and what it leaves out.
+import {SHARES} from "calls";
 import {colour, element} from "dom";
 import {BOX_KINDS, FOUND, KINDS, OUTSIDE, SPAN, UNKNOWN} from "kinds";
-import {hasPath} from "paint";
+import {hasPath, pathName} from "paint";
 import {shownKinds} from "shares";
 import {counted, duration, number} from "text";
 import {calls, criticalPath, facts, MARKS, operations, series, spans} from "trace";
@@ -15,11 +16,11 @@ function findUsedKinds() {
             for (let box = first; box < end; box++) {
                 bits |= 1 << facts.names[name[box]].kind;
                 for (let kind = 0; merged[box] >= 0 && kind < BOX_KINDS; kind++)
-                    bits |= Number(contents[merged[box] + 1 + kind] > 0) << kind;
+                    bits |= Number(contents[merged[box] + SHARES + kind] > 0) << kind;
             }
         }
         shownKinds(thread).forEach((shown, kind) => bits >> kind & 1 && used.add(shown));
-        if (isCutShort && bits)
+        if ((isCutShort || facts.processes[process].pauses.length) && bits)
             used.add(UNKNOWN);
     });
     return [...used].sort();
@@ -34,14 +35,19 @@ function entry(background, label, sign = "") {
     return element("li", {}, sample, label);
 }
 
+/** In CSS. @param {number} kind */
+export const backgroundOf = kind => kind === UNKNOWN
+    ? "repeating-conic-gradient(var(--unknown) 0 25%, #0000 0 50%) 0 0 / 2px 2px" : `var(--${KINDS[kind].colour})`;
+
+/** @param {number} kind */
+export const kindEntry = kind => entry(backgroundOf(kind), KINDS[kind].label);
+
 export function legendEntries() {
-    const grey = colour("unknown"), entries = [...usedKinds, ...view.find ? [FOUND] : []].map(kind =>
-        entry(kind === UNKNOWN ? `repeating-conic-gradient(${grey} 0 25%, #0000 0 50%) 0 0 / 2px 2px`
-                               : colour(KINDS[kind].colour), KINDS[kind].label));
+    const grey = colour("unknown"), entries = [...usedKinds, ...view.find ? [FOUND] : []].map(kindEntry);
     if (calls.boxes.contents.length)
         entries.push(entry(`repeating-linear-gradient(-45deg, ${grey} 0 3px, #0000 0 5px)`, "merged calls"));
     if (hasPath && view.path)
-        entries.push(entry(`linear-gradient(#0000 65%, ${colour("path")} 0)`, "critical path"));
+        entries.push(entry(`linear-gradient(#0000 65%, ${colour("path")} 0)`, pathName));
     if (series.list.some(one => one.type === MARKS))
         entries.push(entry("", "mark", "▼"));
     if (operations.count && view.messages)
@@ -53,8 +59,11 @@ export function limitsText() {
     const notFinite = series.list.reduce((sum, one) => sum + one.notFinite, 0);
     return [
         facts.isSummary && "A summary has only totals, so the timeline has no calls.",
+        facts.processes.some(({wasPaused, pauses}) => wasPaused && !pauses.length) &&
+            "The trace does not say when recording was paused, so any call may include a pause.",
+        hasPath && facts.isPathEstimate && "Not all waits are in the trace, so the critical path is an estimate.",
         calls.resolution && `To keep the page small, calls within ${duration(calls.resolution)} ` +
-            "are merged; tare export has each one.",
+            "are merged, and Find does not see them; tare export has each one.",
         criticalPath.resolution && `The critical path is averaged over ${duration(criticalPath.resolution)}.`,
         operations.count < operations.recorded && `Of ${number(operations.recorded)} MPI operations, ` +
             `only the ${number(operations.count)} that waited longest have their partners and arrows.`,

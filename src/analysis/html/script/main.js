@@ -1,7 +1,8 @@
 // The page's frame: its title, notices, views and theme.
 import {timelineKeys} from "commands";
-import {byId, element, link, obeyKey} from "dom";
+import {byId, element, obeyKey} from "dom";
 import {drawFlames, hasFlames} from "flame";
+import {listedRows, plotRows} from "rows";
 import {drawSummary} from "summary";
 import {reader} from "table";
 import {drawTables} from "tables";
@@ -10,20 +11,22 @@ import {drawTimeline} from "timeline";
 import {hideTooltip} from "tooltip";
 import {facts, report} from "trace";
 import {drawTraffic, hasTraffic} from "traffic";
-import {change, onChange, redrawSoon, view} from "view";
+import {change, link, onChange, redrawSoon, view} from "view";
 
 const SECTIONS = {summary: drawSummary, timeline: drawTimeline, flame: drawFlames,
                   traffic: drawTraffic, tables: drawTables};
 
+const hasTimeline = listedRows().length + plotRows.length > 0;
+
 /** @type {{key: string, title: string, sections: (keyof SECTIONS)[], focus: string}[]} */
 const views = [
-    {key: "summary", title: "Summary", sections: ["summary", "timeline"], focus: ""},
+    {key: "summary", title: "Summary", sections: hasTimeline ? ["summary", "timeline"] : ["summary"], focus: ""},
     {key: "timeline", title: "Timeline", sections: ["timeline"], focus: "#panes"},
     {key: "flame", title: "Flame graph", sections: ["flame"], focus: ".flames [tabindex='0']"},
     {key: "traffic", title: "Traffic", sections: ["traffic"], focus: "#matrix"},
     {key: "tables", title: "Tables", sections: ["tables"], focus: "#table-key"}];
-const offered = views.filter(({key}) => (key !== "flame" || hasFlames) && (key !== "traffic" || hasTraffic));
-const tabs = offered.map(one => Object.assign(link(one.title, () => change({view: one.key})),
+const offered = views.filter(({key}) => ({timeline: hasTimeline, flame: hasFlames, traffic: hasTraffic})[key] ?? true);
+const tabs = offered.map(one => Object.assign(link(one.title, () => ({view: one.key})),
                                               {title: `Key: ${views.indexOf(one) + 1}`}));
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
@@ -62,8 +65,9 @@ addEventListener("keydown", event => {
 });
 
 const [run] = report.answers, command = String(reader(run, "command")(run.rows[0]) ?? "tare report");
-const notices = [
-    run.title !== "Run" && run.title, facts.gaps, ...new Set(facts.notices)].filter(Boolean).map(String);
+const notices = [run.title !== "Run" && run.title, facts.gaps, ...new Set(facts.notices),
+                 !hasTimeline && "The trace has no regions, OpenMP or MPI, so there is no timeline"]
+    .filter(Boolean).map(String);
 
 document.title = byId("title").textContent = shortened(command, 120);
 byId("notices").append(...notices.map(text => element("li", {}, text)));

@@ -55,7 +55,7 @@ function addArrow(pen, x0, y0, x1, y1) {
 
 /**
  * From the start of each send to the end of its receive, where one of the two rows is visible.
- * Returns their number if they are too many to be drawn, and else 0.
+ * False if they are too many to be drawn.
  * @param {CanvasRenderingContext2D} pen
  */
 export function drawMessages(pen) {
@@ -68,7 +68,7 @@ export function drawMessages(pen) {
     }
     /** @param {number} y */
     const isVisible = y => y >= 0 && y <= height;
-    for (let i = 0; i < count; i++) {
+    for (let i = 0; i < count && chosen.length <= ARROWS_MAX; i++) {
         if (kind[i] !== RECEIVE || partner[i] < 0 || end[i] < view.from || sent[i] > view.to)
             continue;
         const from = middles[partner[i]], to = middles[thread[i]];
@@ -76,7 +76,7 @@ export function drawMessages(pen) {
             chosen.push(i);
     }
     if (chosen.length > ARROWS_MAX)
-        return chosen.length;
+        return false;
     pen.beginPath();
     for (const i of chosen)
         addArrow(pen, xOf(sent[i]), middles[partner[i]], xOf(end[i]), middles[thread[i]]);
@@ -84,5 +84,5 @@ export function drawMessages(pen) {
     pen.globalAlpha = 0.6;
     pen.stroke();
     pen.globalAlpha = 1;
-    return 0;
+    return true;
 }

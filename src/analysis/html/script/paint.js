@@ -1,9 +1,9 @@
 // Draws the rows of threads, calls and spans. A column of pixels is a stack of its true shares.
-import {within} from "calls";
+import {CALLS, within} from "calls";
 import {colour, element} from "dom";
 import {FOUND, KINDS, UNKNOWN} from "kinds";
 import {GUTTER, nsPerPixel, rowPane, timeWidth, xOf} from "panes";
-import {CRITICAL, kindsOfNames, MERGED, sharesOf} from "shares";
+import {CRITICAL, kindsOfNames, MERGED, sharesOf, shownKinds} from "shares";
 import {counted, shortened} from "text";
 import {facts} from "trace";
 import {view} from "view";
@@ -84,9 +84,21 @@ function imageOf(row, shares, palette) {
     return image;
 }
 
+export const pathName = facts.isPathEstimate ? "estimated critical path" : "critical path";
+
 /** With one thread, all is on it. */
 export const hasPath = !facts.isSummary &&
     facts.threads.filter(thread => !facts.processes[thread.process].isSampler).length > 1;
+
+/** @type {(row: Row, box: number) => string} */
+function labelOf(row, box) {
+    const [{boxes}] = row.lanes, {text, kind} = facts.names[boxes.name[box]];
+    if (boxes.merged[box] >= 0)
+        return `${counted(boxes.contents[boxes.merged[box] + CALLS], "call")}, merged`;
+    if (row.type === "calls" && shownKinds(row.threads[0])[kind] === UNKNOWN)
+        return `not recorded, in ${text}`;
+    return text + (boxes.isUnfinished[box] ? " (unfinished)" : "");
+}
 
 /** @type {(pen: CanvasRenderingContext2D, row: Row) => void} */
 function labelBoxes(pen, row) {
@@ -96,14 +108,14 @@ function labelBoxes(pen, row) {
     for (let box = first; box < end; box++) {
         if (boxes.end[box] - boxes.begin[box] < shortest)
             continue;
-        const left = Math.max(xOf(boxes.begin[box]), GUTTER - 1), merged = boxes.merged[box];
+        const left = Math.max(xOf(boxes.begin[box]), GUTTER - 1);
         const room = Math.min(xOf(boxes.end[box]), GUTTER + timeWidth()) - left - 6;
-        const label = merged >= 0 ? `${counted(boxes.contents[merged], "call")}, merged`
-            : facts.names[boxes.name[box]].text + (boxes.isUnfinished[box] ? " (unfinished)" : "");
         pen.fillStyle = paper;
         pen.fillRect(Math.round(left), top, 1, row.height);
         pen.fillStyle = ink;
-        pen.fillText(shortened(label, Math.floor(room / LETTER_WIDTH)), left + 4, top + row.height / 2, room);
+        if (room > LETTER_WIDTH)
+            pen.fillText(shortened(labelOf(row, box), Math.floor(room / LETTER_WIDTH)),
+                         left + 4, top + row.height / 2, room);
     }
 }
 

@@ -1,9 +1,9 @@
 // Draws values and counters. Each column of pixels reaches from its lowest value to its highest.
 import {firstAtLeast} from "calls";
 import {clamp, colour} from "dom";
-import {GUTTER, nsPerPixel, plotPane, timeWidth} from "panes";
+import {GUTTER, nsPerPixel, plotPane, timeWidth, xOf} from "panes";
 import {amount, counted, moment} from "text";
-import {facts, RATES, threadLabel} from "trace";
+import {facts, processOf, RATES, threadLabel} from "trace";
 import {view} from "view";
 
 /** @import {Row} from "rows" */
@@ -11,14 +11,21 @@ import {view} from "view";
 
 const LINES_MAX = 6; // more series are drawn as one band
 const LOG_RATIO_MIN = 1e5;
-const MARGIN = 5;
+const MARGIN = 5, KEY_HEIGHT = 18;
+const DOTS_MAX = 100; // points of one series that are drawn one by one
+const COLOURS = ["accent", "mpi", "region", "openmp-runtime", "openmp-work", "unknown"];
+const DIGITS = {few: 6, all: 15};
 
-/** @type {(value: number, series: Series) => string} */
-function valueText(value, {name, type}) {
+/** @type {(value: number, series: Series, digits: number) => string} */
+function valueText(value, {name, type}, digits) {
     if (Number.isNaN(value) && facts.names[name].unit !== undefined)
         return "not measured";
-    return amount(value, facts.names[name].unit ?? "") + (type === RATES ? "/s" : "");
+    const unit = facts.names[name].unit ?? "";
+    return type === RATES ? `${amount(value, unit, DIGITS.few)}/s` : amount(value, unit, digits);
 }
+
+/** Whether a value holds until the next, which it may not across a pause. @param {Series} series */
+const holds = ({thread}) => !processOf(thread).wasPaused;
 
 /** @param {Series[]} list */
 function bandOf(list) {
@@ -26,11 +33,12 @@ function bandOf(list) {
     const lows = new Float64Array(width).fill(Infinity), highs = new Float64Array(width).fill(-Infinity);
     const isNotFinite = new Uint8Array(width);
 
-    for (const {type, times, values, notFinite} of list) {
+    for (const one of list) {
+        const {type, times, values, notFinite} = one, next = Number(holds(one));
         const end = Math.min(firstAtLeast(times, view.to + 1) + 1, times.length);
         for (let i = Math.max(firstAtLeast(times, view.from) - 1, 0); i < end; i++) {
             // A rate holds since the point before, and a value until the next.
-            const other = times[type === RATES ? i - 1 : i + 1] ?? times[i];
+            const other = times[type === RATES ? i - 1 : i + next] ?? times[i];
             const from = Math.min(times[i], other), to = Math.max(times[i], other);
             if (to < view.from || from > view.to)
                 continue;
@@ -53,26 +61,54 @@ function bandOf(list) {
  * What is in view, and the scale on which it is drawn.
  * @param {Row} row
  */
-export function extentOf(row) {
+function extentOf(row) {
     const bands = (row.series.length > LINES_MAX ? [row.series] : row.series.map(one => [one])).map(bandOf);
     const lowest = Math.min(...bands.map(band => Math.min(...band.lows)));
     const highest = Math.max(...bands.map(band => Math.max(...band.highs)));
-    return {bands, lowest, highest, isLog: lowest > 0 && highest / lowest >= LOG_RATIO_MIN};
+    const leastAboveZero = Math.min(...bands.map(({lows, highs}) =>
+        Math.min(...lows.map((low, x) => low > 0 ? low : highs[x] > 0 ? highs[x] : Infinity))));
+    const isLog = lowest >= 0 && highest / leastAboveZero >= LOG_RATIO_MIN && row.series[0].type !== RATES;
+    // On a log scale, zero lies at the bottom. Else halves are taken, whose difference cannot overflow.
+    const bottom = isLog && lowest === 0 ? leastAboveZero / 10 : lowest;
+    const scaled = (/** @type {number} */ value) => isLog ? Math.log(Math.max(value, bottom)) : value / 2;
+    const above = bands.length > 1 ? KEY_HEIGHT : MARGIN;
+    const yOf = (/** @type {number} */ value) => plotPane.topOf(row) + above + (row.height - above - MARGIN) *
+        (highest > lowest ? (scaled(highest) - scaled(value)) / (scaled(highest) - scaled(bottom)) : 0.5);
+    return {bands, lowest, highest, isLog, yOf};
+}
+
+/** @type {(pen: CanvasRenderingContext2D, series: Series, yOf: (value: number) => number) => void} */
+function drawDots(pen, {type, times, values}, yOf) {
+    const first = firstAtLeast(times, view.from), end = firstAtLeast(times, view.to + 1);
+    for (let i = first; type !== RATES && end - first <= DOTS_MAX && i < end; i++)
+        if (Number.isFinite(values[i]))
+            pen.fillRect(Math.floor(xOf(times[i])) - 2, yOf(values[i]) - 2, 5, 4);
+}
+
+/** Whose line has which colour. @type {(pen: CanvasRenderingContext2D, row: Row) => void} */
+function drawKey(pen, row) {
+    let right = GUTTER + timeWidth();
+    for (const [i, {thread}] of [...row.series.entries()].reverse()) {
+        const label = threadLabel(thread).replace(/ \(.*/, "");
+        right -= pen.measureText(label).width + 12;
+        pen.fillStyle = colour(COLOURS[i]);
+        pen.fillText(label, right, plotPane.topOf(row) + KEY_HEIGHT / 2);
+    }
 }
 
 /** @type {(pen: CanvasRenderingContext2D, row: Row) => void} */
 function drawPlot(pen, row) {
-    const {bands, lowest, highest, isLog} = extentOf(row), top = plotPane.topOf(row);
-    // Halves, whose difference cannot overflow.
-    const scaled = isLog ? Math.log : (/** @type {number} */ value) => value / 2;
-    const yOf = (/** @type {number} */ value) => top + MARGIN + (row.height - 2 * MARGIN) *
-        (highest > lowest ? (scaled(highest) - scaled(value)) / (scaled(highest) - scaled(lowest)) : 0.5);
+    const {bands, lowest, highest, isLog, yOf} = extentOf(row), top = plotPane.topOf(row);
 
-    pen.fillStyle = colour("accent");
-    for (const {lows, highs} of bands)
+    bands.forEach(({lows, highs}, i) => {
+        pen.fillStyle = colour(COLOURS[i]);
         for (let x = 0; x < lows.length; x++)
             if (lows[x] <= highs[x])
                 pen.fillRect(GUTTER + x, yOf(highs[x]) - 1, 1, yOf(lows[x]) - yOf(highs[x]) + 2);
+        (bands.length === 1 ? row.series : [row.series[i]]).forEach(one => drawDots(pen, one, yOf));
+    });
+    if (bands.length > 1)
+        drawKey(pen, row);
     pen.fillStyle = colour("waiting");
     for (const {isNotFinite} of bands)
         isNotFinite.forEach((is, x) => is && pen.fillRect(GUTTER + x - 1, top + 1, 3, MARGIN + 2));
@@ -80,10 +116,12 @@ function drawPlot(pen, row) {
     pen.fillRect(0, top + row.height - 1, GUTTER + timeWidth(), 1);
     if (lowest > highest)
         return;
+    const digits = DIGITS.few / 2 + Math.ceil(Math.log10(Math.abs(highest) / (highest - lowest))) || 0;
+    const [min, max] = [lowest, highest].map(value =>
+        valueText(value, row.series[0], clamp(digits, DIGITS.few, DIGITS.all)));
     pen.fillStyle = colour("faint");
-    pen.fillText(`max ${valueText(highest, row.series[0])}`, 16, top + 28, GUTTER - 20);
-    pen.fillText(`min ${valueText(lowest, row.series[0])}${isLog ? ", log scale" : ""}`, 16, top + 44,
-                 GUTTER - 20);
+    pen.fillText(`max ${max}`, 16, top + 28, GUTTER - 20);
+    pen.fillText(`min ${min}${isLog ? ", log scale" : ""}`, 16, top + 44, GUTTER - 20);
 }
 
 /** @param {CanvasRenderingContext2D} pen */
@@ -95,11 +133,13 @@ export function drawPlots(pen) {
  * The points in these times, or else the one that holds there.
  * @type {(series: Series, from: number, to: number) => Float64Array}
  */
-function valuesIn({type, times, values}, from, to) {
+function valuesIn(series, from, to) {
+    const {type, times, values} = series;
     const first = firstAtLeast(times, from), end = firstAtLeast(times, Math.floor(to) + 1);
     if (type === RATES)
         return values.subarray(first, times[end - 1] === to ? end : end + 1);
-    return values.subarray(end > first || first === 0 || first === times.length ? first : first - 1, end);
+    const isBetween = end === first && first > 0 && first < times.length;
+    return values.subarray(isBetween && holds(series) ? first - 1 : first, end);
 }
 
 /** @type {(row: Row, from: number, to: number) => string[]} */
@@ -110,8 +150,8 @@ export function describePlot(row, from, to) {
                                   highest: sorted.filter(value => !Number.isNaN(value)).at(-1) ?? NaN}))
         .sort((a, b) => b.highest - a.highest);
     const lines = all.map(({one, lowest, highest, hasNaN}) => {
-        const values = new Set([lowest, highest].map(value => valueText(value, one)));
-        const rest = hasNaN && !Number.isNaN(lowest) ? `, and ${valueText(NaN, one)}` : "";
+        const values = new Set([lowest, highest].map(value => valueText(value, one, DIGITS.all)));
+        const rest = hasNaN && !Number.isNaN(lowest) ? `, and ${valueText(NaN, one, DIGITS.all)}` : "";
         return `${threadLabel(one.thread)}: ${[...values].join(" to ")}${rest}`;
     });
     if (lines.length > LINES_MAX)

@@ -114,8 +114,12 @@ function unfoldWhatFits(rows) {
     }
 }
 
-const roots = grouped(facts.processes.flatMap(({isSampler}, process) =>
-    isSampler || !threadsOf[process].length ? [] : [processRow(process)]));
+/** Processes that are no ranks come last. @param {number} process */
+const jobOf = process => facts.processes[process].rank < 0 ? facts.processes.length : facts.processes[process].job;
+
+const roots = grouped([...facts.processes.keys()]
+    .filter(process => !facts.processes[process].isSampler && threadsOf[process].length)
+    .sort((a, b) => jobOf(a) - jobOf(b)).map(processRow));
 unfoldWhatFits(roots);
 
 export const plotRows = makePlots();
@@ -161,13 +165,15 @@ export function toggling(rows) {
 }
 
 /**
- * The view's `toggled` with which a row is listed.
- * @param {Row} row
+ * The view's `toggled` with which these rows are listed.
+ * @param {Row[]} rows
  */
-export function revealing(row) {
-    const folded = [];
-    for (let above = row.parent; above; above = above.parent)
-        if (!isOpen(above))
-            folded.push(above);
-    return toggling(folded);
+export function revealing(rows) {
+    /** @type {Set<Row>} */
+    const folded = new Set();
+    for (const row of rows)
+        for (let above = row.parent; above; above = above.parent)
+            if (!isOpen(above))
+                folded.add(above);
+    return toggling([...folded]);
 }

@@ -1,8 +1,8 @@
 // How the time in each column of pixels divides among the kinds.
-import {within} from "calls";
+import {HAS_OTHER_NAMES, SHARES, within} from "calls";
 import {foundNames} from "find";
 import {BOX_KINDS, FOUND, IDLE, KINDS, OUTSIDE, SPAN, UNKNOWN} from "kinds";
-import {calls, criticalPath, facts} from "trace";
+import {calls, criticalPath, facts, processOf} from "trace";
 import {runEnd} from "view";
 
 /** @import {Lane} from "calls" */
@@ -17,9 +17,11 @@ const MERGED_WIDTH_MIN = {inLane: 3, inThread: 12}; // pixels
 export class Shares {
     /** @param {number} from @param {number} to @param {number} width */
     constructor(from, to, width) {
+        this.origin = from;
+        this.width = width;
+        /** What lies outside these times is not added. */
         this.from = from;
         this.to = to;
-        this.width = width;
         this.scale = width / (to - from);
         /** By column and kind. Until `finish`, only of what lies within one column. */
         this.amounts = new Float64Array((width + 1) * (NOTHING + 1));
@@ -32,8 +34,8 @@ export class Shares {
      * @type {(taken: number, given: number, begin: number, end: number, share: number) => void}
      */
     move(taken, given, begin, end, share) {
-        const left = Math.max((begin - this.from) * this.scale, 0);
-        const right = Math.min((end - this.from) * this.scale, this.width);
+        const left = (Math.max(begin, this.from) - this.origin) * this.scale;
+        const right = Math.min((Math.min(end, this.to) - this.origin) * this.scale, this.width);
         if (right <= left)
             return;
         const {amounts, steps} = this, first = left | 0, last = right | 0;
@@ -67,10 +69,11 @@ export class Shares {
                 this.move(taken, shown[kinds[name[box]]], begin[box], end[box], 1);
                 continue;
             }
+            const isFound = kinds[name[box]] === FOUND && !contents[merged[box] + HAS_OTHER_NAMES];
             for (let kind = 0; kind < BOX_KINDS; kind++) {
-                const share = contents[merged[box] + 1 + kind];
+                const share = contents[merged[box] + SHARES + kind];
                 if (share)
-                    this.move(taken, shown[kind], begin[box], end[box], share);
+                    this.move(taken, shown[isFound ? FOUND : kind], begin[box], end[box], share);
             }
             if (shown !== ALL_CRITICAL && end[box] - begin[box] >= mergedLength)
                 this.move(NOTHING, MERGED, begin[box], end[box], 1);
@@ -78,7 +81,7 @@ export class Shares {
     }
 
     /** @type {(thread: number, kinds: Uint8Array) => void} */
-    addThread(thread, kinds) {
+    addRecorded(thread, kinds) {
         const {begin, end, isCutShort} = facts.threads[thread], shown = shownKinds(thread);
         this.move(NOTHING, shown[OUTSIDE], begin, end, 1);
         if (isCutShort)
@@ -87,6 +90,19 @@ export class Shares {
             this.addLane(lane, kinds, shown, true);
         for (const lane of criticalPath.lanes[thread] ?? [])
             this.addLane(lane, FIRST_KIND, ALL_CRITICAL, false);
+    }
+
+    /** @type {(thread: number, kinds: Uint8Array) => void} */
+    addThread(thread, kinds) {
+        const {from, to} = this, {begin, end} = facts.threads[thread];
+        for (const [paused, resumed] of [...processOf(thread).pauses, [to, to]]) {
+            this.to = Math.min(paused, to);
+            this.addRecorded(thread, kinds);
+            this.to = to;
+            this.move(NOTHING, UNKNOWN, Math.max(paused, begin), Math.min(resumed, end), 1);
+            this.from = Math.max(resumed, from);
+        }
+        this.from = from;
     }
 
     /**
@@ -104,6 +120,9 @@ export class Shares {
             }
             for (let kind = 0; kind < CRITICAL; kind++)
                 amounts[at + kind] /= Math.max(sum, least);
+            // Whoever waited there is not known either.
+            if (amounts[at + UNKNOWN] > 0.99)
+                amounts[at + CRITICAL] = 0;
         }
         return this;
     }
@@ -120,9 +139,9 @@ const ALL_SPANS = KINDS.map((_, kind) => kind === FOUND ? FOUND : SPAN);
 
 /** @param {number} thread */
 export function shownKinds(thread) {
-    const {doubtfulKinds, isHelper} = facts.threads[thread];
+    const {idlesOutside} = facts.threads[thread], {doubtfulKinds} = processOf(thread);
     return KINDS.map((_, kind) =>
-        doubtfulKinds >> kind & 1 ? UNKNOWN : isHelper && kind === OUTSIDE ? IDLE : kind);
+        doubtfulKinds >> kind & 1 ? UNKNOWN : idlesOutside && kind === OUTSIDE ? IDLE : kind);
 }
 
 /** By name. What has been found has a kind of its own. */

@@ -1,9 +1,9 @@
 // The answers of the default report.
-import {byId, element, link} from "dom";
+import {byId, element} from "dom";
 import {TableElement} from "table";
 import {counted} from "text";
 import {report} from "trace";
-import {change} from "view";
+import {link} from "view";
 
 /**
  * @param {import("table").Table} table
@@ -12,7 +12,7 @@ import {change} from "view";
 function answer(table, width) {
     const shown = new TableElement(table, width, column => element("th", {}, table.columns[column].title));
     const rest = link(`and ${counted(table.leftOut, "more row")}`,
-                      () => change({view: "tables", table: table.key, sort: "", filter: ""}));
+                      () => ({view: "tables", table: table.key, sort: "", filter: ""}));
     shown.add(table.rows, false);
     return element("div", {}, element("h2", {}, table.title),
                    element("div", {className: "table"}, shown.element), table.leftOut ? rest : "");

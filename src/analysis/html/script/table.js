@@ -1,8 +1,9 @@
 // One table of the report, as html_table.c writes it, and its rows' ways to the timeline.
-import {element, link} from "dom";
-import {isName, showInTimeline, showMessage} from "find";
+import {element} from "dom";
+import {isName, processOfRank, viewOfMessage, viewOfName} from "find";
 import {duration, number, size} from "text";
 import {facts} from "trace";
+import {link} from "view";
 
 /**
  * @typedef {{key: string, title: string, type: string, isLast: boolean}} Column
@@ -47,24 +48,24 @@ export function shownColumns({columns, rows}) {
 
 const processOfLabel = new Map(facts.processes.map(({label}, process) => [label, process]));
 
-/** @param {string | number | null} rank */
-export const processOfRank = rank => processOfLabel.get(`rank ${rank}`) ?? -1;
-
 /**
  * What shows a row in the timeline, if that has anything of it.
- * @type {(table: Table, row: Cell[]) => (() => void) | undefined}
+ * @type {(table: Table, row: Cell[]) => (() => Partial<import("view").View>) | undefined}
  */
 function wayToTimeline(table, row) {
     const get = (/** @type {string} */ key) => reader(table, key)(row) ?? "";
     if (table.key === "traffic")
-        return () => showMessage(processOfRank(get("sender")), processOfRank(get("receiver")));
+        return () => viewOfMessage(Number(get("sender")), Number(get("receiver")));
+    // Ranks come first among the processes, and several jobs have the same.
+    if (table.key === "ranks")
+        return () => viewOfName("", table.rows.indexOf(row));
     const place = get("file") ? `${get("file")}:${get("line")}` : get("address");
     const site = [get("name"), get("function"), place].filter(Boolean).join(" ");
     const cause = String(get("name")).replace(/^before | {2}\(mostly .*/g, "");
     const name = [site, get("name"), cause, get("region"), get("function")].map(String).find(isName) ?? "";
     const where = String(get("process") || get("where")).replace(/( thread \d+)?( \+\d+ more)?$/, "");
-    const process = processOfLabel.get(where) ?? processOfRank(`${get("rank")}${get("max_rank")}`);
-    return name || process >= 0 ? () => showInTimeline(name, process) : undefined;
+    const process = processOfLabel.get(where) ?? processOfRank(parseInt(String(get("max_rank"))));
+    return name || process >= 0 ? () => viewOfName(name, process) : undefined;
 }
 
 /** A table whose rows are added bit by bit. */

@@ -42,12 +42,12 @@ export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ?
 const SCALES = new Map([["uJ", [1e-6, "J"]], ["uW", [1e-6, "W"]], ["mC", [1e-3, "C"]],
                         ["mV", [1e-3, "V"]], ["mA", [1e-3, "A"]]]);
 
-/** @type {(value: number, unit: string) => string} */
-export function amount(value, unit) {
+/** @type {(value: number, unit: string, digits: number) => string} */
+export function amount(value, unit, digits) {
     const [factor, shown] = SCALES.get(unit) ?? [1, unit];
     if (Number.isFinite(value) && (unit === "bytes" || unit === "ns"))
         return unit === "ns" ? duration(value) : size(value);
-    return `${number(value * factor)} ${shown}`.trimEnd();
+    return `${number(value * factor, digits)} ${shown}`.trimEnd();
 }
 
 /**

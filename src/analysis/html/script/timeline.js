@@ -9,7 +9,7 @@ import {hasPath, LETTER_WIDTH, paintRows} from "paint";
 import {axisPane, GUTTER, measurePanes, nsPerPixel, paneOf, plotPane, rowPane, timeWidth, xOf} from "panes";
 import {drawPlots} from "plots";
 import {isOpen, rowsById} from "rows";
-import {counted, duration, moment, number, shortened} from "text";
+import {duration, moment, shortened} from "text";
 import {operations} from "trace";
 import {view} from "view";
 
@@ -87,12 +87,11 @@ function selectionText() {
     return (lines.length ? lines : [row.title]).join(" · ").replace(": · ", ": ");
 }
 
-/** @param {number} undrawn messages */
-function windowText(undrawn) {
-    const step = nsPerPixel(), names = foundNames().reduce((sum, isFound) => sum + isFound, 0);
-    return [`${duration(view.to - view.from)} from ${moment(view.from, step, view.to)}`,
-            view.find && `${counted(names, "name")} found`,
-            undrawn && `zoom in to see its ${number(undrawn)} messages`].filter(Boolean).join(" · ");
+/** @param {boolean} hasAllArrows */
+function windowText(hasAllArrows) {
+    return [`${duration(view.to - view.from)} from ${moment(view.from, nsPerPixel(), view.to)}`,
+            view.find && !foundNames().includes(1) && "no name has that text",
+            !hasAllArrows && "zoom in to see the messages"].filter(Boolean).join(" · ");
 }
 
 /** A live region is read out whenever it is set. @type {(id: string, text: string) => void} */
@@ -105,7 +104,7 @@ let scrolledTo = "";
 
 export function drawTimeline() {
     const selected = rowsById.get(view.row);
-    let undrawn = 0;
+    let hasAllArrows = true;
 
     inputById("find").value = view.find;
     inputById("messages").checked = Boolean(view.messages);
@@ -120,10 +119,10 @@ export function drawTimeline() {
     drawPane(rowPane, pen => {
         paintRows(pen);
         drawMarks(pen);
-        undrawn = view.messages ? drawMessages(pen) : 0;
+        hasAllArrows = !view.messages || drawMessages(pen);
     });
     drawPane(plotPane, drawPlots);
-    setText("window", windowText(undrawn));
+    setText("window", windowText(hasAllArrows));
     updateTooltip();
 }
 

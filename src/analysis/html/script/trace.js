@@ -21,16 +21,27 @@ import {jsonOf, numbersOf, summed} from "unpack";
  * @property {number} begin
  * @property {number} end
  * @property {boolean} isCutShort
- * @property {boolean} isHelper
+ * @property {boolean} idlesOutside
+ *
+ * @typedef {object} Process
+ * @property {string} label
+ * @property {string} host
+ * @property {number} rank
+ * @property {number} job
+ * @property {boolean} isSampler
+ * @property {boolean} isThinned
+ * @property {boolean} wasPaused
  * @property {number} doubtfulKinds
+ * @property {[number, number][]} pauses
  *
  * @typedef {object} Facts
  * @property {number} end
  * @property {boolean} isSummary
+ * @property {boolean} isPathEstimate
  * @property {string | null} gaps
  * @property {string[]} notices
  * @property {Name[]} names
- * @property {{label: string, host: string, rank: number, isSampler: boolean}[]} processes
+ * @property {Process[]} processes
  * @property {Thread[]} threads
  */
 
@@ -108,6 +119,9 @@ for (const one of series.list)
 /** Each process's threads. */
 export const threadsOf = facts.processes.map(() => /** @type {number[]} */ ([]));
 facts.threads.forEach(({process}, thread) => threadsOf[process].push(thread));
+
+/** @param {number} thread */
+export const processOf = thread => facts.processes[facts.threads[thread].process];
 
 /** @param {Name} name */
 export const siteOf = name => [name.function, name.place].filter(Boolean).join(" ");

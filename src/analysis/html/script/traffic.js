@@ -1,14 +1,14 @@
 // The heat map of point-to-point messages. Of many ranks, a cell has a block, into which it zooms.
 import {byId, clamp, colour, freshPen, inputById, obeyKey} from "dom";
-import {showMessage} from "find";
-import {processOfRank, reader} from "table";
+import {viewOfMessage} from "find";
+import {reader} from "table";
 import {counted, size} from "text";
 import {hideTooltip, showTooltip} from "tooltip";
 import {facts, tableOf} from "trace";
-import {change, redrawSoon, view} from "view";
+import {change, view} from "view";
 
 const CELLS_MAX = 64, CELL_WIDTH_MAX = 72, MARGIN = 56, LABEL_GAP_MIN = 36;
-const FAINTEST = 0.12; // the opacity of the least traffic
+const FAINTEST = 0.3; // the opacity of the least traffic
 
 const table = tableOf("traffic"), canvas = /** @type {HTMLCanvasElement} */ (byId("matrix"));
 
@@ -32,8 +32,8 @@ let pairs;
 function sumCells() {
     const {senders, receivers, ranks: all, ...amounts} = pairs ??= readPairs();
     const ranks = clamp(Math.round(view.ranks) || all, 1, all), block = Math.ceil(ranks / CELLS_MAX);
-    const count = Math.ceil(ranks / block), sender = clamp(Math.round(view.sender), 0, all - 1);
-    const receiver = clamp(Math.round(view.receiver), 0, all - 1);
+    const count = Math.ceil(ranks / block);
+    const [sender, receiver] = [view.sender, view.receiver].map(first => clamp(Math.round(first), 0, all - ranks));
     const messages = new Float64Array(count * count), bytes = new Float64Array(count * count);
 
     for (let i = 0; i < senders.length; i++) {
@@ -50,9 +50,15 @@ function sumCells() {
 
 /** @type {ReturnType<sumCells>} */
 let cells;
-let selected = {row: 0, column: 0};
 
-/** @param {typeof selected} cell */
+function selectedCell() {
+    const {count} = cells, cell = clamp(Math.round(view.cell), 0, count * count - 1);
+    return {row: Math.floor(cell / count), column: cell % count};
+}
+
+/** @typedef {ReturnType<selectedCell>} Cell */
+
+/** @param {Cell} cell */
 function describe({row, column}) {
     const {all, sender, receiver, block, count, messages, bytes} = cells, at = row * count + column;
     /** @param {number} first */
@@ -81,9 +87,8 @@ export function drawTraffic() {
     const least = Math.min(...used), most = Math.max(...used), side = MARGIN + count * width + 16;
     const pen = freshPen(canvas, side, side);
     const text = isBytes ? size : (/** @type {number} */ n) => counted(n, "message");
-    const [blank, full] = [colour("stripe"), colour("accent")];
+    const [blank, full] = [colour("stripe"), colour("accent")], selected = selectedCell();
 
-    selected = {row: Math.min(selected.row, count - 1), column: Math.min(selected.column, count - 1)};
     amounts.forEach((amount, at) => {
         const share = most > least ? Math.log((amount + 1) / (least + 1)) / Math.log((most + 1) / (least + 1)) : 1;
         // Nearly equal amounts must not look far apart.
@@ -102,13 +107,11 @@ export function drawTraffic() {
     byId("cell").textContent = describe(selected).join(": ");
 }
 
-function enterSelected() {
-    const {block} = cells;
-    const sender = cells.sender + selected.row * block, receiver = cells.receiver + selected.column * block;
-    if (block > 1)
-        change({sender, receiver, ranks: block});
-    else
-        showMessage(processOfRank(sender), processOfRank(receiver));
+/** @param {Cell} cell */
+function enter({row, column}) {
+    const {block, count} = cells, sender = cells.sender + row * block, receiver = cells.receiver + column * block;
+    change({cell: row * count + column});
+    change(block > 1 ? {sender, receiver, ranks: block, cell: 0} : viewOfMessage(sender, receiver));
 }
 
 /** @param {MouseEvent} event */
@@ -119,11 +122,11 @@ function cellAt({offsetX, offsetY}) {
 
 /** @type {(rows: number, columns: number) => () => void} */
 const moving = (rows, columns) => () => {
-    selected = {row: Math.max(selected.row + rows, 0), column: Math.max(selected.column + columns, 0)};
-    redrawSoon();
+    const {row, column} = selectedCell(), last = cells.count - 1;
+    change({cell: clamp(row + rows, 0, last) * cells.count + clamp(column + columns, 0, last)});
 };
 
-const showAll = () => change({sender: 0, receiver: 0, ranks: 0});
+const showAll = () => change({sender: 0, receiver: 0, ranks: 0, cell: 0});
 
 canvas.addEventListener("pointermove", event => {
     const cell = cellAt(event);
@@ -132,15 +135,13 @@ canvas.addEventListener("pointermove", event => {
 canvas.onpointerleave = hideTooltip;
 canvas.addEventListener("click", event => {
     const cell = cellAt(event);
-    if (!cell)
-        return;
-    selected = cell;
     hideTooltip();
-    enterSelected();
+    if (cell)
+        enter(cell);
 });
 canvas.addEventListener("keydown", event => obeyKey(event, {
     ArrowUp: moving(-1, 0), ArrowDown: moving(1, 0), ArrowLeft: moving(0, -1), ArrowRight: moving(0, 1),
-    Enter: enterSelected, t: enterSelected, Escape: showAll
+    Enter: () => enter(selectedCell()), t: () => enter(selectedCell()), Escape: showAll
 }));
 byId("all-ranks").onclick = showAll;
 byId("measure").onchange = () => change({measure: inputById("measure").value});

@@ -1,5 +1,5 @@
 // What is being looked at. It is kept in the URL, so that a link shows the same.
-import {clamp} from "dom";
+import {clamp, element} from "dom";
 import {facts} from "trace";
 
 const SHORTEST = 20; // ns of the timeline's window
@@ -14,7 +14,7 @@ const DEFAULTS = {
     row: "", at: -1, // the selection
     find: "", messages: 1, path: 1,
     regions: 0, code: 0, // the frames that fill the flame graphs
-    measure: "bytes", sender: 0, receiver: 0, ranks: 0, // the part of the traffic matrix
+    measure: "bytes", sender: 0, receiver: 0, ranks: 0, cell: 0, // of the traffic matrix
     table: "", sort: "", filter: ""
 };
 
@@ -37,7 +37,7 @@ export function redrawSoon() {
 }
 
 /** @param {Partial<View>} changes */
-export function addressWith(changes = {}) {
+function addressWith(changes = {}) {
     const changed = Object.entries({...view, ...changes})
         .filter(([key, value]) => value !== DEFAULTS[/** @type {keyof View} */ (key)]);
     return `#${new URLSearchParams(changed.map(([key, value]) => [key, String(value)]))}`;
@@ -68,6 +68,24 @@ export function change(changes) {
     clearTimeout(addressTimer);
     addressTimer = setTimeout(keepAddress, ADDRESS_DELAY);
     redrawSoon();
+}
+
+/**
+ * Where it leads is found only when it is about to be used, since that may take a search.
+ * @param {string} text
+ * @param {() => Partial<View>} changes
+ */
+export function link(text, changes) {
+    const anchor = element("a", {href: "#"}, text), aim = () => anchor.href = addressWith(changes());
+    anchor.addEventListener("pointerdown", aim);
+    anchor.addEventListener("contextmenu", aim);
+    anchor.addEventListener("click", event => {
+        if (event.ctrlKey || event.metaKey || event.shiftKey)
+            return void aim();
+        event.preventDefault();
+        change(changes());
+    });
+    return anchor;
 }
 
 function readAddress() {
