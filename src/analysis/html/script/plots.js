@@ -48,9 +48,11 @@ function bandOf(list) {
                 isNotFinite[first] |= Number(notFinite > 0 && from >= view.from);
                 continue;
             }
-            for (let x = first; x <= last; x++) {
-                lows[x] = Math.min(lows[x], values[i]);
-                highs[x] = Math.max(highs[x], values[i]);
+            for (let x = first, value = values[i]; x <= last; x++) {
+                if (value < lows[x])
+                    lows[x] = value;
+                if (value > highs[x])
+                    highs[x] = value;
             }
         }
     }
@@ -105,7 +107,8 @@ function drawPlot(pen, row) {
         for (let x = 0; x < lows.length; x++)
             if (lows[x] <= highs[x])
                 pen.fillRect(GUTTER + x, yOf(highs[x]) - 1, 1, yOf(lows[x]) - yOf(highs[x]) + 2);
-        (bands.length === 1 ? row.series : [row.series[i]]).forEach(one => drawDots(pen, one, yOf));
+        if (row.series.length <= LINES_MAX)
+            drawDots(pen, row.series[i], yOf);
     });
     if (bands.length > 1)
         drawKey(pen, row);
