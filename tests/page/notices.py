@@ -39,9 +39,9 @@ class Notices(PageTest):
         self.expect_lost_end("cut", "p0")
 
     def test_killed(self):
-        self.open("killed", "tare record -o killed -- sh -c './workload kill; sleep 0.2; ./workload pairs'", "killed")
+        self.open("killed", "tare record -o killed -- sh -c './workload kill; sleep 0.2; ./programs values 1'", "killed")
         self.expect_lost_end("killed", "p0")
-        self.page.open("killed.html", address(view="tables"))
+        self.page.open("killed.html", address(view="tables", filter="open"))
         self.page.click_on("#table tbody a")
         self.assertRegex(self.page.text("#selection"), "^open · unfinished after")
 
