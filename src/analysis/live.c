@@ -49,9 +49,8 @@ static bool is_running(const struct trace_process *process)
     char host[HOST_NAME_MAX + 1] = "";
 
     gethostname(host, HOST_NAME_MAX);
-    return !process->header.end_ticks && !process->replaced &&
-           (strcmp(host, process->header.host) != 0 || kill(process->header.pid, 0) == 0 ||
-            errno != ESRCH);
+    return trace_is_unfinished(process) && (strcmp(host, process->header.host) != 0 ||
+                                            kill(process->header.pid, 0) == 0 || errno != ESRCH);
 }
 
 static const struct live_region *innermost(const struct live_thread *thread)

@@ -180,6 +180,12 @@ static inline uint32_t trace_name_of(const struct trace_process *process, uint32
     return id < process->names.count ? process->names.items[id] : TRACE_NO_NAME;
 }
 
+/* Whether it was killed, left through _exit or an untraced exec, or is still running. */
+static inline bool trace_is_unfinished(const struct trace_process *process)
+{
+    return !process->header.end_ticks && !process->replaced;
+}
+
 /* Whether recording was paused at any time, or kinds were switched while it ran. */
 static inline bool trace_was_paused(const struct trace_process *process)
 {

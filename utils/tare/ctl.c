@@ -60,7 +60,7 @@ static int switch_all(const struct trace *trace, struct control_change change)
 
     EACH (process, &trace->processes) {
         programs++;
-        if (process->header.end_ticks || process->replaced)
+        if (!trace_is_unfinished(process))
             continue;
         running++;
         if (!(process->header.flags & FILE_SAMPLER))
@@ -77,10 +77,10 @@ static void show(const struct trace *trace)
         uint32_t control = process->header.control;
         if (!(process->header.flags & FILE_SAMPLER))
             printf("%s: %s\n", basename(process->path),
-                   process->header.end_ticks || process->replaced ? "ended"
-                   : control & CONTROL_PAUSED                     ? "paused"
-                   : control & CONTROL_KINDS                      ? "recording some kinds"
-                                                                  : "recording");
+                   !trace_is_unfinished(process) ? "ended"
+                   : control & CONTROL_PAUSED    ? "paused"
+                   : control & CONTROL_KINDS     ? "recording some kinds"
+                                                 : "recording");
     }
 }
 

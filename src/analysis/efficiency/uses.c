@@ -261,7 +261,7 @@ static unsigned doubts_of_file(const struct trace *trace, const struct trace_pro
 
     for (uint32_t i = 0; i < process->thread_count; i++)
         doubts |= trace->threads.items[process->first_thread + i].dropped ? DOUBT_DROPPED : 0;
-    return doubts | (process->header.end_ticks || process->replaced ? 0 : DOUBT_UNFINISHED);
+    return doubts | (trace_is_unfinished(process) ? DOUBT_UNFINISHED : 0);
 }
 
 static void set_aside(struct process_uses *sums, enum time_part part, double most)

@@ -1,4 +1,5 @@
 /* From items to OTF2's events, and from those to the library. */
+#include "analysis/efficiency/uses.h"
 #include "analysis/export/otf2.h"
 
 static uint64_t add(struct archive *archive, const struct item *item, int kind, uint32_t reference)
@@ -10,11 +11,8 @@ static uint64_t add(struct archive *archive, const struct item *item, int kind, 
 /* In OTF2 a worker is idle wherever it is in no team, and Scalasca refuses regions around teams. */
 static bool is_left_out(const struct trace *trace, uint32_t number)
 {
-    const struct trace_name *name =
-        number < trace->names.count ? &trace->names.items[number] : NULL;
-
-    return name && name->kind == KIND_OMP &&
-           (openmp_name_is(name->text, OPENMP_THREAD) || openmp_name_is(name->text, OPENMP_IDLE));
+    return number < trace->names.count && trace->names.items[number].kind == KIND_OMP &&
+           use_of(&trace->names.items[number]) == USE_WORKER;
 }
 
 static void enter(const struct export *export, struct archive *archive, const struct item *item)

@@ -64,9 +64,10 @@ void otf2_plan_locations(const struct export *export, struct archive *archive)
         PUSH(&archive->locations)->process = thread->process;
     for (uint32_t i = 0; i < trace->processes.count; i++) {
         const struct trace_process *process = &trace->processes.items[i];
+        bool has_openmp = uses_openmp(trace, process);
         archive->processes[i].is_parallel =
-            process->thread_count && (process->header.rank >= 0 || uses_openmp(trace, process));
-        archive->processes[i].has_only_threads = !export->verbose && uses_openmp(trace, process);
+            process->thread_count && (process->header.rank >= 0 || has_openmp);
+        archive->processes[i].has_only_threads = !export->verbose && has_openmp;
         if (archive->processes[i].is_parallel)
             plan_program(export, archive, i);
     }

@@ -86,8 +86,7 @@ static int read_thread(struct reading *reading, const struct report *report, uin
     const struct trace_process *process = process_of_thread(report->trace, index);
     struct timeline_thread *thread = &reading->timeline->threads[index];
     struct trace_cursor *cursor = must(trace_read_thread(report->trace, index, READ_TYPES));
-    bool is_main = traced->tid == process->header.pid,
-         was_killed = !process->header.end_ticks && !process->replaced;
+    bool is_main = traced->tid == process->header.pid;
 
     thread->begin = MAX(0, clocks_time(&report->clocks, traced->process,
                                        is_main ? process_began(process) : traced->start));
@@ -101,7 +100,8 @@ static int read_thread(struct reading *reading, const struct report *report, uin
                       ? reading->latest
                       : clocks_time(&report->clocks, traced->process, traced->end);
     thread->is_cut_short =
-        reading->has_gap || (!reading->has_exited && (process->truncated || was_killed));
+        reading->has_gap ||
+        (!reading->has_exited && (process->truncated || trace_is_unfinished(process)));
     thread->idles_outside =
         reading->is_worker ||
         (!is_main && !reading->has_regions && !isnan(placement->ran) && has_hardly_run(placement));

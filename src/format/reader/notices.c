@@ -17,7 +17,7 @@ static bool is_truncated(const struct trace_file *file)
 
 static bool is_unfinished(const struct trace_file *file)
 {
-    return file->has_process && !process_of(file)->header.end_ticks && !process_of(file)->replaced;
+    return file->has_process && trace_is_unfinished(process_of(file));
 }
 
 static bool may_lack_its_end(const struct trace_file *file)

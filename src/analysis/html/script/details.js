@@ -1,7 +1,7 @@
 // What the tooltip and the selection say about a place on the timeline.
 import {CALLS, chiefBox, firstAtLeast, HAS_OTHER_NAMES, SHARES, within} from "calls";
 import {BOX_KINDS, KINDS, MPI, UNKNOWN} from "kinds";
-import {pathName} from "paint";
+import {hasPath, pathName} from "paint";
 import {nsPerPixel} from "panes";
 import {describePlot} from "plots";
 import {CRITICAL, sharesOf, shownKinds} from "shares";
@@ -117,7 +117,7 @@ function whyUnknown(row, time) {
 /** @type {(row: Row, from: number, to: number) => string[]} */
 function describeColumn(row, from, to) {
     const column = sharesOf(row, plainKinds, from, to, 1), shares = KINDS.map((_, kind) => column.of(0, kind));
-    const critical = facts.threads.length > 1 ? column.of(0, CRITICAL) : 0;
+    const critical = hasPath ? column.of(0, CRITICAL) : 0;
     const heading = `${duration(to - from)} at ${moment(from, to - from)}`;
     if (row.type === "spans") {
         const open = row.lanes.map(lane => within(lane, from, to)).flatMap(({boxes, first, end}) =>

@@ -13,7 +13,7 @@ import {view} from "view";
 /** @typedef {{kinds: number[][], paper: number[], path: number[]}} Palette */
 
 /** Below a row of threads, for the critical path. */
-export const PATH_HEIGHT = 4;
+const PATH_HEIGHT = 4;
 export const LETTER_WIDTH = 6.6;
 
 const EDGED_WIDTH_MIN = 4; // of a box, from which on it has a gap before it

@@ -1,7 +1,7 @@
 // How the time in each column of pixels divides among the kinds.
 import {HAS_OTHER_NAMES, SHARES, within} from "calls";
 import {foundNames} from "find";
-import {BOX_KINDS, FOUND, IDLE, KINDS, OUTSIDE, SPAN, UNKNOWN} from "kinds";
+import {BOX_KINDS, FOUND, IDLE, KINDS, OUTSIDE, REGION, SPAN, UNKNOWN} from "kinds";
 import {calls, criticalPath, facts, processOf} from "trace";
 import {runEnd} from "view";
 
@@ -75,9 +75,17 @@ export class Shares {
                 if (share)
                     this.move(taken, shown[isFound ? FOUND : kind], begin[box], end[box], share);
             }
-            if (shown !== ALL_CRITICAL && end[box] - begin[box] >= mergedLength)
+            if (end[box] - begin[box] >= mergedLength)
                 this.move(NOTHING, MERGED, begin[box], end[box], 1);
         }
+    }
+
+    /** Its stretches are stored as regions. @param {Lane} lane */
+    addPath(lane) {
+        const {boxes: {begin, end, merged, contents}, first, end: last} = within(lane, this.from, this.to);
+        for (let box = first; box < last; box++)
+            this.move(NOTHING, CRITICAL, begin[box], end[box],
+                      merged[box] < 0 ? 1 : contents[merged[box] + SHARES + REGION]);
     }
 
     /** @type {(thread: number, kinds: Uint8Array) => void} */
@@ -89,7 +97,7 @@ export class Shares {
         for (const lane of calls.lanes[thread] ?? [])
             this.addLane(lane, kinds, shown, true);
         for (const lane of criticalPath.lanes[thread] ?? [])
-            this.addLane(lane, FIRST_KIND, ALL_CRITICAL, false);
+            this.addPath(lane);
     }
 
     /** @type {(thread: number, kinds: Uint8Array) => void} */
@@ -133,8 +141,6 @@ export class Shares {
     }
 }
 
-const FIRST_KIND = new Uint8Array(1);
-const ALL_CRITICAL = KINDS.map(() => CRITICAL);
 const ALL_SPANS = KINDS.map((_, kind) => kind === FOUND ? FOUND : SPAN);
 
 /** @param {number} thread */
