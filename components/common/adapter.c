@@ -293,8 +293,8 @@ static __attribute__((noinline)) void check_for_high_level(struct control *contr
     if (!_papi_hl_events_running)
         return;
     __atomic_store_n(&control->binding->high_level, true, __ATOMIC_RELAXED);
-    if (control->component->source->hold)
-        control->component->source->hold(control->binding->set);
+    if (control->component->source->tolerate_failures)
+        control->component->source->tolerate_failures(control->binding->set);
 }
 
 /* Each new event's file is opened here, by `add`; see counters/native_event.h. */
@@ -312,8 +312,8 @@ int adapter_update_control_state(hwd_control_state_t *state, NativeInfo_t *event
     if (!control->binding && !(control->binding = bind_new_set(control->component)))
         return PAPI_ENOMEM;
     const struct tare_source *source = control->component->source;
-    if (source->hold && has_high_level_set(control->component))
-        source->hold(control->binding->set);
+    if (source->tolerate_failures && has_high_level_set(control->component))
+        source->tolerate_failures(control->binding->set);
     drop_removed(control->component, control->binding, events, count);
     for (NativeInfo_t *event = events; event < events + count; event++) {
         if (event->ni_position >= 0)

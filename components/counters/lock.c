@@ -4,21 +4,21 @@
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
-static struct shelter forking;
+static struct saved_interruptions forking;
 unsigned counters_forks;
 
 static void before_fork(void)
 {
-    struct shelter shelter = counters_lock();
+    struct saved_interruptions saved = counters_lock();
 
-    forking = shelter;
+    forking = saved;
 }
 
 static void after_fork(void)
 {
-    struct shelter shelter = forking;
+    struct saved_interruptions saved = forking;
 
-    counters_unlock(&shelter);
+    counters_unlock(&saved);
 }
 
 static void after_fork_in_child(void)
@@ -33,20 +33,20 @@ static void watch_forks(void)
     pthread_atfork(before_fork, after_fork, after_fork_in_child);
 }
 
-struct shelter counters_lock(void)
+struct saved_interruptions counters_lock(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    struct shelter shelter = shelter_enter();
+    struct saved_interruptions saved = interruptions_block();
 
     pthread_once(&once, watch_forks);
     pthread_mutex_lock(&mutex);
-    return shelter;
+    return saved;
 }
 
-void counters_unlock(const struct shelter *shelter)
+void counters_unlock(const struct saved_interruptions *saved)
 {
     pthread_mutex_unlock(&mutex);
-    shelter_leave(shelter);
+    interruptions_restore(saved);
 }
 
 void counters_wait(uint64_t until_ns)

@@ -5,12 +5,13 @@
 
 #include "base/signals.h"
 
-struct shelter counters_lock(void);
-void counters_unlock(const struct shelter *shelter);
+struct saved_interruptions counters_lock(void);
+void counters_unlock(const struct saved_interruptions *saved);
 
 /* Holds the lock until the block ends. */
 #define COUNTERS_LOCKED                                                                            \
-    __attribute__((cleanup(counters_unlock), unused)) const struct shelter shelter = counters_lock()
+    __attribute__((cleanup(counters_unlock), unused)) const struct saved_interruptions saved =     \
+        counters_lock()
 
 /* Lets go of the lock until counters_wake, or until a time of CLOCK_MONOTONIC if that is not 0. */
 void counters_wait(uint64_t until_ns);

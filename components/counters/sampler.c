@@ -107,7 +107,7 @@ void sampler_leave(void)
 
 void sampler_retire(void)
 {
-    struct shelter shelter = counters_lock();
+    struct saved_interruptions saved = counters_lock();
     bool ending = !sampler_meter.inputs.count && sampler_is_alive();
     pthread_t ended = thread;
 
@@ -115,7 +115,7 @@ void sampler_retire(void)
         started = false;
         counters_wake();
     }
-    counters_unlock(&shelter);
+    counters_unlock(&saved);
     if (ending)
         pthread_join(ended, NULL);
 }

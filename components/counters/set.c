@@ -63,13 +63,13 @@ static void trim(struct tare_set *set)
 
 void set_remove(struct tare_set *set, int slot)
 {
-    struct shelter shelter = counters_lock();
+    struct saved_interruptions saved = counters_lock();
 
     count_running(&set->slots.items[slot], -set->running);
     slot_empty(&set->slots.items[slot], set->meter);
     set->plain = false;
     trim(set);
-    counters_unlock(&shelter);
+    counters_unlock(&saved);
     if (is_sampled(set) && !set->slots.count)
         sampler_retire();
 }

@@ -83,6 +83,6 @@ uint64_t set_files_hash(const struct tare_set *set, int slot);
         .shutdown = forget,                                                                        \
         .set_max = COUNTER_SET_MAX,                                                                \
         .read_or = set_read_or,                                                                    \
-        .hold = set_hold,                                                                          \
+        .tolerate_failures = set_hold,                                                             \
         .extent = extent,                                                                          \
     }

@@ -100,8 +100,8 @@ unsigned perf_group_reopen(struct perf_group *group)
 {
     if (!group->is_open)
         return TARE_READ_FAILED;
-    struct shelter shelter = shelter_enter();
+    struct saved_interruptions saved = interruptions_block();
     unsigned status = reopen(group);
-    shelter_leave(&shelter);
+    interruptions_restore(&saved);
     return status;
 }

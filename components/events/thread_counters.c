@@ -71,7 +71,7 @@ static struct file_set *set_for(struct thread_counters *own, const struct tare_s
     struct tare_set *set = source->create();
     if (!set)
         return NULL;
-    source->hold(set);
+    source->tolerate_failures(set);
     own->sets[own->set_count] = (struct file_set){.source = source, .set = set};
     return &own->sets[own->set_count++];
 }

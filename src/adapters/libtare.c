@@ -3,9 +3,9 @@
 #include <errno.h>
 
 #include "adapters/refusal.h"
-#include "base/aside.h"
 #include "base/build.h"
 #include "base/log.h"
+#include "base/spare_stack.h"
 #include "record/job.h"
 #include "timing/sites.h"
 #include "timing/timed_calls.h"
@@ -38,11 +38,11 @@ struct site site_add(uint64_t key, site_maker *make, const void *context)
     return libtare_is_ours() ? tare_site_add(key, make, context) : (struct site){0};
 }
 
-void run_aside(void (*work)(void *), void *argument)
+void run_on_spare_stack(void (*work)(void *), void *argument)
 {
     int saved_errno = errno;
 
-    if (!libtare_is_ours() || !tare_aside(work, argument))
+    if (!libtare_is_ours() || !tare_on_spare_stack(work, argument))
         work(argument);
     errno = saved_errno;
 }

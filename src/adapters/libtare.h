@@ -10,7 +10,7 @@
 /* If not, no site is ever found, and the adapter only passes calls on. */
 bool libtare_is_ours(void);
 
-/* As tare_aside, but where that cannot be had, `work` runs on the caller's stack. */
-void run_aside(void (*work)(void *), void *argument);
+/* As tare_on_spare_stack, but where that cannot be had, `work` runs on the caller's stack. */
+void run_on_spare_stack(void (*work)(void *), void *argument);
 
 #pragma GCC visibility pop

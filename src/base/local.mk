@@ -1,4 +1,4 @@
-libbase_la_SOURCES = src/base/arena.c src/base/array.c src/base/aside.c src/base/clock.c \
+libbase_la_SOURCES = src/base/arena.c src/base/array.c src/base/spare_stack.c src/base/clock.c \
 	src/base/descriptor.c src/base/event_name.c src/base/globs.c src/base/log.c src/base/map.c \
 	src/base/names.c src/base/number.c src/base/objects.c src/base/plugin.c src/base/printable.c \
 	src/base/signals.c src/base/sort.c

@@ -7,10 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/aside.h"
 #include "base/descriptor.h"
 #include "base/printable.h"
 #include "base/signals.h"
+#include "base/spare_stack.h"
 
 static void (*_Atomic redirected)(const char *line, size_t length);
 static uint64_t first_stderr;
@@ -63,7 +63,7 @@ void tare_log(const char *format, ...)
     struct message message = {.format = format};
 
     va_start(message.arguments, format);
-    tare_aside(print_message, &message);
+    tare_on_spare_stack(print_message, &message);
     va_end(message.arguments);
 }
 

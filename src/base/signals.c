@@ -17,19 +17,19 @@ void tare_signals_restore(const sigset_t *mask)
     pthread_sigmask(SIG_SETMASK, mask, NULL);
 }
 
-struct shelter shelter_enter(void)
+struct saved_interruptions interruptions_block(void)
 {
-    struct shelter shelter = {.saved_errno = errno, .signals = tare_signals_block()};
+    struct saved_interruptions saved = {.saved_errno = errno, .signals = tare_signals_block()};
 
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &shelter.cancel_state);
-    return shelter;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &saved.cancel_state);
+    return saved;
 }
 
-void shelter_leave(const struct shelter *shelter)
+void interruptions_restore(const struct saved_interruptions *saved)
 {
-    pthread_setcancelstate(shelter->cancel_state, NULL);
-    tare_signals_restore(&shelter->signals);
-    errno = shelter->saved_errno;
+    pthread_setcancelstate(saved->cancel_state, NULL);
+    tare_signals_restore(&saved->signals);
+    errno = saved->saved_errno;
 }
 
 static void discard_pending(int signal)

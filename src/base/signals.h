@@ -11,13 +11,13 @@ sigset_t tare_signals_block(void);
 void tare_signals_restore(const sigset_t *mask);
 
 /* What a thread puts aside so that neither a signal, a cancellation nor errno disturbs it. */
-struct shelter {
+struct saved_interruptions {
     sigset_t signals;
     int cancel_state, saved_errno;
 };
 
-struct shelter shelter_enter(void);
-void shelter_leave(const struct shelter *shelter);
+struct saved_interruptions interruptions_block(void);
+void interruptions_restore(const struct saved_interruptions *saved);
 
 /* Writes all of `data`, and raises no signal: a closed pipe or a file size limit is an error, and
  * a terminal does not stop a job in the background. A negative `offset` is the present one. */

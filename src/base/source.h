@@ -86,7 +86,7 @@ struct tare_source {
 
     /* From now on, a file that starts to fail is logged and flagged, and is no error. Safe in a
      * signal handler. NULL in a source without files. */
-    void (*hold)(struct tare_set *set);
+    void (*tolerate_failures)(struct tare_set *set);
 
     /* What an event of bytes or energy counts, so that a total can count each thing once: lines
      * such as "tx/net/eth0/bond0" or "energy/cpu/0", from malloc. Two events overlap if a line of

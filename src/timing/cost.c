@@ -108,9 +108,9 @@ struct trace_cost cost_measure(const struct thread *like, bool fenced)
     struct usage *usages[] = {NULL, &usage};
     struct frame stack[3] = {{.key = FRAME_EDGE, .tally = &tallies[0], .weight = 1}};
     struct thread scratch = {
-        .lane = fenced ? LANE_FENCED : like->home_lane,
+        .probe_mode = fenced ? PROBE_FENCED : like->usual_mode,
         .overlap.fenced = fenced ? UINT32_MAX : 0,
-        .home_lane = like->home_lane,
+        .usual_mode = like->usual_mode,
         .started = true,
         .traced = like->traced,
         .writes_events = like->writes_events,

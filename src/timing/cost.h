@@ -3,7 +3,7 @@
 
 #include "timing/thread.h"
 
-/* Times real probes on a scratch thread that takes the same lane as `like`. The caller is
+/* Times real probes on a scratch thread that takes the same mode as `like`. The caller is
  * sheltered. Takes some microseconds. */
 struct trace_cost cost_measure(const struct thread *like, bool fenced);
 

@@ -180,7 +180,7 @@ static void open_counters(struct thread *thread)
         counter_reader ? counter_reader->open(settings.region_events, &tare_timing_source) : NULL;
     if (open && !(thread->readings = create(thread, open)))
         counter_reader->close(open);
-    aside_watcher = readings_exclude;
+    spare_stack_watcher = readings_exclude;
 }
 
 static void grow_stack(struct thread *thread, struct readings *readings)
@@ -243,7 +243,7 @@ bool counting_prepare_slowly(struct thread *thread, struct usage *usage)
 {
     uint64_t since = tare_clock_ticks();
 
-    tare_aside(prepare, usage);
+    tare_on_spare_stack(prepare, usage);
     if (thread->traced)
         tracing_stalled(thread, since);
     usage->reads = usage->counts;
@@ -258,7 +258,7 @@ static void close_counters(void *open)
 void counting_close(struct thread_counters *open)
 {
     if (open)
-        tare_aside(close_counters, open);
+        tare_on_spare_stack(close_counters, open);
 }
 
 size_t counting_describe(const struct trace_counter **described)

@@ -1,20 +1,20 @@
-/* What a begin and an end do to the stack and the totals, shared by every lane. */
+/* What a begin and an end do to the stack and the totals, shared by every mode. */
 #pragma once
 
 #include "base/hot.h"
 #include "timing/thread.h"
 
 /* The fences keep the compiler from moving a probe's work out from between the two stores. */
-HOT void lane_occupy(struct thread *thread)
+HOT void probe_enter(struct thread *thread)
 {
-    thread->lane = (uintptr_t)__builtin_dwarf_cfa();
+    thread->probe_mode = (uintptr_t)__builtin_dwarf_cfa();
     atomic_signal_fence(memory_order_seq_cst);
 }
 
-HOT void lane_leave(struct thread *thread, enum lane lane)
+HOT void probe_leave(struct thread *thread, enum probe_mode mode)
 {
     atomic_signal_fence(memory_order_seq_cst);
-    thread->lane = lane;
+    thread->probe_mode = mode;
 }
 
 HOT bool switched_off(const struct thread *thread, uint32_t mask)

@@ -22,7 +22,7 @@ static bool probe_was_abandoned(uintptr_t occupant, uintptr_t stack_address)
     };
     stack_t alternate;
 
-    return occupant > LANE_CLOSED && !tare_is_aside() &&
+    return occupant > PROBE_OFF && !tare_is_on_spare_stack() &&
            stack_address + LESS_THAN_A_SIGNAL_FRAME > occupant &&
            sigaltstack(NULL, &alternate) == 0 && !(alternate.ss_flags & SS_ONSTACK);
 }
@@ -48,8 +48,8 @@ struct thread *general_admit(uintptr_t stack_address)
 {
     struct thread *thread = tare_this_thread;
 
-    if (thread->lane >= LANE_CLOSED) {
-        if (!probe_was_abandoned(thread->lane, stack_address)) {
+    if (thread->probe_mode >= PROBE_OFF) {
+        if (!probe_was_abandoned(thread->probe_mode, stack_address)) {
             lose_event(LOST_TO_REENTRY);
             return NULL;
         }
@@ -256,7 +256,7 @@ void general_end_all(struct thread *thread)
 {
     uint64_t now = tare_clock_ticks();
 
-    if (thread->lane > LANE_CLOSED)
+    if (thread->probe_mode > PROBE_OFF)
         recover(thread); /* a signal handler is leaving the thread or the process */
     if (thread->polls.is_held)
         polls_release(thread);

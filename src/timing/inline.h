@@ -12,7 +12,7 @@
 
 HOT uint64_t inline_now(void)
 {
-    return RARELY(tare_this_thread->lane > LANE_FENCED) ? tare_now() : clock_counter();
+    return RARELY(tare_this_thread->probe_mode > PROBE_FENCED) ? tare_now() : clock_counter();
 }
 
 /* Marks the time of events that are given only some time after it, when counters have moved on. */
@@ -40,17 +40,17 @@ HOT bool inline_push(enum trace_kind kind, tare_region_t region, uint32_t name, 
     struct thread *thread = tare_this_thread;
     struct tare_stream *stream = &thread->recording.stream;
 
-    if (RARELY(thread->lane != LANE_TRACED))
+    if (RARELY(thread->probe_mode != PROBE_EVENTS))
         return false;
-    lane_occupy(thread);
+    probe_enter(thread);
     if (RARELY(!stream_is_near(stream, ticks) || !may_begin(thread, kind))) {
-        lane_leave(thread, LANE_TRACED);
+        probe_leave(thread, PROBE_EVENTS);
         return false;
     }
     thread->top[1].key = region | FRAME_NO_TOTALS;
     thread->top++;
     stream_put_word(stream, stream_begin_word(name), ticks);
-    lane_leave(thread, LANE_TRACED);
+    probe_leave(thread, PROBE_EVENTS);
     return true;
 }
 
@@ -75,17 +75,17 @@ HOT void inline_end(tare_region_t region, uint64_t ticks)
     struct thread *thread = tare_this_thread;
     struct tare_stream *stream = &thread->recording.stream;
 
-    if (RARELY(thread->lane != LANE_TRACED))
+    if (RARELY(thread->probe_mode != PROBE_EVENTS))
         return tare_end_at(region, ticks);
-    lane_occupy(thread);
+    probe_enter(thread);
     if (RARELY(!stream_is_near(stream, ticks) || !stream_has_room(stream) ||
                thread->top->key != (region | FRAME_NO_TOTALS))) {
-        lane_leave(thread, LANE_TRACED);
+        probe_leave(thread, PROBE_EVENTS);
         return tare_end_at(region, ticks);
     }
     stream_put_end(stream, ticks);
     thread->top--;
-    lane_leave(thread, LANE_TRACED);
+    probe_leave(thread, PROBE_EVENTS);
 }
 
 /* Whether the innermost region is this one, and is in the trace. */
@@ -102,13 +102,13 @@ HOT bool inline_op(enum trace_kind kind, enum trace_op op, uint32_t value)
     struct thread *thread = tare_this_thread;
     struct tare_stream *stream = &thread->recording.stream;
 
-    if (RARELY(thread->lane != LANE_TRACED))
+    if (RARELY(thread->probe_mode != PROBE_EVENTS))
         return false;
-    lane_occupy(thread);
+    probe_enter(thread);
     bool fits = stream_has_room(stream) && !switched_off(thread, control_mask(kind));
     if (!RARELY(!fits))
         stream_put_op(stream, op, value);
-    lane_leave(thread, LANE_TRACED);
+    probe_leave(thread, PROBE_EVENTS);
     return fits;
 }
 
@@ -124,12 +124,12 @@ HOT bool inline_put(enum trace_kind kind, uint64_t ticks, unsigned type, unsigne
     };
     struct thread *thread = tare_this_thread;
     struct tare_stream *stream = &thread->recording.stream;
-    uintptr_t lane = thread->lane;
+    uintptr_t mode = thread->probe_mode;
 
-    if (RARELY((lane != LANE_TRACED && lane != LANE_BOTH && lane != LANE_FENCED) ||
+    if (RARELY((mode != PROBE_EVENTS && mode != PROBE_TOTALS_AND_EVENTS && mode != PROBE_FENCED) ||
                size > SIZE_MAX_QUICK || size % 4))
         return false;
-    lane_occupy(thread);
+    probe_enter(thread);
     ticks = !ticks ? stream->last : ticks == TICKS_NOW ? clock_counter() : ticks;
     bool quick =
         !switched_off(thread, control_mask(kind)) && stream_has_room(stream) &&
@@ -141,7 +141,7 @@ HOT bool inline_put(enum trace_kind kind, uint64_t ticks, unsigned type, unsigne
         stream->last = ticks;
         stream_append(stream, delta, type, flags, payload, size / 4);
     }
-    lane_leave(thread, lane);
+    probe_leave(thread, mode);
     return quick;
 }
 
@@ -200,12 +200,12 @@ HOT bool inline_step(const struct step *step, uint64_t ticks)
 {
     struct thread *thread = tare_this_thread;
 
-    if (RARELY(thread->lane != LANE_TRACED))
+    if (RARELY(thread->probe_mode != PROBE_EVENTS))
         return false;
-    lane_occupy(thread);
+    probe_enter(thread);
     bool fits = stream_may_step(&thread->recording.stream, ticks) && may_step(thread, step);
     if (!RARELY(!fits))
         take_step(thread, step, ticks);
-    lane_leave(thread, LANE_TRACED);
+    probe_leave(thread, PROBE_EVENTS);
     return fits;
 }

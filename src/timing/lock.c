@@ -4,29 +4,29 @@
 
 /* A team's threads come for it together, and it is held for less time than a sleep takes. */
 static pthread_mutex_t mutex = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
-static struct shelter holder;
+static struct saved_interruptions holder;
 static THREAD_LOCAL unsigned depth;
 
 void process_lock(void)
 {
-    struct shelter shelter = {0};
+    struct saved_interruptions saved = {0};
 
-    if (!tare_is_aside())
-        shelter = shelter_enter();
+    if (!tare_is_on_spare_stack())
+        saved = interruptions_block();
     if (depth++)
-        return; /* the outer shelter stays up */
+        return; /* the outer saved stays up */
     pthread_mutex_lock(&mutex);
-    holder = shelter;
+    holder = saved;
 }
 
 void process_unlock(void)
 {
     if (--depth)
         return;
-    struct shelter shelter = holder;
+    struct saved_interruptions saved = holder;
     pthread_mutex_unlock(&mutex);
-    if (!tare_is_aside())
-        shelter_leave(&shelter);
+    if (!tare_is_on_spare_stack())
+        interruptions_restore(&saved);
 }
 
 struct call {
@@ -45,5 +45,5 @@ static void call_locked(void *argument)
 
 bool process_run_locked(void (*work)(void *), void *argument)
 {
-    return tare_aside(call_locked, &(struct call){work, argument});
+    return tare_on_spare_stack(call_locked, &(struct call){work, argument});
 }

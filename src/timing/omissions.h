@@ -10,5 +10,5 @@ HOT bool omission_is_new(const struct thread *thread, const struct usage *usage)
     return usage->is_missed && thread->omitted_after != thread->recording.stream.last;
 }
 
-/* For a begin that is left out of the trace. The lane is occupied. */
+/* For a begin that is left out of the trace. The mode is occupied. */
 void omission_note(struct thread *thread, const struct usage *usage);

@@ -18,7 +18,7 @@ static void note_left_out(struct thread *thread, uint32_t control)
     tracing_put(thread, tare_clock_ticks(), TRACE_PAUSED, 0, NULL, 0);
 }
 
-/* The calling thread, with its lane occupied, if it has a trace. */
+/* The calling thread, with its mode occupied, if it has a trace. */
 HOT struct thread *enter_traced(void)
 {
     struct thread *thread = tare_this_thread;

@@ -101,9 +101,9 @@ void tare_poll_end(tare_region_t region, uint64_t ticks)
     struct thread *thread = tare_this_thread;
     struct polls *polls = &thread->polls;
 
-    if (thread->lane != LANE_GENERAL || !polls->is_held)
+    if (thread->probe_mode != PROBE_GENERAL || !polls->is_held)
         return tare_end_at(region, ticks);
-    lane_occupy(thread);
+    probe_enter(thread);
     if (thread->writes_events && !add_to_run(thread, ticks))
         polls_release(thread);
     polls->is_held = false;

@@ -1,4 +1,4 @@
-/* The hot path. Whatever is unusual goes to the general lane, before anything has been changed. */
+/* The hot path. Whatever is unusual goes to the general mode, before anything has been changed. */
 #include "base/clock.h"
 #include "format/stream.h"
 #include "timing/counting.h"
@@ -9,14 +9,14 @@
 #include "timing/tallies.h"
 #include "timing/tracing.h"
 
-HOT bool writes_events(enum lane lane)
+HOT bool writes_events(enum probe_mode mode)
 {
-    return lane == LANE_TRACED || lane == LANE_BOTH;
+    return mode == PROBE_EVENTS || mode == PROBE_TOTALS_AND_EVENTS;
 }
 
-HOT bool keeps_totals(enum lane lane)
+HOT bool keeps_totals(enum probe_mode mode)
 {
-    return lane == LANE_PLAIN || lane == LANE_BOTH;
+    return mode == PROBE_TOTALS || mode == PROBE_TOTALS_AND_EVENTS;
 }
 
 static void begin_reading(tare_region_t region, uint64_t ticks);
@@ -31,12 +31,12 @@ HOT bool has_room(const struct thread *thread, size_t reads)
 }
 
 /* `reads` is the number of counters. It is a constant 0 or 1 where it can be. */
-HOT void begin_in(enum lane lane, size_t reads, struct thread *thread, tare_region_t region,
+HOT void begin_in(enum probe_mode mode, size_t reads, struct thread *thread, tare_region_t region,
                   uint64_t ticks)
 {
     struct tare_stream *stream = &thread->recording.stream;
 
-    lane_occupy(thread);
+    probe_enter(thread);
     struct frame *frame = thread->top;
     struct usage **usages = reads ? thread->usages : thread->quick_usages;
     struct usage *usage = RARELY(region >= thread->usage_count) ? NULL : usages[region];
@@ -44,38 +44,38 @@ HOT void begin_in(enum lane lane, size_t reads, struct thread *thread, tare_regi
         return (reads ? general_begin_occupied : begin_reading)(region, ticks);
     frame++;
     if (RARELY(switched_off(thread, usage->control_mask))) {
-        if (writes_events(lane) && omission_is_new(thread, usage))
+        if (writes_events(mode) && omission_is_new(thread, usage))
             return general_begin_occupied(region, ticks);
         frame->key = region | FRAME_SILENT;
         thread->top = frame;
-        return lane_leave(thread, lane);
+        return probe_leave(thread, mode);
     }
-    if (writes_events(lane) && RARELY(!has_room(thread, reads)))
+    if (writes_events(mode) && RARELY(!has_room(thread, reads)))
         return general_begin_occupied(region, ticks);
-    if (lane == LANE_TALLIED && RARELY(!(frame->tally = tally_at_hand(thread, usage))))
+    if (mode == PROBE_TALLIES && RARELY(!(frame->tally = tally_at_hand(thread, usage))))
         return general_begin_occupied(region, ticks);
     frame->key = region | (reads ? FRAME_READS : 0);
     frame_fill(thread, frame, usage);
-    if (keeps_totals(lane))
+    if (keeps_totals(mode))
         frame_keep_totals(thread, frame);
     thread->top = frame;
 
     uint64_t now = reads ? readings_begin(thread, reads) : ticks ? ticks : clock_counter();
-    if (writes_events(lane)) {
+    if (writes_events(mode)) {
         if (RARELY(!stream_is_near(stream, now) || !usage->begin_word))
             return general_finish_begin(now);
         stream_put_word(stream, usage->begin_word, now);
     }
-    frame->start = lane == LANE_TALLIED ? tally_begin(thread, frame, now) : now;
-    lane_leave(thread, lane);
+    frame->start = mode == PROBE_TALLIES ? tally_begin(thread, frame, now) : now;
+    probe_leave(thread, mode);
 }
 
-HOT void end_in(enum lane lane, size_t reads, struct thread *thread, tare_region_t region,
+HOT void end_in(enum probe_mode mode, size_t reads, struct thread *thread, tare_region_t region,
                 uint64_t ticks)
 {
     struct tare_stream *stream = &thread->recording.stream;
 
-    lane_occupy(thread);
+    probe_enter(thread);
     struct frame *frame = thread->top;
     if (!reads && RARELY(frame->key != region)) {
         if (frame->key == (region | FRAME_READS))
@@ -83,36 +83,36 @@ HOT void end_in(enum lane lane, size_t reads, struct thread *thread, tare_region
         if (frame->key != (region | FRAME_SILENT))
             return general_end_occupied(region, ticks);
         thread->top = frame - 1;
-        return lane_leave(thread, lane);
+        return probe_leave(thread, mode);
     }
 
     uint64_t now = ticks ? ticks : clock_counter();
-    if (keeps_totals(lane) &&
+    if (keeps_totals(mode) &&
         RARELY((int64_t)(now - frame->start) < (int64_t)frame_children(thread, frame)))
         return general_end_occupied(region, ticks);
-    /* The general lane also renews the file's anchor, which any long gap calls for. */
-    if (writes_events(lane) && RARELY(!stream_is_near(stream, now) || !has_room(thread, reads)))
+    /* The general mode also renews the file's anchor, which any long gap calls for. */
+    if (writes_events(mode) && RARELY(!stream_is_near(stream, now) || !has_room(thread, reads)))
         return general_end_occupied(region, now);
-    if (lane == LANE_TALLIED && RARELY(now >= thread->upkeep_due || !frame->tally))
+    if (mode == PROBE_TALLIES && RARELY(now >= thread->upkeep_due || !frame->tally))
         return general_end_occupied(region, now);
     if (reads)
         readings_end(thread, reads, frame, now, false);
-    if (writes_events(lane))
+    if (writes_events(mode))
         stream_put_end(stream, now);
-    if (lane == LANE_TALLIED)
+    if (mode == PROBE_TALLIES)
         now = tally_end(thread, frame, now);
-    if (keeps_totals(lane))
+    if (keeps_totals(mode))
         frame_account(thread, frame, now - frame->start);
     else /* in case totals come to be wanted while outer regions are open */
         thread->covered = frame->covered + (now - frame->start);
-    if (reads && keeps_totals(lane))
+    if (reads && keeps_totals(mode))
         readings_charge(thread);
     thread->top = frame - 1;
-    lane_leave(thread, lane);
+    probe_leave(thread, mode);
 }
 
 /* Also for a usage that is new. Times that are given may be late or shared, which only the general
- * lane knows about. */
+ * mode knows about. */
 static __attribute__((noinline)) void begin_reading(tare_region_t region, uint64_t ticks)
 {
     struct thread *thread = tare_this_thread;
@@ -121,9 +121,9 @@ static __attribute__((noinline)) void begin_reading(tare_region_t region, uint64
     if (RARELY(ticks || !usage || !counting_is_prepared(thread, usage)))
         return general_begin_occupied(region, ticks);
     if (thread->readings->count == 1)
-        begin_in(thread->home_lane, 1, thread, region, 0);
+        begin_in(thread->usual_mode, 1, thread, region, 0);
     else
-        begin_in(thread->home_lane, thread->readings->count, thread, region, 0);
+        begin_in(thread->usual_mode, thread->readings->count, thread, region, 0);
 }
 
 static __attribute__((noinline)) void end_reading(tare_region_t region, uint64_t ticks)
@@ -133,18 +133,18 @@ static __attribute__((noinline)) void end_reading(tare_region_t region, uint64_t
     if (RARELY(ticks))
         return general_end_occupied(region, ticks);
     if (thread->readings->count == 1)
-        end_in(thread->home_lane, 1, thread, region, 0);
+        end_in(thread->usual_mode, 1, thread, region, 0);
     else
-        end_in(thread->home_lane, thread->readings->count, thread, region, 0);
+        end_in(thread->usual_mode, thread->readings->count, thread, region, 0);
 }
 
-HOT void probe_in(enum lane lane, bool begins, struct thread *thread, tare_region_t region,
+HOT void probe_in(enum probe_mode mode, bool begins, struct thread *thread, tare_region_t region,
                   uint64_t ticks)
 {
     if (begins)
-        begin_in(lane, 0, thread, region, ticks);
+        begin_in(mode, 0, thread, region, ticks);
     else
-        end_in(lane, 0, thread, region, ticks);
+        end_in(mode, 0, thread, region, ticks);
 }
 
 static __attribute__((noinline)) void probe_fenced(bool begins, tare_region_t region,
@@ -153,42 +153,42 @@ static __attribute__((noinline)) void probe_fenced(bool begins, tare_region_t re
     struct thread *thread = tare_this_thread;
 
     overlap_fence();
-    if (thread->home_lane == LANE_TRACED)
-        probe_in(LANE_TRACED, begins, thread, region, ticks);
+    if (thread->usual_mode == PROBE_EVENTS)
+        probe_in(PROBE_EVENTS, begins, thread, region, ticks);
     else
-        probe_in(LANE_BOTH, begins, thread, region, ticks);
-    lane_occupy(thread);
+        probe_in(PROBE_TOTALS_AND_EVENTS, begins, thread, region, ticks);
+    probe_enter(thread);
     if (thread->overlap.fenced && --thread->overlap.fenced == 0)
         tracing_end_burst(thread);
     general_leave(thread);
     overlap_fence();
 }
 
-/* Apart, so that the other lanes save no registers. */
+/* Apart, so that the other modes save no registers. */
 static __attribute__((noinline)) void begin_tallied(tare_region_t region, uint64_t ticks)
 {
-    begin_in(LANE_TALLIED, 0, tare_this_thread, region, ticks);
+    begin_in(PROBE_TALLIES, 0, tare_this_thread, region, ticks);
 }
 
 static __attribute__((noinline)) void end_tallied(tare_region_t region, uint64_t ticks)
 {
-    end_in(LANE_TALLIED, 0, tare_this_thread, region, ticks);
+    end_in(PROBE_TALLIES, 0, tare_this_thread, region, ticks);
 }
 
 HOT void probe(bool begins, tare_region_t region, uint64_t ticks)
 {
     struct thread *thread = tare_this_thread;
-    uintptr_t lane = thread->lane;
+    uintptr_t mode = thread->probe_mode;
 
-    if (!RARELY(lane != LANE_PLAIN))
-        probe_in(LANE_PLAIN, begins, thread, region, ticks);
-    else if (!RARELY(lane != LANE_TRACED))
-        probe_in(LANE_TRACED, begins, thread, region, ticks);
-    else if (lane == LANE_BOTH)
-        probe_in(LANE_BOTH, begins, thread, region, ticks);
-    else if (lane == LANE_TALLIED)
+    if (!RARELY(mode != PROBE_TOTALS))
+        probe_in(PROBE_TOTALS, begins, thread, region, ticks);
+    else if (!RARELY(mode != PROBE_EVENTS))
+        probe_in(PROBE_EVENTS, begins, thread, region, ticks);
+    else if (mode == PROBE_TOTALS_AND_EVENTS)
+        probe_in(PROBE_TOTALS_AND_EVENTS, begins, thread, region, ticks);
+    else if (mode == PROBE_TALLIES)
         (begins ? begin_tallied : end_tallied)(region, ticks);
-    else if (lane == LANE_FENCED)
+    else if (mode == PROBE_FENCED)
         probe_fenced(begins, region, ticks);
     else
         (begins ? general_begin : general_end)(region, ticks);
@@ -209,14 +209,14 @@ PROBE void tare_end(tare_region_t region)
 /* Adapters write events themselves, by inline.h, so most of their calls are for tallies. */
 PROBE void tare_begin_at(tare_region_t region, uint64_t ticks)
 {
-    if (tare_this_thread->lane == LANE_TALLIED)
+    if (tare_this_thread->probe_mode == PROBE_TALLIES)
         return begin_tallied(region, ticks);
     probe(true, region, ticks);
 }
 
 PROBE void tare_end_at(tare_region_t region, uint64_t ticks)
 {
-    if (tare_this_thread->lane == LANE_TALLIED)
+    if (tare_this_thread->probe_mode == PROBE_TALLIES)
         return end_tallied(region, ticks);
     probe(false, region, ticks);
 }

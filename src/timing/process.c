@@ -150,7 +150,7 @@ static __attribute__((noinline)) uint64_t now_in_general(void)
 
 uint64_t tare_now(void)
 {
-    return RARELY(tare_this_thread->lane > LANE_FENCED) ? now_in_general() : clock_counter();
+    return RARELY(tare_this_thread->probe_mode > PROBE_FENCED) ? now_in_general() : clock_counter();
 }
 
 static void flip(uint32_t off, uint32_t on)

@@ -83,5 +83,6 @@ void readings_charge_budget(struct thread *thread, uint64_t ticks);
 /* Gives up the reading of the top frame, if it has one, after a probe was cut off halfway. */
 void readings_abandon(struct thread *thread);
 
-/* An aside_watcher, which keeps what tare's rare work does out of the thread's own counters. */
+/* An spare_stack_watcher, which keeps what tare's rare work does out of the thread's own counters.
+ */
 bool readings_exclude(bool starts);

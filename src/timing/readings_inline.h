@@ -10,7 +10,7 @@
 
 HOT uint64_t ticks_now(const struct thread *thread)
 {
-    return MOSTLY(thread->home_lane != LANE_GENERAL) ? clock_counter() : tare_clock_ticks();
+    return MOSTLY(thread->usual_mode != PROBE_GENERAL) ? clock_counter() : tare_clock_ticks();
 }
 
 HOT struct reading_frame *outer_reading_frame(const struct readings *readings,

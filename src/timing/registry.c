@@ -135,7 +135,7 @@ tare_region_t registry_claim(const char *name, enum trace_kind kind, const char 
 
     if (naming.handle && registry_get(naming.handle)->claimed)
         return naming.handle;
-    return tare_aside(claim, &naming) ? naming.handle : REGION_REFUSED;
+    return tare_on_spare_stack(claim, &naming) ? naming.handle : REGION_REFUSED;
 }
 
 tare_region_t tare_region_of_kind(const char *name, enum trace_kind kind)

@@ -96,8 +96,8 @@ struct site tare_site_add(uint64_t key, site_maker *make, const void *context)
 
     if (slot->key == key)
         return slot->site;
-    if (!tare_is_aside() && count < SITES_MAX)
-        tare_aside(add, &addition);
+    if (!tare_is_on_spare_stack() && count < SITES_MAX)
+        tare_on_spare_stack(add, &addition);
     return addition.site;
 }
 
@@ -129,5 +129,5 @@ static void forget_unloaded(void *unused)
 void tare_sites_forget_unloaded(void)
 {
     if (count)
-        tare_aside(forget_unloaded, NULL);
+        tare_on_spare_stack(forget_unloaded, NULL);
 }

@@ -23,7 +23,7 @@ struct tare_stream *tare_team_log_slowly(void)
     uint64_t since = tare_clock_ticks();
     /* Without mappings, a kill could leave the workers' records and take the log. */
     bool has_log = thread->writes_events && !totals_are_wanted() && recorder_is_mapped() &&
-                   tare_aside(renew_log, recording) && !recording->teams.full;
+                   tare_on_spare_stack(renew_log, recording) && !recording->teams.full;
     thread->has_no_team_log = !has_log;
     if (thread->traced)
         tracing_stalled(thread, since);

@@ -70,9 +70,9 @@ HOT bool inline_follow(struct openmp_member member, tare_region_t idle, uint64_t
     struct thread *thread = tare_this_thread;
     struct tare_stream *stream = &thread->recording.stream;
 
-    if (RARELY(thread->lane != LANE_TRACED))
+    if (RARELY(thread->probe_mode != PROBE_EVENTS))
         return false;
-    lane_occupy(thread);
+    probe_enter(thread);
     bool fits = stream_has_room(stream) && stream_may_follow(stream, member, ticks) &&
                 MOSTLY(frame_is(thread->top, idle)) &&
                 !switched_off(thread, control_mask(KIND_OMP) | control_mask(KIND_OMP_SYNC));
@@ -80,7 +80,7 @@ HOT bool inline_follow(struct openmp_member member, tare_region_t idle, uint64_t
         thread->top->key = FOLLOWED_TASK | FRAME_NO_TOTALS;
         stream_put_follow(stream, ticks);
     }
-    lane_leave(thread, LANE_TRACED);
+    probe_leave(thread, PROBE_EVENTS);
     return fits;
 }
 
@@ -102,18 +102,18 @@ HOT void inline_leave(tare_region_t barrier, tare_region_t idle)
     struct thread *thread = tare_this_thread;
     struct tare_stream *stream = &thread->recording.stream;
 
-    if (RARELY(thread->lane != LANE_TRACED))
+    if (RARELY(thread->probe_mode != PROBE_EVENTS))
         return tare_leave_followed(barrier, idle);
-    lane_occupy(thread);
+    probe_enter(thread);
     if (RARELY(thread->top->key != (FOLLOWED_BARRIER | FRAME_NO_TOTALS) ||
                thread->top[-1].key != (FOLLOWED_TASK | FRAME_NO_TOTALS) ||
                !stream_has_room(stream))) {
-        lane_leave(thread, LANE_TRACED);
+        probe_leave(thread, PROBE_EVENTS);
         return tare_leave_followed(barrier, idle);
     }
     (--thread->top)->key = idle | FRAME_NO_TOTALS;
     stream_put_op(stream, OP_LEAVE, idle);
-    lane_leave(thread, LANE_TRACED);
+    probe_leave(thread, PROBE_EVENTS);
 }
 
 /* Whether it has recorded an arrival in one word. `arrival` lacks its team if that is followed. */

@@ -22,8 +22,9 @@ enum {
 };
 
 static struct frame no_frame = {.key = FRAME_EDGE};
-static struct thread stand_in = {.lane = LANE_GENERAL, .top = &no_frame, .home_lane = LANE_GENERAL};
-struct thread closed_thread = {.lane = LANE_CLOSED, .top = &no_frame, .home_lane = LANE_CLOSED};
+static struct thread stand_in = {
+    .probe_mode = PROBE_GENERAL, .top = &no_frame, .usual_mode = PROBE_GENERAL};
+struct thread closed_thread = {.probe_mode = PROBE_OFF, .top = &no_frame, .usual_mode = PROBE_OFF};
 THREAD_LOCAL struct thread *tare_this_thread = &stand_in;
 static struct thread *threads;
 
@@ -56,22 +57,22 @@ static struct thread *create(void)
     thread->limit = stack + FIRST_FRAMES - 2; /* the last is for FRAME_EDGE */
     thread->memory = memory;
     thread->holders = 1;
-    thread->lane = LANE_GENERAL;
+    thread->probe_mode = PROBE_GENERAL;
     enlist(thread);
     return thread;
 }
 
-static enum lane home_lane(const struct thread *thread)
+static enum probe_mode usual_mode(const struct thread *thread)
 {
     bool keeps_totals = totals_are_wanted() || thread->holders > 1;
 
     if (!tare_clock_is_counter())
-        return LANE_GENERAL;
+        return PROBE_GENERAL;
     if (!thread->traced)
-        return LANE_PLAIN;
+        return PROBE_TOTALS;
     if (thread->keeps_tallies)
-        return keeps_totals ? LANE_GENERAL : LANE_TALLIED;
-    return keeps_totals ? LANE_BOTH : LANE_TRACED;
+        return keeps_totals ? PROBE_GENERAL : PROBE_TALLIES;
+    return keeps_totals ? PROBE_TOTALS_AND_EVENTS : PROBE_EVENTS;
 }
 
 static void start(struct thread *thread, uint64_t since)
@@ -80,7 +81,7 @@ static void start(struct thread *thread, uint64_t since)
     thread->writes_events = thread->traced && !settings.summary;
     thread->keeps_tallies = thread->traced && (settings.summary || thinning_is_on());
     thread->control = recorder_control;
-    thread->home_lane = home_lane(thread);
+    thread->usual_mode = usual_mode(thread);
     thread->started = true;
     if (thread->traced) {
         tracing_start(thread, since);
@@ -117,10 +118,10 @@ static void start_totals(struct thread *thread)
     for (struct frame *frame = thread->top; frame > thread->bottom; frame--)
         if (!(frame->key & (FRAME_SILENT | FRAME_EDGE | FRAME_NO_TOTALS)))
             frame_keep_totals(thread, frame);
-    thread->home_lane = home_lane(thread);
+    thread->usual_mode = usual_mode(thread);
     thread->overlap.fenced = 0;
-    if (thread->lane < LANE_CLOSED)
-        thread->lane = LANE_GENERAL;
+    if (thread->probe_mode < PROBE_OFF)
+        thread->probe_mode = PROBE_GENERAL;
 }
 
 struct thread *thread_hold(void)
@@ -129,7 +130,7 @@ struct thread *thread_hold(void)
     struct thread *thread = thread_attach();
     if (thread)
         thread->holders++;
-    if (thread && thread->home_lane != home_lane(thread))
+    if (thread && thread->usual_mode != usual_mode(thread))
         start_totals(thread);
     process_unlock();
     return thread;
@@ -301,6 +302,6 @@ void threads_restart(void)
     thread->stall = 0;
     thread->overlap = (struct overlap){0};
     memset(thread->timed, 0, sizeof thread->timed);
-    thread->lane = thread->home_lane = LANE_GENERAL;
+    thread->probe_mode = thread->usual_mode = PROBE_GENERAL;
     thread->forks++;
 }

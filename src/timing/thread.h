@@ -60,18 +60,18 @@ struct frame {
 
 /* Which code a probe runs. Any other value is the stack address of a probe that is under way, which
  * tells a signal handler's probe to stand back. */
-enum lane {
-    LANE_PLAIN,   /* totals */
-    LANE_TRACED,  /* events, from which a reader gets the totals */
-    LANE_BOTH,    /* totals and events */
-    LANE_TALLIED, /* tallies */
-    LANE_FENCED,  /* traced, in a burst of overlap.h */
-    LANE_GENERAL,
-    LANE_CLOSED,
+enum probe_mode {
+    PROBE_TOTALS,            /* totals */
+    PROBE_EVENTS,            /* events, from which a reader gets the totals */
+    PROBE_TOTALS_AND_EVENTS, /* totals and events */
+    PROBE_TALLIES,           /* tallies */
+    PROBE_FENCED,            /* traced, in a burst of overlap.h */
+    PROBE_GENERAL,
+    PROBE_OFF,
 };
 
 struct thread {
-    volatile uintptr_t lane;
+    volatile uintptr_t probe_mode;
     struct frame *top, *limit;
     struct usage **quick_usages; /* as `usages`, without those that read counters */
     uint32_t usage_count;
@@ -89,7 +89,7 @@ struct thread {
     struct usage **usages;     /* by handle */
     uint64_t late_ticks;       /* see known_late */
     struct readings *readings; /* NULL until it has counters */
-    enum lane home_lane;
+    enum probe_mode usual_mode;
     bool started, exit_deferred;
     bool traced; /* it has a part in a file, with events or tallies or both */
     bool writes_events, keeps_tallies;
@@ -112,7 +112,7 @@ struct thread {
     unsigned forks; /* each one zeroes the totals */
 };
 
-/* Never NULL: before its first probe a thread has a stand-in, whose lane is the general one. */
+/* Never NULL: before its first probe a thread has a stand-in, whose mode is the general one. */
 extern THREAD_LOCAL struct thread *tare_this_thread;
 
 /* Stands in while probes must be skipped. */

@@ -16,7 +16,7 @@ enum {
 /* Readings of counters have their own record, and would be counted twice. */
 static bool can_be_timed(const struct thread *thread)
 {
-    return thread->writes_events && thread->home_lane < LANE_FENCED && !thread->readings;
+    return thread->writes_events && thread->usual_mode < PROBE_FENCED && !thread->readings;
 }
 
 /* A random interval is in step with no loop. The clock's low bits are random enough. */
@@ -33,7 +33,7 @@ bool tare_timed_begin(enum trace_adapter adapter, int32_t *until_next)
     uint32_t mean = MIN(MAX(timed->calls / INTERVALS_SO_FAR, INTERVAL_MIN), INTERVAL_MAX);
     timed->interval = mean / 2 + (uint32_t)(clock_counter() * 0x9e3779b97f4a7c15 >> 40) % mean;
     *until_next = (int32_t)timed->interval - 1;
-    return timed->calls && thread->lane != LANE_FENCED;
+    return timed->calls && thread->probe_mode != PROBE_FENCED;
 }
 
 void tare_timed_end(enum trace_adapter adapter, uint64_t since, uint64_t ticks)

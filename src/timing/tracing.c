@@ -60,7 +60,7 @@ static void measure_cost(struct thread *thread, bool with_burst)
     thread->overlap.cost = cost_measure(thread, false);
     thread->overlap.addition_milliticks = cost_of_addition();
     thread->overlap.cycle_milliticks = cost_of_cycle();
-    if (with_burst && thread->home_lane != LANE_GENERAL && !thread->recording.stream.full) {
+    if (with_burst && thread->usual_mode != PROBE_GENERAL && !thread->recording.stream.full) {
         thread->overlap.fenced_milliticks = cost_measure(thread, true).region_milliticks;
         thread->overlap.fenced = OVERLAP_BURST;
     }
@@ -168,7 +168,7 @@ void tracing_make_room(struct thread *thread, size_t payload_size)
     if (stream->full || stream->low - stream->cursor > (ptrdiff_t)payload_size / 4)
         return;
     uint64_t since = tare_clock_ticks();
-    if (!tare_aside(renew, &(struct request){thread, payload_size}))
+    if (!tare_on_spare_stack(renew, &(struct request){thread, payload_size}))
         tare_stream_stop(stream);
     tracing_stalled(thread, since);
 }

@@ -104,14 +104,14 @@ HOT void enter_function(void *function, void *caller, tare_region_t region)
 {
     const struct thread *thread = tare_this_thread;
 
-    if (RARELY(thread->lane != LANE_TRACED || thread->budget.is_on ||
+    if (RARELY(thread->probe_mode != PROBE_EVENTS || thread->budget.is_on ||
                !inline_begin_as(KIND_FUNCTION, region, region, clock_counter())))
         enter_generally(function, caller);
 }
 
 HOT void exit_function(tare_region_t region)
 {
-    if (RARELY(tare_this_thread->lane != LANE_TRACED))
+    if (RARELY(tare_this_thread->probe_mode != PROBE_EVENTS))
         return tare_end(region);
     inline_end(region, clock_counter());
 }

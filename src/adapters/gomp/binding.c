@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "adapters/libtare.h"
-#include "base/aside.h"
 #include "base/log.h"
+#include "base/spare_stack.h"
 
 bool is_runtime(const struct object *object)
 {
@@ -143,5 +143,5 @@ static void log_untraced(void *unused)
 __attribute__((destructor)) static void on_exit_of_process(void)
 {
     if (libtare_is_ours())
-        tare_aside(log_untraced, NULL);
+        tare_on_spare_stack(log_untraced, NULL);
 }

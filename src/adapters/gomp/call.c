@@ -69,6 +69,6 @@ struct runtime *runtime_without_note(struct site site, uintptr_t address)
         return latest_runtime = &runtimes[site.note - 1];
     if (site.note == NO_RUNTIME && recent_runtime())
         return recent_runtime();
-    run_aside(choose_runtime, &question);
+    run_on_spare_stack(choose_runtime, &question);
     return question.runtime;
 }

@@ -107,7 +107,7 @@ void *runtime_find_entry(struct runtime *runtime, enum entry entry)
 {
     struct search search = {runtime, entry, NULL};
 
-    run_aside(find_late, &search);
+    run_on_spare_stack(find_late, &search);
     runtimes_are_in_use = true;
     runtime->entries[entry] = search.found;
     return search.found;

@@ -29,7 +29,7 @@ static void run_member(const struct team *team)
     /* The body would have begun to fetch its data, beside the misses of the runtime's answers. */
     for (size_t line = 0; line < 3; line++)
         __builtin_prefetch((const char *)team->data + 64 * line);
-    if (tare_this_thread->lane != LANE_TRACED)
+    if (tare_this_thread->probe_mode != PROBE_EVENTS)
         __builtin_prefetch(team->progress);
     int index = ASK(team->runtime, omp_get_thread_num);
     tare_region_t idle = wake(team, index);

@@ -24,6 +24,6 @@ __attribute__((visibility("default"))) int dlclose(void *handle)
     else
         untraced_forget_unloaded();
     if (runtimes_are_in_use)
-        run_aside(forget_runtimes, NULL);
+        run_on_spare_stack(forget_runtimes, NULL);
     return result;
 }

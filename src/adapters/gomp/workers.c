@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include "adapters/gomp/call.h"
-#include "base/aside.h"
+#include "base/spare_stack.h"
 
 enum state {
     NEW,
@@ -79,7 +79,7 @@ static void finish_self(void *unused)
 
 static void on_thread_exit(void *unused)
 {
-    tare_aside(finish_self, unused);
+    tare_on_spare_stack(finish_self, unused);
     member = (struct membership){0};
 }
 
@@ -106,7 +106,7 @@ static void finish_parked(void *unused)
 __attribute__((destructor)) static void on_exit_of_process(void)
 {
     if (idle_region)
-        tare_aside(finish_parked, NULL);
+        tare_on_spare_stack(finish_parked, NULL);
 }
 
 static void forget_workers(void)
@@ -145,7 +145,7 @@ static void list_self(void *unused)
 tare_region_t worker_wake(const struct join *latest)
 {
     if (RARELY(atomic_exchange(&self.state, RUNNING) != PARKED)) {
-        tare_aside(list_self, NULL);
+        tare_on_spare_stack(list_self, NULL);
         uint64_t now = tare_now();
         tare_begin_at(thread_region, now);
         tare_begin_at(idle_region, now);

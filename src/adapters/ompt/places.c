@@ -3,7 +3,7 @@
 #include <unwind.h>
 
 #include "adapters/dynamic.h"
-#include "base/aside.h"
+#include "base/spare_stack.h"
 
 struct object runtime_object;
 static uintptr_t gcc_single, gcc_single_size;
@@ -66,7 +66,7 @@ const void *find_call_into_runtime(void)
     uint64_t since = tare_now();
     uintptr_t found = 0;
 
-    tare_aside(walk_stack, &found);
+    tare_on_spare_stack(walk_stack, &found);
     tare_stalled_since(since);
     return (const void *)found;
 }

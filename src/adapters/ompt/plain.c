@@ -83,7 +83,7 @@ void plain_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_dat
     tare_region_t region = known_region(PARALLEL, address);
 
     if (RARELY(!region || plain.state || self.depth || self.left_out ||
-               flags & ompt_parallel_league || tare_this_thread->lane > LANE_FENCED))
+               flags & ompt_parallel_league || tare_this_thread->probe_mode > PROBE_FENCED))
         return begin_parallel(parallel, flags, address);
     plain.place.followed = NULL;
     plain.region = region;
@@ -115,7 +115,8 @@ APART void join_any_team(uint64_t now)
 
 APART void join_team(void)
 {
-    if (RARELY(plain.state != PLAIN_JOINED || is_worker() || tare_this_thread->lane != LANE_TRACED))
+    if (RARELY(plain.state != PLAIN_JOINED || is_worker() ||
+               tare_this_thread->probe_mode != PROBE_EVENTS))
         return end_parallel();
     uint64_t now = clock_counter();
     struct step step = {STEP_JOIN, plain.region,
@@ -131,7 +132,7 @@ void plain_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags, con
 {
     if (is_due_to_be_timed())
         return time_parallel_end(parallel, task, flags, address);
-    if (RARELY(plain.state != PLAIN_LEFT_OUT || tare_this_thread->lane > LANE_FENCED))
+    if (RARELY(plain.state != PLAIN_LEFT_OUT || tare_this_thread->probe_mode > PROBE_FENCED))
         return join_team();
     uint64_t now = clock_counter();
     plain.state = NOT_PLAIN;

@@ -76,7 +76,7 @@ static void *real_function(void *_Atomic *known, const char *name)
     struct search search = {name, *known};
 
     if (!search.function) {
-        run_aside(find_function, &search);
+        run_on_spare_stack(find_function, &search);
         *known = search.function;
     }
     return search.function;

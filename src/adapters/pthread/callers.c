@@ -46,7 +46,7 @@ static void log_once(void *unused)
 void log_sanitizer(void)
 {
     if (is_sanitized() && libtare_is_ours())
-        run_aside(log_once, NULL);
+        run_on_spare_stack(log_once, NULL);
 }
 
 static bool starts_with_any(const char *text, const char (*starts)[12], size_t count)
@@ -150,7 +150,7 @@ static uintptr_t beyond_cxx_library(uintptr_t caller)
     if (owner_of(caller) != OWNER_CXX_LIBRARY || !_Unwind_Backtrace || is_searching)
         return caller;
     is_searching = true;
-    run_aside(search_frames, &search);
+    run_on_spare_stack(search_frames, &search);
     is_searching = false;
     return search.place;
 }
@@ -162,7 +162,7 @@ uintptr_t place_of_call(uintptr_t caller)
     if (!is_programs_code(caller))
         return 0;
     const struct thread *thread = tare_this_thread;
-    if (thread->lane >= LANE_CLOSED ||
+    if (thread->probe_mode >= PROBE_OFF ||
         (thread->started ? tare_is_inside(KIND_MPI) : gettid() != getpid()))
         return 0;
     uintptr_t place = beyond_cxx_library(caller);

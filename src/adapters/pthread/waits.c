@@ -45,7 +45,7 @@ uint64_t record_time(void)
 {
     const struct thread *thread = tare_this_thread;
 
-    return thread->writes_events && thread->lane < LANE_CLOSED &&
+    return thread->writes_events && thread->probe_mode < PROBE_OFF &&
                    !switched_off(thread, control_mask(KIND_PTHREAD))
                ? inline_now()
                : 0;

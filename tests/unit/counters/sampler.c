@@ -77,7 +77,7 @@ THREADED_TEST(an_overdue_value_is_flagged_stale)
     setenv("TARE_READ", "sampled:1ms", 1);
     put("a", "1");
     struct events events = start_events("sysfs:::counter:a:status");
-    struct shelter stuck = counters_lock();
+    struct saved_interruptions stuck = counters_lock();
     bool stale = comes_to(events, "8");
     counters_unlock(&stuck);
     ck_assert(stale && comes_to(events, "0"));

@@ -10,7 +10,7 @@
 #include "adapters/mpi/dispatch/family.h"
 #include "adapters/mpi/dispatch/imports.h"
 #include "adapters/mpi/dispatch/objects.h"
-#include "base/aside.h"
+#include "base/spare_stack.h"
 #include "timing/adapter.h"
 
 const struct route *_Atomic global_route;
@@ -108,14 +108,14 @@ static void run_search(void *argument)
 
 /* The loader needs much stack. So does MPI_Init, which comes first, but later calls may have
  * little. */
-static const struct target *search_aside(unsigned index, const void *caller)
+static const struct target *search_on_spare_stack(unsigned index, const void *caller)
 {
-    static __typeof__(tare_aside) *_Atomic aside;
+    static __typeof__(tare_on_spare_stack) *_Atomic aside;
     struct search search = {index, caller, NULL};
     int saved_errno = errno;
 
     if (!aside && has_own_libtare())
-        aside = FROM_LIBTARE(tare_aside);
+        aside = FROM_LIBTARE(tare_on_spare_stack);
     if (!aside || !aside(run_search, &search))
         run_search(&search);
     errno = saved_errno;
@@ -131,6 +131,6 @@ const struct target *target_find(unsigned index, const void *caller)
             route->targets[index].next)
             return &route->targets[index];
 
-    const struct target *target = search_aside(index, caller);
+    const struct target *target = search_on_spare_stack(index, caller);
     return target ? target : &failing;
 }

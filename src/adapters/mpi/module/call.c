@@ -110,7 +110,7 @@ void call_enter(struct call *call, const struct target *target, const void *call
     struct site site = site_at_home(site_key(SITE_MPI, address));
     if (RARELY(
             site.note != call->region || !site.note || call->polls ||
-            tare_this_thread->lane != LANE_TRACED ||
+            tare_this_thread->probe_mode != PROBE_EVENTS ||
             !inline_begin_as(KIND_MPI, call->region, site.region, call->begin = clock_counter())))
         begin_generally(call, target, callee, address);
 }

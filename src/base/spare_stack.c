@@ -1,4 +1,4 @@
-#include "base/aside.h"
+#include "base/spare_stack.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -19,8 +19,8 @@ struct side {
 };
 
 static struct side *_Atomic spares[64];
-static THREAD_LOCAL bool is_aside;
-bool (*_Atomic aside_watcher)(bool starts);
+static THREAD_LOCAL bool is_on_spare_stack;
+bool (*_Atomic spare_stack_watcher)(bool starts);
 
 /* swapcontext would make AddressSanitizer warn in the program's name. */
 void call_on_stack(void *argument, void (*work)(void *), void *top)
@@ -113,29 +113,29 @@ static void tell_sanitizer(__attribute__((unused)) void (*annotate)(const char *
 #endif
 }
 
-bool tare_aside(void (*work)(void *), void *argument)
+bool tare_on_spare_stack(void (*work)(void *), void *argument)
 {
     int saved_errno = errno, cancel_state;
 
-    if (is_aside) {
+    if (is_on_spare_stack) {
         work(argument);
         errno = saved_errno;
         return true;
     }
-    bool is_watched = aside_watcher && aside_watcher(true);
+    bool is_watched = spare_stack_watcher && spare_stack_watcher(true);
     struct side *side = take_side();
     if (!side && is_watched)
-        aside_watcher(false);
+        spare_stack_watcher(false);
     if (side) {
         tell_sanitizer(AnnotateIgnoreWritesBegin);
         sigfillset(&side->all_signals);
         pthread_sigmask(SIG_BLOCK, &side->all_signals, &side->earlier_signals);
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-        is_aside = true;
+        is_on_spare_stack = true;
         call_on_stack(argument, work, side->stack + STACK_SIZE);
-        is_aside = false;
+        is_on_spare_stack = false;
         if (is_watched)
-            aside_watcher(false); /* before a handler can jump away */
+            spare_stack_watcher(false); /* before a handler can jump away */
         pthread_setcancelstate(cancel_state, NULL);
         pthread_sigmask(SIG_SETMASK, &side->earlier_signals, NULL);
         tell_sanitizer(AnnotateIgnoreWritesEnd);
@@ -145,7 +145,7 @@ bool tare_aside(void (*work)(void *), void *argument)
     return side;
 }
 
-bool tare_is_aside(void)
+bool tare_is_on_spare_stack(void)
 {
-    return is_aside;
+    return is_on_spare_stack;
 }
