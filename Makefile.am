@@ -98,7 +98,7 @@ include src/timing/local.mk
 include src/format/local.mk
 include src/record/local.mk
 include src/analysis/local.mk
-include src/analysis/shares/local.mk
+include src/analysis/partitions/local.mk
 include src/analysis/efficiency/local.mk
 include src/analysis/report/local.mk
 include src/analysis/html/local.mk

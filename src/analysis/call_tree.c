@@ -1,6 +1,6 @@
 #include "analysis/call_tree.h"
 
-#include "analysis/shares/shares.h"
+#include "analysis/partitions/partitions.h"
 
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t name)
 {
@@ -18,13 +18,13 @@ uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t name)
 
 void call_tree_collect(struct call_tree *tree)
 {
-    ARRAY(uint32_t) numbers = {0}; /* in the other share's tree -> in this one */
+    ARRAY(uint32_t) numbers = {0}; /* in the other partition's tree -> in this one */
     struct call_path other;
 
     EACH (path, &tree->paths)
         if (!is_root())
-            POST(ROOT, *path);
-    for (struct mail mail = shares_exchange(NULL); TAKE(&mail, &other);) {
+            SEND_TO(ROOT, *path);
+    for (struct packets received = partitions_exchange(NULL); TAKE(&received, &other);) {
         numbers.count = other.depth ? numbers.count : 0;
         uint32_t number =
             other.depth ? call_tree_child(tree, *AT(&numbers, other.parent), other.name) : 0;

@@ -18,6 +18,6 @@ struct call_tree {
 
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t name);
 
-/* Every share calls it, and the root's tree gets the paths of all. */
+/* Every partition calls it, and the root's tree gets the paths of all. */
 void call_tree_collect(struct call_tree *tree);
 void call_tree_free(struct call_tree *tree);

@@ -82,7 +82,7 @@ static void add_rise(struct tare_map *rises, uint32_t region, uint32_t counter, 
 {
     uint64_t *bits = map_at(rises, region, counter);
 
-    rise += share_of(*bits);
+    rise += double_of_bits(*bits);
     memcpy(bits, &rise, sizeof rise);
 }
 
@@ -195,7 +195,7 @@ static bool is_sampled(const void *context, uint32_t process)
 /* Each node's rises go to the root by themselves, so that it always adds them in one order. */
 static int read_nodes(struct sharing *sharing, struct trace *trace)
 {
-    node_list nodes = nodes_of_share(trace, is_sampled, sharing);
+    node_list nodes = nodes_of_partition(trace, is_sampled, sharing);
     int error = 0;
 
     EACH (node, &nodes) {
@@ -204,7 +204,7 @@ static int read_nodes(struct sharing *sharing, struct trace *trace)
                                visit, sharing);
         for (size_t i = 0; i < sharing->rises.capacity; i++)
             if (sharing->rises.entries[i].used)
-                POST(ROOT, sharing->rises.entries[i]);
+                SEND_TO(ROOT, sharing->rises.entries[i]);
         tare_map_free(&sharing->rises);
     }
     nodes_free(&nodes);
@@ -229,10 +229,10 @@ int counters_read(struct counters *counters, struct trace *trace)
     struct tare_map_entry rise;
 
     find_observers(&sharing);
-    struct progress_of_shares progress = {.error = read_nodes(&sharing, trace)};
-    for (struct mail mail = shares_exchange(&progress); TAKE(&mail, &rise);)
-        add_rise(&counters->rises, rise.a, rise.b, share_of(rise.value));
-    SHARES_COLLECT(&counters->series);
+    struct progress_of_partitions progress = {.error = read_nodes(&sharing, trace)};
+    for (struct packets received = partitions_exchange(&progress); TAKE(&received, &rise);)
+        add_rise(&counters->rises, rise.a, rise.b, double_of_bits(rise.value));
+    PARTITIONS_COLLECT(&counters->series);
     SORT(&counters->series, by_first_sample);
     EACH (series, &counters->series)
         counters->interval =

@@ -23,7 +23,7 @@ struct counters {
     double interval;       /* the mean ns between two samples, of the slowest series */
 };
 
-/* Every share calls it and reads some of the nodes, and the root gets the sums of all. */
+/* Every partition calls it and reads some of the nodes, and the root gets the sums of all. */
 int counters_read(struct counters *counters, struct trace *trace);
 void counters_free(struct counters *counters);
 
@@ -34,7 +34,7 @@ static inline bool rise_is_known(int status_before, int status)
            !(status & ~status_before & TARE_STALE);
 }
 
-static inline double share_of(uint64_t bits)
+static inline double double_of_bits(uint64_t bits)
 {
     double share;
 

@@ -104,12 +104,12 @@ int counts_read(struct counts *counts, struct trace *trace)
     counter_table_fill(&counts->table, trace);
     if (!counts->table.counters.count)
         return 0;
-    for (uint32_t i = 0; i < trace->share.threads; i++)
-        add_thread(counts, trace, trace->share.first_thread + i);
-    SHARES_COLLECT(&counts->threads);
+    for (uint32_t i = 0; i < trace->partition.threads; i++)
+        add_thread(counts, trace, trace->partition.first_thread + i);
+    PARTITIONS_COLLECT(&counts->threads);
     SORT(&counts->threads, by_row_owner_and_time);
     uint64_t overlaps = sum_regions(counts, &joints);
-    shares_sum(&overlaps, 1);
+    partitions_sum(&overlaps, 1);
     if (!overlaps || !has_order_of_readings(trace))
         return 0;
     int error = overlaps_read(&joints, trace, &counts->table);

@@ -17,6 +17,6 @@ struct counts {
     ARRAY(struct trace_count) regions;
 };
 
-/* Every share calls it, and the root gets the sums of all. */
+/* Every partition calls it, and the root gets the sums of all. */
 int counts_read(struct counts *counts, struct trace *trace);
 void counts_free(struct counts *counts);

@@ -27,24 +27,24 @@ double histogram_percentile(const struct histogram *histogram, int percent)
     return (double)(STEPS + bucket % STEPS) * width + (width - 1) / 2;
 }
 
-void histogram_post(const struct histogram *histogram, uint32_t to)
+void histogram_send(const struct histogram *histogram, uint32_t to)
 {
     uint64_t used = 0;
 
     for (size_t i = 0; i < COUNT_OF(histogram->octaves); i++)
         used |= (uint64_t)(histogram->octaves[i] != NULL) << i;
-    POST(to, used);
+    SEND_TO(to, used);
     for (size_t i = 0; i < COUNT_OF(histogram->octaves); i++)
         if (histogram->octaves[i])
-            shares_post(to, histogram->octaves[i], STEPS * sizeof(uint64_t));
+            partitions_send(to, histogram->octaves[i], STEPS * sizeof(uint64_t));
 }
 
-void histogram_take(struct histogram *histogram, struct mail *mail)
+void histogram_take(struct histogram *histogram, struct packets *received)
 {
-    uint64_t used = *NEXT_LETTER(mail, uint64_t), counts[STEPS];
+    uint64_t used = *NEXT_PACKET(received, uint64_t), counts[STEPS];
 
     for (size_t i = 0; i < COUNT_OF(histogram->octaves); i++) {
-        if (!(used >> i & 1) || !TAKE(mail, &counts))
+        if (!(used >> i & 1) || !TAKE(received, &counts))
             continue;
         if (!histogram->octaves[i])
             histogram->octaves[i] = NEW(uint64_t, STEPS);

@@ -1,7 +1,7 @@
 /* Percentiles of any number of durations, to 1.6%, in a few KiB. */
 #pragma once
 
-#include "analysis/shares/shares.h"
+#include "analysis/partitions/partitions.h"
 
 enum {
     STEP_BITS = 5,
@@ -25,9 +25,9 @@ static inline void histogram_add(struct histogram *histogram, int64_t ns)
 /* The least duration that `percent` of them do not exceed; NAN if there are none. */
 double histogram_percentile(const struct histogram *histogram, int percent);
 
-/* One share posts it, and another adds that to its own. */
-void histogram_post(const struct histogram *histogram, uint32_t to);
-void histogram_take(struct histogram *histogram, struct mail *mail);
+/* One partition posts it, and another adds that to its own. */
+void histogram_send(const struct histogram *histogram, uint32_t to);
+void histogram_take(struct histogram *histogram, struct packets *received);
 
 /* Leaves it empty. */
 void histogram_free(struct histogram *histogram);

@@ -6,7 +6,7 @@ libanalysis_la_SOURCES += src/format/reader/chunks.c src/format/reader/contents.
 	src/format/reader/implied.c src/format/reader/tallies.c src/format/reader/team_log.c \
 	src/format/reader/unpack.c src/format/reader/window.c src/format/pack.c
 
-libanalysis_la_SOURCES += src/format/reader/clock.c src/format/reader/error.c src/format/reader/shares.c
+libanalysis_la_SOURCES += src/format/reader/clock.c src/format/reader/error.c src/format/reader/partitions.c
 
 libanalysis_la_SOURCES += src/analysis/call_tree.c src/analysis/counters.c src/analysis/histogram.c \
 	src/analysis/lists.c src/analysis/live.c src/analysis/memory.c src/analysis/open.c \

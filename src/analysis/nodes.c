@@ -1,8 +1,8 @@
 #include "analysis/nodes.h"
 
-node_list nodes_of_share(const struct trace *trace,
-                         bool (*is_wanted)(const void *context, uint32_t process),
-                         const void *context)
+node_list nodes_of_partition(const struct trace *trace,
+                             bool (*is_wanted)(const void *context, uint32_t process),
+                             const void *context)
 {
     struct tare_map numbers = {0};
     node_list all = {0}, own = {0};
@@ -17,7 +17,7 @@ node_list nodes_of_share(const struct trace *trace,
         *PUSH(node) = i;
     }
     EACH (node, &all) {
-        if ((size_t)(node - all.items) * shares.count / all.count == shares.own)
+        if ((size_t)(node - all.items) * partitions.count / all.count == partitions.own)
             *PUSH(&own) = *node;
         else
             free(node->items);

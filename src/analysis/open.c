@@ -57,34 +57,35 @@ const char *kept_log(void)
     return log_copy.count ? log_copy.items : "";
 }
 
-/* Whatever fails in one share fails in all, and the lowest of those that have a cause logs it. */
+/* Whatever fails in one partition fails in all, and the lowest of those that have a cause logs it.
+ */
 static int agree_on(int error)
 {
-    struct progress_of_shares progress = {.earliest = error ? (double)shares.own : INFINITY,
-                                          .error = error};
+    struct progress_of_partitions progress = {.earliest = error ? (double)partitions.own : INFINITY,
+                                              .error = error};
 
-    shares_exchange(&progress);
-    if (progress.earliest == shares.own)
+    partitions_exchange(&progress);
+    if (progress.earliest == partitions.own)
         logged(error);
     return progress.error;
 }
 
-static int open_share(const char *path, struct trace **trace)
+static int open_partition(const char *path, struct trace **trace)
 {
     ARRAY(char) digests = {0};
     char *digest;
     size_t size;
-    int error = agree_on(trace_digest(path, shares.own, shares.count, &digest, &size));
+    int error = agree_on(trace_digest(path, partitions.own, partitions.count, &digest, &size));
 
     if (!error) {
-        POST(EVERY_SHARE, size);
-        shares_post(EVERY_SHARE, digest, size);
-        for (struct mail mail = shares_exchange(NULL); TAKE(&mail, &size);) {
+        SEND_TO(EVERY_PARTITION, size);
+        partitions_send(EVERY_PARTITION, digest, size);
+        for (struct packets received = partitions_exchange(NULL); TAKE(&received, &size);) {
             AT(&digests, digests.count + size - 1);
-            mail_copy(&mail, digests.items + digests.count - size, size);
+            packets_copy(&received, digests.items + digests.count - size, size);
         }
-        error = agree_on(
-            trace_open_share(path, shares.own, shares.count, digests.items, digests.count, trace));
+        error = agree_on(trace_open_partition(path, partitions.own, partitions.count, digests.items,
+                                              digests.count, trace));
     }
     free(digest);
     free(digests.items);
@@ -94,14 +95,15 @@ static int open_share(const char *path, struct trace **trace)
 int open_for_analysis(const char *path, struct trace **trace)
 {
     *trace = NULL;
-    int error = shares.count > 1 ? open_share(path, trace) : logged(trace_open(path, trace));
+    int error =
+        partitions.count > 1 ? open_partition(path, trace) : logged(trace_open(path, trace));
 
     if (error) {
         trace_close(*trace);
         return error;
     }
     /* Where thousands of threads take turns, the misses of the TLB take a fifth of the time. */
-    prefer_huge_pages((size_t)(*trace)->share.threads * THREAD_MEMORY);
+    prefer_huge_pages((size_t)(*trace)->partition.threads * THREAD_MEMORY);
     if (is_root()) {
         trace_give_notices(*trace, tare_log);
         trace_tell_later_runs(*trace, tare_log);

@@ -3,7 +3,7 @@
 
 #include "format/reader.h"
 
-/* Every share calls it. It logs a failure or the reader's notices, once for all, and shows on a
+/* Every partition calls it. It logs a failure or the reader's notices, once for all, and shows on a
  * terminal how far long readings have come. */
 int open_for_analysis(const char *path, struct trace **trace);
 

@@ -46,7 +46,7 @@ struct reading {
     struct team_thread *threads;
     struct teams teams;
     struct tare_map forks; /* a running team -> the name of its parallel region */
-    struct lists phases;   /* by gate */
+    struct lists phases;   /* by wait group */
     struct pool pool;
 };
 
@@ -106,7 +106,7 @@ static void count_open_phases(struct reading *reading)
 static void pass_barrier(struct reading *reading, struct level *task, const struct level *barrier,
                          const struct edge *edge)
 {
-    struct list *entry = list_add(&reading->phases, (struct list_key){edge->gate.key, 0});
+    struct list *entry = list_add(&reading->phases, (struct list_key){edge->wait_group.key, 0});
 
     if (!entry->first)
         *(struct phase *)(entry->first = pool_take(&reading->pool, sizeof(struct phase))) =
@@ -276,7 +276,7 @@ static int read_teams(struct reading *reading, struct trace *trace, uint32_t ind
     const struct trace_process *process = &trace->processes.items[index];
     struct edge_consumer consumer = {reading, .edge = add_edge};
 
-    reading->teams = (struct teams){trace, index, reading->roles, &consumer, .gates = 0};
+    reading->teams = (struct teams){trace, index, reading->roles, &consumer, .wait_groups = 0};
     int error = trace_pass(read_process(trace, index, TEAMS_READ_TYPES, NULL), visit, reading);
     for (uint32_t i = process->first_thread; i < process->first_thread + process->thread_count;
          i++) {
@@ -295,19 +295,19 @@ int openmp_read(struct team_profile *profiles, struct trace *trace)
     struct reading reading = {.roles = team_roles(trace),
                               .rows = NEW(struct row, trace->names.count),
                               .threads = NEW(struct team_thread, trace->threads.count)};
-    struct progress_of_shares progress = {0};
+    struct progress_of_partitions progress = {0};
     struct team_profile part;
 
     for (uint32_t i = 0; i < trace->names.count; i++)
         if (reading.roles[i] != ROLE_WORK)
             *PUSH(&reading.names) = i;
-    EACH_IN_SHARE (i, trace)
+    EACH_IN_PARTITION (i, trace)
         progress.error = progress.error ? progress.error : read_teams(&reading, trace, i, profiles);
     EACH (name, &reading.names)
         if (!is_root())
-            POST(ROOT, profiles[*name]);
-    struct mail mail = shares_exchange(&progress);
-    for (size_t i = 0; reading.names.count && TAKE(&mail, &part); i++)
+            SEND_TO(ROOT, profiles[*name]);
+    struct packets received = partitions_exchange(&progress);
+    for (size_t i = 0; reading.names.count && TAKE(&received, &part); i++)
         add_profile(&profiles[reading.names.items[i % reading.names.count]], &part);
     free(reading.names.items);
     free(reading.threads);

@@ -22,5 +22,6 @@ struct team_profile {
     uint32_t threads; /* the largest team */
 };
 
-/* Every share calls it, with one for each of the trace's names, and the root gets those of all. */
+/* Every partition calls it, with one for each of the trace's names, and the root gets those of all.
+ */
 int openmp_read(struct team_profile *profiles, struct trace *trace);

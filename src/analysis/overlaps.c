@@ -108,7 +108,7 @@ static bool has_counters(const void *table, uint32_t process)
 int overlaps_read(joint_counts *counts, struct trace *trace, const struct counter_table *table)
 {
     struct covering covering = {.trace = trace, .levels.table = table};
-    node_list nodes = nodes_of_share(trace, has_counters, table);
+    node_list nodes = nodes_of_partition(trace, has_counters, table);
     int error = 0;
 
     covering.stacks = NEW(__typeof__(*covering.stacks), trace->threads.count);
@@ -124,7 +124,7 @@ int overlaps_read(joint_counts *counts, struct trace *trace, const struct counte
     free(covering.stacks);
     free(covering.regions.items);
     levels_free(&covering.levels);
-    error = shares_agree(error);
-    SHARES_COLLECT(counts);
+    error = partitions_agree(error);
+    PARTITIONS_COLLECT(counts);
     return error;
 }

@@ -11,5 +11,5 @@ struct joint_count {
 
 typedef ARRAY(struct joint_count) joint_counts;
 
-/* Every share calls it and reads some of the nodes, and the root gets the counts of all. */
+/* Every partition calls it and reads some of the nodes, and the root gets the counts of all. */
 int overlaps_read(joint_counts *counts, struct trace *trace, const struct counter_table *table);

@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#include "analysis/shares/shares.h"
+#include "analysis/partitions/partitions.h"
 #include "base/log.h"
 #include "base/number.h"
 #include "format/reader.h"
@@ -38,10 +38,10 @@ static inline struct trace_cursor *read_process(struct trace *trace, uint32_t pr
     return must(trace_read(trace, (struct trace_selection){types, &process, 1, .clocks = clocks}));
 }
 
-/* For the indexes of the processes that this share analyses. */
-#define EACH_IN_SHARE(index, trace)                                                                \
-    for (uint32_t index = (trace)->share.first_process;                                            \
-         (index) < (trace)->share.first_process + (trace)->share.processes; (index)++)
+/* For the indexes of the processes that this partition analyses. */
+#define EACH_IN_PARTITION(index, trace)                                                            \
+    for (uint32_t index = (trace)->partition.first_process;                                        \
+         (index) < (trace)->partition.first_process + (trace)->partition.processes; (index)++)
 
 /* Copies an adapter's payload, unless it is too short. */
 #define PAYLOAD(event, value)                                                                      \

@@ -301,16 +301,16 @@ static int read_threads(struct summing *summing, struct trace *trace,
     return error;
 }
 
-static int share_totals(struct profile *profile, const struct summing *summing, int error)
+static int pool_totals(struct profile *profile, const struct summing *summing, int error)
 {
-    struct progress_of_shares progress = {.error = error};
+    struct progress_of_partitions progress = {.error = error};
     struct {
         uint64_t events, types, has_estimates;
     } part = {summing->events, summing->types, summing->has_estimates};
     bool has_estimates = false;
 
-    POST(EVERY_SHARE, part);
-    for (struct mail mail = shares_exchange(&progress); TAKE(&mail, &part);) {
+    SEND_TO(EVERY_PARTITION, part);
+    for (struct packets received = partitions_exchange(&progress); TAKE(&received, &part);) {
         profile->events += part.events;
         profile->types |= part.types;
         has_estimates |= part.has_estimates;
@@ -330,9 +330,9 @@ int profile_read(struct profile *profile, struct trace *trace)
 
     profile->names = NEW(struct name_profile, trace->names.count);
     uses_open(&profile->uses, trace);
-    EACH_IN_SHARE (i, trace)
+    EACH_IN_PARTITION (i, trace)
         error = error ? error : read_threads(&summing, trace, &trace->processes.items[i]);
-    error = share_totals(profile, &summing, error);
+    error = pool_totals(profile, &summing, error);
     free(summing.locals);
     free(summing.listed.items);
     free(summing.stack.items);
@@ -343,14 +343,14 @@ int profile_read(struct profile *profile, struct trace *trace)
 
 static void post_name(const struct name_profile *name)
 {
-    POST(ROOT, *name);
+    SEND_TO(ROOT, *name);
     if (name->region_spread.histogram)
-        histogram_post(name->region_spread.histogram, ROOT);
+        histogram_send(name->region_spread.histogram, ROOT);
     if (name->span_spread.histogram)
-        histogram_post(name->span_spread.histogram, ROOT);
+        histogram_send(name->span_spread.histogram, ROOT);
 }
 
-static void take_spread(struct spread *spread, const struct spread *other, struct mail *mail)
+static void take_spread(struct spread *spread, const struct spread *other, struct packets *received)
 {
     if (other->has_limits)
         spread_widen(spread, other->min, other->max);
@@ -358,7 +358,7 @@ static void take_spread(struct spread *spread, const struct spread *other, struc
     if (other->histogram && !spread->histogram)
         spread->histogram = NEW(struct histogram, 1);
     if (other->histogram)
-        histogram_take(spread->histogram, mail);
+        histogram_take(spread->histogram, received);
 }
 
 void profile_collect(struct profile *profile, const struct trace *trace)
@@ -369,24 +369,25 @@ void profile_collect(struct profile *profile, const struct trace *trace)
     for (index = 0; !is_root() && index < trace->names.count; index++) {
         const struct name_profile *name = &profile->names[index];
         if (name->regions.calls || name->spans.calls || name->marks) {
-            POST(ROOT, index);
+            SEND_TO(ROOT, index);
             post_name(name);
         }
     }
-    for (struct mail mail = shares_exchange(NULL); TAKE(&mail, &index) && TAKE(&mail, &other);) {
+    for (struct packets received = partitions_exchange(NULL);
+         TAKE(&received, &index) && TAKE(&received, &other);) {
         struct name_profile *name = &profile->names[index];
         ADD_SUMS(&name->regions, other.regions);
         ADD_SUMS(&name->spans, other.spans);
-        take_spread(&name->region_spread, &other.region_spread, &mail);
-        take_spread(&name->span_spread, &other.span_spread, &mail);
+        take_spread(&name->region_spread, &other.region_spread, &received);
+        take_spread(&name->span_spread, &other.span_spread, &received);
         add_ranks(&name->ranks, other.ranks);
         name->marks += other.marks;
     }
-    SHARES_COLLECT(&profile->values);
+    PARTITIONS_COLLECT(&profile->values);
     EACH (values, &profile->values)
         add_values(&profile->names[values->name].values, *values);
-    SHARES_COLLECT(&profile->threads);
-    SHARES_COLLECT(&profile->uses.processes);
+    PARTITIONS_COLLECT(&profile->threads);
+    PARTITIONS_COLLECT(&profile->uses.processes);
     call_tree_collect(&profile->tree);
 }
 

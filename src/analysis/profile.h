@@ -74,8 +74,9 @@ struct profile {
     uint64_t events, types; /* `types` is a sum of TRACE_TYPE */
 };
 
-/* Every share calls both. The first sums its own processes, but for `spans`, which it leaves to the
- * caller; the fields from `ranks` on are those of all. The second gives the root all the rest. */
+/* Every partition calls both. The first sums its own processes, but for `spans`, which it leaves to
+ * the caller; the fields from `ranks` on are those of all. The second gives the root all the rest.
+ */
 int profile_read(struct profile *profile, struct trace *trace);
 void profile_collect(struct profile *profile, const struct trace *trace);
 void profile_free(struct profile *profile, const struct trace *trace);

@@ -95,8 +95,8 @@ static int count_calls(struct sites *sites)
     struct counting counting = {sites, .open = NEW(uint32_t, trace->names.count)};
     int error = 0;
 
-    for (uint32_t i = 0; !error && i < trace->share.threads; i++) {
-        uint32_t thread = trace->share.first_thread + i;
+    for (uint32_t i = 0; !error && i < trace->partition.threads; i++) {
+        uint32_t thread = trace->partition.first_thread + i;
         counting.gaps = sites->gaps[trace->threads.items[thread].process];
         /* Only ranks have edges. */
         counting.gaps.is_partial |= process_of_thread(trace, thread)->header.rank < 0;
@@ -109,17 +109,18 @@ static int count_calls(struct sites *sites)
 
 int sites_read(struct sites *sites)
 {
-    struct progress_of_shares progress = {.error = count_calls(sites)};
+    struct progress_of_partitions progress = {.error = count_calls(sites)};
     struct site_sums more;
     uint32_t name;
 
     for (name = 0; !is_root() && name < sites->trace->names.count; name++) {
         if (sites->by_name[name].calls) {
-            POST(ROOT, name);
-            POST(ROOT, sites->by_name[name]);
+            SEND_TO(ROOT, name);
+            SEND_TO(ROOT, sites->by_name[name]);
         }
     }
-    for (struct mail mail = shares_exchange(&progress); TAKE(&mail, &name) && TAKE(&mail, &more);)
+    for (struct packets received = partitions_exchange(&progress);
+         TAKE(&received, &name) && TAKE(&received, &more);)
         add_sums(&sites->by_name[name], more);
     return progress.error;
 }

@@ -21,6 +21,7 @@ struct sites {
 
 struct edge_consumer sites_consumer(struct sites *sites);
 
-/* Every share calls it after the edges. The root then has the sums of all. A failure is logged. */
+/* Every partition calls it after the edges. The root then has the sums of all. A failure is logged.
+ */
 int sites_read(struct sites *sites);
 void sites_free(struct sites *sites);

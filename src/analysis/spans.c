@@ -174,11 +174,11 @@ void spans_log_faults(struct spans *spans)
     uint64_t logged = 0;
 
     for (size_t i = 0; i < spans->faults && i < COUNT_OF(spans->first_faults); i++)
-        POST(ROOT, spans->first_faults[i]);
-    for (struct mail mail = shares_exchange(NULL);
-         logged < COUNT_OF(spans->first_faults) && TAKE(&mail, &fault); logged++)
+        SEND_TO(ROOT, spans->first_faults[i]);
+    for (struct packets received = partitions_exchange(NULL);
+         logged < COUNT_OF(spans->first_faults) && TAKE(&received, &fault); logged++)
         log_fault(spans->trace, &fault);
-    shares_sum(&spans->faults, 1);
+    partitions_sum(&spans->faults, 1);
     if (is_root() && spans->faults > logged)
         tare_log("%" PRIu64 " more span events do not pair up", spans->faults - logged);
 }

@@ -46,5 +46,6 @@ int spans_read(struct spans *spans, struct trace_cursor *cursor);
 /* Closes what is still open, at the trace's end, and releases the memory. */
 void spans_finish(struct spans *spans);
 
-/* Every share calls it after that. `faults` becomes that of all, and the root logs the first. */
+/* Every partition calls it after that. `faults` becomes that of all, and the root logs the first.
+ */
 void spans_log_faults(struct spans *spans);

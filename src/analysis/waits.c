@@ -4,7 +4,7 @@
 
 static struct waits *waits_of(struct exchange *exchange, uint32_t process)
 {
-    return &exchange->waits.items[process - exchange->trace->share.first_process];
+    return &exchange->waits.items[process - exchange->trace->partition.first_process];
 }
 
 HOT void add_traffic(struct exchange *exchange, struct traffic more)
@@ -54,8 +54,8 @@ static void restart(void *context)
 
     exchange_free(exchange);
     *exchange = (struct exchange){.trace = exchange->trace};
-    if (exchange->trace->share.processes)
-        AT(&exchange->waits, exchange->trace->share.processes - 1);
+    if (exchange->trace->partition.processes)
+        AT(&exchange->waits, exchange->trace->partition.processes - 1);
 }
 
 struct edge_consumer exchange_consumer(struct exchange *exchange)
@@ -75,8 +75,8 @@ static int by_ranks(const void *left, const void *right)
 /* A summary has no messages, but what each thread has sent. */
 static void add_tallies(struct exchange *exchange, const struct trace *trace)
 {
-    for (uint32_t i = trace->share.first_thread;
-         i < trace->share.first_thread + trace->share.threads; i++)
+    for (uint32_t i = trace->partition.first_thread;
+         i < trace->partition.first_thread + trace->partition.threads; i++)
         EACH (sent, &trace->threads.items[i].traffic)
             add_traffic(exchange, (struct traffic){process_of_thread(trace, i)->header.rank,
                                                    sent->peer, sent->messages, sent->bytes, 0});
@@ -87,11 +87,11 @@ void exchange_collect(struct exchange *exchange)
     struct traffic more;
 
     add_tallies(exchange, exchange->trace);
-    SHARES_COLLECT(&exchange->waits);
+    PARTITIONS_COLLECT(&exchange->waits);
     EACH_LIST (entry, &exchange->pairs)
         if (!is_root())
-            POST(ROOT, *(struct traffic *)entry->first);
-    for (struct mail mail = shares_exchange(NULL); TAKE(&mail, &more);)
+            SEND_TO(ROOT, *(struct traffic *)entry->first);
+    for (struct packets received = partitions_exchange(NULL); TAKE(&received, &more);)
         add_traffic(exchange, more);
     EACH_LIST (entry, &exchange->pairs)
         *PUSH(&exchange->traffic) = *(struct traffic *)entry->first;

@@ -28,6 +28,6 @@ struct exchange {
 
 struct edge_consumer exchange_consumer(struct exchange *exchange);
 
-/* Every share calls it after the edges. The root then has the sums of all. */
+/* Every partition calls it after the edges. The root then has the sums of all. */
 void exchange_collect(struct exchange *exchange);
 void exchange_free(struct exchange *exchange);

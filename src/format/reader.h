@@ -49,7 +49,7 @@ struct trace_process {
     int64_t clock_offset_ns;       /* by how much its clock was ahead */
     double clock_drift;            /* and the fraction by which it was faster */
     uint32_t job;                  /* of a rank: equal for those of one MPI_COMM_WORLD */
-    uint32_t share;                /* whose part it is to analyse; see trace_open_share */
+    uint32_t partition;            /* whose part it is to analyse; see trace_open_partition */
     bool truncated, is_packed;
     bool replaced;                       /* by exec: a later file has the same pid */
     int64_t end;                         /* its exit, or else the last time known */
@@ -100,9 +100,9 @@ struct trace {
     ARRAY(struct trace_missing) missing; /* by job and rank; none while it is being followed */
     uint64_t bytes;
     int64_t end; /* no event is later */
-    struct trace_share {
+    struct trace_partition {
         uint32_t first_process, processes, first_thread, threads;
-    } share; /* all of them, but after trace_open_share */
+    } partition; /* all of them, but after trace_open_partition */
 };
 
 /* Begins and ends always balance: the reader ends what is still open when a thread's events run
@@ -140,11 +140,11 @@ void trace_close(struct trace *trace);
 
 /* trace_open in two steps, for `count` processes that split the work. Each makes a digest of a part
  * of the files, from malloc, and then opens the trace from all the digests, joined in order. It can
- * read any events, but has the tallies only of its own share: neighbouring processes with about
+ * read any events, but has the tallies only of its own partition: neighbouring processes with about
  * their part of the bytes. */
 int trace_digest(const char *path, uint32_t own, uint32_t count, char **digest, size_t *size);
-int trace_open_share(const char *path, uint32_t own, uint32_t count, char *digests, size_t size,
-                     struct trace **trace);
+int trace_open_partition(const char *path, uint32_t own, uint32_t count, char *digests, size_t size,
+                         struct trace **trace);
 
 /* As trace_open, for a trace that grows. Each trace_refresh appends the new names, processes and
  * threads, and lets the threads' cursors go on from where they returned 0. Open regions stay open,
@@ -201,7 +201,8 @@ void trace_tell_later_runs(const struct trace *trace, trace_notice *notice);
 /* A clause such as "events were dropped", or NULL if nothing was lost. */
 const char *trace_why_incomplete(const struct trace *trace);
 
-/* Has `progress` called as cursors go on, with the number of times that they have read the share.
+/* Has `progress` called as cursors go on, with the number of times that they have read the
+ * partition.
  */
 void trace_watch(struct trace *trace, void (*progress)(double passes));
 

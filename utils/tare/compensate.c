@@ -8,7 +8,7 @@
 #include "analysis/compensate/trace.h"
 #include "analysis/open.h"
 #include "analysis/output/destination.h"
-#include "analysis/shares/shares.h"
+#include "analysis/partitions/partitions.h"
 #include "base/number.h"
 #include "command.h"
 
@@ -61,22 +61,23 @@ static void print_json(struct estimate estimate)
     puts("]}");
 }
 
-/* The root makes the folder, and all shares write into its draft. */
+/* The root makes the folder, and all partitions write into its draft. */
 static int write_recording(struct trace *trace, struct wishes wishes, struct outcome *outcome,
                            struct estimate *estimate)
 {
     struct destination destination = {0};
     char draft[PATH_MAX];
-    int error = shares_agree(is_root() ? destination_open_folder(&destination, wishes.output) : 0);
+    int error =
+        partitions_agree(is_root() ? destination_open_folder(&destination, wishes.output) : 0);
 
     if (error)
         return error;
     if (is_root()) {
         snprintf(draft, sizeof draft, "%s", destination.draft);
-        POST(EVERY_SHARE, draft);
+        SEND_TO(EVERY_PARTITION, draft);
     }
-    struct mail mail = shares_exchange(NULL);
-    TAKE(&mail, &draft);
+    struct packets received = partitions_exchange(NULL);
+    TAKE(&received, &draft);
     error = compensate_trace(trace, draft, wishes.lower, outcome, estimate);
     return is_root() ? destination_close(&destination, error) : error;
 }
@@ -202,7 +203,7 @@ static int run(int argc, char **argv)
     if (argc - optind != 1)
         misused("give DIR, or TRACE COPYTIME OVERHEAD SYNC-BYTES");
     const char *folder = trace_argument(argc, argv);
-    return (parallel && shares_join()) || compensate_recording(folder, wishes);
+    return (parallel && partitions_join()) || compensate_recording(folder, wishes);
 }
 
 const struct command compensate_command = {

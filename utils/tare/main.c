@@ -3,7 +3,7 @@
 
 #include "analysis/open.h"
 #include "analysis/output/destination.h"
-#include "analysis/shares/shares.h"
+#include "analysis/partitions/partitions.h"
 #include "command.h"
 
 static const struct command *const commands[] = {
@@ -102,6 +102,6 @@ int main(int argc, char **argv)
     }
     hide_progress();
     status = stream_finish(stdout, "standard output") && !status ? 1 : status;
-    shares_leave();
+    partitions_leave();
     return status;
 }

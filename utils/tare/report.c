@@ -99,7 +99,7 @@ static int run(int argc, char **argv)
         report.views = page.format == TABLE_CSV ? VIEW_FLAT : VIEW_DEFAULT;
     page.is_plain = parallel; /* mpirun gives each process a terminal, wherever its output goes */
     const char *folder = trace_argument(argc, argv);
-    if ((parallel && shares_join()) || open_for_analysis(folder, &report.trace))
+    if ((parallel && partitions_join()) || open_for_analysis(folder, &report.trace))
         return 1;
     int error = html ? timeline_read(&timeline, &report) : report_read(&report);
     bool refused = strict && report.span_faults;

@@ -286,18 +286,18 @@ static int read_thread(struct walk *walk, uint32_t thread)
 static int send_to_owners(struct activities *own, const struct activities *found,
                           const struct wait_graph *graph, int error)
 {
-    struct progress_of_shares progress = {.error = error};
+    struct progress_of_partitions progress = {.error = error};
     struct activity more;
 
     EACH (activity, &found->list) {
-        uint32_t share = share_of(graph, activity->thread);
-        POST(share, *activity);
+        uint32_t partition = partition_of(graph, activity->thread);
+        SEND_TO(partition, *activity);
         if (activity->function != NO_FUNCTION)
-            post_text(share, found->functions.texts.items[activity->function]);
+            send_text(partition, found->functions.texts.items[activity->function]);
     }
-    for (struct mail mail = shares_exchange(&progress); TAKE(&mail, &more);) {
+    for (struct packets received = partitions_exchange(&progress); TAKE(&received, &more);) {
         if (more.function != NO_FUNCTION)
-            more.function = number_of_text(&own->functions, take_text(&mail));
+            more.function = number_of_text(&own->functions, take_text(&received));
         add_activity(own, more);
     }
     return progress.error;
@@ -312,7 +312,7 @@ int activities_read(struct activities *activities, struct wait_graph *graph,
                         .unsettled = NEW(int64_t, 2 * graph->trace->names.count + 1)};
     int error = 0;
 
-    EACH_THREAD_IN_SHARE (thread, graph->trace)
+    EACH_THREAD_IN_PARTITION (thread, graph->trace)
         error = error ? error : read_thread(&walk, thread);
     error = send_to_owners(activities, &found, graph, error ? error : store_error(walk.changes));
     activities_free(&found);

@@ -44,7 +44,7 @@ static void pass_to_waits(struct passing *passing, uint32_t partner, struct spli
         queue_row(passing, row);
 }
 
-/* In the partner's share. */
+/* In the partner's partition. */
 static void pass_on(struct passing *passing, const struct wait *wait)
 {
     int64_t passed = ns_of((double)wait->cost * wait->split.passed);
@@ -73,23 +73,23 @@ static bool take_wait(struct passing *passing, uint32_t row)
     if (wait.partner == NO_PARTNER)
         *map_at(&graph->unexplained, graph->trace->threads.items[thread_of_row(row)].process,
                 wait.name) += wait.cost;
-    else if (share_of(graph, wait.partner) == shares.own)
+    else if (partition_of(graph, wait.partner) == partitions.own)
         pass_on(passing, &wait);
     else
-        POST(share_of(graph, wait.partner), wait);
+        SEND_TO(partition_of(graph, wait.partner), wait);
     return true;
 }
 
 void pass_costs_back(struct wait_graph *graph)
 {
-    const struct trace_share *share = &graph->trace->share;
+    const struct trace_partition *partition = &graph->trace->partition;
     struct passing passing = {
         graph, NEW(struct row_state, own_row(graph->trace->threads.count)), {0}};
-    struct progress_of_shares progress;
+    struct progress_of_partitions progress;
     struct wait wait;
 
-    for (uint32_t row = own_row(share->first_thread);
-         row < own_row(share->first_thread + share->threads); row++) {
+    for (uint32_t row = own_row(partition->first_thread);
+         row < own_row(partition->first_thread + partition->threads); row++) {
         passing.states[row].left = graph->rows[row].count;
         queue_row(&passing, row);
     }
@@ -100,8 +100,8 @@ void pass_costs_back(struct wait_graph *graph)
                 i++;
             queue_row(&passing, row);
         }
-        progress = (struct progress_of_shares){.is_busy = passing.rows.count};
-        for (struct mail mail = shares_exchange(&progress); TAKE(&mail, &wait);)
+        progress = (struct progress_of_partitions){.is_busy = passing.rows.count};
+        for (struct packets received = partitions_exchange(&progress); TAKE(&received, &wait);)
             pass_on(&passing, &wait);
     } while (progress.is_busy);
     free(passing.rows.items);

@@ -13,7 +13,7 @@ struct edge_consumer causes_consumer(struct causes *causes, struct trace *trace,
 static int agree(const struct wait_graph *graph, int error)
 {
     error = error ? error : store_error(graph->waits);
-    return shares_agree(error ? error : store_error(graph->charges));
+    return partitions_agree(error ? error : store_error(graph->charges));
 }
 
 static int charge_threads(struct wait_graph *graph, critical_stretches *path)
@@ -51,7 +51,7 @@ int causes_find(struct causes *causes, const struct code_samples *samples)
     error = error ? error : agree(graph, activities_read(&activities, graph, samples));
     if (!error)
         rows_make(causes, graph, &activities);
-    shares_sum(doubts, COUNT_OF(doubts));
+    partitions_sum(doubts, COUNT_OF(doubts));
     causes->is_partial = doubts[0];
     causes->is_estimate = doubts[1];
     activities_free(&activities);

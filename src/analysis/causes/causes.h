@@ -29,7 +29,7 @@ typedef ARRAY(struct critical_stretch) critical_stretches;
 /* The caller sets `keeps_path`, and the rest to zero. */
 struct causes {
     bool keeps_path;
-    critical_stretches path; /* of this share's threads, from the last to the first */
+    critical_stretches path; /* of this partition's threads, from the last to the first */
 
     ARRAY(struct cause) rows; /* the worst first */
     bool is_partial;          /* some waits or their partners are not in the trace */
@@ -43,6 +43,6 @@ struct causes {
 struct edge_consumer causes_consumer(struct causes *causes, struct trace *trace,
                                      const struct clocks *clocks);
 
-/* Every share calls it after those, and the root gets all rows. A failure is logged. */
+/* Every partition calls it after those, and the root gets all rows. A failure is logged. */
 int causes_find(struct causes *causes, const struct code_samples *samples);
 void causes_free(struct causes *causes);

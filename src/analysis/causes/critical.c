@@ -30,10 +30,10 @@ static void add_stretch(struct wait_graph *graph, critical_stretches *path, int6
         *PUSH(path) = (struct critical_stretch){from, until.time, until.thread};
 }
 
-/* Until it has reached the start, or leaves this share. */
+/* Until it has reached the start, or leaves this partition. */
 static void follow(struct wait_graph *graph, critical_stretches *path, struct position at)
 {
-    while (share_of(graph, at.thread) == shares.own) {
+    while (partition_of(graph, at.thread) == partitions.own) {
         uint32_t count = waits_before(graph, at.thread, at.time);
         if (!count)
             return add_stretch(graph, path, thread_began(graph, at.thread), at);
@@ -45,20 +45,20 @@ static void follow(struct wait_graph *graph, critical_stretches *path, struct po
         at = wait.partner == NO_PARTNER ? (struct position){wait.begin, at.thread}
                                         : (struct position){wait.until, wait.partner};
     }
-    POST(share_of(graph, at.thread), at);
+    SEND_TO(partition_of(graph, at.thread), at);
 }
 
 void follow_critical_path(struct wait_graph *graph, critical_stretches *path)
 {
     struct position at = end_of_run(graph);
-    struct progress_of_shares progress;
+    struct progress_of_partitions progress;
 
-    if (at.thread != NO_PARTNER && share_of(graph, at.thread) == shares.own)
+    if (at.thread != NO_PARTNER && partition_of(graph, at.thread) == partitions.own)
         follow(graph, path, at);
     do {
-        progress = (struct progress_of_shares){0};
-        struct mail mail = shares_exchange(&progress);
-        if (TAKE(&mail, &at))
+        progress = (struct progress_of_partitions){0};
+        struct packets received = partitions_exchange(&progress);
+        if (TAKE(&received, &at))
             follow(graph, path, at);
     } while (progress.is_busy);
 }

@@ -19,7 +19,7 @@ void graph_clear(struct wait_graph *graph)
     graph_free(graph);
     *graph = (struct wait_graph){trace,
                                  graph->clocks,
-                                 store_open(sizeof(struct wait), trace->share.threads, NULL),
+                                 store_open(sizeof(struct wait), trace->partition.threads, NULL),
                                  store_open(sizeof(struct charge), STORE_SMALL_PAGES, NULL),
                                  .rows = NEW(struct wait_row, own_row(trace->threads.count)),
                                  .threads = NEW(struct charged_thread, trace->threads.count)};

@@ -8,7 +8,7 @@
  *   activity.c   finds what the threads were doing in the times that have been charged
  *   rows.c       divides each thread's charge among its regions and functions
  *
- * Times are on the aligned clocks. Sums are integers, so the order of letters makes no difference.
+ * Times are on the aligned clocks. Sums are integers, so the order of packets makes no difference.
  */
 #pragma once
 
@@ -21,7 +21,7 @@
 
 enum {
     ROW_BATCH = 16,        /* waits of one row that are taken in one go */
-    ROUND_WAITS = 1 << 16, /* of one share, between two exchanges */
+    ROUND_WAITS = 1 << 16, /* of one partition, between two exchanges */
     RATE_ONE = 1 << 30     /* a rate is the ns of cost for one ns of time, in this unit */
 };
 
@@ -96,13 +96,13 @@ struct wait_graph {
     bool is_partial, is_estimate;
 };
 
-#define EACH_THREAD_IN_SHARE(thread, trace)                                                        \
-    for (uint32_t thread = (trace)->share.first_thread;                                            \
-         (thread) < (trace)->share.first_thread + (trace)->share.threads; (thread)++)
+#define EACH_THREAD_IN_PARTITION(thread, trace)                                                    \
+    for (uint32_t thread = (trace)->partition.first_thread;                                        \
+         (thread) < (trace)->partition.first_thread + (trace)->partition.threads; (thread)++)
 
-static inline uint32_t share_of(const struct wait_graph *graph, uint32_t thread)
+static inline uint32_t partition_of(const struct wait_graph *graph, uint32_t thread)
 {
-    return process_of_thread(graph->trace, thread)->share;
+    return process_of_thread(graph->trace, thread)->partition;
 }
 
 /* Both are good until the next call. */
@@ -157,7 +157,7 @@ void add_charge(struct wait_graph *graph, uint32_t thread, struct charge charge)
 struct edge_consumer waits_consumer(struct wait_graph *graph);
 int waits_complete(struct wait_graph *graph);
 
-/* Every share calls each of the rest. */
+/* Every partition calls each of the rest. */
 void split_waits(struct wait_graph *graph);
 void pass_costs_back(struct wait_graph *graph);
 void follow_critical_path(struct wait_graph *graph, critical_stretches *path); /* NULL keeps none */
@@ -186,7 +186,7 @@ struct activities {
     struct tare_names functions;
 };
 
-/* Each share gets those of its own threads. */
+/* Each partition gets those of its own threads. */
 int activities_read(struct activities *activities, struct wait_graph *graph,
                     const struct code_samples *samples);
 void activities_free(struct activities *activities);

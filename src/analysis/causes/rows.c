@@ -109,8 +109,8 @@ static char *describe_function(const struct making *making, struct group functio
 static void add_row(struct cause row, char *function)
 {
     if (row.caused || row.critical) {
-        POST(ROOT, row);
-        post_text(ROOT, function ? function : "");
+        SEND_TO(ROOT, row);
+        send_text(ROOT, function ? function : "");
     }
     free(function);
 }
@@ -267,8 +267,8 @@ static void collect(struct causes *causes)
 {
     struct cause row;
 
-    for (struct mail mail = shares_exchange(NULL); TAKE(&mail, &row);) {
-        const char *text = take_text(&mail), *tab = strchrnul(text, '\t');
+    for (struct packets received = partitions_exchange(NULL); TAKE(&received, &row);) {
+        const char *text = take_text(&received), *tab = strchrnul(text, '\t');
         row.function = keep_text(causes, text, tab - text);
         row.inlined = *tab ? keep_text(causes, tab + 1, strlen(tab + 1)) : NULL;
         *PUSH(&causes->rows) = row;
@@ -306,7 +306,7 @@ void rows_make(struct causes *causes, const struct wait_graph *graph, struct act
     struct group group = {list, list};
 
     qsort_r(activities->list.items, count, sizeof *list, by_place, &making);
-    EACH_THREAD_IN_SHARE (thread, graph->trace) {
+    EACH_THREAD_IN_PARTITION (thread, graph->trace) {
         for (group.first = group.end; group.end < list + count && group.end->thread == thread;)
             group.end++;
         making.least_cover = least_cover(&placements[thread]);

@@ -15,7 +15,7 @@ struct past_wait {
     uint32_t partner;
 };
 
-/* To the partner's share. */
+/* To the partner's partition. */
 struct question {
     uint32_t row, index, partner;
     uint32_t known; /* of `history`, the latest first */
@@ -30,9 +30,9 @@ struct answer {
     struct split split;
 };
 
-enum letter {
-    LETTER_QUESTION,
-    LETTER_ANSWER
+enum packet {
+    PACKET_QUESTION,
+    PACKET_ANSWER
 };
 
 static void ask(const struct wait_graph *graph, uint32_t row, uint32_t index,
@@ -136,30 +136,30 @@ static void split_wait(struct wait_graph *graph, uint32_t row, uint32_t index)
     if (wait_at(graph, row, index)->partner == NO_PARTNER)
         return;
     ask(graph, row, index, &question);
-    uint32_t share = share_of(graph, question.partner);
-    if (share == shares.own) {
+    uint32_t partition = partition_of(graph, question.partner);
+    if (partition == partitions.own) {
         struct answer answer = answer_to(graph, &question);
         return take_answer(graph, &answer);
     }
-    POST(share, (uint64_t){LETTER_QUESTION});
-    POST(share, question);
+    SEND_TO(partition, (uint64_t){PACKET_QUESTION});
+    SEND_TO(partition, question);
 }
 
-/* Returns whether any share has more to do. */
+/* Returns whether any partition has more to do. */
 static bool exchange(struct wait_graph *graph, bool is_busy)
 {
-    struct progress_of_shares progress = {.is_busy = is_busy};
-    struct mail mail = shares_exchange(&progress);
+    struct progress_of_partitions progress = {.is_busy = is_busy};
+    struct packets received = partitions_exchange(&progress);
 
-    for (uint64_t kind; TAKE(&mail, &kind);) {
-        if (kind == LETTER_ANSWER) {
-            take_answer(graph, NEXT_LETTER(&mail, struct answer));
+    for (uint64_t kind; TAKE(&received, &kind);) {
+        if (kind == PACKET_ANSWER) {
+            take_answer(graph, NEXT_PACKET(&received, struct answer));
             continue;
         }
-        struct answer answer = answer_to(graph, NEXT_LETTER(&mail, struct question));
-        uint32_t share = share_of(graph, thread_of_row(answer.row));
-        POST(share, (uint64_t){LETTER_ANSWER});
-        POST(share, answer);
+        struct answer answer = answer_to(graph, NEXT_PACKET(&received, struct question));
+        uint32_t partition = partition_of(graph, thread_of_row(answer.row));
+        SEND_TO(partition, (uint64_t){PACKET_ANSWER});
+        SEND_TO(partition, answer);
     }
     return progress.is_busy;
 }
@@ -167,12 +167,12 @@ static bool exchange(struct wait_graph *graph, bool is_busy)
 /* Any order would do. That of time keeps the partners' waits in memory. */
 void split_waits(struct wait_graph *graph)
 {
-    const struct trace_share *share = &graph->trace->share;
+    const struct trace_partition *partition = &graph->trace->partition;
     uint32_t *next = NEW(uint32_t, own_row(graph->trace->threads.count));
     heap rows = {0};
 
-    for (uint32_t row = own_row(share->first_thread);
-         row < own_row(share->first_thread + share->threads); row++)
+    for (uint32_t row = own_row(partition->first_thread);
+         row < own_row(partition->first_thread + partition->threads); row++)
         if (graph->rows[row].count)
             heap_push(&rows, wait_at(graph, row, 0)->until, row);
     do {

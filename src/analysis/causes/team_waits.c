@@ -63,7 +63,8 @@ struct team_waits *team_waits_open(struct wait_graph *graph, uint32_t index,
     int64_t began = thread_began(graph, process->first_thread);
 
     *waits = (struct team_waits){
-        graph, process, (struct teams){graph->trace, index, roles, &waits->consumer, .gates = 0},
+        graph, process,
+        (struct teams){graph->trace, index, roles, &waits->consumer, .wait_groups = 0},
         (struct edge_consumer){waits, .edge = add_edge},
         NEW(struct member_state, process->thread_count)};
     for (uint32_t i = 0; i < process->thread_count; i++)

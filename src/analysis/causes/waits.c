@@ -157,7 +157,7 @@ int waits_complete(struct wait_graph *graph)
     enum team_role *roles = team_roles(graph->trace);
     int error = 0;
 
-    EACH_IN_SHARE (i, graph->trace)
+    EACH_IN_PARTITION (i, graph->trace)
         error = error ? error : complete_process(graph, i, roles);
     free(roles);
     return error;

@@ -93,7 +93,7 @@ static int read_evidence(struct alignment *alignment, const struct edge_consumer
     struct order_consumer order = evidence_consumer(&alignment->evidence);
     int error = messages_read(alignment->trace, alignment->clocks->by_process,
                               consumer ? consumer : &nobody, &order, &alignment->counts);
-    evidence_share_counts(&alignment->evidence);
+    evidence_pool_counts(&alignment->evidence);
     return error;
 }
 
@@ -110,7 +110,7 @@ static void fit_lines(struct alignment *alignment)
     const struct trace_clock *nodes = alignment->clocks->by_node.items;
     struct evidence moved;
 
-    evidence_share_pairs(&alignment->evidence);
+    evidence_pool_pairs(&alignment->evidence);
     evidence_drop_outliers(&alignment->evidence);
     clocks_fit_lines(alignment->clocks, &alignment->evidence);
     start_at_zero(alignment->clocks, alignment->trace);
@@ -185,7 +185,7 @@ int clocks_align(struct clocks *clocks, struct trace *trace, const struct edge_c
     for (int repairs = 0; !error && !(error = read_evidence(&alignment, consumer)); repairs++) {
         if (!may_move || !alignment.evidence.reversed_between_nodes || repairs == REPAIRS_MAX)
             break;
-        evidence_share_pairs(&alignment.evidence);
+        evidence_pool_pairs(&alignment.evidence);
         if (!evidence_drop_outliers(&alignment.evidence))
             break;
         repair(&alignment, &alignment.evidence);

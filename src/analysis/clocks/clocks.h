@@ -28,9 +28,9 @@ struct clocks {
 void clocks_open(struct clocks *clocks, const struct trace *trace);
 void clocks_close(struct clocks *clocks);
 
-/* Every share calls it. It reads the messages up to four times, and logs what it could not repair.
- * The last reading only confirms the clocks, so `consumer`, unless it is NULL, gets the edges of
- * that one for free. */
+/* Every partition calls it. It reads the messages up to four times, and logs what it could not
+ * repair. The last reading only confirms the clocks, so `consumer`, unless it is NULL, gets the
+ * edges of that one for free. */
 int clocks_align(struct clocks *clocks, struct trace *trace, const struct edge_consumer *consumer);
 
 static inline int64_t clocks_time(const struct clocks *clocks, uint32_t process, int64_t stored)

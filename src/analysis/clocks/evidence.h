@@ -63,10 +63,10 @@ void evidence_keep(struct evidence *evidence, uint32_t from, uint32_t to, struct
 bool evidence_offer(struct evidence *evidence, uint32_t a, uint32_t b);
 void evidence_list_pairs(struct evidence *evidence);
 
-/* pooling.c. Every share calls these. Each then has the counts of all, or has listed the pairs of
- * all. */
-void evidence_share_counts(struct evidence *evidence);
-void evidence_share_pairs(struct evidence *evidence);
+/* pooling.c. Every partition calls these. Each then has the counts of all, or has listed the pairs
+ * of all. */
+void evidence_pool_counts(struct evidence *evidence);
+void evidence_pool_pairs(struct evidence *evidence);
 
 /* outliers.c: drops the proofs that no clock explains, and tells whether others are out of order.
  */

@@ -65,25 +65,26 @@ static bool has_own_process(const struct trace *trace, const struct process_inde
                             uint32_t first)
 {
     for (uint32_t next = first; next; next = index->next[next - 1])
-        if (trace->processes.items[next - 1].share == shares.own)
+        if (trace->processes.items[next - 1].partition == partitions.own)
             return true;
     return false;
 }
 
-/* A share looks only into the files that may be its own. */
+/* A partition looks only into the files that may be its own. */
 static void add_if_own(code_files *files, const struct trace *trace,
                        const struct process_index *index, const char *name)
 {
-    uint32_t first = first_named(index, name), share = tare_hash_text(name) % shares.count;
+    uint32_t first = first_named(index, name), partition = tare_hash_text(name) % partitions.count;
 
     if (first && !has_own_process(trace, index, first))
         return;
     struct code_file file = {text_of("%s/%s", trace->path, name), NO_PROCESS};
     if (first) {
         file.process = process_for(trace, index, first, file.path);
-        share = trace->processes.items[file.process == NO_PROCESS ? first - 1 : file.process].share;
+        partition =
+            trace->processes.items[file.process == NO_PROCESS ? first - 1 : file.process].partition;
     }
-    if (share == shares.own)
+    if (partition == partitions.own)
         *PUSH(files) = file;
     else
         free(file.path);

@@ -12,6 +12,6 @@ struct code_file {
 
 typedef ARRAY(struct code_file) code_files;
 
-/* Those of this share. Each file is in one. */
+/* Those of this partition. Each file is in one. */
 code_files code_files_find(const struct trace *trace);
 void code_files_free(code_files *files);

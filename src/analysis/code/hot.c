@@ -157,17 +157,17 @@ static hot_places list_functions(const hot_places *places)
 static int collect(struct hot_code *hot, const struct sum_table *own,
                    const struct code_samples *samples, int error)
 {
-    struct progress_of_shares progress = {.error = error};
+    struct progress_of_partitions progress = {.error = error};
     struct tare_names texts = {0};
     struct sum_table all = {0};
     struct keyed_sum entry;
 
     EACH (sum, &own->sums) {
-        POST(ROOT, *sum);
-        post_text(ROOT, samples->places.texts.items[sum->place]);
+        SEND_TO(ROOT, *sum);
+        send_text(ROOT, samples->places.texts.items[sum->place]);
     }
-    for (struct mail mail = shares_exchange(&progress); TAKE(&mail, &entry);) {
-        entry.place = number_of_text(&texts, take_text(&mail));
+    for (struct packets received = partitions_exchange(&progress); TAKE(&received, &entry);) {
+        entry.place = number_of_text(&texts, take_text(&received));
         hot->ns += entry.sum.ns;
         add(&all, entry);
     }

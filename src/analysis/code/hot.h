@@ -23,7 +23,7 @@ struct hot_code {
     struct code_facts facts;
 };
 
-/* Every share calls one of these, and the root gets the sums of all. A failure is logged. */
+/* Every partition calls one of these, and the root gets the sums of all. A failure is logged. */
 int hot_code_sum(struct hot_code *hot, struct trace *trace, const struct code_samples *samples);
 int hot_code_read(struct hot_code *hot, struct trace *trace);
 

@@ -88,7 +88,7 @@ static void keep_longer(struct code_facts *facts, int64_t ns, const char *comman
     snprintf(facts->command, sizeof facts->command, "%s", command);
 }
 
-/* Any will do, as long as it is the same for any number of shares. */
+/* Any will do, as long as it is the same for any number of partitions. */
 static void keep_changed(struct code_facts *facts, const char *path)
 {
     if (path && strncmp(path, facts->changed_binary, sizeof facts->changed_binary - 1) > 0)
@@ -171,14 +171,14 @@ static int read_file(struct code_samples *samples, const struct trace *trace,
     return error;
 }
 
-static int share_facts(struct code_facts *facts, int error)
+static int pool_facts(struct code_facts *facts, int error)
 {
-    struct progress_of_shares progress = {.error = error};
+    struct progress_of_partitions progress = {.error = error};
     struct code_facts part;
 
-    POST(EVERY_SHARE, *facts);
+    SEND_TO(EVERY_PARTITION, *facts);
     *facts = (struct code_facts){0};
-    for (struct mail mail = shares_exchange(&progress); TAKE(&mail, &part);) {
+    for (struct packets received = partitions_exchange(&progress); TAKE(&received, &part);) {
         facts->files += part.files;
         facts->samples += part.samples;
         facts->lost += part.lost;
@@ -230,7 +230,7 @@ int code_samples_read_quietly(struct code_samples *samples, const struct trace *
     if (!error && samples->store)
         error = store_error(samples->store);
     code_files_free(&files);
-    return share_facts(&samples->facts, error);
+    return pool_facts(&samples->facts, error);
 }
 
 int code_samples_read(struct code_samples *samples, const struct trace *trace)

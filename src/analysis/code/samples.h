@@ -15,7 +15,7 @@ struct code_sum {
     uint64_t samples, ns;
 };
 
-/* What holds for the samples of all shares. */
+/* What holds for the samples of all partitions. */
 struct code_facts {
     uint64_t files, samples, lost, bytes;
     uint64_t truncated, without_kernel, by_timers; /* files */
@@ -30,7 +30,7 @@ struct code_facts {
 
 /* All zero is none. */
 struct code_samples {
-    struct tare_names places; /* as code_place_split takes them; each share numbers its own */
+    struct tare_names places; /* as code_place_split takes them; each partition numbers its own */
     struct store *store;      /* a row for each thread, in time order */
     uint64_t *counts;         /* by thread */
 
@@ -39,7 +39,7 @@ struct code_samples {
     struct code_facts facts;
 };
 
-/* Every share calls it. A failure is logged, and so is what makes the samples incomplete. */
+/* Every partition calls it. A failure is logged, and so is what makes the samples incomplete. */
 int code_samples_read(struct code_samples *samples, const struct trace *trace);
 
 /* The same, but it logs only what is wrong with a file. */

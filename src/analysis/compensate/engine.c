@@ -1,16 +1,17 @@
-/* An actor runs until it must wait at a gate, and whoever opens that makes it ready again. So the
- * time for a moment does not depend on how many actors there are. One that needs nobody would leave
- * gates without end, so after many arrivals it rests until the others have caught up. */
+/* An actor runs until it must wait at a wait group, and whoever opens that makes it ready again. So
+ * the time for a moment does not depend on how many actors there are. One that needs nobody would
+ * leave wait groups without end, so after many arrivals it rests until the others have caught up.
+ */
 #include "analysis/compensate/engine.h"
 
 #include <errno.h>
 #include <sys/param.h>
 
-#include "analysis/compensate/gates.h"
 #include "analysis/compensate/history.h"
+#include "analysis/compensate/wait_groups.h"
 
 enum {
-    MOMENTS_KEPT = 1 << 20, /* in all the batches of a share */
+    MOMENTS_KEPT = 1 << 20, /* in all the batches of a partition */
     BATCH_MIN = 16,
     BATCH_MAX = 512,
     ARRIVALS_KEPT = 1 << 20,
@@ -41,7 +42,7 @@ struct engine {
     struct history *histories; /* by lane */
     struct actor *actors;
     ARRAY(uint32_t) ready; /* the latest runs first, since it is still in the cache */
-    struct gates gates;
+    struct wait_groups wait_groups;
     size_t batch_size, arrivals_allowed;
     int error;
 };
@@ -98,19 +99,20 @@ static double follow_lane(struct engine *engine, struct actor *actor, const stru
     return -INFINITY;
 }
 
-HOT bool pass_gates(struct engine *engine, struct actor *actor, const struct moment *moment)
+HOT bool pass_wait_groups(struct engine *engine, struct actor *actor, const struct moment *moment)
 {
     while (actor->passed < moment->ties) {
         const struct tie *tie = next_tie(actor);
         double moved = -INFINITY;
         if (tie->kind == TIE_FOLLOWS)
-            moved = gates_latest(&engine->gates, tie->gate);
+            moved = wait_groups_latest(&engine->wait_groups, tie->wait_group);
         else if (tie->kind == TIE_FOLLOWS_LANE || tie->kind == TIE_FOLLOWS_LOOSELY)
             moved = follow_lane(engine, actor, moment);
         else if (tie->kind < TIE_ARRIVES &&
-                 !gates_pass(&engine->gates, tie,
-                             (struct waiter){shares.own, actor - engine->actors, ++actor->turn},
-                             &moved))
+                 !wait_groups_pass(
+                     &engine->wait_groups, tie,
+                     (struct waiter){partitions.own, actor - engine->actors, ++actor->turn},
+                     &moved))
             return false;
         pass_tie(actor, moved);
     }
@@ -146,9 +148,9 @@ HOT void move(struct engine *engine, struct actor *actor, struct moment *moment)
     for (uint32_t i = 0; i < moment->ties; i++) {
         const struct tie *tie = &actor->batch.ties.items[actor->first_tie++];
         if (tie->kind == TIE_REMOVES) {
-            gates_remove(&engine->gates, tie->gate);
+            wait_groups_remove(&engine->wait_groups, tie->wait_group);
         } else if (tie->kind >= TIE_ARRIVES) {
-            gates_arrive(&engine->gates, tie, lane->moved);
+            wait_groups_arrive(&engine->wait_groups, tie, lane->moved);
             actor->arrivals += tie->crowd > 0;
         }
     }
@@ -193,7 +195,7 @@ static void run(struct engine *engine, struct actor *actor)
             actor->state = RESTING;
             return;
         }
-        if (!pass_gates(engine, actor, moment)) {
+        if (!pass_wait_groups(engine, actor, moment)) {
             actor->state = WAITING;
             return;
         }
@@ -221,9 +223,9 @@ static void prefetch_ready(const struct engine *engine)
     }
 }
 
-static struct progress_of_shares run_ready(struct engine *engine)
+static struct progress_of_partitions run_ready(struct engine *engine)
 {
-    struct progress_of_shares progress = {INFINITY, 0, engine->ready.count > 0};
+    struct progress_of_partitions progress = {INFINITY, 0, engine->ready.count > 0};
 
     while (engine->ready.count) {
         struct actor *actor = &engine->actors[engine->ready.items[--engine->ready.count]];
@@ -258,13 +260,14 @@ static void break_cycle(struct engine *engine, double earliest)
 static int run_all(struct engine *engine)
 {
     for (int idle_rounds = 0;;) {
-        struct progress_of_shares progress = run_ready(engine);
-        gates_take_mail(&engine->gates, shares_exchange(&progress));
+        struct progress_of_partitions progress = run_ready(engine);
+        wait_groups_take_packets(&engine->wait_groups, partitions_exchange(&progress));
         if (progress.error || progress.earliest == INFINITY)
             return progress.error;
-        /* The others must hear of the gates that this has opened, or they would idle for a round.
+        /* The others must hear of the wait groups that this has opened, or they would idle for a
+         * round.
          */
-        gates_take_mail(&engine->gates, shares_exchange(NULL));
+        wait_groups_take_packets(&engine->wait_groups, partitions_exchange(NULL));
         idle_rounds = progress.is_busy ? 0 : idle_rounds + 1;
         /* Only after all have ended their rests in vain is it a cycle. */
         end_rests(engine, idle_rounds < 2 ? progress.earliest : INFINITY);
@@ -282,7 +285,9 @@ int engine_run(const struct front_end *front, struct lane *lanes, struct outcome
         .lanes = lanes,
         .histories = NEW(struct history, front->lanes),
         .actors = NEW(struct actor, front->actors),
-        .gates = {.context = &engine, .wake = wake, .tables = NEW(struct lists, GATE_TABLES)},
+        .wait_groups = {.context = &engine,
+                        .wake = wake,
+                        .tables = NEW(struct lists, WAIT_GROUP_TABLES)},
         .batch_size = MIN(MAX(MOMENTS_KEPT / (front->actors + 1), BATCH_MIN), BATCH_MAX),
         .arrivals_allowed =
             MIN(MAX(ARRIVALS_KEPT / (front->actors + 1), ARRIVALS_MIN), ARRIVALS_MAX)};
@@ -299,7 +304,7 @@ int engine_run(const struct front_end *front, struct lane *lanes, struct outcome
         finish(&engine, actor);
         *PUSH(&outcomes) = actor->outcome;
     }
-    SHARES_COLLECT(&outcomes);
+    PARTITIONS_COLLECT(&outcomes);
     *outcome = (struct outcome){0};
     EACH (part, &outcomes) {
         outcome->removed += part->removed;
@@ -311,6 +316,6 @@ int engine_run(const struct front_end *front, struct lane *lanes, struct outcome
     free(outcomes.items);
     free(engine.actors);
     free(engine.ready.items);
-    gates_free(&engine.gates);
+    wait_groups_free(&engine.wait_groups);
     return error;
 }

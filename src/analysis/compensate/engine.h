@@ -1,5 +1,5 @@
 /* Takes costs off times. A front end turns its input and the edges of that into moments. The engine
- * moves each after those that it has waited for, in whichever share they are. */
+ * moves each after those that it has waited for, in whichever partition they are. */
 #pragma once
 
 #include "analysis/compensate/lane.h"
@@ -12,23 +12,23 @@ enum {
 enum tie_kind {
     TIE_WAITS,   /* until it opens, and comes no closer to its last arrival than `slack` allows */
     TIE_FOLLOWS, /* the same for those that have arrived so far */
-    TIE_FOLLOWS_LANE,    /* no gate, but a past time of another lane of its actor */
+    TIE_FOLLOWS_LANE,    /* no wait group, but a past time of another lane of its actor */
     TIE_FOLLOWS_LOOSELY, /* the same, unless the wait would get much longer */
     TIE_CHECKS,          /* waits only, so that a cycle is found */
     TIE_ARRIVES,
     TIE_ARRIVES_AND_PASSES_ON, /* see `opens_next` of an arrival */
-    TIE_REMOVES                /* a gate that has no number of waiters */
+    TIE_REMOVES                /* a wait group that has no number of waiters */
 };
 
-/* What a moment does at a gate. */
+/* What a moment does at a wait group. */
 struct tie {
     enum tie_kind kind;
     union {
-        uint32_t share;
+        uint32_t partition;
         uint32_t lane;
     };
     union {
-        uint64_t gate;
+        uint64_t wait_group;
         double time_in_lane;
     };
     union {
@@ -44,8 +44,9 @@ struct tie {
 static inline struct tie tie_of_arrival(const struct arrival *arrival)
 {
     return (struct tie){arrival->opens_next ? TIE_ARRIVES_AND_PASSES_ON : TIE_ARRIVES,
-                        .share = arrival->gate.share, .gate = arrival->gate.key,
-                        .crowd = arrival->crowd, .waiters = arrival->waiters};
+                        .partition = arrival->wait_group.partition,
+                        .wait_group = arrival->wait_group.key, .crowd = arrival->crowd,
+                        .waiters = arrival->waiters};
 }
 
 /* `kind` is TIE_FOLLOWS_LANE or TIE_FOLLOWS_LOOSELY. Its slack is not known yet. */
@@ -102,6 +103,6 @@ struct outcome {
     uint32_t first_clamp_lane;
 };
 
-/* Every share calls it, with its own actors, and the root gets the outcome of all. `lanes` gets the
- * last state of each. Returns the error of a `fill`, or -EDEADLK for a cycle. */
+/* Every partition calls it, with its own actors, and the root gets the outcome of all. `lanes` gets
+ * the last state of each. Returns the error of a `fill`, or -EDEADLK for a cycle. */
 int engine_run(const struct front_end *front, struct lane *lanes, struct outcome *outcome);

@@ -1,4 +1,4 @@
-libanalysis_la_SOURCES += src/analysis/compensate/engine.c src/analysis/compensate/gates.c \
+libanalysis_la_SOURCES += src/analysis/compensate/engine.c src/analysis/compensate/wait_groups.c \
 	src/analysis/compensate/moments.c src/analysis/compensate/notes.c \
 	src/analysis/compensate/rewrite.c src/analysis/compensate/span_order.c \
 	src/analysis/compensate/estimate.c src/analysis/compensate/gain.c \

@@ -36,14 +36,15 @@ static void add_edge(void *context, const struct edge *edge)
     struct making *making = context;
 
     if (is_known(edge->partner) && edge->is_bound)
-        making_wait(making,
-                    (struct tie){TIE_FOLLOWS, .share = edge->gate.share, .gate = edge->gate.key,
-                                 .partner = edge->partner.time, .slack = NAN});
+        making_wait(making, (struct tie){TIE_FOLLOWS, .partition = edge->wait_group.partition,
+                                         .wait_group = edge->wait_group.key,
+                                         .partner = edge->partner.time, .slack = NAN});
     else if (is_known(edge->partner) && thread_of(edge->partner) != thread_of(edge->end))
         follow_partner(making, edge);
     if (edge->is_last)
         *APPEND(&making->batch->ties) =
-            (struct tie){TIE_REMOVES, .share = edge->gate.share, .gate = edge->gate.key};
+            (struct tie){TIE_REMOVES, .partition = edge->wait_group.partition,
+                         .wait_group = edge->wait_group.key};
     making->has_started |= edge->cause == WAIT_FORK;
     note_wait(&making->threads[thread_of(edge->end)], edge);
 }

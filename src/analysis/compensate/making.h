@@ -9,9 +9,9 @@ struct making {
     struct batch *batch;
     struct thread_findings *threads; /* by the trace's threads */
     size_t first_tie;
-    double partner;         /* the latest */
-    double polled;          /* in a run that has waited */
-    struct stretch blocked; /* by a stall of another rank */
+    double partner;            /* the latest */
+    double polled;             /* in a run that has waited */
+    struct time_range blocked; /* by a stall of another rank */
     bool has_arrived, has_started, has_idled, has_stalled, is_cut_off;
 };
 

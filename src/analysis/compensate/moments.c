@@ -43,7 +43,7 @@ struct front {
     const struct notes *notes;
     struct thread *threads;
     struct thread_findings *found; /* by thread too */
-    struct process_actor *actors;  /* by process, from the share's first */
+    struct process_actor *actors;  /* by process, from the partition's first */
     enum team_role *roles;
     bool has_teams, has_waits; /* those of POSIX threads */
     uint32_t idle;             /* its name */
@@ -65,20 +65,23 @@ static void add_note(struct front *front, struct thread *thread, const struct no
     struct making *making = &front->making;
 
     if (note->kind == NOTE_ARRIVES) {
-        *APPEND(&making->batch->ties) = tie_of_arrival(&(struct arrival){
-            .gate = {note->gate, note->share}, note->crowd, note->waiters, note->opens_next});
+        *APPEND(&making->batch->ties) =
+            tie_of_arrival(&(struct arrival){.wait_group = {note->wait_group, note->partition},
+                                             note->crowd,
+                                             note->waiters,
+                                             note->opens_next});
         making->has_arrived = true;
     } else if (note->kind == NOTE_POLLS) {
         thread->polled_from = note->from;
         thread->polled_until = note->until;
     } else if (note->kind == NOTE_BLOCKED) {
         if (note->until - note->from > making->blocked.until - making->blocked.from)
-            making->blocked = (struct stretch){note->from, note->until};
+            making->blocked = (struct time_range){note->from, note->until};
     } else if (note->kind != NOTE_NONE) {
         making->moment->receives |= note->kind == NOTE_RECEIVES;
         making_wait(making,
-                    (struct tie){TIE_WAITS, .share = note->share, .gate = note->gate,
-                                 .partner = note->partner,
+                    (struct tie){TIE_WAITS, .partition = note->partition,
+                                 .wait_group = note->wait_group, .partner = note->partner,
                                  .slack = transfer_slack(front, note, making->moment->time)});
     }
 }
@@ -162,7 +165,7 @@ HOT void begin_moment(struct front *front, const struct trace_event *event)
     making->first_tie = making->batch->ties.count;
     making->partner = -INFINITY;
     making->polled = 0;
-    making->blocked = (struct stretch){0};
+    making->blocked = (struct time_range){0};
     making->has_stalled = false;
     making->has_arrived = making->has_started = making->has_idled = making->is_cut_off = false;
 }
@@ -339,16 +342,17 @@ static void add_process(struct front *front, uint32_t index)
     const struct trace_process *process = &trace->processes.items[index],
                                *leader = &trace->processes.items[front->moving->leaders[index]];
 
-    if (leader->share != shares.own)
+    if (leader->partition != partitions.own)
         return;
     struct process_actor *actor =
-        &front->actors[front->moving->leaders[index] - trace->share.first_process];
+        &front->actors[front->moving->leaders[index] - trace->partition.first_process];
     *PUSH(&actor->processes) = index;
     if (process == leader) {
         actor->has_threads = process->thread_count > 1;
         actor->end = clocks_time(front->moving->clocks, index, process->end);
         actor->creator = actor->latest = process->first_thread;
-        actor->teams = (struct teams){trace, index, front->roles, &front->consumer, .gates = 0};
+        actor->teams =
+            (struct teams){trace, index, front->roles, &front->consumer, .wait_groups = 0};
         actor->threads = (struct threads){trace, index, &front->consumer, .rounds = 0};
     }
     findings_open(trace, process, front->found);
@@ -385,7 +389,7 @@ int moments_move(struct moving *moving, const struct notes *notes, struct outcom
                           .notes = notes,
                           .threads = NEW(struct thread, trace->threads.count),
                           .found = NEW(struct thread_findings, trace->threads.count),
-                          .actors = NEW(struct process_actor, trace->share.processes),
+                          .actors = NEW(struct process_actor, trace->partition.processes),
                           .consumer = making_consumer(&front.making)};
 
     moving->lanes = NEW(struct lane, trace->threads.count);
@@ -393,17 +397,17 @@ int moments_move(struct moving *moving, const struct notes *notes, struct outcom
     find_leaders(moving);
     for (uint32_t i = 0; i < trace->processes.count; i++)
         add_process(&front, i);
-    int error = engine_run(&(struct front_end){&front, trace->share.processes, trace->threads.count,
-                                               false, fill, take},
+    int error = engine_run(&(struct front_end){&front, trace->partition.processes,
+                                               trace->threads.count, false, fill, take},
                            moving->lanes, outcome);
-    EACH_IN_SHARE (index, trace) {
+    EACH_IN_PARTITION (index, trace) {
         const struct trace_process *process = &trace->processes.items[index];
         *PUSH(&moving->findings) = is_sampler(process)
                                        ? (struct findings){0}
                                        : findings_of(trace, process, front.found, moving->lanes);
     }
-    for (struct process_actor *actor = front.actors; actor < front.actors + trace->share.processes;
-         actor++) {
+    for (struct process_actor *actor = front.actors;
+         actor < front.actors + trace->partition.processes; actor++) {
         trace_cursor_close(actor->cursor);
         teams_free(&actor->teams);
         threads_free(&actor->threads);
@@ -424,7 +428,7 @@ double moved_end_of(const struct moving *moving, uint32_t index)
     double end = (double)clocks_time(moving->clocks, index, process->end);
 
     if (!is_sampler(process))
-        return end - moving->findings.items[index - moving->trace->share.first_process].gain;
+        return end - moving->findings.items[index - moving->trace->partition.first_process].gain;
     if (process->thread_count)
         end -= moving->lanes[leader->first_thread].shift;
     for (uint32_t i = 0; i < process->thread_count; i++)

@@ -19,10 +19,10 @@ struct moving {
 
     uint32_t *leaders;      /* by process: that of its actor */
     struct lane *lanes;     /* by thread */
-    findings_list findings; /* by process, from the share's first */
+    findings_list findings; /* by process, from the partition's first */
 };
 
-/* Every share calls it, and moves the processes whose leader it has. A failure is logged. */
+/* Every partition calls it, and moves the processes whose leader it has. A failure is logged. */
 int moments_move(struct moving *moving, const struct notes *notes, struct outcome *outcome);
 
 /* After that. */

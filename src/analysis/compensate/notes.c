@@ -43,8 +43,9 @@ static void add_edge(void *context, const struct edge *edge)
     if (!edge->is_bound)
         return;
     put(notes, edge->end,
-        (struct note){receives ? NOTE_RECEIVES : NOTE_WAITS, size, .share = edge->gate.share,
-                      .gate = edge->gate.key, .partner = edge->partner.time});
+        (struct note){receives ? NOTE_RECEIVES : NOTE_WAITS, size,
+                      .partition = edge->wait_group.partition, .wait_group = edge->wait_group.key,
+                      .partner = edge->partner.time});
     /* Only a receiver that was waiting shows how long a transfer takes. */
     if (receives && edge->since <= edge->partner.time)
         histogram_add(&notes->seen[size], (int64_t)(edge->end.time - edge->partner.time));
@@ -53,8 +54,9 @@ static void add_edge(void *context, const struct edge *edge)
 static void add_arrival(void *notes, const struct arrival *arrival)
 {
     put(notes, arrival->point,
-        (struct note){NOTE_ARRIVES, .opens_next = arrival->opens_next, .share = arrival->gate.share,
-                      .gate = arrival->gate.key, .crowd = arrival->crowd,
+        (struct note){NOTE_ARRIVES, .opens_next = arrival->opens_next,
+                      .partition = arrival->wait_group.partition,
+                      .wait_group = arrival->wait_group.key, .crowd = arrival->crowd,
                       .waiters = arrival->waiters});
 }
 
@@ -68,7 +70,7 @@ static void restart(void *context)
     struct notes *notes = context;
 
     notes_free(notes);
-    notes->store = store_open(sizeof(struct note), notes->trace->share.threads, notes->folder);
+    notes->store = store_open(sizeof(struct note), notes->trace->partition.threads, notes->folder);
     notes->misses_waits = NEW(bool, notes->trace->processes.count);
 }
 
@@ -83,12 +85,12 @@ void notes_find_transfers(struct notes *notes)
     double larger = INFINITY;
 
     for (int i = 0; i < SIZE_CLASSES; i++) {
-        histogram_post(&notes->seen[i], EVERY_SHARE);
+        histogram_send(&notes->seen[i], EVERY_PARTITION);
         histogram_free(&notes->seen[i]);
     }
-    struct mail mail = shares_exchange(NULL);
-    for (uint32_t i = 0; i < shares.count * SIZE_CLASSES; i++)
-        histogram_take(&notes->seen[i % SIZE_CLASSES], &mail);
+    struct packets received = partitions_exchange(NULL);
+    for (uint32_t i = 0; i < partitions.count * SIZE_CLASSES; i++)
+        histogram_take(&notes->seen[i % SIZE_CLASSES], &received);
     for (int i = SIZE_CLASSES; i-- > 0;) {
         double quick = histogram_percentile(&notes->seen[i], QUICK_PERCENTILE);
         notes->transfers[i] = larger = isnan(quick) ? larger : quick;

@@ -11,9 +11,9 @@ enum {
 
 struct note {
     uint32_t kind : 4, size_class : 7, opens_next : 1;
-    uint32_t share;
+    uint32_t partition;
     union {
-        uint64_t gate;
+        uint64_t wait_group;
         double from;
     };
     union {
@@ -45,6 +45,6 @@ struct notes {
 
 struct edge_consumer notes_consumer(struct notes *notes);
 
-/* Every share calls it after the edges. */
+/* Every partition calls it after the edges. */
 void notes_find_transfers(struct notes *notes);
 void notes_free(struct notes *notes);

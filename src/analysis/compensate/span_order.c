@@ -9,7 +9,7 @@ enum {
 };
 
 struct ended_span {
-    uint64_t name, id, gate;
+    uint64_t name, id, wait_group;
 };
 
 #define ONLY_ORDER ((struct tie){.slack = INFINITY})
@@ -17,35 +17,38 @@ struct ended_span {
 static void follow(struct span_order *order, uint32_t name, uint64_t id, struct tie how,
                    struct batch *batch)
 {
-    const uint64_t *gate = tare_map_find(&order->gates, name, id);
+    const uint64_t *wait_group = tare_map_find(&order->wait_groups, name, id);
 
-    if (!gate)
+    if (!wait_group)
         return;
-    *PUSH(&batch->ties) = (struct tie){TIE_FOLLOWS, .share = shares.own, .gate = *gate,
-                                       .partner = how.partner, .slack = how.slack};
-    *PUSH(&batch->ties) = (struct tie){TIE_REMOVES, .share = shares.own, .gate = *gate, .slack = 0};
-    tare_map_remove(&order->gates, name, id);
+    *PUSH(&batch->ties) =
+        (struct tie){TIE_FOLLOWS, .partition = partitions.own, .wait_group = *wait_group,
+                     .partner = how.partner, .slack = how.slack};
+    *PUSH(&batch->ties) = (struct tie){TIE_REMOVES, .partition = partitions.own,
+                                       .wait_group = *wait_group, .slack = 0};
+    tare_map_remove(&order->wait_groups, name, id);
 }
 
 static uint64_t lead(struct span_order *order, uint32_t process, uint32_t name, uint64_t id,
                      struct batch *batch)
 {
-    uint64_t gate = *map_at(&order->gates, name, id) =
-        gate_key(GATE_OF_SPAN, process, ++order->named);
+    uint64_t wait_group = *map_at(&order->wait_groups, name, id) =
+        wait_group_key(WAIT_GROUP_OF_SPAN, process, ++order->named);
 
-    *PUSH(&batch->ties) = (struct tie){TIE_ARRIVES, .share = shares.own, .gate = gate, .crowd = 0};
-    return gate;
+    *PUSH(&batch->ties) = (struct tie){TIE_ARRIVES, .partition = partitions.own,
+                                       .wait_group = wait_group, .crowd = 0};
+    return wait_group;
 }
 
 static void keep_end(struct span_order *order, struct ended_span ended, struct batch *batch)
 {
     struct ended_span *oldest = AT(&order->ended, order->ends++ % ENDS_KEPT);
-    const uint64_t *gate = tare_map_find(&order->gates, oldest->name, oldest->id);
+    const uint64_t *wait_group = tare_map_find(&order->wait_groups, oldest->name, oldest->id);
 
-    if (gate && *gate == oldest->gate) {
-        *PUSH(&batch->ties) =
-            (struct tie){TIE_REMOVES, .share = shares.own, .gate = *gate, .slack = 0};
-        tare_map_remove(&order->gates, oldest->name, oldest->id);
+    if (wait_group && *wait_group == oldest->wait_group) {
+        *PUSH(&batch->ties) = (struct tie){TIE_REMOVES, .partition = partitions.own,
+                                           .wait_group = *wait_group, .slack = 0};
+        tare_map_remove(&order->wait_groups, oldest->name, oldest->id);
     }
     *oldest = ended;
 }
@@ -101,7 +104,7 @@ double span_order_add(struct span_order *order, const struct trace *trace,
 
 void span_order_free(struct span_order *order)
 {
-    tare_map_free(&order->gates);
+    tare_map_free(&order->wait_groups);
     tare_map_free(&order->created);
     free(order->ended.items);
 }

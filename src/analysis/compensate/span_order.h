@@ -7,9 +7,9 @@
 
 /* Of one process. All zero at first. */
 struct span_order {
-    struct tare_map gates;   /* name, id -> the gate of its latest event */
-    struct tare_map created; /* task -> the time of its creation */
-    uint64_t named;          /* gates */
+    struct tare_map wait_groups; /* name, id -> the wait group of its latest event */
+    struct tare_map created;     /* task -> the time of its creation */
+    uint64_t named;              /* wait groups */
     ARRAY(struct ended_span) ended;
     size_t ends;
     struct point last_task; /* its end */

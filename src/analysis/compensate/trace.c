@@ -10,12 +10,12 @@ static int write_files(const struct moving *moving, const char *folder)
     int error = 0;
 
     for (uint32_t i = 0; !error && i < trace->processes.count; i++)
-        if (trace->processes.items[moving->leaders[i]].share == shares.own)
+        if (trace->processes.items[moving->leaders[i]].partition == partitions.own)
             error = rewrite_process(moving, i, folder);
-    return shares_agree(error ? error : store_error(moving->steps));
+    return partitions_agree(error ? error : store_error(moving->steps));
 }
 
-/* Returns the error of any share. */
+/* Returns the error of any partition. */
 static int move_events(struct moving *moving, struct clocks *clocks, const char *folder,
                        struct outcome *outcome)
 {
@@ -23,11 +23,11 @@ static int move_events(struct moving *moving, struct clocks *clocks, const char 
     struct edge_consumer consumer = notes_consumer(&notes);
     int error = clocks_align(clocks, moving->trace, &consumer);
 
-    if (!error && !(error = shares_agree(store_error(notes.store)))) {
+    if (!error && !(error = partitions_agree(store_error(notes.store)))) {
         notes_find_transfers(&notes);
         error = moments_move(moving, &notes, outcome);
     }
-    error = shares_agree(error ? error : store_error(notes.store));
+    error = partitions_agree(error ? error : store_error(notes.store));
     notes_free(&notes);
     return error;
 }
@@ -47,13 +47,13 @@ int compensate_trace(struct trace *trace, const char *folder, bool lower, struct
         samples = (struct code_samples){0};
     }
     if (folder)
-        moving.steps = store_open(sizeof(time_step), trace->share.threads, folder);
+        moving.steps = store_open(sizeof(time_step), trace->partition.threads, folder);
     clocks_open(&clocks, trace);
     int error = move_events(&moving, &clocks, folder, outcome);
     if (!error && moving.leaders && folder)
         error = write_files(&moving, folder);
     if (!error)
-        SHARES_COLLECT(&moving.findings);
+        PARTITIONS_COLLECT(&moving.findings);
     if (!error && is_root())
         *estimate = estimate_run(trace, &clocks, moving.findings.items);
     store_close(moving.steps);

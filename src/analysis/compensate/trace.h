@@ -5,8 +5,8 @@
 #include "analysis/compensate/engine.h"
 #include "analysis/compensate/estimate.h"
 
-/* Every share calls it, and writes its files of a new trace into `folder`, which exists or is NULL.
- * The root gets the estimate and the outcome, in which times are ns, and a lane is a thread. A
- * failure is logged. */
+/* Every partition calls it, and writes its files of a new trace into `folder`, which exists or is
+ * NULL. The root gets the estimate and the outcome, in which times are ns, and a lane is a thread.
+ * A failure is logged. */
 int compensate_trace(struct trace *trace, const char *folder, bool lower, struct outcome *outcome,
                      struct estimate *estimate);

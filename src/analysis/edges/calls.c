@@ -41,13 +41,13 @@ HOT bool may_have_waited(const struct operation *operation)
 }
 
 /* A partner that it must have waited for comes after its end only if the clocks are wrong. */
-HOT struct stretch stretch_of(const struct call *call, const struct operation *operation)
+HOT struct time_range stretch_of(const struct call *call, const struct operation *operation)
 {
     double from = operation->transfer.flags & REQUEST_BLOCKING
                       ? call->begin
                       : lesser(greater(operation->start.time, call->polls_since), call->begin);
 
-    return (struct stretch){from, lesser(operation->partner.time, operation->end.time)};
+    return (struct time_range){from, lesser(operation->partner.time, operation->end.time)};
 }
 
 /* The time in the call itself, and in the polls that have led up to it. */
@@ -72,17 +72,17 @@ void give_arrival(struct matching *matching, const struct arrival *arrival)
 {
     if (!matching->consumer->arrival)
         return;
-    uint32_t share = process_of_thread(matching->trace, thread_of(arrival->point))->share;
+    uint32_t partition = process_of_thread(matching->trace, thread_of(arrival->point))->partition;
 
-    if (share == shares.own)
+    if (partition == partitions.own)
         matching->consumer->arrival(matching->consumer->context, arrival);
     else
-        POST_LETTER(share, LETTER_ARRIVAL, *arrival);
+        SEND_PACKET(partition, PACKET_ARRIVAL, *arrival);
 }
 
 /* `polled` is the stretch in which the call's polls have waited, if it has lost any time. */
 static void give_edge(struct matching *matching, struct operation *operation, double lost,
-                      struct stretch polled)
+                      struct time_range polled)
 {
     const struct call *call = operation->call;
     struct edge edge; /* clearing it first would take as long as filling it */
@@ -98,11 +98,12 @@ static void give_edge(struct matching *matching, struct operation *operation, do
     edge.lacks_partner = operation->lacks_partner && !is_start_or_stop(&operation->transfer);
     edge.is_bound = edge.cause == WAIT_LATE_RECEIVER ? needs_its_receive(operation, &edge)
                                                      : operation->is_bound;
-    edge.gate = edge.cause == WAIT_COLLECTIVE
-                    ? operation->gate
-                    : (struct gate_name){
-                          gate_key(GATE_AT_POINT, thread_of(edge.partner), number_of(edge.partner)),
-                          shares.own};
+    edge.wait_group =
+        edge.cause == WAIT_COLLECTIVE
+            ? operation->wait_group
+            : (struct wait_group_name){wait_group_key(WAIT_GROUP_AT_POINT, thread_of(edge.partner),
+                                                      number_of(edge.partner)),
+                                       partitions.own};
     edge.transfer = operation->transfer;
     edge.site = call ? call->site : TRACE_NO_NAME;
     edge.was_probed = was_probed(operation);
@@ -112,7 +113,7 @@ static void give_edge(struct matching *matching, struct operation *operation, do
     edge.polled_until = polled.until;
     if (matching->consumer->arrival && edge.is_bound && edge.cause != WAIT_COLLECTIVE)
         give_arrival(matching, &(struct arrival){
-                                   edge.partner, edge.gate, 1,
+                                   edge.partner, edge.wait_group, 1,
                                    edge.cause == WAIT_LATE_SENDER ? operation->waiters : 1, false});
     matching->consumer->edge(matching->consumer->context, &edge);
     operation_free(matching, operation);
@@ -120,17 +121,17 @@ static void give_edge(struct matching *matching, struct operation *operation, do
 
 static void split_wait(struct matching *matching, const struct call *call)
 {
-    struct stretch taken = {INFINITY, -INFINITY};
+    struct time_range taken = {INFINITY, -INFINITY};
     double lost[WAIT_MPI_CAUSES] = {0};
 
     for (int cause = 0; cause < WAIT_MPI_CAUSES; cause++) {
         if (!call->longest[cause])
             continue;
-        struct stretch own = stretch_of(call, call->longest[cause]);
+        struct time_range own = stretch_of(call, call->longest[cause]);
         lost[cause] = waiting_in(call, own.from, lesser(own.until, taken.from));
         if (taken.from <= taken.until)
             lost[cause] += waiting_in(call, greater(own.from, taken.until), own.until);
-        taken = (struct stretch){lesser(own.from, taken.from), greater(own.until, taken.until)};
+        taken = (struct time_range){lesser(own.from, taken.from), greater(own.until, taken.until)};
     }
     taken.until = call->polls ? lesser(taken.until, call->begin) : -INFINITY;
     for (int cause = 0; cause < WAIT_MPI_CAUSES; cause++)
@@ -157,7 +158,7 @@ HOT struct operation *keep_longer(struct call *call, struct operation *operation
         return operation;
     enum wait_cause cause = cause_of(operation);
     struct operation *before = call->longest[cause];
-    struct stretch stretch = stretch_of(call, operation);
+    struct time_range stretch = stretch_of(call, operation);
     double waited = waiting_in(call, stretch.from, stretch.until);
 
     if (waited != call->waited[cause] ? waited < call->waited[cause]
@@ -176,7 +177,7 @@ void operation_resolve(struct matching *matching, struct operation *operation)
     struct operation *shorter = call ? keep_longer(call, operation) : operation;
 
     if (shorter)
-        give_edge(matching, shorter, 0, (struct stretch){0});
+        give_edge(matching, shorter, 0, (struct time_range){0});
     if (call)
         count_down(matching, call);
 }

@@ -50,10 +50,11 @@ int census_take(struct matching *matching)
                                count_member, &(struct counting){rank->salt, &changes});
     for (size_t i = 0; i < changes.capacity; i++)
         if (changes.entries[i].used)
-            POST(EVERY_SHARE, (struct census_step){{changes.entries[i].a, changes.entries[i].b},
-                                                   (uint32_t)changes.entries[i].value});
+            SEND_TO(EVERY_PARTITION,
+                    (struct census_step){{changes.entries[i].a, changes.entries[i].b},
+                                         (uint32_t)changes.entries[i].value});
     tare_map_free(&changes);
-    for (struct mail mail = shares_exchange(NULL); TAKE(&mail, &step);)
+    for (struct packets received = partitions_exchange(NULL); TAKE(&received, &step);)
         *PUSH(&matching->census) = step;
     SORT(&matching->census, by_collective);
     for (size_t i = 1; i < matching->census.count; i++)

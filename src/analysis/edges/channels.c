@@ -1,21 +1,21 @@
-/* Pairs sends with receives. Each waits for the other in the receiver's share, in the channel of
- * its envelope. A send from another share comes as a letter, and is answered by one. */
+/* Pairs sends with receives. Each waits for the other in the receiver's partition, in the channel
+ * of its envelope. A send from another partition comes as a packet, and is answered by one. */
 #include <sys/param.h>
 
 #include "analysis/edges/matching.h"
 
-struct send_letter {
+struct send_packet {
     struct operation *original;
     struct point start;
     struct transfer transfer;
     uint64_t skipped;
-    uint32_t address, share;
+    uint32_t address, partition;
 };
 
-struct received_letter {
+struct received_packet {
     struct operation *send;
     struct point start, end;
-    struct stretch stall;
+    struct time_range stall;
     bool is_taken;
 };
 
@@ -38,8 +38,9 @@ void addresses_find(struct matching *matching)
 
     EACH (process, &matching->trace->processes)
         if (process->header.rank >= 0)
-            *PUSH(&matching->addresses) = (struct address){
-                .job = job_of(process), .share = process->share, .rank = process->header.rank};
+            *PUSH(&matching->addresses) = (struct address){.job = job_of(process),
+                                                           .partition = process->partition,
+                                                           .rank = process->header.rank};
     SORT(&matching->addresses, by_job_and_rank);
     EACH (address, &matching->addresses) {
         if (!kept || by_job_and_rank(address, &matching->addresses.items[kept - 1])) {
@@ -93,8 +94,8 @@ HOT void answer(struct matching *matching, struct operation *send, bool is_taken
     send->lacks_partner = !is_taken;
     if (send->rank)
         return resolve_send(matching, send);
-    POST_LETTER(send->share, LETTER_RECEIVED,
-                (struct received_letter){send->original, send->partner, send->partner_end,
+    SEND_PACKET(send->partition, PACKET_RECEIVED,
+                (struct received_packet){send->original, send->partner, send->partner_end,
                                          send->receiver_stall, is_taken});
     pool_give(pool_for(matching, OPERATION_SEND), send);
 }
@@ -224,12 +225,12 @@ void channel_send(struct matching *matching, struct operation *send)
 
     if (!address)
         leave_alone(matching, send);
-    else if (address->share == shares.own)
+    else if (address->partition == partitions.own)
         enter(matching, address, send->transfer.rank, send);
     else
-        POST_LETTER(address->share, LETTER_SEND,
-                    (struct send_letter){send, send->start, send->transfer, send->skipped,
-                                         address - matching->addresses.items, shares.own});
+        SEND_PACKET(address->partition, PACKET_SEND,
+                    (struct send_packet){send, send->start, send->transfer, send->skipped,
+                                         address - matching->addresses.items, partitions.own});
 }
 
 void channel_receive(struct matching *matching, struct operation *receive)
@@ -239,38 +240,38 @@ void channel_receive(struct matching *matching, struct operation *receive)
 
 void channels_tell_end(struct matching *matching, const struct address *address)
 {
-    POST_LETTER(EVERY_SHARE, LETTER_ENDED, (uint64_t){address - matching->addresses.items});
+    SEND_PACKET(EVERY_PARTITION, PACKET_ENDED, (uint64_t){address - matching->addresses.items});
 }
 
-static void take_send(struct matching *matching, const struct send_letter *letter)
+static void take_send(struct matching *matching, const struct send_packet *packet)
 {
     struct operation *copy = pool_take(pool_for(matching, OPERATION_SEND), sizeof *copy);
 
-    *copy = (struct operation){.start = letter->start,
-                               .transfer = letter->transfer,
-                               .skipped = letter->skipped,
-                               .original = letter->original,
-                               .share = letter->share};
-    enter(matching, &matching->addresses.items[letter->address], copy->transfer.rank, copy);
+    *copy = (struct operation){.start = packet->start,
+                               .transfer = packet->transfer,
+                               .skipped = packet->skipped,
+                               .original = packet->original,
+                               .partition = packet->partition};
+    enter(matching, &matching->addresses.items[packet->address], copy->transfer.rank, copy);
 }
 
-static void take_received(struct matching *matching, const struct received_letter *letter)
+static void take_received(struct matching *matching, const struct received_packet *packet)
 {
-    letter->send->partner = letter->start;
-    letter->send->partner_end = letter->end;
-    letter->send->receiver_stall = letter->stall;
-    letter->send->lacks_partner = !letter->is_taken;
-    resolve_send(matching, letter->send);
+    packet->send->partner = packet->start;
+    packet->send->partner_end = packet->end;
+    packet->send->receiver_stall = packet->stall;
+    packet->send->lacks_partner = !packet->is_taken;
+    resolve_send(matching, packet->send);
 }
 
-void channels_take(struct matching *matching, enum letter_kind kind, struct mail *mail)
+void channels_take(struct matching *matching, enum packet_kind kind, struct packets *received)
 {
-    if (kind == LETTER_SEND) {
-        take_send(matching, NEXT_LETTER(mail, struct send_letter));
-    } else if (kind == LETTER_RECEIVED) {
-        take_received(matching, NEXT_LETTER(mail, struct received_letter));
+    if (kind == PACKET_SEND) {
+        take_send(matching, NEXT_PACKET(received, struct send_packet));
+    } else if (kind == PACKET_RECEIVED) {
+        take_received(matching, NEXT_PACKET(received, struct received_packet));
     } else {
-        matching->addresses.items[*NEXT_LETTER(mail, uint64_t)].senders--;
+        matching->addresses.items[*NEXT_PACKET(received, uint64_t)].senders--;
         matching->has_new_ends = true;
     }
 }

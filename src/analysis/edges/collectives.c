@@ -1,22 +1,23 @@
-/* Brings the members of a collective together. The shares take turns at that, by its sequence. */
+/* Brings the members of a collective together. The partitions take turns at that, by its sequence.
+ */
 #include "analysis/edges/matching.h"
 
 struct member {
-    struct operation *operation; /* in its own share */
+    struct operation *operation; /* in its own partition */
     struct point start, end;
     uint64_t communicator;
-    uint32_t sequence, size, rank, share;
+    uint32_t sequence, size, rank, partition;
     uint8_t kind, flow;
     bool is_root, is_blocking, sends, receives, is_large;
     bool is_bound;
     uint32_t follows; /* this many of the givers */
 };
 
-struct met_letter {
+struct met_packet {
     struct operation *operation;
     const struct operation *soon, *later; /* to prefetch, since they have left the cache by now */
     struct point partner;
-    struct gate_name gate;
+    struct wait_group_name wait_group;
     uint32_t root;
     bool lacks_partner, is_bound;
 };
@@ -30,7 +31,7 @@ struct giver {
     const struct member *member;
     const struct member *latest; /* of the givers up to this one */
     uint32_t waiters;            /* that follow exactly these */
-    uint64_t gate;               /* at which they do */
+    uint64_t wait_group;         /* at which they do */
 };
 
 typedef ARRAY(struct giver) givers;
@@ -163,8 +164,9 @@ static void follow_givers(givers *list, struct member *taker, bool is_prefix)
         list->items[high - 1].waiters++;
 }
 
-/* A gate stands after each giver that is the last for someone, and opens the next gate. */
-static void name_gates(struct matching *matching, givers *list)
+/* A wait group stands after each giver that is the last for someone, and opens the next wait group.
+ */
+static void name_wait_groups(struct matching *matching, givers *list)
 {
     size_t first = 0, needed = list->count;
 
@@ -174,11 +176,13 @@ static void name_gates(struct matching *matching, givers *list)
         if (!list->items[last].waiters)
             continue;
         struct arrival arrival = {
-            .gate = {gate_key(GATE_OF_COLLECTIVE, shares.own, ++matching->gates), shares.own},
+            .wait_group = {wait_group_key(WAIT_GROUP_OF_COLLECTIVE, partitions.own,
+                                          ++matching->wait_groups),
+                           partitions.own},
             .crowd = last + 1 - first + (first > 0),
             .waiters = list->items[last].waiters,
             .opens_next = last + 1 < needed};
-        list->items[last].gate = arrival.gate.key;
+        list->items[last].wait_group = arrival.wait_group.key;
         for (; first <= last; first++) {
             arrival.point = list->items[first].member->start;
             give_arrival(matching, &arrival);
@@ -252,26 +256,26 @@ static bool hides_wait(const struct member *member, double last)
            (!member->follows && member->is_large && member->start.time < last);
 }
 
-static void take_met(struct matching *matching, const struct met_letter *letter)
+static void take_met(struct matching *matching, const struct met_packet *packet)
 {
-    struct operation *operation = letter->operation;
+    struct operation *operation = packet->operation;
 
-    prefetched(letter->later, sizeof *operation);
-    prefetched(letter->soon ? letter->soon->call : NULL, sizeof *operation->call);
-    operation->partner = letter->partner;
-    operation->gate = letter->gate;
-    operation->transfer.root = letter->root;
-    operation->lacks_partner = letter->lacks_partner;
-    operation->is_bound = letter->is_bound;
+    prefetched(packet->later, sizeof *operation);
+    prefetched(packet->soon ? packet->soon->call : NULL, sizeof *operation->call);
+    operation->partner = packet->partner;
+    operation->wait_group = packet->wait_group;
+    operation->transfer.root = packet->root;
+    operation->lacks_partner = packet->lacks_partner;
+    operation->is_bound = packet->is_bound;
     operation_resolve(matching, operation);
 }
 
-/* NULL unless it is in the same share. */
+/* NULL unless it is in the same partition. */
 static const struct operation *operation_after(const struct meeting *meeting,
                                                const struct member *member, size_t places)
 {
     return member + places < meeting->members.items + meeting->members.count &&
-                   member[places].share == member->share
+                   member[places].partition == member->partition
                ? member[places].operation
                : NULL;
 }
@@ -289,9 +293,9 @@ static void end_meeting(struct matching *matching, struct meeting *meeting)
     EACH (member, &meeting->members)
         if (takes(member))
             follow_givers(&list, member, is_prefix);
-    name_gates(matching, &list);
+    name_wait_groups(matching, &list);
     EACH (member, &meeting->members) {
-        struct met_letter letter = {
+        struct met_packet packet = {
             member->operation,
             operation_after(meeting, member, 4),
             operation_after(meeting, member, 8),
@@ -301,13 +305,14 @@ static void end_meeting(struct matching *matching, struct meeting *meeting)
             .lacks_partner = !is_whole || hides_wait(member, last),
             .is_bound = member->is_bound};
         if (member->follows && list.items) {
-            letter.partner = list.items[member->follows - 1].latest->start;
-            letter.gate = (struct gate_name){list.items[member->follows - 1].gate, shares.own};
+            packet.partner = list.items[member->follows - 1].latest->start;
+            packet.wait_group = (struct wait_group_name){list.items[member->follows - 1].wait_group,
+                                                         partitions.own};
         }
-        if (member->share == shares.own)
-            take_met(matching, &letter);
+        if (member->partition == partitions.own)
+            take_met(matching, &packet);
         else
-            POST_LETTER(member->share, LETTER_MET, letter);
+            SEND_PACKET(member->partition, PACKET_MET, packet);
     }
     free(list.items);
     free(meeting->members.items);
@@ -347,7 +352,7 @@ void collective_join(struct matching *matching, struct operation *operation)
                             .sequence = call->sequence,
                             .size = call->communicator.size,
                             .rank = call->communicator.rank,
-                            .share = shares.own,
+                            .partition = partitions.own,
                             .kind = call->operation,
                             .flow = call->flow,
                             .is_root = call->root == operation->transfer.rank,
@@ -355,22 +360,22 @@ void collective_join(struct matching *matching, struct operation *operation)
                             .sends = call->sent,
                             .receives = call->received,
                             .is_large = call->sent >= WAITS_BYTES};
-    uint32_t share = (member.communicator + member.sequence) % shares.count;
+    uint32_t partition = (member.communicator + member.sequence) % partitions.count;
 
     operation->transfer.collective = call->operation;
     pool_give(&matching->members, operation->member);
-    if (share == shares.own)
+    if (partition == partitions.own)
         take_member(matching, &member);
     else
-        POST_LETTER(share, LETTER_MEMBER, member);
+        SEND_PACKET(partition, PACKET_MEMBER, member);
 }
 
-void collectives_take(struct matching *matching, enum letter_kind kind, struct mail *mail)
+void collectives_take(struct matching *matching, enum packet_kind kind, struct packets *received)
 {
-    if (kind == LETTER_MEMBER)
-        take_member(matching, NEXT_LETTER(mail, struct member));
+    if (kind == PACKET_MEMBER)
+        take_member(matching, NEXT_PACKET(received, struct member));
     else
-        take_met(matching, NEXT_LETTER(mail, struct met_letter));
+        take_met(matching, NEXT_PACKET(received, struct met_packet));
 }
 
 void collectives_sweep(struct matching *matching, bool all)

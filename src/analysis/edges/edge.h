@@ -49,29 +49,29 @@ static inline uint64_t number_of(struct point point)
     return point.id >> TRACE_THREAD_BITS;
 }
 
-struct stretch {
+struct time_range {
     double from, until;
 };
 
-/* Those who wait for the same events meet at a gate, which one share keeps. */
-struct gate_name {
+/* Those who wait for the same events meet at a wait group, which one partition keeps. */
+struct wait_group_name {
     uint64_t key;
-    uint32_t share;
+    uint32_t partition;
 };
 
-enum gate_kind {
-    GATE_AT_POINT,
-    GATE_OF_COLLECTIVE,
-    GATE_OF_TEAM,
-    GATE_OF_SPAN
+enum wait_group_kind {
+    WAIT_GROUP_AT_POINT,
+    WAIT_GROUP_OF_COLLECTIVE,
+    WAIT_GROUP_OF_TEAM,
+    WAIT_GROUP_OF_SPAN
 };
 
-static inline uint64_t gate_key(enum gate_kind kind, uint32_t owner, uint64_t number)
+static inline uint64_t wait_group_key(enum wait_group_kind kind, uint32_t owner, uint64_t number)
 {
     return (number << TRACE_THREAD_BITS | owner) << 2 | kind;
 }
 
-static inline uint32_t gate_owner(uint64_t key)
+static inline uint32_t wait_group_owner(uint64_t key)
 {
     return (key >> 2) % (1 << TRACE_THREAD_BITS);
 }
@@ -79,18 +79,18 @@ static inline uint32_t gate_owner(uint64_t key)
 /* An event that others wait for. */
 struct arrival {
     struct point point;
-    struct gate_name gate;
+    struct wait_group_name wait_group;
 
-    /* Both are 0 at the gate of a team, for which it is not known beforehand. It has all that have
-     * arrived so far, and lasts until its last edge. */
-    uint32_t crowd;   /* the arrivals that open the gate */
+    /* Both are 0 at the wait group of a team, for which it is not known beforehand. It has all that
+     * have arrived so far, and lasts until its last edge. */
+    uint32_t crowd;   /* the arrivals that open the wait group */
     uint32_t waiters; /* the edges that pass it */
-    bool opens_next;  /* it is itself an arrival at the gate with the next number */
+    bool opens_next;  /* it is itself an arrival at the wait group with the next number */
 };
 
-static inline uint64_t next_gate_key(uint64_t key)
+static inline uint64_t next_wait_group_key(uint64_t key)
 {
-    return key + gate_key(0, 0, 1);
+    return key + wait_group_key(0, 0, 1);
 }
 
 enum operation_kind {
@@ -130,15 +130,15 @@ struct edge {
     enum wait_cause cause;
     uint32_t name;      /* of the call or the construct, or TRACE_NO_NAME */
     bool lacks_partner; /* one is not in the trace or not known, so more may have been lost */
-    bool is_bound;      /* it cannot end before `gate` opens */
-    struct gate_name gate;
+    bool is_bound;      /* it cannot end before `wait_group` opens */
+    struct wait_group_name wait_group;
 
     /* Only of MPI. */
     struct transfer transfer;
     uint32_t
         site; /* with `needs_sites`, the name of the call's caller if it has one; else `name` */
-    bool was_probed;               /* so the probe has waited, and not this receive */
-    struct stretch receiver_stall; /* of a send: the latest before its receive ended */
+    bool was_probed;                  /* so the probe has waited, and not this receive */
+    struct time_range receiver_stall; /* of a send: the latest before its receive ended */
 
     /* The polls between these times belong to `lost`. The first of them is no earlier than `poll`.
      */
@@ -149,7 +149,7 @@ struct edge {
      * under a budget, and NAN if a task may have been left out. */
     double waited;
     uint32_t members;
-    bool is_last; /* at its gate */
+    bool is_last; /* at its wait group */
 };
 
 /* Why a process has waits that are in no edge. */
@@ -159,8 +159,8 @@ enum gap {
     GAP_COLLECTIVES /* calls that involve other ranks, and are only regions */
 };
 
-/* Any function may be NULL, but `arrival` needs `edge`. Each is called in the share of the thread
- * that it concerns. */
+/* Any function may be NULL, but `arrival` needs `edge`. Each is called in the partition of the
+ * thread that it concerns. */
 struct edge_consumer {
     void *context;
     void (*restart)(void *context); /* the stream starts, maybe again and with other times */

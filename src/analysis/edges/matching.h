@@ -3,8 +3,8 @@
  *   records.c      makes it from its rank's records
  *   pauses.c       accounts for those that passed while recording was off
  *   turns.c        holds it back while an earlier one that is open may take its turn
- *   channels.c     pairs a send with a receive, in the receiver's share; or else
- *   collectives.c  brings the members of a collective together, in some share
+ *   channels.c     pairs a send with a receive, in the receiver's partition; or else
+ *   collectives.c  brings the members of a collective together, in some partition
  *   calls.c        splits each call's wait among its operations, and gives their edges */
 #pragma once
 
@@ -24,9 +24,9 @@ struct operation {
      * while it is open, it is the send. */
     struct operation *next;
     struct call *call;
-    struct rank *rank; /* NULL for the copy of another share's send */
+    struct rank *rank; /* NULL for the copy of another partition's send */
     struct point start, end, partner, partner_end;
-    struct stretch receiver_stall; /* as in an edge; a receive has its own thread's */
+    struct time_range receiver_stall; /* as in an edge; a receive has its own thread's */
     struct transfer transfer;
     uint64_t skipped; /* messages with its envelope that passed unrecorded just before it */
     union {
@@ -36,18 +36,18 @@ struct operation {
             struct operation *blocked; /* the first of the receives that it holds back */
             struct operation *next_blocked;
         };
-        struct trace_collective *member; /* until it has ended */
-        struct gate_name gate;           /* after that */
-        struct {                         /* a copy */
+        struct trace_collective *member;   /* until it has ended */
+        struct wait_group_name wait_group; /* after that */
+        struct {                           /* a copy */
             struct operation *original;
-            uint32_t share;
+            uint32_t partition;
         };
     };
     bool has_ended, is_cancelled;
     bool goes_ahead, is_paired;  /* while it is still open */
     bool may_race, is_uncertain; /* it may have taken an earlier message than the one it is given */
     bool lacks_partner, is_bound;
-    uint8_t waiters; /* at its partner's gate */
+    uint8_t waiters; /* at its partner's wait group */
 };
 
 /* A call in which operations have ended. */
@@ -70,19 +70,19 @@ struct caller {
     bool has_received;   /* in that, anything but the end of a blocking send */
     int64_t polls_since; /* the end of the last such call */
     struct polls polls;
-    struct stretch stall; /* the latest */
-    uint64_t numbered;    /* events */
+    struct time_range stall; /* the latest */
+    uint64_t numbered;       /* events */
 };
 
 /* Where the messages to one rank of one job meet their receives. */
 struct address {
-    uint32_t job, share;
+    uint32_t job, partition;
     int32_t rank;
     uint32_t senders, receivers; /* its processes that may still bring any */
     struct lists channels;       /* envelope -> sends, or else receives */
 };
 
-/* A process of this share. */
+/* A process of this partition. */
 struct rank {
     uint32_t process, first_thread;
     uint64_t salt; /* makes the ids of its communicators differ from other jobs' */
@@ -132,21 +132,21 @@ struct matching {
     struct pool operations[2], calls[2], members;
 
     struct lists meetings; /* communicator, sequence -> struct meeting */
-    uint64_t gates;        /* that it has named */
+    uint64_t wait_groups;  /* that it has named */
     bool has_census;
     ARRAY(struct census_step) census;
 };
 
-enum letter_kind {
-    LETTER_SEND,
-    LETTER_RECEIVED,
-    LETTER_ARRIVAL,
-    LETTER_MEMBER,
-    LETTER_MET,
-    LETTER_ENDED
+enum packet_kind {
+    PACKET_SEND,
+    PACKET_RECEIVED,
+    PACKET_ARRIVAL,
+    PACKET_MEMBER,
+    PACKET_MET,
+    PACKET_ENDED
 };
 
-#define POST_LETTER(to, kind, ...) (POST(to, (uint64_t){kind}), POST(to, __VA_ARGS__))
+#define SEND_PACKET(to, kind, ...) (SEND_TO(to, (uint64_t){kind}), SEND_TO(to, __VA_ARGS__))
 
 static inline uint64_t pattern_of(int32_t peer, int32_t tag)
 {
@@ -241,19 +241,19 @@ void channel_receive(struct matching *matching, struct operation *receive);
 void channel_finish(struct matching *matching,
                     struct operation *ended); /* that was paired before */
 void channels_tell_end(struct matching *matching, const struct address *address);
-void channels_take(struct matching *matching, enum letter_kind kind, struct mail *mail);
+void channels_take(struct matching *matching, enum packet_kind kind, struct packets *received);
 
 /* Gives up the operations whose partner can no longer come. */
 void channels_sweep(struct matching *matching);
 
 /* collectives.c */
 void collective_join(struct matching *matching, struct operation *member);
-void collectives_take(struct matching *matching, enum letter_kind kind, struct mail *mail);
+void collectives_take(struct matching *matching, enum packet_kind kind, struct packets *received);
 
 /* Ends those that have all the members that they will get, or all. */
 void collectives_sweep(struct matching *matching, bool all);
 
-/* census.c. Every share calls it: reads how many members each collective has in the trace. */
+/* census.c. Every partition calls it: reads how many members each collective has in the trace. */
 int census_take(struct matching *matching);
 uint32_t census_members(const struct matching *matching, struct list_key collective);
 

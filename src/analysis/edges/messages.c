@@ -8,7 +8,7 @@
 #include "analysis/edges/matching.h"
 
 enum {
-    ROUND_EVENTS = 1 << 20, /* of one share */
+    ROUND_EVENTS = 1 << 20, /* of one partition */
     BATCH_MIN = 512,
     BATCH_MAX = 2048,
     MEETINGS_USUAL = 32
@@ -85,7 +85,7 @@ static void start_matching(struct matching *matching)
                                is_call_of(name, "MPI_Improbe");
     }
     addresses_find(matching);
-    EACH_IN_SHARE (i, trace)
+    EACH_IN_PARTITION (i, trace)
         if (trace->processes.items[i].header.rank >= 0)
             add_rank(matching, i);
 }
@@ -125,10 +125,11 @@ static void free_matching(struct matching *matching)
 
 /* Those that were no later than `released` a batch ago read on, whatever their backlog. After an
  * error, all end, so that what is in flight takes its usual way out. */
-static struct progress_of_shares read_batches(struct matching *matching, double released, int error)
+static struct progress_of_partitions read_batches(struct matching *matching, double released,
+                                                  int error)
 {
     uint32_t batch = MIN(MAX(ROUND_EVENTS / (matching->ranks.count + 1), BATCH_MIN), BATCH_MAX);
-    struct progress_of_shares progress = {INFINITY, error, false};
+    struct progress_of_partitions progress = {INFINITY, error, false};
 
     EACH (rank, &matching->ranks) {
         if (rank->cursor &&
@@ -145,26 +146,26 @@ static struct progress_of_shares read_batches(struct matching *matching, double 
     return progress;
 }
 
-static void exchange(struct matching *matching, struct progress_of_shares *progress)
+static void exchange(struct matching *matching, struct progress_of_partitions *progress)
 {
-    struct mail mail = shares_exchange(progress);
+    struct packets received = partitions_exchange(progress);
 
-    for (uint64_t kind; TAKE(&mail, &kind);) {
-        if (kind == LETTER_ARRIVAL)
-            give_arrival(matching, NEXT_LETTER(&mail, struct arrival));
-        else if (kind == LETTER_MEMBER || kind == LETTER_MET)
-            collectives_take(matching, kind, &mail);
+    for (uint64_t kind; TAKE(&received, &kind);) {
+        if (kind == PACKET_ARRIVAL)
+            give_arrival(matching, NEXT_PACKET(&received, struct arrival));
+        else if (kind == PACKET_MEMBER || kind == PACKET_MET)
+            collectives_take(matching, kind, &received);
         else
-            channels_take(matching, kind, &mail);
+            channels_take(matching, kind, &received);
     }
 }
 
-/* Whether collectives are among what the ranks wait for, in any share. */
+/* Whether collectives are among what the ranks wait for, in any partition. */
 static bool meetings_pile_up(const struct matching *matching)
 {
     uint64_t meetings = matching->meetings.count;
 
-    shares_sum(&meetings, 1);
+    partitions_sum(&meetings, 1);
     return meetings > MEETINGS_USUAL;
 }
 
@@ -173,7 +174,7 @@ static int read_ranks(struct matching *matching)
     double released = -INFINITY;
 
     for (int error = 0;;) {
-        struct progress_of_shares progress = read_batches(matching, released, error);
+        struct progress_of_partitions progress = read_batches(matching, released, error);
         exchange(matching, &progress);
         error = progress.error;
         released = progress.is_busy ? -INFINITY : progress.earliest;
@@ -193,7 +194,7 @@ static int read_ranks(struct matching *matching)
 
 static void finish_matching(struct matching *matching)
 {
-    struct progress_of_shares progress;
+    struct progress_of_partitions progress;
 
     EACH (rank, &matching->ranks) {
         wildcards_settle(matching, rank);
@@ -202,7 +203,7 @@ static void finish_matching(struct matching *matching)
     channels_sweep(matching);
     collectives_sweep(matching, true);
     do {
-        progress = (struct progress_of_shares){0};
+        progress = (struct progress_of_partitions){0};
         exchange(matching, &progress);
     } while (progress.is_busy);
 }
@@ -220,7 +221,7 @@ int messages_read(struct trace *trace, const struct trace_clock *clocks,
     int error = read_ranks(&matching);
     finish_matching(&matching);
     *counts = matching.counts;
-    shares_sum((uint64_t *)counts, sizeof *counts / sizeof(uint64_t));
+    partitions_sum((uint64_t *)counts, sizeof *counts / sizeof(uint64_t));
     free_matching(&matching);
     return error;
 }

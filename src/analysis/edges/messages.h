@@ -1,6 +1,6 @@
 /* The edges of MPI: one for each send, receive, probe and member of a collective. They come as soon
- * as they are known, in no fixed order, and are the same for any number of shares. Memory follows
- * the ranks and the operations that are in flight. */
+ * as they are known, in no fixed order, and are the same for any number of partitions. Memory
+ * follows the ranks and the operations that are in flight. */
 #pragma once
 
 #include "analysis/edges/edge.h"
@@ -15,13 +15,13 @@ struct order_consumer {
     void (*together)(void *context, struct point a, struct point b); /* only likely */
 };
 
-/* Of all shares. */
+/* Of all partitions. */
 struct message_counts {
     uint64_t messages, unmatched, outside; /* unmatched, with the other end in another job */
     uint64_t collectives, incomplete;
 };
 
-/* Every share calls it. `clocks` has one for each process. A failure is logged. */
+/* Every partition calls it. `clocks` has one for each process. A failure is logged. */
 int messages_read(struct trace *trace, const struct trace_clock *clocks,
                   const struct edge_consumer *consumer, const struct order_consumer *order,
                   struct message_counts *counts);

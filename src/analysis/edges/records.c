@@ -302,7 +302,7 @@ HOT void visit(void *context, const struct trace_event *event)
             pause_begin(reading->matching, rank);
     } else if (event->type == TRACE_STALL) {
         caller->stall =
-            (struct stretch){(double)(event->time - event->duration), (double)event->time};
+            (struct time_range){(double)(event->time - event->duration), (double)event->time};
     } else if (event->type == TRACE_CALLER) {
         if (reading->matching->trace->names.items[event->name].callee == caller->name)
             caller->site = event->name;

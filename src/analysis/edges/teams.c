@@ -20,7 +20,7 @@ struct teams_thread {
 };
 
 struct team_meeting {
-    uint64_t gate;
+    uint64_t wait_group;
     struct point latest; /* arrival */
     uint32_t departures;
     uint32_t name; /* as the first member by index that has left it calls it */
@@ -65,7 +65,8 @@ static struct list *meeting_at(struct teams *teams, uint64_t team, uint32_t ordi
     if (!entry->first)
         *(struct team_meeting *)(entry->first =
                                      pool_take(&teams->pool, sizeof(struct team_meeting))) =
-            (struct team_meeting){.gate = gate_key(GATE_OF_TEAM, teams->process, ++teams->gates)};
+            (struct team_meeting){.wait_group = wait_group_key(WAIT_GROUP_OF_TEAM, teams->process,
+                                                               ++teams->wait_groups)};
     return entry;
 }
 
@@ -78,7 +79,8 @@ static void arrive(struct teams *teams, const struct teams_thread *thread, uint6
     if (teams->consumer->arrival)
         teams->consumer->arrival(
             teams->consumer->context,
-            &(struct arrival){.point = meeting->latest, .gate = {meeting->gate, shares.own}});
+            &(struct arrival){.point = meeting->latest,
+                              .wait_group = {meeting->wait_group, partitions.own}});
 }
 
 /* A member arrives again after each task that it runs inside the barrier, and after a stall. */
@@ -103,7 +105,7 @@ static void depart(struct teams *teams, struct edge *edge, struct openmp_member 
     }
     edge->name = meeting->name;
     edge->partner = meeting->latest;
-    edge->gate = (struct gate_name){meeting->gate, shares.own};
+    edge->wait_group = (struct wait_group_name){meeting->wait_group, partitions.own};
     edge->lacks_partner = !is_known(meeting->latest);
     edge->is_bound = true;
     edge->members = member.size;

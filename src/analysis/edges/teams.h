@@ -33,7 +33,7 @@ struct teams {
     struct teams_thread *arriving; /* at a barrier, unless more comes at this time */
     struct lists meetings;         /* team, ordinal -> struct team_meeting */
     struct pool pool;
-    uint64_t gates;
+    uint64_t wait_groups;
     ARRAY(struct point) last_taken; /* by name: the latest end of a wait for that lock */
     struct point last_task;         /* the latest end of a task's run */
 };

@@ -13,7 +13,7 @@ struct open_wait {
     bool has_signal;          /* its partner is a signal, which may have woken another waiter */
     struct point latest_wake; /* of its condition variable */
     bool is_alone;            /* at its barrier */
-    uint64_t gate;            /* of that round; else 0 */
+    uint64_t wait_group;      /* of that round; else 0 */
     struct thread_state *previous, *next;
 };
 
@@ -96,21 +96,23 @@ static void dequeue(struct threads *threads, struct thread_state *thread)
 /* The waiters of the open round are the last of the queue, and have no partner yet. */
 static void arrive(struct threads *threads, struct open_wait *wait)
 {
-    const uint64_t after_teams = UINT64_C(1) << 37; /* whose gates are of the same kind */
+    const uint64_t after_teams = UINT64_C(1) << 37; /* whose wait groups are of the same kind */
     const struct thread_state *previous = wait->previous;
 
-    wait->gate = previous && !is_known(previous->wait.partner)
-                     ? previous->wait.gate
-                     : gate_key(GATE_OF_TEAM, threads->process, after_teams + ++threads->rounds);
+    wait->wait_group =
+        previous && !is_known(previous->wait.partner)
+            ? previous->wait.wait_group
+            : wait_group_key(WAIT_GROUP_OF_TEAM, threads->process, after_teams + ++threads->rounds);
     if (threads->consumer->arrival)
         threads->consumer->arrival(
             threads->consumer->context,
-            &(struct arrival){.point = wait->start, .gate = {wait->gate, shares.own}});
+            &(struct arrival){.point = wait->start,
+                              .wait_group = {wait->wait_group, partitions.own}});
 }
 
-static bool is_at_gate(const struct thread_state *thread, uint64_t gate)
+static bool is_at_wait_group(const struct thread_state *thread, uint64_t wait_group)
 {
-    return thread && thread->wait.gate == gate;
+    return thread && thread->wait.wait_group == wait_group;
 }
 
 static void begin_wait(struct threads *threads, struct thread_state *thread,
@@ -290,11 +292,11 @@ static void end_wait(struct threads *threads, struct thread_state *thread,
         edge.lost = fmax(edge.partner.time - edge.start.time, 0);
     else
         edge.lacks_partner = wait->outcome != OUTCOME_GAVE_UP || edge.cause == WAIT_MUTEX;
-    if (wait->gate) {
-        edge.gate = (struct gate_name){wait->gate, shares.own};
+    if (wait->wait_group) {
+        edge.wait_group = (struct wait_group_name){wait->wait_group, partitions.own};
         edge.is_bound = is_known(edge.partner);
-        edge.is_last =
-            !is_at_gate(wait->previous, wait->gate) && !is_at_gate(wait->next, wait->gate);
+        edge.is_last = !is_at_wait_group(wait->previous, wait->wait_group) &&
+                       !is_at_wait_group(wait->next, wait->wait_group);
     }
     dequeue(threads, thread);
     threads->consumer->edge(threads->consumer->context, &edge);

@@ -3,7 +3,7 @@
  *
  * `waited` is a wait's whole length, and `lost` the part before its partner, or 0 if it has none.
  * The partner of a join may lie before the wait. That of a barrier's last arrival is its own start.
- * Only a barrier has a gate, one for each round. */
+ * Only a barrier has a wait group, one for each round. */
 #pragma once
 
 #include "analysis/edges/edge.h"

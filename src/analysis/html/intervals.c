@@ -94,8 +94,8 @@ struct edge_consumer intervals_consumer(struct intervals *intervals)
 void intervals_collect(struct intervals *intervals)
 {
     keep_longest(intervals, INTERVALS_MAX);
-    SHARES_COLLECT(&intervals->kept);
-    shares_sum(&intervals->count, 1);
+    PARTITIONS_COLLECT(&intervals->kept);
+    partitions_sum(&intervals->count, 1);
     keep_longest(intervals, INTERVALS_MAX);
 }
 

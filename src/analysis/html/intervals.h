@@ -35,7 +35,7 @@ struct intervals {
 void intervals_add_span(void *intervals, const struct span *span);
 struct edge_consumer intervals_consumer(struct intervals *intervals);
 
-/* Every share calls it after the edges, and the root gets those of all. */
+/* Every partition calls it after the edges, and the root gets those of all. */
 void intervals_collect(struct intervals *intervals);
 
 /* Leaves half of them. False if there are none. */

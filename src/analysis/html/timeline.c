@@ -160,7 +160,7 @@ int timeline_read(struct timeline *timeline, struct report *report)
     if (error)
         return error;
     intervals_collect(&timeline->operations);
-    SHARES_COLLECT(&report->causes.path);
+    PARTITIONS_COLLECT(&report->causes.path);
     if (!is_root())
         return 0;
 

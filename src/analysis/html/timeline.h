@@ -24,6 +24,6 @@ struct timeline {
 
 enum box_kind box_kind_of(const struct trace_name *name);
 
-/* In place of report_read. Every share calls it, and the root gets the timeline. */
+/* In place of report_read. Every partition calls it, and the root gets the timeline. */
 int timeline_read(struct timeline *timeline, struct report *report);
 void timeline_free(struct timeline *timeline);

@@ -55,7 +55,7 @@ struct region_totals *totals_of_regions(const struct report *report)
             !(microjoules || factor_of(counter, "bytes")))
             continue;
         const struct trace_count *count = whole_count(report, &counts, rise);
-        double value = count ? (double)count->total : share_of(rise->value);
+        double value = count ? (double)count->total : double_of_bits(rise->value);
         if (microjoules)
             totals[rise->a].microjoules += microjoules * value;
         else

@@ -54,13 +54,13 @@ static int read_spans(struct report *report)
     struct spans spans = {.trace = report->trace, .context = &report->profile, .closed = add_span};
     int error = 0;
 
-    EACH_IN_SHARE (i, report->trace)
+    EACH_IN_PARTITION (i, report->trace)
         error = error ? error
                       : spans_read(&spans, read_process(report->trace, i, MATCHING_TYPES, NULL));
     spans_finish(&spans);
     spans_log_faults(&spans);
     report->span_faults = spans.faults;
-    return shares_agree(error);
+    return partitions_agree(error);
 }
 
 /* They need room for temporary files, without which a first look still has the rest. */

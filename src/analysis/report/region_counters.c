@@ -84,7 +84,7 @@ static void add_shares(row_list *rows, const struct report *report)
                             .calls = NAN,
                             .figures = NO_FIGURES,
                             .is_share = true};
-        row->figures.value = share_of(rise->value);
+        row->figures.value = double_of_bits(rise->value);
         row->figures.is_too_short = is_short_for_samples(report, rise->a);
     }
     tare_map_free(&read);

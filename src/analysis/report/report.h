@@ -53,7 +53,7 @@ int report_pick_table(struct report *report, const char *key);
 /* Whether a table of the report has the column by which the page sorts. */
 int report_check_sort(const struct report *report, const struct page *page);
 
-/* Every share calls it, and the root can then print. */
+/* Every partition calls it, and the root can then print. */
 int report_read(struct report *report);
 void report_print(const struct report *report, struct page *page);
 void report_free(struct report *report);

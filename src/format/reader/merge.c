@@ -5,7 +5,7 @@
 #include "format/packed.h"
 #include "format/reader/cursor.h"
 
-/* Every thread of a share may be read side by side. */
+/* Every thread of a partition may be read side by side. */
 enum {
     BUFFERS_TOTAL = 256 << 20,
     BUFFER_MIN = 1 << 10,
@@ -74,7 +74,7 @@ struct trace_cursor *trace_read(struct trace *trace, struct trace_selection sele
         const struct trace_process *process = &trace->processes.items[selection.processes[i]];
         for (uint32_t thread = 0; thread < process->thread_count; thread++)
             add_lane(cursor, trace, process->first_thread + thread, &selection,
-                     MAX(threads, trace->share.threads));
+                     MAX(threads, trace->partition.threads));
     }
     return cursor;
 }

@@ -140,7 +140,7 @@ struct trace_file *reader_add_file(struct reader *reader, const char *path);
 int reader_read_files(struct reader *reader, uint32_t part, uint32_t parts);
 
 /* Once all files are known. */
-int reader_finish(struct reader *reader, uint32_t share, uint32_t shares);
+int reader_finish(struct reader *reader, uint32_t partition, uint32_t partitions);
 
 /* header.c: gives the file its process. */
 int file_adopt_header(struct trace_file *file, const struct trace_header *header);
@@ -166,9 +166,9 @@ int reader_settle_tallies(struct reader *reader);
 /* chunks.c: how many of the stream's chunks start before `ticks`. */
 ssize_t stream_chunks_until(const struct trace_stream *stream, uint64_t ticks);
 
-/* jobs.c and shares.c, once the processes are sorted. */
+/* jobs.c and partitions.c, once the processes are sorted. */
 int reader_find_jobs(struct reader *reader);
-void reader_find_shares(struct reader *reader, uint32_t own, uint32_t count);
+void reader_find_partitions(struct reader *reader, uint32_t own, uint32_t count);
 
 /* code.c */
 int file_look_up_names(struct trace_file *file);

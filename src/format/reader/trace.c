@@ -123,19 +123,19 @@ int reader_read_files(struct reader *reader, uint32_t part, uint32_t parts)
     return error;
 }
 
-/* A digest has only the tallies that every share needs. */
+/* A digest has only the tallies that every partition needs. */
 static int read_own_tallies(struct trace *trace)
 {
     int error = 0;
 
-    for (uint32_t i = 0; !error && i < trace->share.threads; i++) {
-        struct trace_thread *thread = &trace->threads.items[trace->share.first_thread + i];
+    for (uint32_t i = 0; !error && i < trace->partition.threads; i++) {
+        struct trace_thread *thread = &trace->threads.items[trace->partition.first_thread + i];
         error = thread_read_tallies(thread->stream->file, thread);
     }
     return error;
 }
 
-int reader_finish(struct reader *reader, uint32_t share, uint32_t shares)
+int reader_finish(struct reader *reader, uint32_t partition, uint32_t partitions)
 {
     struct trace *trace = &reader->trace;
 
@@ -145,8 +145,8 @@ int reader_finish(struct reader *reader, uint32_t share, uint32_t shares)
     int error = reader_lay_timeline(reader);
     if (error)
         return error;
-    reader_find_shares(reader, share, shares);
-    if ((shares > 1 && (error = read_own_tallies(trace))) ||
+    reader_find_partitions(reader, partition, partitions);
+    if ((partitions > 1 && (error = read_own_tallies(trace))) ||
         (error = reader_settle_tallies(reader)) ||
         (!reader->following && (error = reader_find_jobs(reader))))
         return error;
@@ -217,9 +217,9 @@ void trace_watch(struct trace *trace, void (*progress)(double passes))
 {
     uint64_t total = 1;
 
-    for (uint32_t i = 0; i < trace->share.threads; i++) {
+    for (uint32_t i = 0; i < trace->partition.threads; i++) {
         const struct trace_stream *stream =
-            trace->threads.items[trace->share.first_thread + i].stream;
+            trace->threads.items[trace->partition.first_thread + i].stream;
         for (size_t chunk = 0; chunk < stream->chunks.count; chunk++)
             total += stream->chunks.items[chunk].size;
     }

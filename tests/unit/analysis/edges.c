@@ -83,7 +83,8 @@ TEST(endless_polls_take_bounded_memory_and_keep_their_sum)
     free(polls.runs.items);
 }
 
-/* Each of two actors has a first moment, and one that waits for the other's and opens its own gate.
+/* Each of two actors has a first moment, and one that waits for the other's and opens its own wait
+ * group.
  */
 static int fill_cycle(void *moved, uint32_t actor, size_t wanted, struct batch *batch)
 {
@@ -92,8 +93,8 @@ static int fill_cycle(void *moved, uint32_t actor, size_t wanted, struct batch *
         return 0;
     *PUSH(&batch->moments) = (struct moment){.time = 1, .lane = actor, .leader = actor};
     *PUSH(&batch->moments) = (struct moment){100, 10, .lane = actor, .leader = actor, .ties = 2};
-    *PUSH(&batch->ties) = (struct tie){TIE_WAITS, .gate = !actor, .partner = 100};
-    *PUSH(&batch->ties) = (struct tie){TIE_ARRIVES, .gate = actor, .crowd = 1, .waiters = 1};
+    *PUSH(&batch->ties) = (struct tie){TIE_WAITS, .wait_group = !actor, .partner = 100};
+    *PUSH(&batch->ties) = (struct tie){TIE_ARRIVES, .wait_group = actor, .crowd = 1, .waiters = 1};
     return 0;
 }
 

@@ -44,7 +44,7 @@ bool dump_edge(const struct dump *dump, uint32_t container, uint32_t state,
         edge->cause = WAIT_COLLECTIVE;
         edge->partner = point_of(dump, dump->members.items[last].container,
                                  dump->members.items[last].state, START);
-        edge->gate.key = gate_key(GATE_OF_COLLECTIVE, 0, last);
+        edge->wait_group.key = wait_group_key(WAIT_GROUP_OF_COLLECTIVE, 0, last);
         return true;
     }
     const struct link *link = &dump->links.items[dependency.index];
@@ -57,6 +57,6 @@ bool dump_edge(const struct dump *dump, uint32_t container, uint32_t state,
     } else if (!find_receiver(dump, link, dependency.kind == ON_WAIT, edge)) {
         return false;
     }
-    edge->gate.key = gate_key(GATE_AT_POINT, 0, number_of(edge->partner));
+    edge->wait_group.key = wait_group_key(WAIT_GROUP_AT_POINT, 0, number_of(edge->partner));
     return true;
 }

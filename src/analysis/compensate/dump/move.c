@@ -70,7 +70,7 @@ static double slack_of_receive(const struct dump *dump, const struct edge *edge,
 static struct tie tie_of(const struct dump *dump, const struct edge *edge, double previous,
                          struct moment *moment)
 {
-    struct tie tie = {edge->is_bound ? TIE_WAITS : TIE_CHECKS, .gate = edge->gate.key,
+    struct tie tie = {edge->is_bound ? TIE_WAITS : TIE_CHECKS, .wait_group = edge->wait_group.key,
                       .partner = edge->partner.time};
 
     if (edge->cause == WAIT_LATE_SENDER) {
@@ -87,7 +87,7 @@ static struct tie tie_of(const struct dump *dump, const struct edge *edge, doubl
     return tie;
 }
 
-/* A member's gate opens once it and all that started before it have arrived. */
+/* A member's wait group opens once it and all that started before it have arrived. */
 static struct tie arrival_of_member(const struct front *front, uint32_t number)
 {
     const struct member *member = &front->dump->members.items[number];
@@ -95,10 +95,11 @@ static struct tie arrival_of_member(const struct front *front, uint32_t number)
          has_later =
              number + 1 < front->dump->members.count && member[1].collective == member->collective;
 
-    return tie_of_arrival(&(struct arrival){.gate.key = gate_key(GATE_OF_COLLECTIVE, 0, number),
-                                            .crowd = 1 + has_earlier,
-                                            .waiters = front->member_waiters[number],
-                                            .opens_next = has_later});
+    return tie_of_arrival(
+        &(struct arrival){.wait_group.key = wait_group_key(WAIT_GROUP_OF_COLLECTIVE, 0, number),
+                          .crowd = 1 + has_earlier,
+                          .waiters = front->member_waiters[number],
+                          .opens_next = has_later});
 }
 
 /* Recording a send's link costs one more event. */
@@ -122,10 +123,10 @@ static void add_moment(struct front *front, uint32_t container, uint32_t point, 
         if (dump_edge(dump, container, state, *dependency, &edge))
             *APPEND(&batch->ties) = tie_of(dump, &edge, walk->previous, &moment);
     if (front->waiters[point])
-        *APPEND(&batch->ties) =
-            tie_of_arrival(&(struct arrival){.gate.key = gate_key(GATE_AT_POINT, 0, point),
-                                             .crowd = 1,
-                                             .waiters = front->waiters[point]});
+        *APPEND(&batch->ties) = tie_of_arrival(
+            &(struct arrival){.wait_group.key = wait_group_key(WAIT_GROUP_AT_POINT, 0, point),
+                              .crowd = 1,
+                              .waiters = front->waiters[point]});
     if (end == START && call_of(dump, state) >= CALL_SCATTER)
         *APPEND(&batch->ties) = arrival_of_member(front, *map_at(&front->members, state, 0));
     moment.ties = batch->ties.count - first_tie;

@@ -217,8 +217,8 @@ int trace_digest(const char *path, uint32_t own, uint32_t count, char **bytes, s
     return error;
 }
 
-int trace_open_share(const char *path, uint32_t own, uint32_t count, char *digests, size_t size,
-                     struct trace **trace)
+int trace_open_partition(const char *path, uint32_t own, uint32_t count, char *digests, size_t size,
+                         struct trace **trace)
 {
     struct digest digest = {.reader = reader_new(path), .is_read = true};
 
@@ -236,29 +236,29 @@ int trace_open_share(const char *path, uint32_t own, uint32_t count, char *diges
     return error;
 }
 
-void reader_find_shares(struct reader *reader, uint32_t own, uint32_t count)
+void reader_find_partitions(struct reader *reader, uint32_t own, uint32_t count)
 {
     struct trace *trace = &reader->trace;
     double total = 1, before = 0;
 
-    trace->share = (struct trace_share){0};
+    trace->partition = (struct trace_partition){0};
     for (size_t i = 0; i < trace->processes.count; i++)
         total += (double)trace->processes.items[i].file->size;
     for (size_t i = 0; i < trace->processes.count; i++) {
         struct trace_process *process = &trace->processes.items[i];
         double size = (double)process->file->size;
-        process->share = (uint32_t)((before + size / 2) / total * count);
+        process->partition = (uint32_t)((before + size / 2) / total * count);
         before += size;
         /* Only the ids in their records tell the jobs of these apart. */
         if (i && process->header.rank >= 0 && process->header.rank == process[-1].header.rank &&
             !(trace_property(process, TRACE_MPI_JOB) && trace_property(process - 1, TRACE_MPI_JOB)))
-            process->share = process[-1].share;
-        if (process->share < own) {
-            trace->share.first_process++;
-            trace->share.first_thread += process->thread_count;
-        } else if (process->share == own) {
-            trace->share.processes++;
-            trace->share.threads += process->thread_count;
+            process->partition = process[-1].partition;
+        if (process->partition < own) {
+            trace->partition.first_process++;
+            trace->partition.first_thread += process->thread_count;
+        } else if (process->partition == own) {
+            trace->partition.processes++;
+            trace->partition.threads += process->thread_count;
         }
     }
 }

@@ -1,4 +1,4 @@
-libanalysis_la_SOURCES += src/analysis/shares/launch.c src/analysis/shares/shares.c
+libanalysis_la_SOURCES += src/analysis/partitions/launch.c src/analysis/partitions/partitions.c
 
 # Only an MPI's own compiler knows how to link against it, so libtool has no part in these.
 paralleldir = $(pkglibdir)
@@ -17,5 +17,5 @@ if HAVE_MPI
 INSTALLED_TESTS += tests/model/views.sh
 endif
 
-parallel-%.so: src/analysis/shares/mpi.c src/analysis/shares/transport.h
+parallel-%.so: src/analysis/partitions/mpi.c src/analysis/partitions/transport.h
 	$(AM_V_CC)$(mpicc) -O2 -Wall -Wextra $(WERROR) -I$(srcdir)/src -fPIC -shared -o $@ $<

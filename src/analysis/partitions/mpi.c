@@ -2,7 +2,7 @@
 #include <mpi.h>
 #include <stddef.h>
 
-#include "analysis/shares/transport.h"
+#include "analysis/partitions/transport.h"
 
 static void start(uint32_t *own, uint32_t *count)
 {

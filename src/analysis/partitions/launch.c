@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "analysis/shares/shares.h"
-#include "analysis/shares/transport.h"
+#include "analysis/partitions/partitions.h"
+#include "analysis/partitions/transport.h"
 #include "base/log.h"
 
 /* The first variable that is set counts. Either family may be built for PMIx. */
@@ -51,11 +51,11 @@ static int load(const char *family)
         tare_log("--parallel cannot load MPI: %s", dlerror());
         return -ENOENT;
     }
-    shares_connect(transport);
+    partitions_connect(transport);
     return 0;
 }
 
-int shares_join(void)
+int partitions_join(void)
 {
     const struct launcher *launcher = launchers;
 
@@ -65,10 +65,10 @@ int shares_join(void)
     const char *size = getenv(launcher->size), *family = family_for(launcher);
     long launched = size ? strtol(size, NULL, 10) : 0;
     int error = load(family);
-    if (error || shares.count >= launched)
+    if (error || partitions.count >= launched)
         return error;
     tare_log("the launcher has started %ld processes, but %s sees %u; use that MPI's launcher, or "
              "set TARE_PARALLEL_MPI to openmpi or mpich",
-             launched, family, shares.count);
+             launched, family, partitions.count);
     return -EINVAL;
 }
