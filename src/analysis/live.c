@@ -193,25 +193,25 @@ static int by_heat(const void *left, const void *right)
                                             : COMPARE(b->calls, a->calls);
 }
 
-static size_t print_counters(const struct live *live, struct page *page, size_t rows)
+static size_t print_counters(const struct live *live, struct table_writer *writer, size_t rows)
 {
     static const struct column columns[] = {
         {NULL, "now", COLUMN_NUMBER, false}, {.title = "counter"}, {0}};
 
-    table_begin(page, NULL, "Counters", columns);
+    table_begin(writer, NULL, "Counters", columns);
     EACH (name, &live->names) {
         const struct trace_name *counter = &live->trace->names.items[name->name];
-        if (!name->sampled || page->rows == rows)
+        if (!name->sampled || writer->rows == rows)
             continue;
         OWNED *level =
             amount_text(name->level, counter->unit, counter->flags & NAME_GAUGE ? "" : "/s");
-        ROW(page, WORDS(level), WORDS(counter->text));
+        ROW(writer, WORDS(level), WORDS(counter->text));
     }
-    table_end(page);
-    return page->rows;
+    table_end(writer);
+    return writer->rows;
 }
 
-void live_print(const struct live *live, struct page *page, size_t rows)
+void live_print(const struct live *live, struct table_writer *writer, size_t rows)
 {
     static const struct column columns[] = {{NULL, "self", COLUMN_PERCENT, false},
                                             {NULL, "calls/s", COLUMN_NUMBER, false},
@@ -226,21 +226,21 @@ void live_print(const struct live *live, struct page *page, size_t rows)
     EACH (name, &live->names)
         has_estimates |= name->is_estimate;
     bool *partial = names_left_partial(live->trace, has_estimates);
-    rows -= print_counters(live, page, rows / 2);
+    rows -= print_counters(live, writer, rows / 2);
     EACH (name, &live->names)
         if (name->calls > 0 && !partial[name->name])
             *PUSH(&hot) = *name;
     EACH (name, &hot)
         name->recent_self = name->around_samples ? 0 : name->recent_self;
     SORT(&hot, by_heat);
-    table_begin(page, NULL, "Regions (100% is one thread)", columns);
+    table_begin(writer, NULL, "Regions (100% is one thread)", columns);
     for (size_t i = 0; i < MIN(rows, hot.count); i++)
-        ROW(page,
+        ROW(writer,
             FIGURE(hot.items[i].around_samples ? NAN : 100.0L * hot.items[i].recent_self / window),
             FIGURE(1e9L * hot.items[i].recent_calls / window), FIGURE(rint(hot.items[i].calls)),
             WORDS(hot.items[i].is_estimate ? "estimate" : NULL),
             WORDS(live->trace->names.items[hot.items[i].name].text));
-    table_end(page);
+    table_end(writer);
     free(hot.items);
     free(partial);
 }

@@ -14,5 +14,5 @@ struct live {
 };
 
 int live_update(struct live *live);
-void live_print(const struct live *live, struct page *page, size_t rows);
+void live_print(const struct live *live, struct table_writer *writer, size_t rows);
 void live_free(struct live *live); /* and its trace */

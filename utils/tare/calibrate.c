@@ -65,7 +65,7 @@ static void repeat_reads(void *watch, long times)
 }
 
 /* A glob's event that has gone meanwhile gets no row. */
-static int time_reads(struct page *page, const char *name, const event_list *events,
+static int time_reads(struct table_writer *writer, const char *name, const event_list *events,
                       uint64_t round_ns, double *costs)
 {
     for (int mode = 0; mode < MODES; mode++) {
@@ -79,11 +79,11 @@ static int time_reads(struct page *page, const char *name, const event_list *eve
         if (!readable)
             return events->count == 1 && events->items->glob ? 0 : error;
     }
-    ROW(page, WORDS(name), FIGURE(costs[0]), FIGURE(costs[1]), FIGURE(costs[2]));
+    ROW(writer, WORDS(name), FIGURE(costs[0]), FIGURE(costs[1]), FIGURE(costs[2]));
     return 0;
 }
 
-static int calibrate_reads(struct page *page, const event_list *events)
+static int calibrate_reads(struct table_writer *writer, const event_list *events)
 {
     static const struct column columns[] = {{"name", "event", COLUMN_TEXT, true},
                                             {"direct_ns", "direct", COLUMN_NS, false},
@@ -100,23 +100,24 @@ static int calibrate_reads(struct page *page, const event_list *events)
     double costs[MODES] = {0};
     int error = 0;
 
-    table_begin(page, "reads", "One read", columns);
+    table_begin(writer, "reads", "One read", columns);
     EACH (event, events)
-        error = error ? error
-                      : time_reads(page, event->name, &(event_list){event, 1, 1}, round_ns, costs);
+        error = error
+                    ? error
+                    : time_reads(writer, event->name, &(event_list){event, 1, 1}, round_ns, costs);
     if (!error && events->count > 1)
-        error = time_reads(page, "all together", events, ROUND_NS, costs);
-    table_end(page);
+        error = time_reads(writer, "all together", events, ROUND_NS, costs);
+    table_end(writer);
     if (error || !costs[0])
         return error;
     int best = costs[1] < 0.8 * costs[0];
     best = costs[best] > NOTICEABLE_NS ? 2 : best;
-    table_begin(page, "advice", "The mode to use for these events", advice_columns);
-    ROW(page, WORDS(modes[best]),
+    table_begin(writer, "advice", "The mode to use for these events", advice_columns);
+    ROW(writer, WORDS(modes[best]),
         WORDS(best == 0   ? "fresh values are cheap here, and batch saves little"
               : best == 1 ? "fresh values for less than direct"
                           : "fresh values take over 50 us; these lag by up to one period"));
-    table_end(page);
+    table_end(writer);
     return 0;
 }
 
@@ -148,7 +149,7 @@ static void repeat_probes(void *type, long times)
     }
 }
 
-static void calibrate_probes(struct page *page)
+static void calibrate_probes(struct table_writer *writer)
 {
     static const struct column columns[] = {{"name", "event", COLUMN_TEXT, true},
                                             {"ns", "cost", COLUMN_NS, false},
@@ -164,12 +165,12 @@ static void calibrate_probes(struct page *page)
                  {"value", TRACE_VALUE, 1},
                  {"record of a message", TRACE_MPI_SEND, 1}};
 
-    table_begin(page, "probes", "One traced event", columns);
+    table_begin(writer, "probes", "One traced event", columns);
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         double cost = time_of(repeat_probes, &kinds[i].type, ROUND_NS) / kinds[i].events;
-        ROW(page, WORDS(kinds[i].name), FIGURE(cost), FIGURE(cost / 1e9));
+        ROW(writer, WORDS(kinds[i].name), FIGURE(cost), FIGURE(cost / 1e9));
     }
-    table_end(page);
+    table_end(writer);
 }
 
 struct copy {
@@ -186,7 +187,7 @@ static void repeat_copies(void *argument, long times)
         really_copy(copy->to, copy->from, copy->size);
 }
 
-static int calibrate_copies(struct page *page, const char *path)
+static int calibrate_copies(struct table_writer *writer, const char *path)
 {
     static const struct column columns[] = {
         {"bytes", "size", COLUMN_BYTES, false}, {"ns", "time", COLUMN_NS, false}, {0}};
@@ -196,14 +197,14 @@ static int calibrate_copies(struct page *page, const char *path)
         return -1;
     struct copy copy = {.from = memset(NEW(char, COPY_MAX), 1, COPY_MAX),
                         .to = NEW(char, COPY_MAX)};
-    table_begin(page, "copies", "Copying a message", columns);
+    table_begin(writer, "copies", "Copying a message", columns);
     for (copy.size = 1; copy.size <= COPY_MAX; copy.size *= 4) {
         double cost = time_of(repeat_copies, &copy, ROUND_NS);
-        ROW(page, FIGURE(copy.size), FIGURE(cost));
+        ROW(writer, FIGURE(copy.size), FIGURE(cost));
         if (path)
             fprintf(file.file, "%zu %.12f\n", copy.size, cost / 1e9);
     }
-    table_end(page);
+    table_end(writer);
     free(copy.from);
     free(copy.to);
     return path ? destination_close(&file, 0) : 0;
@@ -250,12 +251,12 @@ static int calibrate_machine(int argc, char **argv)
 {
     static const struct option options[] = {VALUED("events", 'e'), VALUED("copy-times", 'o'),
                                             FORMAT_OPTIONS, LAST_OPTIONS};
-    struct page page = {.out = stdout};
+    struct table_writer writer = {.out = stdout};
     event_list events = {0};
     const char *path = NULL;
     int error = 0;
 
-    for (int option; (option = next_option(argc, argv, "e:o:h", options, &page)) != -1;) {
+    for (int option; (option = next_option(argc, argv, "e:o:h", options, &writer)) != -1;) {
         if (option == 'e')
             error = error ? error : events_find(&events, optarg);
         else
@@ -267,11 +268,11 @@ static int calibrate_machine(int argc, char **argv)
         if (!events.count)
             events_find_default(&events);
         allow_many_descriptors();
-        if (!(error = calibrate_reads(&page, &events))) {
-            calibrate_probes(&page);
-            error = calibrate_copies(&page, path);
+        if (!(error = calibrate_reads(&writer, &events))) {
+            calibrate_probes(&writer);
+            error = calibrate_copies(&writer, path);
         }
-        page_end(&page);
+        tables_end(&writer);
     }
     free(events.items);
     return error != 0;

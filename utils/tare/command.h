@@ -43,7 +43,7 @@ enum {
 /* getopt_long, which exits after --help or a mistake, and puts FORMAT_OPTIONS and ROW_OPTIONS into
  * `page`. */
 int next_option(int argc, char **argv, const char *letters, const struct option *options,
-                struct page *page);
+                struct table_writer *writer);
 
 /* Prints the message and where to find help, and exits. */
 __attribute__((format(printf, 1, 2), noreturn)) void misused(const char *format, ...);

@@ -19,14 +19,14 @@ static double limit_argument(const char *text)
     return percent;
 }
 
-static int compare(struct diff *diff, struct page *page, char *const *paths)
+static int compare(struct diff *diff, struct table_writer *writer, char *const *paths)
 {
     if (diff_read(diff, paths[0], paths[1]))
         return 1;
-    if (page_check_sort(page, diff_print, diff))
+    if (tables_check_sort(writer, diff_print, diff))
         return EXIT_USAGE;
-    diff_print(diff, page);
-    fflush(page->out); /* so that the reasons for a failure end a log of both streams */
+    diff_print(diff, writer);
+    fflush(writer->out); /* so that the reasons for a failure end a log of both streams */
     return !diff_passes(diff);
 }
 
@@ -35,13 +35,13 @@ static int run(int argc, char **argv)
     static const struct option options[] = {VALUED("fail-above", FAIL_ABOVE), ROW_OPTIONS,
                                             FORMAT_OPTIONS, LAST_OPTIONS};
     struct diff diff = {.limit_percent = NAN};
-    struct page page = {.out = stdout};
+    struct table_writer writer = {.out = stdout};
 
-    while (next_option(argc, argv, "h", options, &page) != -1)
+    while (next_option(argc, argv, "h", options, &writer) != -1)
         diff.limit_percent = limit_argument(optarg);
     if (optind + 2 != argc || !*argv[optind] || !*argv[optind + 1])
         misused("name two traces, or two folders of traces: the old and the new");
-    int status = compare(&diff, &page, argv + optind);
+    int status = compare(&diff, &writer, argv + optind);
     diff_free(&diff);
     return status;
 }

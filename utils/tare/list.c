@@ -7,7 +7,7 @@
 
 #pragma weak tare_ports_visit
 
-static struct page page;
+static struct table_writer writer;
 
 /* "4: ACTIVE" is "ACTIVE". */
 static void list_port(const struct tare_port *port)
@@ -15,7 +15,7 @@ static void list_port(const struct tare_port *port)
     const char *state = strstr(port->state.text, ": ");
     long node = port->numa_node.text[0] ? strtol(port->numa_node.text, NULL, 10) : -1;
 
-    ROW(&page, WORDS(port->device), WORDS(port->number),
+    ROW(&writer, WORDS(port->device), WORDS(port->number),
         WORDS(state ? state + 2 : port->state.text), WORDS(port->rate.text),
         WORDS(port->link_layer.text), FIGURE(node < 0 ? NAN : node));
 }
@@ -30,9 +30,9 @@ static void list_ports(void)
                                             {"numa_node", "NUMA node", COLUMN_NUMBER, false},
                                             {0}};
 
-    table_begin(&page, "adapters", "Adapters", columns);
+    table_begin(&writer, "adapters", "Adapters", columns);
     tare_ports_visit(list_port);
-    table_end(&page);
+    table_end(&writer);
 }
 
 static void list_events(const event_list *events, bool check)
@@ -45,18 +45,18 @@ static void list_events(const event_list *events, bool check)
                                             {.title = "description"},
                                             {0}};
 
-    table_begin(&page, "events", "Events", columns);
+    table_begin(&writer, "events", "Events", columns);
     EACH (event, events) {
         const char *obstacle = check ? event_obstacle(event) : NULL;
         OWNED *verdict =
             obstacle ? text_of("unavailable: %s", obstacle) : text_of("%s", check ? "ok" : "");
         OWNED *shown = obstacle ? text_of("%s", verdict)
                                 : text_of("%s%s", check ? "ok: " : "", event->info.description);
-        ROW(&page, WORDS(event->name), WORDS(event->info.unit),
+        ROW(&writer, WORDS(event->name), WORDS(event->info.unit),
             WORDS(event->info.gauge ? "gauge" : "counter"), WORDS(event->info.description),
             WORDS(verdict), WORDS(shown));
     }
-    table_end(&page);
+    table_end(&writer);
 }
 
 static int run(int argc, char **argv)
@@ -65,8 +65,8 @@ static int run(int argc, char **argv)
     event_list events = {0};
     bool check = false;
 
-    page.out = stdout;
-    while (next_option(argc, argv, "ch", options, &page) != -1)
+    writer.out = stdout;
+    while (next_option(argc, argv, "ch", options, &writer) != -1)
         check = true;
     if (argc - optind > 1)
         misused("give one pattern, in quotes if it has a *");
@@ -75,10 +75,10 @@ static int run(int argc, char **argv)
     int error = events_find_listed(&events, pattern) ? 0 : events_find(&events, typed);
     if (!error) {
         list_events(&events, check && events.items->source);
-        if (page.format != TABLE_CSV && has_counters() &&
+        if (writer.format != TABLE_CSV && has_counters() &&
             (optind == argc || event_is_of(events.items, "infiniband")))
             list_ports();
-        page_end(&page);
+        tables_end(&writer);
     }
     free(events.items);
     return error != 0;

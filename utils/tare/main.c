@@ -48,7 +48,7 @@ static void print_help(FILE *out)
 }
 
 int next_option(int argc, char **argv, const char *letters, const struct option *options,
-                struct page *page)
+                struct table_writer *writer)
 {
     for (;;) {
         int option = getopt_long(argc, argv, letters, options, NULL);
@@ -61,11 +61,11 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
         if (option == OPTION_JSON)
             need_json();
         if (option == OPTION_CSV || option == OPTION_JSON)
-            page->format = option == OPTION_CSV ? TABLE_CSV : TABLE_JSON;
+            writer->format = option == OPTION_CSV ? TABLE_CSV : TABLE_JSON;
         else if (option == OPTION_TOP)
-            page->top = count_argument(optarg);
+            writer->top = count_argument(optarg);
         else if (option == OPTION_SORT)
-            page->sort = optarg;
+            writer->sort = optarg;
         else
             return option;
     }

@@ -23,7 +23,7 @@ static void need_html(void)
 }
 
 /* With a timeline, it is the HTML page. */
-static int write_report(struct report *report, struct page *page, const char *path,
+static int write_report(struct report *report, struct table_writer *writer, const char *path,
                         struct timeline *timeline)
 {
     struct destination destination;
@@ -31,14 +31,14 @@ static int write_report(struct report *report, struct page *page, const char *pa
 
     if (error)
         return error;
-    page->out = destination.file;
+    writer->out = destination.file;
 #ifdef HAVE_ZLIB
     if (timeline)
-        html_write(report, timeline, page->out);
+        html_write(report, timeline, writer->out);
 #endif
     if (!timeline)
-        report_print(report, page);
-    if (!timeline && !page->tables)
+        report_print(report, writer);
+    if (!timeline && !writer->tables)
         tare_log("the trace holds nothing for this view");
     return destination_close(&destination, 0);
 }
@@ -66,11 +66,11 @@ static int run(int argc, char **argv)
                                             LAST_OPTIONS};
     struct report report = {0};
     struct timeline timeline = {0};
-    struct page page = {.top = SIZE_MAX};
+    struct table_writer writer = {.top = SIZE_MAX};
     const char *path = NULL, *table = NULL;
     bool html = false, strict = false, parallel = false;
 
-    for (int option; (option = next_option(argc, argv, "o:h", options, &page)) != -1;) {
+    for (int option; (option = next_option(argc, argv, "o:h", options, &writer)) != -1;) {
         if (option & VIEW)
             report.views |= option ^ VIEW;
         else if (option == STRICT)
@@ -83,9 +83,9 @@ static int run(int argc, char **argv)
             path = optarg;
         html |= option == HTML;
     }
-    report.has_top = page.top != SIZE_MAX;
-    page.top = report.has_top ? page.top : 0;
-    if (html && (table || page.top || page.sort))
+    report.has_top = writer.top != SIZE_MAX;
+    writer.top = report.has_top ? writer.top : 0;
+    if (html && (table || writer.top || writer.sort))
         misused(
             "--html has all rows of its tables, so --table, --top and --sort do not go with it");
     if (table && report_pick_table(&report, table))
@@ -96,17 +96,17 @@ static int run(int argc, char **argv)
         report.views |= HTML_VIEWS;
     }
     if (!report.views)
-        report.views = page.format == TABLE_CSV ? VIEW_FLAT : VIEW_DEFAULT;
-    page.is_plain = parallel; /* mpirun gives each process a terminal, wherever its output goes */
+        report.views = writer.format == TABLE_CSV ? VIEW_FLAT : VIEW_DEFAULT;
+    writer.is_plain = parallel; /* mpirun gives each process a terminal, wherever its output goes */
     const char *folder = trace_argument(argc, argv);
     if ((parallel && partitions_join()) || open_for_analysis(folder, &report.trace))
         return 1;
     int error = html ? timeline_read(&timeline, &report) : report_read(&report);
     bool refused = strict && report.span_faults;
     hide_progress();
-    bool is_misused = !error && is_root() && report_check_sort(&report, &page);
+    bool is_misused = !error && is_root() && report_check_sort(&report, &writer);
     if (!error && !refused && !is_misused && is_root())
-        error = write_report(&report, &page, path, html ? &timeline : NULL);
+        error = write_report(&report, &writer, path, html ? &timeline : NULL);
     timeline_free(&timeline);
     report_free(&report);
     trace_close(report.trace);

@@ -25,7 +25,7 @@ enum {
 };
 
 struct counting {
-    struct page page;
+    struct table_writer writer;
     struct watch watch;
     long long *previous;
     uint64_t interval, start, shown; /* `shown` counts from `start` */
@@ -46,7 +46,7 @@ static void print_rows(struct counting *counting, uint64_t now)
         struct count_text status = status_words(reading->status);
         *previous++ = reading->value;
         if (value != 0 || reading->status || !counting->hide_idle)
-            ROW(&counting->page, WORDS(reading->event->name), {value_text, value, 0},
+            ROW(&counting->writer, WORDS(reading->event->name), {value_text, value, 0},
                 WORDS(info->unit), {rate_text, rate, 0}, WORDS(status.text),
                 FIGURE(counting->shown / 1e9L), FIGURE(now / 1e9L));
     }
@@ -57,14 +57,14 @@ static void print_rows(struct counting *counting, uint64_t now)
 static void show(struct counting *counting, const char *heading, uint64_t now)
 {
     OWNED *title = text_of("%s %s", heading, tare_format_duration((double)now).text);
-    bool own_table = counting->page.format == TABLE_TEXT;
+    bool own_table = counting->writer.format == TABLE_TEXT;
 
     if (own_table)
-        table_begin(&counting->page, NULL, title, columns);
+        table_begin(&counting->writer, NULL, title, columns);
     print_rows(counting, now);
     if (own_table)
-        table_end(&counting->page);
-    fflush(counting->page.out);
+        table_end(&counting->writer);
+    fflush(counting->writer.out);
 }
 
 static uint64_t read_now(struct counting *counting)
@@ -77,10 +77,10 @@ static void count(struct counting *counting, struct child *child)
 {
     uint64_t due = counting->interval ? counting->start + counting->interval : UINT64_MAX / 2;
     uint64_t poll = counting->watch.poll_ns ? counting->watch.poll_ns : UINT64_MAX / 4;
-    bool for_people = counting->page.format == TABLE_TEXT;
+    bool for_people = counting->writer.format == TABLE_TEXT;
 
     if (!for_people)
-        table_begin(&counting->page, "events", NULL, columns);
+        table_begin(&counting->writer, "events", NULL, columns);
     while (!child_wait(child, MIN(due, clock_ns(CLOCK_MONOTONIC) + poll))) {
         uint64_t now = read_now(counting);
         if (counting->start + now >= due) {
@@ -97,8 +97,8 @@ static void count(struct counting *counting, struct child *child)
         show(counting, "Totals over", now);
     }
     if (!for_people)
-        table_end(&counting->page);
-    page_end(&counting->page);
+        table_end(&counting->writer);
+    tables_end(&counting->writer);
 }
 
 static int measure(struct counting *counting, const event_list *events, char **command,
@@ -111,8 +111,8 @@ static int measure(struct counting *counting, const event_list *events, char **c
     allow_many_descriptors();
     watch_without_sampler();
     int error = watch_start(&counting->watch, events, child.pid);
-    counting->page.out = command[0] && !path ? stderr : stdout;
-    if (!error && path && strcmp(path, "-") != 0 && !(counting->page.out = fopen(path, "we")))
+    counting->writer.out = command[0] && !path ? stderr : stdout;
+    if (!error && path && strcmp(path, "-") != 0 && !(counting->writer.out = fopen(path, "we")))
         error = cannot_write(path, errno);
     if (error) {
         child_cancel(&child);
@@ -123,7 +123,7 @@ static int measure(struct counting *counting, const event_list *events, char **c
     counting->start = counting->watch.read_ns;
     child_release(&child);
     count(counting, &child);
-    error = stream_finish(counting->page.out, path ? path : "the totals");
+    error = stream_finish(counting->writer.out, path ? path : "the totals");
     free(counting->previous);
     int status = child_status(&child);
     return status ? status : error != 0;
@@ -139,7 +139,7 @@ static int run(int argc, char **argv)
     int error = 0;
 
     for (int option;
-         (option = next_option(argc, argv, "+e:I:o:h", options, &counting.page)) != -1;) {
+         (option = next_option(argc, argv, "+e:I:o:h", options, &counting.writer)) != -1;) {
         if (option == 'e')
             error = error ? error : events_find(&events, optarg);
         else if (option == 'I')
@@ -150,7 +150,7 @@ static int run(int argc, char **argv)
     if (!error && !events.count) {
         error = has_libtare() ? events_find(&events, "timing:::clock:wall_ns") : 0;
         events_find_default(&events);
-        counting.hide_idle = counting.page.format == TABLE_TEXT;
+        counting.hide_idle = counting.writer.format == TABLE_TEXT;
     }
     error = error ? error : events_add_energy(&events);
     int status = error ? 1 : measure(&counting, &events, argv + optind, path);

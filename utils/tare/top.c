@@ -44,7 +44,7 @@ static void draw(const struct live *live, bool on_screen)
         HEADINGS = 8,
         PLAIN_ROWS = 20
     };
-    struct page page = {.out = stdout, .tables = 1};
+    struct table_writer writer = {.out = stdout, .tables = 1};
     struct winsize size = {0};
 
     if (on_screen) {
@@ -53,7 +53,7 @@ static void draw(const struct live *live, bool on_screen)
     }
     printf("%zu of %zu processes running, %zu threads%s\n", live->running,
            live->trace->processes.count, live->trace->threads.count, on_screen ? "; q quits" : "");
-    live_print(live, &page, size.ws_row > HEADINGS ? size.ws_row - HEADINGS : PLAIN_ROWS);
+    live_print(live, &writer, size.ws_row > HEADINGS ? size.ws_row - HEADINGS : PLAIN_ROWS);
     fflush(stdout);
 }
 

@@ -36,7 +36,7 @@ struct diff {
 int diff_read(struct diff *diff, const char *path_a, const char *path_b);
 
 /* print.c; `diff` is a struct diff. */
-void diff_print(const void *diff, struct page *page);
+void diff_print(const void *diff, struct table_writer *writer);
 
 /* Logs each trace that is incomplete and each change that fails. Returns whether there is none. */
 bool diff_passes(const struct diff *diff);

@@ -56,7 +56,8 @@ static char *note_on(const struct change *change)
     return text_joined(notes, count, ", ");
 }
 
-static void print_change(const struct diff *diff, const struct change *change, struct page *page)
+static void print_change(const struct diff *diff, const struct change *change,
+                         struct table_writer *writer)
 {
     static const char *const kinds[] = {[MEASURE_RUN] = "run",
                                         [MEASURE_REGION] = "region",
@@ -75,7 +76,7 @@ static void print_change(const struct diff *diff, const struct change *change, s
     OWNED *signed_percent = text_of("%+.1f%%", percent);
     OWNED *note = note_on(change);
 
-    ROW(page, WORDS(measure->name), WORDS(kinds[measure->kind]), FIGURE(change->a_ns),
+    ROW(writer, WORDS(measure->name), WORDS(kinds[measure->kind]), FIGURE(change->a_ns),
         FIGURE(change->b_ns), {isnan(change->ns) ? NULL : signed_ns, change->ns, 0},
         FIGURE(change->margin_ns), {isnan(percent) ? NULL : signed_percent, percent, 0},
         WORDS(verdicts[change->verdict]), FIGURE(change->fails), FIGURE(mean_calls(pair->a)),
@@ -91,7 +92,7 @@ static char *describe(const struct side *side)
     return text_of("%s (%zu run%s)", path, side->runs.count, side->runs.count == 1 ? "" : "s");
 }
 
-void diff_print(const void *context, struct page *page)
+void diff_print(const void *context, struct table_writer *writer)
 {
     const struct diff *diff = context;
     OWNED *a = describe(&diff->a);
@@ -99,15 +100,15 @@ void diff_print(const void *context, struct page *page)
     OWNED *title = text_of("A is %s, and B is %s%s", a, b,
                            isnan(diff->run.margin_ns) ? "; repeats would show the noise" : "");
 
-    table_begin(page, "run", title, columns);
-    print_change(diff, &diff->run, page);
-    table_pin_rows(page);
-    if (page->format != TABLE_CSV) {
-        table_end(page);
-        table_begin(page, "changes", "Changes, summed over threads and ranks", columns);
+    table_begin(writer, "run", title, columns);
+    print_change(diff, &diff->run, writer);
+    table_pin_rows(writer);
+    if (writer->format != TABLE_CSV) {
+        table_end(writer);
+        table_begin(writer, "changes", "Changes, summed over threads and ranks", columns);
     }
     EACH (change, &diff->changes)
-        print_change(diff, change, page);
-    table_end(page);
-    page_end(page);
+        print_change(diff, change, writer);
+    table_end(writer);
+    tables_end(writer);
 }

@@ -21,11 +21,11 @@ static const char *truth(bool is_true)
 
 void write_tables(const struct report *report, FILE *out)
 {
-    struct page answers = {.out = out, .format = TABLE_HTML}, tables = answers;
+    struct table_writer answers = {.out = out, .format = TABLE_HTML}, tables = answers;
 
     fputs("{\"answers\":", out);
     print_answers(report, &answers);
-    page_end(&answers);
+    tables_end(&answers);
     fputs(",\"tables\":", out);
     report_print(report, &tables);
     fputs("}", out);

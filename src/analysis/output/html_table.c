@@ -12,17 +12,17 @@ static void put_column(const struct column *column, FILE *out)
             column->last ? "true" : "false");
 }
 
-void html_table_begin(struct page *page, const char *key)
+void html_table_begin(struct table_writer *writer, const char *key)
 {
-    OWNED *title = text_html_json(page->title);
+    OWNED *title = text_html_json(writer->title);
 
-    fprintf(page->out, "%s{\"key\":\"%s\",\"title\":%s,\"columns\":[", page->tables++ ? "," : "[",
-            key, title);
-    for (size_t i = 0; i < page->column_count; i++) {
-        fputs(i ? "," : "", page->out);
-        put_column(&page->columns[i], page->out);
+    fprintf(writer->out, "%s{\"key\":\"%s\",\"title\":%s,\"columns\":[",
+            writer->tables++ ? "," : "[", key, title);
+    for (size_t i = 0; i < writer->column_count; i++) {
+        fputs(i ? "," : "", writer->out);
+        put_column(&writer->columns[i], writer->out);
     }
-    fputs("],\"rows\":[", page->out);
+    fputs("],\"rows\":[", writer->out);
 }
 
 /* Null, a number, a text, or the text that people see of a number and that number. */
@@ -41,17 +41,17 @@ static void put_cell(enum column_type type, const struct cell *cell, FILE *out)
         fprintf(out, "%.16Lg", type == COLUMN_NS ? rintl(cell->number) : cell->number);
 }
 
-void html_table_row(struct page *page, const struct cell *cells)
+void html_table_row(struct table_writer *writer, const struct cell *cells)
 {
-    fputs(page->written_rows++ ? ",[" : "[", page->out);
-    for (size_t i = 0; i < page->column_count; i++) {
-        fputs(i ? "," : "", page->out);
-        put_cell(page->columns[i].type, &cells[i], page->out);
+    fputs(writer->written_rows++ ? ",[" : "[", writer->out);
+    for (size_t i = 0; i < writer->column_count; i++) {
+        fputs(i ? "," : "", writer->out);
+        put_cell(writer->columns[i].type, &cells[i], writer->out);
     }
-    fputc(']', page->out);
+    fputc(']', writer->out);
 }
 
-void html_table_end(struct page *page)
+void html_table_end(struct table_writer *writer)
 {
-    fprintf(page->out, "],\"leftOut\":%zu}", page->rows - page->written_rows);
+    fprintf(writer->out, "],\"leftOut\":%zu}", writer->rows - writer->written_rows);
 }

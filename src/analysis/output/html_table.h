@@ -3,6 +3,6 @@
 
 #include "analysis/output/table.h"
 
-void html_table_begin(struct page *page, const char *key);
-void html_table_row(struct page *page, const struct cell *cells);
-void html_table_end(struct page *page);
+void html_table_begin(struct table_writer *writer, const char *key);
+void html_table_row(struct table_writer *writer, const struct cell *cells);
+void html_table_end(struct table_writer *writer);

@@ -47,21 +47,21 @@ static int by_parent_and_value(const void *left, const void *right)
     return order ? order : COMPARE(a->row, b->row);
 }
 
-static const struct cell *cells_of(const struct page *page, size_t row)
+static const struct cell *cells_of(const struct table_writer *writer, size_t row)
 {
-    return page->held.items + (row - 1) * page->column_count;
+    return writer->held.items + (row - 1) * writer->column_count;
 }
 
-static place_list sorted_places(const struct page *page, size_t first, size_t last)
+static place_list sorted_places(const struct table_writer *writer, size_t first, size_t last)
 {
-    const struct column *column = page->sort ? find_column(page->columns, page->sort) : NULL;
+    const struct column *column = writer->sort ? find_column(writer->columns, writer->sort) : NULL;
     ARRAY(size_t) ancestors = {0};
     place_list places = {0};
 
     for (size_t row = first; row <= last; row++) {
-        const struct cell *cells = cells_of(page, row);
+        const struct cell *cells = cells_of(writer, row);
         while (ancestors.count &&
-               cells_of(page, ancestors.items[ancestors.count - 1])->indent >= cells->indent)
+               cells_of(writer, ancestors.items[ancestors.count - 1])->indent >= cells->indent)
             ancestors.count--;
         struct place *place = PUSH(&places);
         *place = (struct place){row, ancestors.count ? ancestors.items[ancestors.count - 1] : 0,
@@ -69,7 +69,7 @@ static place_list sorted_places(const struct page *page, size_t first, size_t la
         *PUSH(&ancestors) = row;
         if (!column)
             continue;
-        const struct cell *cell = &cells[column - page->columns];
+        const struct cell *cell = &cells[column - writer->columns];
         place->number = column->type == COLUMN_TEXT ? NAN : cell->number;
         place->text = cell->text ? cell->text : "";
     }
@@ -78,30 +78,30 @@ static place_list sorted_places(const struct page *page, size_t first, size_t la
     return places;
 }
 
-cell_rows rows_to_show(const struct page *page)
+cell_rows rows_to_show(const struct table_writer *writer)
 {
-    size_t count = page->held.count / page->column_count;
-    place_list places = sorted_places(page, page->pinned_rows + 1, count);
+    size_t count = writer->held.count / writer->column_count;
+    place_list places = sorted_places(writer, writer->pinned_rows + 1, count);
     struct children {
         size_t first, count; /* of `places` */
     } *children = NEW(struct children, count + 1);
     ARRAY(size_t) stack = {0}; /* not recursion, since a tree may be a million deep */
     cell_rows rows = {0};
 
-    for (size_t row = 1; row <= page->pinned_rows; row++)
-        *PUSH(&rows) = cells_of(page, row);
+    for (size_t row = 1; row <= writer->pinned_rows; row++)
+        *PUSH(&rows) = cells_of(writer, row);
     EACH (place, &places) {
         struct children *siblings = &children[place->parent];
         if (!siblings->count)
             siblings->first = place - places.items;
-        if (!page->top || siblings->count < page->top)
+        if (!writer->top || siblings->count < writer->top)
             siblings->count++;
     }
     *PUSH(&stack) = 0;
     while (places.count && stack.count) {
         size_t row = stack.items[--stack.count];
         if (row)
-            *PUSH(&rows) = cells_of(page, row);
+            *PUSH(&rows) = cells_of(writer, row);
         for (size_t i = children[row].count; i-- > 0;)
             *PUSH(&stack) = places.items[children[row].first + i].row;
     }

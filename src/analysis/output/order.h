@@ -10,4 +10,4 @@ const struct column *find_column(const struct column *columns, const char *name)
 
 /* Each row's first cell. Numbers fall, texts rise, and what is absent comes last; equal rows keep
  * their order. In a tree, a row stays below its parent, and is left out with it. */
-cell_rows rows_to_show(const struct page *page);
+cell_rows rows_to_show(const struct table_writer *writer);

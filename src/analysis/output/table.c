@@ -105,50 +105,50 @@ static char *path_name(enum table_format format, const char *name)
     return for_programs(format, COLUMN_TEXT, &(struct cell)WORDS(name));
 }
 
-static void shorten_path(struct page *page, size_t depth)
+static void shorten_path(struct table_writer *writer, size_t depth)
 {
-    while (page->path.count > depth)
-        free(page->path.items[--page->path.count]);
+    while (writer->path.count > depth)
+        free(writer->path.items[--writer->path.count]);
 }
 
 /* In JSON an array of names, and in CSV a line of folded stacks. */
-static char *path_text(struct page *page, const char *name, size_t depth)
+static char *path_text(struct table_writer *writer, const char *name, size_t depth)
 {
-    bool json = page->format == TABLE_JSON;
+    bool json = writer->format == TABLE_JSON;
 
     if (depth >= PATH_DEPTH_MAX)
-        return for_programs(page->format, COLUMN_TEXT, &(struct cell)WORDS(NULL));
-    shorten_path(page, depth);
-    *PUSH(&page->path) = path_name(page->format, name);
+        return for_programs(writer->format, COLUMN_TEXT, &(struct cell)WORDS(NULL));
+    shorten_path(writer, depth);
+    *PUSH(&writer->path) = path_name(writer->format, name);
     OWNED *joined =
-        text_joined((const char **)page->path.items, page->path.count, json ? ", " : ";");
+        text_joined((const char **)writer->path.items, writer->path.count, json ? ", " : ";");
     return json ? text_of("[%s]", joined) : text_csv(joined);
 }
 
-static void write_row(struct page *page, const struct cell *cells)
+static void write_row(struct table_writer *writer, const struct cell *cells)
 {
-    bool json = page->format == TABLE_JSON;
+    bool json = writer->format == TABLE_JSON;
     const char *separator = "";
 
-    if (page->format == TABLE_HTML)
-        return html_table_row(page, cells);
+    if (writer->format == TABLE_HTML)
+        return html_table_row(writer, cells);
     if (json)
-        fputs(page->written_rows ? ",\n  {" : "\n  {", page->out);
-    for (size_t i = 0; i < page->column_count; i++) {
-        const struct column *column = &page->columns[i];
+        fputs(writer->written_rows ? ",\n  {" : "\n  {", writer->out);
+    for (size_t i = 0; i < writer->column_count; i++) {
+        const struct column *column = &writer->columns[i];
         if (!column->key)
             continue;
         OWNED *text = column->type == COLUMN_PATH
-                          ? path_text(page, cells[i].text, cells->indent)
-                          : for_programs(page->format, column->type, &cells[i]);
+                          ? path_text(writer, cells[i].text, cells->indent)
+                          : for_programs(writer->format, column->type, &cells[i]);
         if (json)
-            fprintf(page->out, "%s\"%s\": %s", separator, column->key, text);
+            fprintf(writer->out, "%s\"%s\": %s", separator, column->key, text);
         else
-            fprintf(page->out, "%s%s", separator, text);
+            fprintf(writer->out, "%s%s", separator, text);
         separator = json ? ", " : ",";
     }
-    fputc(json ? '}' : '\n', page->out);
-    page->written_rows++;
+    fputc(json ? '}' : '\n', writer->out);
+    writer->written_rows++;
 }
 
 static void note_columns(struct sort_trial *trial, const struct column *columns, const char *sort)
@@ -159,48 +159,48 @@ static void note_columns(struct sort_trial *trial, const struct column *columns,
             out_of_memory();
 }
 
-void table_begin(struct page *page, const char *key, const char *title,
+void table_begin(struct table_writer *writer, const char *key, const char *title,
                  const struct column *columns)
 {
     const char *separator = "";
 
-    page->title = title;
-    page->columns = columns;
-    page->column_count = count_columns(columns);
-    page->rows = page->pinned_rows = page->written_rows = 0;
-    if (page->trial && page->sort)
-        note_columns(page->trial, columns, page->sort);
-    if (page->format == TABLE_JSON)
-        fprintf(page->out, "%s\"%s\": [", page->tables++ ? ",\n" : "{", key);
-    if (page->format == TABLE_HTML)
-        html_table_begin(page, key);
-    if (page->format != TABLE_CSV)
+    writer->title = title;
+    writer->columns = columns;
+    writer->column_count = count_columns(columns);
+    writer->rows = writer->pinned_rows = writer->written_rows = 0;
+    if (writer->trial && writer->sort)
+        note_columns(writer->trial, columns, writer->sort);
+    if (writer->format == TABLE_JSON)
+        fprintf(writer->out, "%s\"%s\": [", writer->tables++ ? ",\n" : "{", key);
+    if (writer->format == TABLE_HTML)
+        html_table_begin(writer, key);
+    if (writer->format != TABLE_CSV)
         return;
-    fputs(page->tables++ ? "\n" : "", page->out);
-    for (size_t i = 0; i < page->column_count; i++) {
+    fputs(writer->tables++ ? "\n" : "", writer->out);
+    for (size_t i = 0; i < writer->column_count; i++) {
         if (columns[i].key) {
-            fprintf(page->out, "%s%s", separator, columns[i].key);
+            fprintf(writer->out, "%s%s", separator, columns[i].key);
             separator = ",";
         }
     }
-    fputc('\n', page->out);
+    fputc('\n', writer->out);
 }
 
-void table_row(struct page *page, const struct cell *cells)
+void table_row(struct table_writer *writer, const struct cell *cells)
 {
-    page->rows++;
-    if (page->trial)
+    writer->rows++;
+    if (writer->trial)
         return;
-    if (page->format != TABLE_TEXT && !page->top && !page->sort)
-        return write_row(page, cells);
-    for (size_t i = 0; i < page->column_count; i++)
-        *PUSH(&page->held) = (struct cell){cells[i].text ? must(strdup(cells[i].text)) : NULL,
-                                           cells[i].number, cells[i].indent};
+    if (writer->format != TABLE_TEXT && !writer->top && !writer->sort)
+        return write_row(writer, cells);
+    for (size_t i = 0; i < writer->column_count; i++)
+        *PUSH(&writer->held) = (struct cell){cells[i].text ? must(strdup(cells[i].text)) : NULL,
+                                             cells[i].number, cells[i].indent};
 }
 
-void table_pin_rows(struct page *page)
+void table_pin_rows(struct table_writer *writer)
 {
-    page->pinned_rows = page->held.count / page->column_count;
+    writer->pinned_rows = writer->held.count / writer->column_count;
 }
 
 static int indent_width(const struct cell *cell)
@@ -209,16 +209,16 @@ static int indent_width(const struct cell *cell)
 }
 
 /* Takes from the widest text column, one character at a time. */
-static void fit_widths(const struct page *page, int *widths)
+static void fit_widths(const struct table_writer *writer, int *widths)
 {
-    int excess = -page->width;
+    int excess = -writer->width;
 
-    for (size_t i = 0; i < page->column_count; i++)
+    for (size_t i = 0; i < writer->column_count; i++)
         excess += widths[i] ? COLUMN_GAP + widths[i] : 0;
     for (; excess > 0; excess--) {
         int *widest = NULL;
-        for (size_t i = 0; i < page->column_count; i++)
-            if (page->columns[i].type == COLUMN_TEXT && widths[i] > TEXT_WIDTH_MIN &&
+        for (size_t i = 0; i < writer->column_count; i++)
+            if (writer->columns[i].type == COLUMN_TEXT && widths[i] > TEXT_WIDTH_MIN &&
                 (!widest || widths[i] > *widest))
                 widest = &widths[i];
         if (!widest)
@@ -228,12 +228,12 @@ static void fit_widths(const struct page *page, int *widths)
 }
 
 /* 0 for a column that is not shown. From malloc. */
-static int *column_widths(const struct page *page, const cell_rows *rows)
+static int *column_widths(const struct table_writer *writer, const cell_rows *rows)
 {
-    int *widths = NEW(int, page->column_count);
+    int *widths = NEW(int, writer->column_count);
 
-    for (size_t i = 0; i < page->column_count; i++) {
-        const struct column *column = &page->columns[i];
+    for (size_t i = 0; i < writer->column_count; i++) {
+        const struct column *column = &writer->columns[i];
         if (!column->title)
             continue;
         EACH (row, rows) {
@@ -243,8 +243,8 @@ static int *column_widths(const struct page *page, const cell_rows *rows)
         if (widths[i])
             widths[i] = MAX(widths[i], text_width(column->title));
     }
-    if (page->width)
-        fit_widths(page, widths);
+    if (writer->width)
+        fit_widths(writer, widths);
     return widths;
 }
 
@@ -259,14 +259,15 @@ static char *fitted_text(const struct column *column, const struct cell *cell, i
 }
 
 /* The titles for NULL. Padding is owed until something follows it. */
-static void print_line(const struct page *page, const int *widths, const struct cell *cells)
+static void print_line(const struct table_writer *writer, const int *widths,
+                       const struct cell *cells)
 {
-    size_t count = page->column_count;
+    size_t count = writer->column_count;
     int owed = 0;
 
     for (size_t turn = 0; turn < 2 * count; turn++) {
         size_t i = turn < count ? turn : turn - count;
-        const struct column *column = &page->columns[i];
+        const struct column *column = &writer->columns[i];
         if (!widths[i] || column->last != (turn >= count))
             continue;
         OWNED *text =
@@ -274,77 +275,78 @@ static void print_line(const struct page *page, const int *widths, const struct 
         int padding = MAX(widths[i] - text_width(text), 0);
         owed += COLUMN_GAP + (column->type == COLUMN_TEXT ? 0 : padding);
         if (*text) {
-            fprintf(page->out, "%*s%s", owed, "", text);
+            fprintf(writer->out, "%*s%s", owed, "", text);
             owed = 0;
         }
         owed += column->type == COLUMN_TEXT ? padding : 0;
     }
 }
 
-static void print_for_people(struct page *page, const cell_rows *rows)
+static void print_for_people(struct table_writer *writer, const cell_rows *rows)
 {
-    int *widths = column_widths(page, rows);
-    bool colour = !page->is_plain && isatty(fileno(page->out)) && !getenv("NO_COLOR");
-    size_t left_out = page->rows - rows->count;
+    int *widths = column_widths(writer, rows);
+    bool colour = !writer->is_plain && isatty(fileno(writer->out)) && !getenv("NO_COLOR");
+    size_t left_out = writer->rows - rows->count;
 
-    fprintf(page->out, "%s%s%s\n", page->tables++ ? "\n" : "", colour ? "\033[1m" : "",
-            page->title);
-    print_line(page, widths, NULL);
-    fputs(colour ? "\033[0m\n" : "\n", page->out);
+    fprintf(writer->out, "%s%s%s\n", writer->tables++ ? "\n" : "", colour ? "\033[1m" : "",
+            writer->title);
+    print_line(writer, widths, NULL);
+    fputs(colour ? "\033[0m\n" : "\n", writer->out);
     EACH (row, rows) {
-        print_line(page, widths, *row);
-        fputc('\n', page->out);
+        print_line(writer, widths, *row);
+        fputc('\n', writer->out);
     }
     if (left_out)
-        fprintf(page->out, "%*s... and %zu more row%s\n", COLUMN_GAP, "", left_out,
+        fprintf(writer->out, "%*s... and %zu more row%s\n", COLUMN_GAP, "", left_out,
                 left_out == 1 ? "" : "s");
     free(widths);
 }
 
-static void print_held_rows(struct page *page)
+static void print_held_rows(struct table_writer *writer)
 {
-    cell_rows rows = rows_to_show(page);
+    cell_rows rows = rows_to_show(writer);
 
-    if (page->format == TABLE_TEXT)
-        print_for_people(page, &rows);
+    if (writer->format == TABLE_TEXT)
+        print_for_people(writer, &rows);
     else
         EACH (row, &rows)
-            write_row(page, *row);
+            write_row(writer, *row);
     free(rows.items);
-    EACH (cell, &page->held)
+    EACH (cell, &writer->held)
         free((char *)cell->text);
-    free(page->held.items);
-    memset(&page->held, 0, sizeof page->held);
+    free(writer->held.items);
+    memset(&writer->held, 0, sizeof writer->held);
 }
 
-void table_end(struct page *page)
+void table_end(struct table_writer *writer)
 {
-    if (page->held.count)
-        print_held_rows(page);
-    if (page->format == TABLE_JSON)
-        fputc(']', page->out);
-    if (page->format == TABLE_HTML)
-        html_table_end(page);
-    shorten_path(page, 0);
-    free(page->path.items);
-    memset(&page->path, 0, sizeof page->path);
+    if (writer->held.count)
+        print_held_rows(writer);
+    if (writer->format == TABLE_JSON)
+        fputc(']', writer->out);
+    if (writer->format == TABLE_HTML)
+        html_table_end(writer);
+    shorten_path(writer, 0);
+    free(writer->path.items);
+    memset(&writer->path, 0, sizeof writer->path);
 }
 
-void page_end(struct page *page)
+void tables_end(struct table_writer *writer)
 {
-    if (page->format == TABLE_JSON)
-        fputs(page->tables ? "}\n" : "{}\n", page->out);
-    if (page->format == TABLE_HTML)
-        fputs(page->tables ? "]" : "[]", page->out);
+    if (writer->format == TABLE_JSON)
+        fputs(writer->tables ? "}\n" : "{}\n", writer->out);
+    if (writer->format == TABLE_HTML)
+        fputs(writer->tables ? "]" : "[]", writer->out);
 }
 
-int page_check_sort(const struct page *page, void (*print)(const void *context, struct page *page),
-                    const void *context)
+int tables_check_sort(const struct table_writer *writer,
+                      void (*print)(const void *context, struct table_writer *writer),
+                      const void *context)
 {
     struct sort_trial trial = {0};
-    struct page silent = *page;
+    struct table_writer silent = *writer;
 
-    if (!page->sort)
+    if (!writer->sort)
         return 0;
     silent.trial = &trial;
     silent.out = must(fopencookie(NULL, "w", (cookie_io_functions_t){0})); /* discards all */
@@ -353,7 +355,7 @@ int page_check_sort(const struct page *page, void (*print)(const void *context, 
     if (!trial.is_found) {
         OWNED *choices =
             text_joined((const char **)trial.choices.texts.items, trial.choices.texts.count, ", ");
-        tare_log("these tables have no column '%.100s' to sort by; choose from %s", page->sort,
+        tare_log("these tables have no column '%.100s' to sort by; choose from %s", writer->sort,
                  choices);
     }
     tare_names_free(&trial.choices);

@@ -55,7 +55,7 @@ struct cell {
 
 /* Tables that follow each other in one file. The caller sets the first six, and may change `top`,
  * `sort` and `width` between tables. */
-struct page {
+struct table_writer {
     FILE *out;
     enum table_format format;
     bool is_plain;    /* with no bold text, though `out` seems to be a terminal */
@@ -70,31 +70,32 @@ struct page {
     ARRAY(struct cell) held; /* rows that wait for the table's end, with copies of their texts */
     size_t pinned_rows, written_rows;
     ARRAY(char *) path;       /* by depth: the names down to the latest row, as they are written */
-    struct sort_trial *trial; /* see page_check_sort */
+    struct sort_trial *trial; /* see tables_check_sort */
 };
 
-static inline bool is_for_people(const struct page *page)
+static inline bool is_for_people(const struct table_writer *writer)
 {
-    return page->format == TABLE_TEXT || page->format == TABLE_HTML;
+    return writer->format == TABLE_TEXT || writer->format == TABLE_HTML;
 }
 
 /* People see neither an empty table nor an empty column, and are told how many rows `top` has left
  * out. With neither `top` nor `sort`, programs get each row at once. */
-void table_begin(struct page *page, const char *key, const char *title,
+void table_begin(struct table_writer *writer, const char *key, const char *title,
                  const struct column *columns);
-void table_row(struct page *page, const struct cell *cells);
-void table_end(struct page *page);
-void page_end(struct page *page);
+void table_row(struct table_writer *writer, const struct cell *cells);
+void table_end(struct table_writer *writer);
+void tables_end(struct table_writer *writer);
 
 /* The table's rows so far stay first and in their order, and do not count against `top`. */
-void table_pin_rows(struct page *page);
+void table_pin_rows(struct table_writer *writer);
 
 /* Calls `print` with a copy of the page that writes nothing. If none of its tables has the column
  * `sort`, it logs those that they have, and returns -EINVAL. */
-int page_check_sort(const struct page *page, void (*print)(const void *context, struct page *page),
-                    const void *context);
+int tables_check_sort(const struct table_writer *writer,
+                      void (*print)(const void *context, struct table_writer *writer),
+                      const void *context);
 
-#define ROW(page, ...) table_row(page, (const struct cell[]){__VA_ARGS__})
+#define ROW(writer, ...) table_row(writer, (const struct cell[]){__VA_ARGS__})
 
 /* An amount in a counter's unit, for people: "3.5 MiB", "12.1 J". From malloc. */
 char *amount_text(long double amount, const char *unit, const char *suffix);

@@ -72,7 +72,7 @@ static const char *title_of(const struct causes *causes)
                                : "Causes of waiting";
 }
 
-void print_causes(const struct report *report, struct page *page)
+void print_causes(const struct report *report, struct table_writer *writer)
 {
     static const struct column columns[] = {{"rank", "rank", COLUMN_NUMBER, false},
                                             {"thread", "thread", COLUMN_NUMBER, false},
@@ -90,12 +90,12 @@ void print_causes(const struct report *report, struct page *page)
     const struct causes *causes = &report->causes;
     uint32_t *numbers = number_threads(trace);
 
-    table_begin(page, "causes", title_of(causes), columns);
+    table_begin(writer, "causes", title_of(causes), columns);
     EACH (cause, &causes->rows) {
         const struct trace_process *process = &trace->processes.items[cause->process];
         bool is_rank = process->header.rank >= 0, has_thread = cause->thread != ANY_THREAD;
         OWNED *name = name_of(report, cause), *description = describe(report, cause);
-        ROW(page, FIGURE(is_rank ? (double)process->header.rank : NAN),
+        ROW(writer, FIGURE(is_rank ? (double)process->header.rank : NAN),
             FIGURE(has_thread ? (double)numbers[cause->thread] : NAN), WORDS(name),
             FIGURE(cause->caused), FIGURE(cause->critical), WORDS(region_of(report, cause)),
             WORDS(cause->function), WORDS(process->label),
@@ -103,7 +103,7 @@ void print_causes(const struct report *report, struct page *page)
             WORDS(is_rank || trace->processes.count == 1 ? NULL : process->label),
             WORDS(description));
     }
-    table_end(page);
+    table_end(writer);
     free(numbers);
 }
 
@@ -147,7 +147,7 @@ static char *short_name_of(const struct report *report, const struct cause *caus
     return name;
 }
 
-void print_worst_causes(const struct report *report, struct page *page)
+void print_worst_causes(const struct report *report, struct table_writer *writer)
 {
     static const struct column columns[] = {{"caused_wait_ns", "caused wait", COLUMN_NS, false},
                                             {"critical_ns", "critical path", COLUMN_NS, false},
@@ -172,7 +172,7 @@ void print_worst_causes(const struct report *report, struct page *page)
         named->critical += cause->critical;
     }
     SORT(&list, most_waiting_first);
-    table_begin(page, "worst_causes", title_of(&report->causes), columns);
+    table_begin(writer, "worst_causes", title_of(&report->causes), columns);
     EACH (named, &list) {
         if (!named->caused)
             break;
@@ -180,9 +180,9 @@ void print_worst_causes(const struct report *report, struct page *page)
         OWNED *name = named->worst->is_function || named->worst->is_before
                           ? short_name_of(report, named->worst)
                           : describe(report, named->worst);
-        ROW(page, FIGURE(named->caused), FIGURE(named->critical), WORDS(where), WORDS(name));
+        ROW(writer, FIGURE(named->caused), FIGURE(named->critical), WORDS(where), WORDS(name));
     }
-    table_end(page);
+    table_end(writer);
     tare_map_free(&counted);
     tare_names_free(&names);
     free(list.items);

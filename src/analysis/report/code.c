@@ -46,7 +46,7 @@ static const char *runtime_text(const struct tare_map *times, const struct hot_p
     return NULL;
 }
 
-void print_functions(const struct report *report, struct page *page)
+void print_functions(const struct report *report, struct table_writer *writer)
 {
     static const struct column columns[] = {
         {"function", "function", COLUMN_TEXT, true}, {"self_ns", "self", COLUMN_NS, false},
@@ -60,15 +60,15 @@ void print_functions(const struct report *report, struct page *page)
     EACH (place, &report->hot.places)
         *map_at(&times, tare_hash_text(place->function),
                 runtime_of(report, place->region, has_budget)) += place->ns;
-    table_begin(page, "functions",
+    table_begin(writer, "functions",
                 report->hot.facts.without_kernel
                     ? "Hot code, by sampled CPU time outside the kernel"
                     : "Hot code, by sampled CPU time",
                 columns);
     EACH (row, &report->hot.functions)
-        ROW(page, WORDS(row->function), FIGURE(row->ns), FIGURE(percent_of(&report->hot, row)),
+        ROW(writer, WORDS(row->function), FIGURE(row->ns), FIGURE(percent_of(&report->hot, row)),
             FIGURE(row->samples), WORDS(runtime_text(&times, row)));
-    table_end(page);
+    table_end(writer);
     tare_map_free(&times);
 }
 
@@ -82,7 +82,7 @@ static char *describe(const struct hot_place *place, const char *region)
                    region ? region : "");
 }
 
-void print_code(const struct report *report, struct page *page)
+void print_code(const struct report *report, struct table_writer *writer)
 {
     static const struct column columns[] = {{.key = "function"},
                                             {.key = "file"},
@@ -95,15 +95,15 @@ void print_code(const struct report *report, struct page *page)
                                             {NULL, "function, line and region", COLUMN_TEXT, true},
                                             {0}};
 
-    table_begin(page, "code", "Hot lines", columns);
+    table_begin(writer, "code", "Hot lines", columns);
     EACH (row, &report->hot.places) {
         const char *region =
             row->region == TRACE_NO_NAME ? NULL : report->trace->names.items[row->region].text;
         OWNED *description = describe(row, region);
-        ROW(page, WORDS(row->function), WORDS(row->file),
+        ROW(writer, WORDS(row->function), WORDS(row->file),
             FIGURE(row->line ? (double)row->line : NAN), WORDS(region), FIGURE(row->ns),
             FIGURE(percent_of(&report->hot, row)), FIGURE(row->samples), WORDS(row->inlined),
             WORDS(description));
     }
-    table_end(page);
+    table_end(writer);
 }

@@ -74,7 +74,7 @@ struct region_totals *totals_of_regions(const struct report *report)
 }
 
 static void print_series(const struct trace *trace, const struct counter_series *series,
-                         struct page *page)
+                         struct table_writer *writer)
 {
     const struct trace_name *name = &trace->names.items[series->name];
     bool gauge = name->flags & NAME_GAUGE;
@@ -100,12 +100,12 @@ static void print_series(const struct trace *trace, const struct counter_series 
         cells[3 + i] = (struct cell){
             isnan(figures[i]) ? NULL : amount_text(figures[i], name->unit, i == 1 ? "/s" : ""),
             figures[i], 0};
-    table_row(page, cells);
+    table_row(writer, cells);
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         free((char *)cells[3 + i].text);
 }
 
-void print_counters(const struct report *report, struct page *page)
+void print_counters(const struct report *report, struct table_writer *writer)
 {
     static const struct column columns[] = {{"name", "name", COLUMN_TEXT, true},
                                             {.key = "host", .title = "host"},
@@ -121,13 +121,13 @@ void print_counters(const struct report *report, struct page *page)
                                             {.key = "scope", .title = "of the"},
                                             {0}};
 
-    if (page->format == TABLE_CSV && !report->only && !report->counters.series.count &&
+    if (writer->format == TABLE_CSV && !report->only && !report->counters.series.count &&
         has_counts(report))
         return;
-    table_begin(page, "counters", "Counters", columns);
+    table_begin(writer, "counters", "Counters", columns);
     EACH (series, &report->counters.series)
-        print_series(report->trace, series, page);
-    table_end(page);
+        print_series(report->trace, series, writer);
+    table_end(writer);
 }
 
 bool is_short_for_samples(const struct report *report, uint32_t name)

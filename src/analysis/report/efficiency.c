@@ -38,7 +38,7 @@ static const char *note_on(unsigned doubts)
     return NULL;
 }
 
-void print_time(const struct report *report, struct page *page)
+void print_time(const struct report *report, struct table_writer *writer)
 {
     static const struct column columns[] = {{"threads", "threads", COLUMN_NUMBER, false},
                                             {"total_ns", "total", COLUMN_NS, false},
@@ -53,16 +53,16 @@ void print_time(const struct report *report, struct page *page)
     struct division time =
         divide_time(&report->profile.uses, &report->exchange, !report->clocks.unaligned);
 
-    table_begin(page, "time", "Time, summed over threads", columns);
+    table_begin(writer, "time", "Time, summed over threads", columns);
     if (time.total > 0)
-        ROW(page, FIGURE(time.threads), FIGURE(time.total), PART_CELLS(time, PART_COMPUTATION),
+        ROW(writer, FIGURE(time.threads), FIGURE(time.total), PART_CELLS(time, PART_COMPUTATION),
             PART_CELLS(time, PART_MPI), PART_CELLS(time, PART_OPENMP),
             PART_CELLS(time, PART_WAITING), PART_CELLS(time, PART_TARE),
             PART_CELLS(time, PART_UNKNOWN), DOUBT_CELLS(time.doubts));
-    table_end(page);
+    table_end(writer);
 }
 
-void print_efficiency(const struct report *report, struct page *page)
+void print_efficiency(const struct report *report, struct table_writer *writer)
 {
     static const struct column columns[] = {{.key = "model", .title = "model"},
                                             SHARE_COLUMNS("parallel", "parallel"),
@@ -76,16 +76,16 @@ void print_efficiency(const struct report *report, struct page *page)
     struct efficiencies all =
         efficiencies_of(&report->profile.uses, &report->exchange, !report->clocks.unaligned);
 
-    table_begin(page, "efficiency", "Efficiency", columns);
+    table_begin(writer, "efficiency", "Efficiency", columns);
     for (struct efficiency *row = all.rows; row < all.rows + all.count; row++) {
         /* A first look has to fit in a line. */
-        if (page->format == TABLE_TEXT && !(report->views & VIEW_EFFICIENCY))
+        if (writer->format == TABLE_TEXT && !(report->views & VIEW_EFFICIENCY))
             row->serialisation = row->transfer = NAN;
-        ROW(page, WORDS(row->model), SHARE_CELLS(row->parallel), SHARE_CELLS(row->load_balance),
+        ROW(writer, WORDS(row->model), SHARE_CELLS(row->parallel), SHARE_CELLS(row->load_balance),
             SHARE_CELLS(row->communication), SHARE_CELLS(row->serial),
             SHARE_CELLS(row->serialisation), SHARE_CELLS(row->transfer), DOUBT_CELLS(row->doubts));
     }
-    table_end(page);
+    table_end(writer);
 }
 
 /* The kernel's clocks and the trace's differ a little. */
@@ -96,7 +96,7 @@ static double time_off(const struct thread_placement *placement)
     return isnan(ns) ? NAN : fmax(ns, fmax(placement->ready, 0));
 }
 
-void print_placement(const struct report *report, struct page *page)
+void print_placement(const struct report *report, struct table_writer *writer)
 {
     static const struct column columns[] = {{.key = "process", .title = "process"},
                                             {.key = "thread", .title = "thread"},
@@ -109,16 +109,16 @@ void print_placement(const struct report *report, struct page *page)
     const struct trace *trace = report->trace;
     struct thread_placement *placements = placements_of_trace(trace);
 
-    table_begin(page, "placement", "Placement of threads", columns);
+    table_begin(writer, "placement", "Placement of threads", columns);
     for (uint32_t i = 0; i < trace->threads.count; i++) {
         const struct trace_process *process = process_of_thread(trace, i);
         const struct thread_placement *placement = &placements[i];
         if (is_of_program(trace, process))
-            ROW(page, WORDS(process->label), WORDS(trace->threads.items[i].label),
+            ROW(writer, WORDS(process->label), WORDS(trace->threads.items[i].label),
                 WORDS(process->header.host), WORDS(placement->binding), FIGURE(placement->life),
                 FIGURE(time_off(placement)), FIGURE(placement->ready));
     }
-    table_end(page);
+    table_end(writer);
     free(placements);
 }
 

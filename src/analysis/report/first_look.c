@@ -12,7 +12,7 @@ enum {
     WIDTH = 100 /* unless it goes to a terminal */
 };
 
-typedef void table_printer(const struct report *report, struct page *page);
+typedef void table_printer(const struct report *report, struct table_writer *writer);
 
 /* The views that have more on what has been shown. */
 struct hints {
@@ -20,11 +20,11 @@ struct hints {
     size_t count;
 };
 
-static int width_of(const struct page *page)
+static int width_of(const struct table_writer *writer)
 {
     struct winsize size;
 
-    if (page->is_plain || ioctl(fileno(page->out), TIOCGWINSZ, &size) != 0 || !size.ws_col)
+    if (writer->is_plain || ioctl(fileno(writer->out), TIOCGWINSZ, &size) != 0 || !size.ws_col)
         return WIDTH;
     return size.ws_col;
 }
@@ -38,14 +38,15 @@ static bool has_kind(const struct report *report, enum trace_kind kind)
 }
 
 /* Those of OpenMP and MPI only where the tables before them have little to say. */
-static void print_some_regions(const struct report *report, struct page *page)
+static void print_some_regions(const struct report *report, struct table_writer *writer)
 {
     bool has_own = has_kind(report, KIND_USER) || has_kind(report, KIND_FUNCTION);
 
-    print_regions_briefly(report, page, !has_own && (!report->hot.ns || is_summary(report->trace)));
+    print_regions_briefly(report, writer,
+                          !has_own && (!report->hot.ns || is_summary(report->trace)));
 }
 
-static void print_oversubscription(const struct report *report, struct page *page)
+static void print_oversubscription(const struct report *report, struct table_writer *writer)
 {
     OWNED *cause = oversubscription_text(report->trace);
 
@@ -53,10 +54,10 @@ static void print_oversubscription(const struct report *report, struct page *pag
         return;
     OWNED *shown = text_printable(cause, ""), *text = text_of("Warning: %s.", shown);
     for (const char *line = text; *line;) {
-        size_t room = MAX(page->width, WIDTH / 4) - 2, length = strlen(line);
+        size_t room = MAX(writer->width, WIDTH / 4) - 2, length = strlen(line);
         const char *space = length > room ? memrchr(line, ' ', room + 1) : NULL;
         length = space ? (size_t)(space - line) : length;
-        fprintf(page->out, "  %.*s\n", (int)length, line);
+        fprintf(writer->out, "  %.*s\n", (int)length, line);
         line += length + (space != NULL);
     }
 }
@@ -69,7 +70,8 @@ static void add_hint(struct hints *hints, const char *view)
     hints->views[hints->count++] = view;
 }
 
-static void print_hints(const struct report *report, struct hints *hints, struct page *page)
+static void print_hints(const struct report *report, struct hints *hints,
+                        struct table_writer *writer)
 {
     if (has_kind(report, KIND_MPI))
         add_hint(hints, is_summary(report->trace) ? "--ranks" : "--sites");
@@ -79,10 +81,10 @@ static void print_hints(const struct report *report, struct hints *hints, struct
         add_hint(hints, "--flat");
     OWNED *views = text_joined(hints->views, hints->count, ", ");
     if (hints->count)
-        fprintf(page->out, "\nFor more: %s\n", views);
+        fprintf(writer->out, "\nFor more: %s\n", views);
 }
 
-static struct hints print_parts(const struct report *report, struct page *page)
+static struct hints print_parts(const struct report *report, struct table_writer *writer)
 {
     static const struct {
         table_printer *print;
@@ -94,33 +96,33 @@ static struct hints print_parts(const struct report *report, struct page *page)
                  {print_counters, ROWS, "--counters"}, {print_region_counters, ROWS, "--counters"},
                  {print_missing_ranks, 0, "--ranks"}};
     struct hints hints = {0};
-    size_t top = page->top;
+    size_t top = writer->top;
 
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        size_t shown = page->tables;
-        page->top = report->has_top || !parts[i].rows ? top : parts[i].rows;
-        parts[i].print(report, page);
-        if (page->tables > shown)
+        size_t shown = writer->tables;
+        writer->top = report->has_top || !parts[i].rows ? top : parts[i].rows;
+        parts[i].print(report, writer);
+        if (writer->tables > shown)
             add_hint(&hints, parts[i].view);
     }
     return hints;
 }
 
-void print_answers(const struct report *report, struct page *page)
+void print_answers(const struct report *report, struct table_writer *writer)
 {
-    print_run(report, page);
-    print_parts(report, page);
+    print_run(report, writer);
+    print_parts(report, writer);
 }
 
-void print_first_look(const struct report *report, struct page *page)
+void print_first_look(const struct report *report, struct table_writer *writer)
 {
     OWNED *gaps = gaps_text(report);
 
-    page->width = width_of(page);
-    print_run(report, page);
+    writer->width = width_of(writer);
+    print_run(report, writer);
     if (gaps)
-        fprintf(page->out, "  %s.\n", gaps);
-    print_oversubscription(report, page);
-    struct hints hints = print_parts(report, page);
-    print_hints(report, &hints, page);
+        fprintf(writer->out, "  %s.\n", gaps);
+    print_oversubscription(report, writer);
+    struct hints hints = print_parts(report, writer);
+    print_hints(report, &hints, writer);
 }

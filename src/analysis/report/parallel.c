@@ -37,7 +37,7 @@ static bool has_waits(const struct trace *trace)
     return !has_switched_off_waits(trace);
 }
 
-void print_teams(const struct report *report, struct page *page)
+void print_teams(const struct report *report, struct table_writer *writer)
 {
     static const struct column columns[] = {
         {"name", "region", COLUMN_TEXT, true},
@@ -56,7 +56,7 @@ void print_teams(const struct report *report, struct page *page)
     bool is_split = has_waits(report->trace);
 
     table_begin(
-        page, "openmp",
+        writer, "openmp",
         "Parallel regions, worst imbalance first (work, waits and runtime are summed over threads)",
         columns);
     EACH (row, &order) {
@@ -64,18 +64,18 @@ void print_teams(const struct report *report, struct page *page)
         long double *figures = team.figures;
         for (int i = TEAM_WORK; !is_split && i < TEAM_FIGURES; i++)
             figures[i] = NAN;
-        ROW(page, WORDS(report->trace->names.items[row->index].text), FIGURE(figures[TEAM_CALLS]),
+        ROW(writer, WORDS(report->trace->names.items[row->index].text), FIGURE(figures[TEAM_CALLS]),
             FIGURE(team.threads), FIGURE(figures[TEAM_ELAPSED]), FIGURE(figures[TEAM_WORK]),
             FIGURE(figures[TEAM_BARRIER_WAIT]), FIGURE(figures[TEAM_OTHER_WAIT]),
             FIGURE(figures[TEAM_RUNTIME] < 0 ? 0 : figures[TEAM_RUNTIME]),
             FIGURE(figures[TEAM_IMBALANCE]), FIGURE(imbalance_percent(figures)),
             ESTIMATE_CELL(team.is_estimate));
     }
-    table_end(page);
+    table_end(writer);
     free(order.items);
 }
 
-void print_barriers(const struct report *report, struct page *page)
+void print_barriers(const struct report *report, struct table_writer *writer)
 {
     static const struct column columns[] = {
         {"name", "barrier", COLUMN_TEXT, true},
@@ -89,20 +89,20 @@ void print_barriers(const struct report *report, struct page *page)
     ranking order =
         has_switched_off_waits(report->trace) ? (ranking){0} : worst_first(report, true);
 
-    table_begin(page, "barriers", "Barriers", columns);
+    table_begin(writer, "barriers", "Barriers", columns);
     EACH (row, &order) {
         const long double *figures = report->teams[row->index].figures;
-        ROW(page, WORDS(report->trace->names.items[row->index].text),
+        ROW(writer, WORDS(report->trace->names.items[row->index].text),
             FIGURE(rintl(figures[TEAM_CALLS])), FIGURE(figures[TEAM_WORK]),
             FIGURE(figures[TEAM_BARRIER_WAIT]), FIGURE(figures[TEAM_IMBALANCE]),
             FIGURE(imbalance_percent(figures)),
             ESTIMATE_CELL(report->teams[row->index].is_estimate));
     }
-    table_end(page);
+    table_end(writer);
     free(order.items);
 }
 
-void print_over_ranks(const struct report *report, struct page *page)
+void print_over_ranks(const struct report *report, struct table_writer *writer)
 {
     static const struct column columns[] = {{"name", "name", COLUMN_TEXT, true},
                                             {"min_ns", "min", COLUMN_NS, false},
@@ -119,15 +119,15 @@ void print_over_ranks(const struct report *report, struct page *page)
             !openmp_is_untimed(report->trace->names.items[i].text, profile->names[i].ranks.max))
             *PUSH(&order) = (struct ranked){i, (double)profile->names[i].ranks.max};
     rank_heaviest_first(&order);
-    table_begin(page, "over_ranks", "Total time per rank", columns);
+    table_begin(writer, "over_ranks", "Total time per rank", columns);
     EACH (row, &order) {
         const struct name_profile *name = &profile->names[row->index];
-        ROW(page, WORDS(report->trace->names.items[row->index].text),
+        ROW(writer, WORDS(report->trace->names.items[row->index].text),
             FIGURE(name->ranks.count < profile->ranks ? 0 : name->ranks.min),
             FIGURE((double)name->ranks.sum / profile->ranks), FIGURE(name->ranks.max),
             FIGURE(name->ranks.slowest), ESTIMATE_CELL(name->regions.is_estimate));
     }
-    table_end(page);
+    table_end(writer);
     free(order.items);
 }
 
@@ -148,7 +148,7 @@ static struct cell doubt_cell(const struct waits *waits, bool has_clocks)
     return (struct cell){!is_estimate ? "" : has_clocks ? "at least" : "estimate", is_estimate, 0};
 }
 
-static void print_rank(const struct report *report, uint32_t index, struct page *page)
+static void print_rank(const struct report *report, uint32_t index, struct table_writer *writer)
 {
     const struct trace_process *process = &report->trace->processes.items[index];
     const struct clock_facts *clock = &report->clocks.facts[index];
@@ -156,7 +156,7 @@ static void print_rank(const struct report *report, uint32_t index, struct page 
 
     if (report->clocks.unaligned || process->header.flags & FILE_SUMMARY)
         memset(waits.is_partial, true, sizeof waits.is_partial);
-    ROW(page, FIGURE(process->header.rank), WORDS(process->header.host),
+    ROW(writer, FIGURE(process->header.rank), WORDS(process->header.host),
         FIGURE(process->end - process->start), FIGURE(wait_figure(&waits, WAIT_LATE_SENDER)),
         FIGURE(wait_figure(&waits, WAIT_LATE_RECEIVER)),
         FIGURE(wait_figure(&waits, WAIT_COLLECTIVE)),
@@ -166,7 +166,7 @@ static void print_rank(const struct report *report, uint32_t index, struct page 
         doubt_cell(&waits, !report->clocks.unaligned));
 }
 
-void print_ranks(const struct report *report, struct page *page)
+void print_ranks(const struct report *report, struct table_writer *writer)
 {
     static const struct column columns[] = {{"rank", "rank", COLUMN_NUMBER, false},
                                             {.key = "host", .title = "host"},
@@ -180,29 +180,29 @@ void print_ranks(const struct report *report, struct page *page)
                                             {"estimated", "waits", COLUMN_NUMBER, false},
                                             {0}};
 
-    table_begin(page, "ranks", "Ranks: waiting time, and clocks against rank 0", columns);
+    table_begin(writer, "ranks", "Ranks: waiting time, and clocks against rank 0", columns);
     for (uint32_t i = 0; i < report->trace->processes.count; i++)
         if (report->trace->processes.items[i].header.rank >= 0)
-            print_rank(report, i, page);
-    table_end(page);
+            print_rank(report, i, writer);
+    table_end(writer);
 }
 
-void print_missing_ranks(const struct report *report, struct page *page)
+void print_missing_ranks(const struct report *report, struct table_writer *writer)
 {
     static const struct column columns[] = {{"first_rank", "from rank", COLUMN_NUMBER, false},
                                             {"last_rank", "to rank", COLUMN_NUMBER, false},
                                             {"ranks", "in a job of", COLUMN_NUMBER, false},
                                             {0}};
 
-    table_begin(page, "missing_ranks", "Ranks that are not in the trace", columns);
+    table_begin(writer, "missing_ranks", "Ranks that are not in the trace", columns);
     EACH (missing, &report->trace->missing)
-        ROW(page, FIGURE(missing->first), FIGURE(missing->last), FIGURE(missing->ranks));
-    table_pin_rows(page);
-    table_end(page);
+        ROW(writer, FIGURE(missing->first), FIGURE(missing->last), FIGURE(missing->ranks));
+    table_pin_rows(writer);
+    table_end(writer);
 }
 
 /* The matrix's entries that are not zero, since most are. */
-void print_traffic(const struct report *report, struct page *page)
+void print_traffic(const struct report *report, struct table_writer *writer)
 {
     static const struct column columns[] = {
         {"sender", "from", COLUMN_NUMBER, false},         {"receiver", "to", COLUMN_NUMBER, false},
@@ -210,10 +210,10 @@ void print_traffic(const struct report *report, struct page *page)
         {"unmatched", "unmatched", COLUMN_NUMBER, false}, {0}};
     bool is_matched = !is_summary(report->trace);
 
-    table_begin(page, "traffic", "Traffic matrix of point-to-point messages", columns);
+    table_begin(writer, "traffic", "Traffic matrix of point-to-point messages", columns);
     EACH (pair, &report->exchange.traffic)
-        ROW(page, FIGURE(pair->sender), FIGURE(pair->receiver), FIGURE(pair->messages),
+        ROW(writer, FIGURE(pair->sender), FIGURE(pair->receiver), FIGURE(pair->messages),
             FIGURE(pair->bytes),
             {pair->unmatched ? NULL : "", is_matched ? (long double)pair->unmatched : NAN, 0});
-    table_end(page);
+    table_end(writer);
 }

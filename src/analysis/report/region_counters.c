@@ -115,12 +115,12 @@ static char *note_on(const struct row *row)
     return text_of("%s", status_note(row->figures.status).text);
 }
 
-static void print_row(const struct report *report, struct page *page, const struct row *row,
-                      bool by_thread)
+static void print_row(const struct report *report, struct table_writer *writer,
+                      const struct row *row, bool by_thread)
 {
     const struct trace *trace = report->trace;
     struct count_figures figures =
-        row->figures.is_too_short && is_for_people(page) ? NO_FIGURES : row->figures;
+        row->figures.is_too_short && is_for_people(writer) ? NO_FIGURES : row->figures;
     OWNED *value = amount_of(figures.value, row->unit);
     OWNED *self = amount_of(figures.self, row->unit);
     OWNED *corrected = amount_of(figures.corrected, row->unit);
@@ -147,17 +147,17 @@ static void print_row(const struct report *report, struct page *page, const stru
         WORDS(row->is_share ? "estimate" : status.text),
         WORDS(note)};
 
-    table_row(page, by_thread ? cells : cells + 2);
+    table_row(writer, by_thread ? cells : cells + 2);
 }
 
-static void print_rows(const struct report *report, struct page *page, row_list *rows,
+static void print_rows(const struct report *report, struct table_writer *writer, row_list *rows,
                        bool by_thread)
 {
     SORT(rows, by_counter_and_value);
     EACH (row, rows)
-        if (!(row->is_share && row->figures.is_too_short && is_for_people(page)))
-            print_row(report, page, row, by_thread);
-    table_end(page);
+        if (!(row->is_share && row->figures.is_too_short && is_for_people(writer)))
+            print_row(report, writer, row, by_thread);
+    table_end(writer);
     free(rows->items);
 }
 
@@ -166,14 +166,14 @@ bool has_counts(const struct report *report)
     return report->counts.table.counters.count;
 }
 
-void print_region_counters(const struct report *report, struct page *page)
+void print_region_counters(const struct report *report, struct table_writer *writer)
 {
     static const struct column columns[] = {COUNT_COLUMNS, {0}};
     bool is_asked_for = report->views & VIEW_COUNTERS;
     row_list rows = {0};
 
-    if (page->format == TABLE_CSV && !report->only ? !is_asked_for || !has_counts(report)
-                                                   : !is_asked_for && !has_counts(report))
+    if (writer->format == TABLE_CSV && !report->only ? !is_asked_for || !has_counts(report)
+                                                     : !is_asked_for && !has_counts(report))
         return;
     struct tare_map cycles = find_cycles(&report->counts, false);
     EACH (count, &report->counts.regions)
@@ -181,11 +181,11 @@ void print_region_counters(const struct report *report, struct page *page)
     tare_map_free(&cycles);
     if (is_asked_for)
         add_shares(&rows, report);
-    table_begin(page, "region_counters", "Counters by region", columns);
-    print_rows(report, page, &rows, false);
+    table_begin(writer, "region_counters", "Counters by region", columns);
+    print_rows(report, writer, &rows, false);
 }
 
-void print_thread_counters(const struct report *report, struct page *page)
+void print_thread_counters(const struct report *report, struct table_writer *writer)
 {
     static const struct column columns[] = {{.key = "process", .title = "process"},
                                             {.key = "thread", .title = "thread"},
@@ -195,7 +195,7 @@ void print_thread_counters(const struct report *report, struct page *page)
     row_list rows = {0};
 
     if (!report->only &&
-        (!has_counts(report) || (page->format == TABLE_CSV && !(report->views & VIEW_COUNTERS))))
+        (!has_counts(report) || (writer->format == TABLE_CSV && !(report->views & VIEW_COUNTERS))))
         return;
     struct tare_map cycles = find_cycles(&report->counts, true);
     EACH (row, &report->profile.threads)
@@ -206,8 +206,8 @@ void print_thread_counters(const struct report *report, struct page *page)
     }
     tare_map_free(&cycles);
     tare_map_free(&sums);
-    table_begin(page, "thread_counters", "Counters by thread and region", columns);
-    print_rows(report, page, &rows, true);
+    table_begin(writer, "thread_counters", "Counters by thread and region", columns);
+    print_rows(report, writer, &rows, true);
 }
 
 void tell_short_counts(const struct report *report)

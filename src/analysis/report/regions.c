@@ -74,7 +74,7 @@ static ranking longest_first(const struct report *report, bool spans)
     return order;
 }
 
-static void print_names(const struct report *report, struct page *page, bool spans)
+static void print_names(const struct report *report, struct table_writer *writer, bool spans)
 {
     static const struct spread no_spread;
     const struct trace *trace = report->trace;
@@ -90,7 +90,7 @@ static void print_names(const struct report *report, struct page *page, bool spa
             spread = &no_spread;
         struct shown shown = shown_of(report, row->index, sums);
         struct region_totals totals = all_totals[row->index];
-        if (spans || (totals.is_interpolated && is_for_people(page) &&
+        if (spans || (totals.is_interpolated && is_for_people(writer) &&
                       is_short_for_samples(report, row->index)))
             totals = (struct region_totals){NAN, NAN, false};
         struct cell cells[] = {WORDS(text),
@@ -107,7 +107,7 @@ static void print_names(const struct report *report, struct page *page, bool spa
                                {note_on_totals(totals), totals.is_interpolated, 0}};
         if (spans)
             cells[3].number = cells[4].number = NAN; /* spans do not nest */
-        table_row(page, cells);
+        table_row(writer, cells);
     }
     free(order.items);
     free(all_totals);
@@ -126,13 +126,13 @@ static const struct column flat_columns[] = {SUM_COLUMNS,
                                              {"interpolated", "counters", COLUMN_NUMBER, false},
                                              {0}};
 
-void print_regions(const struct report *report, struct page *page)
+void print_regions(const struct report *report, struct table_writer *writer)
 {
-    table_begin(page, "regions", "Regions", flat_columns);
-    print_names(report, page, false);
-    if (page->format == TABLE_CSV && !report->only) /* CSV has one table for the view */
-        print_names(report, page, true);
-    table_end(page);
+    table_begin(writer, "regions", "Regions", flat_columns);
+    print_names(report, writer, false);
+    if (writer->format == TABLE_CSV && !report->only) /* CSV has one table for the view */
+        print_names(report, writer, true);
+    table_end(writer);
 }
 
 /* A worker's life and idling would always come first, and say nothing. */
@@ -145,32 +145,32 @@ static bool is_worth_a_look(const struct trace_name *name, bool all_kinds)
            !openmp_name_is(name->text, OPENMP_IMPLICIT_TASK);
 }
 
-void print_regions_briefly(const struct report *report, struct page *page, bool all_kinds)
+void print_regions_briefly(const struct report *report, struct table_writer *writer, bool all_kinds)
 {
     static const struct column columns[] = {SUM_COLUMNS, ESTIMATE_COLUMN, {0}};
     const struct trace_name *names = report->trace->names.items;
     ranking order = longest_first(report, false);
 
-    table_begin(page, "regions", "Regions", columns);
+    table_begin(writer, "regions", "Regions", columns);
     EACH (row, &order) {
         struct sums sums = report->profile.names[row->index].regions;
         struct shown shown = shown_of(report, row->index, sums);
         if (is_worth_a_look(&names[row->index], all_kinds))
-            ROW(page, WORDS(names[row->index].text), SUM_CELLS(shown),
+            ROW(writer, WORDS(names[row->index].text), SUM_CELLS(shown),
                 ESTIMATE_CELL(sums.is_estimate));
     }
-    table_end(page);
+    table_end(writer);
     free(order.items);
 }
 
-void print_spans(const struct report *report, struct page *page)
+void print_spans(const struct report *report, struct table_writer *writer)
 {
-    table_begin(page, "spans", "Spans", flat_columns);
-    print_names(report, page, true);
-    table_end(page);
+    table_begin(writer, "spans", "Spans", flat_columns);
+    print_names(report, writer, true);
+    table_end(writer);
 }
 
-void print_switched_off(const struct report *report, struct page *page)
+void print_switched_off(const struct report *report, struct table_writer *writer)
 {
     static const struct column columns[] = {{"name", "name", COLUMN_TEXT, true},
                                             {"timed_calls", "calls timed", COLUMN_NUMBER, false},
@@ -183,28 +183,28 @@ void print_switched_off(const struct report *report, struct page *page)
             *PUSH(&order) = (struct ranked){i, (double)report->profile.names[i].regions.calls};
     rank_heaviest_first(&order);
     table_begin(
-        page, "switched_off",
+        writer, "switched_off",
         "Switched off to keep the budget (later calls count as the self time of what was open)",
         columns);
     EACH (row, &order) {
         struct sums sums = report->profile.names[row->index].regions;
-        ROW(page, WORDS(report->trace->names.items[row->index].text), FIGURE(sums.calls),
+        ROW(writer, WORDS(report->trace->names.items[row->index].text), FIGURE(sums.calls),
             FIGURE(sums.calls ? (long double)sums.self : NAN));
     }
-    table_end(page);
+    table_end(writer);
     free(order.items);
 }
 
-static void print_values(struct page *page, const char *name, struct value_sums values)
+static void print_values(struct table_writer *writer, const char *name, struct value_sums values)
 {
-    ROW(page, WORDS(name), WORDS("value"), FIGURE(values.count + values.not_finite),
+    ROW(writer, WORDS(name), WORDS("value"), FIGURE(values.count + values.not_finite),
         FIGURE(values.count ? values.min : NAN),
         FIGURE(values.count ? (double)(values.sum / values.count) : NAN),
         FIGURE(values.count ? values.max : NAN),
         {values.not_finite ? NULL : "", values.not_finite, 0});
 }
 
-void print_points(const struct report *report, struct page *page)
+void print_points(const struct report *report, struct table_writer *writer)
 {
     static const struct column columns[] = {{"name", "name", COLUMN_TEXT, true},
                                             {.key = "kind", .title = "kind"},
@@ -216,18 +216,18 @@ void print_points(const struct report *report, struct page *page)
                                             {0}};
     uint64_t not_finite = 0;
 
-    table_begin(page, "points", "Marks and values", columns);
+    table_begin(writer, "points", "Marks and values", columns);
     for (size_t i = 0; i < report->trace->names.count; i++) {
         const struct name_profile *name = &report->profile.names[i];
         const char *text = report->trace->names.items[i].text;
         if (name->marks)
-            ROW(page, WORDS(text), WORDS("mark"), FIGURE(name->marks), FIGURE(NAN), FIGURE(NAN),
+            ROW(writer, WORDS(text), WORDS("mark"), FIGURE(name->marks), FIGURE(NAN), FIGURE(NAN),
                 FIGURE(NAN), {"", NAN, 0});
         if (name->values.count || name->values.not_finite)
-            print_values(page, text, name->values);
+            print_values(writer, text, name->values);
         not_finite += name->values.not_finite;
     }
-    table_end(page);
+    table_end(writer);
     if (not_finite)
         tare_log(
             "values that are NaN or infinite are counted, but are in no min, mean or max: %llu",
@@ -245,7 +245,7 @@ static void push_children(ranking *stack, const struct call_path *paths, uint32_
         rank_heaviest_first(&(ranking){stack->items + first, stack->count - first, 0});
 }
 
-void print_tree(const struct report *report, struct page *page)
+void print_tree(const struct report *report, struct table_writer *writer)
 {
     static const struct column columns[] = {SUM_COLUMNS,
                                             {.key = "depth", .type = COLUMN_NUMBER},
@@ -255,18 +255,18 @@ void print_tree(const struct report *report, struct page *page)
     const struct call_path *paths = report->profile.tree.paths.items;
     ranking stack = {0};
 
-    table_begin(page, "tree", "Call tree", columns);
+    table_begin(writer, "tree", "Call tree", columns);
     if (paths)
         push_children(&stack, paths, 0);
     while (stack.count) {
         const struct call_path *path = &paths[stack.items[--stack.count].index];
         const char *text = report->trace->names.items[path->name].text;
         struct shown shown = shown_of(report, path->name, path->sums);
-        ROW(page, {text, NAN, (int)path->depth - 1}, SUM_CELLS(shown), FIGURE(path->depth - 1),
+        ROW(writer, {text, NAN, (int)path->depth - 1}, SUM_CELLS(shown), FIGURE(path->depth - 1),
             ESTIMATE_CELL(path->sums.is_estimate), WORDS(text));
         push_children(&stack, paths, path - paths);
     }
-    table_end(page);
+    table_end(writer);
     free(stack.items);
 }
 
@@ -278,7 +278,7 @@ static int by_thread_and_total(const void *left, const void *right)
                                   : COMPARE(b->sums.total, a->sums.total);
 }
 
-void print_threads(const struct report *report, struct page *page)
+void print_threads(const struct report *report, struct table_writer *writer)
 {
     static const struct column columns[] = {{.key = "process", .title = "process"},
                                             {.key = "thread", .title = "thread"},
@@ -288,14 +288,14 @@ void print_threads(const struct report *report, struct page *page)
     const struct trace *trace = report->trace;
 
     SORT(&report->profile.threads, by_thread_and_total);
-    table_begin(page, "threads", "Threads", columns);
+    table_begin(writer, "threads", "Threads", columns);
     EACH (row, &report->profile.threads) {
         struct shown shown = shown_of(report, row->name, row->sums);
         if (!report->profile.partial[row->name])
-            ROW(page, WORDS(process_of_thread(trace, row->thread)->label),
+            ROW(writer, WORDS(process_of_thread(trace, row->thread)->label),
                 WORDS(trace->threads.items[row->thread].label),
                 WORDS(trace->names.items[row->name].text), SUM_CELLS(shown),
                 ESTIMATE_CELL(row->sums.is_estimate));
     }
-    table_end(page);
+    table_end(writer);
 }

@@ -17,7 +17,7 @@ void rank_heaviest_first(ranking *list)
 /* Every table, in the order in which they are shown. */
 static const struct report_table {
     const char *key;
-    void (*print)(const struct report *report, struct page *page);
+    void (*print)(const struct report *report, struct table_writer *writer);
     unsigned view, other_views;
     bool in_csv; /* without being picked */
 } tables[] = {{"run", print_run, VIEW_SUMMARY, 0, false},
@@ -63,42 +63,42 @@ int report_pick_table(struct report *report, const char *key)
 }
 
 static bool is_shown(const struct report_table *table, const struct report *report,
-                     const struct page *page)
+                     const struct table_writer *writer)
 {
     if (report->only)
         return table == report->only;
     return (table->view | table->other_views) & report->views &&
-           (table->in_csv || page->format != TABLE_CSV);
+           (table->in_csv || writer->format != TABLE_CSV);
 }
 
-static bool is_first_look(const struct report *report, const struct page *page)
+static bool is_first_look(const struct report *report, const struct table_writer *writer)
 {
-    return report->views == VIEW_DEFAULT && page->format == TABLE_TEXT;
+    return report->views == VIEW_DEFAULT && writer->format == TABLE_TEXT;
 }
 
-static void print_tables(const void *report, struct page *page)
+static void print_tables(const void *report, struct table_writer *writer)
 {
-    if (is_first_look(report, page))
-        return print_first_look(report, page);
+    if (is_first_look(report, writer))
+        return print_first_look(report, writer);
     for (size_t i = 0; i < COUNT_OF(tables); i++)
-        if (is_shown(&tables[i], report, page))
-            tables[i].print(report, page);
+        if (is_shown(&tables[i], report, writer))
+            tables[i].print(report, writer);
 }
 
-int report_check_sort(const struct report *report, const struct page *page)
+int report_check_sort(const struct report *report, const struct table_writer *writer)
 {
-    return page_check_sort(page, print_tables, report);
+    return tables_check_sort(writer, print_tables, report);
 }
 
-void report_print(const struct report *report, struct page *page)
+void report_print(const struct report *report, struct table_writer *writer)
 {
-    print_tables(report, page);
-    page_end(page);
+    print_tables(report, writer);
+    tables_end(writer);
     if (report->views & VIEW_EFFICIENCY)
         tell_oversubscription(report);
-    if (is_for_people(page) && !is_first_look(report, page) &&
+    if (is_for_people(writer) && !is_first_look(report, writer) &&
         report->views & (VIEW_FLAT | VIEW_COUNTERS))
         tell_short_shares(report);
-    if (is_for_people(page) && report->views & (VIEW_FLAT | VIEW_COUNTERS | VIEW_THREADS))
+    if (is_for_people(writer) && report->views & (VIEW_FLAT | VIEW_COUNTERS | VIEW_THREADS))
         tell_short_counts(report);
 }

@@ -51,11 +51,11 @@ struct report {
 int report_pick_table(struct report *report, const char *key);
 
 /* Whether a table of the report has the column by which the page sorts. */
-int report_check_sort(const struct report *report, const struct page *page);
+int report_check_sort(const struct report *report, const struct table_writer *writer);
 
 /* Every partition calls it, and the root can then print. */
 int report_read(struct report *report);
-void report_print(const struct report *report, struct page *page);
+void report_print(const struct report *report, struct table_writer *writer);
 void report_free(struct report *report);
 
 /* The timeline starts at the first probe, and an unmodified program may have none. This is the ns
@@ -77,11 +77,11 @@ typedef ARRAY(struct ranked) ranking;
 
 void rank_heaviest_first(ranking *list);
 
-void print_run(const struct report *report, struct page *page);
-void print_first_look(const struct report *report, struct page *page);
+void print_run(const struct report *report, struct table_writer *writer);
+void print_first_look(const struct report *report, struct table_writer *writer);
 
 /* The tables of the first look alone. */
-void print_answers(const struct report *report, struct page *page);
+void print_answers(const struct report *report, struct table_writer *writer);
 
 /* A sentence on the pauses, the dropped events and the missing ranks, from malloc; or NULL. */
 char *gaps_text(const struct report *report);
@@ -90,31 +90,32 @@ char *gaps_text(const struct report *report);
 uint32_t *number_threads(const struct trace *trace);
 
 /* The program's own regions, or with `all_kinds` those of OpenMP and MPI too, in few columns. */
-void print_regions_briefly(const struct report *report, struct page *page, bool all_kinds);
+void print_regions_briefly(const struct report *report, struct table_writer *writer,
+                           bool all_kinds);
 
-void print_functions(const struct report *report, struct page *page);
-void print_code(const struct report *report, struct page *page);
-void print_causes(const struct report *report, struct page *page);
-void print_worst_causes(const struct report *report, struct page *page);
-void print_regions(const struct report *report, struct page *page);
-void print_spans(const struct report *report, struct page *page);
-void print_time(const struct report *report, struct page *page);
-void print_efficiency(const struct report *report, struct page *page);
-void print_placement(const struct report *report, struct page *page);
-void print_switched_off(const struct report *report, struct page *page);
-void print_points(const struct report *report, struct page *page);
-void print_tree(const struct report *report, struct page *page);
-void print_threads(const struct report *report, struct page *page);
-void print_counters(const struct report *report, struct page *page);
-void print_region_counters(const struct report *report, struct page *page);
-void print_thread_counters(const struct report *report, struct page *page);
-void print_teams(const struct report *report, struct page *page);
-void print_barriers(const struct report *report, struct page *page);
-void print_over_ranks(const struct report *report, struct page *page);
-void print_ranks(const struct report *report, struct page *page);
-void print_missing_ranks(const struct report *report, struct page *page);
-void print_sites(const struct report *report, struct page *page);
-void print_traffic(const struct report *report, struct page *page);
+void print_functions(const struct report *report, struct table_writer *writer);
+void print_code(const struct report *report, struct table_writer *writer);
+void print_causes(const struct report *report, struct table_writer *writer);
+void print_worst_causes(const struct report *report, struct table_writer *writer);
+void print_regions(const struct report *report, struct table_writer *writer);
+void print_spans(const struct report *report, struct table_writer *writer);
+void print_time(const struct report *report, struct table_writer *writer);
+void print_efficiency(const struct report *report, struct table_writer *writer);
+void print_placement(const struct report *report, struct table_writer *writer);
+void print_switched_off(const struct report *report, struct table_writer *writer);
+void print_points(const struct report *report, struct table_writer *writer);
+void print_tree(const struct report *report, struct table_writer *writer);
+void print_threads(const struct report *report, struct table_writer *writer);
+void print_counters(const struct report *report, struct table_writer *writer);
+void print_region_counters(const struct report *report, struct table_writer *writer);
+void print_thread_counters(const struct report *report, struct table_writer *writer);
+void print_teams(const struct report *report, struct table_writer *writer);
+void print_barriers(const struct report *report, struct table_writer *writer);
+void print_over_ranks(const struct report *report, struct table_writer *writer);
+void print_ranks(const struct report *report, struct table_writer *writer);
+void print_missing_ranks(const struct report *report, struct table_writer *writer);
+void print_sites(const struct report *report, struct table_writer *writer);
+void print_traffic(const struct report *report, struct table_writer *writer);
 
 /* Whether regions have read counters themselves. */
 bool has_counts(const struct report *report);

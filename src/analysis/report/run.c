@@ -62,7 +62,7 @@ static const char *source_of(const struct code_facts *sampled)
     return sampled->without_kernel ? CODE_FROM_USER_PERF : CODE_FROM_PERF;
 }
 
-void print_run(const struct report *report, struct page *page)
+void print_run(const struct report *report, struct table_writer *writer)
 {
     static const struct column columns[] = {{NULL, "duration", COLUMN_NS, false},
                                             {.key = "duration_ns", .type = COLUMN_NS},
@@ -85,14 +85,14 @@ void print_run(const struct report *report, struct page *page)
 
     if (has_only_samples)
         run.command = sampled->command;
-    table_begin(page, "run", title_of(&run, trace), columns);
-    ROW(page, FIGURE(elapsed), FIGURE(report->clocks.end), {unknown, run.processes, 0},
+    table_begin(writer, "run", title_of(&run, trace), columns);
+    ROW(writer, FIGURE(elapsed), FIGURE(report->clocks.end), {unknown, run.processes, 0},
         {unknown, run.threads, 0},
         {unknown, is_summary(trace) ? NAN : (long double)report->profile.events, 0},
         FIGURE(run.dropped), FIGURE(trace->bytes + sampled->bytes), WORDS(run.command),
         FIGURE(elapsed), FIGURE(run.paused), WORDS(source_of(sampled)));
-    table_pin_rows(page);
-    table_end(page);
+    table_pin_rows(writer);
+    table_end(writer);
 }
 
 char *gaps_text(const struct report *report)

@@ -31,7 +31,7 @@ static struct site_sums *with_tallied_calls(const struct report *report)
 }
 
 static void print_site(const struct report *report, uint32_t index, const struct site_sums *rows,
-                       struct page *page)
+                       struct table_writer *writer)
 {
     const struct trace_name *names = report->trace->names.items;
     bool has_caller = names[index].callee != TRACE_NO_NAME;
@@ -50,14 +50,14 @@ static void print_site(const struct report *report, uint32_t index, const struct
     bool is_estimate = lacks_calls || (has_wait && is_partial);
     const char *doubt = report->clocks.unaligned ? "estimate" : "at least";
 
-    ROW(page, WORDS(names[callee].text), WORDS(caller.function), WORDS(caller.file),
+    ROW(writer, WORDS(names[callee].text), WORDS(caller.function), WORDS(caller.file),
         FIGURE(caller.line ? (long double)caller.line : NAN), FIGURE(sums->calls),
         FIGURE(sums->total_ns), FIGURE(has_wait ? (long double)sums->wait_ns : NAN),
         {is_estimate ? doubt : "", is_estimate, 0}, WORDS(caller.address),
         WORDS(place ? place : caller.address), WORDS(caller.function));
 }
 
-void print_sites(const struct report *report, struct page *page)
+void print_sites(const struct report *report, struct table_writer *writer)
 {
     static const struct column columns[] = {{"name", "call", COLUMN_TEXT, false},
                                             {.key = "function"},
@@ -86,10 +86,10 @@ void print_sites(const struct report *report, struct page *page)
                  is_summary(report->trace) ? "a summary has no sites of calls"
                                            : "the trace has no sites for some calls");
     rank_heaviest_first(&order);
-    table_begin(page, "sites", "MPI calls by site, summed over ranks", columns);
+    table_begin(writer, "sites", "MPI calls by site, summed over ranks", columns);
     EACH (row, &order)
-        print_site(report, row->index, rows, page);
-    table_end(page);
+        print_site(report, row->index, rows, writer);
+    table_end(writer);
     free(order.items);
     free(rows);
 }

@@ -72,10 +72,10 @@ static struct outcome compare(double limit_percent)
                        pair->is_guess ? '?' : '>', line_of(pair->b));
     free(pairs.items);
 
-    struct page page = {.out = fmemopen(outcome.verdicts, sizeof outcome.verdicts, "w"),
-                        .format = TABLE_CSV};
-    diff_print(&diff, &page);
-    fclose(page.out);
+    struct table_writer writer = {.out = fmemopen(outcome.verdicts, sizeof outcome.verdicts, "w"),
+                                  .format = TABLE_CSV};
+    diff_print(&diff, &writer);
+    fclose(writer.out);
     outcome.passes = diff_passes(&diff);
     diff_free(&diff);
     remove_tree("a");

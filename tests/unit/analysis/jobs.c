@@ -114,7 +114,7 @@ const char *report_text(const char *folder, unsigned views, enum table_format fo
 
     ck_assert_int_eq(trace_open(folder, &report.trace), 0);
     ck_assert_int_eq(report_read(&report), 0);
-    report_print(&report, &(struct page){.out = out, .format = format});
+    report_print(&report, &(struct table_writer){.out = out, .format = format});
     fclose(out);
     report_free(&report);
     trace_close(report.trace);

@@ -16,27 +16,27 @@ static const struct row flat[] = {{"b", 1, 0}, {"d", NAN, 0}, {"c", 5, 0}, {"a",
 static const struct row tree[] = {{"a", 1, 0}, {"x", 9, 1}, {"b", 2, 0}, {"y", 3, 1},
                                   {"z", 4, 1}, {";", 8, 2}, {0}};
 
-static const char *printed(struct page page, const struct row *rows, size_t pinned)
+static const char *printed(struct table_writer writer, const struct row *rows, size_t pinned)
 {
     static char text[4096];
 
-    page.out = fmemopen(text, sizeof text, "w");
-    table_begin(&page, "key", "Title", columns);
+    writer.out = fmemopen(text, sizeof text, "w");
+    table_begin(&writer, "key", "Title", columns);
     for (const struct row *row = rows; row->name; row++) {
-        ROW(&page, {row->name, NAN, row->depth}, FIGURE(row->self), WORDS(row->name));
-        if (page.rows == pinned)
-            table_pin_rows(&page);
+        ROW(&writer, {row->name, NAN, row->depth}, FIGURE(row->self), WORDS(row->name));
+        if (writer.rows == pinned)
+            table_pin_rows(&writer);
     }
-    table_end(&page);
-    fclose(page.out);
+    table_end(&writer);
+    fclose(writer.out);
     return text;
 }
 
 static const char *csv_rows(const struct row *rows, const char *sort, size_t top, size_t pinned)
 {
-    struct page page = {.format = TABLE_CSV, .sort = sort, .top = top};
+    struct table_writer writer = {.format = TABLE_CSV, .sort = sort, .top = top};
 
-    return strchr(printed(page, rows, pinned), '\n') + 1;
+    return strchr(printed(writer, rows, pinned), '\n') + 1;
 }
 
 TEST(numbers_fall_texts_rise_and_equal_rows_keep_their_order)
@@ -58,22 +58,22 @@ TEST(a_tree_stays_a_tree)
     ck_assert_str_eq(
         csv_rows(tree, "self", 0, 0),
         "b,2,b\nz,4,\"b;z\"\n\";\",8,\"b;z;\\x3b\"\ny,3,\"b;y\"\na,1,a\nx,9,\"a;x\"\n");
-    ck_assert_str_eq(printed((struct page){.sort = "self", .top = 1}, tree, 0),
+    ck_assert_str_eq(printed((struct table_writer){.sort = "self", .top = 1}, tree, 0),
                      "Title\n  self  name\n  2 ns  b\n  4 ns    z\n  8 ns      ;\n"
                      "  ... and 3 more rows\n");
 }
 
 TEST(the_paths_of_a_deep_tree_stop_growing)
 {
-    struct page page = {.out = tmpfile(), .format = TABLE_CSV, .sort = "self"};
+    struct table_writer writer = {.out = tmpfile(), .format = TABLE_CSV, .sort = "self"};
 
-    table_begin(&page, "key", "Title", columns);
+    table_begin(&writer, "key", "Title", columns);
     for (int depth = 0; depth < 100000; depth++)
-        ROW(&page, {"f", NAN, depth}, FIGURE(1), WORDS("f"));
-    table_end(&page);
-    ck_assert_uint_eq(page.written_rows, 100000);
-    ck_assert_int_lt(ftell(page.out), 2000000);
-    fclose(page.out);
+        ROW(&writer, {"f", NAN, depth}, FIGURE(1), WORDS("f"));
+    table_end(&writer);
+    ck_assert_uint_eq(writer.written_rows, 100000);
+    ck_assert_int_lt(ftell(writer.out), 2000000);
+    fclose(writer.out);
 }
 
 TEST(a_name_loses_first_what_says_least)
@@ -102,6 +102,6 @@ TEST(lines_fit_the_width)
 {
     static const struct row rows[] = {{"relax(Grid const&, Grid const&) grid.cc:41", 1, 0}, {0}};
 
-    ck_assert_str_eq(printed((struct page){.width = 40}, rows, 0),
+    ck_assert_str_eq(printed((struct table_writer){.width = 40}, rows, 0),
                      "Title\n  self  name\n  1 ns  relax(...) grid.cc:41\n");
 }

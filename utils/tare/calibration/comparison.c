@@ -19,7 +19,7 @@ enum {
 
 struct comparison {
     struct turns turns;
-    struct page page;
+    struct table_writer writer;
     double precision; /* percent */
     uint64_t time_limit;
 };
@@ -55,7 +55,7 @@ static void parse(int argc, char **argv, struct comparison *comparison)
     for (size_t i = 0; i < COUNT_OF(own); i++)
         *PUSH(&options) = own[i];
     for (int option; (option = next_option(argc, argv, RECORD_LETTERS, options.items,
-                                           &comparison->page)) != -1;) {
+                                           &comparison->writer)) != -1;) {
         if (option == PRECISION)
             comparison->precision = precision_argument(optarg);
         else if (option == TIME_LIMIT)
@@ -103,7 +103,8 @@ static int take_pairs(struct comparison *comparison, pair_list *pairs)
 
 int compare_runs(int argc, char **argv)
 {
-    struct comparison comparison = {.page.out = stdout, .precision = 1, .time_limit = 60 * SECOND};
+    struct comparison comparison = {
+        .writer.out = stdout, .precision = 1, .time_limit = 60 * SECOND};
     pair_list pairs = {0};
 
     parse(argc, argv, &comparison);
@@ -111,7 +112,7 @@ int compare_runs(int argc, char **argv)
     error = error ? error : take_pairs(&comparison, &pairs);
     turns_close(&comparison.turns);
     if (!error)
-        results_print(&comparison.page, &pairs, comparison.precision);
+        results_print(&comparison.writer, &pairs, comparison.precision);
     EACH (option, &comparison.turns.options)
         free(*option);
     free(comparison.turns.options.items);

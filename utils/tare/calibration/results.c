@@ -156,7 +156,7 @@ static void tell_people(FILE *out, const struct results *results, size_t pairs, 
     caveats_tell(out, results->caveats);
 }
 
-static void print_medians(struct page *page, const struct results *results, size_t pairs,
+static void print_medians(struct table_writer *writer, const struct results *results, size_t pairs,
                           bool is_steady)
 {
     static const struct column columns[] = {{.key = "pairs", .type = COLUMN_NUMBER},
@@ -176,49 +176,49 @@ static void print_medians(struct page *page, const struct results *results, size
                                             {.key = "held_by_bare", .type = COLUMN_NUMBER},
                                             {0}};
 
-    table_begin(page, "calibration", NULL, columns);
-    ROW(page, FIGURE(pairs), FIGURE(is_steady), FIGURE(results->bare), FIGURE(results->traced),
+    table_begin(writer, "calibration", NULL, columns);
+    ROW(writer, FIGURE(pairs), FIGURE(is_steady), FIGURE(results->bare), FIGURE(results->traced),
         FIGURE(results->compensated), FIGURE(results->overhead.value),
         FIGURE(results->overhead.low), FIGURE(results->overhead.high), FIGURE(results->error.value),
         FIGURE(results->error.low), FIGURE(results->error.high), FIGURE(results->width),
         FIGURE(results->held), FIGURE(results->held_without_noise), FIGURE(results->held_by_bare));
-    table_end(page);
+    table_end(writer);
 }
 
-static void print_pairs(struct page *page, const pair_list *pairs)
+static void print_pairs(struct table_writer *writer, const pair_list *pairs)
 {
     static const struct column columns[] = {
         {.key = "bare_ns", .type = COLUMN_NS},        {.key = "traced_ns", .type = COLUMN_NS},
         {.key = "compensated_ns", .type = COLUMN_NS}, {.key = "low_ns", .type = COLUMN_NS},
         {.key = "high_ns", .type = COLUMN_NS},        {0}};
 
-    table_begin(page, "pairs", NULL, columns);
+    table_begin(writer, "pairs", NULL, columns);
     EACH (pair, pairs)
-        ROW(page, FIGURE(pair->bare), FIGURE(pair->traced.traced), FIGURE(pair->traced.compensated),
-            FIGURE(pair->traced.low), FIGURE(pair->traced.high));
-    table_end(page);
+        ROW(writer, FIGURE(pair->bare), FIGURE(pair->traced.traced),
+            FIGURE(pair->traced.compensated), FIGURE(pair->traced.low), FIGURE(pair->traced.high));
+    table_end(writer);
 }
 
-static void print_caveats(struct page *page, unsigned caveats)
+static void print_caveats(struct table_writer *writer, unsigned caveats)
 {
     static const struct column columns[] = {{.key = "caveat"}, {0}};
 
-    table_begin(page, "caveats", NULL, columns);
+    table_begin(writer, "caveats", NULL, columns);
     for (enum caveat caveat = 0; caveat < CAVEATS; caveat++)
         if (caveats >> caveat & 1)
-            ROW(page, WORDS(caveat_text(caveat)));
-    table_end(page);
+            ROW(writer, WORDS(caveat_text(caveat)));
+    table_end(writer);
 }
 
-void results_print(struct page *page, const pair_list *pairs, double precision)
+void results_print(struct table_writer *writer, const pair_list *pairs, double precision)
 {
     struct results results = results_of(pairs);
     bool is_steady = results_are_steady(pairs, precision);
 
-    if (page->format == TABLE_TEXT)
-        return tell_people(page->out, &results, pairs->count, is_steady);
-    print_medians(page, &results, pairs->count, is_steady);
-    print_pairs(page, pairs);
-    print_caveats(page, results.caveats);
-    page_end(page);
+    if (writer->format == TABLE_TEXT)
+        return tell_people(writer->out, &results, pairs->count, is_steady);
+    print_medians(writer, &results, pairs->count, is_steady);
+    print_pairs(writer, pairs);
+    print_caveats(writer, results.caveats);
+    tables_end(writer);
 }

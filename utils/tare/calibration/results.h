@@ -10,4 +10,4 @@ typedef ARRAY(struct pair) pair_list;
 bool results_are_steady(const pair_list *pairs, double precision);
 
 /* There is at least one pair. */
-void results_print(struct page *page, const pair_list *pairs, double precision);
+void results_print(struct table_writer *writer, const pair_list *pairs, double precision);
