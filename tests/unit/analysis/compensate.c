@@ -257,3 +257,36 @@ TEST(random_jobs_keep_causality_and_their_bounds)
         free(lower.items);
     }
 }
+
+/* Each of two actors has a first moment, and one that waits for the other's and opens its own wait
+ * group.
+ */
+static int fill_cycle(void *moved, uint32_t actor, size_t wanted, struct batch *batch)
+{
+    (void)wanted;
+    if (((double *)moved)[actor])
+        return 0;
+    *PUSH(&batch->moments) = (struct moment){.time = 1, .lane = actor, .leader = actor};
+    *PUSH(&batch->moments) = (struct moment){100, 10, .lane = actor, .leader = actor, .ties = 2};
+    *PUSH(&batch->ties) = (struct tie){TIE_WAITS, .wait_group = !actor, .partner = 100};
+    *PUSH(&batch->ties) = (struct tie){TIE_ARRIVES, .wait_group = actor, .crowd = 1, .waiters = 1};
+    return 0;
+}
+
+static void take_cycle(void *moved, uint32_t actor, const struct moment *moments, size_t count)
+{
+    if (count)
+        ((double *)moved)[actor] = moments[count - 1].time;
+}
+
+TEST(a_cycle_of_equal_times_stays_where_it_is)
+{
+    double moved[2] = {0};
+    struct lane lanes[2];
+    struct outcome outcome;
+
+    ck_assert_int_eq(engine_run(&(struct front_end){moved, 2, 2, false, fill_cycle, take_cycle},
+                                lanes, &outcome),
+                     0);
+    ck_assert(moved[0] == 100 && moved[1] == 100);
+}

@@ -1,5 +1,4 @@
 /* What an edge says beyond the sums of a report. */
-#include "analysis/compensate/engine.h"
 #include "analysis/edges/polls.h"
 #include "analysis/edges/teams.h"
 #include "format/openmp.h"
@@ -81,39 +80,6 @@ TEST(endless_polls_take_bounded_memory_and_keep_their_sum)
     ck_assert_double_eq(polls_between(&polls, 0, 1e8), 3e7);
     ck_assert_double_eq_tol(polls_between(&polls, 2e7, 7e7), 1.5e7, 100);
     free(polls.runs.items);
-}
-
-/* Each of two actors has a first moment, and one that waits for the other's and opens its own wait
- * group.
- */
-static int fill_cycle(void *moved, uint32_t actor, size_t wanted, struct batch *batch)
-{
-    (void)wanted;
-    if (((double *)moved)[actor])
-        return 0;
-    *PUSH(&batch->moments) = (struct moment){.time = 1, .lane = actor, .leader = actor};
-    *PUSH(&batch->moments) = (struct moment){100, 10, .lane = actor, .leader = actor, .ties = 2};
-    *PUSH(&batch->ties) = (struct tie){TIE_WAITS, .wait_group = !actor, .partner = 100};
-    *PUSH(&batch->ties) = (struct tie){TIE_ARRIVES, .wait_group = actor, .crowd = 1, .waiters = 1};
-    return 0;
-}
-
-static void take_cycle(void *moved, uint32_t actor, const struct moment *moments, size_t count)
-{
-    if (count)
-        ((double *)moved)[actor] = moments[count - 1].time;
-}
-
-TEST(a_cycle_of_equal_times_stays_where_it_is)
-{
-    double moved[2] = {0};
-    struct lane lanes[2];
-    struct outcome outcome;
-
-    ck_assert_int_eq(engine_run(&(struct front_end){moved, 2, 2, false, fill_cycle, take_cycle},
-                                lanes, &outcome),
-                     0);
-    ck_assert(moved[0] == 100 && moved[1] == 100);
 }
 
 TEST(a_barrier_that_a_member_never_reaches_is_an_estimate)
