@@ -21,6 +21,7 @@ dist_man_MANS = man/tare.1 man/tare-calibrate.1 man/tare-compensate.1 man/tare-c
 	man/tare-top.1 man/tare.3 man/tare-trace.5 man/tare-events.7 man/tare-internals.7 \
 	man/tare-mpi.7 man/tare-openmp.7 man/tare-performance.7 man/tare-region-counters.7
 dist_man_MANS += man/tare-causes.7 man/tare-efficiency.7 man/tare-hot-code.7
+dist_man_MANS += man/tare-site.7
 include_HEADERS = src/include/tare.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = utils/tare.pc

@@ -1,5 +1,6 @@
 INSTALLED_TESTS += tests/install/interface.sh tests/install/libraries.sh \
 	tests/install/other_build.sh tests/install/examples.sh
+INSTALLED_TESTS += tests/install/site.sh
 
 # These build tare again, so they are no part of what distcheck runs. utils/check names them.
 .PHONY: buildcheck
