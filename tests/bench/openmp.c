@@ -59,7 +59,7 @@ static void compare(const char *title, double step_ms, double target, bool with_
 
 int main(void)
 {
-    compare("One OpenMP step at the size-30 rate", 27, 1.5, false);
-    compare("One OpenMP step at the size-10 rate", 1.5, 12, true);
+    compare("500 parallel regions in 27 ms, as in LULESH at size 30", 27, 1.5, false);
+    compare("500 parallel regions in 1.5 ms, as in LULESH at size 10", 1.5, 12, true);
     return bench_status();
 }

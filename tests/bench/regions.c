@@ -134,7 +134,7 @@ static void judge_cost(void)
                   .run = beside_a_twin,
                   .argument = &contenders[PLAIN]},
         [PAUSED] = {.name = "tare, paused", .run = paused_pairs},
-        [PAPI] = {.name = "PAPI_hl_region_begin/end", .run = papi_pairs},
+        [PAPI] = {.name = "PAPI_hl, which also reads perf::TASK-CLOCK", .run = papi_pairs},
     };
     double cost[COUNT];
 
