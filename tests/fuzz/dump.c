@@ -10,16 +10,18 @@ static int lines_logged;
 
 static void count_line(const char *line, size_t length)
 {
-    (void)line, (void)length;
+    (void)line;
+    (void)length;
     lines_logged++;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     size_t head = strnlen((const char *)data, size);
-    FILE *times = fmemopen((void *)data, head, "r"),
-         *text = fmemopen((void *)(data + head + (head < size)), size - head - (head < size), "r"),
-         *out = fopen("/dev/null", "w");
+    size_t text_start = head < size ? head + 1 : size;
+    FILE *times = fmemopen((void *)data, head, "r");
+    FILE *text = fmemopen((void *)(data + text_start), size - text_start, "r");
+    FILE *out = fopen("/dev/null", "w");
     struct dump dump = {.path = "trace", .overhead = 0.125, .sync_bytes = 4096, .lower = size % 2};
     struct outcome outcome;
 

@@ -1,108 +1,138 @@
-/* Takes costs off times. A front end turns its input and the edges of that into moments. The engine
- * moves each after those that it has waited for, in whichever partition they are. */
+/* The engine of compensation, which moves timestamps earlier by the cost of recording. It moves a
+ * timestamp only after those that it has waited for, in whichever partition they are. shift.h has
+ * the arithmetic and its terms, and edges/edge.h explains wait groups.
+ *
+ * It has two inputs: move.c reads a recording, and dump/move.c the text of pj_dump. For the text,
+ * each container is a process with one thread.
+ *
+ * Ownership: the engine owns the batches, and lends them to the input during `fill` and `take`.
+ * Threads: one in each partition. */
 #pragma once
 
-#include "analysis/compensate/lane.h"
+#include "analysis/compensate/shift.h"
 #include "analysis/edges/edge.h"
 
 enum {
-    CARRIED_EVENTS = 8
+    CARRIED_EVENTS = 8 /* a timestamp's `carry` is the cost of this many events */
 };
 
-enum tie_kind {
-    TIE_WAITS,   /* until it opens, and comes no closer to its last arrival than `slack` allows */
-    TIE_FOLLOWS, /* the same for those that have arrived so far */
-    TIE_FOLLOWS_LANE,    /* no wait group, but a past time of another lane of its actor */
-    TIE_FOLLOWS_LOOSELY, /* the same, unless the wait would get much longer */
-    TIE_CHECKS,          /* waits only, so that a cycle is found */
-    TIE_ARRIVES,
-    TIE_ARRIVES_AND_PASSES_ON, /* see `opens_next` of an arrival */
-    TIE_REMOVES                /* a wait group that has no number of waiters */
+enum action_kind {
+    /* These come before the timestamp is moved. All but the last limit its shift. */
+    ACTION_WAITS,           /* until the wait group opens; the last arrival there is its partner */
+    ACTION_FOLLOWS,         /* does not wait; the last arrival so far is its partner */
+    ACTION_FOLLOWS_THREAD,  /* its partner is a past time of another thread of its process */
+    ACTION_FOLLOWS_LOOSELY, /* the same, unless that would make its wait much longer */
+    ACTION_CHECKS,          /* waits for the wait group, only so that a cycle is found */
+
+    /* These come after it. */
+    ACTION_ARRIVES,
+    ACTION_ARRIVES_AND_PASSES_ON, /* see `opens_next` of struct arrival */
+    ACTION_REMOVES                /* a wait group whose number of waiters is not known */
 };
 
-/* What a moment does at a wait group. */
-struct tie {
-    enum tie_kind kind;
+/* One thing that a timestamp has to do with other threads: it waits for them, or they for it. */
+struct wait_action {
+    enum action_kind kind;
     union {
-        uint32_t partition;
-        uint32_t lane;
+        uint32_t partition; /* that has the wait group */
+        uint32_t thread;    /* for ACTION_FOLLOWS_THREAD and ACTION_FOLLOWS_LOOSELY, */
     };
     union {
         uint64_t wait_group;
-        double time_in_lane;
+        double time_in_thread; /* and its measured time */
     };
     union {
-        struct {
+        struct {                   /* before the move */
             double partner, slack; /* `partner` is a measured time */
         };
-        struct {
-            uint32_t crowd, waiters;
+        struct { /* of an arrival; see struct arrival */
+            uint32_t arrivals_needed, waiters;
         };
     };
 };
 
-static inline struct tie tie_of_arrival(const struct arrival *arrival)
+static inline bool comes_before_move(const struct wait_action *action)
 {
-    return (struct tie){arrival->opens_next ? TIE_ARRIVES_AND_PASSES_ON : TIE_ARRIVES,
-                        .partition = arrival->wait_group.partition,
-                        .wait_group = arrival->wait_group.key, .crowd = arrival->crowd,
-                        .waiters = arrival->waiters};
+    return action->kind < ACTION_ARRIVES;
 }
 
-/* `kind` is TIE_FOLLOWS_LANE or TIE_FOLLOWS_LOOSELY. Its slack is not known yet. */
-static inline struct tie tie_to_lane(enum tie_kind kind, struct point partner)
+static inline struct wait_action action_of_arrival(const struct arrival *arrival)
 {
-    return (struct tie){kind, .lane = thread_of(partner), .time_in_lane = partner.time,
-                        .partner = partner.time, .slack = NAN};
+    return (struct wait_action){.kind = arrival->opens_next ? ACTION_ARRIVES_AND_PASSES_ON
+                                                            : ACTION_ARRIVES,
+                                .partition = arrival->wait_group.partition,
+                                .wait_group = arrival->wait_group.key,
+                                .arrivals_needed = arrival->crowd,
+                                .waiters = arrival->waiters};
 }
 
-/* One lane's events of one time. */
-struct moment {
+/* `kind` is ACTION_FOLLOWS_THREAD or ACTION_FOLLOWS_LOOSELY. The slack is left to be set. */
+static inline struct wait_action action_following(enum action_kind kind, struct point partner)
+{
+    return (struct wait_action){.kind = kind,
+                                .thread = thread_of(partner),
+                                .time_in_thread = partner.time,
+                                .partner = partner.time,
+                                .slack = NAN};
+}
+
+/* One time at which a thread has events. They all move together. */
+struct timestamp {
     double time;      /* as measured, until the engine has moved it */
-    double cost;      /* of the events before it */
-    double own_slack; /* how much of the time before it was waiting */
-    double carry;     /* see lane_move */
-    uint32_t lane;
-    uint32_t leader;      /* a lane of the same actor whose shift it starts from; mostly its own */
-    uint32_t ties;        /* that follow those of the moments before it */
-    uint32_t note;        /* the front end's */
+    double cost;      /* of recording, since the thread's timestamp before */
+    double own_slack; /* how much of the time since then was waiting */
+    double carry;     /* see move_event */
+    uint32_t thread;
+    uint32_t shift_from; /* the thread of its process whose shift it starts with; mostly its own */
+    uint32_t action_count;    /* in the batch, its actions follow those of the timestamp before */
+    union {                   /* for the input; the engine does not look at it */
+        uint32_t event_count; /* in a recording */
+        uint32_t point;       /* in the text of pj_dump */
+    };
     bool is_counted;      /* in the outcome */
-    bool may_be_followed; /* after its lane has gone on */
+    bool may_be_followed; /* by another thread, after its own has gone on; see history.h */
     bool receives;        /* a message */
 };
 
-/* The moment comes a fixed time after the later of `previous` in its lane and `partner`. Returns
- * the slack of its tie. */
-static inline double moment_meets(struct moment *moment, double previous, double partner)
+/* Makes the timestamp keep its distance from whichever is later: its thread's `previous` time, or
+ * its `partner`. Returns the slack for the action that names the partner. */
+static inline double timestamp_meets(struct timestamp *stamp, double previous, double partner)
 {
-    moment->own_slack = greatest(moment->own_slack, partner - previous);
+    stamp->own_slack = greatest(stamp->own_slack, partner - previous);
     return greatest(0, previous - partner);
 }
 
-struct batch {
-    ARRAY(struct moment) moments;
-    ARRAY(struct tie) ties;
+struct timestamp_batch {
+    ARRAY(struct timestamp) timestamps;
+    ARRAY(struct wait_action) actions;
 };
 
-/* An actor has lanes whose moments are moved in one order, which is that of time. */
-struct front_end {
+/* Gives the engine the timestamps of each process, those of all its threads in the order of time.
+ */
+struct engine_input {
     void *context;
-    uint32_t actors, lanes;
-    bool refuses_cycles; /* or else the earliest moment takes its partner to stay where it is */
+    uint32_t processes, threads;
 
-    /* Adds about `wanted` moments to an empty batch, or none after the last. */
-    int (*fill)(void *context, uint32_t actor, size_t wanted, struct batch *batch);
-    void (*take)(void *context, uint32_t actor, const struct moment *moved, size_t count);
+    /* What happens if processes wait for each other in a cycle: an error, or else the earliest of
+     * them takes its partner to stay at its measured time. */
+    bool refuses_cycles;
+
+    /* Adds about `wanted` timestamps to an empty batch, or none after the last. */
+    int (*fill)(void *context, uint32_t process, size_t wanted, struct timestamp_batch *batch);
+
+    /* Gets them back, moved and in the same order. */
+    void (*take)(void *context, uint32_t process, const struct timestamp *moved, size_t count);
 };
 
 struct outcome {
-    double before, after; /* the run's duration; only of pj_dump's text */
-    double removed;       /* from all threads */
-    uint64_t clamps;
-    double first_clamp; /* its measured time */
-    uint32_t first_clamp_lane;
+    double before, after;      /* the run's duration; only for the text of pj_dump */
+    double removed;            /* the cost that has come off, summed over threads */
+    uint64_t clamps;           /* see move_event */
+    double first_clamp;        /* its measured time, */
+    uint32_t first_clamp_lane; /* and its thread */
 };
 
-/* Every partition calls it, with its own actors, and the root gets the outcome of all. `lanes` gets
- * the last state of each. Returns the error of a `fill`, or -EDEADLK for a cycle. */
-int engine_run(const struct front_end *front, struct lane *lanes, struct outcome *outcome);
+/* Every partition calls it with its own processes, and the root gets the outcome of all. `threads`
+ * gets the last state of each. Returns the error of a `fill`, or -EDEADLK for a cycle. */
+int engine_run(const struct engine_input *input, struct moved_thread *threads,
+               struct outcome *outcome);

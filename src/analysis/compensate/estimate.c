@@ -1,20 +1,26 @@
-/* The run's gain is the least, over all paths through it, of the costs on the path and its slack.
- * So if all costs are wrong by a share, the gain is wrong by at most that share, and one replay is
- * enough for the interval. */
+/* The run's gain is the least, over all paths through it, of the costs on the path plus its
+ * slack. So if all costs are wrong by some fraction, the gain is wrong by at most that fraction,
+ * and the interval needs no second run of the engine. */
 #include "analysis/compensate/estimate.h"
+
+#include <assert.h>
 
 #include "analysis/compensate/gain.h"
 
-/* As shares of the run. */
+/* Fractions of the run. */
 #define UNSEEN 0.025    /* what no trace shows: samples, tare's loading, the layout of memory */
 #define DISTURBED 0.015 /* how much more many probes change the speed of the program's own code */
 #define NOTICEABLE 0.03 /* a smaller doubt gets no caveat */
-#define STALL_DOUBT 0.1 /* of a stall: it also leaves the caches cold */
 
-/* Of the time by which hooks outlast the program's own work, since they then overlap each other. */
+#define DISTURBED_OF_GAIN 0.25 /* DISTURBED is at most this fraction of the gain */
+#define STALL_DOUBT 0.1        /* a fraction of a stall, which also leaves the caches cold */
+
+/* Hooks that take longer than the program's own work overlap each other, and may have cost less:
+ * by this fraction of the difference. */
 #define DENSE_HOOKS_DOUBT 0.25
 
-/* Of the time by which they outlast half of it, since too little work may be left to hide them. */
+/* Hooks that take longer than half of that work leave too little of it to overlap with, and may
+ * have cost more: by this fraction of the difference. */
 #define UNHIDDEN_HOOKS_DOUBT 0.75
 
 /* What a thread or a process costs outside its trace, in times its first stall. */
@@ -47,6 +53,7 @@ const char *caveat_text(enum caveat caveat)
         [CAVEAT_OLD_COSTS] = "an earlier release has recorded this, and stored only the cost of a "
                              "bare probe"};
 
+    assert(caveat < CAVEATS);
     return texts[caveat];
 }
 
@@ -57,16 +64,18 @@ void caveats_tell(FILE *out, unsigned caveats)
             fprintf(out, "Caveat: %s.\n", caveat_text(caveat));
 }
 
-/* Of doubts and of competing, it has the most of one process. */
-static struct findings sum_of(const struct trace *trace, const struct findings *findings)
+/* Sums over the processes, but for `doubts` and `competing`, which are the most of one. */
+static struct process_findings sum_of(const struct trace *trace,
+                                      const struct process_findings *findings)
 {
-    struct findings sum = {0};
-    double start_of_ranks = 0; /* which start side by side */
+    struct process_findings sum = {0};
+    double start_of_ranks = 0; /* they start side by side, so only the longest counts */
 
-    for (const struct findings *part = findings; part < findings + trace->processes.count; part++) {
+    for (const struct process_findings *part = findings; part < findings + trace->processes.count;
+         part++) {
         for (enum payer payer = 0; payer < PAYERS; payer++)
             doubted_add(&sum.costs[payer], part->costs[payer], 1);
-        for (enum unknown doubt = 0; doubt < UNKNOWNS; doubt++) {
+        for (enum uncertainty doubt = 0; doubt < UNCERTAINTIES; doubt++) {
             sum.doubts[doubt].less = fmax(sum.doubts[doubt].less, part->doubts[doubt].less);
             sum.doubts[doubt].more = fmax(sum.doubts[doubt].more, part->doubts[doubt].more);
         }
@@ -89,46 +98,53 @@ static double width_of(struct doubted doubt)
     return doubt.less + doubt.more;
 }
 
-static struct doubted all_costs(const struct findings *sum)
+static struct doubted all_costs(const struct process_findings *sum)
 {
-    struct doubted all = {sum->exact_cost, sum->stretched / 2,
-                          STALL_DOUBT * sum->exact_cost + sum->stretched / 2};
+    struct doubted all = {.ns = sum->exact_cost,
+                          .less = sum->stretched / 2,
+                          .more = STALL_DOUBT * sum->exact_cost + sum->stretched / 2};
 
     for (enum payer payer = 0; payer < PAYERS; payer++)
         doubted_add(&all, sum->costs[payer], 1);
     return all;
 }
 
-/* A run with few probes is hardly disturbed. */
+/* The interval reaches at least this far to each side. A run with few probes is hardly disturbed.
+ */
 static double least_doubt(double compensated, double gain)
 {
-    return UNSEEN * compensated + fmin(DISTURBED * compensated, gain / 4);
+    return UNSEEN * compensated + fmin(DISTURBED * compensated, DISTURBED_OF_GAIN * gain);
 }
 
-/* If the gain may be larger, so is its doubt. The doubts about costs were found on whole runs, so
- * they include the least doubt. The interval lies within what is possible. */
+/* The gain is in doubt by itself, and again by the fraction to which the costs are. The doubts
+ * about costs were measured on whole runs, so they include the least doubt. */
 static struct estimate with_interval(double duration, struct doubted gain, struct doubted costs)
 {
-    double compensated = duration - gain.ns, least = least_doubt(compensated, gain.ns);
-    double less = costs.ns > 0 ? costs.less / costs.ns : 0,
-           more = costs.ns > 0 ? costs.more / costs.ns : 0;
-    double low = compensated - gain.more - fmax(more * fmin(gain.ns + gain.more, costs.ns), least),
-           high = compensated + gain.less + fmax(less * gain.ns, least);
+    double compensated = duration - gain.ns;
+    double min_doubt = least_doubt(compensated, gain.ns);
+    double fraction_less = costs.ns > 0 ? costs.less / costs.ns : 0;
+    double fraction_more = costs.ns > 0 ? costs.more / costs.ns : 0;
+    double largest_gain = fmin(gain.ns + gain.more, costs.ns);
+    double low = compensated - gain.more - fmax(fraction_more * largest_gain, min_doubt);
+    double high = compensated + gain.less + fmax(fraction_less * gain.ns, min_doubt);
 
-    return (struct estimate){duration, compensated, fmax(low, 0),
-                             fmin(high, (1 + UNSEEN) * duration), 0};
+    return (struct estimate){.traced = duration,
+                             .compensated = compensated,
+                             .low = fmax(low, 0),
+                             .high = fmin(high, (1 + UNSEEN) * duration)};
 }
 
 struct estimate estimate_run(const struct trace *trace, const struct clocks *clocks,
-                             const struct findings *findings)
+                             const struct process_findings *findings)
 {
-    struct findings sum = sum_of(trace, findings);
+    struct process_findings sum = sum_of(trace, findings);
     struct run_gain run = run_gain_of(trace, clocks, findings);
     struct doubted costs = all_costs(&sum), hooks = sum.costs[PAYER_FUNCTIONS], gain = run.gain;
-    double on_path = costs.ns > 0 ? gain.ns / costs.ns : 0; /* the share of the costs */
+    double on_path =
+        costs.ns > 0 ? gain.ns / costs.ns : 0; /* the fraction of costs that is gained */
     double of_starts = UNTIMED_OF_START * sum.start_cost, of_hooks = on_path * hooks.ns;
 
-    for (enum unknown doubt = 0; doubt < UNKNOWNS; doubt++)
+    for (enum uncertainty doubt = 0; doubt < UNCERTAINTIES; doubt++)
         doubted_add(&gain, sum.doubts[doubt], 1);
     double own_work = run.duration - gain.ns;
     gain.more += of_starts + UNHIDDEN_HOOKS_DOUBT * fmax(of_hooks - own_work / 2, 0);
@@ -140,20 +156,21 @@ struct estimate estimate_run(const struct trace *trace, const struct clocks *clo
     bool applies[CAVEATS] = {
         [CAVEAT_INSTRUMENTED] = hooks.ns > 0,
         [CAVEAT_SHORT_REGIONS] = of_regions > noticeable || of_probes > estimate.compensated,
-        [CAVEAT_TIMERS] = width_of(sum.doubts[UNKNOWN_TIMERS]) > noticeable,
+        [CAVEAT_TIMERS] = width_of(sum.doubts[UNCERTAIN_TIMERS]) > noticeable,
         [CAVEAT_COMPETITION] =
             sum.has_tasks ||
-            fmax(sum.competing, width_of(sum.doubts[UNKNOWN_COMPETITION])) > noticeable,
-        [CAVEAT_UNSEEN_WAITS] = width_of(sum.doubts[UNKNOWN_UNSEEN_WAITS]) > noticeable,
-        [CAVEAT_QUEUES] = width_of(sum.doubts[UNKNOWN_QUEUES]) > noticeable,
+            fmax(sum.competing, width_of(sum.doubts[UNCERTAIN_COMPETITION])) > noticeable,
+        [CAVEAT_UNSEEN_WAITS] = width_of(sum.doubts[UNCERTAIN_UNSEEN_WAITS]) > noticeable,
+        [CAVEAT_QUEUES] = width_of(sum.doubts[UNCERTAIN_QUEUES]) > noticeable,
         [CAVEAT_PROCESSORS] =
-            on_path * sum.stretched + width_of(sum.doubts[UNKNOWN_PROCESSORS]) > noticeable,
+            on_path * sum.stretched + width_of(sum.doubts[UNCERTAIN_PROCESSORS]) > noticeable,
         [CAVEAT_STARTS] = of_starts > noticeable,
         [CAVEAT_PROCESSES] = width_of(run.gain) > noticeable,
-        [CAVEAT_LEFT_OUT] = sum.doubts[UNKNOWN_LEFT_OUT].more > 0,
+        [CAVEAT_LEFT_OUT] = sum.doubts[UNCERTAIN_LEFT_OUT].more > 0,
         [CAVEAT_OLD_COSTS] = sum.lacks_whole_costs};
 
     for (enum caveat caveat = 0; caveat < CAVEATS; caveat++)
-        estimate.caveats |= (unsigned)applies[caveat] << caveat;
+        if (applies[caveat])
+            estimate.caveats |= 1u << caveat;
     return estimate;
 }

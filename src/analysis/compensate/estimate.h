@@ -1,4 +1,8 @@
-/* How long a recorded run would have taken without tare, and how sure that is. */
+/* How long a recorded run would have taken without tare, between which times the truth most
+ * likely lies, and what makes that uncertain. tare-compensate(1) explains each caveat.
+ *
+ * Ownership: it keeps nothing allocated, and the caveats' texts are static.
+ * Threads: it has no state but that of its arguments. */
 #pragma once
 
 #include <stdio.h>
@@ -29,7 +33,7 @@ struct estimate {
 
 /* `findings` has one for each process. */
 struct estimate estimate_run(const struct trace *trace, const struct clocks *clocks,
-                             const struct findings *findings);
+                             const struct process_findings *findings);
 
 const char *caveat_text(enum caveat caveat);
 void caveats_tell(FILE *out, unsigned caveats);

@@ -1,59 +1,67 @@
-/* What moving a process has shown, beyond the times of its events. Times are ns. */
+/* What moving a process has shown, beyond the times of its events: how much earlier it ends,
+ * which is its gain, what its costs were, and why the gain may be wrong. estimate.h makes its
+ * interval and its caveats from these. Times are ns.
+ *
+ * Ownership: the caller owns all arrays. A thread's findings point into the trace.
+ * Threads: one at a time. */
 #pragma once
 
-#include "analysis/compensate/lane.h"
+#include "analysis/compensate/shift.h"
 #include "analysis/cost.h"
 #include "analysis/efficiency/placement.h"
 
 struct thread_findings {
     struct ledger ledger;
     struct thread_placement placement;
-    double stretch;    /* by which its work took longer, since it had to share a processor */
-    double exact_cost; /* of its stalls, readings and samples */
+    double stretch;    /* the factor by which sharing a processor has made its work longer */
+    double exact_cost; /* of its stalls, its readings of counters and its samples */
     double start_cost; /* the stall with which it has begun */
-    double waited;     /* in all recorded waits, */
-    double timed_out;  /* in those that nobody ended, */
-    double competing;  /* and in polls and for locks */
-    uint64_t begins;
-    bool has_exited, has_tasks, is_in_team, joins_sleeper;
-    bool misses_waits; /* of MPI; only a process's first thread has it */
+    double waited;     /* its time in all recorded waits */
+    double timed_out;  /* in those that no other thread has ended */
+    double competing;  /* in polls, and in waits for locks */
+    uint64_t begins;   /* of regions */
+    bool has_exited, has_tasks, is_in_team;
+    bool joins_sleeper; /* it has joined a thread that mostly sleeps */
+    bool misses_waits;  /* see struct mpi_effects; only a process's first thread has it */
 };
 
-/* Whatever it does, it most likely does by the clock. */
+/* Such a thread most likely acts by the clock, so tare's costs do not delay it. */
 static inline bool mostly_sleeps(const struct thread_findings *thread)
 {
     return !isnan(thread->placement.ran) && has_hardly_run(&thread->placement);
 }
 
-/* Why a gain may be smaller or larger, even if all costs are right. */
-enum unknown {
-    UNKNOWN_TIMERS,
-    UNKNOWN_COMPETITION,
-    UNKNOWN_UNSEEN_WAITS,
-    UNKNOWN_QUEUES,
-    UNKNOWN_PROCESSORS,
-    UNKNOWN_LEFT_OUT,
-    UNKNOWNS
+/* Why a gain may be smaller or larger, even if all costs are right. Each has a caveat of the same
+ * name, whose text in estimate.c explains it. */
+enum uncertainty {
+    UNCERTAIN_TIMERS,
+    UNCERTAIN_COMPETITION,
+    UNCERTAIN_UNSEEN_WAITS,
+    UNCERTAIN_QUEUES,
+    UNCERTAIN_PROCESSORS,
+    UNCERTAIN_LEFT_OUT,
+    UNCERTAINTIES
 };
 
-/* Of a process, with sums over its threads. */
-struct findings {
+/* Times are sums over its threads, unless they say otherwise. */
+struct process_findings {
     double gain; /* by how much its end has moved */
-    struct doubted doubts[UNKNOWNS];
+    struct doubted doubts[UNCERTAINTIES];
     struct doubted costs[PAYERS]; /* as charged */
     double exact_cost;
     double stretched; /* the part of `costs` in which threads had no processor */
     double ran;       /* on a processor, as far as that is known */
-    double competing; /* of one thread */
-    double asleep;    /* its first thread, outside any recorded wait */
+    double competing; /* the most of one thread */
+    double asleep;    /* how long its first thread slept outside any recorded wait */
     double start_cost;
     bool has_tasks, lacks_whole_costs;
 };
 
-typedef ARRAY(struct findings) findings_list;
+typedef ARRAY(struct process_findings) findings_list;
 
 /* In both, the arrays are by the trace's threads, and only those of the process are used. */
 void findings_open(const struct trace *trace, const struct trace_process *process,
                    struct thread_findings *threads);
-struct findings findings_of(const struct trace *trace, const struct trace_process *process,
-                            const struct thread_findings *threads, const struct lane *lanes);
+struct process_findings findings_of(const struct trace *trace, const struct trace_process *process,
+                                    const struct thread_findings *threads,
+                                    const struct moved_thread *moved);

@@ -1,7 +1,11 @@
-/* By how much a whole run gets shorter, given how the end of each process has moved. Only MPI says
- * which process has waited for which. For the rest, one that starts after all others have ended is
- * taken to have waited for them, and so is one that mostly sleeps while others come and go, as a
- * launcher does. */
+/* By how much a whole run gets shorter, given how the end of each process has moved.
+ *
+ * Only MPI says which process has waited for which. For the rest there are two guesses. A
+ * process that starts after all others have ended has waited for them, as in a script. So has
+ * one that mostly sleeps while others end, as a launcher does.
+ *
+ * Ownership: it keeps nothing allocated.
+ * Threads: it has no state but that of its arguments. */
 #pragma once
 
 #include "analysis/clocks/clocks.h"
@@ -9,8 +13,8 @@
 
 struct run_gain {
     double duration;     /* as traced */
-    struct doubted gain; /* the doubt is only that of who has waited */
+    struct doubted gain; /* its doubt comes only from those guesses */
 };
 
 struct run_gain run_gain_of(const struct trace *trace, const struct clocks *clocks,
-                            const struct findings *findings);
+                            const struct process_findings *findings);

@@ -7,14 +7,14 @@
 #include "format/writer.h"
 
 enum {
-    ORIGIN = 1 << 20 /* since 0 ticks stand for none */
+    ORIGIN = 1 << 20 /* the ticks at time 0, since 0 ticks stand for no time */
 };
 
-struct rewrite {
-    const struct moving *moving;
+struct file_rewriter {
+    const struct moved_trace *moved;
     const struct trace_process *process;
     struct tare_file file;
-    ARRAY(uint32_t) ids; /* by name */
+    ARRAY(uint32_t) ids; /* by name of the trace: its id in the new file, or 0 */
     uint32_t id_count;
 
     /* Of the thread that is being written. */
@@ -23,53 +23,58 @@ struct rewrite {
     struct steps steps;
 };
 
-static struct trace_header header_for(const struct moving *moving, uint32_t index)
+static struct trace_header header_for(const struct moved_trace *moved, uint32_t index)
 {
-    const struct trace_process *processes = moving->trace->processes.items;
+    const struct trace_process *processes = moved->trace->processes.items;
     struct trace_header header = processes[index].header;
-    int64_t time = clocks_time(moving->clocks, index, processes[index].start);
+    int64_t time = clocks_time(moved->clocks, index, processes[index].start);
     uint64_t start = ORIGIN + time;
 
     header.flags |= FILE_MAPPED | FILE_COMPENSATED;
     header.realtime_ns =
-        processes->header.realtime_ns + (time - clocks_time(moving->clocks, 0, processes->start));
+        processes->header.realtime_ns + (time - clocks_time(moved->clocks, 0, processes->start));
     header.first = (struct trace_anchor){start, start};
     header.latest[0] = (struct trace_anchor){start + 1, start + 1};
-    header.latest_index = header.stop_cause = header.end_ticks = 0;
+    header.latest_index = 0;
+    header.stop_cause = 0;
+    header.end_ticks = 0;
     header.sync_count = 1;
-    header.syncs[0] = (struct trace_sync){start, 0, moving->clocks->facts[index].uncertainty_ns};
+    header.syncs[0] = (struct trace_sync){start, 0, moved->clocks->facts[index].uncertainty_ns};
     return header;
 }
 
-static uint32_t id_of(struct rewrite *rewrite, uint32_t index)
+/* Defines the name in the new file at its first use. */
+static uint32_t id_of(struct file_rewriter *rewriter, uint32_t index)
 {
-    uint32_t *id = AT(&rewrite->ids, index);
+    uint32_t *id = AT(&rewriter->ids, index);
 
     if (!*id) {
-        const struct trace_name *name = &rewrite->moving->trace->names.items[index];
-        *id = ++rewrite->id_count;
-        tare_file_define(&rewrite->file, (struct trace_definition){*id, name->kind, name->flags},
+        const struct trace_name *name = &rewriter->moved->trace->names.items[index];
+        *id = ++rewriter->id_count;
+        tare_file_define(&rewriter->file, (struct trace_definition){*id, name->kind, name->flags},
                          name->text, name->unit);
     }
     return *id;
 }
 
-/* 0 stays 0. */
-static uint32_t sample_id(struct rewrite *rewrite, uint32_t id)
+/* From an id of the old file, by which a budget names a sampled parallel region, to that of the
+ * new. 0 stays 0. */
+static uint32_t sample_id(struct file_rewriter *rewriter, uint32_t id)
 {
-    uint32_t name = trace_name_of(rewrite->process, id);
+    uint32_t name = trace_name_of(rewriter->process, id);
 
-    return name == TRACE_NO_NAME ? 0 : id_of(rewrite, name);
+    return name == TRACE_NO_NAME ? 0 : id_of(rewriter, name);
 }
 
-static struct tare_stream *stream_from(struct rewrite *rewrite, uint64_t ticks)
+/* Opens the thread's stream at its first use, so that a thread with nothing to write has none. */
+static struct tare_stream *stream_from(struct file_rewriter *rewriter, uint64_t ticks)
 {
-    if (!rewrite->stream.file)
-        tare_stream_open(&rewrite->stream, &rewrite->file, rewrite->thread->tid, ticks);
-    return &rewrite->stream;
+    if (!rewriter->stream.file)
+        tare_stream_open(&rewriter->stream, &rewriter->file, rewriter->thread->tid, ticks);
+    return &rewriter->stream;
 }
 
-/* Its cost has been taken off. */
+/* A reading of counters starts with its own cost. That has been taken off, so it becomes 0. */
 static void put_reading(struct tare_stream *stream, uint64_t ticks, const struct trace_event *event)
 {
     OWNED *payload = memcpy(NEW(char, event->payload_size), event->payload, event->payload_size);
@@ -80,24 +85,24 @@ static void put_reading(struct tare_stream *stream, uint64_t ticks, const struct
 
 HOT void rewrite_event(void *context, const struct trace_event *event)
 {
-    struct rewrite *rewrite = context;
-    uint64_t ticks = ORIGIN + steps_next(&rewrite->steps, rewrite->moving->steps, event->thread);
-    struct tare_stream *stream = stream_from(rewrite, ticks);
+    struct file_rewriter *rewriter = context;
+    uint64_t ticks = ORIGIN + steps_next(&rewriter->steps, rewriter->moved->steps, event->thread);
+    struct tare_stream *stream = stream_from(rewriter, ticks);
     struct openmp_weight weight;
 
     if (event->type == TRACE_BEGIN) {
-        tare_stream_begin(stream, ticks, id_of(rewrite, event->name));
+        tare_stream_begin(stream, ticks, id_of(rewriter, event->name));
     } else if (event->type == TRACE_END) {
         tare_stream_end(stream, ticks, event->flags);
     } else if (is_type(event->type, NAMED_TYPES)) {
-        struct trace_span named = {id_of(rewrite, event->name), event->id};
+        struct trace_span named = {id_of(rewriter, event->name), event->id};
+        bool has_id = event->type != TRACE_MARK && event->type != TRACE_CALLER;
         tare_stream_put(stream, ticks, event->type, event->flags, &named,
-                        event->type == TRACE_MARK || event->type == TRACE_CALLER ? sizeof named.name
-                                                                                 : sizeof named);
+                        has_id ? sizeof named : sizeof named.name);
     } else if (event->type == TRACE_GAP) {
-        tare_stream_note_gap(stream, rewrite->thread->dropped, ticks + event->duration);
+        tare_stream_note_gap(stream, rewriter->thread->dropped, ticks + event->duration);
     } else if (event->type == OPENMP_WEIGHT && PAYLOAD(event, &weight)) {
-        weight.sample = sample_id(rewrite, weight.sample);
+        weight.sample = sample_id(rewriter, weight.sample);
         tare_stream_put(stream, ticks, event->type, 0, &weight, sizeof weight);
     } else if (event->type == TRACE_READING) {
         put_reading(stream, ticks, event);
@@ -107,25 +112,26 @@ HOT void rewrite_event(void *context, const struct trace_event *event)
     }
 }
 
-static void add_tally(struct rewrite *rewrite, struct tare_tallies *tallies,
+static void add_tally(struct file_rewriter *rewriter, struct tare_tallies *tallies,
                       struct trace_tally tally)
 {
-    uint64_t start = ORIGIN + clocks_time(rewrite->moving->clocks, rewrite->thread->process,
-                                          rewrite->thread->start);
+    uint64_t start = ORIGIN + clocks_time(rewriter->moved->clocks, rewriter->thread->process,
+                                          rewriter->thread->start);
     struct trace_tally *added =
-        tare_tallies_add(tallies, stream_from(rewrite, start), tally.type, tally.name, 0);
+        tare_tallies_add(tallies, stream_from(rewriter, start), tally.type, tally.name, 0);
 
     if (added)
         *added = tally;
 }
 
-/* They keep the times of the run that was measured, since the counters have risen in those. */
-static struct trace_tally tally_of_count(struct rewrite *rewrite, const struct trace_count *count)
+/* Counts keep the durations that were measured, since the counters have risen during those. */
+static struct trace_tally tally_of_count(struct file_rewriter *rewriter,
+                                         const struct trace_count *count)
 {
-    const struct clocks *clocks = rewrite->moving->clocks;
-    uint32_t process = rewrite->thread->process;
+    const struct clocks *clocks = rewriter->moved->clocks;
+    uint32_t process = rewriter->thread->process;
 
-    return (struct trace_tally){.name = id_of(rewrite, count->name),
+    return (struct trace_tally){.name = id_of(rewriter, count->name),
                                 .type = TALLY_COUNTER,
                                 .counter = count->counter,
                                 .status = count->status,
@@ -140,79 +146,80 @@ static struct trace_tally tally_of_count(struct rewrite *rewrite, const struct t
                                 .last_ticks = ORIGIN + clocks_time(clocks, process, count->last)};
 }
 
-static void copy_tallies(struct rewrite *rewrite, bool with_samplings)
+static void copy_tallies(struct file_rewriter *rewriter, bool with_samplings)
 {
     struct tare_tallies tallies = {0};
 
-    EACH (total, &rewrite->thread->tallies)
-        add_tally(rewrite, &tallies,
-                  (struct trace_tally){.name = id_of(rewrite, total->name),
+    EACH (total, &rewriter->thread->tallies)
+        add_tally(rewriter, &tallies,
+                  (struct trace_tally){.name = id_of(rewriter, total->name),
                                        .around_samples = total->around_samples,
                                        .unfinished = total->unfinished,
                                        .calls = total->calls,
                                        .total_ticks = total->total_ns,
                                        .self_ticks = total->self_ns,
                                        .min_ticks = UINT64_MAX});
-    EACH (count, &rewrite->thread->counts)
-        add_tally(rewrite, &tallies, tally_of_count(rewrite, count));
-    for (uint32_t id = 0; with_samplings && id < rewrite->process->samplings.count; id++) {
-        const struct trace_sampling *sampling = &rewrite->process->samplings.items[id];
+    EACH (count, &rewriter->thread->counts)
+        add_tally(rewriter, &tallies, tally_of_count(rewriter, count));
+    for (uint32_t id = 0; with_samplings && id < rewriter->process->samplings.count; id++) {
+        const struct trace_sampling *sampling = &rewriter->process->samplings.items[id];
         if (sampling->calls)
-            add_tally(rewrite, &tallies,
-                      (struct trace_tally){.name = sample_id(rewrite, id),
+            add_tally(rewriter, &tallies,
+                      (struct trace_tally){.name = sample_id(rewriter, id),
                                            .type = TALLY_SAMPLING,
                                            .calls = sampling->calls,
                                            .all_ticks = sampling->ns,
                                            .sampled_calls = sampling->sampled_calls,
                                            .sampled_ticks = sampling->sampled_ns});
     }
-    tare_tallies_close(&tallies, &rewrite->file);
+    tare_tallies_close(&tallies, &rewriter->file);
 }
 
-static int rewrite_thread(struct rewrite *rewrite, uint32_t number)
+static int rewrite_thread(struct file_rewriter *rewriter, uint32_t number)
 {
-    struct trace *trace = rewrite->moving->trace;
+    struct trace *trace = rewriter->moved->trace;
 
-    rewrite->thread = &trace->threads.items[number];
-    rewrite->stream.file = NULL;
-    rewrite->steps = (struct steps){0};
+    rewriter->thread = &trace->threads.items[number];
+    rewriter->stream.file = NULL;
+    rewriter->steps = (struct steps){0};
     struct trace_cursor *cursor = must(trace_read_thread(trace, number, ALL_TYPES));
-    int error = logged(trace_visit(cursor, UINT64_MAX, rewrite_event, rewrite));
+    int error = logged(trace_visit(cursor, UINT64_MAX, rewrite_event, rewriter));
     trace_cursor_close(cursor);
-    copy_tallies(rewrite, number == rewrite->process->first_thread);
-    if (rewrite->stream.file)
-        tare_stream_close(&rewrite->stream);
+    copy_tallies(rewriter, number == rewriter->process->first_thread);
+    if (rewriter->stream.file)
+        tare_stream_close(&rewriter->stream);
     return error;
 }
 
-/* They tell which MPI calls the process has made, also while recording was off. */
-static void keep_names_of_calls(struct rewrite *rewrite)
+/* Defines the names of MPI's calls even if no event uses them. They tell which calls the process
+ * has made, also while recording was off. */
+static void keep_names_of_calls(struct file_rewriter *rewriter)
 {
-    const struct trace_name *names = rewrite->moving->trace->names.items;
+    const struct trace_name *names = rewriter->moved->trace->names.items;
 
-    EACH (index, &rewrite->process->names)
+    EACH (index, &rewriter->process->names)
         if (*index != TRACE_NO_NAME && names[*index].kind == KIND_MPI &&
             names[*index].callee == TRACE_NO_NAME)
-            id_of(rewrite, *index);
+            id_of(rewriter, *index);
 }
 
-static int rewrite_contents(struct rewrite *rewrite, uint64_t end)
+static int rewrite_contents(struct file_rewriter *rewriter, uint64_t end)
 {
-    const struct trace_process *process = rewrite->process;
+    const struct trace_process *process = rewriter->process;
     int error = 0;
 
     EACH (property, &process->properties)
-        tare_file_property(&rewrite->file, property->key, property->value);
-    keep_names_of_calls(rewrite);
+        tare_file_property(&rewriter->file, property->key, property->value);
+    keep_names_of_calls(rewriter);
     for (uint32_t i = 0; !error && i < process->thread_count; i++)
-        error = rewrite_thread(rewrite, process->first_thread + i);
-    if (end > rewrite->file.header->first.ticks)
-        tare_file_anchor(&rewrite->file, (struct trace_anchor){end, end});
-    tare_file_set_end(&rewrite->file, process->header.end_ticks ? end : 0);
+        error = rewrite_thread(rewriter, process->first_thread + i);
+    if (end > rewriter->file.header->first.ticks)
+        tare_file_anchor(&rewriter->file, (struct trace_anchor){end, end});
+    tare_file_set_end(&rewriter->file, process->header.end_ticks ? end : 0);
     return error;
 }
 
-/* A single file may have been named in any way. */
+/* A trace that is a single file may have any name, but in a folder the reader needs a usual one. */
 static char *path_for(const struct trace *trace, const struct trace_process *process,
                       const char *folder)
 {
@@ -223,20 +230,23 @@ static char *path_for(const struct trace *trace, const struct trace_process *pro
     return text_of("%s/process" TRACE_SUFFIX, folder);
 }
 
-int rewrite_process(const struct moving *moving, uint32_t index, const char *folder)
+int rewrite_process(const struct moved_trace *moved, uint32_t index, const char *folder)
 {
-    struct rewrite rewrite = {.moving = moving, .process = &moving->trace->processes.items[index]};
-    struct trace_header header = header_for(moving, index);
-    OWNED *path = path_for(moving->trace, rewrite.process, folder);
-    int error = tare_file_create_as(&rewrite.file, path, &header);
+    struct file_rewriter rewriter = {.moved = moved,
+                                     .process = &moved->trace->processes.items[index]};
+    struct trace_header header = header_for(moved, index);
+    OWNED *path = path_for(moved->trace, rewriter.process, folder);
+    int error = tare_file_create_as(&rewriter.file, path, &header);
 
     if (error)
         return cannot_write(path, error);
-    error = rewrite_contents(&rewrite, ORIGIN + whole_ns(moved_end_of(moving, index)));
-    int unwritten = tare_file_close(&rewrite.file);
-    free(rewrite.ids.items);
-    if (error || unwritten)
-        return error ? error : cannot_write(path, unwritten);
+    error = rewrite_contents(&rewriter, ORIGIN + whole_ns(moved_end_of(moved, index)));
+    int unwritten = tare_file_close(&rewriter.file);
+    free(rewriter.ids.items);
+    if (error)
+        return error;
+    if (unwritten)
+        return cannot_write(path, unwritten);
     trace_pack_new(path);
     return 0;
 }

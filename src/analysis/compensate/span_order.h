@@ -1,5 +1,12 @@
-/* A span's end comes after its begin, a task's start after its creation, and an id that is used
- * again after its last end, whichever threads they are on. */
+/* Keeps the events of spans and tasks in order, whichever threads of a process they are on. A
+ * span ends after it begins, a task starts after its creation, and an id is used again only
+ * after its last end.
+ *
+ * Each such event arrives at a wait group of its own, and the next event with the same name and
+ * id follows that.
+ *
+ * Ownership: span_order_free releases all but the actions, which are in the caller's batch.
+ * Threads: one at a time. */
 #pragma once
 
 #include "analysis/compensate/engine.h"
@@ -9,14 +16,15 @@
 struct span_order {
     struct tare_map wait_groups; /* name, id -> the wait group of its latest event */
     struct tare_map created;     /* task -> the time of its creation */
-    uint64_t named;              /* wait groups */
-    ARRAY(struct ended_span) ended;
-    size_t ends;
-    struct point last_task; /* its end */
+    uint64_t wait_group_count;
+    ARRAY(struct ended_span) ended; /* a ring of the latest */
+    size_t end_count;
+    struct point last_task_end;
 };
 
-/* Adds the ties of an event of any type. `previous` is the time of its thread's moment before.
- * Returns the time of the latest event for which it may have waited, or -INFINITY. */
+/* Adds the actions of an event of any type. `previous` is the time of its thread's timestamp
+ * before. Returns the time of the latest event for which it may have waited, or -INFINITY. */
 double span_order_add(struct span_order *order, const struct trace *trace,
-                      const struct trace_event *event, double previous, struct batch *batch);
+                      const struct trace_event *event, double previous,
+                      struct timestamp_batch *batch);
 void span_order_free(struct span_order *order);

@@ -1,157 +1,189 @@
 #include "analysis/compensate/wait_groups.h"
 
-struct waiting {
-    struct waiting *next;
+#include <assert.h>
+
+enum {
+    /* The key's owner picks the table, so that the wait groups of one thread lie together in the
+     * cache. */
+    WAIT_GROUP_TABLES = 1 << 14
+};
+
+struct queued_waiter {
+    struct queued_waiter *next;
     struct waiter waiter;
 };
 
 struct wait_group {
-    double moved;
+    double moved; /* of its latest arrival */
     uint32_t arrivals, departures;
-    uint32_t crowd, waiters; /* 0 until an arrival has told them */
+    uint32_t arrivals_needed, waiters; /* 0 until an arrival has told them */
     bool opens_next;
-    struct waiting *waiting;
+    struct queued_waiter *queued;
 };
 
-struct packet {
+struct wait_group_packet {
     enum {
-        ARRIVES,
-        WAITS,
-        OPENS
+        PACKET_ARRIVES,
+        PACKET_WAITS,
+        PACKET_OPENS
     } kind;
-    struct tie tie;
+    struct wait_action action;
     struct waiter waiter;
     double moved;
 };
 
-HOT struct lists *table_for(const struct wait_groups *wait_groups, uint64_t key)
+struct wait_groups wait_groups_open(wake_function *wake, void *context)
 {
-    return &wait_groups->tables[wait_group_owner(key) % WAIT_GROUP_TABLES];
+    return (struct wait_groups){
+        .context = context, .wake = wake, .tables = NEW(struct lists, WAIT_GROUP_TABLES)};
 }
 
-HOT struct list *wait_group_at(struct wait_groups *wait_groups, uint64_t key)
+HOT struct lists *table_for(const struct wait_groups *groups, uint64_t key)
 {
-    struct list *entry = list_add(table_for(wait_groups, key), (struct list_key){key, 0});
+    return &groups->tables[wait_group_owner(key) % WAIT_GROUP_TABLES];
+}
 
-    if (!entry->first)
-        *(struct wait_group *)(entry->first = pool_take(&wait_groups->wait_groups,
-                                                        sizeof(struct wait_group))) =
-            (struct wait_group){.moved = -INFINITY};
+/* Makes it if it is new. The entry's `first` is the wait group. */
+HOT struct list *wait_group_at(struct wait_groups *groups, uint64_t key)
+{
+    struct list *entry = list_add(table_for(groups, key), (struct list_key){key, 0});
+
+    if (!entry->first) {
+        struct wait_group *group = pool_take(&groups->group_pool, sizeof *group);
+        *group = (struct wait_group){.moved = -INFINITY};
+        entry->first = group;
+    }
     return entry;
 }
 
-HOT void remove_wait_group(struct wait_groups *wait_groups, struct list *entry)
+HOT void remove_wait_group(struct wait_groups *groups, struct list *entry)
 {
-    pool_give(&wait_groups->wait_groups, entry->first);
-    list_remove(table_for(wait_groups, entry->key.a), entry);
+    pool_give(&groups->group_pool, entry->first);
+    list_remove(table_for(groups, entry->key.a), entry);
 }
 
-HOT bool is_open(const struct wait_group *wait_group)
+HOT bool is_open(const struct wait_group *group)
 {
-    return wait_group->crowd && wait_group->arrivals >= wait_group->crowd;
+    return group->arrivals_needed && group->arrivals >= group->arrivals_needed;
 }
 
-static void wake(struct wait_groups *wait_groups, struct waiter waiter, double moved)
+static void wake_waiter(struct wait_groups *groups, struct waiter waiter, double moved)
 {
     if (waiter.partition == partitions.own)
-        wait_groups->wake(wait_groups->context, waiter, moved);
+        groups->wake(groups->context, waiter, moved);
     else
-        SEND_TO(waiter.partition, (struct packet){OPENS, .waiter = waiter, .moved = moved});
+        SEND_TO(waiter.partition,
+                (struct wait_group_packet){PACKET_OPENS, .waiter = waiter, .moved = moved});
 }
 
-static void open_wait_group(struct wait_groups *wait_groups, struct list *entry)
+static void open_wait_group(struct wait_groups *groups, struct list *entry)
 {
-    struct wait_group *wait_group = entry->first;
+    struct wait_group *group = entry->first;
 
-    for (struct waiting *waiting; (waiting = wait_group->waiting); wait_group->departures++) {
-        wait_group->waiting = waiting->next;
-        wake(wait_groups, waiting->waiter, wait_group->moved);
-        pool_give(&wait_groups->waiters, waiting);
+    assert(is_open(group));
+    while (group->queued) {
+        struct queued_waiter *queued = group->queued;
+        group->queued = queued->next;
+        group->departures++;
+        wake_waiter(groups, queued->waiter, group->moved);
+        pool_give(&groups->waiter_pool, queued);
     }
-    if (wait_group->departures >= wait_group->waiters)
-        remove_wait_group(wait_groups, entry);
+    if (group->departures >= group->waiters)
+        remove_wait_group(groups, entry);
 }
 
-void wait_groups_arrive(struct wait_groups *wait_groups, const struct tie *tie, double moved)
+void wait_groups_arrive(struct wait_groups *groups, const struct wait_action *action, double moved)
 {
-    if (tie->partition != partitions.own)
-        return SEND_TO(tie->partition, (struct packet){ARRIVES, *tie, .moved = moved});
-    uint64_t key = tie->wait_group;
-    struct list *entry = wait_group_at(wait_groups, key);
-    struct wait_group *wait_group = entry->first;
+    if (action->partition != partitions.own) {
+        SEND_TO(action->partition,
+                (struct wait_group_packet){PACKET_ARRIVES, *action, .moved = moved});
+        return;
+    }
+    uint64_t key = action->wait_group;
+    struct list *entry = wait_group_at(groups, key);
+    struct wait_group *group = entry->first;
 
-    wait_group->crowd = tie->crowd;
-    wait_group->waiters = tie->waiters;
-    wait_group->opens_next = tie->kind == TIE_ARRIVES_AND_PASSES_ON;
-    for (;; entry = wait_group_at(wait_groups, key = next_wait_group_key(key)),
-            wait_group = entry->first) {
-        moved = wait_group->moved = greatest(wait_group->moved, moved);
-        wait_group->arrivals++;
-        if (!is_open(wait_group))
+    group->arrivals_needed = action->arrivals_needed;
+    group->waiters = action->waiters;
+    group->opens_next = action->kind == ACTION_ARRIVES_AND_PASSES_ON;
+    /* A wait group that opens may be the arrival that opens the next, and so on. */
+    for (;;) {
+        moved = greatest(group->moved, moved);
+        group->moved = moved;
+        group->arrivals++;
+        if (!is_open(group))
             return;
-        bool opens_next = wait_group->opens_next;
-        open_wait_group(wait_groups, entry);
+        bool opens_next = group->opens_next;
+        open_wait_group(groups, entry); /* which may remove it */
         if (!opens_next)
             return;
+        key = next_wait_group_key(key);
+        entry = wait_group_at(groups, key);
+        group = entry->first;
     }
 }
 
-bool wait_groups_pass(struct wait_groups *wait_groups, const struct tie *tie, struct waiter waiter,
-                      double *moved)
+bool wait_groups_pass(struct wait_groups *groups, const struct wait_action *action,
+                      struct waiter waiter, double *moved)
 {
-    if (tie->partition != partitions.own) {
-        SEND_TO(tie->partition, (struct packet){WAITS, *tie, .waiter = waiter});
+    if (action->partition != partitions.own) {
+        SEND_TO(action->partition,
+                (struct wait_group_packet){PACKET_WAITS, *action, .waiter = waiter});
         return false;
     }
-    struct list *entry = wait_group_at(wait_groups, tie->wait_group);
-    struct wait_group *wait_group = entry->first;
+    struct list *entry = wait_group_at(groups, action->wait_group);
+    struct wait_group *group = entry->first;
 
-    if (is_open(wait_group)) {
-        *moved = wait_group->moved;
-        if (++wait_group->departures >= wait_group->waiters)
-            remove_wait_group(wait_groups, entry);
+    if (is_open(group)) {
+        *moved = group->moved;
+        if (++group->departures >= group->waiters)
+            remove_wait_group(groups, entry);
         return true;
     }
-    struct waiting *waiting = pool_take(&wait_groups->waiters, sizeof *waiting);
-    *waiting = (struct waiting){wait_group->waiting, waiter};
-    wait_group->waiting = waiting;
+    struct queued_waiter *queued = pool_take(&groups->waiter_pool, sizeof *queued);
+    *queued = (struct queued_waiter){group->queued, waiter};
+    group->queued = queued;
     return false;
 }
 
-double wait_groups_latest(const struct wait_groups *wait_groups, uint64_t key)
+double wait_groups_latest(const struct wait_groups *groups, uint64_t key)
 {
-    const struct list *entry = list_find(table_for(wait_groups, key), (struct list_key){key, 0});
+    const struct list *entry = list_find(table_for(groups, key), (struct list_key){key, 0});
 
-    return entry ? ((const struct wait_group *)entry->first)->moved : -INFINITY;
+    if (!entry)
+        return -INFINITY;
+    const struct wait_group *group = entry->first;
+    return group->moved;
 }
 
-void wait_groups_remove(struct wait_groups *wait_groups, uint64_t key)
+void wait_groups_remove(struct wait_groups *groups, uint64_t key)
 {
-    struct list *entry = list_find(table_for(wait_groups, key), (struct list_key){key, 0});
+    struct list *entry = list_find(table_for(groups, key), (struct list_key){key, 0});
 
     if (entry)
-        remove_wait_group(wait_groups, entry);
+        remove_wait_group(groups, entry);
 }
 
-void wait_groups_take_packets(struct wait_groups *wait_groups, struct packets received)
+void wait_groups_take_packets(struct wait_groups *groups, struct packets received)
 {
     double moved;
 
-    for (const struct packet *packet; (packet = packets_take(&received, sizeof *packet));) {
-        if (packet->kind == ARRIVES)
-            wait_groups_arrive(wait_groups, &packet->tie, packet->moved);
-        else if (packet->kind == OPENS)
-            wake(wait_groups, packet->waiter, packet->moved);
-        else if (wait_groups_pass(wait_groups, &packet->tie, packet->waiter, &moved))
-            wake(wait_groups, packet->waiter, moved);
+    for (const struct wait_group_packet *packet;
+         (packet = packets_take(&received, sizeof *packet));) {
+        if (packet->kind == PACKET_ARRIVES)
+            wait_groups_arrive(groups, &packet->action, packet->moved);
+        else if (packet->kind == PACKET_OPENS)
+            wake_waiter(groups, packet->waiter, packet->moved);
+        else if (wait_groups_pass(groups, &packet->action, packet->waiter, &moved))
+            wake_waiter(groups, packet->waiter, moved);
     }
 }
 
-void wait_groups_free(struct wait_groups *wait_groups)
+void wait_groups_free(struct wait_groups *groups)
 {
     for (size_t i = 0; i < WAIT_GROUP_TABLES; i++)
-        free(wait_groups->tables[i].entries);
-    free(wait_groups->tables);
-    pool_free(&wait_groups->wait_groups);
-    pool_free(&wait_groups->waiters);
+        free(groups->tables[i].entries);
+    free(groups->tables);
+    pool_free(&groups->group_pool);
+    pool_free(&groups->waiter_pool);
 }

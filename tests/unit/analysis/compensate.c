@@ -1,5 +1,6 @@
-/* Recordings. */
+/* The new times that compensation gives the events of a recording. */
 #include <inttypes.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,7 +26,7 @@ static void add_time(void *list, const struct trace_event *event)
         *PUSH((times *)list) = event->time;
 }
 
-/* Thread after thread. */
+/* The times of the program's events, thread after thread. */
 static times times_in(const char *folder)
 {
     times list = {0};
@@ -53,9 +54,9 @@ static const char *compensated(bool lower)
 
 TEST(a_parent_loses_its_childrens_overhead_and_samples_move_along)
 {
-    struct test_process *process = test_process_open("trace", (struct trace_header){0}),
-                        *sampler = test_process_open("trace",
-                                                     (struct trace_header){.flags = FILE_SAMPLER});
+    struct test_process *process = test_process_open("trace", (struct trace_header){0});
+    struct test_process *sampler =
+        test_process_open("trace", (struct trace_header){.flags = FILE_SAMPLER});
 
     test_events(process, 0,
                 "0 cost 10000 20000; 100 begin a; 200 begin b; 300 end; 500 stall 150; 600 mark m; "
@@ -87,6 +88,8 @@ TEST(a_team_joins_when_its_slowest_member_would_have)
     ck_assert_str_eq(compensated(false), "100 110 300 410 410 410 120 400 410 410");
 }
 
+/* Rank 0 sends at 100 and at 500. Rank 1 has waited for the first message, which took 30 ns. It
+ * comes late for the second, but only because of a stall. */
 TEST(the_bounds_differ_by_how_long_a_late_receivers_message_may_have_taken)
 {
     struct test_process *a = open_rank(0, 2, 0), *b = open_rank(1, 2, 0);
@@ -185,39 +188,71 @@ enum {
     RANKS = 4
 };
 
+struct random_job {
+    uint64_t *seed;
+    struct test_process *ranks[RANKS];
+    uint64_t now[RANKS];
+};
+
+static void put_random_regions(struct random_job *job, uint64_t rank)
+{
+    uint64_t begin = job->now[rank] + 1 + test_random(job->seed, 60);
+    uint64_t inner = begin + test_random(job->seed, 4);
+
+    job->now[rank] = begin + 20 + test_random(job->seed, 90);
+    test_events(job->ranks[rank], 0,
+                "%" PRIu64 " begin a; %" PRIu64 " begin b; %" PRIu64 " end; %" PRIu64 " end", begin,
+                inner, begin + 20, job->now[rank]);
+}
+
+static void put_random_message(struct random_job *job, uint64_t from, bool is_synchronous)
+{
+    uint64_t to = (from + 1 + test_random(job->seed, RANKS - 1)) % RANKS;
+    uint64_t begin = job->now[from] + 1 + test_random(job->seed, 60);
+    uint64_t post = job->now[to] + 1 + test_random(job->seed, 60);
+    uint64_t met = MAX(begin, post) + 1;
+
+    job->now[from] = (is_synchronous ? met : begin) + test_random(job->seed, 30);
+    job->now[to] = met + test_random(job->seed, 30);
+    put_send(job->ranks[from], begin, job->now[from], (int)to, 0, 8,
+             is_synchronous ? SEND_SYNCHRONOUS : 0);
+    put_receive(job->ranks[to], post, job->now[to], (int)from, 0);
+}
+
+static void put_random_barrier(struct random_job *job, uint32_t sequence)
+{
+    uint64_t entries[RANKS], latest = 0;
+
+    for (int i = 0; i < RANKS; i++) {
+        entries[i] = job->now[i] + 1 + test_random(job->seed, 60);
+        latest = MAX(latest, entries[i]);
+    }
+    for (int i = 0; i < RANKS; i++) {
+        job->now[i] = latest + 1 + test_random(job->seed, 9);
+        put_barrier(job->ranks[i], entries[i], job->now[i], sequence);
+    }
+}
+
 static void write_random_job(uint64_t *seed, int cost)
 {
-    struct test_process *ranks[RANKS];
-    uint64_t now[RANKS] = {0};
+    struct random_job job = {.seed = seed};
 
-    for (int i = 0; i < RANKS; i++)
-        test_events(ranks[i] = open_rank(i, RANKS, 0), 0, "0 cost %d %d %d", 1000 * cost,
-                    1000 * cost, 500 * cost);
+    for (int i = 0; i < RANKS; i++) {
+        job.ranks[i] = open_rank(i, RANKS, 0);
+        test_events(job.ranks[i], 0, "0 cost %d %d %d", 1000 * cost, 1000 * cost, 500 * cost);
+    }
     for (uint32_t step = 0; step < 150; step++) {
-        uint64_t a = test_random(seed, RANKS), b = (a + 1 + test_random(seed, RANKS - 1)) % RANKS,
-                 kind = test_random(seed, 8), latest = 0;
-        uint64_t begin = now[a] + 1 + test_random(seed, 60),
-                 post = now[b] + 1 + test_random(seed, 60), met = (begin > post ? begin : post) + 1;
-        if (kind < 4) {
-            test_events(
-                ranks[a], 0,
-                "%" PRIu64 " begin a; %" PRIu64 " begin b; %" PRIu64 " end; %" PRIu64 " end", begin,
-                begin + kind, begin + 20, now[a] = begin + 20 + test_random(seed, 90));
-        } else if (kind < 7) {
-            put_send(ranks[a], begin, now[a] = (kind == 6 ? met : begin) + test_random(seed, 30),
-                     (int)b, 0, 8, kind == 6 ? SEND_SYNCHRONOUS : 0);
-            put_receive(ranks[b], post, now[b] = met + test_random(seed, 30), (int)a, 0);
-        } else {
-            for (int i = 0; i < RANKS; i++)
-                latest = (now[i] += 1 + test_random(seed, 60)) > latest ? now[i] : latest;
-            for (int i = 0; i < RANKS; i++) {
-                uint64_t entry = now[i];
-                put_barrier(ranks[i], entry, now[i] = latest + 1 + test_random(seed, 9), step);
-            }
-        }
+        uint64_t rank = test_random(seed, RANKS);
+        uint64_t kind = test_random(seed, 8);
+        if (kind < 4)
+            put_random_regions(&job, rank);
+        else if (kind < 7)
+            put_random_message(&job, rank, kind == 6);
+        else
+            put_random_barrier(&job, step);
     }
     for (int i = 0; i < RANKS; i++)
-        test_process_close(ranks[i], now[i] + 1);
+        test_process_close(job.ranks[i], job.now[i] + 1);
 }
 
 /* The job is on one node, so its times are read as they were written. */
@@ -258,35 +293,44 @@ TEST(random_jobs_keep_causality_and_their_bounds)
     }
 }
 
-/* Each of two actors has a first moment, and one that waits for the other's and opens its own wait
- * group.
- */
-static int fill_cycle(void *moved, uint32_t actor, size_t wanted, struct batch *batch)
+/* Each of two processes has a first timestamp, and then one that waits at the other's wait group
+ * before it arrives at its own. */
+static int fill_cycle(void *context, uint32_t process, size_t wanted, struct timestamp_batch *batch)
 {
+    const double *moved = context;
+    uint32_t other = 1 - process;
+
     (void)wanted;
-    if (((double *)moved)[actor])
+    if (moved[process])
         return 0;
-    *PUSH(&batch->moments) = (struct moment){.time = 1, .lane = actor, .leader = actor};
-    *PUSH(&batch->moments) = (struct moment){100, 10, .lane = actor, .leader = actor, .ties = 2};
-    *PUSH(&batch->ties) = (struct tie){TIE_WAITS, .wait_group = !actor, .partner = 100};
-    *PUSH(&batch->ties) = (struct tie){TIE_ARRIVES, .wait_group = actor, .crowd = 1, .waiters = 1};
+    *PUSH(&batch->timestamps) =
+        (struct timestamp){.time = 1, .thread = process, .shift_from = process};
+    *PUSH(&batch->timestamps) = (struct timestamp){
+        .time = 100, .cost = 10, .thread = process, .shift_from = process, .action_count = 2};
+    *PUSH(&batch->actions) =
+        (struct wait_action){.kind = ACTION_WAITS, .wait_group = other, .partner = 100};
+    *PUSH(&batch->actions) = (struct wait_action){
+        .kind = ACTION_ARRIVES, .wait_group = process, .arrivals_needed = 1, .waiters = 1};
     return 0;
 }
 
-static void take_cycle(void *moved, uint32_t actor, const struct moment *moments, size_t count)
+static void take_cycle(void *context, uint32_t process, const struct timestamp *timestamps,
+                       size_t count)
 {
+    double *moved = context;
+
     if (count)
-        ((double *)moved)[actor] = moments[count - 1].time;
+        moved[process] = timestamps[count - 1].time;
 }
 
 TEST(a_cycle_of_equal_times_stays_where_it_is)
 {
     double moved[2] = {0};
-    struct lane lanes[2];
+    struct engine_input input = {
+        .context = moved, .processes = 2, .threads = 2, .fill = fill_cycle, .take = take_cycle};
+    struct moved_thread threads[2];
     struct outcome outcome;
 
-    ck_assert_int_eq(engine_run(&(struct front_end){moved, 2, 2, false, fill_cycle, take_cycle},
-                                lanes, &outcome),
-                     0);
+    ck_assert_int_eq(engine_run(&input, threads, &outcome), 0);
     ck_assert(moved[0] == 100 && moved[1] == 100);
 }

@@ -6,14 +6,14 @@ static void put_pairs(uint64_t start, const char *name, enum trace_kind kind)
 {
     for (uint64_t time = start; time < start + 40000; time += 80) {
         begin_region(0, time, name, kind);
-        tare_stream_end(test_stream(process, 0), time + 40, 0);
+        tare_stream_end(test_stream(current_process, 0), time + 40, 0);
     }
 }
 
 TEST(the_hooks_of_functions_that_a_budget_switches_off_widen_the_interval)
 {
-    process = test_process_open("trace", (struct trace_header){.flags = FILE_BUDGETED});
-    test_events(process, 0, "0 cost 100 100");
+    current_process = test_process_open("trace", (struct trace_header){.flags = FILE_BUDGETED});
+    test_events(current_process, 0, "0 cost 100 100");
     put_pairs(1000, "solve", KIND_FUNCTION);
     ck_assert_double_le(close_and_estimate().low, 0.3 * END);
 }
@@ -22,11 +22,11 @@ TEST(the_hooks_of_functions_that_a_budget_switches_off_widen_the_interval)
 static void put_timed_events_in(uint32_t flags, enum trace_kind kind, struct trace_whole_cost cost)
 {
     cost.alone = (struct trace_cost){12000, 0, 10000};
-    process = test_process_open("trace", (struct trace_header){.flags = flags});
+    current_process = test_process_open("trace", (struct trace_header){.flags = flags});
     put_pairs(1000, "first", kind);
-    PUT_RECORD(process, 0, 45000, TRACE_COST, 0, cost);
+    PUT_RECORD(current_process, 0, 45000, TRACE_COST, 0, cost);
     put_pairs(50000, "second", kind);
-    test_events(process, 0, "90000 mark m");
+    test_events(current_process, 0, "90000 mark m");
 }
 
 static void put_timed_events(enum trace_kind kind, struct trace_whole_cost cost)
@@ -57,10 +57,10 @@ TEST(a_record_of_costs_that_ends_before_the_cycle_is_still_whole)
 
     open_process();
     put_pairs(1000, "first", KIND_OMP_WORK);
-    tare_stream_put(test_stream(process, 0), 45000, TRACE_COST, 0, &cost,
+    tare_stream_put(test_stream(current_process, 0), 45000, TRACE_COST, 0, &cost,
                     offsetof(struct trace_whole_cost, cycle_milliticks));
     put_pairs(50000, "second", KIND_OMP_WORK);
-    test_events(process, 0, "90000 mark m");
+    test_events(current_process, 0, "90000 mark m");
     expect_gain(1000 * 15);
 }
 
@@ -128,17 +128,23 @@ TEST(mpi_calls_whose_probes_outlast_the_program_get_the_caveat_of_short_regions)
 {
     put_timed_events(KIND_MPI, (struct trace_whole_cost){.adapters[ADAPTER_MPICH] = {1000, 39000}});
     put_pairs(90000, "third", KIND_MPI);
-    test_process_close(process, 130000);
-    ck_assert_uint_eq(estimate().caveats, 1 << CAVEAT_SHORT_REGIONS);
+    test_process_close(current_process, 130000);
+    ck_assert_uint_eq(estimate_trace().caveats, 1 << CAVEAT_SHORT_REGIONS);
+}
+
+/* 1,000 probes that take 20 ns alone, and add at least `least_ns` to a program. */
+static void put_short_regions(uint32_t least_ns)
+{
+    open_process();
+    PUT_RECORD(current_process, 0, 0, TRACE_COST, 0,
+               (struct trace_whole_cost){{20000, 0, 0}, .least_milliticks = 1000 * least_ns});
+    put_pairs(1000, "piece", KIND_USER);
+    test_events(current_process, 0, "95000 mark m");
 }
 
 TEST(the_interval_of_short_regions_reaches_from_the_least_cost_to_the_whole)
 {
-    open_process();
-    PUT_RECORD(process, 0, 0, TRACE_COST, 0,
-               (struct trace_whole_cost){{20000, 0, 0}, .least_milliticks = 4000});
-    put_pairs(1000, "piece", KIND_USER);
-    test_events(process, 0, "95000 mark m");
+    put_short_regions(4);
     struct estimate result = close_and_estimate();
     ck_assert_double_eq_tol(result.compensated, END - 1000 * 4, 0.01);
     ck_assert(result.low < END - 1000 * 20 && result.high > END - 1000 * 4);
@@ -147,11 +153,7 @@ TEST(the_interval_of_short_regions_reaches_from_the_least_cost_to_the_whole)
 
 TEST(a_program_that_waits_for_memory_may_hide_even_the_least_of_a_probe)
 {
-    open_process();
-    PUT_RECORD(process, 0, 0, TRACE_COST, 0,
-               (struct trace_whole_cost){{20000, 0, 0}, .least_milliticks = 18000});
-    put_pairs(1000, "piece", KIND_USER);
-    test_events(process, 0, "95000 mark m");
+    put_short_regions(18);
     ck_assert_double_ge(close_and_estimate().high, END - 1000 * 2);
 }
 
@@ -233,9 +235,9 @@ TEST(hooks_that_outlast_the_program_have_more_doubt)
 {
     put_hooks(32, 30);
     put_pairs(90000, "solve", KIND_FUNCTION);
-    test_events(process, 0, "130000 mark m");
-    test_process_close(process, 130000);
-    struct estimate result = estimate();
+    test_events(current_process, 0, "130000 mark m");
+    test_process_close(current_process, 130000);
+    struct estimate result = estimate_trace();
     ck_assert_double_eq_tol(result.compensated, 130000 - 70600, 0.01);
     ck_assert_double_ge(result.high, 59400 + 0.15 * 70600 + 0.25 * (70600 - 59400));
     ck_assert_double_le(result.low, 59400 - 0.12 * 70600 - 0.75 * (70600 - 29700) + 0.01);
@@ -244,7 +246,7 @@ TEST(hooks_that_outlast_the_program_have_more_doubt)
 TEST(functions_of_an_earlier_release_have_both_caveats)
 {
     open_process();
-    test_events(process, 0, "0 cost 100 100");
+    test_events(current_process, 0, "0 cost 100 100");
     put_pairs(1000, "solve", KIND_FUNCTION);
     ck_assert_uint_eq(close_and_estimate().caveats,
                       1 << CAVEAT_INSTRUMENTED | 1 << CAVEAT_OLD_COSTS);

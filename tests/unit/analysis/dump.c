@@ -9,8 +9,8 @@ static const char *copy_times = "64 0.25\n8192 1\n";
 
 static int load(struct dump *dump, const char *text)
 {
-    FILE *times = fmemopen((char *)copy_times, strlen(copy_times), "r"),
-         *file = fmemopen((char *)text, strlen(text), "r");
+    FILE *times = fmemopen((char *)copy_times, strlen(copy_times), "r");
+    FILE *file = fmemopen((char *)text, strlen(text), "r");
     struct outcome outcome;
     int error = dump_read_copy_times(dump, times, "times") || dump_read(dump, file) ||
                 dump_match(dump) || dump_move(dump, &outcome);
@@ -18,6 +18,22 @@ static int load(struct dump *dump, const char *text)
     fclose(times);
     fclose(file);
     return error;
+}
+
+/* Of each number that has 15 decimals. */
+static void drop_trailing_zeros(char *text)
+{
+    for (char *point = strchr(text, '.'); point; point = strchr(point + 1, '.')) {
+        size_t decimals = strspn(point + 1, "0123456789");
+        char *end = point + 1 + decimals, *kept = end;
+        if (decimals != 15)
+            continue;
+        while (kept[-1] == '0')
+            kept--;
+        if (kept[-1] == '.')
+            kept--;
+        memmove(kept, end, strlen(end) + 1);
+    }
 }
 
 /* The output without its trailing zeros, or the error. */
@@ -33,13 +49,10 @@ static const char *compensated(const char *text)
         dump_write(&dump, out);
     fclose(out);
     dump_free(&dump);
-    for (char *point = output; !error && (point = strchr(point + 1, '.'));) {
-        char *end = point + 1 + strspn(point + 1, "0123456789"), *kept = end;
-        while (end - point == 16 && kept > point && strchr("0.", kept[-1]))
-            kept--;
-        memmove(kept, end, strlen(end) + 1);
-    }
-    return error ? test_log() : output;
+    if (error)
+        return test_log();
+    drop_trailing_zeros(output);
+    return output;
 }
 
 #define STATE(rank, start, end, name) "State, " #rank ", S, " #start ", " #end ", 0, 0, " name "\n"
@@ -240,61 +253,106 @@ TEST(numbers_are_written_as_printf_does_and_read_back)
     }
 }
 
+enum {
+    RANKS = 4
+};
+
+struct random_text {
+    uint64_t *seed;
+    FILE *out;
+    double now[RANKS];
+    int marks[RANKS];
+};
+
+static double random_gap(struct random_text *text)
+{
+    return (double)test_random(text->seed, 1000) / 997;
+}
+
+/* `rest` is its depth, its name and maybe its mark. */
+static void put_state(struct random_text *text, int rank, double start, double end,
+                      const char *rest)
+{
+    fprintf(text->out, "State, r%d, S, %.15f, %.15f, 0, %s\n", rank, start, end, rest);
+    text->now[rank] = fmax(text->now[rank], end);
+}
+
+static void put_random_message(struct random_text *text, int from, const char *call)
+{
+    int to = (from + 1 + (int)test_random(text->seed, RANKS - 1)) % RANKS;
+    int bytes = test_random(text->seed, 2) ? 64 : 8192;
+    int mark = text->marks[from]++;
+    double start = text->now[from] + random_gap(text);
+    double post = text->now[to] + random_gap(text);
+    double met = fmax(start, post) + 0.001;
+    bool is_immediate = strcmp(call, "MPI_Isend") == 0;
+    bool needs_receive = strcmp(call, "MPI_Ssend") == 0 || bytes > 64;
+    OWNED *send = text_of("0, %s, %d", call, mark);
+    OWNED *wait = text_of("0, MPI_Wait, %d", mark);
+
+    put_state(text, from, start, (needs_receive && !is_immediate ? met : start) + random_gap(text),
+              send);
+    put_state(text, to, post, met + random_gap(text), "0, MPI_Recv");
+    fprintf(text->out, "Link, 0, L, %.15f, %.15f, 0, PTP, r%d, r%d, %d, %d\n", start, text->now[to],
+            from, to, mark, bytes);
+    if (!is_immediate)
+        return;
+    start = text->now[from] + random_gap(text);
+    put_state(text, from, start, fmax(start, needs_receive ? met : 0) + random_gap(text), wait);
+}
+
+static void put_random_nest(struct random_text *text, int rank)
+{
+    double start = text->now[rank] + random_gap(text);
+    double inner = start + random_gap(text);
+    double inner_end = inner + random_gap(text);
+
+    put_state(text, rank, start, inner_end + random_gap(text), "0, outer");
+    put_state(text, rank, inner, inner_end, "1, inner");
+}
+
+static void put_random_barrier(struct random_text *text)
+{
+    double starts[RANKS], latest = 0;
+
+    for (int i = 0; i < RANKS; i++) {
+        starts[i] = text->now[i] + random_gap(text);
+        latest = fmax(latest, starts[i]);
+    }
+    for (int i = 0; i < RANKS; i++)
+        put_state(text, i, starts[i], latest + random_gap(text), "0, MPI_Barrier");
+}
+
 static char *random_trace(uint64_t *seed)
 {
-    enum {
-        RANKS = 4
-    };
     static const char *const sends[] = {"MPI_Send", "MPI_Ssend", "MPI_Isend"};
-    double now[RANKS] = {1, 0, 7, 2};
-    int marks[RANKS] = {0};
-    char *text;
+    char *trace;
     size_t size;
-    FILE *out = open_memstream(&text, &size);
+    struct random_text text = {
+        .seed = seed, .out = open_memstream(&trace, &size), .now = {1, 0, 7, 2}};
 
-#define GAP ((double)test_random(seed, 1000) / 997)
-#define LINE "State, r%d, S, %.15f, %.15f, 0, "
     for (int step = 0; step < 100; step++) {
-        int a = (int)test_random(seed, RANKS),
-            b = (a + 1 + (int)test_random(seed, RANKS - 1)) % RANKS,
-            kind = (int)test_random(seed, 6), bytes = test_random(seed, 2) ? 64 : 8192;
-        double start = now[a] + GAP, post = now[b] + GAP, met = fmax(start, post) + 0.001,
-               latest = 0;
-        if (kind < 3) {
-            bool waits = kind == 1 || (kind == 0 && bytes > 64);
-            fprintf(out, LINE "0, %s, %d\n", a, start, now[a] = (waits ? met : start) + GAP,
-                    sends[kind], marks[a]);
-            fprintf(out, LINE "0, MPI_Recv\n", b, post, now[b] = met + GAP);
-            fprintf(out, "Link, 0, L, %.15f, %.15f, 0, PTP, r%d, r%d, %d, %d\n", start, now[b], a,
-                    b, marks[a]++, bytes);
-            start = now[a] + GAP;
-            if (kind == 2)
-                fprintf(out, LINE "0, MPI_Wait, %d\n", a, start,
-                        now[a] = fmax(start, bytes > 64 ? met : 0) + GAP, marks[a] - 1);
-        } else if (kind < 5) {
-            double inner = start + GAP, inner_end = inner + GAP;
-            fprintf(out, LINE "0, outer\n" LINE "1, inner\n", a, start, now[a] = inner_end + GAP, a,
-                    inner, inner_end);
-        } else {
-            for (int i = 0; i < RANKS; i++)
-                latest = fmax(latest, now[i] += GAP);
-            for (int i = 0; i < RANKS; i++) {
-                start = now[i];
-                fprintf(out, LINE "0, MPI_Barrier\n", i, start, now[i] = latest + GAP);
-            }
-        }
+        int rank = (int)test_random(seed, RANKS);
+        uint64_t kind = test_random(seed, 6);
+        if (kind < COUNT_OF(sends))
+            put_random_message(&text, rank, sends[kind]);
+        else if (kind < 5)
+            put_random_nest(&text, rank);
+        else
+            put_random_barrier(&text);
     }
-    fclose(out);
-    return text;
+    fclose(text.out);
+    return trace;
 }
 
 static int faults_in(const struct dump *dump)
 {
-    const struct state *states = dump->states.items;
+    const struct dump_state *states = dump->states.items;
     int faults = 0;
 
-    for (const struct state *state = states + 1; state < states + dump->states.count; state++) {
-        const struct state *next = state->next ? &states[state->next] : NULL;
+    for (const struct dump_state *state = states + 1; state < states + dump->states.count;
+         state++) {
+        const struct dump_state *next = state->next ? &states[state->next] : NULL;
         faults += !(state->moved[END] >= state->moved[START]);
         if (next && dump->labels.items[next->label].depth)
             faults +=
@@ -315,17 +373,18 @@ TEST(defect_9_and_the_other_properties_hold_on_random_traces)
 {
     for (uint64_t round = 0, seed = 4; round < 200; round++) {
         OWNED *text = random_trace(&seed);
-        struct dump upper = {.path = "trace",
-                             .overhead = (double)(round % 4) * 0.11,
-                             .sync_bytes = 4096},
-                    lower = upper;
+        struct dump upper = {
+            .path = "trace", .overhead = (double)(round % 4) * 0.11, .sync_bytes = 4096};
+        struct dump lower = upper;
         int faults = 0;
         lower.lower = true;
         ck_assert(!load(&upper, text) && !load(&lower, text));
-        for (size_t i = 2; i < 2 * upper.states.count; i++) {
-            const struct state *state = &upper.states.items[i / 2];
-            faults += lower.states.items[i / 2].moved[i % 2] > state->moved[i % 2] + 1e-12 ||
-                      (upper.overhead == 0 && state->moved[i % 2] != state->times[i % 2]);
+        for (size_t i = 1; i < upper.states.count; i++) {
+            const struct dump_state *state = &upper.states.items[i];
+            for (int end = START; end <= END; end++) {
+                faults += lower.states.items[i].moved[end] > state->moved[end] + 1e-12;
+                faults += upper.overhead == 0 && state->moved[end] != state->times[end];
+            }
         }
         ck_assert_msg(!faults && !faults_in(&upper) && !faults_in(&lower), "round %d: %d, %d, %d",
                       (int)round, faults, faults_in(&upper), faults_in(&lower));

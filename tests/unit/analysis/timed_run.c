@@ -1,13 +1,13 @@
 #include "timed_run.h"
 
-struct test_process *process;
+struct test_process *current_process;
 
 void open_process(void)
 {
-    process = test_process_open("trace", (struct trace_header){0});
+    current_process = test_process_open("trace", (struct trace_header){0});
 }
 
-struct estimate estimate(void)
+struct estimate estimate_trace(void)
 {
     struct estimate result;
     struct trace *trace;
@@ -21,11 +21,12 @@ struct estimate estimate(void)
 
 struct estimate close_and_estimate(void)
 {
-    test_process_close(process, END);
-    return estimate();
+    test_process_close(current_process, END);
+    return estimate_trace();
 }
 
 void begin_region(unsigned thread, uint64_t time, const char *name, enum trace_kind kind)
 {
-    tare_stream_begin(test_stream(process, thread), time, test_define(process, name, kind, 0, ""));
+    tare_stream_begin(test_stream(current_process, thread), time,
+                      test_define(current_process, name, kind, 0, ""));
 }

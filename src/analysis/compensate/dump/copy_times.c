@@ -1,3 +1,5 @@
+/* Reads the file of copy times, and tells how long it takes to copy a message of any size. */
+#include <assert.h>
 #include <ctype.h>
 #include <errno.h>
 #include <string.h>
@@ -21,7 +23,7 @@ static bool is_preamble(const char *size, const char *time)
            !(time && (parse_real(time, &number) || isdigit((unsigned char)*time)));
 }
 
-static int read_pairs(struct dump *dump, const struct lines *lines, char *line)
+static int read_pairs(struct dump *dump, const struct line_reader *lines, char *line)
 {
     char *rest;
     int64_t bytes;
@@ -64,12 +66,15 @@ static void average_repeats(struct dump *dump)
 
 int dump_read_copy_times(struct dump *dump, FILE *file, const char *path)
 {
-    struct lines lines = {.file = file, .path = path};
+    struct line_reader lines = {.file = file, .path = path};
     char *line;
     int result;
 
-    while ((result = lines_next(&lines, &line)) > 0 && !(result = read_pairs(dump, &lines, line)))
-        continue;
+    while ((result = lines_next(&lines, &line)) > 0) {
+        result = read_pairs(dump, &lines, line);
+        if (result)
+            break;
+    }
     if (!result && !dump->copy_times.count) {
         tare_log("%s holds no copy times; `tare calibrate -o FILE` writes them", path);
         return -EINVAL;
@@ -82,7 +87,9 @@ int dump_read_copy_times(struct dump *dump, FILE *file, const char *path)
 /* Past the largest size, the time grows in proportion. */
 double dump_copy_time(const struct dump *dump, uint64_t size)
 {
-    const struct copy_time *low = dump->copy_times.items, *high = low + dump->copy_times.count - 1;
+    assert(dump->copy_times.count > 0);
+    const struct copy_time *low = dump->copy_times.items;
+    const struct copy_time *high = low + dump->copy_times.count - 1;
     double bytes = (double)size;
 
     if (bytes <= low->bytes)
@@ -91,7 +98,10 @@ double dump_copy_time(const struct dump *dump, uint64_t size)
         return high->bytes > 0 ? high->time * (bytes / high->bytes) : high->time;
     while (high - low > 1) {
         const struct copy_time *middle = low + (high - low) / 2;
-        *(middle->bytes <= bytes ? &low : &high) = middle;
+        if (middle->bytes <= bytes)
+            low = middle;
+        else
+            high = middle;
     }
     return low->time + (high->time - low->time) * (bytes - low->bytes) / (high->bytes - low->bytes);
 }

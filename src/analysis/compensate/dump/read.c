@@ -1,3 +1,4 @@
+/* Reads the lines of pj_dump's text into a struct dump. */
 #include <errno.h>
 #include <string.h>
 
@@ -5,6 +6,7 @@
 #include "analysis/compensate/dump/fields.h"
 #include "base/log.h"
 
+/* The places of fields. From the sixth on, those of a Link differ from those of a State. */
 enum {
     CONTAINER = 1,
     TYPE,
@@ -19,29 +21,33 @@ enum {
     LINK_REST
 };
 
-struct reading {
+struct dump_reader {
     struct dump *dump;
-    struct lines lines;
+    struct line_reader lines;
     char *fields[FIELDS_MAX];
-    int count;
+    int field_count;
     uint32_t last_container;
-    ARRAY(uint32_t) successors; /* by label */
-    char key[2 * LINE_LIMIT];
+    ARRAY(uint32_t) successors; /* by label: the one that came after it the last time */
+    char key[2 * LINE_LIMIT];   /* for joining fields */
 };
 
-#define MALFORMED(reading, ...)                                                                    \
-    line_error((reading)->lines.path, (reading)->lines.number, __VA_ARGS__)
+#define MALFORMED(reader, ...) line_error((reader)->lines.path, (reader)->lines.number, __VA_ARGS__)
 
+/* Its index, from 1. */
 static uint32_t intern(struct tare_names *names, const char *text)
 {
-    int number = tare_names_add(names, text);
-
-    if (number < 0)
-        out_of_memory();
-    return number + 1;
+    return number_of_text(names, text) + 1;
 }
 
-static enum call call_named(const char *name)
+/* What follows "MPI_" or "PMPI_", or NULL for any other name. */
+static const char *after_mpi_prefix(const char *name)
+{
+    if (name[0] == 'P')
+        name++;
+    return strncasecmp(name, "MPI_", strlen("MPI_")) == 0 ? name + strlen("MPI_") : NULL;
+}
+
+static enum call_class call_named(const char *name)
 {
     static const char *const names[] = {
         [CALL_SEND] = " send rsend ",
@@ -58,18 +64,18 @@ static enum call call_named(const char *name)
         [CALL_COLLECTIVE] =
             (" barrier bcast reduce allreduce allgather allgatherv alltoall "
              "alltoallv alltoallw reduce_scatter reduce_scatter_block scan exscan ")};
-    char word[32];
+    const char *operation = after_mpi_prefix(name);
 
-    name += name[0] == 'P';
-    if (strncasecmp(name, "MPI_", strlen("MPI_")) != 0)
+    if (!operation || strchr(operation, ' '))
         return CALL_LOCAL;
-    snprintf(word, sizeof word, " %.24s ", name + strlen("MPI_"));
-    for (enum call call = CALL_SEND; call < COUNT_OF(names); call++)
-        if (strcasestr(names[call], word) && !strchr(name, ' '))
+    OWNED *word = text_of(" %s ", operation);
+    for (enum call_class call = CALL_SEND; call < COUNT_OF(names); call++)
+        if (strcasestr(names[call], word))
             return call;
     return CALL_LOCAL;
 }
 
+/* Returns the end of the text. */
 static char *join(char *text, char *const *fields, int count, const char *separator)
 {
     *text = '\0';
@@ -86,187 +92,228 @@ static uint32_t container_named(struct dump *dump, const char *name)
     return container;
 }
 
-static int read_times(struct reading *reading, double times[2])
+static int read_times(struct dump_reader *reader, double times[2])
 {
     for (int i = START; i <= END; i++)
-        if (!parse_real(reading->fields[START_TIME + i], &times[i]))
-            return MALFORMED(reading, "its %s, \"%.40s\", is not a number such as 1.25",
-                             i ? "end" : "start", reading->fields[START_TIME + i]);
+        if (!parse_real(reader->fields[START_TIME + i], &times[i]))
+            return MALFORMED(reader, "its %s, \"%.40s\", is not a number such as 1.25",
+                             i == END ? "end" : "start", reader->fields[START_TIME + i]);
     return 0;
 }
 
-/* A name may hold commas. Only an MPI call has a mark after it. */
-static int read_label(struct reading *reading, struct state *state)
+/* The label whose key is in `key`, which may be new. Programs repeat themselves, so the one that
+ * followed the latest state's label before is tried first. */
+static uint32_t find_label(struct dump_reader *reader)
 {
-    struct dump *dump = reading->dump;
-    char **fields = reading->fields;
-    bool marked = reading->count > NAME + 1 &&
-                  strncasecmp(fields[NAME] + (fields[NAME][0] == 'P'), "MPI_", strlen("MPI_")) == 0;
-    char *name = stpcpy(join(reading->key, (char *[]){fields[TYPE], fields[DEPTH]}, 2, "\n"), "\n");
+    struct dump *dump = reader->dump;
+    uint32_t *successor = AT(&reader->successors, STATE_AT(dump->states.count - 1)->label);
+
+    if (!*successor || strcmp(reader->key, dump->label_texts.texts.items[*successor - 1]) != 0)
+        *successor = intern(&dump->label_texts, reader->key);
+    return *successor;
+}
+
+static int add_label(struct dump_reader *reader, uint32_t label, const char *name)
+{
+    struct dump *dump = reader->dump;
     double depth;
 
-    if (marked && *fields[NAME + 1] && !parse_whole(fields[NAME + 1], &state->mark))
-        return MALFORMED(reading, "its mark, \"%.40s\", is not a whole number", fields[NAME + 1]);
-    int parts = 1;
-    while (!marked && NAME + parts < reading->count && *fields[NAME + parts])
-        parts++;
-    join(name, fields + NAME, parts, ", ");
-    /* Programs repeat themselves, so what followed the last label before is tried first. */
-    uint32_t *successor =
-        AT(&reading->successors, dump->states.items[dump->states.count - 1].label);
-    if (!*successor || strcmp(reading->key, dump->label_texts.texts.items[*successor - 1]) != 0)
-        *successor = intern(&dump->label_texts, reading->key);
-    state->label = *successor;
-    if (state->label < dump->labels.count)
-        return 0;
-    if (!parse_real(fields[DEPTH], &depth) || depth < 0 || depth > INT32_MAX)
-        return MALFORMED(reading, "its depth, \"%.40s\", is not a number such as 0 or 1",
-                         fields[DEPTH]);
-    uint32_t type = intern(&dump->words, fields[TYPE]);
-    *AT(&dump->labels, state->label) = (struct label){
-        call_named(name), intern(&dump->words, name), (int)depth, dump->words.texts.items[type - 1],
-        text_of(", %d.000000000000000, %s", (int)depth, name)};
+    if (!parse_real(reader->fields[DEPTH], &depth) || depth < 0 || depth > INT32_MAX)
+        return MALFORMED(reader, "its depth, \"%.40s\", is not a number such as 0 or 1",
+                         reader->fields[DEPTH]);
+    uint32_t type = intern(&dump->words, reader->fields[TYPE]);
+    uint32_t name_word = intern(&dump->words, name);
+    *AT(&dump->labels, label) =
+        (struct state_label){.call = call_named(name),
+                             .name = name_word,
+                             .depth = (int)depth,
+                             .type = dump->words.texts.items[type - 1],
+                             .tail = text_of(", %d.000000000000000, %s", (int)depth, name)};
     return 0;
 }
 
-static int read_state(struct reading *reading)
+/* A name may hold commas, and so take several fields. Only an MPI call has a mark after it. */
+static int read_label_and_mark(struct dump_reader *reader, struct dump_state *state)
 {
-    struct dump *dump = reading->dump;
-    struct state state = {.moved = {NAN, NAN}, .line = reading->lines.number, .mark = -1};
-    const char *name = reading->fields[CONTAINER];
+    char **fields = reader->fields;
+    bool has_mark = reader->field_count > NAME + 1 && after_mpi_prefix(fields[NAME]);
+    int name_fields = 1;
 
-    if (reading->count < NAME)
-        return MALFORMED(reading,
+    if (has_mark && *fields[NAME + 1] && !parse_whole(fields[NAME + 1], &state->mark))
+        return MALFORMED(reader, "its mark, \"%.40s\", is not a whole number", fields[NAME + 1]);
+    while (!has_mark && NAME + name_fields < reader->field_count && *fields[NAME + name_fields])
+        name_fields++;
+    /* The key is the type, the depth and the name, each on a line. */
+    char *name = stpcpy(reader->key, fields[TYPE]);
+    *name++ = '\n';
+    name = stpcpy(name, fields[DEPTH]);
+    *name++ = '\n';
+    join(name, fields + NAME, name_fields, ", ");
+    state->label = find_label(reader);
+    return state->label < reader->dump->labels.count ? 0 : add_label(reader, state->label, name);
+}
+
+/* States are in order by their start, and a parent is before its children. */
+static bool is_out_of_order(const struct dump_state *previous, const struct dump_state *state)
+{
+    return state->times[START] < previous->times[START] ||
+           (state->times[START] == previous->times[START] &&
+            state->times[END] > previous->times[END]);
+}
+
+static int read_state(struct dump_reader *reader)
+{
+    struct dump *dump = reader->dump;
+    struct dump_state state = {.moved = {NAN, NAN}, .line = reader->lines.number, .mark = -1};
+    const char *name = reader->fields[CONTAINER];
+
+    if (reader->field_count < NAME)
+        return MALFORMED(reader,
                          "a State has container, type, start, end, duration, depth and name");
-    if (reading->count == NAME)
-        return MALFORMED(reading, "the State has no name");
-    if (read_times(reading, state.times) || read_label(reading, &state))
+    if (reader->field_count == NAME)
+        return MALFORMED(reader, "the State has no name");
+    if (read_times(reader, state.times) || read_label_and_mark(reader, &state))
         return -EINVAL;
     if (state.times[END] < state.times[START])
-        return MALFORMED(reading, "the State ends before it starts");
-    if (!reading->last_container ||
-        strcmp(name, container_name(dump, reading->last_container)) != 0)
-        reading->last_container = container_named(dump, name);
+        return MALFORMED(reader, "the State ends before it starts");
+    if (!reader->last_container || strcmp(name, container_name(dump, reader->last_container)) != 0)
+        reader->last_container = container_named(dump, name);
 
-    struct container *container = &dump->containers.items[reading->last_container];
-    struct state *previous = &dump->states.items[container->last];
-    container->unsorted |=
-        container->last &&
-        (state.times[START] < previous->times[START] ||
-         (state.times[START] == previous->times[START] && state.times[END] > previous->times[END]));
-    *(container->last ? &previous->next : &container->first) = dump->states.count;
+    struct container *container = &dump->containers.items[reader->last_container];
+    if (container->last) {
+        struct dump_state *previous = STATE_AT(container->last);
+        container->unsorted |= is_out_of_order(previous, &state);
+        previous->next = dump->states.count;
+    } else {
+        container->first = dump->states.count;
+    }
     container->last = dump->states.count;
     *PUSH(&dump->states) = state;
     return 0;
 }
 
-/* The old layout ends in a mark and a size. Today's has the link's key, and then a size and a mark
- * if it was dumped with -u. */
-static int read_link_rest(struct reading *reading, struct link *link)
+/* A Link ends either in MARK, BYTES, as pj_compensate's input does, or in KEY, BYTES and maybe
+ * MARK, as `pj_dump -u` writes it. A key need not be a number. */
+static int read_link_rest(struct dump_reader *reader, struct dump_link *link)
 {
-    char **rest = reading->fields + LINK_REST;
-    int count = reading->count - LINK_REST;
+    char **rest = reader->fields + LINK_REST;
+    int count = reader->field_count - LINK_REST;
     int64_t bytes = 0;
 
     if (count == 2 && !parse_whole(rest[0], &link->mark))
         link->mark = -1;
     if (count > 2 && !parse_whole(rest[2], &link->mark) && !parse_whole(rest[0], &link->mark))
-        return MALFORMED(reading, "its mark, \"%.40s\", is not a whole number", rest[2]);
+        return MALFORMED(reader, "its mark, \"%.40s\", is not a whole number", rest[2]);
     if (count >= 2 && !parse_whole(rest[1], &bytes))
-        return MALFORMED(reading, "its size, \"%.40s\", is not a whole number", rest[1]);
+        return MALFORMED(reader, "its size, \"%.40s\", is not a whole number", rest[1]);
     if (count < 2)
-        return MALFORMED(reading, "the Link has no size; write the trace with `pj_dump -u`");
+        return MALFORMED(reader, "the Link has no size; write the trace with `pj_dump -u`");
     link->bytes = bytes;
     return 0;
 }
 
-static int read_link(struct reading *reading)
+/* CALL_LOCAL if it is none. */
+static enum call_class link_kind_named(const char *name)
 {
-    struct dump *dump = reading->dump;
-    char **fields = reading->fields;
-    struct link link = {.line = reading->lines.number};
+    if (strcasecmp(name, "PTP") == 0)
+        return CALL_SEND;
+    if (strcasecmp(name, "1TN") == 0)
+        return CALL_SCATTER;
+    if (strcasecmp(name, "NT1") == 0)
+        return CALL_GATHER;
+    return CALL_LOCAL;
+}
 
-    if (reading->count < LINK_REST)
-        return MALFORMED(reading, "a Link has container, type, start, end, duration, kind, sender, "
-                                  "receiver, mark and size");
-    if (read_times(reading, link.times) || read_link_rest(reading, &link))
+static int read_link(struct dump_reader *reader)
+{
+    struct dump *dump = reader->dump;
+    char **fields = reader->fields;
+    struct dump_link link = {.line = reader->lines.number};
+
+    if (reader->field_count < LINK_REST)
+        return MALFORMED(reader, "a Link has container, type, start, end, duration, kind, sender, "
+                                 "receiver, mark and size");
+    if (read_times(reader, link.times) || read_link_rest(reader, &link))
         return -EINVAL;
-    link.kind = !strcasecmp(fields[KIND], "PTP")   ? CALL_SEND
-                : !strcasecmp(fields[KIND], "1TN") ? CALL_SCATTER
-                : !strcasecmp(fields[KIND], "NT1") ? CALL_GATHER
-                                                   : CALL_LOCAL;
-    if (!link.kind)
-        return MALFORMED(reading, "its kind, \"%.40s\", is not PTP, 1TN or NT1", fields[KIND]);
+    link.kind = link_kind_named(fields[KIND]);
+    if (link.kind == CALL_LOCAL)
+        return MALFORMED(reader, "its kind, \"%.40s\", is not PTP, 1TN or NT1", fields[KIND]);
     link.from = container_named(dump, fields[FROM]);
     link.to = container_named(dump, fields[TO]);
-    join(reading->key, fields + CONTAINER, 2, ", ");
-    link.label = intern(&dump->link_labels, reading->key);
+    join(reader->key, fields + CONTAINER, 2, ", ");
+    link.label = intern(&dump->link_labels, reader->key);
     *PUSH(&dump->links) = link;
     return 0;
 }
 
+/* In any letter case; `word` is in lower case. Most texts differ in their first letter, so
+ * comparing that saves the call. */
+static bool starts_with(const char *text, const char *word)
+{
+    return (*text | ('a' - 'A')) == *word && strncasecmp(text, word, strlen(word)) == 0;
+}
+
 static bool starts_with_word(const char *line, const char *word)
 {
-    size_t length = strlen(word);
-
     while (*line == ' ' || *line == '\t' || *line == '"')
         line++;
-    return (*line | ' ') == *word && strncasecmp(line, word, length) == 0 &&
-           strchr(",;\t \"", line[length]);
+    return starts_with(line, word) && strchr(",;\t \"", line[strlen(word)]);
 }
 
 /* A State whose first word is damaged must not pass for a line that is only copied. */
-static int keep_other(struct reading *reading, char *line)
+static int keep_other(struct dump_reader *reader, char *line)
 {
-    char **fields = reading->fields;
+    char **fields = reader->fields;
     double time;
 
-    *PUSH(&reading->dump->other_lines) = text_of("%s", line);
+    *PUSH(&reader->dump->other_lines) = text_of("%s", line);
     if (starts_with_word(line, "container") || starts_with_word(line, "variable") ||
         starts_with_word(line, "event") || split_fields(line, fields) <= NAME ||
         !parse_real(fields[START_TIME], &time) || !parse_real(fields[END_TIME], &time) ||
         !parse_real(fields[DURATION], &time))
         return 0;
-    return MALFORMED(reading, "it has the times of a record, but \"%.40s\" is not State or Link",
+    return MALFORMED(reader, "it has the times of a record, but \"%.40s\" is not State or Link",
                      fields[0]);
 }
 
-static int read_line(struct reading *reading, char *line)
+static int read_line(struct dump_reader *reader, char *line)
 {
-    struct dump *dump = reading->dump;
-    bool state = starts_with_word(line, "state");
+    struct dump *dump = reader->dump;
+    bool is_state = starts_with_word(line, "state");
 
-    if (!state && !starts_with_word(line, "link"))
-        return keep_other(reading, line);
-    reading->count = split_fields(line, reading->fields);
-    if (reading->count > END_TIME && (*reading->fields[START_TIME] | ' ') == 's' &&
-        strncasecmp(reading->fields[START_TIME], "start", strlen("start")) == 0) {
-        join(reading->key, reading->fields, reading->count, ", "); /* a header */
-        *PUSH(&dump->other_lines) = text_of("%s", reading->key);
+    if (!is_state && !starts_with_word(line, "link"))
+        return keep_other(reader, line);
+    reader->field_count = split_fields(line, reader->fields);
+    if (reader->field_count > END_TIME && starts_with(reader->fields[START_TIME], "start")) {
+        join(reader->key, reader->fields, reader->field_count, ", "); /* a line of titles */
+        *PUSH(&dump->other_lines) = text_of("%s", reader->key);
         return 0;
     }
-    return state ? read_state(reading) : read_link(reading);
+    return is_state ? read_state(reader) : read_link(reader);
 }
 
 int dump_read(struct dump *dump, FILE *file)
 {
-    struct reading *reading = NEW(struct reading, 1);
+    struct dump_reader *reader = NEW(struct dump_reader, 1);
     char *line;
     int result;
 
-    reading->dump = dump;
-    reading->lines.file = file;
-    reading->lines.path = dump->path;
+    reader->dump = dump;
+    reader->lines.file = file;
+    reader->lines.path = dump->path;
+    /* Index 0 stands for none. */
     AT(&dump->states, 0);
     AT(&dump->links, 0);
     AT(&dump->dependencies, 0);
     AT(&dump->members, 0);
     AT(&dump->containers, 0);
-    while ((result = lines_next(&reading->lines, &line)) > 0 &&
-           !(result = read_line(reading, line)))
-        continue;
-    free(reading->successors.items);
-    free(reading);
+    while ((result = lines_next(&reader->lines, &line)) > 0) {
+        result = read_line(reader, line);
+        if (result)
+            break;
+    }
+    free(reader->successors.items);
+    free(reader);
     if (!result && dump->states.count == 1) {
         tare_log("%s has no State lines; it should be the output of `pj_dump -u`", dump->path);
         return -EINVAL;
