@@ -1,5 +1,6 @@
 #include "analysis/diff/diff.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "analysis/memory.h"
@@ -8,7 +9,7 @@
 
 /* A smaller loss never fails, so that one interrupt in a tiny region cannot. */
 #define LOSS_MIN_NS 1e6
-#define LOSS_MIN_SHARE 0.01 /* of a measure's available time */
+#define LOSS_MIN_FRACTION 0.01 /* of a measure's available time */
 
 static void warn_of_setting(enum setting setting, const char *path, uint32_t value,
                             const char *other_path, uint32_t other_value)
@@ -36,7 +37,7 @@ static void warn_of_setting(enum setting setting, const char *path, uint32_t val
 /* Warns of the first run that is unlike A's first. */
 static bool all_runs_agree(const struct diff *diff, enum setting setting)
 {
-    const struct side *sides[] = {&diff->a, &diff->b};
+    const struct diff_side *sides[] = {&diff->a, &diff->b};
     uint32_t first = diff->a.facts->settings[setting];
 
     for (size_t i = 0; i < COUNT_OF(sides); i++) {
@@ -52,7 +53,7 @@ static bool all_runs_agree(const struct diff *diff, enum setting setting)
     return true;
 }
 
-static enum verdict verdict_on(const struct change *change)
+static enum change_verdict verdict_on(const struct time_change *change)
 {
     bool is_noise = fabs(change->ns) <= change->margin_ns;
 
@@ -70,7 +71,7 @@ static enum verdict verdict_on(const struct change *change)
     return change->ns > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
 }
 
-static bool fails(const struct change *change, double limit_percent)
+static bool fails(const struct time_change *change, double limit_percent)
 {
     const struct measure *measure = measure_of_change(change);
     double loss = change->ns;
@@ -81,7 +82,7 @@ static bool fails(const struct change *change, double limit_percent)
     if (measure->kind != MEASURE_RUN && !isnan(change->margin_ns))
         loss -= change->margin_ns;
     return loss > change->a_ns * limit_percent / 100 && loss >= LOSS_MIN_NS &&
-           loss >= LOSS_MIN_SHARE * measure->available_ns / measure->timing.runs;
+           loss >= LOSS_MIN_FRACTION * measure->available_ns / measure->timing.runs;
 }
 
 static double known_mean(const struct measure *measure)
@@ -89,11 +90,12 @@ static double known_mean(const struct measure *measure)
     return measure && !measure->is_unknown ? timing_mean(&measure->timing) : NAN;
 }
 
-static struct change change_of(const struct diff *diff, struct pair pair)
+static struct time_change change_of(const struct diff *diff, struct measure_pair pair)
 {
+    assert(pair.a || pair.b);
     struct timing a = pair.a ? pair.a->timing : (struct timing){.runs = diff->a.runs.count};
     struct timing b = pair.b ? pair.b->timing : (struct timing){.runs = diff->b.runs.count};
-    struct change change = {pair, .a_ns = known_mean(pair.a), .b_ns = known_mean(pair.b)};
+    struct time_change change = {pair, .a_ns = known_mean(pair.a), .b_ns = known_mean(pair.b)};
 
     change.ns = (pair.b ? change.b_ns : 0) - (pair.a ? change.a_ns : 0);
     change.margin_ns = isnan(change.ns) ? NAN : noise_margin(&a, &b);
@@ -104,32 +106,50 @@ static struct change change_of(const struct diff *diff, struct pair pair)
 
 static int by_size(const void *left, const void *right)
 {
-    const struct change *a = left, *b = right;
+    const struct time_change *a = left, *b = right;
     const struct measure *first = measure_of_change(a), *second = measure_of_change(b);
     int order = COMPARE(fmax(fabs(b->ns), -1), fmax(fabs(a->ns), -1)); /* -1 for NAN */
 
-    order = order ? order : strcmp(first->name, second->name);
-    order = order ? order : COMPARE(first->kind, second->kind);
+    if (!order)
+        order = strcmp(first->name, second->name);
+    if (!order)
+        order = COMPARE(first->kind, second->kind);
     return order ? order : COMPARE(a->verdict, b->verdict);
+}
+
+/* Warns of each setting that differs. Returns whether the runs agree in having samples. */
+static bool compare_settings(const struct diff *diff)
+{
+    bool samples_agree = true;
+
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+        if (setting == SETTING_KERNEL_SAMPLES && !samples_agree)
+            continue; /* that would say the same again */
+        bool agree = all_runs_agree(diff, setting);
+        if (setting == SETTING_SAMPLES)
+            samples_agree = agree;
+    }
+    return samples_agree;
 }
 
 int diff_read(struct diff *diff, const char *path_a, const char *path_b)
 {
     int error = side_read(&diff->a, path_a);
-    bool agree[SETTING_COUNT];
+
     size_t guesses = 0;
 
-    if (error || (error = side_read(&diff->b, path_b)))
+    if (!error)
+        error = side_read(&diff->b, path_b);
+    if (error)
         return error;
-    for (int setting = 0; setting < SETTING_COUNT; setting++)
-        agree[setting] = (setting != SETTING_KERNEL_SAMPLES || agree[SETTING_SAMPLES]) &&
-                         all_runs_agree(diff, setting);
-    diff->run = change_of(diff, (struct pair){&diff->a.duration, &diff->b.duration, false});
+    bool compares_functions = compare_settings(diff);
+    diff->run =
+        change_of(diff, (struct measure_pair){.a = &diff->a.duration, .b = &diff->b.duration});
 
     pair_list pairs = pair_measures(&diff->a, &diff->b);
     EACH (pair, &pairs) {
-        struct change change = change_of(diff, *pair);
-        if (agree[SETTING_SAMPLES] || measure_of_change(&change)->kind != MEASURE_FUNCTION)
+        struct time_change change = change_of(diff, *pair);
+        if (compares_functions || measure_of_change(&change)->kind != MEASURE_FUNCTION)
             *PUSH(&diff->changes) = change;
         guesses += pair->is_guess;
     }
@@ -142,7 +162,7 @@ int diff_read(struct diff *diff, const char *path_a, const char *path_b)
     return 0;
 }
 
-static bool is_complete(const struct side *side)
+static bool is_complete(const struct diff_side *side)
 {
     bool complete = true;
 
@@ -156,7 +176,7 @@ static bool is_complete(const struct side *side)
     return complete;
 }
 
-static bool change_passes(const struct change *change, double limit_percent)
+static bool change_passes(const struct time_change *change, double limit_percent)
 {
     const struct measure *measure = measure_of_change(change);
 

@@ -1,10 +1,14 @@
-/* What `tare diff` shows: how the times of side B differ from those of side A. */
+/* What `tare diff` shows: how the times of side B differ from those of side A, and whether B is
+ * too much slower.
+ *
+ * Ownership: diff_free releases all, also after a failure. The two paths must last until then.
+ * Threads: one at a time. */
 #pragma once
 
 #include "analysis/diff/pairing.h"
 #include "analysis/output/table.h"
 
-enum verdict {
+enum change_verdict {
     VERDICT_SAME,
     VERDICT_NOISE,
     VERDICT_SLOWER,
@@ -15,27 +19,27 @@ enum verdict {
 };
 
 /* Times are means over the runs, and NAN where they are not known. */
-struct change {
-    struct pair pair;
+struct time_change {
+    struct measure_pair pair;
     double a_ns, b_ns;
     double ns;        /* B less A; where one lacks the name, all of the other's time */
     double margin_ns; /* see noise_margin */
-    enum verdict verdict;
-    bool fails;
+    enum change_verdict verdict;
+    bool fails; /* it is above the limit */
 };
 
-/* The caller sets the first, and the rest to zero. */
+/* The caller sets `limit_percent`, and the rest to zero. */
 struct diff {
     double limit_percent; /* by which B may be slower; NAN for any */
-    struct side a, b;
-    struct change run;
-    ARRAY(struct change) changes; /* the largest first */
+    struct diff_side a, b;
+    struct time_change run;            /* of the duration */
+    ARRAY(struct time_change) changes; /* the largest first */
 };
 
 /* Logs a failure, and how the runs differ in their settings. */
 int diff_read(struct diff *diff, const char *path_a, const char *path_b);
 
-/* print.c; `diff` is a struct diff. */
+/* print.c. `diff` is a struct diff; it is untyped for tables_check_sort. */
 void diff_print(const void *diff, struct table_writer *writer);
 
 /* Logs each trace that is incomplete and each change that fails. Returns whether there is none. */
@@ -44,7 +48,7 @@ bool diff_passes(const struct diff *diff);
 void diff_free(struct diff *diff);
 
 /* B's, or else A's. */
-static inline const struct measure *measure_of_change(const struct change *change)
+static inline const struct measure *measure_of_change(const struct time_change *change)
 {
     return change->pair.b ? change->pair.b : change->pair.a;
 }

@@ -3,14 +3,16 @@
 #include <math.h>
 
 #define CONFIDENCE 0.95
-#define NORMAL_QUANTILE 1.96
+#define NORMAL_QUANTILE 1.96 /* for that confidence */
+#define ANGLE_STEP 0.01      /* for one degree of freedom */
 
-/* Student's t for any real `degrees` from 1. With t = sqrt(degrees) tan(angle), its density is a
- * power of the angle's cosine, which is summed up to the confidence. */
+/* The quantile of Student's t for any real `degrees` from 1. With t = sqrt(degrees) tan(angle), the
+ * density is a power of the angle's cosine. This integrates that in steps until it has the
+ * confidence. */
 static double student_quantile(double degrees)
 {
     double whole = sqrt(M_PI) / 2 * exp(lgamma(degrees / 2) - lgamma((degrees + 1) / 2));
-    double step = 0.01 / sqrt(degrees), missing = CONFIDENCE * whole;
+    double step = ANGLE_STEP / sqrt(degrees), missing = CONFIDENCE * whole;
 
     for (int i = 0;; i++) {
         double density = pow(cos((i + 0.5) * step), degrees - 1);

@@ -1,4 +1,7 @@
-/* How much of the difference between two sets of runs may be chance. */
+/* How much of the difference between two sets of runs may be chance.
+ *
+ * Ownership: it allocates nothing.
+ * Threads: one at a time, since lgamma sets a global variable. */
 #pragma once
 
 #include <stddef.h>
@@ -7,7 +10,7 @@
 struct timing {
     size_t runs;
     long double sum, sum_of_squares;
-    long double samples; /* of program counters, where the time is counted in those */
+    long double samples; /* of hot code, if the time comes from those */
 };
 
 static inline double timing_mean(const struct timing *timing)

@@ -32,14 +32,14 @@ static long double mean_calls(const struct measure *measure)
     return has_calls && !measure->is_unknown ? measure->calls / measure->timing.runs : NAN;
 }
 
-static bool is_estimate(const struct pair *pair)
+static bool is_estimate(const struct measure_pair *pair)
 {
     return (pair->a && pair->a->is_estimate) || (pair->b && pair->b->is_estimate);
 }
 
-static char *note_on(const struct change *change)
+static char *note_on(const struct time_change *change)
 {
-    const struct pair *pair = &change->pair;
+    const struct measure_pair *pair = &change->pair;
     bool has_moved = pair->a && pair->b && strcmp(pair->a->name, pair->b->name) != 0;
     OWNED *former = text_of("was %s", has_moved ? place_in_name(pair->a->name) : "");
     const char *notes[4] = {0};
@@ -56,7 +56,7 @@ static char *note_on(const struct change *change)
     return text_joined(notes, count, ", ");
 }
 
-static void print_change(const struct diff *diff, const struct change *change,
+static void print_change(const struct diff *diff, const struct time_change *change,
                          struct table_writer *writer)
 {
     static const char *const kinds[] = {[MEASURE_RUN] = "run",
@@ -69,7 +69,7 @@ static void print_change(const struct diff *diff, const struct change *change,
         [VERDICT_ONLY_A] = "only in A",    [VERDICT_ONLY_B] = "only in B",
         [VERDICT_UNKNOWN] = "not measured"};
     const struct measure *measure = measure_of_change(change);
-    const struct pair *pair = &change->pair;
+    const struct measure_pair *pair = &change->pair;
     double percent = pair->b && change->a_ns > 0 ? 100 * change->ns / change->a_ns : NAN;
     OWNED *signed_ns =
         text_of("%s%s", change->ns > 0 ? "+" : "", tare_format_duration(rint(change->ns)).text);
@@ -77,15 +77,15 @@ static void print_change(const struct diff *diff, const struct change *change,
     OWNED *note = note_on(change);
 
     ROW(writer, WORDS(measure->name), WORDS(kinds[measure->kind]), FIGURE(change->a_ns),
-        FIGURE(change->b_ns), {isnan(change->ns) ? NULL : signed_ns, change->ns, 0},
-        FIGURE(change->margin_ns), {isnan(percent) ? NULL : signed_percent, percent, 0},
+        FIGURE(change->b_ns), FIGURE_AS(isnan(change->ns) ? NULL : signed_ns, change->ns),
+        FIGURE(change->margin_ns), FIGURE_AS(isnan(percent) ? NULL : signed_percent, percent),
         WORDS(verdicts[change->verdict]), FIGURE(change->fails), FIGURE(mean_calls(pair->a)),
         FIGURE(mean_calls(pair->b)), FIGURE(diff->a.runs.count), FIGURE(diff->b.runs.count),
         WORDS(pair->a ? pair->a->name : NULL), FIGURE(pair->is_guess), FIGURE(is_estimate(pair)),
         WORDS(note));
 }
 
-static char *describe(const struct side *side)
+static char *describe(const struct diff_side *side)
 {
     OWNED *path = text_printable(side->path, "");
 

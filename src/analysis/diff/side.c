@@ -5,15 +5,15 @@
 #include "analysis/code/hot.h"
 #include "analysis/report/report.h"
 
-/* Good until the next call. */
-static struct measure *measure_of(struct side *side, enum measure_kind kind, const char *name)
+/* Adds it if it is new. The pointer lasts until the next call. */
+static struct measure *measure_of(struct diff_side *side, enum measure_kind kind, const char *name)
 {
     uint32_t text = number_of_text(&side->names, name);
     uint64_t *number = map_at(&side->numbers, kind, text);
 
     if (!*number) {
-        *PUSH(&side->measures) =
-            (struct measure){kind, side->names.texts.items[text], .timing.runs = side->runs.count};
+        *PUSH(&side->measures) = (struct measure){
+            .kind = kind, .name = side->names.texts.items[text], .timing.runs = side->runs.count};
         *number = side->measures.count;
     }
     return AT(&side->measures, *number - 1);
@@ -27,7 +27,7 @@ static bool is_work(const struct trace_name *name)
            openmp_name_is(name->text, OPENMP_TEAMS) || openmp_name_is(name->text, OPENMP_EXECUTE);
 }
 
-static void add_sums(struct side *side, const struct report *report, uint32_t index,
+static void add_sums(struct diff_side *side, const struct report *report, uint32_t index,
                      enum measure_kind kind, long double available_ns)
 {
     const struct trace_name *name = &report->trace->names.items[index];
@@ -48,7 +48,7 @@ static void add_sums(struct side *side, const struct report *report, uint32_t in
         report->profile.partial[index] || openmp_is_untimed(name->text, sums->total);
 }
 
-static void add_regions(struct side *side, const struct report *report)
+static void add_regions(struct diff_side *side, const struct report *report)
 {
     const struct trace *trace = report->trace;
     long double *lives = NEW(long double, trace->names.count);
@@ -66,12 +66,13 @@ static void add_regions(struct side *side, const struct report *report)
 
 /* Compilers number the clones that they split off a function, and another build has other numbers.
  * So those count with their function. */
-static void add_functions(struct side *side, const struct hot_code *hot)
+static void add_functions(struct diff_side *side, const struct hot_code *hot)
 {
     EACH (function, &hot->functions) {
         OWNED *name = text_of("%s", function->function);
         char *clone = strstr(name, " [clone ");
-        clone = clone ? clone : strstr(name, "._omp_fn.");
+        if (!clone)
+            clone = strstr(name, "._omp_fn.");
         if (clone)
             *clone = '\0';
         struct measure *measure = measure_of(side, MEASURE_FUNCTION, name);
@@ -80,7 +81,7 @@ static void add_functions(struct side *side, const struct hot_code *hot)
     }
 }
 
-/* If not, the trace has only the file that `tare record` writes afterwards. */
+/* A trace has none if it holds only the file that `tare record` writes after the command. */
 static bool has_duration(const struct report *report, const struct hot_code *hot)
 {
     EACH (process, &report->trace->processes)
@@ -121,7 +122,8 @@ static struct run_facts facts_of(const struct report *report, const struct hot_c
         hot->facts.files && !hot->facts.without_kernel && !hot->facts.by_timers;
     settings[SETTING_COUNTERS] = has_counts(report);
     EACH (process, &report->trace->processes) {
-        settings[SETTING_THREADS] += is_sampler(process) ? 0 : process->thread_count;
+        if (!is_sampler(process))
+            settings[SETTING_THREADS] += process->thread_count;
         settings[SETTING_BUDGET] |= (process->header.flags & FILE_BUDGETED) != 0;
         settings[SETTING_PAUSES] |= process->header.control != 0;
         settings[SETTING_COMPENSATED] |= (process->header.flags & FILE_COMPENSATED) != 0;
@@ -129,7 +131,7 @@ static struct run_facts facts_of(const struct report *report, const struct hot_c
     return facts;
 }
 
-static void add_run(struct side *side, size_t run, const struct report *report,
+static void add_run(struct diff_side *side, size_t run, const struct report *report,
                     const struct hot_code *hot)
 {
     side->facts[run] = facts_of(report, hot);
@@ -147,7 +149,7 @@ static void add_run(struct side *side, size_t run, const struct report *report,
     finish_run(&side->duration);
 }
 
-static int read_run(struct side *side, size_t run)
+static int read_run(struct diff_side *side, size_t run)
 {
     struct report report = {.views = VIEW_THREADS};
     struct hot_code hot = {0};
@@ -158,7 +160,8 @@ static int read_run(struct side *side, size_t run)
     if (run == 0) /* those of repeats would say the same */
         trace_give_notices(report.trace, tare_log);
     error = report_read(&report);
-    error = error ? error : hot_code_read(&hot, report.trace);
+    if (!error)
+        error = hot_code_read(&hot, report.trace);
     if (!error)
         add_run(side, run, &report, &hot);
     hot_code_free(&hot);
@@ -167,20 +170,20 @@ static int read_run(struct side *side, size_t run)
     return error;
 }
 
-int side_read(struct side *side, const char *path)
+int side_read(struct diff_side *side, const char *path)
 {
     int error = 0;
 
-    *side = (struct side){.path = path, .runs = runs_find(path)};
+    *side = (struct diff_side){.path = path, .runs = runs_find(path)};
     side->facts = NEW(struct run_facts, side->runs.count);
-    side->duration =
-        (struct measure){MEASURE_RUN, "duration", .timing.runs = side->runs.count, .is_work = true};
+    side->duration = (struct measure){
+        .kind = MEASURE_RUN, .name = "duration", .timing.runs = side->runs.count, .is_work = true};
     for (size_t run = 0; !error && run < side->runs.count; run++)
         error = read_run(side, run);
     return error;
 }
 
-void side_free(struct side *side)
+void side_free(struct diff_side *side)
 {
     EACH (run, &side->runs)
         free(*run);

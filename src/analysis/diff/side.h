@@ -1,4 +1,8 @@
-/* One side of a comparison: the times of a run, or of its repeats, by name. */
+/* One side of a comparison: the times of a run, or of its repeats, by name.
+ *
+ * Ownership: side_free releases all, also after a failure. Names are copies, and `path` is the
+ * caller's.
+ * Threads: one at a time. */
 #pragma once
 
 #include "analysis/diff/noise.h"
@@ -12,7 +16,7 @@ enum measure_kind {
     MEASURE_FUNCTION
 };
 
-/* A run that lacks the name counts with no time. Sums are over the runs. */
+/* The time of one name. Sums are over the runs, and a run that lacks the name counts as 0. */
 struct measure {
     enum measure_kind kind;
     const char *name;
@@ -20,7 +24,7 @@ struct measure {
     long double calls;
     long double available_ns; /* the lives of the threads that have run it, or the run if longer */
     long double latest_ns;    /* in the run that is being read */
-    bool is_work;             /* and neither a wait nor a part of a runtime */
+    bool is_work;             /* of the program's own, and not a wait or a part of a runtime */
     bool is_estimate;
     bool is_unknown; /* in some run, such as one whose budget has switched it off */
 };
@@ -44,7 +48,7 @@ struct run_facts {
     const char *why_incomplete; /* or NULL */
 };
 
-struct side {
+struct diff_side {
     const char *path;
     run_paths runs;
     struct run_facts *facts; /* by run */
@@ -55,5 +59,5 @@ struct side {
 };
 
 /* It has one trace open at a time. A failure is logged. */
-int side_read(struct side *side, const char *path);
-void side_free(struct side *side);
+int side_read(struct diff_side *side, const char *path);
+void side_free(struct diff_side *side);

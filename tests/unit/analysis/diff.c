@@ -1,3 +1,4 @@
+/* Which names `tare diff` pairs, and which changes fail. */
 #include "analysis/diff/diff.h"
 
 #include <sys/stat.h>
@@ -9,14 +10,14 @@ enum {
     MS = 1000000
 };
 
-struct region {
+struct timed_region {
     const char *name;
     double ms;
     int calls;
     enum trace_kind kind;
 };
 
-#define RUN(folder, ms, ...) write_run(folder, ms, (const struct region[]){__VA_ARGS__, {0}})
+#define RUN(folder, ms, ...) write_run(folder, ms, (const struct timed_region[]){__VA_ARGS__, {0}})
 #define TIMED(text, time)                                                                          \
     {                                                                                              \
         .name = (text), .ms = (time), .calls = 1                                                   \
@@ -27,7 +28,7 @@ struct region {
     }
 
 /* A run of 0 ms was killed. */
-static void write_run(const char *folder, double ms, const struct region *regions)
+static void write_run(const char *folder, double ms, const struct timed_region *regions)
 {
     struct test_process *process = test_process_open(folder, (struct trace_header){0});
     struct tare_stream *stream = test_stream(process, 0);
@@ -44,7 +45,7 @@ static void write_run(const char *folder, double ms, const struct region *region
     test_process_close(process, (uint64_t)(ms * MS));
 }
 
-struct outcome {
+struct comparison {
     bool passes;
     char pairs[1024]; /* as in "10>12 ->20 30?40", by lines; "?" is a guess */
     char verdicts[1024];
@@ -58,11 +59,11 @@ static const char *line_of(const struct measure *measure)
 }
 
 /* Of the folders a and b, which it then removes. */
-static struct outcome compare(double limit_percent)
+static struct comparison compare(double limit_percent)
 {
     struct diff diff = {.limit_percent = limit_percent};
-    struct outcome outcome = {0};
-    char *end = outcome.pairs;
+    struct comparison comparison = {0};
+    char *end = comparison.pairs;
 
     test_capture_log();
     ck_assert_int_eq(diff_read(&diff, "a", "b"), 0);
@@ -72,22 +73,22 @@ static struct outcome compare(double limit_percent)
                        pair->is_guess ? '?' : '>', line_of(pair->b));
     free(pairs.items);
 
-    struct table_writer writer = {.out = fmemopen(outcome.verdicts, sizeof outcome.verdicts, "w"),
-                                  .format = TABLE_CSV};
+    struct table_writer writer = {
+        .out = fmemopen(comparison.verdicts, sizeof comparison.verdicts, "w"), .format = TABLE_CSV};
     diff_print(&diff, &writer);
     fclose(writer.out);
-    outcome.passes = diff_passes(&diff);
+    comparison.passes = diff_passes(&diff);
     diff_free(&diff);
     remove_tree("a");
     remove_tree("b");
-    return outcome;
+    return comparison;
 }
 
 static void expect_pairs(const char *pairs)
 {
-    struct outcome outcome = compare(NAN);
+    struct comparison comparison = compare(NAN);
 
-    ck_assert_str_eq(outcome.pairs, pairs);
+    ck_assert_str_eq(comparison.pairs, pairs);
 }
 
 TEST(loops_are_paired_in_order_though_one_takes_the_line_of_another)
@@ -131,12 +132,12 @@ TEST(only_lines_and_addresses_may_differ)
 {
     RUN("a", 99, TIMED("step:1", 1), TIMED("x lib.so+0x1f", 2), TIMED("y old/y.c:5", 3));
     RUN("b", 99, TIMED("step:2", 4), TIMED("x lib.so+0xa0", 2), TIMED("y new/y.c:9", 3));
-    struct outcome outcome = compare(10);
-    expect_part(outcome.verdicts, "\nstep:2,region,,4000000,4000000,,,only in B,0,,1,1,1,,0,0\n"
-                                  "step:1,region,1000000,,-1000000,,,only in A,");
-    expect_part(outcome.verdicts, ",same,0,1,1,1,1,x lib.so+0x1f,");
-    expect_part(outcome.verdicts, ",same,0,1,1,1,1,y old/y.c:5,");
-    ck_assert(outcome.passes);
+    struct comparison comparison = compare(10);
+    expect_part(comparison.verdicts, "\nstep:2,region,,4000000,4000000,,,only in B,0,,1,1,1,,0,0\n"
+                                     "step:1,region,1000000,,-1000000,,,only in A,");
+    expect_part(comparison.verdicts, ",same,0,1,1,1,1,x lib.so+0x1f,");
+    expect_part(comparison.verdicts, ",same,0,1,1,1,1,y old/y.c:5,");
+    ck_assert(comparison.passes);
 }
 
 TEST(the_run_and_work_that_matters_fail)
@@ -171,10 +172,10 @@ static void write_repeats(double spread_ms)
 TEST(a_change_within_the_spread_of_repeats_is_noise)
 {
     write_repeats(20);
-    struct outcome outcome = compare(10);
-    expect_part(outcome.verdicts, "\nduration,run,120000000,150000000,30000000,453");
-    expect_part(outcome.verdicts, ",25,noise,0,,,3,3,");
-    ck_assert(outcome.passes);
+    struct comparison comparison = compare(10);
+    expect_part(comparison.verdicts, "\nduration,run,120000000,150000000,30000000,453");
+    expect_part(comparison.verdicts, ",25,noise,0,,,3,3,");
+    ck_assert(comparison.passes);
     expect_part(test_log(), "noise of 37.8% is above the limit");
     write_repeats(1);
     ck_assert(!compare(10).passes);
