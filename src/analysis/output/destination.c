@@ -53,7 +53,7 @@ static bool is_occupied(const char *path)
     while (readdir(folder))
         entries++;
     closedir(folder);
-    return entries > 2;
+    return entries > 2; /* beside . and .. */
 }
 
 int destination_open_folder(struct destination *destination, const char *path)
@@ -76,26 +76,33 @@ int stream_finish(FILE *file, const char *path)
 
     if (file != stdout && file != stderr && fclose(file) != 0 && !error)
         error = cannot_write(path, errno);
-    clearerr(stdout);
+    clearerr(stdout); /* so that the check at the exit does not tell of the failure again */
     return error;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
 {
-    (void)status, (void)type, (void)walk;
+    (void)status;
+    (void)type;
+    (void)walk;
     return remove(path);
 }
 
 void remove_tree(const char *path)
 {
-    nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    enum {
+        OPEN_FOLDERS_MAX = 8
+    };
+
+    nftw(path, remove_entry, OPEN_FOLDERS_MAX, FTW_DEPTH | FTW_PHYS);
 }
 
 int destination_close(struct destination *destination, int error)
 {
     int unwritten = destination->file ? stream_finish(destination->file, destination->path) : 0;
 
-    error = error ? error : unwritten;
+    if (!error)
+        error = unwritten;
     if (destination->draft && !error && rename(destination->draft, destination->path) != 0)
         error = cannot_write(destination->path, errno);
     if (destination->draft && error)

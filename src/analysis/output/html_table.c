@@ -5,7 +5,9 @@
 
 static void put_column(const struct column *column, FILE *out)
 {
-    static const char *const types[] = {"text", "number", "ns", "bytes", "percent", "path"};
+    static const char *const types[] = {
+        [COLUMN_TEXT] = "text",   [COLUMN_NUMBER] = "number",   [COLUMN_NS] = "ns",
+        [COLUMN_BYTES] = "bytes", [COLUMN_PERCENT] = "percent", [COLUMN_PATH] = "path"};
 
     fprintf(out, "{\"key\":\"%s\",\"title\":\"%s\",\"type\":\"%s\",\"isLast\":%s}",
             column->key ? column->key : "", column->title ? column->title : "", types[column->type],
@@ -25,7 +27,8 @@ void html_table_begin(struct table_writer *writer, const char *key)
     fputs("],\"rows\":[", writer->out);
 }
 
-/* Null, a number, a text, or the text that people see of a number and that number. */
+/* As null, a number, a text, or a pair of the text that people see and its number. JSON has no
+ * infinity, but a browser reads 1e999 as one. */
 static void put_cell(enum column_type type, const struct cell *cell, FILE *out)
 {
     bool has_number = type != COLUMN_TEXT && !isnan(cell->number);

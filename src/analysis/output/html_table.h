@@ -1,4 +1,7 @@
-/* A table as the page's script/table.js takes it. */
+/* Writes a table as the JSON that html/script/table.js reads. Only table.c calls it.
+ *
+ * Ownership: it keeps nothing allocated.
+ * Threads: one for each writer. */
 #pragma once
 
 #include "analysis/output/table.h"

@@ -7,10 +7,10 @@
 
 #include "analysis/memory.h"
 
-#define GAP "..."
+#define ELLIPSIS "..."
 
 enum {
-    GAP_WIDTH = sizeof GAP - 1,
+    ELLIPSIS_WIDTH = sizeof ELLIPSIS - 1,
     HEAD_MIN = 8 /* characters that a cut leaves at the start */
 };
 
@@ -24,24 +24,26 @@ int text_width(const char *text)
     int width = 0;
 
     for (; *text; text++)
-        width += !continues_character(*text);
+        if (!continues_character(*text))
+            width++;
     return width;
 }
 
 static const char *after_characters(const char *text, int count)
 {
     for (; *text && (count > 0 || continues_character(*text)); text++)
-        count -= !continues_character(*text);
+        if (!continues_character(*text))
+            count--;
     return text;
 }
 
-/* Puts GAP in the place of the bytes before `end`, if that makes the text shorter. Returns where
- * `end` then is. */
+/* Puts ELLIPSIS in the place of the bytes before `end`, if that makes the text shorter. Returns
+ * where `end` then is. */
 static char *leave_out(char *start, char *end)
 {
-    if (end - start <= GAP_WIDTH)
+    if (end - start <= ELLIPSIS_WIDTH)
         return end;
-    char *rest = mempcpy(start, GAP, GAP_WIDTH);
+    char *rest = mempcpy(start, ELLIPSIS, ELLIPSIS_WIDTH);
     return memmove(rest, end, strlen(end) + 1);
 }
 
@@ -63,10 +65,15 @@ static void empty_brackets(char *text, int width, char opening, char closing)
     if (text_width(text) <= width)
         return;
     for (char *next = text; *next; next = after_token(next)) {
-        if (*next == opening && !depth++)
-            inside = next + 1;
-        else if (*next == closing && depth && !--depth)
-            next = leave_out(inside, next);
+        if (*next == opening) {
+            if (depth == 0)
+                inside = next + 1;
+            depth++;
+        } else if (*next == closing && depth > 0) {
+            depth--;
+            if (depth == 0)
+                next = leave_out(inside, next);
+        }
     }
 }
 
@@ -92,18 +99,18 @@ static const char *trailing_place(const char *text)
 
     if (!word)
         return NULL;
-    return strstr(word, "+0x") || (colon && colon > word && isdigit((unsigned char)colon[1]))
-               ? word
-               : NULL;
+    bool has_line = colon && colon > word && isdigit((unsigned char)colon[1]);
+    return has_line || strstr(word, "+0x") ? word : NULL;
 }
 
+/* Leaves out the middle. The end that stays is the place if there is one, and else a third. */
 static char *cut(const char *text, int width)
 {
     const char *place = trailing_place(text);
-    int room = MAX(width - GAP_WIDTH, 0);
+    int room = MAX(width - ELLIPSIS_WIDTH, 0);
     int tail = place ? MIN(text_width(place), MAX(room - HEAD_MIN, room / 2)) : room / 3;
 
-    return text_of("%.*s" GAP "%s", (int)(after_characters(text, room - tail) - text), text,
+    return text_of("%.*s" ELLIPSIS "%s", (int)(after_characters(text, room - tail) - text), text,
                    after_characters(text, text_width(text) - tail));
 }
 

@@ -1,5 +1,6 @@
 #include "analysis/output/table.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
@@ -17,11 +18,18 @@
 enum {
     COLUMN_GAP = 2,
     TEXT_WIDTH_MIN = 24, /* a narrower name says too little, so lines overflow instead */
-    INDENT_MAX = 100
+    INDENT_MAX = 100,
+    SHORT_DIGITS = 4, /* significant ones, for people */
+    FULL_DIGITS = 15, /* and for programs */
+
+    /* A path has all the names above its row, so the output grows with the square of the depth.
+     * Deeper rows have none. */
+    PATH_DEPTH_MAX = 1000
 };
 
+/* What tables_check_sort has seen. */
 struct sort_trial {
-    struct tare_names choices;
+    struct tare_names choices; /* all columns */
     bool is_found;
 };
 
@@ -43,7 +51,7 @@ static char *number_text(long double number, int digits)
 
 static char *short_number(long double number)
 {
-    return number_text(fabsl(number) >= 1000 ? rintl(number) : number, 4);
+    return number_text(fabsl(number) >= 1000 ? rintl(number) : number, SHORT_DIGITS);
 }
 
 char *amount_text(long double amount, const char *unit, const char *suffix)
@@ -87,10 +95,12 @@ static char *for_people(enum column_type type, const struct cell *cell)
 
 static char *for_programs(enum table_format format, enum column_type type, const struct cell *cell)
 {
-    if (type == COLUMN_TEXT ? !cell->text : !isfinite(cell->number))
+    bool is_empty = type == COLUMN_TEXT ? !cell->text : !isfinite(cell->number);
+
+    if (is_empty)
         return text_of("%s", format == TABLE_JSON ? "null" : "");
     if (type != COLUMN_TEXT)
-        return number_text(type == COLUMN_NS ? rintl(cell->number) : cell->number, 15);
+        return number_text(type == COLUMN_NS ? rintl(cell->number) : cell->number, FULL_DIGITS);
 #ifdef HAVE_YAJL
     if (format == TABLE_JSON)
         return text_json(cell->text);
@@ -130,8 +140,10 @@ static void write_row(struct table_writer *writer, const struct cell *cells)
     bool json = writer->format == TABLE_JSON;
     const char *separator = "";
 
-    if (writer->format == TABLE_HTML)
-        return html_table_row(writer, cells);
+    if (writer->format == TABLE_HTML) {
+        html_table_row(writer, cells);
+        return;
+    }
     if (json)
         fputs(writer->written_rows ? ",\n  {" : "\n  {", writer->out);
     for (size_t i = 0; i < writer->column_count; i++) {
@@ -151,39 +163,48 @@ static void write_row(struct table_writer *writer, const struct cell *cells)
     writer->written_rows++;
 }
 
-static void note_columns(struct sort_trial *trial, const struct column *columns, const char *sort)
+static void add_sort_choices(struct sort_trial *trial, const struct column *columns,
+                             const char *sort)
 {
     trial->is_found |= find_column(columns, sort) != NULL;
     for (const struct column *column = columns; column->key || column->title; column++)
-        if (tare_names_add(&trial->choices, column->key ? column->key : column->title) < 0)
-            out_of_memory();
+        number_of_text(&trial->choices, column->key ? column->key : column->title);
+}
+
+static void write_csv_header(struct table_writer *writer)
+{
+    const char *separator = "";
+
+    if (writer->tables)
+        fputc('\n', writer->out);
+    writer->tables++;
+    for (size_t i = 0; i < writer->column_count; i++) {
+        if (writer->columns[i].key) {
+            fprintf(writer->out, "%s%s", separator, writer->columns[i].key);
+            separator = ",";
+        }
+    }
+    fputc('\n', writer->out);
 }
 
 void table_begin(struct table_writer *writer, const char *key, const char *title,
                  const struct column *columns)
 {
-    const char *separator = "";
-
+    assert(!writer->kept_cells.count); /* the table before has ended */
     writer->title = title;
     writer->columns = columns;
     writer->column_count = count_columns(columns);
-    writer->rows = writer->pinned_rows = writer->written_rows = 0;
+    writer->rows = 0;
+    writer->pinned_rows = 0;
+    writer->written_rows = 0;
     if (writer->trial && writer->sort)
-        note_columns(writer->trial, columns, writer->sort);
+        add_sort_choices(writer->trial, columns, writer->sort);
     if (writer->format == TABLE_JSON)
         fprintf(writer->out, "%s\"%s\": [", writer->tables++ ? ",\n" : "{", key);
-    if (writer->format == TABLE_HTML)
+    else if (writer->format == TABLE_HTML)
         html_table_begin(writer, key);
-    if (writer->format != TABLE_CSV)
-        return;
-    fputs(writer->tables++ ? "\n" : "", writer->out);
-    for (size_t i = 0; i < writer->column_count; i++) {
-        if (columns[i].key) {
-            fprintf(writer->out, "%s%s", separator, columns[i].key);
-            separator = ",";
-        }
-    }
-    fputc('\n', writer->out);
+    else if (writer->format == TABLE_CSV)
+        write_csv_header(writer);
 }
 
 void table_row(struct table_writer *writer, const struct cell *cells)
@@ -191,16 +212,21 @@ void table_row(struct table_writer *writer, const struct cell *cells)
     writer->rows++;
     if (writer->trial)
         return;
-    if (writer->format != TABLE_TEXT && !writer->top && !writer->sort)
-        return write_row(writer, cells);
-    for (size_t i = 0; i < writer->column_count; i++)
-        *PUSH(&writer->held) = (struct cell){cells[i].text ? must(strdup(cells[i].text)) : NULL,
-                                             cells[i].number, cells[i].indent};
+    if (writer->format != TABLE_TEXT && !writer->top && !writer->sort) {
+        write_row(writer, cells);
+        return;
+    }
+    for (size_t i = 0; i < writer->column_count; i++) {
+        struct cell *copy = PUSH(&writer->kept_cells);
+        *copy = cells[i];
+        if (copy->text)
+            copy->text = must(strdup(copy->text));
+    }
 }
 
 void table_pin_rows(struct table_writer *writer)
 {
-    writer->pinned_rows = writer->held.count / writer->column_count;
+    writer->pinned_rows = writer->kept_cells.count / writer->column_count;
 }
 
 static int indent_width(const struct cell *cell)
@@ -214,7 +240,8 @@ static void fit_widths(const struct table_writer *writer, int *widths)
     int excess = -writer->width;
 
     for (size_t i = 0; i < writer->column_count; i++)
-        excess += widths[i] ? COLUMN_GAP + widths[i] : 0;
+        if (widths[i])
+            excess += COLUMN_GAP + widths[i];
     for (; excess > 0; excess--) {
         int *widest = NULL;
         for (size_t i = 0; i < writer->column_count; i++)
@@ -258,40 +285,51 @@ static char *fitted_text(const struct column *column, const struct cell *cell, i
     return text_of("%*s%s", indent, "", text);
 }
 
-/* The titles for NULL. Padding is owed until something follows it. */
+/* `spaces` are those that the cells before still need. Returns the same for the next cell. They are
+ * printed only before a text, so that no line ends in spaces. */
+static int print_cell(FILE *out, const struct column *column, const char *text, int width,
+                      int spaces)
+{
+    int padding = MAX(width - text_width(text), 0);
+    int before = column->type == COLUMN_TEXT ? 0 : padding;
+
+    if (!*text)
+        return spaces + COLUMN_GAP + padding;
+    fprintf(out, "%*s%s", spaces + COLUMN_GAP + before, "", text);
+    return padding - before;
+}
+
+/* Prints the titles if `cells` is NULL. */
 static void print_line(const struct table_writer *writer, const int *widths,
                        const struct cell *cells)
 {
-    size_t count = writer->column_count;
-    int owed = 0;
+    int spaces = 0;
 
-    for (size_t turn = 0; turn < 2 * count; turn++) {
-        size_t i = turn < count ? turn : turn - count;
-        const struct column *column = &writer->columns[i];
-        if (!widths[i] || column->last != (turn >= count))
-            continue;
-        OWNED *text =
-            cells ? fitted_text(column, &cells[i], widths[i]) : text_of("%s", column->title);
-        int padding = MAX(widths[i] - text_width(text), 0);
-        owed += COLUMN_GAP + (column->type == COLUMN_TEXT ? 0 : padding);
-        if (*text) {
-            fprintf(writer->out, "%*s%s", owed, "", text);
-            owed = 0;
+    for (int is_last = false; is_last <= true; is_last++) {
+        for (size_t i = 0; i < writer->column_count; i++) {
+            const struct column *column = &writer->columns[i];
+            if (!widths[i] || column->last != is_last)
+                continue;
+            OWNED *text =
+                cells ? fitted_text(column, &cells[i], widths[i]) : text_of("%s", column->title);
+            spaces = print_cell(writer->out, column, text, widths[i], spaces);
         }
-        owed += column->type == COLUMN_TEXT ? padding : 0;
     }
 }
+
+#define BOLD "\033[1m"
+#define NOT_BOLD "\033[0m"
 
 static void print_for_people(struct table_writer *writer, const cell_rows *rows)
 {
     int *widths = column_widths(writer, rows);
-    bool colour = !writer->is_plain && isatty(fileno(writer->out)) && !getenv("NO_COLOR");
+    bool is_bold = !writer->is_plain && isatty(fileno(writer->out)) && !getenv("NO_COLOR");
     size_t left_out = writer->rows - rows->count;
 
-    fprintf(writer->out, "%s%s%s\n", writer->tables++ ? "\n" : "", colour ? "\033[1m" : "",
+    fprintf(writer->out, "%s%s%s\n", writer->tables++ ? "\n" : "", is_bold ? BOLD : "",
             writer->title);
     print_line(writer, widths, NULL);
-    fputs(colour ? "\033[0m\n" : "\n", writer->out);
+    fputs(is_bold ? NOT_BOLD "\n" : "\n", writer->out);
     EACH (row, rows) {
         print_line(writer, widths, *row);
         fputc('\n', writer->out);
@@ -302,7 +340,7 @@ static void print_for_people(struct table_writer *writer, const cell_rows *rows)
     free(widths);
 }
 
-static void print_held_rows(struct table_writer *writer)
+static void print_kept_rows(struct table_writer *writer)
 {
     cell_rows rows = rows_to_show(writer);
 
@@ -312,16 +350,16 @@ static void print_held_rows(struct table_writer *writer)
         EACH (row, &rows)
             write_row(writer, *row);
     free(rows.items);
-    EACH (cell, &writer->held)
+    EACH (cell, &writer->kept_cells)
         free((char *)cell->text);
-    free(writer->held.items);
-    memset(&writer->held, 0, sizeof writer->held);
+    free(writer->kept_cells.items);
+    memset(&writer->kept_cells, 0, sizeof writer->kept_cells);
 }
 
 void table_end(struct table_writer *writer)
 {
-    if (writer->held.count)
-        print_held_rows(writer);
+    if (writer->kept_cells.count)
+        print_kept_rows(writer);
     if (writer->format == TABLE_JSON)
         fputc(']', writer->out);
     if (writer->format == TABLE_HTML)

@@ -1,4 +1,8 @@
-/* Tables for people, or as CSV or JSON, or for the HTML page. */
+/* Writes tables: for people, as text or into the HTML page, and for programs, as CSV or JSON.
+ *
+ * Ownership: the writer copies the rows that it keeps, and table_end frees them. A table's title
+ * and columns must last until then. The caller closes `out`.
+ * Threads: one for each writer. */
 #pragma once
 
 #include <math.h>
@@ -6,12 +10,6 @@
 #include <stdio.h>
 
 #include "base/array.h"
-
-/* A path has all the names above its row, so the output grows with the square of the depth. Deeper
- * rows have none. */
-enum {
-    PATH_DEPTH_MAX = 1000
-};
 
 enum table_format {
     TABLE_TEXT,
@@ -31,11 +29,10 @@ enum column_type {
 
 /* A list of them ends with one that has neither key nor title. */
 struct column {
-    const char *key; /* in CSV and JSON; NULL leaves it out */
-    const char
-        *title; /* for people, who see the column `last` after the others; NULL leaves it out */
+    const char *key;   /* for programs; NULL leaves it out for them */
+    const char *title; /* for people; the same */
     enum column_type type;
-    bool last;
+    bool last; /* people see it after the others, where a long name disturbs least */
 };
 
 struct cell {
@@ -44,6 +41,7 @@ struct cell {
     int indent;         /* in a row's first cell: its depth, which makes the table a tree */
 };
 
+/* Cells: a text, a number, and a number that people see as `words` unless that is NULL. */
 #define WORDS(words)                                                                               \
     {                                                                                              \
         .text = (words), .number = NAN                                                             \
@@ -52,10 +50,17 @@ struct cell {
     {                                                                                              \
         .number = (figure)                                                                         \
     }
+#define FIGURE_AS(words, figure)                                                                   \
+    {                                                                                              \
+        .text = (words), .number = (figure)                                                        \
+    }
 
-/* Tables that follow each other in one file. The caller sets the first six, and may change `top`,
- * `sort` and `width` between tables. */
+/* A count that people see only if it is not 0. */
+#define RARE_COUNT(count) FIGURE_AS((count) ? NULL : "", count)
+
+/* Tables that follow each other in one file. */
 struct table_writer {
+    /* From the caller, who may change `top`, `sort` and `width` between tables. */
     FILE *out;
     enum table_format format;
     bool is_plain;    /* with no bold text, though `out` seems to be a terminal */
@@ -63,11 +68,14 @@ struct table_writer {
     const char *sort; /* a column's key or title; a table without it keeps its order */
     int width;        /* text columns are shortened to fit it, as far as they can be; 0 for any */
 
-    size_t tables, rows;
+    /* All zero at first. */
+    size_t tables; /* that have been shown */
+    size_t rows;   /* that the current one has got */
     const char *title;
     const struct column *columns;
     size_t column_count;
-    ARRAY(struct cell) held; /* rows that wait for the table's end, with copies of their texts */
+    ARRAY(struct cell)
+    kept_cells; /* rows that wait for the table's end, with copies of their texts */
     size_t pinned_rows, written_rows;
     ARRAY(char *) path;       /* by depth: the names down to the latest row, as they are written */
     struct sort_trial *trial; /* see tables_check_sort */
@@ -89,7 +97,7 @@ void tables_end(struct table_writer *writer);
 /* The table's rows so far stay first and in their order, and do not count against `top`. */
 void table_pin_rows(struct table_writer *writer);
 
-/* Calls `print` with a copy of the page that writes nothing. If none of its tables has the column
+/* Calls `print` with a copy of the writer that writes nothing. If none of its tables has the column
  * `sort`, it logs those that they have, and returns -EINVAL. */
 int tables_check_sort(const struct table_writer *writer,
                       void (*print)(const void *context, struct table_writer *writer),

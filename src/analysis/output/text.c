@@ -9,16 +9,19 @@
 #include "analysis/memory.h"
 #include "base/printable.h"
 
+/* The length of the control character at the start, or 0 if those bytes are not UTF-8. It is for
+ * bytes that are not printable. */
 static size_t control_length(const char *bytes)
 {
     if (bytes[0] == '\xc2')
         return (bytes[1] & 0xe0) == 0x80 ? 2 : 0;
-    return !(bytes[0] & 0x80);
+    return bytes[0] & 0x80 ? 0 : 1;
 }
 
 static char *escape(const char *bytes, bool keep_controls, const char *reserved)
 {
-    char *text = NEW(char, 4 * strlen(bytes)), *end = text;
+    char *text = NEW(char, strlen("\\xff") * strlen(bytes));
+    char *end = text;
 
     while (*bytes) {
         size_t length = tare_printable_length(bytes);
@@ -43,8 +46,12 @@ static char *replace(const char *text, char byte, const char *replacement)
 {
     char *result = NEW(char, strlen(text) * strlen(replacement)), *end = result;
 
-    for (; *text; text++)
-        end = *text == byte ? stpcpy(end, replacement) : mempcpy(end, text, 1);
+    for (; *text; text++) {
+        if (*text == byte)
+            end = stpcpy(end, replacement);
+        else
+            *end++ = *text;
+    }
     return result;
 }
 
@@ -68,7 +75,8 @@ char *text_json(const char *bytes)
 char *text_html_json(const char *bytes)
 {
     OWNED *printable = text_printable(bytes, "");
-    OWNED *slashed = replace(printable, '\\', "\\\\"), *inside = replace(slashed, '"', "\\\"");
+    OWNED *slashed = replace(printable, '\\', "\\\\");
+    OWNED *inside = replace(slashed, '"', "\\\"");
 
     return text_of("\"%s\"", inside);
 }
@@ -78,9 +86,9 @@ char *text_csv(const char *bytes)
     char *valid = escape(bytes, true, "");
     char *doubled = replace(valid, '"', "\"\"");
     char first = valid[strspn(valid, " ")];
+    bool is_like_formula = first && strchr("=+-@\t\r\n", first);
     const char *quote = strpbrk(valid, "\",;\t\r\n") ? "\"" : "";
-    char *text =
-        text_of("%s%s%s%s", quote, first && strchr("=+-@\t\r\n", first) ? "'" : "", doubled, quote);
+    char *text = text_of("%s%s%s%s", quote, is_like_formula ? "'" : "", doubled, quote);
 
     free(valid);
     free(doubled);

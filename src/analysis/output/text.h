@@ -1,4 +1,8 @@
-/* Users' bytes as text that no reader takes for anything else. Each result is from malloc. */
+/* Turns names, which may hold any bytes, into text that no terminal, parser or spreadsheet takes
+ * for anything else.
+ *
+ * Ownership: the caller frees each result.
+ * Threads: it has no state. */
 #pragma once
 
 #include <stddef.h>

@@ -1,5 +1,5 @@
 /* The tables of what made others wait. */
-#include "analysis/report/report.h"
+#include "analysis/report/tables.h"
 #include "format/code.h"
 
 #define OUTSIDE_REGIONS "(outside any region)"
@@ -11,7 +11,7 @@ static const char *region_of(const struct report *report, const struct cause *ca
     return report->trace->names.items[cause->region].text;
 }
 
-/* From malloc. */
+/* With the one that is inlined in it. From malloc. */
 static char *function_of(const struct cause *cause)
 {
     return text_of("%s%s%s", cause->function, cause->inlined ? INLINED_JOINT : "",
@@ -51,10 +51,11 @@ uint32_t *number_threads(const struct trace *trace)
     EACH (process, &trace->processes) {
         order.count = 0;
         for (uint32_t i = 0; i < process->thread_count; i++) {
-            uint32_t thread = process->first_thread + i,
-                     age =
-                         (uint32_t)trace->threads.items[thread].tid - (uint32_t)process->header.pid;
-            *PUSH(&order) = (struct ranked){thread, -(double)age};
+            uint32_t thread = process->first_thread + i;
+            /* Unsigned, so that ids which have wrapped around come last. */
+            uint32_t distance =
+                (uint32_t)trace->threads.items[thread].tid - (uint32_t)process->header.pid;
+            *PUSH(&order) = (struct ranked){thread, -(double)distance};
         }
         rank_heaviest_first(&order);
         EACH (thread, &order)
@@ -94,7 +95,8 @@ void print_causes(const struct report *report, struct table_writer *writer)
     EACH (cause, &causes->rows) {
         const struct trace_process *process = &trace->processes.items[cause->process];
         bool is_rank = process->header.rank >= 0, has_thread = cause->thread != ANY_THREAD;
-        OWNED *name = name_of(report, cause), *description = describe(report, cause);
+        OWNED *name = name_of(report, cause);
+        OWNED *description = describe(report, cause);
         ROW(writer, FIGURE(is_rank ? (double)process->header.rank : NAN),
             FIGURE(has_thread ? (double)numbers[cause->thread] : NAN), WORDS(name),
             FIGURE(cause->caused), FIGURE(cause->critical), WORDS(region_of(report, cause)),
@@ -109,7 +111,7 @@ void print_causes(const struct report *report, struct table_writer *writer)
 
 /* The rows that have one name. */
 struct named_cause {
-    const struct cause *worst;
+    const struct cause *worst; /* the first of them */
     long double caused, critical;
     uint32_t others; /* threads with a tenth of the worst one's wait, or more */
 };
@@ -127,8 +129,8 @@ static char *describe_threads(const struct trace *trace, const struct named_caus
 {
     const struct cause *worst = named->worst;
     const struct trace_process *process = &trace->processes.items[worst->process];
-    bool shows_thread = worst->thread != ANY_THREAD && process->thread_count > 1,
-         shows_process = trace->processes.count > 1;
+    bool shows_thread = worst->thread != ANY_THREAD && process->thread_count > 1;
+    bool shows_process = trace->processes.count > 1;
     OWNED *thread = shows_thread ? text_of("thread %u", numbers[worst->thread]) : text_of("%s", "");
     OWNED *others = named->others ? text_of(" +%u more", named->others) : text_of("%s", "");
 
@@ -136,13 +138,16 @@ static char *describe_threads(const struct trace *trace, const struct named_caus
                    shows_process && shows_thread ? " " : "", thread, others);
 }
 
-/* A stripped binary's sites have addresses for lines, which say nothing at a first look. */
+/* In a stripped binary, a call's site is "CALL FUNCTION FILE+0xADDRESS". The address says nothing
+ * at a first look, so this leaves it out. From malloc. */
 static char *short_name_of(const struct report *report, const struct cause *cause)
 {
-    char *name = name_of(report, cause), *place = strrchr(name, ' ');
-    const char *call = cause->is_before ? report->trace->names.items[cause->region].text : "";
+    char *name = name_of(report, cause);
+    char *place = strrchr(name, ' ');
+    const char *site = cause->is_before ? report->trace->names.items[cause->region].text : "";
+    bool has_function = strchr(site, ' ') != strrchr(site, ' ');
 
-    if (strchr(call, ' ') != strrchr(call, ' ') && strstr(place, "+0x"))
+    if (has_function && strstr(place, "+0x"))
         *place = '\0';
     return name;
 }
@@ -163,11 +168,13 @@ void print_worst_causes(const struct report *report, struct table_writer *writer
         OWNED *text = short_name_of(report, cause);
         uint32_t name = number_of_text(&names, text);
         struct named_cause *named = AT(&list, name);
-        bool is_new = !(*map_at(&counted, name, (uint64_t)cause->process << 32 | cause->thread))++;
+        uint64_t *is_counted =
+            map_at(&counted, name, (uint64_t)cause->process << 32 | cause->thread);
         if (!named->worst)
             named->worst = cause;
-        else
-            named->others += is_new && cause->caused > named->worst->caused / 10;
+        else if (!*is_counted && cause->caused > named->worst->caused / 10)
+            named->others++;
+        *is_counted = true;
         named->caused += cause->caused;
         named->critical += cause->critical;
     }

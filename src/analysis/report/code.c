@@ -1,12 +1,12 @@
 /* The tables of sampled code. */
-#include "analysis/report/report.h"
+#include "analysis/report/tables.h"
 
 static double percent_of(const struct hot_code *hot, const struct hot_place *place)
 {
     return 100 * (double)place->ns / (double)hot->ns;
 }
 
-enum runtime {
+enum sampled_runtime {
     IN_PROGRAM,
     IN_MPI,
     IN_OPENMP,
@@ -14,10 +14,12 @@ enum runtime {
     RUNTIMES
 };
 
-static enum runtime runtime_of(const struct report *report, uint32_t region, bool has_budget)
+static enum sampled_runtime runtime_of(const struct report *report, uint32_t region,
+                                       bool has_budget)
 {
-    switch (region == TRACE_NO_NAME ? USE_COMPUTATION
-                                    : use_of(&report->trace->names.items[region])) {
+    if (region == TRACE_NO_NAME)
+        return IN_PROGRAM;
+    switch (use_of(&report->trace->names.items[region])) {
     case USE_MPI:
     case USE_MPI_SETUP:
         return IN_MPI;
@@ -33,10 +35,12 @@ static enum runtime runtime_of(const struct report *report, uint32_t region, boo
     }
 }
 
-/* A library that spins while it waits looks like hot code, so the table says whose it is. */
+/* A library that spins while it waits looks like hot code. So the table names the runtime in whose
+ * calls a function has over three quarters of its time. */
 static const char *runtime_text(const struct tare_map *times, const struct hot_place *function)
 {
-    static const char *const texts[] = {NULL, "MPI", "OpenMP", "pthreads"};
+    static const char *const texts[] = {
+        [IN_MPI] = "MPI", [IN_OPENMP] = "OpenMP", [IN_PTHREADS] = "pthreads"};
 
     for (int runtime = IN_MPI; runtime < RUNTIMES; runtime++) {
         const uint64_t *ns = tare_map_find(times, tare_hash_text(function->function), runtime);

@@ -1,7 +1,7 @@
 /* The tables of how the time divides, of the efficiencies, and of where threads ran. */
 #include "analysis/efficiency/figures.h"
 #include "analysis/efficiency/placement.h"
-#include "analysis/report/report.h"
+#include "analysis/report/tables.h"
 
 /* clang-format off */
 #define DOUBT_COLUMNS {.key = "estimated", .type = COLUMN_NUMBER}, {"note", "note", COLUMN_TEXT, true}
@@ -10,12 +10,12 @@
     {key "_ns", NULL, COLUMN_NS, false}, {key "_percent", title, COLUMN_PERCENT, false}
 #define PART_CELLS(time, part) \
     FIGURE((time).parts[part]), FIGURE(100 * (time).parts[part] / (time).total)
-#define SHARE_COLUMNS(key, title) \
+#define FRACTION_COLUMNS(key, title) \
     {key, NULL, COLUMN_NUMBER, false}, {NULL, title, COLUMN_PERCENT, false}
-#define SHARE_CELLS(share) FIGURE(share), FIGURE(100 * (share))
+#define FRACTION_CELLS(fraction) FIGURE(fraction), FIGURE(100 * (fraction))
 /* clang-format on */
 
-/* Of the gravest, or NULL. */
+/* The text for the gravest of the doubts, or NULL. */
 static const char *note_on(unsigned doubts)
 {
     static const struct {
@@ -65,12 +65,12 @@ void print_time(const struct report *report, struct table_writer *writer)
 void print_efficiency(const struct report *report, struct table_writer *writer)
 {
     static const struct column columns[] = {{.key = "model", .title = "model"},
-                                            SHARE_COLUMNS("parallel", "parallel"),
-                                            SHARE_COLUMNS("load_balance", "load balance"),
-                                            SHARE_COLUMNS("communication", "communication"),
-                                            SHARE_COLUMNS("serial", "serial"),
-                                            SHARE_COLUMNS("serialisation", "serialisation"),
-                                            SHARE_COLUMNS("transfer", "transfer"),
+                                            FRACTION_COLUMNS("parallel", "parallel"),
+                                            FRACTION_COLUMNS("load_balance", "load balance"),
+                                            FRACTION_COLUMNS("communication", "communication"),
+                                            FRACTION_COLUMNS("serial", "serial"),
+                                            FRACTION_COLUMNS("serialisation", "serialisation"),
+                                            FRACTION_COLUMNS("transfer", "transfer"),
                                             DOUBT_COLUMNS,
                                             {0}};
     struct efficiencies all =
@@ -81,14 +81,16 @@ void print_efficiency(const struct report *report, struct table_writer *writer)
         /* A first look has to fit in a line. */
         if (writer->format == TABLE_TEXT && !(report->views & VIEW_EFFICIENCY))
             row->serialisation = row->transfer = NAN;
-        ROW(writer, WORDS(row->model), SHARE_CELLS(row->parallel), SHARE_CELLS(row->load_balance),
-            SHARE_CELLS(row->communication), SHARE_CELLS(row->serial),
-            SHARE_CELLS(row->serialisation), SHARE_CELLS(row->transfer), DOUBT_CELLS(row->doubts));
+        ROW(writer, WORDS(row->model), FRACTION_CELLS(row->parallel),
+            FRACTION_CELLS(row->load_balance), FRACTION_CELLS(row->communication),
+            FRACTION_CELLS(row->serial), FRACTION_CELLS(row->serialisation),
+            FRACTION_CELLS(row->transfer), DOUBT_CELLS(row->doubts));
     }
     table_end(writer);
 }
 
-/* The kernel's clocks and the trace's differ a little. */
+/* The time off the processor. The kernel's clocks and the trace's differ a little, so this keeps it
+ * from falling below the time that was ready. */
 static double time_off(const struct thread_placement *placement)
 {
     double ns = placement->life - placement->ran;

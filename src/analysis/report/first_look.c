@@ -1,22 +1,24 @@
 /* The report without a view, for people: the head of each table that matters, on one screen. */
+#include <assert.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 
 #include "analysis/efficiency/placement.h"
 #include "analysis/output/text.h"
-#include "analysis/report/report.h"
+#include "analysis/report/tables.h"
 
 enum {
     ROWS = 5,
     FEW_ROWS = 3,
-    WIDTH = 100 /* unless it goes to a terminal */
+    WIDTH = 100, /* unless it goes to a terminal */
+    WRAPPED_WIDTH_MIN = 25,
+    INDENT = 2,
+    HINTS_MAX = 12
 };
-
-typedef void table_printer(const struct report *report, struct table_writer *writer);
 
 /* The views that have more on what has been shown. */
 struct hints {
-    const char *views[12];
+    const char *views[HINTS_MAX];
     size_t count;
 };
 
@@ -37,7 +39,8 @@ static bool has_kind(const struct report *report, enum trace_kind kind)
     return false;
 }
 
-/* Those of OpenMP and MPI only where the tables before them have little to say. */
+/* The regions of OpenMP and MPI are shown only if the program has none of its own, and the tables
+ * before have little to say. */
 static void print_some_regions(const struct report *report, struct table_writer *writer)
 {
     bool has_own = has_kind(report, KIND_USER) || has_kind(report, KIND_FUNCTION);
@@ -46,20 +49,30 @@ static void print_some_regions(const struct report *report, struct table_writer 
                           !has_own && (!report->hot.ns || is_summary(report->trace)));
 }
 
+/* Breaks lines at spaces. */
+static void print_wrapped(const char *text, struct table_writer *writer)
+{
+    size_t room = MAX(writer->width, WRAPPED_WIDTH_MIN) - INDENT;
+
+    while (strlen(text) > room) {
+        const char *space = memrchr(text, ' ', room + 1);
+        if (!space)
+            break;
+        fprintf(writer->out, "%*s%.*s\n", INDENT, "", (int)(space - text), text);
+        text = space + 1;
+    }
+    fprintf(writer->out, "%*s%s\n", INDENT, "", text);
+}
+
 static void print_oversubscription(const struct report *report, struct table_writer *writer)
 {
     OWNED *cause = oversubscription_text(report->trace);
 
     if (!cause)
         return;
-    OWNED *shown = text_printable(cause, ""), *text = text_of("Warning: %s.", shown);
-    for (const char *line = text; *line;) {
-        size_t room = MAX(writer->width, WIDTH / 4) - 2, length = strlen(line);
-        const char *space = length > room ? memrchr(line, ' ', room + 1) : NULL;
-        length = space ? (size_t)(space - line) : length;
-        fprintf(writer->out, "  %.*s\n", (int)length, line);
-        line += length + (space != NULL);
-    }
+    OWNED *shown = text_printable(cause, "");
+    OWNED *text = text_of("Warning: %s.", shown);
+    print_wrapped(text, writer);
 }
 
 static void add_hint(struct hints *hints, const char *view)
@@ -67,6 +80,7 @@ static void add_hint(struct hints *hints, const char *view)
     for (size_t i = 0; i < hints->count; i++)
         if (strcmp(hints->views[i], view) == 0)
             return;
+    assert(hints->count < HINTS_MAX);
     hints->views[hints->count++] = view;
 }
 

@@ -1,6 +1,6 @@
 /* The tables of OpenMP and MPI. */
 #include "analysis/openmp.h"
-#include "analysis/report/report.h"
+#include "analysis/report/tables.h"
 #include "format/openmp.h"
 
 static ranking worst_first(const struct report *report, bool barriers)
@@ -28,7 +28,8 @@ static bool has_switched_off_waits(const struct trace *trace)
     return has_switched_off(trace, KIND_OMP_SYNC) || has_switched_off(trace, KIND_OMP_TASK);
 }
 
-/* Without the waits, all of a thread's part would pass for work. */
+/* Whether the trace has the waits of OpenMP. Without them, all of a thread's time in a team would
+ * pass for work. */
 static bool has_waits(const struct trace *trace)
 {
     EACH (process, &trace->processes)
@@ -145,7 +146,9 @@ static struct cell doubt_cell(const struct waits *waits, bool has_clocks)
 
     for (int cause = 0; cause < WAIT_MPI_CAUSES; cause++)
         is_estimate |= waits->is_partial[cause] && !isnan(wait_figure(waits, cause));
-    return (struct cell){!is_estimate ? "" : has_clocks ? "at least" : "estimate", is_estimate, 0};
+    if (!is_estimate)
+        return (struct cell)FIGURE_AS("", false);
+    return (struct cell)FIGURE_AS(has_clocks ? "at least" : "estimate", true);
 }
 
 static void print_rank(const struct report *report, uint32_t index, struct table_writer *writer)
@@ -153,6 +156,7 @@ static void print_rank(const struct report *report, uint32_t index, struct table
     const struct trace_process *process = &report->trace->processes.items[index];
     const struct clock_facts *clock = &report->clocks.facts[index];
     struct waits waits = report->exchange.waits.items[index];
+    double drift_ppm = 1e6 * clock->drift + 0.0; /* the sum turns -0 into 0 */
 
     if (report->clocks.unaligned || process->header.flags & FILE_SUMMARY)
         memset(waits.is_partial, true, sizeof waits.is_partial);
@@ -162,7 +166,7 @@ static void print_rank(const struct report *report, uint32_t index, struct table
         FIGURE(wait_figure(&waits, WAIT_COLLECTIVE)),
         FIGURE(clock->is_aligned ? (long double)clock->offset_ns : NAN),
         FIGURE(clock->is_aligned ? (long double)clock->uncertainty_ns : NAN),
-        FIGURE(clock->is_measured || clock->drift ? 1e6 * clock->drift + 0.0 : NAN),
+        FIGURE(clock->is_measured || clock->drift ? drift_ppm : NAN),
         doubt_cell(&waits, !report->clocks.unaligned));
 }
 
@@ -211,9 +215,10 @@ void print_traffic(const struct report *report, struct table_writer *writer)
     bool is_matched = !is_summary(report->trace);
 
     table_begin(writer, "traffic", "Traffic matrix of point-to-point messages", columns);
-    EACH (pair, &report->exchange.traffic)
-        ROW(writer, FIGURE(pair->sender), FIGURE(pair->receiver), FIGURE(pair->messages),
-            FIGURE(pair->bytes),
-            {pair->unmatched ? NULL : "", is_matched ? (long double)pair->unmatched : NAN, 0});
+    EACH (traffic, &report->exchange.traffic)
+        ROW(writer, FIGURE(traffic->sender), FIGURE(traffic->receiver), FIGURE(traffic->messages),
+            FIGURE(traffic->bytes),
+            FIGURE_AS(traffic->unmatched ? NULL : "",
+                      is_matched ? (long double)traffic->unmatched : NAN));
     table_end(writer);
 }

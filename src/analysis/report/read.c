@@ -4,6 +4,7 @@
 #include "analysis/report/report.h"
 #include "analysis/spans.h"
 
+/* The views that need each part of the analysis. */
 enum {
     NEED_CAUSES = VIEW_CAUSES | VIEW_ANSWERS,
     NEED_HOT_CODE = VIEW_CODE | VIEW_ANSWERS | VIEW_SUMMARY,
@@ -12,15 +13,17 @@ enum {
     NEED_NO_PROFILE = VIEW_CODE | VIEW_CAUSES
 };
 
-/* The default report and the page show what the trace has, and nobody has asked for the rest. */
+/* Whether the user has asked for the views. The default report and the HTML page show what the
+ * trace has, and do not complain about the rest. */
 static bool has_chosen_views(const struct report *report)
 {
     return report->views != VIEW_DEFAULT && !report->page_edges;
 }
 
-static void add_span(void *profile, const struct span *span)
+static void add_span(void *context, const struct span *span)
 {
-    struct name_profile *name = &((struct profile *)profile)->names[span->name];
+    struct profile *profile = context;
+    struct name_profile *name = &profile->names[span->name];
 
     name->spans.calls++;
     name->spans.unfinished += span->unfinished;
@@ -34,7 +37,8 @@ static int read_messages(struct report *report)
 {
     struct fan_out fan_out = {0};
 
-    report->exchange.trace = report->sites.trace = report->trace;
+    report->exchange.trace = report->trace;
+    report->sites.trace = report->trace;
     fan_out_add(&fan_out, exchange_consumer(&report->exchange));
     if (report->views & NEED_CAUSES)
         fan_out_add(&fan_out, causes_consumer(&report->causes, report->trace, &report->clocks));
@@ -55,15 +59,16 @@ static int read_spans(struct report *report)
     int error = 0;
 
     EACH_IN_PARTITION (i, report->trace)
-        error = error ? error
-                      : spans_read(&spans, read_process(report->trace, i, MATCHING_TYPES, NULL));
+        if (!error)
+            error = spans_read(&spans, read_process(report->trace, i, MATCHING_TYPES, NULL));
     spans_finish(&spans);
     spans_log_faults(&spans);
     report->span_faults = spans.faults;
     return partitions_agree(error);
 }
 
-/* They need room for temporary files, without which a first look still has the rest. */
+/* The causes need room for temporary files. Without that, a first look still shows the rest; only a
+ * damaged trace makes it fail. */
 static int read_causes(struct report *report, const struct code_samples *samples)
 {
     int error = causes_find(&report->causes, samples);

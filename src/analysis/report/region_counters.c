@@ -1,7 +1,8 @@
-/* The tables of counters by region: those that regions have read, and shares of sampled ones. */
+/* The tables of counters by region: what regions have read themselves, and what is interpolated
+ * for them between samples. */
 #include <sys/param.h>
 
-#include "analysis/report/report.h"
+#include "analysis/report/tables.h"
 #include "base/number.h"
 
 /* clang-format off */
@@ -16,34 +17,40 @@
     {.key = "status"}, {.title = "note"}
 /* clang-format on */
 
-#define NO_FIGURES ((struct count_figures){NAN, NAN, NAN, NAN, NAN, NAN, NAN, 0, false})
+#define NO_FIGURES                                                                                 \
+    ((struct count_figures){.value = NAN,                                                          \
+                            .self = NAN,                                                           \
+                            .corrected = NAN,                                                      \
+                            .per_second = NAN,                                                     \
+                            .watts = NAN,                                                          \
+                            .cpu_share = NAN,                                                      \
+                            .per_cycle = NAN})
 
-struct row {
+enum {
+    THREAD_COLUMNS = 2 /* that the table by thread has before COUNT_COLUMNS */
+};
+
+struct counter_row {
     uint32_t thread, name;
     size_t order; /* of its counter */
     const char *counter, *unit;
     enum counter_scope scope;
     long double calls;
     struct count_figures figures;
-    bool is_share;
+    bool is_interpolated;
 };
 
-typedef ARRAY(struct row) row_list;
+typedef ARRAY(struct counter_row) row_list;
 
-/* Cycles by thread and name. */
-static struct tare_map find_cycles(const struct counts *counts, bool by_thread)
+/* Keeps the first count of cycles for each thread and region, as the base of `per_cycle`. */
+static void keep_cycles(struct tare_map *cycles, const struct counts *counts, uint32_t thread,
+                        const struct trace_count *count)
 {
-    struct tare_map cycles = {0};
-    size_t total = by_thread ? counts->threads.count : counts->regions.count;
-
-    for (size_t i = total; i-- > 0;) {
-        const struct trace_count *count =
-            by_thread ? &counts->threads.items[i].count : &counts->regions.items[i];
-        if (counts->table.counters.items[count->counter].role == COUNTS_CYCLES)
-            *map_at(&cycles, by_thread ? counts->threads.items[i].thread : 0, count->name) =
-                (uintptr_t)count;
-    }
-    return cycles;
+    if (counts->table.counters.items[count->counter].role != COUNTS_CYCLES)
+        return;
+    uint64_t *kept = map_at(cycles, thread, count->name);
+    if (!*kept)
+        *kept = (uintptr_t)count;
 }
 
 /* `sums` are the same region's. */
@@ -54,61 +61,63 @@ static void add_count(row_list *rows, const struct report *report, uint32_t thre
 
     if (!count.calls && !sums.calls)
         return;
-    count_compare_calls(
-        &count, report->profile.partial[count.name] || sums.is_estimate ? UINT64_MAX : sums.calls);
-    *PUSH(rows) = (struct row){
-        thread,        count.name,
-        count.counter, counter->name,
-        counter->unit, counter->scope,
-        count.calls,   count_figures(counter, &count, (void *)*map_at(cycles, thread, count.name)),
-        false};
+    bool are_calls_known = !report->profile.partial[count.name] && !sums.is_estimate;
+    count_compare_calls(&count, are_calls_known ? sums.calls : UINT64_MAX);
+    const struct trace_count *cycle_count = (void *)*map_at(cycles, thread, count.name);
+    *PUSH(rows) = (struct counter_row){.thread = thread,
+                                       .name = count.name,
+                                       .order = count.counter,
+                                       .counter = counter->name,
+                                       .unit = counter->unit,
+                                       .scope = counter->scope,
+                                       .calls = count.calls,
+                                       .figures = count_figures(counter, &count, cycle_count)};
 }
 
-static void add_shares(row_list *rows, const struct report *report)
+static void add_interpolated(row_list *rows, const struct report *report)
 {
     const struct tare_map *rises = &report->counters.rises;
-    struct tare_map read = find_counts(report);
+    struct tare_map counts = find_counts(report);
 
-    for (const struct tare_map_entry *rise = rises->entries;
-         rise && rise < rises->entries + rises->capacity; rise++) {
-        const struct trace_name *counter = rise->used ? &report->trace->names.items[rise->b] : NULL;
-        if (!counter || !rise->value ||
-            tare_map_find(&read, rise->a, tare_hash_text(counter->text)))
+    for (size_t i = 0; i < rises->capacity; i++) {
+        const struct tare_map_entry *rise = &rises->entries[i];
+        if (!rise->used || !rise->value)
             continue;
-        struct row *row = PUSH(rows);
-        *row = (struct row){.name = rise->a,
-                            .order = report->counts.table.counters.count + rise->b,
-                            .counter = counter->text,
-                            .unit = counter->unit,
-                            .scope = sampled_scope(counter),
-                            .calls = NAN,
-                            .figures = NO_FIGURES,
-                            .is_share = true};
+        const struct trace_name *counter = &report->trace->names.items[rise->b];
+        if (tare_map_find(&counts, rise->a, tare_hash_text(counter->text)))
+            continue; /* the region has read it itself */
+        struct counter_row *row = PUSH(rows);
+        *row = (struct counter_row){.name = rise->a,
+                                    .order = report->counts.table.counters.count + rise->b,
+                                    .counter = counter->text,
+                                    .unit = counter->unit,
+                                    .scope = sampled_scope(counter),
+                                    .calls = NAN,
+                                    .figures = NO_FIGURES,
+                                    .is_interpolated = true};
         row->figures.value = double_of_bits(rise->value);
         row->figures.is_too_short = is_short_for_samples(report, rise->a);
     }
-    tare_map_free(&read);
+    tare_map_free(&counts);
 }
 
 static int by_counter_and_value(const void *left, const void *right)
 {
-    const struct row *a = left, *b = right;
+    const struct counter_row *a = left, *b = right;
     long double first = fmaxl(a->figures.value, 0), second = fmaxl(b->figures.value, 0);
 
-    return a->thread != b->thread ? COMPARE(a->thread, b->thread)
-           : a->order != b->order ? COMPARE(a->order, b->order)
-           : first != second      ? COMPARE(second, first)
-                                  : COMPARE(a->name, b->name);
+    if (a->thread != b->thread)
+        return COMPARE(a->thread, b->thread);
+    if (a->order != b->order)
+        return COMPARE(a->order, b->order);
+    if (first != second)
+        return COMPARE(second, first);
+    return COMPARE(a->name, b->name);
 }
 
-static char *amount_of(long double amount, const char *unit)
+static char *note_on(const struct counter_row *row)
 {
-    return isnan(amount) ? NULL : amount_text(amount, unit, "");
-}
-
-static char *note_on(const struct row *row)
-{
-    if (row->is_share)
+    if (row->is_interpolated)
         return text_of("estimate");
     if (row->figures.is_too_short)
         return text_of("too short");
@@ -116,14 +125,14 @@ static char *note_on(const struct row *row)
 }
 
 static void print_row(const struct report *report, struct table_writer *writer,
-                      const struct row *row, bool by_thread)
+                      const struct counter_row *row, bool by_thread)
 {
     const struct trace *trace = report->trace;
     struct count_figures figures =
         row->figures.is_too_short && is_for_people(writer) ? NO_FIGURES : row->figures;
-    OWNED *value = amount_of(figures.value, row->unit);
-    OWNED *self = amount_of(figures.self, row->unit);
-    OWNED *corrected = amount_of(figures.corrected, row->unit);
+    OWNED *value = known_amount_text(figures.value, row->unit, "");
+    OWNED *self = known_amount_text(figures.self, row->unit, "");
+    OWNED *corrected = known_amount_text(figures.corrected, row->unit, "");
     OWNED *note = note_on(row);
     struct count_text status = status_words(row->figures.status);
     struct count_text ratio = ratio_text(row->unit, &figures);
@@ -131,12 +140,12 @@ static void print_row(const struct report *report, struct table_writer *writer,
         WORDS(by_thread ? process_of_thread(trace, row->thread)->label : NULL),
         WORDS(by_thread ? trace->threads.items[row->thread].label : NULL),
         WORDS(row->counter),
-        {value, figures.value, 0},
+        FIGURE_AS(value, figures.value),
         WORDS(row->unit),
         WORDS(trace->names.items[row->name].text),
-        {self, figures.self, 0},
-        FIGURE(!row->is_share && !row->figures.status),
-        {figures.corrected == figures.value ? "" : corrected, figures.corrected, 0},
+        FIGURE_AS(self, figures.self),
+        FIGURE(!row->is_interpolated && !row->figures.status),
+        FIGURE_AS(figures.corrected == figures.value ? "" : corrected, figures.corrected),
         FIGURE(row->calls),
         FIGURE(figures.per_second),
         FIGURE(figures.watts),
@@ -144,18 +153,19 @@ static void print_row(const struct report *report, struct table_writer *writer,
         FIGURE(figures.per_cycle),
         WORDS(ratio.text),
         WORDS(scope_name(row->scope)),
-        WORDS(row->is_share ? "estimate" : status.text),
+        WORDS(row->is_interpolated ? "estimate" : status.text),
         WORDS(note)};
 
-    table_row(writer, by_thread ? cells : cells + 2);
+    table_row(writer, by_thread ? cells : cells + THREAD_COLUMNS);
 }
 
+/* Ends the table, and frees the rows. */
 static void print_rows(const struct report *report, struct table_writer *writer, row_list *rows,
                        bool by_thread)
 {
     SORT(rows, by_counter_and_value);
     EACH (row, rows)
-        if (!(row->is_share && row->figures.is_too_short && is_for_people(writer)))
+        if (!(row->is_interpolated && row->figures.is_too_short && is_for_people(writer)))
             print_row(report, writer, row, by_thread);
     table_end(writer);
     free(rows->items);
@@ -172,15 +182,18 @@ void print_region_counters(const struct report *report, struct table_writer *wri
     bool is_asked_for = report->views & VIEW_COUNTERS;
     row_list rows = {0};
 
-    if (writer->format == TABLE_CSV && !report->only ? !is_asked_for || !has_counts(report)
-                                                     : !is_asked_for && !has_counts(report))
+    if (!is_asked_for && !has_counts(report))
         return;
-    struct tare_map cycles = find_cycles(&report->counts, false);
+    if (is_csv_of_view(report, writer) && !(is_asked_for && has_counts(report)))
+        return;
+    struct tare_map cycles = {0};
+    EACH (count, &report->counts.regions)
+        keep_cycles(&cycles, &report->counts, 0, count);
     EACH (count, &report->counts.regions)
         add_count(&rows, report, 0, *count, report->profile.names[count->name].regions, &cycles);
     tare_map_free(&cycles);
     if (is_asked_for)
-        add_shares(&rows, report);
+        add_interpolated(&rows, report);
     table_begin(writer, "region_counters", "Counters by region", columns);
     print_rows(report, writer, &rows, false);
 }
@@ -194,10 +207,13 @@ void print_thread_counters(const struct report *report, struct table_writer *wri
     struct tare_map sums = {0};
     row_list rows = {0};
 
-    if (!report->only &&
-        (!has_counts(report) || (writer->format == TABLE_CSV && !(report->views & VIEW_COUNTERS))))
+    if (!report->only && !has_counts(report))
         return;
-    struct tare_map cycles = find_cycles(&report->counts, true);
+    if (is_csv_of_view(report, writer) && !(report->views & VIEW_COUNTERS))
+        return;
+    struct tare_map cycles = {0};
+    EACH (row, &report->counts.threads)
+        keep_cycles(&cycles, &report->counts, row->thread, &row->count);
     EACH (row, &report->profile.threads)
         *map_at(&sums, row->thread, row->name) = (uintptr_t)&row->sums;
     EACH (row, &report->counts.threads) {

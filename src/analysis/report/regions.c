@@ -1,5 +1,5 @@
 /* The tables of regions, spans, marks and values. */
-#include "analysis/report/report.h"
+#include "analysis/report/tables.h"
 #include "format/openmp.h"
 
 /* clang-format off */
@@ -10,7 +10,7 @@
     {"unfinished", "unfinished", COLUMN_NUMBER, false}
 #define SUM_CELLS(shown) \
     FIGURE((shown).calls), FIGURE((shown).total), FIGURE((shown).self), FIGURE((shown).corrected), \
-    {(shown).unfinished ? NULL : "", (shown).unfinished, 0}
+    RARE_COUNT((shown).unfinished)
 /* clang-format on */
 
 static double corrected(struct sums sums)
@@ -19,38 +19,45 @@ static double corrected(struct sums sums)
 }
 
 /* NAN for what was not measured. */
-struct shown {
+struct shown_sums {
     long double calls, total, self, corrected;
     uint64_t unfinished;
 };
 
-static struct shown shown_of(const struct report *report, uint32_t name, struct sums sums)
+static struct shown_sums shown_of(const struct report *report, uint32_t index, struct sums sums)
 {
-    const char *text = report->trace->names.items[name].text;
-    bool holds_tasks =
-        report->profile.lacks_tasks && report->trace->names.items[name].kind == KIND_OMP_SYNC;
-    long double calls = sums.calls + rintl(sums.unseen_calls);
+    const struct trace_name *name = &report->trace->names.items[index];
+    struct shown_sums shown = {.calls = NAN, .total = NAN, .self = NAN, .corrected = NAN};
 
-    if (report->profile.partial[name])
-        return (struct shown){NAN, NAN, NAN, NAN, 0};
+    if (report->profile.partial[index])
+        return shown;
+    shown.calls = sums.calls + rintl(sums.unseen_calls);
+    shown.unfinished = sums.unfinished;
     /* A summary has no time for a call that began at the last event before a kill. */
-    if (openmp_is_untimed(text, sums.total) ||
+    if (openmp_is_untimed(name->text, sums.total) ||
         (!sums.total && sums.unfinished && is_summary(report->trace)))
-        return (struct shown){calls, NAN, NAN, NAN, sums.unfinished};
-    return (struct shown){calls, sums.total,
-                          sums.around_samples || holds_tasks ? NAN : (long double)sums.self,
-                          corrected(sums), sums.unfinished};
+        return shown;
+    shown.total = sums.total;
+    shown.corrected = corrected(sums);
+    bool may_run_unseen_tasks = report->profile.lacks_tasks && name->kind == KIND_OMP_SYNC;
+    if (!sums.around_samples && !may_run_unseen_tasks)
+        shown.self = sums.self;
+    return shown;
 }
 
 static double percentile(const struct spread *spread, int percent)
 {
-    if (!spread->has_limits || spread->has_runs || (!spread->histogram && percent % 100))
+    double min = (double)spread->min, max = (double)spread->max;
+
+    if (!spread->has_limits || spread->has_runs)
         return NAN;
-    return percent == 0 ? (double)spread->min
-           : percent == 100
-               ? (double)spread->max
-               : fmin(fmax(histogram_percentile(spread->histogram, percent), (double)spread->min),
-                      (double)spread->max);
+    if (percent == 0)
+        return min;
+    if (percent == 100)
+        return max;
+    if (!spread->histogram)
+        return NAN;
+    return fmin(fmax(histogram_percentile(spread->histogram, percent), min), max);
 }
 
 static const char *note_on_totals(struct region_totals totals)
@@ -88,26 +95,21 @@ static void print_names(const struct report *report, struct table_writer *writer
         const char *text = trace->names.items[row->index].text;
         if (openmp_is_untimed(text, sums.total))
             spread = &no_spread;
-        struct shown shown = shown_of(report, row->index, sums);
+        struct shown_sums shown = shown_of(report, row->index, sums);
         struct region_totals totals = all_totals[row->index];
         if (spans || (totals.is_interpolated && is_for_people(writer) &&
                       is_short_for_samples(report, row->index)))
-            totals = (struct region_totals){NAN, NAN, false};
-        struct cell cells[] = {WORDS(text),
-                               SUM_CELLS(shown),
-                               WORDS(spans ? "span" : "region"),
-                               FIGURE(percentile(spread, 0)),
-                               FIGURE(percentile(spread, 50)),
-                               FIGURE(percentile(spread, 90)),
-                               FIGURE(percentile(spread, 99)),
-                               FIGURE(percentile(spread, 100)),
-                               FIGURE(totals.microjoules / 1e6),
-                               FIGURE(rint(totals.bytes)),
-                               ESTIMATE_CELL(sums.is_estimate),
-                               {note_on_totals(totals), totals.is_interpolated, 0}};
-        if (spans)
-            cells[3].number = cells[4].number = NAN; /* spans do not nest */
-        table_row(writer, cells);
+            totals = NO_REGION_TOTALS;
+        if (spans) { /* they do not nest */
+            shown.self = NAN;
+            shown.corrected = NAN;
+        }
+        ROW(writer, WORDS(text), SUM_CELLS(shown), WORDS(spans ? "span" : "region"),
+            FIGURE(percentile(spread, 0)), FIGURE(percentile(spread, 50)),
+            FIGURE(percentile(spread, 90)), FIGURE(percentile(spread, 99)),
+            FIGURE(percentile(spread, 100)), FIGURE(totals.microjoules / 1e6),
+            FIGURE(rint(totals.bytes)), ESTIMATE_CELL(sums.is_estimate),
+            FIGURE_AS(note_on_totals(totals), totals.is_interpolated));
     }
     free(order.items);
     free(all_totals);
@@ -130,7 +132,7 @@ void print_regions(const struct report *report, struct table_writer *writer)
 {
     table_begin(writer, "regions", "Regions", flat_columns);
     print_names(report, writer, false);
-    if (writer->format == TABLE_CSV && !report->only) /* CSV has one table for the view */
+    if (is_csv_of_view(report, writer))
         print_names(report, writer, true);
     table_end(writer);
 }
@@ -154,7 +156,7 @@ void print_regions_briefly(const struct report *report, struct table_writer *wri
     table_begin(writer, "regions", "Regions", columns);
     EACH (row, &order) {
         struct sums sums = report->profile.names[row->index].regions;
-        struct shown shown = shown_of(report, row->index, sums);
+        struct shown_sums shown = shown_of(report, row->index, sums);
         if (is_worth_a_look(&names[row->index], all_kinds))
             ROW(writer, WORDS(names[row->index].text), SUM_CELLS(shown),
                 ESTIMATE_CELL(sums.is_estimate));
@@ -200,8 +202,7 @@ static void print_values(struct table_writer *writer, const char *name, struct v
     ROW(writer, WORDS(name), WORDS("value"), FIGURE(values.count + values.not_finite),
         FIGURE(values.count ? values.min : NAN),
         FIGURE(values.count ? (double)(values.sum / values.count) : NAN),
-        FIGURE(values.count ? values.max : NAN),
-        {values.not_finite ? NULL : "", values.not_finite, 0});
+        FIGURE(values.count ? values.max : NAN), RARE_COUNT(values.not_finite));
 }
 
 void print_points(const struct report *report, struct table_writer *writer)
@@ -222,7 +223,7 @@ void print_points(const struct report *report, struct table_writer *writer)
         const char *text = report->trace->names.items[i].text;
         if (name->marks)
             ROW(writer, WORDS(text), WORDS("mark"), FIGURE(name->marks), FIGURE(NAN), FIGURE(NAN),
-                FIGURE(NAN), {"", NAN, 0});
+                FIGURE(NAN), WORDS(""));
         if (name->values.count || name->values.not_finite)
             print_values(writer, text, name->values);
         not_finite += name->values.not_finite;
@@ -261,9 +262,9 @@ void print_tree(const struct report *report, struct table_writer *writer)
     while (stack.count) {
         const struct call_path *path = &paths[stack.items[--stack.count].index];
         const char *text = report->trace->names.items[path->name].text;
-        struct shown shown = shown_of(report, path->name, path->sums);
-        ROW(writer, {text, NAN, (int)path->depth - 1}, SUM_CELLS(shown), FIGURE(path->depth - 1),
-            ESTIMATE_CELL(path->sums.is_estimate), WORDS(text));
+        struct shown_sums shown = shown_of(report, path->name, path->sums);
+        ROW(writer, {.text = text, .number = NAN, .indent = (int)path->depth - 1}, SUM_CELLS(shown),
+            FIGURE(path->depth - 1), ESTIMATE_CELL(path->sums.is_estimate), WORDS(text));
         push_children(&stack, paths, path - paths);
     }
     table_end(writer);
@@ -290,7 +291,7 @@ void print_threads(const struct report *report, struct table_writer *writer)
     SORT(&report->profile.threads, by_thread_and_total);
     table_begin(writer, "threads", "Threads", columns);
     EACH (row, &report->profile.threads) {
-        struct shown shown = shown_of(report, row->name, row->sums);
+        struct shown_sums shown = shown_of(report, row->name, row->sums);
         if (!report->profile.partial[row->name])
             ROW(writer, WORDS(process_of_thread(trace, row->thread)->label),
                 WORDS(trace->threads.items[row->thread].label),

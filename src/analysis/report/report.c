@@ -1,6 +1,7 @@
 #include "analysis/report/report.h"
 
 #include "analysis/output/text.h"
+#include "analysis/report/tables.h"
 
 static int by_weight(const void *left, const void *right)
 {
@@ -14,36 +15,45 @@ void rank_heaviest_first(ranking *list)
     SORT(list, by_weight);
 }
 
-/* Every table, in the order in which they are shown. */
-static const struct report_table {
+struct report_table {
     const char *key;
-    void (*print)(const struct report *report, struct table_writer *writer);
-    unsigned view, other_views;
-    bool in_csv; /* without being picked */
-} tables[] = {{"run", print_run, VIEW_SUMMARY, 0, false},
-              {"time", print_time, VIEW_EFFICIENCY, VIEW_ANSWERS, false},
-              {"efficiency", print_efficiency, VIEW_EFFICIENCY, VIEW_ANSWERS, true},
-              {"placement", print_placement, VIEW_EFFICIENCY, 0, false},
-              {"functions", print_functions, VIEW_CODE, VIEW_ANSWERS, false},
-              {"code", print_code, VIEW_CODE, 0, true},
-              {"worst_causes", print_worst_causes, VIEW_ANSWERS, 0, false},
-              {"causes", print_causes, VIEW_CAUSES, 0, true},
-              {"regions", print_regions, VIEW_FLAT, 0, true},
-              {"spans", print_spans, VIEW_FLAT, 0, false},
-              {"switched_off", print_switched_off, VIEW_FLAT, VIEW_TREE | VIEW_THREADS, false},
-              {"points", print_points, VIEW_FLAT, 0, false},
-              {"tree", print_tree, VIEW_TREE, 0, true},
-              {"threads", print_threads, VIEW_THREADS, 0, true},
-              {"counters", print_counters, VIEW_COUNTERS, VIEW_SUMMARY, true},
-              {"region_counters", print_region_counters, VIEW_COUNTERS, VIEW_FLAT, true},
-              {"thread_counters", print_thread_counters, VIEW_THREADS, 0, true},
-              {"openmp", print_teams, VIEW_OPENMP, 0, true},
-              {"barriers", print_barriers, VIEW_OPENMP, 0, false},
-              {"over_ranks", print_over_ranks, VIEW_RANKS, VIEW_SUMMARY, false},
-              {"ranks", print_ranks, VIEW_RANKS, VIEW_SUMMARY, true},
-              {"missing_ranks", print_missing_ranks, VIEW_RANKS, VIEW_SUMMARY, false},
-              {"sites", print_sites, VIEW_SITES, 0, true},
-              {"traffic", print_traffic, VIEW_TRAFFIC, VIEW_SUMMARY, true}};
+    table_printer *print;
+    unsigned view;        /* which report_pick_table reads for it */
+    unsigned other_views; /* that show it too */
+    bool in_csv;          /* without being picked */
+};
+
+/* Every table, in the order in which they are shown. */
+static const struct report_table tables[] = {
+    {"run", print_run, .view = VIEW_SUMMARY},
+    {"time", print_time, .view = VIEW_EFFICIENCY, .other_views = VIEW_ANSWERS},
+    {"efficiency", print_efficiency, .view = VIEW_EFFICIENCY, .other_views = VIEW_ANSWERS,
+     .in_csv = true},
+    {"placement", print_placement, .view = VIEW_EFFICIENCY},
+    {"functions", print_functions, .view = VIEW_CODE, .other_views = VIEW_ANSWERS},
+    {"code", print_code, .view = VIEW_CODE, .in_csv = true},
+    {"worst_causes", print_worst_causes, .view = VIEW_ANSWERS},
+    {"causes", print_causes, .view = VIEW_CAUSES, .in_csv = true},
+    {"regions", print_regions, .view = VIEW_FLAT, .in_csv = true},
+    {"spans", print_spans, .view = VIEW_FLAT},
+    {"switched_off", print_switched_off, .view = VIEW_FLAT,
+     .other_views = VIEW_TREE | VIEW_THREADS},
+    {"points", print_points, .view = VIEW_FLAT},
+    {"tree", print_tree, .view = VIEW_TREE, .in_csv = true},
+    {"threads", print_threads, .view = VIEW_THREADS, .in_csv = true},
+    {"counters", print_counters, .view = VIEW_COUNTERS, .other_views = VIEW_SUMMARY,
+     .in_csv = true},
+    {"region_counters", print_region_counters, .view = VIEW_COUNTERS, .other_views = VIEW_FLAT,
+     .in_csv = true},
+    {"thread_counters", print_thread_counters, .view = VIEW_THREADS, .in_csv = true},
+    {"openmp", print_teams, .view = VIEW_OPENMP, .in_csv = true},
+    {"barriers", print_barriers, .view = VIEW_OPENMP},
+    {"over_ranks", print_over_ranks, .view = VIEW_RANKS, .other_views = VIEW_SUMMARY},
+    {"ranks", print_ranks, .view = VIEW_RANKS, .other_views = VIEW_SUMMARY, .in_csv = true},
+    {"missing_ranks", print_missing_ranks, .view = VIEW_RANKS, .other_views = VIEW_SUMMARY},
+    {"sites", print_sites, .view = VIEW_SITES, .in_csv = true},
+    {"traffic", print_traffic, .view = VIEW_TRAFFIC, .other_views = VIEW_SUMMARY, .in_csv = true},
+};
 
 int report_pick_table(struct report *report, const char *key)
 {
@@ -78,8 +88,10 @@ static bool is_first_look(const struct report *report, const struct table_writer
 
 static void print_tables(const void *report, struct table_writer *writer)
 {
-    if (is_first_look(report, writer))
-        return print_first_look(report, writer);
+    if (is_first_look(report, writer)) {
+        print_first_look(report, writer);
+        return;
+    }
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         if (is_shown(&tables[i], report, writer))
             tables[i].print(report, writer);
@@ -98,7 +110,7 @@ void report_print(const struct report *report, struct table_writer *writer)
         tell_oversubscription(report);
     if (is_for_people(writer) && !is_first_look(report, writer) &&
         report->views & (VIEW_FLAT | VIEW_COUNTERS))
-        tell_short_shares(report);
+        tell_short_for_samples(report);
     if (is_for_people(writer) && report->views & (VIEW_FLAT | VIEW_COUNTERS | VIEW_THREADS))
         tell_short_counts(report);
 }

@@ -2,10 +2,10 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "analysis/report/report.h"
+#include "analysis/report/tables.h"
 #include "format/code_file.h"
 
-struct run {
+struct run_totals {
     uint64_t processes, threads, dropped;
     uint64_t paused; /* processes */
     uint64_t missing_ranks;
@@ -13,10 +13,10 @@ struct run {
     bool is_compensated;
 };
 
-static struct run sum_up(const struct report *report)
+static struct run_totals sum_up(const struct report *report)
 {
     const struct trace *trace = report->trace;
-    struct run run = {0};
+    struct run_totals run = {0};
 
     EACH (process, &trace->processes) {
         run.dropped += process->header.dropped;
@@ -26,7 +26,8 @@ static struct run sum_up(const struct report *report)
         run.processes++;
         run.threads += process->thread_count;
         run.paused += trace_was_paused(process);
-        run.command = run.command ? run.command : trace_property(process, "command");
+        if (!run.command)
+            run.command = trace_property(process, "command");
     }
     EACH (thread, &trace->threads)
         run.dropped += thread->dropped;
@@ -46,7 +47,7 @@ int64_t report_elapsed(const struct report *report, const struct code_facts *sam
     return MAX(report->clocks.end - began, sampled->command_ns);
 }
 
-static const char *title_of(const struct run *run, const struct trace *trace)
+static const char *title_of(const struct run_totals *run, const struct trace *trace)
 {
     if (run->is_compensated)
         return "Run, with tare's overhead taken off";
@@ -78,17 +79,17 @@ void print_run(const struct report *report, struct table_writer *writer)
                                             {0}};
     const struct trace *trace = report->trace;
     const struct code_facts *sampled = &report->hot.facts;
-    struct run run = sum_up(report);
+    struct run_totals run = sum_up(report);
     int64_t elapsed = report_elapsed(report, sampled);
     bool has_only_samples = !run.processes && sampled->command[0];
-    const char *unknown = has_only_samples ? "" : NULL;
+    const char *count_text = has_only_samples ? "" : NULL; /* people would take 0 for a result */
 
     if (has_only_samples)
         run.command = sampled->command;
     table_begin(writer, "run", title_of(&run, trace), columns);
-    ROW(writer, FIGURE(elapsed), FIGURE(report->clocks.end), {unknown, run.processes, 0},
-        {unknown, run.threads, 0},
-        {unknown, is_summary(trace) ? NAN : (long double)report->profile.events, 0},
+    ROW(writer, FIGURE(elapsed), FIGURE(report->clocks.end), FIGURE_AS(count_text, run.processes),
+        FIGURE_AS(count_text, run.threads),
+        FIGURE_AS(count_text, is_summary(trace) ? NAN : (long double)report->profile.events),
         FIGURE(run.dropped), FIGURE(trace->bytes + sampled->bytes), WORDS(run.command),
         FIGURE(elapsed), FIGURE(run.paused), WORDS(source_of(sampled)));
     table_pin_rows(writer);
@@ -97,7 +98,7 @@ void print_run(const struct report *report, struct table_writer *writer)
 
 char *gaps_text(const struct report *report)
 {
-    struct run run = sum_up(report);
+    struct run_totals run = sum_up(report);
     const struct {
         uint64_t count;
         const char *one, *several;

@@ -1,7 +1,7 @@
 /* The table of MPI's call sites. */
 #include "analysis/edges/messages.h"
 #include "analysis/pass.h"
-#include "analysis/report/report.h"
+#include "analysis/report/tables.h"
 #include "format/code.h"
 
 /* The profile also knows the calls that are only in tallies. They have no site, and so join the
@@ -53,7 +53,7 @@ static void print_site(const struct report *report, uint32_t index, const struct
     ROW(writer, WORDS(names[callee].text), WORDS(caller.function), WORDS(caller.file),
         FIGURE(caller.line ? (long double)caller.line : NAN), FIGURE(sums->calls),
         FIGURE(sums->total_ns), FIGURE(has_wait ? (long double)sums->wait_ns : NAN),
-        {is_estimate ? doubt : "", is_estimate, 0}, WORDS(caller.address),
+        FIGURE_AS(is_estimate ? doubt : "", is_estimate), WORDS(caller.address),
         WORDS(place ? place : caller.address), WORDS(caller.function));
 }
 

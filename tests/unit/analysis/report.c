@@ -1,3 +1,4 @@
+/* The sums of a report, and how it writes names. */
 #include "analysis/output/text.h"
 #include "jobs.h"
 
@@ -60,9 +61,9 @@ TEST(percentiles_are_within_their_stated_error)
 
 TEST(energy_is_interpolated_and_counts_each_zone_and_moment_once)
 {
-    struct test_process *sampler = test_process_open("trace",
-                                                     (struct trace_header){.flags = FILE_SAMPLER}),
-                        *process = open_process();
+    struct test_process *sampler =
+        test_process_open("trace", (struct trace_header){.flags = FILE_SAMPLER});
+    struct test_process *process = open_process();
     struct test_process *elsewhere =
         test_process_open("trace", (struct trace_header){.host = "other"});
 

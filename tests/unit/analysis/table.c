@@ -1,3 +1,4 @@
+/* The order, the cutting and the widths of tables. */
 #include "analysis/output/shorten.h"
 #include "jobs.h"
 
@@ -6,23 +7,23 @@ static const struct column columns[] = {{"name", "name", COLUMN_TEXT, true},
                                         {.key = "path", .type = COLUMN_PATH},
                                         {0}};
 
-struct row {
+struct test_row {
     const char *name;
     double self;
     int depth;
 };
 
-static const struct row flat[] = {{"b", 1, 0}, {"d", NAN, 0}, {"c", 5, 0}, {"a", 1, 0}, {0}};
-static const struct row tree[] = {{"a", 1, 0}, {"x", 9, 1}, {"b", 2, 0}, {"y", 3, 1},
-                                  {"z", 4, 1}, {";", 8, 2}, {0}};
+static const struct test_row flat[] = {{"b", 1, 0}, {"d", NAN, 0}, {"c", 5, 0}, {"a", 1, 0}, {0}};
+static const struct test_row tree[] = {{"a", 1, 0}, {"x", 9, 1}, {"b", 2, 0}, {"y", 3, 1},
+                                       {"z", 4, 1}, {";", 8, 2}, {0}};
 
-static const char *printed(struct table_writer writer, const struct row *rows, size_t pinned)
+static const char *printed(struct table_writer writer, const struct test_row *rows, size_t pinned)
 {
     static char text[4096];
 
     writer.out = fmemopen(text, sizeof text, "w");
     table_begin(&writer, "key", "Title", columns);
-    for (const struct row *row = rows; row->name; row++) {
+    for (const struct test_row *row = rows; row->name; row++) {
         ROW(&writer, {row->name, NAN, row->depth}, FIGURE(row->self), WORDS(row->name));
         if (writer.rows == pinned)
             table_pin_rows(&writer);
@@ -32,14 +33,15 @@ static const char *printed(struct table_writer writer, const struct row *rows, s
     return text;
 }
 
-static const char *csv_rows(const struct row *rows, const char *sort, size_t top, size_t pinned)
+static const char *csv_rows(const struct test_row *rows, const char *sort, size_t top,
+                            size_t pinned)
 {
     struct table_writer writer = {.format = TABLE_CSV, .sort = sort, .top = top};
 
     return strchr(printed(writer, rows, pinned), '\n') + 1;
 }
 
-TEST(numbers_fall_texts_rise_and_equal_rows_keep_their_order)
+TEST(large_numbers_and_early_texts_come_first_and_equal_rows_keep_their_order)
 {
     ck_assert_str_eq(csv_rows(flat, "self_ns", 0, 0), "c,5,c\nb,1,b\na,1,a\nd,,d\n");
     ck_assert_str_eq(csv_rows(flat, "SELF", 1, 0), "c,5,c\n");
@@ -100,7 +102,8 @@ TEST(a_name_loses_first_what_says_least)
 
 TEST(lines_fit_the_width)
 {
-    static const struct row rows[] = {{"relax(Grid const&, Grid const&) grid.cc:41", 1, 0}, {0}};
+    static const struct test_row rows[] = {{"relax(Grid const&, Grid const&) grid.cc:41", 1, 0},
+                                           {0}};
 
     ck_assert_str_eq(printed((struct table_writer){.width = 40}, rows, 0),
                      "Title\n  self  name\n  1 ns  relax(...) grid.cc:41\n");
