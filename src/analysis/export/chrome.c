@@ -1,4 +1,6 @@
-/* Chrome's trace event JSON. Tracks are numbered, since pids recur across hosts. */
+/* Chrome's trace event JSON. Processes and threads get numbers from 1 in place of their ids,
+ * since those recur across hosts. */
+#include <float.h>
 #include <inttypes.h>
 
 #include "analysis/export/export.h"
@@ -7,6 +9,11 @@
 #define MICROSECONDS "%" PRId64 ".%03d"
 #define IN_MICROSECONDS(ns) (ns) / 1000, (int)((ns) % 1000)
 
+enum {
+    INT64_DIGITS = 20
+};
+
+/* Leaves the event's object open. `name` is a JSON string, with its quotes. */
 static void put_head(const struct export *export, char phase, const char *category,
                      const char *name, uint32_t thread, int64_t time)
 {
@@ -36,16 +43,18 @@ static int start(struct export *export)
           "\"}}",
           export->out);
     for (uint32_t i = 0; i < trace->threads.count; i++) {
-        if (!export->sieve.threads[i])
+        if (!export->subset.threads[i])
             continue;
-        if (named != process_of_thread(trace, i))
-            put_label(export, "\"process_name\"", i, (named = process_of_thread(trace, i))->label);
+        if (named != process_of_thread(trace, i)) {
+            named = process_of_thread(trace, i);
+            put_label(export, "\"process_name\"", i, named->label);
+        }
         put_label(export, "\"thread_name\"", i, trace->threads.items[i].label);
     }
     return 0;
 }
 
-/* A counter's status has its name and ":status", as in PAPI. */
+/* A counter's status is under its name with ":status" added, as in PAPI. */
 static void put_rises(const struct export *export, const struct item *item, const char *separator)
 {
     EACH (value, &item->counters) {
@@ -63,7 +72,10 @@ static void put_rises(const struct export *export, const struct item *item, cons
 
 static void put_region(const struct export *export, const struct item *item)
 {
-    char phase = !export->verbose ? 'X' : item->type == ITEM_BEGIN ? 'B' : 'E';
+    char phase = 'X'; /* a whole region, written at its end */
+
+    if (export->verbose)
+        phase = item->type == ITEM_BEGIN ? 'B' : 'E';
 
     put_head(export, phase, "region", export->names[item->name], item->thread,
              phase == 'X' ? item->begin : item->time);
@@ -103,7 +115,7 @@ static void put(struct export *export, const struct item *item)
 
     if (item->type == ITEM_END || (item->type == ITEM_BEGIN && export->verbose)) {
         put_region(export, item);
-    } else if (item->type == ITEM_SPAN_BEGIN || ends) {
+    } else if (is_of_span(item)) {
         put_head(export, ends ? 'e' : 'b', "span", export->names[item->name],
                  ends ? item->end_thread : item->thread, item->time);
         fprintf(out, ",\"id\":\"%#" PRIx64 "\",\"args\":{\"id\":\"%" PRIu64 "\"%s}}",
@@ -113,8 +125,8 @@ static void put(struct export *export, const struct item *item)
         fputs(",\"s\":\"t\",\"args\":{}}", out);
     } else if (item->type == ITEM_VALUE || item->type == ITEM_SAMPLE) {
         put_head(export, 'C', "counter", export->names[item->name], item->thread, item->time);
-        fprintf(out, ",\"args\":{\"value\":%.*Lg}}", item->type == ITEM_SAMPLE ? 20 : 17,
-                item->value);
+        fprintf(out, ",\"args\":{\"value\":%.*Lg}}",
+                item->type == ITEM_SAMPLE ? INT64_DIGITS : DBL_DECIMAL_DIG, item->value);
     } else if (item->type == ITEM_SEND || item->type == ITEM_RECEIVE) {
         put_message(export, item);
     }
@@ -126,5 +138,10 @@ static int finish(struct export *export)
     return 0;
 }
 
-const struct format chrome_format = {"chrome", false, text_json, start, put,
-                                     finish,   true,  MESSAGES,  NULL};
+const struct format chrome_format = {.name = "chrome",
+                                     .spell = text_json,
+                                     .start = start,
+                                     .put = put,
+                                     .finish = finish,
+                                     .finite_only = true,
+                                     .mpi = MESSAGES};

@@ -9,6 +9,7 @@
 #define NAME "string name; "
 #define MESSAGE "u64 message; i64 peer; i64 tag; u64 bytes;"
 
+/* An event's id is the type of its item, or this. */
 enum {
     REGION_COUNTER = ITEM_RECEIVE + 1
 };
@@ -61,11 +62,13 @@ static int start(struct export *export)
         fprintf(file, "event { name = \"tare:%s\"; id = %zu; fields := struct { %s }; };\n",
                 events[i].name, i, events[i].fields);
     int error = stream_finish(file, metadata);
-    if (!error && !(export->out = fopen(stream, "we")))
-        error = cannot_write(stream, errno);
-    return error;
+    if (error)
+        return error;
+    export->out = fopen(stream, "we");
+    return export->out ? 0 : cannot_write(stream, errno);
 }
 
+/* Writes its arguments as values of this type. */
 #define PUT(type, ...) fwrite((type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__}), 1, export->out)
 
 static void put_text(struct export *export, const char *text)
@@ -102,12 +105,12 @@ static void put(struct export *export, const struct item *item)
         return;
     put_rises(export, item);
     put_head(export, item, item->type);
-    if (item->type >= ITEM_SEND) {
+    if (is_of_mpi(item)) {
         PUT(uint64_t, item->arrow.message, item->arrow.peer, item->arrow.tag, item->arrow.bytes);
         return;
     }
     put_text(export, export->names[item->name]);
-    if (item->type == ITEM_SPAN_BEGIN || item->type == ITEM_SPAN_END)
+    if (is_of_span(item))
         PUT(uint64_t, item->id, item->serial);
     if (item->type == ITEM_END || item->type == ITEM_SPAN_END) {
         PUT(int64_t, item->time - item->begin);
@@ -124,4 +127,10 @@ static int finish(struct export *export)
     return stream_finish(export->out, export->folder);
 }
 
-const struct format ctf_format = {"ctf", true, spell, start, put, finish, false, MESSAGES, NULL};
+const struct format ctf_format = {.name = "ctf",
+                                  .is_folder = true,
+                                  .spell = spell,
+                                  .start = start,
+                                  .put = put,
+                                  .finish = finish,
+                                  .mpi = MESSAGES};

@@ -1,5 +1,6 @@
 #include "analysis/export/export.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/param.h>
@@ -8,158 +9,185 @@
 #include "analysis/spans.h"
 #include "base/log.h"
 
-struct exporting {
-    struct export *export;
-    struct spans spans;
-    ARRAY(bool) * kept;        /* by thread and depth */
-    uint64_t *calls;           /* by thread: those of the run that ends next */
-    struct tare_map under_way; /* message -> 0 once it is sent, or its receive that came early */
-    ARRAY(struct item) gaps;   /* their ends */
-    uint64_t not_finite;       /* values that were left out */
-    uint32_t not_finite_name;
+struct export_thread {
+    ARRAY(bool) kept; /* by depth: whether the open region is exported */
+    uint64_t calls;   /* of the run of polls that ends next */
 };
 
-static void put(const struct exporting *exporting, struct item item)
+/* The pass over the events that makes the items. */
+struct export_pass {
+    struct export *export;
+    struct spans spans;
+    struct export_thread *threads;
+
+    /* The messages of which one end has come -> NULL if that was the send, or else a copy of the
+     * receive's item. */
+    struct tare_map under_way;
+
+    ARRAY(struct item) gap_ends;
+    uint64_t not_finite;      /* values that were left out, */
+    uint32_t not_finite_name; /* and the name of the first */
+};
+
+/* Cuts the item to the window. */
+static void put(const struct export_pass *pass, struct item item)
 {
-    struct export *export = exporting->export;
+    struct export *export = pass->export;
 
     item.time = MIN(MAX(item.time, export->filter.from), export->filter.to);
     item.begin = MAX(item.begin, export->filter.from);
     export->format->put(export, &item);
 }
 
-static void put_span(const struct exporting *exporting, const struct span *span,
-                     enum item_type type)
+static void put_span(const struct export_pass *pass, const struct span *span, enum item_type type)
 {
-    if (sieve_keeps_span(&exporting->export->sieve, span))
-        put(exporting, (struct item){.type = type,
-                                     .thread = span->begin_thread,
-                                     .name = span->name,
-                                     .unfinished = type == ITEM_SPAN_END && span->unfinished,
-                                     .time = type == ITEM_SPAN_END ? span->end : span->begin,
-                                     .begin = span->begin,
-                                     .serial = span->serial,
-                                     .id = span->id,
-                                     .end_thread = span->end_thread});
+    if (subset_keeps_span(&pass->export->subset, span))
+        put(pass, (struct item){.type = type,
+                                .thread = span->begin_thread,
+                                .name = span->name,
+                                .unfinished = type == ITEM_SPAN_END && span->unfinished,
+                                .time = type == ITEM_SPAN_END ? span->end : span->begin,
+                                .begin = span->begin,
+                                .serial = span->serial,
+                                .id = span->id,
+                                .end_thread = span->end_thread});
 }
 
-static void open_span(void *exporting, const struct span *span)
+static void open_span(void *pass, const struct span *span)
 {
-    put_span(exporting, span, ITEM_SPAN_BEGIN);
+    put_span(pass, span, ITEM_SPAN_BEGIN);
 }
 
-static void close_span(void *exporting, const struct span *span)
+static void close_span(void *pass, const struct span *span)
 {
-    put_span(exporting, span, ITEM_SPAN_END);
+    put_span(pass, span, ITEM_SPAN_END);
 }
 
-/* Where the clocks could not be repaired, a receive waits here for its send. */
-static void put_message(struct exporting *exporting, struct item item)
+/* Where the clocks could not be repaired, a receive may come before its send. It is then kept, and
+ * put at the time of the send. */
+static void put_message(struct export_pass *pass, struct item item)
 {
-    uint64_t *entry = tare_map_find(&exporting->under_way, item.arrow.message, 0);
-    struct item *early = entry ? (struct item *)*entry : NULL;
+    uint64_t message = item.arrow.message;
+    const uint64_t *other_end = tare_map_find(&pass->under_way, message, 0);
 
-    if (entry)
-        tare_map_remove(&exporting->under_way, item.arrow.message, 0);
-    else
-        *map_at(&exporting->under_way, item.arrow.message, 0) =
-            item.type == ITEM_SEND ? 0 : (uintptr_t)memcpy(NEW(struct item, 1), &item, sizeof item);
-    if (entry || item.type == ITEM_SEND)
-        put(exporting, item);
-    if (early) {
-        early->time = item.time;
-        put(exporting, *early);
-        free(early);
+    if (!other_end && item.type == ITEM_SEND) {
+        *map_at(&pass->under_way, message, 0) = (uintptr_t)NULL;
+        put(pass, item);
+    } else if (!other_end) {
+        struct item *early = NEW(struct item, 1);
+        *early = item;
+        *map_at(&pass->under_way, message, 0) = (uintptr_t)early;
+    } else {
+        struct item *early = (struct item *)*other_end;
+        tare_map_remove(&pass->under_way, message, 0);
+        put(pass, item);
+        if (early) {
+            early->time = item.time;
+            put(pass, *early);
+            free(early);
+        }
     }
 }
 
-static void put_mpi(struct exporting *exporting, struct item item, const struct trace_event *event)
+static void put_mpi(struct export_pass *pass, struct item item, const struct trace_event *event)
 {
-    item.arrow = arrows_next(&exporting->export->arrows, event->thread);
-    item.type = item.arrow.role == ROLE_SENT       ? ITEM_SEND
-                : item.arrow.role == ROLE_RECEIVED ? ITEM_RECEIVE
-                                                   : ITEM_MPI;
-    if (item.arrow.role == ROLE_STARTED)
-        (void)PAYLOAD(event, &item.collective);
-    if (item.type != ITEM_MPI)
-        put_message(exporting, item);
-    else if (item.arrow.role)
-        put(exporting, item);
+    item.arrow = arrows_next(&pass->export->arrows, event->thread);
+    if (item.arrow.role == ARROW_SENT || item.arrow.role == ARROW_RECEIVED) {
+        item.type = item.arrow.role == ARROW_SENT ? ITEM_SEND : ITEM_RECEIVE;
+        put_message(pass, item);
+    } else if (item.arrow.role != ARROW_NONE) {
+        item.type = ITEM_MPI;
+        if (item.arrow.role == ARROW_COLLECTIVE_STARTED)
+            (void)PAYLOAD(event, &item.collective);
+        put(pass, item);
+    }
 }
 
 /* A gap is its thread's last event, and is shown until the end of the trace. */
-static void put_gap(struct exporting *exporting, struct item item)
+static void put_gap(struct export_pass *pass, struct item item)
 {
-    if (!exporting->export->sieve.threads[item.thread] || item.time > exporting->export->filter.to)
+    if (!pass->export->subset.threads[item.thread] || item.time > pass->export->filter.to)
         return;
-    item.name = exporting->export->name_count - 1;
-    put(exporting, item);
-    *PUSH(&exporting->gaps) = (struct item){.type = ITEM_END,
-                                            .thread = item.thread,
-                                            .name = item.name,
-                                            .time = exporting->export->clocks.end,
-                                            .begin = item.time};
+    item.type = ITEM_BEGIN;
+    item.name = pass->export->name_count - 1;
+    put(pass, item);
+    *PUSH(&pass->gap_ends) = (struct item){.type = ITEM_END,
+                                           .thread = item.thread,
+                                           .name = item.name,
+                                           .time = pass->export->clocks.end,
+                                           .begin = item.time};
 }
 
-static bool can_hold(struct exporting *exporting, const struct item *item)
+/* For a mark, a value or a sample. */
+static void put_point(struct export_pass *pass, struct item item, const struct trace_event *event)
 {
-    if (__builtin_isfinite(item->value) || !exporting->export->format->finite_only)
-        return true;
-    if (!exporting->not_finite++)
-        exporting->not_finite_name = item->name;
-    return false;
+    const struct export *export = pass->export;
+
+    if (!export->subset.names[event->name] ||
+        !subset_keeps_time(&export->subset, event->thread, event->time))
+        return;
+    item.value = event->type == TRACE_SAMPLE ? (long double)event->sample : event->value;
+    if (event->type == TRACE_MARK)
+        item.type = ITEM_MARK;
+    else
+        item.type = event->type == TRACE_VALUE ? ITEM_VALUE : ITEM_SAMPLE;
+    if (__builtin_isfinite(item.value) || !export->format->finite_only) {
+        put(pass, item);
+        return;
+    }
+    if (!pass->not_finite)
+        pass->not_finite_name = item.name;
+    pass->not_finite++;
 }
 
 static void visit(void *context, const struct trace_event *event)
 {
-    struct exporting *exporting = context;
-    struct export *export = exporting->export;
+    struct export_pass *pass = context;
+    struct export *export = pass->export;
+    struct export_thread *thread = &pass->threads[event->thread];
     struct item item = {.thread = event->thread, .name = event->name, .time = event->time};
-    bool kept = false;
 
-    spans_add(&exporting->spans, event);
+    spans_add(&pass->spans, event);
     item.counters = levels_follow(&export->levels, export->trace, event);
     if (event->type == TRACE_BEGIN) {
-        kept = *AT(&exporting->kept[event->thread], event->depth) =
-            sieve_keeps_region(&export->sieve, event);
+        bool is_kept = subset_keeps_region(&export->subset, event);
+        *AT(&thread->kept, event->depth) = is_kept;
+        item.type = ITEM_BEGIN;
+        if (is_kept)
+            put(pass, item);
     } else if (event->type == TRACE_END) {
-        kept = *AT(&exporting->kept[event->thread], event->depth);
         item.type = ITEM_END;
         item.begin = event->begin;
         item.unfinished = event->flags;
-        item.calls = exporting->calls[event->thread];
-        exporting->calls[event->thread] = 0;
+        item.calls = thread->calls;
+        thread->calls = 0;
+        if (*AT(&thread->kept, event->depth))
+            put(pass, item);
     } else if (is_type(event->type, POINT_TYPES)) {
-        kept = export->sieve.names[event->name] &&
-               sieve_keeps_moment(&export->sieve, event->thread, event->time);
-        item.type = event->type == TRACE_MARK    ? ITEM_MARK
-                    : event->type == TRACE_VALUE ? ITEM_VALUE
-                                                 : ITEM_SAMPLE;
-        item.value = event->type == TRACE_SAMPLE ? (long double)event->sample : event->value;
-        kept = kept && can_hold(exporting, &item);
+        put_point(pass, item, event);
     } else if (event->type == TRACE_CALLS) {
-        (void)PAYLOAD(event, &exporting->calls[event->thread]);
+        (void)PAYLOAD(event, &thread->calls);
     } else if (event->type == TRACE_CALLER || event->type == OPENMP_MEMBER) {
-        if (export->format->put_detail && event->depth &&
-            *AT(&exporting->kept[event->thread], event->depth - 1))
+        if (export->format->put_detail && event->depth && *AT(&thread->kept, event->depth - 1))
             export->format->put_detail(export, event);
     } else if (event->type == TRACE_GAP) {
-        put_gap(exporting, item);
+        put_gap(pass, item);
     }
-    if (is_type(event->type, NUMBERED_TYPES) && export->format->mpi)
-        put_mpi(exporting, item, event);
-    if (kept)
-        put(exporting, item);
+    if (is_type(event->type, NUMBERED_TYPES) && export->format->mpi != NO_MESSAGES)
+        put_mpi(pass, item, event);
 }
 
-/* Whether what lies outside the window makes no difference inside it. */
+/* Whether the reader may skip what lies outside the window. Messages, teams, spans and counters all
+ * depend on what came before. */
 static bool can_skip_ahead(const struct export *export)
 {
-    EACH (process, &export->trace->processes)
-        if ((process->header.rank >= 0 && export->format->mpi) ||
-            (export->format->put_detail && uses_openmp(export->trace, process)) ||
-            !(is_sampler(process) || process->header.flags & FILE_NO_SPANS))
+    EACH (process, &export->trace->processes) {
+        bool has_messages = process->header.rank >= 0 && export->format->mpi != NO_MESSAGES;
+        bool has_teams = export->format->put_detail && uses_openmp(export->trace, process);
+        bool may_have_spans = !is_sampler(process) && !(process->header.flags & FILE_NO_SPANS);
+        if (has_messages || has_teams || may_have_spans)
             return false;
+    }
     return !export->filter.min_duration && !export->table.counters.count &&
            has_window(&export->filter);
 }
@@ -172,89 +200,107 @@ static struct trace_selection selection_for(const struct export *export)
         selection.types &= ~TRACE_TYPE(TRACE_CALLER);
     if (can_skip_ahead(export)) {
         selection.from = export->filter.from;
-        selection.to = MAX(export->filter.to, 1);
+        selection.to = MAX(export->filter.to, 1); /* 0 would mean no window */
     }
     return selection;
+}
+
+static void free_pass(struct export_pass *pass)
+{
+    for (size_t i = 0; i < pass->export->trace->threads.count; i++)
+        free(pass->threads[i].kept.items);
+    free(pass->threads);
+    for (size_t i = 0; i < pass->under_way.capacity; i++)
+        if (pass->under_way.entries[i].used)
+            free((void *)pass->under_way.entries[i].value);
+    tare_map_free(&pass->under_way);
+    free(pass->gap_ends.items);
 }
 
 static int write_items(struct export *export)
 {
     const struct trace *trace = export->trace;
-    struct exporting exporting = {.export = export,
-                                  .spans = {.trace = trace,
-                                            .end = export->clocks.end,
-                                            .context = &exporting,
-                                            .opened = open_span,
-                                            .closed = close_span}};
+    struct export_pass pass = {.export = export,
+                               .spans = {.trace = trace,
+                                         .end = export->clocks.end,
+                                         .context = &pass,
+                                         .opened = open_span,
+                                         .closed = close_span}};
     int error = export->format->start(export);
 
     if (error)
         return error;
-    exporting.kept = NEW(__typeof__(*exporting.kept), trace->threads.count);
-    exporting.calls = NEW(uint64_t, trace->threads.count);
-    error = trace_pass(trace_read(export->trace, selection_for(export)), visit, &exporting);
-    error = error ? error : store_error(export->arrows.store);
-    spans_finish(&exporting.spans);
-    spans_log_faults(&exporting.spans);
-    EACH (gap, &exporting.gaps)
-        put(&exporting, *gap);
+    pass.threads = NEW(struct export_thread, trace->threads.count);
+    error = trace_pass(trace_read(export->trace, selection_for(export)), visit, &pass);
+    if (!error)
+        error = store_error(export->arrows.store);
+    spans_finish(&pass.spans);
+    spans_log_faults(&pass.spans);
+    EACH (gap, &pass.gap_ends)
+        put(&pass, *gap);
     int unwritten = export->format->finish(export);
-    if (exporting.not_finite)
+    if (pass.not_finite)
         tare_log("%s has no NaN or infinity, so such values are left out: %" PRIu64
                  ", the first of \"%s\"; ctf and otf2 keep them",
-                 export->format->name, exporting.not_finite,
-                 trace->names.items[exporting.not_finite_name].text);
-    for (size_t i = 0; i < trace->threads.count; i++)
-        free(exporting.kept[i].items);
-    free(exporting.kept);
-    free(exporting.calls);
-    for (size_t i = 0; i < exporting.under_way.capacity; i++)
-        if (exporting.under_way.entries[i].used)
-            free((void *)exporting.under_way.entries[i].value);
-    tare_map_free(&exporting.under_way);
-    free(exporting.gaps.items);
-    return error ? error : export->strict && exporting.spans.faults ? -EINVAL : unwritten;
-}
-
-static int write_out(struct export *export, const char *path)
-{
-    const struct trace *trace = export->trace;
-    struct destination destination;
-    int error = (export->format->is_folder ? destination_open_folder
-                                           : destination_open_file)(&destination, path);
-
+                 export->format->name, pass.not_finite,
+                 trace->names.items[pass.not_finite_name].text);
+    free_pass(&pass);
     if (error)
         return error;
-    export->out = destination.file;
-    export->folder = destination.draft;
-    export->end = MIN(MAX(export->clocks.end, export->filter.from), export->filter.to);
+    return export->strict && pass.spans.faults ? -EINVAL : unwritten;
+}
+
+static void spell_names(struct export *export)
+{
+    const struct trace *trace = export->trace;
+
     export->name_count = trace->names.count + 1;
     export->names = NEW(char *, export->name_count);
-    for (size_t i = 0; i < export->name_count; i++)
-        export->names[i] =
-            export->format->spell(i < trace->names.count ? trace->names.items[i].text : GAP_NAME);
-    size_t counters = export->table.counters.count;
-    export->counter_names = NEW(char *, counters);
-    for (size_t i = 0; i < counters; i++)
+    for (size_t i = 0; i < trace->names.count; i++)
+        export->names[i] = export->format->spell(trace->names.items[i].text);
+    export->names[trace->names.count] = export->format->spell(GAP_NAME);
+    export->counter_names = NEW(char *, export->table.counters.count);
+    for (size_t i = 0; i < export->table.counters.count; i++)
         export->counter_names[i] = export->format->spell(export->table.counters.items[i].name);
-    error = write_items(export);
-    for (size_t i = 0; i < counters; i++)
+}
+
+static void free_names(struct export *export)
+{
+    for (size_t i = 0; i < export->table.counters.count; i++)
         free(export->counter_names[i]);
     free(export->counter_names);
     for (size_t i = 0; i < export->name_count; i++)
         free(export->names[i]);
     free(export->names);
+}
+
+static int write_out(struct export *export, const char *path)
+{
+    struct destination destination;
+
+    assert(path || !export->format->is_folder);
+    int error = export->format->is_folder ? destination_open_folder(&destination, path)
+                                          : destination_open_file(&destination, path);
+    if (error)
+        return error;
+    export->out = destination.file;
+    export->folder = destination.draft;
+    export->end = MIN(MAX(export->clocks.end, export->filter.from), export->filter.to);
+    spell_names(export);
+    error = write_items(export);
+    free_names(export);
     return destination_close(&destination, error);
 }
 
-/* A format without messages compares the times of nodes only with a window. */
+/* Reading the messages also aligns the clocks. A format that shows none needs that only to cut
+ * several nodes to one window. */
 static int read_messages(struct export *export)
 {
     struct edge_consumer consumer =
         arrows_consumer(&export->arrows, export->format->mpi == MESSAGES_AND_RANKS);
     int error = 0;
 
-    if (export->format->mpi)
+    if (export->format->mpi != NO_MESSAGES)
         error = clocks_align(&export->clocks, export->trace, &consumer);
     else if (has_window(&export->filter) && export->clocks.by_node.count > 1)
         error = clocks_align(&export->clocks, export->trace, NULL);
@@ -269,13 +315,16 @@ int export_trace(struct export *export, const char *path)
     clocks_open(&export->clocks, export->trace);
     counter_table_fill(&export->table, export->trace);
     export->levels.table = &export->table;
-    export->arrows = (struct arrows){.trace = export->trace, .sieve = &export->sieve};
-    int error = sieve_prepare(&export->sieve, export->trace, export->filter);
-    if (!error && !(error = read_messages(export)) &&
-        !(error =
-              sieve_mark(&export->sieve, export->trace, selection_for(export), export->clocks.end)))
+    export->arrows = (struct arrows){.trace = export->trace, .subset = &export->subset};
+    int error = subset_prepare(&export->subset, export->trace, export->filter);
+    if (!error)
+        error = read_messages(export);
+    if (!error)
+        error = subset_choose_by_time(&export->subset, export->trace, selection_for(export),
+                                      export->clocks.end);
+    if (!error)
         error = write_out(export, path);
-    sieve_free(&export->sieve, export->trace);
+    subset_free(&export->subset, export->trace);
     arrows_free(&export->arrows);
     levels_free(&export->levels);
     counter_table_free(&export->table);

@@ -1,4 +1,8 @@
-/* Which part of a trace is exported. */
+/* Which part of a trace is exported. A filter is what the user has asked for, and a subset is what
+ * that means for one trace.
+ *
+ * Ownership: a filter's lists are the caller's. subset_free is due even if subset_prepare fails.
+ * Threads: one at a time. */
 #pragma once
 
 #include "analysis/pass.h"
@@ -16,34 +20,46 @@ static inline bool has_window(const struct filter *filter)
     return filter->from || filter->to != INT64_MAX;
 }
 
-struct bits {
+/* Such a filter leaves out what belongs to no region: messages, and samples outside the regions
+ * that it keeps. */
+static inline bool chooses_regions(const struct filter *filter)
+{
+    return filter->names || filter->min_duration;
+}
+
+struct bit_set {
     ARRAY(uint8_t) bytes;
-    uint64_t next;
+    uint64_t next; /* the bit of the next region to begin */
 };
 
-/* A filter, applied to one trace. */
-struct sieve {
+struct trace_subset {
     struct filter filter;
-    bool *threads, *names;
-    bool timed; /* whether a region is kept depends on its end, and so was found beforehand */
-    struct bits *regions, spans;
+    bool *threads, *names; /* whether each is kept */
+
+    /* With a window or a least duration, whether a region or a span is kept depends on its end. So
+     * that is found beforehand: for regions by thread and in the order of their begins, and for
+     * spans by their serial number. */
+    bool is_timed;
+    struct bit_set *regions, spans;
 };
 
-int sieve_prepare(struct sieve *sieve, struct trace *trace, struct filter filter);
+/* Fails, and logs that, if no thread or no name matches. */
+int subset_prepare(struct trace_subset *subset, struct trace *trace, struct filter filter);
 
-/* Once the clocks are known: for the events that the export will read, of a trace that ends at
- * `end`. */
-int sieve_mark(struct sieve *sieve, struct trace *trace, struct trace_selection selection,
-               int64_t end);
-void sieve_free(struct sieve *sieve, const struct trace *trace);
+/* Call it once the clocks are known. `selection` is what the export will read, and `end` that of
+ * the trace. */
+int subset_choose_by_time(struct trace_subset *subset, struct trace *trace,
+                          struct trace_selection selection, int64_t end);
+void subset_free(struct trace_subset *subset, const struct trace *trace);
 
 /* Give it every begin, in each thread's order. */
-bool sieve_keeps_region(struct sieve *sieve, const struct trace_event *begin);
+bool subset_keeps_region(struct trace_subset *subset, const struct trace_event *begin);
 
 struct span;
-bool sieve_keeps_span(const struct sieve *sieve, const struct span *span);
+bool subset_keeps_span(const struct trace_subset *subset, const struct span *span);
 
-static inline bool sieve_keeps_moment(const struct sieve *sieve, uint32_t thread, int64_t time)
+static inline bool subset_keeps_time(const struct trace_subset *subset, uint32_t thread,
+                                     int64_t time)
 {
-    return sieve->threads[thread] && time >= sieve->filter.from && time <= sieve->filter.to;
+    return subset->threads[thread] && time >= subset->filter.from && time <= subset->filter.to;
 }

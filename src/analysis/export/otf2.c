@@ -11,55 +11,75 @@
 enum {
     EVENT_CHUNK = 256 << 10,
     DEFINITION_CHUNK = 4 << 20,
-    CHUNKS_KEPT = 4
+    CHUNKS_KEPT = 4,
+    TICKS_PER_SECOND = 1000000000
 };
 
-static OTF2_ErrorCode note_failure(void *archive, const char *file, uint64_t line,
-                                   const char *function, OTF2_ErrorCode code, const char *format,
-                                   va_list arguments)
+/* The library calls it for every error, so the results of its other calls need no check. */
+static OTF2_ErrorCode log_failure(void *context, const char *file, uint64_t line,
+                                  const char *function, OTF2_ErrorCode code, const char *format,
+                                  va_list arguments)
 {
-    bool *failed = &((struct archive *)archive)->failed;
+    struct otf2_archive *archive = context;
 
-    (void)file, (void)line, (void)function, (void)format, (void)arguments;
-    if (!*failed)
+    (void)file;
+    (void)line;
+    (void)function;
+    (void)format;
+    (void)arguments;
+    if (!archive->failed)
         tare_log("cannot write the OTF2 archive: %s", OTF2_Error_GetDescription(code));
-    *failed = true;
+    archive->failed = true;
     return code;
 }
 
 static OTF2_FlushType always_flush(void *data, OTF2_FileType type, OTF2_LocationRef location,
                                    void *caller, bool last)
 {
-    (void)data, (void)type, (void)location, (void)caller, (void)last;
+    (void)data;
+    (void)type;
+    (void)location;
+    (void)caller;
+    (void)last;
     return OTF2_FLUSH;
 }
 
 /* Left alone, the library keeps 128 MiB for each location. Refusing it a chunk makes it flush. */
-struct chunks {
+struct otf2_chunks {
     int count;
     void *memory[CHUNKS_KEPT];
 };
 
-static void *allocate_chunk(void *data, OTF2_FileType type, OTF2_LocationRef location, void **own,
-                            uint64_t size)
+static void *allocate_chunk(void *data, OTF2_FileType type, OTF2_LocationRef location,
+                            void **buffer_data, uint64_t size)
 {
-    struct chunks *chunks = *own = *own ? *own : NEW(struct chunks, 1);
 
-    (void)data, (void)type, (void)location;
-    return chunks->count < CHUNKS_KEPT ? chunks->memory[chunks->count++] = must(malloc(size))
-                                       : NULL;
+    (void)data;
+    (void)type;
+    (void)location;
+    if (!*buffer_data)
+        *buffer_data = NEW(struct otf2_chunks, 1);
+    struct otf2_chunks *chunks = *buffer_data;
+    if (chunks->count == CHUNKS_KEPT)
+        return NULL;
+    void *memory = must(malloc(size));
+    chunks->memory[chunks->count++] = memory;
+    return memory;
 }
 
-static void free_chunks(void *data, OTF2_FileType type, OTF2_LocationRef location, void **own,
-                        bool last)
+static void free_chunks(void *data, OTF2_FileType type, OTF2_LocationRef location,
+                        void **buffer_data, bool last)
 {
-    struct chunks *chunks = *own;
+    struct otf2_chunks *chunks = *buffer_data;
 
-    (void)data, (void)type, (void)location, (void)last;
+    (void)data;
+    (void)type;
+    (void)location;
+    (void)last;
     while (chunks && chunks->count)
         free(chunks->memory[--chunks->count]);
     free(chunks);
-    *own = NULL;
+    *buffer_data = NULL;
 }
 
 static char *spell(const char *name)
@@ -71,9 +91,11 @@ static int start(struct export *export)
 {
     static const OTF2_FlushCallbacks flushing = {always_flush, NULL};
     static const OTF2_MemoryCallbacks memory = {allocate_chunk, free_chunks};
-    struct archive *archive = export->state = NEW(struct archive, 1);
+    struct otf2_archive *archive = NEW(struct otf2_archive, 1);
 
-    OTF2_Error_RegisterCallback(note_failure, archive);
+    export->state = archive;
+
+    OTF2_Error_RegisterCallback(log_failure, archive);
     archive->archive =
         OTF2_Archive_Open(export->folder, "traces", OTF2_FILEMODE_WRITE, EVENT_CHUNK,
                           DEFINITION_CHUNK, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
@@ -93,9 +115,9 @@ static int start(struct export *export)
     return 0;
 }
 
-static void write_location(struct archive *archive, uint32_t number)
+static void write_location(struct otf2_archive *archive, uint32_t number)
 {
-    struct location *location = &archive->locations.items[number];
+    struct otf2_location *location = &archive->locations.items[number];
     OTF2_EvtWriter *writer = OTF2_Archive_GetEvtWriter(archive->archive, number);
     OTF2_AttributeList *attributes = must(OTF2_AttributeList_New());
 
@@ -110,7 +132,7 @@ static void write_location(struct archive *archive, uint32_t number)
         OTF2_Archive_CloseEvtWriter(archive->archive, writer);
 }
 
-static void write_locations(struct archive *archive)
+static void write_locations(struct otf2_archive *archive)
 {
     for (uint32_t i = 0; !archive->failed && i < archive->locations.count; i++)
         if (archive->locations.items[i].is_defined)
@@ -126,7 +148,7 @@ static void write_locations(struct archive *archive)
     OTF2_Archive_CloseDefFiles(archive->archive);
 }
 
-OTF2_StringRef otf2_define_string(struct archive *archive, const char *text)
+OTF2_StringRef otf2_define_string(struct otf2_archive *archive, const char *text)
 {
     OWNED *printable = spell(text);
 
@@ -134,12 +156,12 @@ OTF2_StringRef otf2_define_string(struct archive *archive, const char *text)
     return archive->strings++;
 }
 
-static void write_definitions(const struct export *export, struct archive *archive)
+static void write_definitions(const struct export *export, struct otf2_archive *archive)
 {
     archive->definitions = OTF2_Archive_GetGlobalDefWriter(archive->archive);
-    OTF2_GlobalDefWriter_WriteClockProperties(archive->definitions, 1000000000, 0, export->end + 1,
-                                              OTF2_UNDEFINED_TIMESTAMP);
-    otf2_define_string(archive, "");
+    OTF2_GlobalDefWriter_WriteClockProperties(archive->definitions, TICKS_PER_SECOND, 0,
+                                              export->end + 1, OTF2_UNDEFINED_TIMESTAMP);
+    otf2_define_string(archive, ""); /* EMPTY_STRING */
     otf2_define_regions(export, archive);
     otf2_define_locations(export, archive);
     otf2_define_metrics(export, archive);
@@ -147,11 +169,13 @@ static void write_definitions(const struct export *export, struct archive *archi
 }
 
 /* After a failure of the reader, teams and collectives may still be open. */
-static void free_archive(struct archive *archive)
+static void free_archive(struct otf2_archive *archive)
 {
-    struct tare_map *maps[] = {&archive->regions,      &archive->metrics,   &archive->communicators,
-                               &archive->marker_kinds, &archive->spans,     &archive->ranks,
-                               &archive->collectives,  &archive->gathering, &archive->team_links};
+    struct tare_map *maps[] = {&archive->regions,       &archive->metrics,
+                               &archive->communicators, &archive->marker_kinds,
+                               &archive->spans,         &archive->ranks,
+                               &archive->collectives,   &archive->incomplete_teams,
+                               &archive->member_lists};
 
     otf2_free_teams(archive);
     for (size_t i = 0; i < archive->collectives.capacity; i++)
@@ -160,7 +184,7 @@ static void free_archive(struct archive *archive)
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         tare_map_free(maps[i]);
     EACH (location, &archive->locations)
-        free(location->levels.items);
+        free(location->open_regions.items);
     free(archive->locations.items);
     store_close(archive->events);
     tare_names_free(&archive->programs);
@@ -172,7 +196,7 @@ static void free_archive(struct archive *archive)
 
 static int finish(struct export *export)
 {
-    struct archive *archive = export->state;
+    struct otf2_archive *archive = export->state;
 
     otf2_close_locations(export, archive);
     if (!archive->failed && archive->markers)
@@ -191,5 +215,11 @@ static int finish(struct export *export)
     return error;
 }
 
-const struct format otf2_format = {
-    "otf2", true, spell, start, otf2_put, finish, false, MESSAGES_AND_RANKS, otf2_put_detail};
+const struct format otf2_format = {.name = "otf2",
+                                   .is_folder = true,
+                                   .spell = spell,
+                                   .start = start,
+                                   .put = otf2_put,
+                                   .finish = finish,
+                                   .mpi = MESSAGES_AND_RANKS,
+                                   .put_detail = otf2_put_detail};

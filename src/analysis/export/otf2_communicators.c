@@ -2,7 +2,7 @@
  * locations, and each communicator a group of places in that one. */
 #include "analysis/export/otf2.h"
 
-typedef ARRAY(uint64_t) numbers;
+typedef ARRAY(uint64_t) number_list;
 
 static int by_communicator_and_rank(const void *left, const void *right)
 {
@@ -11,7 +11,7 @@ static int by_communicator_and_rank(const void *left, const void *right)
     return a->a != b->a ? COMPARE(a->a, b->a) : COMPARE(a->value, b->value);
 }
 
-void otf2_number_members(const struct export *export, struct archive *archive)
+void otf2_number_members(const struct export *export, struct otf2_archive *archive)
 {
     const struct tare_map *ranks = &export->arrows.ranks;
     ARRAY(struct tare_map_entry) members = {0};
@@ -22,27 +22,32 @@ void otf2_number_members(const struct export *export, struct archive *archive)
             *PUSH(&members) = ranks->entries[i];
     SORT(&members, by_communicator_and_rank);
     EACH (member, &members) {
-        place = member > members.items && member[-1].a == member->a ? place + 1 : 0;
-        *map_at(&archive->ranks, member->a, member->b) = place;
-        if (tare_map_find(&export->arrows.worlds, member->a, 0))
-            reference(&archive->communicators, member->a, COMMUNICATOR_OF_MPI);
+        uint64_t communicator = member->a, process = member->b;
+        if (member > members.items && member[-1].a != communicator)
+            place = 0;
+        *map_at(&archive->ranks, communicator, process) = place++;
+        /* A world is defined even if no event names it. */
+        if (tare_map_find(&export->arrows.worlds, communicator, 0))
+            reference_for(&archive->communicators, communicator, COMMUNICATOR_OF_MPI);
     }
     free(members.items);
 }
 
-static OTF2_GroupRef define_group(struct archive *archive, OTF2_GroupType type,
-                                  OTF2_Paradigm paradigm, const numbers *members)
+static OTF2_GroupRef define_group(struct otf2_archive *archive, OTF2_GroupType type,
+                                  OTF2_Paradigm paradigm, const number_list *members)
 {
-    OTF2_GlobalDefWriter_WriteGroup(archive->definitions, archive->groups, EMPTY, type, paradigm,
-                                    OTF2_GROUP_FLAG_NONE, members->count, members->items);
+    OTF2_GlobalDefWriter_WriteGroup(archive->definitions, archive->groups, EMPTY_STRING, type,
+                                    paradigm, OTF2_GROUP_FLAG_NONE, members->count, members->items);
     return archive->groups++;
 }
 
-/* Each rank that is in the trace is its first thread. */
-static void group_ranks(const struct trace *trace, struct archive *archive, numbers *groups)
+/* Defines MPI's group of locations, in which each rank is its first thread, and fills the `groups`
+ * of its communicators. */
+static void group_ranks(const struct trace *trace, struct otf2_archive *archive,
+                        number_list *groups)
 {
     uint64_t *places = NEW(uint64_t, trace->processes.count);
-    numbers locations = {0};
+    number_list locations = {0};
 
     EACH (process, &trace->processes) {
         places[process - trace->processes.items] = locations.count;
@@ -53,9 +58,10 @@ static void group_ranks(const struct trace *trace, struct archive *archive, numb
         define_group(archive, OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_MPI, &locations);
     for (size_t i = 0; i < archive->ranks.capacity; i++) {
         const struct tare_map_entry *rank = &archive->ranks.entries[i];
+        if (!rank->used)
+            continue;
         const uint64_t *number =
-            rank->used ? tare_map_find(&archive->communicators, rank->a, COMMUNICATOR_OF_MPI)
-                       : NULL;
+            tare_map_find(&archive->communicators, rank->a, COMMUNICATOR_OF_MPI);
         if (number)
             *AT(&groups[*number - 1], rank->value) = places[rank->b];
     }
@@ -63,12 +69,13 @@ static void group_ranks(const struct trace *trace, struct archive *archive, numb
     free(places);
 }
 
-static void group_threads(struct archive *archive, const struct tare_map_entry *communicators,
-                          numbers *groups)
+/* The same for OpenMP and its teams. */
+static void group_threads(struct otf2_archive *archive, const struct tare_map_entry *communicators,
+                          number_list *groups)
 {
-    struct tare_map_entry *links = by_reference(&archive->team_links);
+    struct tare_map_entry *lists = by_reference(&archive->member_lists);
     uint64_t *places = NEW(uint64_t, archive->locations.count);
-    numbers locations = {0};
+    number_list locations = {0};
 
     for (size_t i = 0; i < archive->locations.count; i++) {
         places[i] = locations.count;
@@ -79,21 +86,21 @@ static void group_threads(struct archive *archive, const struct tare_map_entry *
     for (size_t i = 0; i < archive->communicators.count; i++) {
         if (communicators[i].b != COMMUNICATOR_OF_TEAM)
             continue;
-        for (uint64_t link = communicators[i].a; link; link = links[link - 1].a)
-            *PUSH(&groups[i]) = places[links[link - 1].b];
+        for (uint64_t list = communicators[i].a; list; list = lists[list - 1].a)
+            *PUSH(&groups[i]) = places[lists[list - 1].b];
     }
     free(locations.items);
     free(places);
-    free(links);
+    free(lists);
 }
 
-void otf2_define_communicators(const struct export *export, struct archive *archive)
+void otf2_define_communicators(const struct export *export, struct otf2_archive *archive)
 {
     struct tare_map_entry *communicators = by_reference(&archive->communicators);
-    numbers *groups = NEW(numbers, archive->communicators.count);
+    number_list *groups = NEW(number_list, archive->communicators.count);
 
     group_ranks(export->trace, archive, groups);
-    if (archive->team_links.count)
+    if (archive->member_lists.count)
         group_threads(archive, communicators, groups);
     for (size_t i = 0; i < archive->communicators.count; i++) {
         bool is_team = communicators[i].b == COMMUNICATOR_OF_TEAM;

@@ -2,7 +2,9 @@
 #include "analysis/efficiency/uses.h"
 #include "analysis/export/otf2.h"
 
-static uint64_t add(struct archive *archive, const struct item *item, int kind, uint32_t reference)
+/* Returns the event's number. */
+static uint64_t add(struct otf2_archive *archive, const struct item *item,
+                    enum otf2_event_kind kind, uint32_t reference)
 {
     return otf2_add(archive, item->thread, item->time,
                     (struct otf2_event){.kind = kind, .reference = reference});
@@ -15,62 +17,61 @@ static bool is_left_out(const struct trace *trace, uint32_t number)
            use_of(&trace->names.items[number]) == USE_WORKER;
 }
 
-static void enter(const struct export *export, struct archive *archive, const struct item *item)
+static void enter(const struct export *export, struct otf2_archive *archive,
+                  const struct item *item)
 {
-    struct location *location = &archive->locations.items[item->thread];
+    struct otf2_location *location = &archive->locations.items[item->thread];
     enum team_role role = archive->roles[item->name];
-    struct otf2_level *level = PUSH(&location->levels);
+    struct open_otf2_region *region = PUSH(&location->open_regions);
 
-    *level = (struct otf2_level){.name = item->name};
+    *region = (struct open_otf2_region){.name = item->name};
     if (role == ROLE_TASK) {
-        level->kept = add(archive, item, EVENT_NONE, 0);
-    } else if (location->levels.count > 1) {
-        level->in_team = level[-1].in_team;
-        level->task = level[-1].task;
+        region->reserved = add(archive, item, EVENT_NONE, 0);
+    } else if (location->open_regions.count > 1) {
+        region->in_team = region[-1].in_team;
+        region->task = region[-1].task;
     }
-    otf2_put_levels(archive, item);
+    otf2_put_counters(archive, item);
     if (role != ROLE_TASK)
-        level->region = reference(&archive->regions, item->name, otf2_use_of(export, level));
-    level->entered = add(archive, item, EVENT_ENTER, level->region);
+        region->reference =
+            reference_for(&archive->regions, item->name, otf2_use_of(export, region));
+    region->entered = add(archive, item, EVENT_ENTER, region->reference);
     if (role == ROLE_FORK)
-        level->kept = add(archive, item, EVENT_NONE, 0);
+        region->reserved = add(archive, item, EVENT_NONE, 0);
 }
 
 /* An implicit task's region depends on its team, which is not known at its begin. */
-static void name_task(struct archive *archive, uint32_t thread, struct otf2_level *level)
+static void name_task(struct otf2_archive *archive, uint32_t thread,
+                      struct open_otf2_region *region)
 {
-    struct otf2_event *entry = store_write(archive->events, thread, level->entered);
+    struct otf2_event *entry = otf2_stored(archive, thread, region->entered);
 
-    entry->reference = level->region =
-        reference(&archive->regions, level->name, level->is_member ? REGION_TEAM : REGION_PLAIN);
+    region->reference = reference_for(&archive->regions, region->name,
+                                      region->is_member ? REGION_TEAM : REGION_PLAIN);
+    entry->reference = region->reference;
 }
 
-static void leave(struct archive *archive, const struct item *item)
+static void leave(struct otf2_archive *archive, const struct item *item)
 {
-    struct location *location = &archive->locations.items[item->thread];
-    struct otf2_level *level = &location->levels.items[--location->levels.count];
+    struct otf2_location *location = &archive->locations.items[item->thread];
 
-    if (archive->roles[level->name] == ROLE_TASK)
-        name_task(archive, item->thread, level);
-    if (level->has_forked)
+    assert(location->open_regions.count > 0); /* regions nest */
+    struct open_otf2_region *region = &location->open_regions.items[--location->open_regions.count];
+
+    if (archive->roles[region->name] == ROLE_TASK)
+        name_task(archive, item->thread, region);
+    if (region->has_forked)
         add(archive, item, EVENT_JOIN, 0);
-    otf2_put_levels(archive, item);
-    add(archive, item, EVENT_LEAVE, level->region);
-    if (level->is_member)
-        add(archive, item, EVENT_TEAM_END, otf2_leave_team(archive, item->thread, level));
+    otf2_put_counters(archive, item);
+    add(archive, item, EVENT_LEAVE, region->reference);
+    if (region->is_member)
+        add(archive, item, EVENT_TEAM_END, otf2_leave_team(archive, item->thread, region));
 }
 
-void otf2_put(struct export *export, const struct item *item)
+/* For a begin, an end, or a mark, which is a region of no length. */
+static void put_region(const struct export *export, struct otf2_archive *archive,
+                       const struct item *item)
 {
-    struct archive *archive = export->state;
-
-    if (item->type == ITEM_SPAN_BEGIN || item->type == ITEM_SPAN_END)
-        return otf2_put_span(export, archive, item);
-    if (item->type == ITEM_VALUE || item->type == ITEM_SAMPLE)
-        return otf2_put_point(export, archive, item);
-    otf2_follow_program(export, archive, item->thread, item->time);
-    if (item->type >= ITEM_SEND)
-        return otf2_put_mpi(export, archive, item);
     if (!export->verbose && is_left_out(export->trace, item->name))
         return;
     if (item->type != ITEM_END)
@@ -79,17 +80,35 @@ void otf2_put(struct export *export, const struct item *item)
         leave(archive, item);
 }
 
+void otf2_put(struct export *export, const struct item *item)
+{
+    struct otf2_archive *archive = export->state;
+
+    if (is_of_span(item)) {
+        otf2_put_span(export, archive, item);
+    } else if (item->type == ITEM_VALUE || item->type == ITEM_SAMPLE) {
+        otf2_put_point(export, archive, item);
+    } else {
+        otf2_follow_program(export, archive, item->thread, item->time);
+        if (is_of_mpi(item))
+            otf2_put_mpi(export, archive, item);
+        else
+            put_region(export, archive, item);
+    }
+}
+
 void otf2_put_detail(struct export *export, const struct trace_event *event)
 {
-    struct archive *archive = export->state;
-    const struct location *location = &archive->locations.items[event->thread];
+    struct otf2_archive *archive = export->state;
+    const struct otf2_location *location = &archive->locations.items[event->thread];
     struct openmp_member member;
 
-    if (!location->levels.count)
+    if (!location->open_regions.count)
         return;
     if (event->type == TRACE_CALLER) {
-        const struct otf2_level *call = &location->levels.items[location->levels.count - 1];
-        struct otf2_event *entry = store_write(archive->events, event->thread, call->entered);
+        const struct open_otf2_region *call =
+            &location->open_regions.items[location->open_regions.count - 1];
+        struct otf2_event *entry = otf2_stored(archive, event->thread, call->entered);
         if (export->trace->names.items[event->name].callee == call->name)
             entry->site = archive->sites[event->name];
     } else if (PAYLOAD(event, &member)) {
@@ -100,51 +119,68 @@ void otf2_put_detail(struct export *export, const struct trace_event *event)
 void otf2_write_event(OTF2_EvtWriter *writer, OTF2_AttributeList *attributes,
                       const struct otf2_event *event)
 {
-#define WRITE(record, ...)                                                                         \
-    return (void)OTF2_EvtWriter_##record(writer, attributes, event->time, ##__VA_ARGS__)
+#define WRITE(record, ...) OTF2_EvtWriter_##record(writer, attributes, event->time, ##__VA_ARGS__)
 #define MESSAGE event->peer, event->reference, event->tag, event->bytes
-#define COLLECTIVE event->tag, event->reference, event->peer, event->bytes, event->received
+#define COLLECTIVE event->operation, event->reference, event->root, event->bytes, event->received
     switch (event->kind) {
     case EVENT_NONE:
-        return;
+        break;
     case EVENT_ENTER:
         if (event->site)
             OTF2_AttributeList_AddSourceCodeLocationRef(attributes, SITE_ATTRIBUTE,
                                                         event->site - 1);
         WRITE(Enter, event->reference);
+        break;
     case EVENT_LEAVE:
         WRITE(Leave, event->reference);
+        break;
     case EVENT_VALUE:
         WRITE(Metric, event->reference, 1, &(OTF2_Type){OTF2_TYPE_DOUBLE}, &event->value);
+        break;
     case EVENT_SAMPLE:
         WRITE(Metric, event->reference, 1, &(OTF2_Type){OTF2_TYPE_INT64}, &event->value);
+        break;
     case EVENT_SEND:
         WRITE(MpiSend, MESSAGE);
+        break;
     case EVENT_ISEND:
         WRITE(MpiIsend, MESSAGE, event->request);
+        break;
     case EVENT_ISEND_COMPLETE:
         WRITE(MpiIsendComplete, event->request);
+        break;
     case EVENT_IRECV_REQUEST:
         WRITE(MpiIrecvRequest, event->request);
+        break;
     case EVENT_RECV:
         WRITE(MpiRecv, MESSAGE);
+        break;
     case EVENT_IRECV:
         WRITE(MpiIrecv, MESSAGE, event->request);
+        break;
     case EVENT_COLLECTIVE_BEGIN:
         WRITE(MpiCollectiveBegin);
+        break;
     case EVENT_COLLECTIVE_END:
         WRITE(MpiCollectiveEnd, COLLECTIVE);
+        break;
     case EVENT_COLLECTIVE_REQUEST:
         WRITE(NonBlockingCollectiveRequest, event->request);
+        break;
     case EVENT_COLLECTIVE_COMPLETE:
         WRITE(NonBlockingCollectiveComplete, COLLECTIVE, event->request);
+        break;
     case EVENT_FORK:
-        WRITE(ThreadFork, OTF2_PARADIGM_OPENMP, event->reference);
+        WRITE(ThreadFork, OTF2_PARADIGM_OPENMP, event->team_size);
+        break;
     case EVENT_JOIN:
         WRITE(ThreadJoin, OTF2_PARADIGM_OPENMP);
+        break;
     case EVENT_TEAM_BEGIN:
         WRITE(ThreadTeamBegin, event->reference);
+        break;
     case EVENT_TEAM_END:
         WRITE(ThreadTeamEnd, event->reference);
+        break;
     }
 }

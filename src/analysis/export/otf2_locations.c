@@ -10,21 +10,22 @@ static int64_t time_in_window(const struct export *export, uint32_t process, int
                export->end);
 }
 
-/* Scalasca charges time only to regions, so without this one it would miss the computation. */
-static void plan_program(const struct export *export, struct archive *archive, uint32_t number)
+/* Plans a region for the whole program. Scalasca charges time only to regions, so without this one
+ * it would miss the computation. */
+static void plan_program(const struct export *export, struct otf2_archive *archive, uint32_t number)
 {
     const struct trace_process *process = &export->trace->processes.items[number];
-    struct location *first = &archive->locations.items[process->first_thread];
+    struct otf2_location *first = &archive->locations.items[process->first_thread];
 
-    first->program_edge = time_in_window(export, number, process->start);
-    if (export->sieve.threads[process->first_thread] && !export->filter.names &&
-        first->program_edge < time_in_window(export, number, process->end))
+    first->program_time = time_in_window(export, number, process->start);
+    if (export->subset.threads[process->first_thread] && !export->filter.names &&
+        first->program_time < time_in_window(export, number, process->end))
         first->program = PROGRAM_AHEAD;
 }
 
 /* Samples go to the sampler's command, or else to the node's first process, and to a rank if there
  * is one. Where the node has no other process, they stay with the sampler. */
-static void choose_recorders(const struct trace *trace, struct archive *archive)
+static void choose_recorders(const struct trace *trace, struct otf2_archive *archive)
 {
     enum {
         ANY = -1
@@ -45,17 +46,19 @@ static void choose_recorders(const struct trace *trace, struct archive *archive)
         if (!is_sampler(process))
             continue;
         uint64_t host = tare_hash_text(process->header.host);
-        const struct trace_process *first = (const void *)*map_at(&firsts, host, ANY),
-                                   *command =
-                                       (const void *)*map_at(&firsts, host, process->header.pid);
+        const struct trace_process *first = (const void *)*map_at(&firsts, host, ANY);
+        const struct trace_process *command =
+            (const void *)*map_at(&firsts, host, process->header.pid);
         own->records_command = command && (command->header.rank >= 0 || first->header.rank < 0);
-        if (first)
-            own->recorder = (own->records_command ? command : first)->first_thread;
+        if (own->records_command)
+            own->recorder = command->first_thread;
+        else if (first)
+            own->recorder = first->first_thread;
     }
     tare_map_free(&firsts);
 }
 
-void otf2_plan_locations(const struct export *export, struct archive *archive)
+void otf2_plan_locations(const struct export *export, struct otf2_archive *archive)
 {
     const struct trace *trace = export->trace;
 
@@ -74,61 +77,62 @@ void otf2_plan_locations(const struct export *export, struct archive *archive)
     choose_recorders(trace, archive);
 }
 
-static void add_program_edge(const struct export *export, struct archive *archive, uint32_t number)
+static void add_program_event(const struct export *export, struct otf2_archive *archive,
+                              uint32_t number)
 {
-    struct location *location = &archive->locations.items[number];
+    struct otf2_location *location = &archive->locations.items[number];
     const struct trace_process *process = &export->trace->processes.items[location->process];
     const char *name = trace_property(process, "program");
     uint32_t program = number_of_text(&archive->programs, name ? name : "program");
     bool begins = location->program == PROGRAM_AHEAD;
 
-    otf2_add(
-        archive, number, location->program_edge,
-        (struct otf2_event){.kind = begins ? EVENT_ENTER : EVENT_LEAVE,
-                            .reference = reference(&archive->regions, program, REGION_PROGRAM)});
+    otf2_add(archive, number, location->program_time,
+             (struct otf2_event){.kind = begins ? EVENT_ENTER : EVENT_LEAVE,
+                                 .reference =
+                                     reference_for(&archive->regions, program, REGION_PROGRAM)});
     location->program = begins ? PROGRAM_OPEN : PROGRAM_NONE;
-    location->program_edge = time_in_window(export, location->process, process->end);
+    location->program_time = time_in_window(export, location->process, process->end);
 }
 
-void otf2_follow_program(const struct export *export, struct archive *archive, uint32_t number,
+void otf2_follow_program(const struct export *export, struct otf2_archive *archive, uint32_t number,
                          int64_t time)
 {
-    struct location *location = &archive->locations.items[number];
+    struct otf2_location *location = &archive->locations.items[number];
 
-    if (location->program == PROGRAM_AHEAD && time >= location->program_edge)
-        add_program_edge(export, archive, number);
-    if (location->program != PROGRAM_OPEN || time <= location->program_edge)
+    if (location->program == PROGRAM_AHEAD && time >= location->program_time)
+        add_program_event(export, archive, number);
+    if (location->program != PROGRAM_OPEN || time <= location->program_time)
         return;
-    if (location->levels.count) /* such as a gap, which lasts until the end of the trace */
-        location->program_edge = time;
+    if (location->open_regions.count) /* such as a gap, which lasts until the end of the trace */
+        location->program_time = time;
     else
-        add_program_edge(export, archive, number);
+        add_program_event(export, archive, number);
 }
 
-void otf2_close_locations(const struct export *export, struct archive *archive)
+void otf2_close_locations(const struct export *export, struct otf2_archive *archive)
 {
     bool has_parallel = false;
 
     for (size_t i = 0; i < export->trace->processes.count; i++)
         has_parallel |= archive->processes[i].is_parallel;
     for (uint32_t i = 0; i < archive->locations.count; i++) {
-        struct location *location = &archive->locations.items[i];
+        struct otf2_location *location = &archive->locations.items[i];
         const struct trace_process *process = &export->trace->processes.items[location->process];
         otf2_follow_program(export, archive, i, INT64_MAX);
         /* A rank has a place in its communicators, even if the filter drops it. */
         bool stands_for_process = i == process->first_thread &&
                                   archive->processes[location->process].is_parallel &&
-                                  (process->header.rank >= 0 || export->sieve.threads[i]);
+                                  (process->header.rank >= 0 || export->subset.threads[i]);
         location->is_defined = location->events || location->has_markers ||
                                !(has_parallel || is_sampler(process)) || stands_for_process;
     }
 }
 
-static void define_groups(const struct trace *trace, struct archive *archive)
+static void define_groups(const struct trace *trace, struct otf2_archive *archive)
 {
     OTF2_GlobalDefWriter *writer = archive->definitions;
-    OTF2_StringRef machine = otf2_define_string(archive, "machine"),
-                   node_class = otf2_define_string(archive, "node");
+    OTF2_StringRef machine = otf2_define_string(archive, "machine");
+    OTF2_StringRef node_class = otf2_define_string(archive, "node");
     bool *is_defined = NEW(bool, trace->processes.count);
     struct tare_map nodes = {0};
     uint32_t groups = 0;
@@ -143,7 +147,8 @@ static void define_groups(const struct trace *trace, struct archive *archive)
         size_t known = nodes.count;
         if (!is_defined[i])
             continue;
-        own->node = reference(&nodes, tare_hash_text(process->header.host), 0) + 1;
+        /* Node 0 is the machine. */
+        own->node = reference_for(&nodes, tare_hash_text(process->header.host), 0) + 1;
         own->group = groups++;
         if (own->node > known)
             OTF2_GlobalDefWriter_WriteSystemTreeNode(
@@ -157,13 +162,13 @@ static void define_groups(const struct trace *trace, struct archive *archive)
     free(is_defined);
 }
 
-void otf2_define_locations(const struct export *export, struct archive *archive)
+void otf2_define_locations(const struct export *export, struct otf2_archive *archive)
 {
     const struct trace *trace = export->trace;
 
     define_groups(trace, archive);
     for (size_t i = 0; i < archive->locations.count; i++) {
-        const struct location *location = &archive->locations.items[i];
+        const struct otf2_location *location = &archive->locations.items[i];
         const char *name = i < trace->threads.count ? trace->threads.items[i].label : "spans";
         if (location->is_defined)
             OTF2_GlobalDefWriter_WriteLocation(archive->definitions, i,

@@ -3,45 +3,47 @@
 #include "analysis/counters.h"
 #include "analysis/export/otf2.h"
 
-static void add_count(struct archive *archive, uint32_t location, int64_t time, uint32_t metric,
-                      int64_t count)
+static void add_count(struct otf2_archive *archive, uint32_t location, int64_t time,
+                      uint32_t metric, int64_t count)
 {
     otf2_add(
         archive, location, time,
         (struct otf2_event){.kind = EVENT_SAMPLE, .reference = metric, .value.signed_int = count});
 }
 
-void otf2_put_levels(struct archive *archive, const struct item *item)
+void otf2_put_counters(struct otf2_archive *archive, const struct item *item)
 {
     EACH (value, &item->counters)
         if (value->has_level)
             add_count(archive, item->thread, item->time,
-                      reference(&archive->metrics, value->counter, METRIC_READ), value->level);
+                      reference_for(&archive->metrics, value->counter, METRIC_READ), value->level);
 }
 
-void otf2_put_point(const struct export *export, struct archive *archive, const struct item *item)
+void otf2_put_point(const struct export *export, struct otf2_archive *archive,
+                    const struct item *item)
 {
-    uint32_t process = export->trace->threads.items[item->thread].process,
-             location = is_sampler(process_of_thread(export->trace, item->thread))
-                            ? archive->processes[process].recorder
-                            : item->thread;
+    uint32_t process = export->trace->threads.items[item->thread].process;
+    uint32_t location = item->thread;
     uint64_t key = (uint64_t)process << 32 | item->name;
+
+    if (is_sampler(process_of_thread(export->trace, item->thread)))
+        location = archive->processes[process].recorder;
 
     otf2_follow_program(export, archive, location, item->time);
     if (item->type == ITEM_VALUE) {
-        otf2_add(
-            archive, location, item->time,
-            (struct otf2_event){.kind = EVENT_VALUE,
-                                .reference = reference(&archive->metrics, item->name, METRIC_VALUE),
-                                .value.floating_point = (double)item->value});
+        otf2_add(archive, location, item->time,
+                 (struct otf2_event){.kind = EVENT_VALUE,
+                                     .reference =
+                                         reference_for(&archive->metrics, item->name, METRIC_VALUE),
+                                     .value.floating_point = (double)item->value});
         return;
     }
-    reference(&archive->metrics, key, METRIC_CLASS);
-    add_count(archive, location, item->time, reference(&archive->metrics, key, METRIC_SAMPLED),
+    reference_for(&archive->metrics, key, METRIC_CLASS);
+    add_count(archive, location, item->time, reference_for(&archive->metrics, key, METRIC_SAMPLED),
               (int64_t)item->value);
 }
 
-static void define_class(const struct export *export, struct archive *archive,
+static void define_class(const struct export *export, struct otf2_archive *archive,
                          struct tare_map_entry metric, OTF2_MetricMemberRef member)
 {
     const struct trace_counter *read =
@@ -50,9 +52,9 @@ static void define_class(const struct export *export, struct archive *archive,
                                   : export->trace->names.items[(uint32_t)metric.a];
     bool is_counter = metric.b != METRIC_VALUE;
     OWNED *about = text_of("Of the %s", scope_name(read ? read->scope : sampled_scope(&name)));
-    OTF2_StringRef text = otf2_define_string(archive, name.text),
-                   unit = otf2_define_string(archive, name.unit),
-                   description = is_counter ? otf2_define_string(archive, about) : EMPTY;
+    OTF2_StringRef text = otf2_define_string(archive, name.text);
+    OTF2_StringRef unit = otf2_define_string(archive, name.unit);
+    OTF2_StringRef description = is_counter ? otf2_define_string(archive, about) : EMPTY_STRING;
 
     OTF2_GlobalDefWriter_WriteMetricMember(
         archive->definitions, member, text, description,
@@ -66,22 +68,24 @@ static void define_class(const struct export *export, struct archive *archive,
                                                                    : OTF2_RECORDER_KIND_CPU);
 }
 
-static void define_instance(const struct export *export, struct archive *archive,
+static void define_instance(const struct export *export, struct otf2_archive *archive,
                             struct tare_map_entry metric)
 {
-    const struct otf2_process
-        *sampler = &archive->processes[metric.a >> 32],
-        *host = &archive->processes[archive->locations.items[sampler->recorder].process];
+    const struct otf2_process *sampler = &archive->processes[metric.a >> 32];
+    const struct otf2_process *recorder =
+        &archive->processes[archive->locations.items[sampler->recorder].process];
     bool is_of_process = sampler->records_command &&
                          export->trace->names.items[(uint32_t)metric.a].flags & NAME_PER_PROCESS;
+    OTF2_MetricRef instance = metric.value - 1;
+    OTF2_MetricRef metric_class = instance - 1;
 
     OTF2_GlobalDefWriter_WriteMetricInstance(
-        archive->definitions, metric.value - 1, metric.value - 2, sampler->recorder,
+        archive->definitions, instance, metric_class, sampler->recorder,
         is_of_process ? OTF2_SCOPE_LOCATION_GROUP : OTF2_SCOPE_SYSTEM_TREE_NODE,
-        is_of_process ? host->group : host->node);
+        is_of_process ? recorder->group : recorder->node);
 }
 
-void otf2_define_metrics(const struct export *export, struct archive *archive)
+void otf2_define_metrics(const struct export *export, struct otf2_archive *archive)
 {
     struct tare_map_entry *metrics = by_reference(&archive->metrics);
     OTF2_MetricMemberRef members = 0;

@@ -71,7 +71,7 @@ static OTF2_RegionRole role_in_threads(const char *name)
     return OTF2_REGION_ROLE_CODE;
 }
 
-struct region {
+struct otf2_region {
     const char *name;
     OTF2_Paradigm paradigm;
     OTF2_RegionRole role;
@@ -79,73 +79,89 @@ struct region {
     int line;
 };
 
-static void define_region(struct archive *archive, OTF2_RegionRef number, struct region region)
+static void define_region(struct otf2_archive *archive, OTF2_RegionRef number,
+                          struct otf2_region region)
 {
-    OTF2_StringRef name = otf2_define_string(archive, region.name),
-                   canonical_name = region.canonical_name
-                                        ? otf2_define_string(archive, region.canonical_name)
-                                        : name,
-                   file = region.file ? otf2_define_string(archive, region.file)
-                                      : OTF2_UNDEFINED_STRING;
+    OTF2_StringRef name = otf2_define_string(archive, region.name);
+    OTF2_StringRef canonical_name =
+        region.canonical_name ? otf2_define_string(archive, region.canonical_name) : name;
+    OTF2_StringRef file =
+        region.file ? otf2_define_string(archive, region.file) : OTF2_UNDEFINED_STRING;
 
-    OTF2_GlobalDefWriter_WriteRegion(archive->definitions, number, name, canonical_name, EMPTY,
-                                     region.role, region.paradigm, OTF2_REGION_FLAG_NONE, file,
-                                     region.line, 0);
+    OTF2_GlobalDefWriter_WriteRegion(archive->definitions, number, name, canonical_name,
+                                     EMPTY_STRING, region.role, region.paradigm,
+                                     OTF2_REGION_FLAG_NONE, file, region.line, 0);
 }
 
 /* Scalasca knows a team's regions by these canonical names, which end at the @. */
-static void define_construct(struct archive *archive, OTF2_RegionRef number,
+static void define_construct(struct otf2_archive *archive, OTF2_RegionRef number,
                              const struct trace_name *name, enum region_use use)
 {
     static const char *const directives[] = {[REGION_TEAM] = "parallel",
                                              [REGION_BARRIER] = "barrier",
                                              [REGION_JOIN] = "implicit barrier"};
-    const char *place = strchrnul(name->text, ' ');
+    const char *space = strchr(name->text, ' ');
+    const char *place = space ? space + 1 : "";
     OWNED *canonical_name =
-        use == REGION_PLAIN ? NULL : text_of("!$omp %s @%s", directives[use], place + !!*place);
+        use == REGION_PLAIN ? NULL : text_of("!$omp %s @%s", directives[use], place);
     OWNED *fields = text_of("%s", name->text);
     struct code_caller code = code_caller_split(fields);
 
     define_region(
         archive, number,
-        (struct region){
-            name->text, name->kind == KIND_PTHREAD ? OTF2_PARADIGM_PTHREAD : OTF2_PARADIGM_OPENMP,
-            use == REGION_JOIN ? OTF2_REGION_ROLE_IMPLICIT_BARRIER : role_in_threads(name->text),
-            canonical_name, code.file, code.line});
+        (struct otf2_region){.name = name->text,
+                             .paradigm = name->kind == KIND_PTHREAD ? OTF2_PARADIGM_PTHREAD
+                                                                    : OTF2_PARADIGM_OPENMP,
+                             .role = use == REGION_JOIN ? OTF2_REGION_ROLE_IMPLICIT_BARRIER
+                                                        : role_in_threads(name->text),
+                             .canonical_name = canonical_name,
+                             .file = code.file,
+                             .line = code.line});
 }
 
 /* Scalasca knows MPI's calls by their file, so the place of a call is an attribute of its event. */
-static void define_named(struct archive *archive, OTF2_RegionRef number,
+static void define_named(struct otf2_archive *archive, OTF2_RegionRef number,
                          const struct trace_name *name, enum region_use use)
 {
-    struct region region = {name->text, OTF2_PARADIGM_USER, .role = OTF2_REGION_ROLE_FUNCTION};
+    struct otf2_region region = {.name = name->text, .role = OTF2_REGION_ROLE_FUNCTION};
 
-    if (name->kind == KIND_MPI)
-        region =
-            (struct region){name->text, OTF2_PARADIGM_MPI, role_in_mpi(name->text), .file = "MPI"};
-    else if (name->kind == KIND_FUNCTION)
+    switch (name->kind) {
+    case KIND_USER:
+    case KIND_COUNTER:
+        region.paradigm = OTF2_PARADIGM_USER;
+        break;
+    case KIND_FUNCTION:
         region.paradigm = OTF2_PARADIGM_COMPILER;
-    else if (name->kind != KIND_USER && name->kind != KIND_COUNTER)
-        return define_construct(archive, number, name, use);
+        break;
+    case KIND_MPI:
+        region.paradigm = OTF2_PARADIGM_MPI;
+        region.role = role_in_mpi(name->text);
+        region.file = "MPI";
+        break;
+    default:
+        define_construct(archive, number, name, use);
+        return;
+    }
     define_region(archive, number, region);
 }
 
-void otf2_number_sites(const struct trace *trace, struct archive *archive)
+void otf2_number_sites(const struct trace *trace, struct otf2_archive *archive)
 {
     archive->sites = NEW(uint32_t, trace->names.count);
     for (uint32_t i = 0, count = 0; i < trace->names.count; i++) {
         if (trace->names.items[i].callee == TRACE_NO_NAME)
             continue;
         OWNED *fields = text_of("%s", trace->names.items[i].text);
-        archive->sites[i] = code_caller_split(fields).file ? ++count : 0;
+        if (code_caller_split(fields).file)
+            archive->sites[i] = ++count;
     }
 }
 
-static void define_sites(const struct trace *trace, struct archive *archive)
+static void define_sites(const struct trace *trace, struct otf2_archive *archive)
 {
     OTF2_GlobalDefWriter_WriteAttribute(archive->definitions, SITE_ATTRIBUTE,
-                                        otf2_define_string(archive, "SOURCE_CODE_LOCATION"), EMPTY,
-                                        OTF2_TYPE_SOURCE_CODE_LOCATION);
+                                        otf2_define_string(archive, "SOURCE_CODE_LOCATION"),
+                                        EMPTY_STRING, OTF2_TYPE_SOURCE_CODE_LOCATION);
     for (size_t i = 0; i < trace->names.count; i++) {
         if (!archive->sites[i])
             continue;
@@ -157,19 +173,20 @@ static void define_sites(const struct trace *trace, struct archive *archive)
     }
 }
 
-void otf2_define_regions(const struct export *export, struct archive *archive)
+void otf2_define_regions(const struct export *export, struct otf2_archive *archive)
 {
     struct tare_map_entry *regions = by_reference(&archive->regions);
 
     for (size_t i = 0; i < archive->regions.count; i++)
         if (regions[i].b == REGION_PROGRAM)
             define_region(archive, i,
-                          (struct region){archive->programs.texts.items[regions[i].a],
-                                          OTF2_PARADIGM_USER, .role = OTF2_REGION_ROLE_ARTIFICIAL});
+                          (struct otf2_region){archive->programs.texts.items[regions[i].a],
+                                               OTF2_PARADIGM_USER,
+                                               .role = OTF2_REGION_ROLE_ARTIFICIAL});
         else if (regions[i].a == export->trace->names.count)
             define_region(archive, i,
-                          (struct region){GAP_NAME, OTF2_PARADIGM_MEASUREMENT_SYSTEM,
-                                          .role = OTF2_REGION_ROLE_ARTIFICIAL});
+                          (struct otf2_region){GAP_NAME, OTF2_PARADIGM_MEASUREMENT_SYSTEM,
+                                               .role = OTF2_REGION_ROLE_ARTIFICIAL});
         else
             define_named(archive, i, &export->trace->names.items[regions[i].a], regions[i].b);
     free(regions);

@@ -6,11 +6,15 @@
 #include "analysis/export/otf2.h"
 #include "base/log.h"
 
-static void put_marker(const struct export *export, struct archive *archive,
+enum {
+    SPAN_LOCATIONS_MAX = 1000
+};
+
+static void put_marker(const struct export *export, struct otf2_archive *archive,
                        const struct item *item)
 {
     size_t known = archive->marker_kinds.count;
-    uint32_t kind = reference(&archive->marker_kinds, item->name, 0);
+    uint32_t kind = reference_for(&archive->marker_kinds, item->name, 0);
     OWNED *text =
         text_of("id %llu%s", (unsigned long long)item->id, item->unfinished ? ", unfinished" : "");
 
@@ -26,15 +30,15 @@ static void put_marker(const struct export *export, struct archive *archive,
     archive->locations.items[item->thread].has_markers = true;
 }
 
-static void add_edge(struct archive *archive, uint32_t location, const struct item *item)
+static void add_span_event(struct otf2_archive *archive, uint32_t location, const struct item *item)
 {
-    otf2_add(
-        archive, location, item->time,
-        (struct otf2_event){.kind = item->type == ITEM_SPAN_END ? EVENT_LEAVE : EVENT_ENTER,
-                            .reference = reference(&archive->regions, item->name, REGION_PLAIN)});
+    otf2_add(archive, location, item->time,
+             (struct otf2_event){.kind = item->type == ITEM_SPAN_END ? EVENT_LEAVE : EVENT_ENTER,
+                                 .reference =
+                                     reference_for(&archive->regions, item->name, REGION_PLAIN)});
 }
 
-static void begin_span(const struct export *export, struct archive *archive, uint32_t process,
+static void begin_span(const struct export *export, struct otf2_archive *archive, uint32_t process,
                        const struct item *item)
 {
     uint32_t *free_location = &archive->processes[process].free_location;
@@ -45,37 +49,42 @@ static void begin_span(const struct export *export, struct archive *archive, uin
         PUSH(&archive->locations)->process = process;
         *free_location = archive->locations.count;
     }
-    uint32_t location = *map_at(&archive->spans, item->serial, 0) = *free_location - 1;
+    uint32_t location = *free_location - 1;
+    *map_at(&archive->spans, item->serial, 0) = location;
     *free_location = archive->locations.items[location].next_free;
-    add_edge(archive, location, item);
+    add_span_event(archive, location, item);
 }
 
-void otf2_put_span(const struct export *export, struct archive *archive, const struct item *item)
+void otf2_put_span(const struct export *export, struct otf2_archive *archive,
+                   const struct item *item)
 {
     uint32_t process = export->trace->threads.items[item->thread].process;
     bool has_only_threads = archive->processes[process].has_only_threads;
-    const uint64_t *held = tare_map_find(&archive->spans, item->serial, 0);
+    const uint64_t *location = tare_map_find(&archive->spans, item->serial, 0);
 
-    if (held) {
-        add_edge(archive, *held, item);
-        archive->locations.items[*held].next_free = archive->processes[process].free_location;
-        archive->processes[process].free_location = *held + 1;
+    if (location) {
+        add_span_event(archive, *location, item);
+        archive->locations.items[*location].next_free = archive->processes[process].free_location;
+        archive->processes[process].free_location = *location + 1;
         tare_map_remove(&archive->spans, item->serial, 0);
     } else if (item->type == ITEM_SPAN_END) {
         put_marker(export, archive, item);
-        ++*(has_only_threads ? &archive->spans_in_teams : &archive->spans_in_crowds);
+        if (has_only_threads)
+            archive->spans_in_teams++;
+        else
+            archive->spans_past_limit++;
     } else if (!has_only_threads) {
         begin_span(export, archive, process, item);
     }
 }
 
-void otf2_log_markers(const struct archive *archive)
+void otf2_log_markers(const struct otf2_archive *archive)
 {
     if (archive->spans_in_teams)
         tare_log("spans beside OpenMP are markers, which otf2-marker lists: %" PRIu64
                  "; --verbose gives them locations, which Scalasca refuses",
                  archive->spans_in_teams);
-    if (archive->spans_in_crowds)
+    if (archive->spans_past_limit)
         tare_log("spans past %d at a time are markers, which otf2-marker lists: %" PRIu64,
-                 SPAN_LOCATIONS_MAX, archive->spans_in_crowds);
+                 SPAN_LOCATIONS_MAX, archive->spans_past_limit);
 }

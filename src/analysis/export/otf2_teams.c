@@ -9,53 +9,51 @@ struct team_member {
 
 typedef ARRAY(struct team_member) team_members;
 
-static struct otf2_event *stored(struct archive *archive, uint32_t thread, uint64_t number)
-{
-    return store_write(archive->events, thread, number);
-}
-
 static const char *place_of(const struct export *export, uint32_t name)
 {
     return strchrnul(export->trace->names.items[name].text, ' ');
 }
 
-/* The trace does not tell other implicit barriers from explicit ones. */
-enum region_use otf2_use_of(const struct export *export, const struct otf2_level *level)
+/* A barrier with the place of its implicit task is the one that ends the parallel region. The trace
+ * does not tell other implicit barriers from explicit ones. */
+enum region_use otf2_use_of(const struct export *export, const struct open_otf2_region *region)
 {
-    const struct archive *archive = export->state;
+    const struct otf2_archive *archive = export->state;
 
-    if (!level->in_team || archive->roles[level->name] != ROLE_BARRIER)
+    if (!region->in_team || archive->roles[region->name] != ROLE_BARRIER)
         return REGION_PLAIN;
-    return strcmp(place_of(export, level->name), place_of(export, level->task)) ? REGION_BARRIER
-                                                                                : REGION_JOIN;
+    return strcmp(place_of(export, region->name), place_of(export, region->task)) ? REGION_BARRIER
+                                                                                  : REGION_JOIN;
 }
 
-static void fill_fork(struct archive *archive, uint32_t thread, struct otf2_level *level,
-                      uint32_t size)
+static void fill_fork(struct otf2_archive *archive, uint32_t thread,
+                      struct open_otf2_region *region, uint32_t size)
 {
-    struct otf2_event *fork = stored(archive, thread, level->kept);
+    struct otf2_event *fork = otf2_stored(archive, thread, region->reserved);
 
     fork->kind = EVENT_FORK;
-    fork->reference = size;
-    level->has_forked = true;
+    fork->team_size = size;
+    region->has_forked = true;
 }
 
-void otf2_add_member(struct archive *archive, uint32_t thread, struct openmp_member member)
+void otf2_add_member(struct otf2_archive *archive, uint32_t thread, struct openmp_member member)
 {
-    struct location *location = &archive->locations.items[thread];
-    uint32_t depth = location->levels.count - 1;
-    struct otf2_level *level = &location->levels.items[depth];
+    struct otf2_location *location = &archive->locations.items[thread];
+    uint32_t depth = location->open_regions.count - 1;
+    struct open_otf2_region *region = &location->open_regions.items[depth];
 
-    if (member.size < 2 || archive->roles[level->name] != ROLE_TASK || level->is_member)
+    if (member.size < 2 || archive->roles[region->name] != ROLE_TASK || region->is_member)
         return;
-    level->in_team = level->is_member = true;
-    level->task = level->name;
-    level->team = member.team;
-    if (depth && archive->roles[level[-1].name] == ROLE_FORK)
-        fill_fork(archive, thread, level - 1, member.size);
+    region->in_team = true;
+    region->is_member = true;
+    region->task = region->name;
+    region->team = member.team;
+    if (depth && archive->roles[region[-1].name] == ROLE_FORK)
+        fill_fork(archive, thread, region - 1, member.size);
 
-    uint64_t *entry = map_at(&archive->gathering, location->process, member.team);
-    *entry = *entry ? *entry : (uintptr_t)NEW(team_members, 1);
+    uint64_t *entry = map_at(&archive->incomplete_teams, location->process, member.team);
+    if (!*entry)
+        *entry = (uintptr_t)NEW(team_members, 1);
     *PUSH((team_members *)*entry) = (struct team_member){thread, depth, member.index};
 }
 
@@ -72,39 +70,41 @@ static void free_members(team_members *members)
     free(members);
 }
 
-/* Teams of the same threads have the same chain of links, and so one communicator. From the
- * chain's end, the links give the members in their order. */
-static void complete_team(struct archive *archive, uint32_t process, uint64_t team)
+/* Teams of the same threads have the same list of members, and so one communicator. The list is
+ * built from its last member to its first. */
+static void complete_team(struct otf2_archive *archive, uint32_t process, uint64_t team)
 {
-    team_members *members = (team_members *)*map_at(&archive->gathering, process, team);
-    uint64_t link = 0;
+    team_members *members = (team_members *)*map_at(&archive->incomplete_teams, process, team);
+    uint64_t list = 0;
 
+    assert(members);
     SORT(members, last_first);
     EACH (member, members)
-        link = reference(&archive->team_links, link, member->thread) + 1;
-    uint32_t communicator = reference(&archive->communicators, link, COMMUNICATOR_OF_TEAM);
+        list = reference_for(&archive->member_lists, list, member->thread) + 1;
+    uint32_t communicator = reference_for(&archive->communicators, list, COMMUNICATOR_OF_TEAM);
     EACH (member, members) {
-        struct otf2_level *level =
-            &archive->locations.items[member->thread].levels.items[member->depth];
-        struct otf2_event *begin = stored(archive, member->thread, level->kept);
+        struct open_otf2_region *region =
+            &archive->locations.items[member->thread].open_regions.items[member->depth];
+        struct otf2_event *begin = otf2_stored(archive, member->thread, region->reserved);
         begin->kind = EVENT_TEAM_BEGIN;
         begin->reference = communicator;
-        level->communicator = communicator + 1;
+        region->communicator = communicator + 1;
     }
-    tare_map_remove(&archive->gathering, process, team);
+    tare_map_remove(&archive->incomplete_teams, process, team);
     free_members(members);
 }
 
-uint32_t otf2_leave_team(struct archive *archive, uint32_t thread, const struct otf2_level *level)
+uint32_t otf2_leave_team(struct otf2_archive *archive, uint32_t thread,
+                         const struct open_otf2_region *region)
 {
-    if (!level->communicator)
-        complete_team(archive, archive->locations.items[thread].process, level->team);
-    return level->communicator - 1;
+    if (!region->communicator)
+        complete_team(archive, archive->locations.items[thread].process, region->team);
+    return region->communicator - 1;
 }
 
-void otf2_free_teams(struct archive *archive)
+void otf2_free_teams(struct otf2_archive *archive)
 {
-    for (size_t i = 0; i < archive->gathering.capacity; i++)
-        if (archive->gathering.entries[i].used)
-            free_members((team_members *)archive->gathering.entries[i].value);
+    for (size_t i = 0; i < archive->incomplete_teams.capacity; i++)
+        if (archive->incomplete_teams.entries[i].used)
+            free_members((team_members *)archive->incomplete_teams.entries[i].value);
 }

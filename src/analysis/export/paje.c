@@ -8,6 +8,7 @@
 #define SECONDS "%" PRId64 ".%09d"
 #define IN_SECONDS(ns) (ns) / 1000000000, (int)((ns) % 1000000000)
 
+/* The events that the file defines. Each line starts with one of these numbers. */
 enum {
     CONTAINER_TYPE,
     STATE_TYPE,
@@ -50,6 +51,21 @@ static char *spell(const char *name)
     return text_of("\"%s\"", *text ? text : " ");
 }
 
+/* So that a word can be put before the name, inside its quotes. */
+static const char *after_quote(const char *spelled)
+{
+    return spelled + 1;
+}
+
+static const char *type_of_field(int event, const char *field)
+{
+    if (strcmp(field, "Time") == 0)
+        return "date";
+    if (strcmp(field, "Color") == 0)
+        return "color";
+    return event == SET_VARIABLE && strcmp(field, "Value") == 0 ? "double" : "string";
+}
+
 static void define(FILE *out, int number)
 {
     OWNED *words = text_of("%s", definitions[number]);
@@ -57,11 +73,7 @@ static void define(FILE *out, int number)
 
     fprintf(out, "%%EventDef Paje%s %d\n", strsep(&rest, " "), number);
     for (const char *field; (field = strsep(&rest, " "));)
-        fprintf(out, "%% %s %s\n", field,
-                !strcmp(field, "Time")            ? "date"
-                : !strcmp(field, "Color")         ? "color"
-                : number == SET_VARIABLE && !rest ? "double"
-                                                  : "string");
+        fprintf(out, "%% %s %s\n", field, type_of_field(number, field));
     fputs("%EndEventDef\n", out);
 }
 
@@ -73,13 +85,15 @@ static int start(struct export *export)
     export->state = NEW(bool, export->name_count); /* which variables are defined */
     for (int i = 0; i < (int)COUNT_OF(definitions); i++)
         define(out, i);
-    fprintf(out,
-            "%d P 0 PROCESS\n%d T P THREAD\n%d S T STATE\n%d M T MARK\n%d A 0 T T SPAN\n%d L 0 T T "
-            "LINK\n",
-            CONTAINER_TYPE, CONTAINER_TYPE, STATE_TYPE, EVENT_TYPE, LINK_TYPE, LINK_TYPE);
+    fprintf(out, "%d P 0 PROCESS\n", CONTAINER_TYPE);
+    fprintf(out, "%d T P THREAD\n", CONTAINER_TYPE);
+    fprintf(out, "%d S T STATE\n", STATE_TYPE);
+    fprintf(out, "%d M T MARK\n", EVENT_TYPE);
+    fprintf(out, "%d A 0 T T SPAN\n", LINK_TYPE);
+    fprintf(out, "%d L 0 T T LINK\n", LINK_TYPE);
     for (size_t i = 0; i < export->table.counters.count; i++)
         fprintf(out, "%d c%zu T \"counter %s \"0.8 0.4 0.2\"\n", VARIABLE_TYPE, i,
-                export->counter_names[i] + 1);
+                after_quote(export->counter_names[i]));
     EACH (process, &trace->processes) {
         OWNED *label = spell(process->label);
         fprintf(out, "%d 0 p%td P 0 %s\n", CREATE, process - trace->processes.items, label);
@@ -100,7 +114,7 @@ static void put_variable(struct export *export, const struct item *item)
     /* A type's name must differ from every other's, and a program may call its value "STATE". */
     if (!*defined)
         fprintf(export->out, "%d v%u P \"value %s \"0.2 0.4 0.8\"\n", VARIABLE_TYPE, item->name,
-                export->names[item->name] + 1);
+                after_quote(export->names[item->name]));
     *defined = true;
     fprintf(export->out, "%d " SECONDS " v%u p%u %.17Lg\n", SET_VARIABLE, IN_SECONDS(item->time),
             item->name, export->trace->threads.items[item->thread].process, item->value);
@@ -158,4 +172,10 @@ static int finish(struct export *export)
     return 0;
 }
 
-const struct format paje_format = {"paje", false, spell, start, put, finish, true, MESSAGES, NULL};
+const struct format paje_format = {.name = "paje",
+                                   .spell = spell,
+                                   .start = start,
+                                   .put = put,
+                                   .finish = finish,
+                                   .finite_only = true,
+                                   .mpi = MESSAGES};
