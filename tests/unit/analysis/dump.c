@@ -182,6 +182,21 @@ TEST(immediate_receives_and_other_sends_are_followed)
                  a, 0, 2.75);
 }
 
+TEST(a_wait_completes_one_receive_under_either_of_its_names)
+{
+    static const char *const names[] = {"MPI_Wait", "PMPI_Wait"};
+    const char *sends = STATE(a, 0, 1, "MPI_Send, 0") STATE(a, 6, 7, "MPI_Send, 1");
+    const char *posts = STATE(b, 0, 1, "MPI_Irecv") STATE(b, 1, 2, "MPI_Irecv");
+    const char *links = LINK(a, b, 0, 1, PTP, 0, 64) LINK(a, b, 6, 2, PTP, 1, 64);
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        OWNED *waits = text_of(STATE(b, 3, 4, "%s") STATE(b, 5, 8, "%s"), names[i], names[i]);
+        OWNED *text = text_of("%s%s%s%s", sends, posts, waits, links);
+        /* The first wait needs only the first message, which took until 4, less one overhead. */
+        expect_state(text, b, 2.5, 3.875);
+    }
+}
+
 TEST(other_spellings_give_the_same_result)
 {
     static const char *const texts[] = {

@@ -11,6 +11,7 @@
 #pragma once
 
 #include <stdio.h>
+#include <string.h>
 
 #include "analysis/compensate/engine.h"
 #include "analysis/memory.h"
@@ -41,6 +42,14 @@ static inline bool call_sends(enum call_class call)
 static inline bool call_is_collective(enum call_class call)
 {
     return call >= CALL_SCATTER;
+}
+
+/* What follows "MPI_" or "PMPI_", or NULL for any other name. */
+static inline const char *after_mpi_prefix(const char *name)
+{
+    if (name[0] == 'P')
+        name++;
+    return strncasecmp(name, "MPI_", strlen("MPI_")) == 0 ? name + strlen("MPI_") : NULL;
 }
 
 /* What all states with the same type, depth and name have in common. */

@@ -238,7 +238,9 @@ static bool can_complete_receive(const struct dump *dump, uint32_t state)
 {
     if (call_of(dump, state) != CALL_WAIT || has_dependency(dump, state, ON_WAIT))
         return false;
-    return strcasecmp(name_of(dump, state), "MPI_Wait") != 0 || !STATE_AT(state)->dependencies;
+    const char *operation = after_mpi_prefix(name_of(dump, state));
+    assert(operation);
+    return strcasecmp(operation, "Wait") != 0 || !STATE_AT(state)->dependencies;
 }
 
 /* Each link goes to the first state that can receive it. If that is an MPI_Irecv, the next wait

@@ -39,14 +39,6 @@ static uint32_t intern(struct tare_names *names, const char *text)
     return number_of_text(names, text) + 1;
 }
 
-/* What follows "MPI_" or "PMPI_", or NULL for any other name. */
-static const char *after_mpi_prefix(const char *name)
-{
-    if (name[0] == 'P')
-        name++;
-    return strncasecmp(name, "MPI_", strlen("MPI_")) == 0 ? name + strlen("MPI_") : NULL;
-}
-
 static enum call_class call_named(const char *name)
 {
     static const char *const names[] = {
