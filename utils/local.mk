@@ -22,7 +22,7 @@ completion_DATA = utils/completion/tare
 INSTALLED_TESTS += tests/command/advice.sh tests/command/counters.sh tests/command/help.sh \
 	tests/command/interfaces.sh tests/command/signals.sh tests/command/text.sh \
 	tests/command/totals.sh tests/jobs/forwarding.sh tests/jobs/lost.sh tests/jobs/runs.sh \
-	tests/jobs/slurm.sh tests/jobs/start.sh tests/command/tables.sh
+	tests/jobs/slurm.sh tests/jobs/start.sh tests/command/tables.sh tests/command/unmapped.sh
 
 cmakedir = $(libdir)/cmake/tare
 cmake_DATA = utils/tare-config.cmake utils/tare-config-version.cmake

@@ -17,6 +17,7 @@
 #include "format/packed.h"
 #include "record/control.h"
 #include "record/identity.h"
+#include "record/settings.h"
 
 #define DEFAULT_FOLDER "tare-trace"
 
@@ -75,6 +76,17 @@ uint64_t folder_file_cap(void)
     if (cap)
         tare_parse_size(cap, &max_size);
     return max_size;
+}
+
+uint32_t folder_file_flags(void)
+{
+    uint32_t flags = 0;
+
+    if (tare_is_switched_on("TARE_SUMMARY"))
+        flags |= FILE_SUMMARY;
+    if (!tare_is_switched_on("TARE_NO_MMAP"))
+        flags |= FILE_MAPPED;
+    return flags;
 }
 
 void path_list_free(path_list *files)

@@ -28,6 +28,9 @@ int folder_list_claimed(path_list *files, const char *folder, const char *claim)
 /* The size to which --max-size holds each file, or 0. */
 uint64_t folder_file_cap(void);
 
+/* The flags that --summary and --no-mmap, or their variables, give each file. */
+uint32_t folder_file_flags(void);
+
 void path_list_free(path_list *files);
 
 /* Whether the file's process can no longer write to it. `command` has been waited for. */

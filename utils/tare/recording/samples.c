@@ -12,6 +12,10 @@
 #include "record/identity.h"
 #include "record/settings.h"
 
+enum {
+    FLUSH_INTERVAL_NS = 1000000000
+};
+
 static void define(struct samples *samples, uint32_t id, const struct reading *reading)
 {
     const struct named_event *event = reading->event;
@@ -21,6 +25,17 @@ static void define(struct samples *samples, uint32_t id, const struct reading *r
     if (tare_file_define(&samples->file, (struct trace_definition){id, KIND_COUNTER, flags},
                          event->name, event->info.unit))
         tare_stream_stop(&samples->stream);
+}
+
+/* Without mappings, a block reaches the file only when it is full, which may take minutes. Until
+ * then `tare top` would show no counters, and a kill would lose them. */
+static void flush_if_due(struct samples *samples)
+{
+    if (samples->watch.read_ns < samples->flush_due)
+        return;
+    tare_file_flush(&samples->file);
+    tare_stream_flush(&samples->stream);
+    samples->flush_due = samples->watch.read_ns + FLUSH_INTERVAL_NS;
 }
 
 static void store_sample(struct samples *samples)
@@ -36,6 +51,7 @@ static void store_sample(struct samples *samples)
                         sizeof sample);
     }
     tare_anchor_now(&samples->file);
+    flush_if_due(samples);
 }
 
 int samples_open(struct samples *samples, const char *folder, const event_list *events,
@@ -46,9 +62,7 @@ int samples_open(struct samples *samples, const char *folder, const event_list *
     if (error)
         return error;
     tare_clock_start();
-    error = tare_identified_file(&samples->file, folder,
-                                 FILE_MAPPED | FILE_SAMPLER |
-                                     (tare_is_switched_on("TARE_SUMMARY") ? FILE_SUMMARY : 0),
+    error = tare_identified_file(&samples->file, folder, FILE_SAMPLER | folder_file_flags(),
                                  folder_file_cap());
     if (error)
         return cannot_write(folder, error);

@@ -8,7 +8,8 @@ struct samples {
     struct tare_file file;
     struct tare_stream stream;
     struct watch watch;
-    bool is_killed; /* the command, which has no file of its own to tell that */
+    uint64_t flush_due; /* on CLOCK_MONOTONIC */
+    bool is_killed;     /* the command, which has no file of its own to tell that */
 };
 
 /* Starts the events, and takes the first sample. Failures are logged. */

@@ -9,7 +9,6 @@
 #include "format/code_file.h"
 #include "format/writer.h"
 #include "record/identity.h"
-#include "record/settings.h"
 
 enum {
     ADDRESSES_MAX = TRACE_NAMES_MAX - 4096, /* later ones get the name of their file */
@@ -33,15 +32,13 @@ static void note_error(struct sample_output *output, int error)
 static struct trace_header header_for(const struct sample_output *output, pid_t pid, uint64_t began)
 {
     uint64_t age = clock_ns(CLOCK_MONOTONIC_RAW) - began;
-    struct trace_header header = {.flags = FILE_CODE | FILE_NO_SPANS,
+    struct trace_header header = {.flags = FILE_CODE | FILE_NO_SPANS | folder_file_flags(),
                                   .pid = pid,
                                   .rank = -1,
                                   .run = tare_claim_run(output->folder->claim.path),
                                   .realtime_ns = clock_ns(CLOCK_REALTIME) - age,
                                   .first = {began, began}};
 
-    header.flags |= output->is_summary ? FILE_SUMMARY : 0;
-    header.flags |= tare_is_switched_on("TARE_NO_MMAP") ? 0 : FILE_MAPPED;
     gethostname(header.host, sizeof header.host - 1);
     header.clock_domain = tare_clock_domain(header.host);
     return header;
