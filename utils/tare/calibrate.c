@@ -303,12 +303,13 @@ const struct command calibrate_command = {
     "calibrate", "measure what tare costs, on this machine or in a command",
     "Usage: tare calibrate [-e EVENTS] [-o FILE] [--csv|--json]\n"
     "       tare calibrate [OPTION...] [--csv|--json] -- COMMAND...\n"
-    "The first form times a read in each mode, a traced event of each kind, and a copy of each\n"
-    "size. The second runs a command bare and traced in turns, and tells what tracing adds and\n"
-    "how far compensation is from the truth. It takes all options of `tare record`.\n\n"
-    "  -e, --events EVENTS    names and globs, with commas; default: traffic, disks, energy\n"
+    "The first form times a read of counters in each TARE_READ mode, a traced event of each\n"
+    "kind, and a memory copy of each size. The second runs a command with and without tracing,\n"
+    "alternately. It tells what tracing adds, and how close `tare compensate` comes to the\n"
+    "untraced time. It takes all options of `tare record`.\n\n"
+    "  -e, --events EVENTS    comma-separated names or globs; default: network, disks, energy\n"
     "  -o, --copy-times FILE  write the COPYTIME file of `tare compensate`\n"
-    "  --precision PERCENT    end once the results are known to within this; default: 1%\n"
-    "  --time-limit TIME      or after this long; default: 60s\n"
-    "  --csv, --json          write for programs\n",
+    "  --precision PERCENT    stop once the results are known to within this; default: 1%\n"
+    "  --time-limit TIME      stop after this long at the latest; default: 60s\n"
+    "  --csv, --json          print CSV or JSON\n",
     run};

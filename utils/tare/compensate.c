@@ -213,11 +213,11 @@ const struct command compensate_command = {
     "The first form tells how long a recorded run would have taken without tare, and how sure\n"
     "that is. With -o it writes the recording again without its costs. The second does that\n"
     "for the text of `pj_dump -u`, or for standard input if TRACE is -.\n\n"
-    "  -l, --lower       take the lower bound of a late receiver's transfer\n"
-    "  --json            write the estimate for programs\n"
+    "  -l, --lower       where a message waited for its receiver, assume the shortest transfer\n"
+    "  --json            print the estimate as JSON\n"
     "  -o, --output OUT  a new folder, or in the second form a file\n"
-    "  --parallel        under mpirun: each process reads and writes a share of the files\n"
-    "  COPYTIME          sizes and their copy times, as `tare calibrate -o` writes them\n"
+    "  --parallel        under mpirun: each process reads and writes a part of the files\n"
+    "  COPYTIME          a file of message sizes and copy times, from `tare calibrate -o`\n"
     "  OVERHEAD          the cost of one event, as in 0.0000001 or 100ns\n"
     "  SYNC-BYTES        from this size on, a send waits for its receive\n",
     run};

@@ -115,7 +115,7 @@ const struct command ctl_command = {
     "ctl", "pause and resume a recording",
     "Usage: tare ctl DIR pause|resume [KINDS]\n"
     "       tare ctl DIR status\n"
-    "Switches the processes that record into DIR, and those that start later.\n\n"
-    "  KINDS  only these: user, functions, omp, omp-parallel, omp-work, omp-sync, omp-tasks,\n"
-    "         mpi, pthreads\n",
+    "Pauses or resumes the processes that record into DIR, and those that start later.\n\n"
+    "  KINDS  only these kinds of regions: user, functions, omp, omp-parallel, omp-work,\n"
+    "         omp-sync, omp-tasks, mpi, pthreads\n",
     run};

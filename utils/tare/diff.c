@@ -49,11 +49,11 @@ static int run(int argc, char **argv)
 const struct command diff_command = {
     "diff", "compare two runs",
     "Usage: tare diff [--fail-above PERCENT] [--csv|--json] [OPTION...] A B\n"
-    "Shows how B differs from A. Each is a trace, or a folder of traces that are repeats.\n"
+    "Shows how B differs from A. Each is a trace, or a folder of traces of repeated runs.\n"
     "Exits with 1 if a trace is incomplete.\n\n"
     "  --fail-above PERCENT  also exit with 1 if the run, or a region that matters, is that\n"
     "                        much slower\n"
     "  --top N               only the first N changes; 0 for all\n"
     "  --sort COLUMN         order them by a column, such as percent; default: the largest first\n"
-    "  --csv, --json         write for programs\n",
+    "  --csv, --json         print CSV or JSON\n",
     run};

@@ -106,11 +106,11 @@ const struct command export_command = {
     "  -o, --output OUT      a file, or for otf2 and ctf a new folder; default: standard output\n"
     "  -v, --verbose         chrome: a B and an E event for each region, not one X\n"
     "                        otf2: also the events and locations that Scalasca refuses\n"
-    "  --from TIME           only what overlaps this window, as in 1.5s, cut to it\n"
-    "  --to TIME\n"
-    "  --min-duration TIME   only regions and spans that last this long\n"
-    "  --rank RANKS          only these, as in 0,4-7\n"
+    "  --from TIME           leave out what lies before this time, as in 1.5s\n"
+    "  --to TIME             leave out what lies after it\n"
+    "  --min-duration TIME   only regions and spans that last at least this long\n"
+    "  --rank RANKS          only these ranks, as in 0,4-7\n"
     "  --thread THREADS      only these thread ids or globs of their labels\n"
     "  --name GLOBS          only these regions, spans, marks and counters\n"
-    "  --strict              fail if spans do not pair up\n",
+    "  --strict              fail if the begins and ends of spans do not pair up\n",
     run};

@@ -87,7 +87,7 @@ static int run(int argc, char **argv)
 const struct command list_command = {
     "list", "show this machine's events and adapters",
     "Usage: tare list [--check] [--csv|--json] [PATTERN]\n"
-    "Shows the events whose names hold PATTERN, or match it if it is a glob.\n\n"
+    "Shows the events whose names contain PATTERN, or match it if it is a glob.\n\n"
     "  -c, --check    try each event, and say why one is unavailable\n"
-    "  --csv, --json  write for programs\n",
+    "  --csv, --json  print CSV or JSON\n",
     run};

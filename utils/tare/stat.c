@@ -163,8 +163,9 @@ const struct command stat_command = {
     "stat", "count events while a command runs",
     "Usage: tare stat [-e EVENTS] [-I INTERVAL] [-o FILE] [--csv|--json] [-- COMMAND...]\n"
     "Counts until the command ends, or without one until it is interrupted.\n\n"
-    "  -e, --events EVENTS      names and globs, with commas; default: traffic, disks, energy\n"
-    "  -I, --interval INTERVAL  also print this often, as in 500ms\n"
+    "  -e, --events EVENTS      comma-separated names or globs; default: network, disks,\n"
+    "                           energy\n"
+    "  -I, --interval INTERVAL  also print the counts this often, as in 500ms\n"
     "  -o, --output FILE        default: standard error with a command, else standard output\n"
-    "  --csv, --json            write for programs\n",
+    "  --csv, --json            print CSV or JSON\n",
     run};

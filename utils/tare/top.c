@@ -118,5 +118,5 @@ const struct command top_command = {
     "Usage: tare top [-I INTERVAL] [-n FRAMES] DIR\n"
     "Follows a trace as it grows, until its processes end or q is pressed.\n\n"
     "  -I, --interval INTERVAL  how often to draw; default: 1s\n"
-    "  -n, --frames FRAMES      stop after so many\n",
+    "  -n, --frames FRAMES      stop after drawing this many times\n",
     run};
