@@ -15,28 +15,35 @@
 
 #include "extras.h"
 
-/* A PAPI set's counterpart. */
-struct binding {
-    struct tare_set *set;
-    struct binding *next;
-    bool high_level;  /* other threads read it */
+enum {
+    COMPONENT_BITS = 64
+};
+
+/* The source's set that serves one PAPI event set. */
+struct papi_set {
+    struct tare_set *source_set; /* NULL while this is free for reuse */
+    struct papi_set *next;
+    bool high_level;  /* it belongs to PAPI's high-level API; other threads read this */
     int papi_codes[]; /* by slot; 0 if it is free */
 };
 
-/* PAPI installs one handler for the timer, that of whichever component asks first. */
-static unsigned long long components_by_index;
+/* PAPI installs one handler for the timer, that of whichever component asks first. So the handler
+ * must serve all of ours: this has a bit for the index of each. */
+static unsigned long long our_component_bits;
 
-/* Counters' descriptors lie far above the program's. The kernel takes 10 ms to make room for those
- * once a process has threads, and microseconds now. */
+/* Counters' descriptors lie far above the program's. To grow its table that far takes the kernel
+ * 10 ms once a process has threads, but only microseconds while it has one. */
 __attribute__((constructor)) static void make_room_for_descriptors(void)
 {
-    int saved_errno = errno, low = open("/", O_PATH | O_CLOEXEC);
-    int high = low < 0 ? -1 : fcntl(low, F_DUPFD_CLOEXEC, TARE_FIRST_DESCRIPTOR);
+    int saved_errno = errno;
+    int low = open("/", O_PATH | O_CLOEXEC);
 
-    if (high >= 0)
-        close(high);
-    if (low >= 0)
+    if (low >= 0) {
+        int high = fcntl(low, F_DUPFD_CLOEXEC, TARE_FIRST_DESCRIPTOR);
+        if (high >= 0)
+            close(high);
         close(low);
+    }
     errno = saved_errno;
 }
 
@@ -70,9 +77,15 @@ static bool is_switched_off(const char *name)
 {
     const char *list = getenv("PAPI_DISABLE_COMPONENTS");
 
-    for (; list && *(list += strspn(list, ", ")); list += strcspn(list, ", "))
-        if (strcspn(list, ", ") == strlen(name) && strncasecmp(list, name, strlen(name)) == 0)
+    if (!list)
+        return false;
+    while (*list) {
+        list += strspn(list, ", ");
+        size_t length = strcspn(list, ", ");
+        if (length == strlen(name) && strncasecmp(list, name, length) == 0)
             return true;
+        list += length;
+    }
     return false;
 }
 
@@ -82,8 +95,10 @@ static void *open_library(const char *soname)
     char path[sizeof TARE_LIBDIR + 32];
     void *library = dlopen(soname, RTLD_NOW);
 
+    if (library || !*TARE_LIBDIR)
+        return library;
     snprintf(path, sizeof path, "%s/%s", TARE_LIBDIR, soname);
-    return library || !*TARE_LIBDIR ? library : dlopen(path, RTLD_NOW);
+    return dlopen(path, RTLD_NOW);
 }
 
 static const char *file_of(const void *address)
@@ -93,8 +108,9 @@ static const char *file_of(const void *address)
     return dladdr(address, &info) ? info.dli_fname : "?";
 }
 
-/* The library of any build serves if its table has all that we call. The program may depend on
- * these events, and under `tare record` it does not choose its libtare. */
+/* Returns how many events the source lists. A library of any build is accepted if its table has all
+ * that we call: the program may depend on these events, and under `tare record` it does not choose
+ * its libtare. */
 static int load(struct component *component, char *reason, size_t size)
 {
     const char *name = component->vector->cmp_info.name;
@@ -125,7 +141,7 @@ int adapter_init_component(struct component *component, int index)
 {
     PAPI_component_info_t *info = &component->vector->cmp_info;
 
-    adapter_shutdown_component(component); /* the child of a fork comes here without one */
+    adapter_shutdown_component(component); /* the child of a fork has had no shutdown */
     int count = load(component, info->disabled_reason, sizeof info->disabled_reason);
     component->first_listed = -1;
     info->CmpIdx = index;
@@ -134,27 +150,29 @@ int adapter_init_component(struct component *component, int index)
     info->initialized = count >= 0;
     if (component->source) {
         snprintf(info->description, sizeof info->description, "%s", component->source->description);
-        /* Room for all events, but PAPI's cost for each set grows with it. */
+        /* Room for all events in one set, and no more, since PAPI's cost for a set grows with it.
+         */
         info->num_mpx_cntrs = MIN(MAX(count, TARE_SET_MAX), component->source->set_max);
     }
-    if (index < 64)
-        components_by_index |= 1ULL << index;
+    if (index < COMPONENT_BITS)
+        our_component_bits |= 1ULL << index;
     return info->disabled;
 }
 
 int adapter_shutdown_component(struct component *component)
 {
-    while (component->bindings) {
-        struct binding *binding = component->bindings;
-        component->bindings = binding->next;
-        component->source->destroy(binding->set);
-        free(binding);
+    while (component->papi_sets) {
+        struct papi_set *papi_set = component->papi_sets;
+        component->papi_sets = papi_set->next;
+        component->source->destroy(papi_set->source_set);
+        free(papi_set);
     }
     if (component->source)
         component->source->shutdown();
     return PAPI_OK;
 }
 
+/* Callers size their arrays by num_native_events, so it must follow the listing. */
 static void recount(struct component *component)
 {
     int count = 0;
@@ -218,43 +236,57 @@ int adapter_code_to_info(struct component *component, unsigned code, PAPI_event_
     return PAPI_OK;
 }
 
-/* Bindings are reused and freed only at shutdown, so that the list needs no lock: PAPI may hold its
- * own here, and a fork must find none held. */
-static struct binding *bind_new_set(struct component *component)
+/* Entries of the list are reused, and freed only at shutdown, so that it needs no lock: PAPI may
+ * hold its own here, and a fork must find none held. */
+static struct papi_set *reuse_papi_set(struct component *component, struct tare_set *source_set)
 {
-    struct tare_set *set = component->source->create();
-    struct binding *binding = __atomic_load_n(&component->bindings, __ATOMIC_ACQUIRE);
+    struct papi_set *papi_set = __atomic_load_n(&component->papi_sets, __ATOMIC_ACQUIRE);
 
-    for (; set && binding; binding = binding->next)
-        if (__atomic_compare_exchange_n(&binding->set, &(struct tare_set *){NULL}, set, false,
+    for (; papi_set; papi_set = papi_set->next) {
+        struct tare_set *none = NULL;
+        if (__atomic_compare_exchange_n(&papi_set->source_set, &none, source_set, false,
                                         __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
-            return binding;
-    binding = set ? calloc(1, sizeof *binding + capacity_of(component) * sizeof(int)) : NULL;
-    if (!binding) {
-        component->source->destroy(set);
-        return NULL;
+            return papi_set;
     }
-    binding->set = set;
-    while (!__atomic_compare_exchange_n(&component->bindings, &binding->next, binding, true,
-                                        __ATOMIC_RELEASE, __ATOMIC_RELAXED))
-        continue;
-    return binding;
+    return NULL;
 }
 
-static void unbind(struct control *control)
+static struct papi_set *create_papi_set(struct component *component)
 {
-    struct binding *binding = control->binding;
+    struct tare_set *source_set = component->source->create();
 
-    control->binding = NULL;
-    control->component->source->destroy(binding->set);
-    memset(binding->papi_codes, 0, capacity_of(control->component) * sizeof(int));
-    __atomic_store_n(&binding->high_level, false, __ATOMIC_RELAXED);
-    __atomic_store_n(&binding->set, NULL, __ATOMIC_RELEASE);
+    if (!source_set)
+        return NULL;
+    struct papi_set *papi_set = reuse_papi_set(component, source_set);
+    if (papi_set)
+        return papi_set;
+    papi_set = calloc(1, sizeof *papi_set + capacity_of(component) * sizeof(int));
+    if (!papi_set) {
+        component->source->destroy(source_set);
+        return NULL;
+    }
+    papi_set->source_set = source_set;
+    /* Each failure sets `next` to the list's new head. */
+    while (!__atomic_compare_exchange_n(&component->papi_sets, &papi_set->next, papi_set, true,
+                                        __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+        continue;
+    return papi_set;
+}
+
+static void release_papi_set(struct control_state *control)
+{
+    struct papi_set *papi_set = control->papi_set;
+
+    control->papi_set = NULL;
+    control->component->source->destroy(papi_set->source_set);
+    memset(papi_set->papi_codes, 0, capacity_of(control->component) * sizeof(int));
+    __atomic_store_n(&papi_set->high_level, false, __ATOMIC_RELAXED);
+    __atomic_store_n(&papi_set->source_set, NULL, __ATOMIC_RELEASE);
 }
 
 /* When PAPI removes an event it moves the last one into the hole, without its ni_papi_code and
  * without mapping positions anew. So an event keeps its position, and gets its code back here. */
-static void drop_removed(const struct component *component, struct binding *binding,
+static void drop_removed(const struct component *component, struct papi_set *papi_set,
                          NativeInfo_t *events, int count)
 {
     bool kept[capacity_of(component)];
@@ -263,104 +295,107 @@ static void drop_removed(const struct component *component, struct binding *bind
     for (NativeInfo_t *event = events; event < events + count; event++) {
         if (event->ni_position >= 0) {
             kept[event->ni_position] = true;
-            event->ni_papi_code = binding->papi_codes[event->ni_position];
+            event->ni_papi_code = papi_set->papi_codes[event->ni_position];
         }
     }
     for (int slot = 0; slot < capacity_of(component); slot++) {
-        if (binding->papi_codes[slot] && !kept[slot]) {
-            component->source->remove(binding->set, slot);
-            binding->papi_codes[slot] = 0;
+        if (papi_set->papi_codes[slot] && !kept[slot]) {
+            component->source->remove(papi_set->source_set, slot);
+            papi_set->papi_codes[slot] = 0;
         }
     }
 }
 
-/* The high-level API discards all its output at the first error, so its sets hold a failing file's
- * value. It shows itself only once a thread's sets are running, so all sets that are made after
+/* The high-level API discards all its output at the first error, so its sets tolerate a failing
+ * file. It can be recognised only once a thread's sets are running, so all sets that are made after
  * that are taken to be its too. */
 static bool has_high_level_set(const struct component *component)
 {
-    const struct binding *binding = __atomic_load_n(&component->bindings, __ATOMIC_ACQUIRE);
+    const struct papi_set *papi_set = __atomic_load_n(&component->papi_sets, __ATOMIC_ACQUIRE);
 
-    for (; binding; binding = binding->next)
-        if (__atomic_load_n(&binding->high_level, __ATOMIC_RELAXED))
+    for (; papi_set; papi_set = papi_set->next)
+        if (__atomic_load_n(&papi_set->high_level, __ATOMIC_RELAXED))
             return true;
     return false;
 }
 
-static __attribute__((noinline)) void check_for_high_level(struct control *control)
+static __attribute__((noinline)) void check_for_high_level(struct control_state *control)
 {
     control->reads_to_check--;
     if (!_papi_hl_events_running)
         return;
-    __atomic_store_n(&control->binding->high_level, true, __ATOMIC_RELAXED);
+    __atomic_store_n(&control->papi_set->high_level, true, __ATOMIC_RELAXED);
     if (control->component->source->tolerate_failures)
-        control->component->source->tolerate_failures(control->binding->set);
+        control->component->source->tolerate_failures(control->papi_set->source_set);
 }
 
 /* Each new event's file is opened here, by `add`; see counters/native_event.h. */
 int adapter_update_control_state(hwd_control_state_t *state, NativeInfo_t *events, int count,
                                  hwd_context_t *context)
 {
-    struct control *control = state;
+    struct control_state *control = state;
 
     (void)context;
     if (!count) {
-        if (control->binding)
-            unbind(control);
+        if (control->papi_set)
+            release_papi_set(control);
         return PAPI_OK;
     }
-    if (!control->binding && !(control->binding = bind_new_set(control->component)))
+    if (!control->papi_set)
+        control->papi_set = create_papi_set(control->component);
+    if (!control->papi_set)
         return PAPI_ENOMEM;
     const struct tare_source *source = control->component->source;
     if (source->tolerate_failures && has_high_level_set(control->component))
-        source->tolerate_failures(control->binding->set);
-    drop_removed(control->component, control->binding, events, count);
+        source->tolerate_failures(control->papi_set->source_set);
+    drop_removed(control->component, control->papi_set, events, count);
     for (NativeInfo_t *event = events; event < events + count; event++) {
         if (event->ni_position >= 0)
             continue;
-        int slot = source->add(control->binding->set, event->ni_event);
+        int slot = source->add(control->papi_set->source_set, event->ni_event);
         if (slot < 0)
             return papi_error(slot);
         event->ni_position = slot;
-        control->binding->papi_codes[slot] = event->ni_papi_code;
+        control->papi_set->papi_codes[slot] = event->ni_papi_code;
     }
     return PAPI_OK;
 }
 
 int adapter_start(hwd_context_t *context, hwd_control_state_t *state)
 {
-    struct control *control = state;
+    struct control_state *control = state;
 
     (void)context;
-    control->reads_to_check = 2; /* the high-level API's first read comes before its flag */
-    return papi_error(control->component->source->start(control->binding->set));
+    control->reads_to_check = 2; /* the high-level API sets its flag after its first read */
+    return papi_error(control->component->source->start(control->papi_set->source_set));
 }
 
 int adapter_read(hwd_context_t *context, hwd_control_state_t *state, long long **values, int flags)
 {
-    struct control *control = state;
+    struct control_state *control = state;
 
-    (void)context, (void)flags;
+    (void)context;
+    (void)flags;
     if (__builtin_expect(control->reads_to_check, 0))
         check_for_high_level(control);
-    return control->component->source->read_or(control->binding->set, (const long long **)values,
-                                               PAPI_ESYS);
+    return control->component->source->read_or(control->papi_set->source_set,
+                                               (const long long **)values, PAPI_ESYS);
 }
 
 int adapter_reset(hwd_context_t *context, hwd_control_state_t *state)
 {
-    const struct control *control = state;
+    const struct control_state *control = state;
 
     (void)context;
-    return papi_error(control->component->source->reset(control->binding->set));
+    return papi_error(control->component->source->reset(control->papi_set->source_set));
 }
 
 int adapter_stop(hwd_context_t *context, hwd_control_state_t *state)
 {
-    const struct control *control = state;
+    const struct control_state *control = state;
 
     (void)context;
-    control->component->source->stop(control->binding->set);
+    control->component->source->stop(control->papi_set->source_set);
     return PAPI_OK;
 }
 
@@ -373,13 +408,15 @@ int adapter_accept_thread(hwd_context_t *context)
 /* Tools set these on every set, and none of them changes what a counter means. */
 int adapter_accept_option(hwd_context_t *context, int code, _papi_int_option_t *option)
 {
-    (void)context, (void)option;
+    (void)context;
+    (void)option;
     return code == PAPI_ATTACH || code == PAPI_CPU_ATTACH ? PAPI_ECMP : PAPI_OK;
 }
 
 int adapter_accept_domain(hwd_control_state_t *state, int domain)
 {
-    (void)state, (void)domain;
+    (void)state;
+    (void)domain;
     return PAPI_OK;
 }
 
@@ -390,8 +427,8 @@ void adapter_dispatch_timer(int signal, hwd_siginfo_t *info, void *context)
     int saved_errno = errno;
 
     (void)signal;
-    for (int index = 0; index < 64; index++)
-        if (components_by_index >> index & 1)
+    for (int index = 0; index < COMPONENT_BITS; index++)
+        if (our_component_bits >> index & 1)
             _papi_hwi_dispatch_overflow_signal(&interrupted, GET_OVERFLOW_ADDRESS(interrupted),
                                                NULL, 0, 0, &thread, index);
     errno = saved_errno;

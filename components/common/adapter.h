@@ -1,4 +1,10 @@
-/* The one PAPI adapter: it makes a component of any of tare's sources. */
+/* The one PAPI adapter: it makes a PAPI component of any of tare's sources. It is compiled into
+ * libpapi, and loads the source's library when PAPI starts.
+ *
+ * Ownership: PAPI allocates each control state. The adapter creates the source's sets, and
+ * destroys them when they are emptied or at shutdown. The library is never unloaded.
+ * Threads: PAPI starts and shuts down a component on one thread. Different sets may be used at
+ * once, with no lock. adapter_read is safe in a signal handler, as PAPI's overflow needs. */
 #pragma once
 
 /* PAPI's private headers depend on this order. */
@@ -13,14 +19,15 @@
 struct component {
     papi_vector_t *vector;
     const struct tare_source *source;
-    struct binding *bindings; /* its sets, some of which PAPI never releases */
-    int first_listed;
+    struct papi_set *papi_sets; /* a list of all its sets, since PAPI never releases some */
+    int first_listed;           /* the code that began the latest enumeration, or -1 */
 };
 
-struct control {
+/* What PAPI keeps for us in each event set. */
+struct control_state {
     struct component *component;
-    struct binding *binding;
-    int reads_to_check;
+    struct papi_set *papi_set; /* NULL while it has no event */
+    int reads_to_check;        /* how many more ask whether the high-level API is the caller */
 };
 
 int adapter_init_component(struct component *component, int index);
@@ -57,7 +64,7 @@ void adapter_dispatch_timer(int signal, hwd_siginfo_t *info, void *context);
     }                                                                                              \
     static int init_control_state(hwd_control_state_t *state)                                      \
     {                                                                                              \
-        ((struct control *)state)->component = &component;                                         \
+        ((struct control_state *)state)->component = &component;                                   \
         return PAPI_OK;                                                                            \
     }                                                                                              \
     static int enumerate(unsigned *code, int modifier)                                             \
@@ -90,7 +97,7 @@ void adapter_dispatch_timer(int signal, hwd_siginfo_t *info, void *context);
                      .hardware_intr_sig = PAPI_INT_SIGNAL,                                         \
                      .kernel_multiplex = 1},                                                       \
         .size = {.context = 1,                                                                     \
-                 .control_state = sizeof(struct control),                                          \
+                 .control_state = sizeof(struct control_state),                                    \
                  .reg_value = 1,                                                                   \
                  .reg_alloc = 1},                                                                  \
         .init_component = init_component,                                                          \

@@ -12,21 +12,22 @@
 #include "counters/netlink.h"
 #include "counters/tree.h"
 
-static const struct family *const families[] = {&net_family, &rdma_family};
+static const struct netlink_family *const families[] = {&net_family, &rdma_family};
 
-struct batch {
-    unsigned forks;
-    ARRAY(struct bundle *) bundles;
-    struct link links[COUNT_OF(families)];
+struct netlink_batch {
+    unsigned forks; /* counters_forks, when it was planned */
+    ARRAY(struct folder_query *) queries;
+    struct netlink_socket sockets[COUNT_OF(families)]; /* each is opened when it is first needed */
 };
 
 static int compare_folders(const struct input *a, const struct input *b)
 {
-    size_t length = basename(a->file->real) - a->file->real;
-    size_t other = basename(b->file->real) - b->file->real;
+    size_t length = basename(a->file->real_path) - a->file->real_path;
+    size_t other = basename(b->file->real_path) - b->file->real_path;
 
-    return length != other ? (length > other) - (length < other)
-                           : memcmp(a->file->real, b->file->real, length);
+    if (length != other)
+        return length < other ? -1 : 1;
+    return memcmp(a->file->real_path, b->file->real_path, length);
 }
 
 static int by_folder(const void *left, const void *right)
@@ -40,47 +41,63 @@ static int by_folder(const void *left, const void *right)
 /* The path must still mean the file that is open, since the device is found by its name. */
 static bool is_live_sysfs(const struct event_file *file)
 {
-    return file->of_kernel && path_identity(file->real) == file->identity;
+    return file->of_kernel && path_identity(file->real_path) == file->identity;
 }
 
-static struct bundle *gather(struct input *const *inputs, size_t count)
+static struct folder_query *create_query(struct input *const *inputs, size_t count)
 {
-    struct bundle *bundle = calloc(1, sizeof *bundle + count * sizeof *bundle->members);
+    struct folder_query *query = calloc(1, sizeof *query + count * sizeof *query->files);
 
-    for (size_t i = 0; bundle && i < count; i++)
+    for (size_t i = 0; query && i < count; i++)
         if (is_live_sysfs(inputs[i]->file))
-            bundle->members[bundle->count++] =
-                (struct member){.input = inputs[i], .name = basename(inputs[i]->file->real)};
-    return bundle;
+            query->files[query->count++] = (struct queried_file){
+                .input = inputs[i], .name = basename(inputs[i]->file->real_path)};
+    return query;
 }
 
-/* The inputs are those of one folder. */
-static void plan_folder(struct batch *batch, struct input *const *inputs, size_t count, size_t kind)
+/* `path` is that of a file in the query's folder. False if netlink serves none of its files. */
+static bool prepare_query(struct folder_query *query, const char *path)
 {
-    const struct family *family = families[kind];
-    const char *real = inputs[0]->file->real;
-    bool worthwhile = count >= family->least && fnmatch(family->pattern, real, 0) == 0;
-    struct bundle *bundle = worthwhile ? gather(inputs, count) : NULL, **place;
+    struct path folder = path_of("%.*s", (int)(basename(path) - path), path);
 
-    if (!bundle)
-        return;
-    bundle->family = family;
-    bundle->link = &batch->links[kind];
-    if (bundle->count >= family->least && link_open(bundle->link, family->protocol) &&
-        family->prepare(bundle, path_of("%.*s", (int)(basename(real) - real), real).text) &&
-        bundle->count && (place = ARRAY_APPEND(&batch->bundles)))
-        *place = bundle;
-    else
-        free(bundle);
+    if (query->count < query->family->min_files)
+        return false;
+    if (!netlink_open(query->netlink, query->family->protocol))
+        return false;
+    if (!query->family->prepare(query, folder.text))
+        return false;
+    return query->count > 0;
 }
 
-static void plan_folders(struct batch *batch, struct input *const *inputs, size_t count)
+/* The inputs are those of one folder, and `kind` is an index of `families`. */
+static void plan_folder(struct netlink_batch *batch, struct input *const *inputs, size_t count,
+                        size_t kind)
+{
+    const struct netlink_family *family = families[kind];
+    const char *path = inputs[0]->file->real_path;
+
+    if (count < family->min_files || fnmatch(family->pattern, path, 0) != 0)
+        return;
+    struct folder_query *query = create_query(inputs, count);
+    if (!query)
+        return;
+    query->family = family;
+    query->netlink = &batch->sockets[kind];
+    struct folder_query **last = prepare_query(query, path) ? ARRAY_APPEND(&batch->queries) : NULL;
+    if (last)
+        *last = query;
+    else
+        free(query);
+}
+
+static void plan_folders(struct netlink_batch *batch, struct input *const *inputs, size_t count)
 {
     struct input **sorted = calloc(count + 1, sizeof *sorted);
 
     if (!sorted)
         return;
-    qsort(memcpy(sorted, inputs, count * sizeof *sorted), count, sizeof *sorted, by_folder);
+    memcpy(sorted, inputs, count * sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, by_folder);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && compare_folders(sorted[first], sorted[end]) == 0)
             end++;
@@ -90,14 +107,14 @@ static void plan_folders(struct batch *batch, struct input *const *inputs, size_
     free(sorted);
 }
 
-struct batch *batch_plan(struct input *const *inputs, size_t count)
+struct netlink_batch *batch_plan(struct input *const *inputs, size_t count)
 {
     bool possible = count && strcmp(tare_sysfs_root(), "/sys") == 0;
-    struct batch *batch = possible ? calloc(1, sizeof *batch) : NULL;
+    struct netlink_batch *batch = possible ? calloc(1, sizeof *batch) : NULL;
 
     if (batch)
         plan_folders(batch, inputs, count);
-    if (!batch || !batch->bundles.count) {
+    if (!batch || !batch->queries.count) {
         batch_free(batch);
         return NULL;
     }
@@ -105,70 +122,72 @@ struct batch *batch_plan(struct input *const *inputs, size_t count)
     return batch;
 }
 
-void batch_free(struct batch *batch)
+void batch_free(struct netlink_batch *batch)
 {
     if (!batch)
         return;
     for (size_t i = 0; i < COUNT_OF(families); i++)
-        descriptor_close(batch->links[i].fd, batch->links[i].identity);
-    for (size_t i = 0; i < batch->bundles.count; i++)
-        free(batch->bundles.items[i]);
-    free(batch->bundles.items);
+        descriptor_close(batch->sockets[i].fd, batch->sockets[i].identity);
+    for (size_t i = 0; i < batch->queries.count; i++)
+        free(batch->queries.items[i]);
+    free(batch->queries.items);
     free(batch);
 }
 
-bool batch_is_current(const struct batch *batch)
+bool batch_is_current(const struct netlink_batch *batch)
 {
     return !batch || batch->forks == counters_forks;
 }
 
-bool batch_serves(const struct batch *batch, const struct input *input)
+bool batch_serves(const struct netlink_batch *batch, const struct input *input)
 {
-    for (size_t i = 0; batch && i < batch->bundles.count; i++)
-        for (unsigned member = 0; member < batch->bundles.items[i]->count; member++)
-            if (batch->bundles.items[i]->members[member].input == input)
+    for (size_t i = 0; batch && i < batch->queries.count; i++)
+        for (unsigned file = 0; file < batch->queries.items[i]->count; file++)
+            if (batch->queries.items[i]->files[file].input == input)
                 return true;
     return false;
 }
 
-void batch_fetch(struct batch *batch)
+void batch_fetch(struct netlink_batch *batch)
 {
-    for (size_t i = 0; batch_is_current(batch) && i < batch->bundles.count; i++) {
-        struct bundle *bundle = batch->bundles.items[i];
+    for (size_t i = 0; batch_is_current(batch) && i < batch->queries.count; i++) {
+        struct folder_query *query = batch->queries.items[i];
         bool running = false;
-        for (unsigned member = 0; member < bundle->count && !running; member++)
-            running = bundle->members[member].input->running;
+        for (unsigned file = 0; file < query->count && !running; file++)
+            running = query->files[file].input->running_terms;
         if (running)
-            bundle->family->fetch(bundle);
+            query->family->fetch(query);
     }
 }
 
 #else
 
-struct batch *batch_plan(struct input *const *inputs, size_t count)
+struct netlink_batch *batch_plan(struct input *const *inputs, size_t count)
 {
-    (void)inputs, (void)count;
+    (void)inputs;
+    (void)count;
     return NULL;
 }
 
-void batch_free(struct batch *batch)
+void batch_free(struct netlink_batch *batch)
 {
     (void)batch;
 }
 
-bool batch_is_current(const struct batch *batch)
+bool batch_is_current(const struct netlink_batch *batch)
 {
     (void)batch;
     return true;
 }
 
-bool batch_serves(const struct batch *batch, const struct input *input)
+bool batch_serves(const struct netlink_batch *batch, const struct input *input)
 {
-    (void)batch, (void)input;
+    (void)batch;
+    (void)input;
     return false;
 }
 
-void batch_fetch(struct batch *batch)
+void batch_fetch(struct netlink_batch *batch)
 {
     (void)batch;
 }

@@ -1,21 +1,27 @@
-/* One number in one file, and how its readings become a value. */
+/* A counter is one number in one file. This describes how to find it in the file's text, and how
+ * its readings become a value.
+ *
+ * Ownership: it allocates nothing. Whoever fills in a term says how long its texts last.
+ * Threads: these are plain values, which nothing changes once an event is defined. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
+#define COUNTER_NS_PER_MS UINT64_C(1000000)
+
 struct counter {
-    /* The class's parser, and what it should look for. NULL if the number stands alone. It must be
-     * safe in a signal handler; parse.h has the parts. */
+    /* Finds the number in the text; NULL if it stands alone. It must be safe in a signal handler.
+     * parse.h has parts to make one of. */
     bool (*parse)(const struct counter *counter, const char *text, uint64_t *number);
-    unsigned field;
+    unsigned field; /* tells `parse` which number is wanted */
 
     bool gauge;          /* signed, and read as it is */
     bool outlives_file;  /* it does not start from 0 when its driver is loaded again */
     uint64_t ceiling;    /* a narrow counter sticks here; a reading above shows that it is wide */
-    uint64_t range;      /* it wraps here, */
-    uint64_t wrap_ns;    /* in no less than this time, */
-    uint64_t wraps_from; /* and a decrease from below this is a reset */
+    uint64_t range;      /* if not 0, it wraps to 0 at this value */
+    uint64_t wrap_ns;    /* the least time from one wrap to the next */
+    uint64_t wraps_from; /* a decrease from below this is a reset, and no wrap */
 
     unsigned renewal_ms; /* if not 0, its device updates it only this often */
     bool has_lifespan;   /* the kernel caches it, for the time in its folder's `lifespan` */
@@ -24,12 +30,17 @@ struct counter {
 /* How often to read it so that no wrap is missed; 0 if that does not matter. */
 static inline unsigned counter_poll_ms(const struct counter *counter)
 {
-    uint64_t ms = counter->wrap_ns / 4000000;
+    const uint64_t reads_per_wrap = 4, least_ms = 10, most_ms = 10000;
+    uint64_t ms = counter->wrap_ns / (reads_per_wrap * COUNTER_NS_PER_MS);
 
-    return !counter->range ? 0 : ms < 10 ? 10 : ms > 10000 ? 10000 : ms;
+    if (!counter->range)
+        return 0;
+    if (ms < least_ms)
+        return least_ms;
+    return ms > most_ms ? most_ms : ms;
 }
 
-/* An event is the sum of its terms. */
+/* An event is the sum of its terms, each a counter times its scale. */
 struct term {
     const char *path;
     struct counter counter;

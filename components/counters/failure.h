@@ -1,14 +1,22 @@
-/* Why a file could not be read, and how users are told. */
+/* Why a counter's file could not be read, and how users are told.
+ *
+ * Ownership: it allocates nothing.
+ * Threads: any thread may call it, also from a signal handler. */
 #pragma once
 
 #include <stdbool.h>
 
-/* Beside the negative errnos. */
+/* Errors for which there is no errno. They lie below all negative errnos. */
 enum {
     FILE_NO_NUMBER = -1000,
     FILE_OUTSIDE_ROOT = -1001,
     FILE_NOT_REGULAR = -1002,
 };
+
+static inline bool failure_is_no_errno(int error)
+{
+    return error <= FILE_NO_NUMBER;
+}
 
 struct failure {
     int error;
@@ -17,9 +25,10 @@ struct failure {
 
 struct failure failure_of(int error, const char *text);
 
-/* Whether the driver has the file and no counter behind it, as on a port with no PMA. */
+/* Whether the driver has the file and no counter behind it, as on an InfiniBand port with no
+ * performance management agent (PMA). */
 bool failure_is_unserved(const struct failure *failure);
 
-/* One line with file, cause and remedy. Safe in a signal handler. */
+/* One line with file, cause and remedy. */
 void failure_log(const char *path, struct failure failure);
 void failure_log_error(const char *path, int error);

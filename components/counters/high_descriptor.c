@@ -16,6 +16,7 @@ enum {
     NUMBERS = 1 << 20 /* the kernel's usual limit */
 };
 
+/* A bit for each number that has been given out. */
 static _Atomic uint64_t taken[NUMBERS / 64];
 
 static uint64_t bit_of(int number)
@@ -23,10 +24,13 @@ static uint64_t bit_of(int number)
     return UINT64_C(1) << number % 64;
 }
 
+/* False if the number is taken. */
 static bool claim(int number)
 {
-    return number >= NUMBERS ||
-           !(atomic_fetch_or(&taken[number / 64], bit_of(number)) & bit_of(number));
+    if (number >= NUMBERS)
+        return true;
+    uint64_t before = atomic_fetch_or(&taken[number / 64], bit_of(number));
+    return !(before & bit_of(number));
 }
 
 void high_descriptor_release(int number)
@@ -35,12 +39,21 @@ void high_descriptor_release(int number)
         taken[number / 64] &= ~bit_of(number);
 }
 
+static int first_untaken_from(int number)
+{
+    while (number < NUMBERS && taken[number / 64] & bit_of(number)) {
+        bool starts_full_word = number % 64 == 0 && taken[number / 64] == UINT64_MAX;
+        number += starts_full_word ? 64 : 1;
+    }
+    return number;
+}
+
+/* Returns a copy of `fd` with this number or a higher one, or -1. The kernel may offer a number
+ * that is taken, if the program has closed it. */
 static int copy_from(int fd, int number)
 {
     for (;; number++) {
-        while (number < NUMBERS && taken[number / 64] & bit_of(number))
-            number += number % 64 == 0 && taken[number / 64] == UINT64_MAX ? 64 : 1;
-        number = fcntl(fd, F_DUPFD_CLOEXEC, number);
+        number = fcntl(fd, F_DUPFD_CLOEXEC, first_untaken_from(number));
         if (number < 0 || claim(number))
             return number;
         close(number);

@@ -10,8 +10,8 @@
 
 static hwloc_topology_t load(bool with_devices)
 {
-    /* The first binds the calling thread to each processor in turn. The others would start the
-     * drivers of GPUs and displays, or repeat what sysfs tells. */
+    /* "x86" binds the calling thread to each processor in turn. The others would start the drivers
+     * of GPUs and displays, or repeat what sysfs tells. */
     static const char *const unwanted[] = {"x86",  "pci",  "opencl",    "cuda",
                                            "nvml", "rsmi", "levelzero", "gl"};
     hwloc_topology_t topology;
@@ -39,41 +39,59 @@ static hwloc_bitmap_t bitmap_of(const cpu_set_t *cpus)
     return bitmap;
 }
 
+/* To all cores or processors, as `type` says, that hold no busy processor. */
 static bool bind_to_idle(hwloc_topology_t topology, hwloc_obj_type_t type, hwloc_cpuset_t busy)
 {
     hwloc_bitmap_t idle = hwloc_bitmap_alloc();
+    hwloc_obj_t part = NULL;
 
-    for (hwloc_obj_t part = NULL;
-         idle && (part = hwloc_get_next_obj_by_type(topology, type, part));)
+    if (!idle)
+        return false;
+    while ((part = hwloc_get_next_obj_by_type(topology, type, part)))
         if (!hwloc_bitmap_intersects(part->cpuset, busy))
             hwloc_bitmap_or(idle, idle, part->cpuset);
-    bool bound = idle && hwloc_set_cpubind(topology, idle, HWLOC_CPUBIND_THREAD) == 0;
+    bool is_bound = hwloc_set_cpubind(topology, idle, HWLOC_CPUBIND_THREAD) == 0;
     hwloc_bitmap_free(idle);
-    return bound;
+    return is_bound;
+}
+
+static bool bind_away_from(const cpu_set_t *busy)
+{
+    if (CPU_COUNT(busy) >= sysconf(_SC_NPROCESSORS_ONLN))
+        return false;
+    hwloc_topology_t topology = load(false);
+    if (!topology)
+        return false;
+    hwloc_bitmap_t taken = bitmap_of(busy);
+    bool is_bound = taken && bind_to_idle(topology, HWLOC_OBJ_CORE, taken);
+    if (taken && !is_bound)
+        is_bound = bind_to_idle(topology, HWLOC_OBJ_PU, taken);
+    hwloc_bitmap_free(taken);
+    hwloc_topology_destroy(topology);
+    return is_bound;
 }
 
 static void avoid(const cpu_set_t *busy)
 {
-    bool room = CPU_COUNT(busy) < sysconf(_SC_NPROCESSORS_ONLN);
-    hwloc_topology_t topology = room ? load(false) : NULL;
-    hwloc_bitmap_t taken = topology ? bitmap_of(busy) : NULL;
-
-    if (!taken || (!bind_to_idle(topology, HWLOC_OBJ_CORE, taken) &&
-                   !bind_to_idle(topology, HWLOC_OBJ_PU, taken)))
+    if (!bind_away_from(busy))
         sched_setaffinity(0, sizeof *busy, busy);
-    hwloc_bitmap_free(taken);
-    if (topology)
-        hwloc_topology_destroy(topology);
 }
 
 static hwloc_const_cpuset_t cpus_near(hwloc_topology_t topology, const char *adapter, int node)
 {
-    hwloc_obj_t place = node < 0 ? NULL : hwloc_get_numanode_obj_by_os_index(topology, node);
+    hwloc_obj_t numa_node = node < 0 ? NULL : hwloc_get_numanode_obj_by_os_index(topology, node);
+    hwloc_obj_t device = NULL;
 
-    for (hwloc_obj_t device = NULL; !place && (device = hwloc_get_next_osdev(topology, device));)
-        if (device->name && strcmp(device->name, basename(adapter)) == 0)
-            place = hwloc_get_non_io_ancestor_obj(topology, device);
-    return (place ? place : hwloc_get_root_obj(topology))->cpuset;
+    if (numa_node)
+        return numa_node->cpuset;
+    while ((device = hwloc_get_next_osdev(topology, device))) {
+        if (!device->name || strcmp(device->name, basename(adapter)) != 0)
+            continue;
+        hwloc_obj_t parent = hwloc_get_non_io_ancestor_obj(topology, device);
+        if (parent)
+            return parent->cpuset;
+    }
+    return hwloc_get_root_obj(topology)->cpuset;
 }
 
 /* Lower is nearer: first by how much of the binding is not local to the adapter, then by the size
@@ -121,4 +139,4 @@ static int find_nearest(const char *const *adapters, const int *nodes, size_t co
     return nearest;
 }
 
-const struct hwloc_plugin tare_hwloc = {avoid, find_nearest};
+const struct hwloc_plugin tare_hwloc = {.avoid = avoid, .find_nearest = find_nearest};

@@ -1,4 +1,8 @@
-/* The part of topology.h that calls hwloc. Programs and MPIs bring their own versions of that. */
+/* The part of topology.h that calls hwloc. It is a plugin, loaded only when it is needed, since
+ * programs and MPI libraries bring their own versions of hwloc.
+ *
+ * Ownership: each call loads a topology and frees it again.
+ * Threads: any thread may call it, but not from a signal handler. */
 #pragma once
 
 #include <sched.h>

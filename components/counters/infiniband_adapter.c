@@ -7,7 +7,7 @@
 
 static struct line line_in(const char *folder, const char *file)
 {
-    return walk_line(&(struct walk){0}, path_of("%s/%s", folder, file).text);
+    return walk_line(NULL, path_of("%s/%s", folder, file).text);
 }
 
 struct line adapter_driver(const char *adapter)
@@ -26,7 +26,7 @@ struct line adapter_interface(const char *adapter)
     return line_in(adapter, "parent");
 }
 
-/* It has a port for each plane, on the PCI function of a parent that has one for all. */
+/* A sub-device has a port for each plane. Its parent, on the same PCI function, has fewer. */
 bool adapter_is_sub_device(const char *class, const struct listing *devices, const char *device,
                            int ports)
 {
@@ -39,7 +39,7 @@ bool adapter_is_sub_device(const char *class, const struct listing *devices, con
     for (int i = 0; function && i < devices->count; i++) {
         const char *other = devices->entries[i]->d_name;
         if (path_identity(path_of("%s/%s/device", class, other).text) == function &&
-            walk_count(&(struct walk){0}, path_of("%s/%s/ports", class, other).text) < ports)
+            walk_count(NULL, path_of("%s/%s/ports", class, other).text) < ports)
             return true;
     }
     return false;
@@ -47,7 +47,8 @@ bool adapter_is_sub_device(const char *class, const struct listing *devices, con
 
 struct port_link rdma_link_of(const char *port)
 {
-    return (struct port_link){.active = line_in(port, "state").text[0] == '4', /* "4: ACTIVE" */
+    /* "4: ACTIVE" is the state of a port that is up. */
+    return (struct port_link){.active = line_in(port, "state").text[0] == '4',
                               .ethernet = strcmp(line_in(port, "link_layer").text, "Ethernet") == 0,
                               .gbps = (double)strtoul(line_in(port, "rate").text, NULL, 10),
                               .adapter_length =
@@ -56,13 +57,12 @@ struct port_link rdma_link_of(const char *port)
 
 void rdma_ports_visit(void (*visit)(const struct tare_port *port))
 {
-    struct walk walk = {0};
     struct path class = path_of("%s/" RDMA_CLASS, tare_sysfs_root());
-    LISTING devices = walk_folder(&walk, class.text);
+    LISTING devices = walk_folder(NULL, class.text);
 
     for (const char *device; (device = listing_next(&devices));) {
         struct path adapter = path_of("%s/%s", class.text, device);
-        LISTING numbers = walk_folder(&walk, path_of("%s/ports", adapter.text).text);
+        LISTING numbers = walk_folder(NULL, path_of("%s/ports", adapter.text).text);
         for (const char *number; (number = listing_next(&numbers));) {
             struct path port = path_of("%s/ports/%s", adapter.text, number);
             visit(&(struct tare_port){.device = device,
@@ -77,19 +77,21 @@ void rdma_ports_visit(void (*visit)(const struct tare_port *port))
 
 static bool has_counters(const char *adapter)
 {
-    LISTING ports = walk_folder(&(struct walk){0}, path_of("%s/ports", adapter).text);
-    bool found = path_exists(path_of("%s/hw_counters", adapter).text);
+    LISTING ports = walk_folder(NULL, path_of("%s/ports", adapter).text);
 
-    for (const char *port; !found && (port = listing_next(&ports));)
-        found = path_exists(path_of("%s/ports/%s/counters", adapter, port).text) ||
-                path_exists(path_of("%s/ports/%s/hw_counters", adapter, port).text);
-    return found;
+    if (path_exists(path_of("%s/hw_counters", adapter).text))
+        return true;
+    for (const char *port; (port = listing_next(&ports));)
+        if (path_exists(path_of("%s/ports/%s/counters", adapter, port).text) ||
+            path_exists(path_of("%s/ports/%s/hw_counters", adapter, port).text))
+            return true;
+    return false;
 }
 
-bool adapters_explain_bare(char *reason, size_t size)
+bool adapters_explain_no_counters(char *reason, size_t size)
 {
     struct path class = path_of("%s/" RDMA_CLASS, tare_sysfs_root());
-    LISTING devices = walk_folder(&(struct walk){0}, class.text);
+    LISTING devices = walk_folder(NULL, class.text);
 
     for (const char *device; (device = listing_next(&devices));)
         if (has_counters(path_of("%s/%s", class.text, device).text))
@@ -99,5 +101,5 @@ bool adapters_explain_bare(char *reason, size_t size)
                  "%s shows no counters: the kernel hides them in any network namespace but the "
                  "host's, as in a container, and siw has none; use the host's network or /sys",
                  devices.entries[0]->d_name);
-    return devices.count;
+    return devices.count > 0;
 }

@@ -1,4 +1,8 @@
-/* What an RDMA adapter's identity files say about it. */
+/* What the identity files of an RDMA adapter say about it. An `adapter` or a `port` is the path
+ * of its folder.
+ *
+ * Ownership: it keeps no memory.
+ * Threads: any thread may call it, but not from a signal handler. */
 #pragma once
 
 #include "counters/ports.h"
@@ -11,11 +15,12 @@ struct line adapter_driver(const char *adapter);
 /* The interface through which Soft-RoCE sends; empty for other adapters. */
 struct line adapter_interface(const char *adapter);
 
-/* A multi-plane adapter's SMI device, whose ports repeat the traffic of their parent. */
+/* Whether it is the subnet management (SMI) device of a multi-plane adapter, whose ports repeat the
+ * traffic of their parent. `devices` lists the folder `class`, and `ports` counts the device's. */
 bool adapter_is_sub_device(const char *class, const struct listing *devices, const char *device,
                            int ports);
 
 struct port_link rdma_link_of(const char *port);
 
-/* Writes why an adapter has no counters, if there is such an adapter. */
-bool adapters_explain_bare(char *reason, size_t size);
+/* If there are adapters and none has counters, writes why and returns true. */
+bool adapters_explain_no_counters(char *reason, size_t size);

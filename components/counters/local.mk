@@ -1,12 +1,13 @@
 noinst_LTLIBRARIES += libcounters.la
-libcounters_la_SOURCES = components/counters/batch.c components/counters/failure.c \
+libcounters_la_SOURCES = components/counters/accumulator.c components/counters/batch.c \
+	components/counters/failure.c components/counters/file_reader.c \
 	components/counters/high_descriptor.c components/counters/infiniband.c \
 	components/counters/infiniband_adapter.c components/counters/infiniband_facts.c \
-	components/counters/lock.c components/counters/meter.c components/counters/mode.c \
+	components/counters/input.c components/counters/lock.c components/counters/mode.c \
 	components/counters/native_event.c components/counters/native_table.c \
 	components/counters/parse.c components/counters/ports.c components/counters/sampler.c \
 	components/counters/scan.c components/counters/set.c components/counters/slot.c \
-	components/counters/sysfs.c components/counters/topology.c components/counters/track.c \
+	components/counters/slot_fill.c components/counters/sysfs.c components/counters/topology.c \
 	components/counters/tree.c components/counters/classes/block.c \
 	components/counters/classes/cray.c components/counters/classes/cxi.c \
 	components/counters/classes/hwmon.c components/counters/classes/hwmon_chips.c \

@@ -4,19 +4,19 @@
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
-static struct saved_interruptions forking;
+static struct saved_interruptions saved_over_fork; /* used only with the lock held */
 unsigned counters_forks;
 
 static void before_fork(void)
 {
     struct saved_interruptions saved = counters_lock();
 
-    forking = saved;
+    saved_over_fork = saved;
 }
 
 static void after_fork(void)
 {
-    struct saved_interruptions saved = forking;
+    struct saved_interruptions saved = saved_over_fork;
 
     counters_unlock(&saved);
 }

@@ -1,4 +1,9 @@
-/* The one lock of the counters, for everything but reading. A fork waits for it. */
+/* The one lock of the counters, for everything but reading them. A fork waits for it, so that
+ * the child never finds it held.
+ *
+ * Ownership: it allocates nothing.
+ * Threads: any thread may take it, but not twice. Signals and cancellation are blocked while it
+ * is held, so a signal handler never interrupts its holder. */
 #pragma once
 
 #include <stdint.h>

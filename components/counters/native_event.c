@@ -13,7 +13,7 @@
 #include "counters/tree.h"
 
 /* Which entry has a file open: the hash of its real path -> struct event_file *. */
-static struct tare_map openers;
+static struct tare_map open_files_by_path;
 
 static int open_counter(const char *path, int wanted_number)
 {
@@ -30,10 +30,10 @@ static int open_first(struct native_event *event, struct event_file *file, const
         return -errno;
     if (!S_ISREG(status.st_mode))
         return FILE_NOT_REGULAR;
-    file->real = strdup(real);
-    int fd = file->real ? open_counter(real, -1) : -ENOMEM;
+    file->real_path = strdup(real);
+    int fd = file->real_path ? open_counter(real, -1) : -ENOMEM;
     if (fd < 0) {
-        free(file->real);
+        free(file->real_path);
         return fd;
     }
     file->fd = fd;
@@ -42,7 +42,7 @@ static int open_first(struct native_event *event, struct event_file *file, const
     file->event = event;
     event->open_files++;
 
-    uint64_t *opener = tare_map_add(&openers, tare_hash_text(real), 0);
+    uint64_t *opener = tare_map_add(&open_files_by_path, tare_hash_text(real), 0);
     if (opener)
         *opener = (uintptr_t)file;
     return 0;
@@ -50,10 +50,10 @@ static int open_first(struct native_event *event, struct event_file *file, const
 
 static struct event_file *opener_of(const char *real)
 {
-    const uint64_t *opener = tare_map_find(&openers, tare_hash_text(real), 0);
+    const uint64_t *opener = tare_map_find(&open_files_by_path, tare_hash_text(real), 0);
     struct event_file *file = opener ? (struct event_file *)*opener : NULL;
 
-    return file && strcmp(file->real, real) == 0 ? file : NULL;
+    return file && strcmp(file->real_path, real) == 0 ? file : NULL;
 }
 
 int native_event_open(struct native_event *event, size_t index, struct event_file **opened)
@@ -63,10 +63,13 @@ int native_event_open(struct native_event *event, size_t index, struct event_fil
     if (!file->users) {
         struct path real = path_resolved(file->term.path);
         struct event_file *other = opener_of(real.text);
-        int error = other ? 0 : open_first(event, file, real.text);
-        if (error)
-            return error;
-        file = other ? other : file;
+        if (other) {
+            file = other;
+        } else {
+            int error = open_first(event, file, real.text);
+            if (error)
+                return error;
+        }
     }
     file->users++;
     *opened = file;
@@ -77,51 +80,59 @@ void event_file_close(struct event_file *file)
 {
     if (--file->users)
         return;
-    if (opener_of(file->real) == file)
-        tare_map_remove(&openers, tare_hash_text(file->real), 0);
-    if (!openers.count)
-        tare_map_free(&openers);
+    if (opener_of(file->real_path) == file)
+        tare_map_remove(&open_files_by_path, tare_hash_text(file->real_path), 0);
+    if (!open_files_by_path.count)
+        tare_map_free(&open_files_by_path);
     descriptor_close(file->fd, file->identity);
     high_descriptor_release(file->fd);
-    free(file->real);
-    if (!--file->event->open_files && file->event->number < 0)
+    free(file->real_path);
+    file->event->open_files--;
+    if (!file->event->open_files && file->event->number < 0)
         native_event_retire(file->event);
 }
 
 static void reopen(struct event_file *file)
 {
-    int old = file->fd;
-    bool ours = descriptor_is(old, file->identity);
-    uint64_t present = path_identity(file->real);
+    int old_fd = file->fd;
+    bool is_old_fd_ours = descriptor_is(old_fd, file->identity);
+    uint64_t at_path = path_identity(file->real_path);
 
-    if (!ours) {
+    if (!is_old_fd_ours) {
         file->fd = -1;
-        high_descriptor_release(old);
+        high_descriptor_release(old_fd);
     }
-    int fd = present && !(ours && present == file->identity) ? open_counter(file->real, old) : -1;
+    if (!at_path || (is_old_fd_ours && at_path == file->identity))
+        return;
+    int fd = open_counter(file->real_path, old_fd);
     if (fd < 0)
         return;
-    present = descriptor_identity(fd);
+    uint64_t identity = descriptor_identity(fd);
+    bool is_new_file = identity != file->identity;
+
     /* Odd while it changes, so that no reader takes a value of one file for the other's. */
-    bool replaced = present != file->identity;
-    file->generation += replaced;
-    if (ours) {
+    if (is_new_file)
+        file->generation++;
+    if (is_old_fd_ours) {
         /* Under the same number, which other threads may be about to read. */
-        dup3(fd, old, O_CLOEXEC);
+        dup3(fd, old_fd, O_CLOEXEC);
         close(fd);
         high_descriptor_release(fd);
     } else {
         file->fd = fd;
     }
-    file->identity = present;
-    file->generation += replaced;
+    file->identity = identity;
+    if (is_new_file)
+        file->generation++;
 }
 
 bool event_file_reopen(struct event_file *file, const struct file_text *read)
 {
-    /* The wait has an end, since this may be a signal handler that interrupted the other. */
+    /* The wait has an end, since this may be a signal handler that has interrupted a reopening. */
+    const int most_tries = 1000;
+
     for (int tries = 0; atomic_flag_test_and_set(&file->reopening); tries++) {
-        if (tries == 1000)
+        if (tries == most_tries)
             return false;
         sched_yield();
     }
@@ -139,16 +150,18 @@ void native_event_forget(struct native_event *event)
         free(event->files.items[i].extent);
     }
     free(event->files.items);
-    free(event->place);
+    free(event->location);
     memset(&event->files, 0, sizeof event->files);
-    event->place = NULL;
+    event->location = NULL;
 }
 
 void native_event_retire(struct native_event *event)
 {
-    if (event && event->open_files) {
+    if (!event)
+        return;
+    if (event->open_files) {
         event->number = -1;
-    } else if (event) {
+    } else {
         native_event_forget(event);
         free(event);
     }

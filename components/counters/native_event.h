@@ -4,7 +4,11 @@
  *   kept     in native_event.files[i].fd, for all sets and threads
  *   read     by event_file_read with pread, and parsed with strtoull as in parse.h
  *   closed   by event_file_close, with its last user
- */
+ *
+ * Ownership: the table owns an entry, and the entry its files. One that leaves the table while a
+ * file is open is freed when the last is closed.
+ * Threads: all of it needs the lock of lock.h, except event_file_read and event_file_reopen, which
+ * are safe in a signal handler and on several threads at once. */
 #pragma once
 
 #include <errno.h>
@@ -17,47 +21,56 @@
 #include "base/hot.h"
 #include "counters/counter.h"
 
+/* One of the files that an event adds up. */
 struct event_file {
     _Atomic int fd;              /* valid while `users` is not 0 */
     _Atomic unsigned generation; /* rises when the path has come to mean a new file */
     bool of_kernel;              /* it is in sysfs, and not in a folder that stands for that */
-    _Atomic uint64_t identity;
+    _Atomic uint64_t identity;   /* see base/descriptor.h */
     atomic_flag reopening;
-    _Atomic unsigned failing_inputs; /* only the first of them says so */
-    unsigned users;
-    char *real; /* the path with no links, which could later lead to another device */
+    _Atomic unsigned failing_inputs; /* only the first of them logs the failure */
+    unsigned users;                  /* the inputs that have it open */
+    char *real_path;                 /* with no links, which could later lead to another device */
     struct native_event *event;
 
-    struct term term;     /* it owns the texts */
-    char *extent;         /* see struct tare_source */
-    uint64_t when_added;  /* a gauge's value when a set last added it */
-    bool passed_over;     /* `local` chose another port when a set last added it */
-    bool omission_logged; /* `all` or `local` has said that it goes without this file */
+    struct term term;          /* it owns the texts */
+    char *extent;              /* see struct tare_source */
+    uint64_t value_when_added; /* a gauge's value when a set last added it */
+    bool is_of_other_port;     /* `local` chose another port when a set last added it */
+    bool omission_logged;      /* `all` or `local` has said that it goes without this file */
 };
 
 struct native_event {
     ARRAY(struct event_file) files; /* one, but for a sum */
     unsigned open_files;            /* while there are any, the entry is not changed or freed */
 
+    /* These are as in struct offer. */
     const char *name, *unit, *about;
-    char *place;
+    char *location;
     void (*write_extent)(const struct native_event *event, FILE *out);
     struct port_link (*link_of)(const char *port); /* only `local` has it */
-    bool last_resort, power_meter, mixed_units;
+    bool last_resort, power_meter;
 
-    int number, next_listed; /* places in the table; `number` is -1 once that has been cleared */
-    unsigned scan;           /* the latest that offered it */
-    bool unserved;           /* its port has turned out to have no counters: it is not listed */
+    bool mixed_units; /* its files differ in unit, so they cannot be summed */
+
+    int number;      /* its index in the table; -1 once it has left that */
+    int next_listed; /* the number of the event that is listed after it, or -1 */
+    unsigned scan;   /* the number of the latest scan that offered it */
+    bool unserved;   /* its port has turned out to have no counters: it is not listed */
 };
 
-/* All that follows needs the lock, unless it says otherwise. */
+/* Whether it is a `local` event, which reads only the files of the nearest port. */
+static inline bool native_event_is_local(const struct native_event *event)
+{
+    return event->link_of != NULL;
+}
 
 /* Opens one of the event's files. If another entry has the same file open, as for two fields of a
  * disk's `stat`, `opened` is that entry's. */
 int native_event_open(struct native_event *event, size_t index, struct event_file **opened);
 void event_file_close(struct event_file *file);
 
-/* One read. Neither needs the lock, and both are safe in a signal handler. */
+/* The result of one read, and the descriptor and generation with which it was made. */
 struct file_text {
     int fd;
     unsigned generation;
@@ -73,7 +86,7 @@ HOT ssize_t pread_from_start(int fd, char *text, size_t size, bool of_kernel)
     ssize_t length;
 
 #ifdef __x86_64__
-    if (!RARELY(!of_kernel)) {
+    if (MOSTLY(of_kernel)) {
         register long offset __asm__("r10") = 0;
         __asm__ volatile("syscall"
                          : "=a"(length)
@@ -87,7 +100,7 @@ HOT ssize_t pread_from_start(int fd, char *text, size_t size, bool of_kernel)
     return length < 0 ? -errno : length;
 }
 
-static inline bool is_read_inline(const struct event_file *file)
+static inline bool event_file_is_read_inline(const struct event_file *file)
 {
 #ifdef __x86_64__
     return file->of_kernel;
@@ -102,7 +115,8 @@ HOT void event_file_read(const struct event_file *file, struct file_text *read)
     read->generation = file->generation;
     read->fd = atomic_load_explicit(&file->fd, memory_order_relaxed);
     read->length = pread_from_start(read->fd, read->text, sizeof read->text - 1, file->of_kernel);
-    read->text[read->length < 0 ? 0 : read->length] = '\0';
+    ssize_t end = read->length < 0 ? 0 : read->length;
+    read->text[end] = '\0';
 }
 
 /* Opens the file again if its device has come back, or if the program has closed the descriptor.

@@ -13,12 +13,23 @@
 
 #define STATUS ":status"
 
+static int code_of(int number)
+{
+    return 2 * number;
+}
+
+/* An entry without files has been forgotten, and waits for a scan to define it again. */
+static struct native_event *event_numbered(const struct native_table *table, int number)
+{
+    if (number < 0 || (size_t)number >= table->events.count)
+        return NULL;
+    struct native_event *event = table->events.items[number];
+    return event && event->files.count ? event : NULL;
+}
+
 struct native_event *native_table_event(const struct native_table *table, int code)
 {
-    bool known = code >= 0 && (size_t)code / 2 < table->events.count;
-    struct native_event *event = known ? table->events.items[code / 2] : NULL;
-
-    return event && event->files.count ? event : NULL;
+    return code < 0 ? NULL : event_numbered(table, code / 2);
 }
 
 void native_table_unlist_folder(struct native_table *table, const char *path)
@@ -26,16 +37,17 @@ void native_table_unlist_folder(struct native_table *table, const char *path)
     size_t length = basename(path) - path;
 
     for (size_t i = 0; i < table->events.count; i++) {
-        struct native_event *event = native_table_event(table, 2 * (int)i);
+        struct native_event *event = event_numbered(table, (int)i);
         const struct term *term = event ? &event->files.items->term : NULL;
         if (term && !term->port && strncmp(term->path, path, length) == 0)
             event->unserved = true;
     }
 }
 
-/* What a failed scan has found may be a part of a sum, or bear the name of a device that it missed.
- * A folder that is closed to this user stays so, and hides nothing from the next scan. */
-static void distrust(struct native_table *table, const struct scan *scan)
+/* A scan that ran out of memory or descriptors may have found only a part of a sum, or have given
+ * one device the name of another that it missed. Other failures, such as a folder that is closed to
+ * this user, would be the same in the next scan. */
+static void forget_incomplete_scan(struct native_table *table, const struct scan *scan)
 {
     if (scan->walk.error != -ENOMEM && scan->walk.error != -EMFILE && scan->walk.error != -ENFILE)
         return;
@@ -46,7 +58,7 @@ static void distrust(struct native_table *table, const struct scan *scan)
     }
 }
 
-static void run(struct native_table *table, struct scan *scan)
+static void run_scan(struct native_table *table, struct scan *scan)
 {
     /* Absolute, so that a later chdir does not matter. */
     struct path root = path_resolved(tare_sysfs_root());
@@ -56,15 +68,15 @@ static void run(struct native_table *table, struct scan *scan)
     table->scans++;
     table->scan(scan);
     scan->root = NULL;
-    distrust(table, scan);
+    forget_incomplete_scan(table, scan);
 }
 
 int native_table_count(struct native_table *table, struct walk *walk)
 {
     COUNTERS_LOCKED;
-    struct scan scan = {.counting = true};
+    struct scan scan = {.only_counts = true};
 
-    run(table, &scan);
+    run_scan(table, &scan);
     *walk = scan.walk;
     return scan.count;
 }
@@ -78,14 +90,17 @@ int native_table_next(struct native_table *table, int code)
     if (code < 0) {
         struct scan scan = {0};
         table->first_listed = -1;
-        run(table, &scan);
+        run_scan(table, &scan);
         if (scan.walk.error)
             failure_log_error(scan.walk.where.text, scan.walk.error);
         next = table->first_listed;
     }
-    while ((event = native_table_event(table, 2 * next)) && event->unserved)
+    while ((event = event_numbered(table, next))) {
+        if (!event->unserved)
+            return code_of(next);
         next = event->next_listed;
-    return event ? 2 * next : -ENOENT;
+    }
+    return -ENOENT;
 }
 
 static bool is_spelling_of(const char *typed, const char *text)
@@ -97,21 +112,21 @@ static bool is_spelling_of(const char *typed, const char *text)
 }
 
 /* PAPI's own components ignore letter case, and do not encode names. An underscore for a space is
- * easier to type than either. */
+ * easier to type than either. A spelling that fits several events finds none. */
 static int find_loosely(const struct native_table *table, const char *name)
 {
     char text[TARE_EVENT_NAME_MAX + 1];
     int found = -ENOENT;
 
-    for (int code = 0; (size_t)code / 2 < table->events.count; code += 2) {
-        const struct native_event *event = native_table_event(table, code);
+    for (size_t number = 0; number < table->events.count; number++) {
+        const struct native_event *event = event_numbered(table, (int)number);
         if (!event || event->scan != table->scans ||
             !tare_event_unlabel(text, event->name, strlen(event->name)))
             continue;
         if (strcasecmp(name, event->name) == 0 || is_spelling_of(name, text)) {
             if (found >= 0)
                 return -ENOENT;
-            found = code;
+            found = code_of((int)number);
         }
     }
     return found;
@@ -119,9 +134,9 @@ static int find_loosely(const struct native_table *table, const char *name)
 
 static int find(const struct native_table *table, const char *name)
 {
-    int code = 2 * tare_names_find(&table->names, name);
+    int number = tare_names_find(&table->names, name);
 
-    return native_table_event(table, code) ? code : -ENOENT;
+    return event_numbered(table, number) ? code_of(number) : -ENOENT;
 }
 
 static int find_or_scan(struct native_table *table, const char *name)
@@ -131,14 +146,14 @@ static int find_or_scan(struct native_table *table, const char *name)
 
     if (code >= 0)
         return code;
-    run(table, &scan);
+    run_scan(table, &scan);
     code = find(table, name);
     if (code < 0)
         code = find_loosely(table, name);
     if (code >= 0 || !scan.walk.error)
         return code;
     failure_log_error(scan.walk.where.text, scan.walk.error);
-    return scan.walk.error <= FILE_NO_NUMBER ? -EINVAL : scan.walk.error;
+    return failure_is_no_errno(scan.walk.error) ? -EINVAL : scan.walk.error;
 }
 
 static bool is_too_long(const struct native_table *table, const char *name)
@@ -178,7 +193,7 @@ int native_table_describe(struct native_table *table, int code, struct tare_even
 {
     COUNTERS_LOCKED;
     const struct native_event *event = native_table_event(table, code);
-    bool status = code % 2;
+    bool status = code_is_status(code);
 
     if (!event)
         return -ENOENT;
@@ -195,27 +210,33 @@ int native_table_describe(struct native_table *table, int code, struct tare_even
                                   "4 read failed, 8 stale");
     else
         snprintf(info->description, sizeof info->description, "%s (%s)", event->about,
-                 event->place);
+                 event->location);
     return 0;
+}
+
+static void write_extents_of_files(const struct native_event *event, FILE *out)
+{
+    for (size_t i = 0; i < event->files.count; i++)
+        if (event->files.items[i].extent && !event->files.items[i].is_of_other_port)
+            fprintf(out, "%s\n", event->files.items[i].extent);
 }
 
 char *native_table_extent(struct native_table *table, int code)
 {
     COUNTERS_LOCKED;
-    const struct native_event *event = code % 2 ? NULL : native_table_event(table, code);
+    const struct native_event *event = native_table_event(table, code);
     char *text = NULL;
     size_t size;
-    FILE *out = event && event->files.count && event->files.items->extent
-                    ? open_memstream(&text, &size)
-                    : NULL;
 
+    if (!event || code_is_status(code) || !event->files.items->extent)
+        return NULL;
+    FILE *out = open_memstream(&text, &size);
     if (!out)
         return NULL;
     if (event->write_extent)
         event->write_extent(event, out);
-    for (size_t i = 0; !event->write_extent && i < event->files.count; i++)
-        if (event->files.items[i].extent && !event->files.items[i].passed_over)
-            fprintf(out, "%s\n", event->files.items[i].extent);
+    else
+        write_extents_of_files(event, out);
     fclose(out);
     return text;
 }

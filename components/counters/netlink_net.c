@@ -1,4 +1,5 @@
 /* An interface's statistics, by RTM_GETSTATS. */
+#include <linux/if_ether.h>
 #include <linux/if_link.h>
 #include <linux/rtnetlink.h>
 #include <net/if.h>
@@ -32,17 +33,17 @@ static const struct {
     FIELD(tx_compressed),     FIELD(rx_nohandler),
 };
 
-static const struct nlattr *statistics(struct link *link, uint32_t index)
+static const struct nlattr *statistics(struct netlink_socket *netlink, uint32_t index)
 {
-    struct if_stats_msg *wish =
-        mnl_nlmsg_put_extra_header(link_request(link, RTM_GETSTATS, 0), sizeof *wish);
+    struct if_stats_msg *request =
+        mnl_nlmsg_put_extra_header(netlink_request(netlink, RTM_GETSTATS, 0), sizeof *request);
     const struct nlattr *attribute;
 
-    wish->ifindex = index;
-    wish->filter_mask = IFLA_STATS_FILTER_BIT(IFLA_STATS_LINK_64);
-    const struct nlmsghdr *reply = link_ask(link);
+    request->ifindex = index;
+    request->filter_mask = IFLA_STATS_FILTER_BIT(IFLA_STATS_LINK_64);
+    const struct nlmsghdr *reply = netlink_ask(netlink);
     if (reply)
-        mnl_attr_for_each (attribute, reply, sizeof *wish)
+        mnl_attr_for_each (attribute, reply, sizeof *request)
             if (mnl_attr_get_type(attribute) == IFLA_STATS_LINK_64)
                 return attribute;
     return NULL;
@@ -56,35 +57,36 @@ static bool field_at(const struct nlattr *statistics, unsigned offset, uint64_t 
     return true;
 }
 
-static void fetch(struct bundle *bundle)
+static void fetch(struct folder_query *query)
 {
-    const struct nlattr *reply = statistics(bundle->link, bundle->index);
+    const struct nlattr *reply = statistics(query->netlink, query->device_index);
 
-    for (struct member *member = bundle->members; member < bundle->members + bundle->count;
-         member++)
-        member->input->fetched = field_at(reply, member->place, &member->input->reading);
+    for (unsigned i = 0; i < query->count; i++) {
+        struct input *input = query->files[i].input;
+        input->is_fetched = field_at(reply, query->files[i].offset, &input->fetched_reading);
+    }
 }
 
 static uint64_t number_in(const char *path)
 {
-    return strtoull(walk_line(&(struct walk){0}, path).text, NULL, 10);
+    return strtoull(walk_line(NULL, path).text, NULL, 10);
 }
 
-/* Whether sysfs shows the socket's interface of this name, with the same index and a real address.
- */
-static bool is_witness(const struct link *link, const char *name)
+/* Whether sysfs and the socket give this interface the same index, and the same hardware address,
+ * which is not all zero. */
+static bool has_same_address(const struct netlink_socket *netlink, const char *name)
 {
-    struct line shown =
-        walk_line(&(struct walk){0}, path_of("/sys/class/net/%s/address", name).text);
+    struct line shown = walk_line(NULL, path_of("/sys/class/net/%s/address", name).text);
     struct ifreq request = {0};
     unsigned char any = 0;
 
     strncpy(request.ifr_name, name, IFNAMSIZ - 1);
-    if (strlen(shown.text) < 17 || ioctl(link->fd, SIOCGIFHWADDR, &request) != 0)
+    if (strlen(shown.text) < strlen("00:00:00:00:00:00") ||
+        ioctl(netlink->fd, SIOCGIFHWADDR, &request) != 0)
         return false;
-    for (size_t i = 0; i < 6; i++) {
+    for (size_t i = 0; i < ETH_ALEN; i++) {
         unsigned char byte = request.ifr_hwaddr.sa_data[i];
-        if (byte != strtoul(shown.text + 3 * i, NULL, 16))
+        if (byte != strtoul(shown.text + i * strlen("00:"), NULL, 16))
             return false;
         any |= byte;
     }
@@ -92,49 +94,65 @@ static bool is_witness(const struct link *link, const char *name)
            if_nametoindex(name) == number_in(path_of("/sys/class/net/%s/ifindex", name).text);
 }
 
-static bool has_same_traffic(struct link *link, uint32_t index, const char *folder)
+/* Whether the bytes that sysfs shows as sent lie between two answers of the socket. */
+static bool has_same_traffic(struct netlink_socket *netlink, uint32_t index, const char *folder)
 {
     const unsigned offset = offsetof(struct rtnl_link_stats64, tx_bytes);
     uint64_t before, after;
 
-    if (!field_at(statistics(link, index), offset, &before))
+    if (!field_at(statistics(netlink, index), offset, &before))
         return false;
     uint64_t shown = number_in(path_of("%stx_bytes", folder).text);
-    return field_at(statistics(link, index), offset, &after) && before && before <= shown &&
-           shown <= after;
+    if (!field_at(statistics(netlink, index), offset, &after))
+        return false;
+    return before && before <= shown && shown <= after;
+}
+
+static bool has_any_same_address(const struct netlink_socket *netlink)
+{
+    LISTING interfaces = walk_folder_unsorted(NULL, "/sys/class/net");
+
+    for (const char *name; (name = listing_next(&interfaces));)
+        if (has_same_address(netlink, name))
+            return true;
+    return false;
 }
 
 /* sysfs shows the network namespace of whoever mounted it, and does not say which. Every namespace
  * has an idle `lo`, so only traffic or an address proves that it is this thread's. */
-static bool is_same_namespace(struct link *link, uint32_t index, const char *folder)
+static bool is_same_namespace(struct netlink_socket *netlink, uint32_t index, const char *folder)
 {
-    if (link->same_namespace || (link->same_namespace = has_same_traffic(link, index, folder)) ||
-        link->witnesses_asked)
-        return link->same_namespace;
-    link->witnesses_asked = true;
-    LISTING interfaces = walk_folder_unsorted(&(struct walk){0}, "/sys/class/net");
-    for (const char *name; !link->same_namespace && (name = listing_next(&interfaces));)
-        link->same_namespace = is_witness(link, name);
-    return link->same_namespace;
+    if (!netlink->is_in_sysfs_namespace)
+        netlink->is_in_sysfs_namespace = has_same_traffic(netlink, index, folder);
+    if (!netlink->is_in_sysfs_namespace && !netlink->has_compared_addresses) {
+        netlink->has_compared_addresses = true;
+        netlink->is_in_sysfs_namespace = has_any_same_address(netlink);
+    }
+    return netlink->is_in_sysfs_namespace;
 }
 
-static bool prepare(struct bundle *bundle, const char *folder)
+static bool prepare(struct folder_query *query, const char *folder)
 {
     unsigned known = 0;
 
-    for (unsigned i = 0; i < bundle->count; i++) {
+    for (unsigned i = 0; i < query->count; i++) {
         for (size_t field = 0; field < COUNT_OF(fields); field++) {
-            if (strcmp(bundle->members[i].name, fields[field].name) == 0) {
-                bundle->members[known] = bundle->members[i];
-                bundle->members[known++].place = fields[field].offset;
+            if (strcmp(query->files[i].name, fields[field].name) == 0) {
+                query->files[known] = query->files[i];
+                query->files[known++].offset = fields[field].offset;
                 break;
             }
         }
     }
-    bundle->count = known;
-    bundle->index = number_in(path_of("%s../ifindex", folder).text);
-    return bundle->index && is_same_namespace(bundle->link, bundle->index, folder);
+    query->count = known;
+    query->device_index = number_in(path_of("%s../ifindex", folder).text);
+    return query->device_index && is_same_namespace(query->netlink, query->device_index, folder);
 }
 
-const struct family net_family = {NETLINK_ROUTE, "/sys/devices/*/net/*/statistics/*", 3, prepare,
-                                  fetch};
+const struct netlink_family net_family = {
+    .protocol = NETLINK_ROUTE,
+    .pattern = "/sys/devices/*/net/*/statistics/*",
+    .min_files = 3,
+    .prepare = prepare,
+    .fetch = fetch,
+};

@@ -1,4 +1,8 @@
-/* From a file's text to a number: what the classes' parsers are made of. */
+/* Turns a file's text into a number. A class whose files hold more than one makes its parser of
+ * these parts.
+ *
+ * Ownership: it allocates nothing.
+ * Threads: any thread may call it, also from a signal handler. It may change errno. */
 #pragma once
 
 #include <limits.h>
@@ -9,13 +13,14 @@
 #include "base/hot.h"
 #include "counters/counter.h"
 
-#define SPACE " \t\r\n"
+#define WHITE_SPACE " \t\r\n"
 
 enum {
-    PLAIN_LENGTH_MAX = 19 /* 18 digits cannot overflow */
+    PLAIN_LENGTH_MAX = 19 /* with the newline; 18 digits cannot overflow */
 };
 
-/* What most files hold: decimal digits and a newline, up to PLAIN_LENGTH_MAX. */
+/* A plain text is what most files hold: decimal digits and a newline. The caller has checked that
+ * `length` is at most PLAIN_LENGTH_MAX. */
 HOT bool parse_plain(const char *text, ssize_t length, uint64_t *number)
 {
     char *end;

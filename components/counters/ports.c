@@ -13,38 +13,39 @@ void tare_ports_visit(void (*visit)(const struct tare_port *port))
     cxi_ports_visit(visit);
 }
 
-bool port_summaries_wanted(const struct scan *scan, const char *prefix)
+bool port_wants_all_or_local(const struct scan *scan, const char *prefix)
 {
     return scan_wants(scan, path_of("%sall:", prefix).text) ||
            scan_wants(scan, path_of("%slocal:", prefix).text);
 }
 
-void port_offer_to_summaries(struct scan *scan, const char *prefix, struct offer offer)
+void port_offer_to_all_and_local(struct scan *scan, const char *prefix, struct offer offer)
 {
     bool received = strcmp(offer.leaf, "rx_bytes") == 0;
     bool listed = received || strcmp(offer.leaf, "tx_bytes") == 0;
 
     if (offer.term.counter.gauge || (!listed && !scan->wanted) ||
-        !port_summaries_wanted(scan, prefix))
+        !port_wants_all_or_local(scan, prefix))
         return;
-    if (scan->counting) {
-        scan->count += scan->summary_counted[received] ? 0 : 2;
-        scan->summary_counted[received] = true;
+    if (scan->only_counts) {
+        if (!scan->has_counted_all_and_local[received])
+            scan->count += 2;
+        scan->has_counted_all_and_local[received] = true;
         return;
     }
     struct path all = path_of("%sall", prefix), local = path_of("%slocal", prefix);
+    offer.is_further_term = true;
     struct offer sum = offer;
-    sum.adds = offer.adds = true;
     sum.group = all.text;
-    sum.place = "the sum of all ports";
+    sum.location = "the sum of all ports";
     sum.link_of = NULL;
     scan_offer(scan, &sum);
     offer.group = local.text;
-    offer.place = "the active port nearest the thread that adds it";
+    offer.location = "the active port nearest the thread that adds it";
     scan_offer(scan, &offer);
 }
 
-struct candidate {
+struct port_candidate {
     const char *port;
     struct port_link link;
 };
@@ -58,41 +59,46 @@ static bool has_failed(const struct native_event *event, const struct failure *f
     return false;
 }
 
-/* A management port may lie nearer than any port of the fabric. */
-static bool is_outclassed(const struct port_link *link, const struct port_link *by)
+/* A management port may lie nearer than any port of the fabric. It is known by having less than
+ * half the speed of another port, or by being Ethernet and no faster than one that is not. */
+static bool is_much_worse(const struct port_link *link, const struct port_link *other)
 {
-    return link->gbps && (2 * link->gbps < by->gbps ||
-                          (link->ethernet && !by->ethernet && link->gbps <= by->gbps));
+    if (!link->gbps)
+        return false;
+    return 2 * link->gbps < other->gbps ||
+           (link->ethernet && !other->ethernet && link->gbps <= other->gbps);
 }
 
-static bool is_of_fabric(const struct candidate *candidates, size_t count, size_t index)
+static bool is_of_fabric(const struct port_candidate *candidates, size_t count, size_t index)
 {
     for (size_t i = 0; i < count; i++)
-        if (is_outclassed(&candidates[index].link, &candidates[i].link))
+        if (is_much_worse(&candidates[index].link, &candidates[i].link))
             return false;
     return true;
 }
 
 /* The active ones, and the fastest first, which wins among ports that are equally near. */
 static size_t find_candidates(const struct native_event *event, const struct failure *failures,
-                              struct candidate *candidates)
+                              struct port_candidate *candidates)
 {
     size_t count = 0;
 
     for (size_t i = 0; i < event->files.count; i++) {
         const char *port = event->files.items[i].term.port;
-        struct candidate new = {port, event->link_of(port)};
-        if (!new.link.active || has_failed(event, failures, port))
+        struct port_candidate found = {.port = port, .link = event->link_of(port)};
+        if (!found.link.active || has_failed(event, failures, port))
             continue;
-        size_t place = count++;
-        for (; place && candidates[place - 1].link.gbps < new.link.gbps; place--)
-            candidates[place] = candidates[place - 1];
-        candidates[place] = new;
+        size_t at = count++;
+        for (; at && candidates[at - 1].link.gbps < found.link.gbps; at--)
+            candidates[at] = candidates[at - 1];
+        candidates[at] = found;
     }
     return count;
 }
 
-static int choose(const struct candidate *candidates, size_t count, const char **ports,
+/* Fills `ports` and `adapters` with the folders of the fabric's, and returns the nearest's index.
+ */
+static int choose(const struct port_candidate *candidates, size_t count, const char **ports,
                   char **adapters)
 {
     size_t kept = 0;
@@ -101,8 +107,10 @@ static int choose(const struct candidate *candidates, size_t count, const char *
         if (!is_of_fabric(candidates, count, i))
             continue;
         ports[kept] = candidates[i].port;
-        if (!(adapters[kept++] = strndup(candidates[i].port, candidates[i].link.adapter_length)))
+        adapters[kept] = strndup(candidates[i].port, candidates[i].link.adapter_length);
+        if (!adapters[kept])
             return -ENOMEM;
+        kept++;
     }
     return kept ? topology_nearest((const char *const *)adapters, kept) : -ENETDOWN;
 }
@@ -111,7 +119,7 @@ int port_nearest(const struct native_event *event, const struct failure *failure
                  const char **port)
 {
     size_t most = event->files.count;
-    struct candidate *candidates = calloc(most, sizeof *candidates);
+    struct port_candidate *candidates = calloc(most, sizeof *candidates);
     const char **ports = calloc(most, sizeof *ports);
     char **adapters = calloc(most, sizeof *adapters);
     int nearest = -ENOMEM;
@@ -128,7 +136,7 @@ int port_nearest(const struct native_event *event, const struct failure *failure
     return MIN(nearest, 0);
 }
 
-int port_explain(const struct native_event *event, int error)
+void port_log_failure(const struct native_event *event, int error)
 {
     if (error == -ENETDOWN)
         tare_log("%s: no port that has it is active (`tare list` shows their states); bring a link "
@@ -137,5 +145,4 @@ int port_explain(const struct native_event *event, int error)
     else
         tare_log("%s: cannot find the nearest port: %s; name a port", event->name,
                  tare_error_text(error));
-    return error;
 }

@@ -1,10 +1,16 @@
-/* What the ports of all kinds of adapter share: the events `all` and `local`. */
+/* What the ports of all kinds of network adapter have in common: the events `all`, which sums
+ * the ports, and `local`, which reads the one nearest the calling thread; and the rows of `tare
+ * list`.
+ *
+ * Ownership: it keeps no memory. A row lasts for the call of `visit`.
+ * Threads: what takes a scan or an event needs the lock of lock.h. Any thread may visit the
+ * ports. */
 #pragma once
 
 #include "counters/failure.h"
 #include "counters/scan.h"
 
-/* Finding these out may query the driver. */
+/* The state of a port's link. Finding it out may query the driver. */
 struct port_link {
     bool active, ethernet;
     double gbps;        /* 0 if unknown */
@@ -13,18 +19,18 @@ struct port_link {
 
 /* A port's counter, offered to PREFIXall:LEAF and PREFIXlocal:LEAF. The offer's term names the
  * port, and `link_of` is set. Only tx_bytes and rx_bytes are listed; others can be asked for. */
-void port_offer_to_summaries(struct scan *scan, const char *prefix, struct offer offer);
+void port_offer_to_all_and_local(struct scan *scan, const char *prefix, struct offer offer);
 
-/* Whether the scan is after either. */
-bool port_summaries_wanted(const struct scan *scan, const char *prefix);
+/* Whether the scan wants events of PREFIXall or PREFIXlocal. */
+bool port_wants_all_or_local(const struct scan *scan, const char *prefix);
 
-/* The folder of the nearest port of the fabric, among those of the event's files that have no
- * failure. -ENETDOWN if none is active. */
+/* Sets `port` to the folder of the nearest active port that has a file of the event. It passes over
+ * management ports, and those with an entry in `failures`. -ENETDOWN if none is left. */
 int port_nearest(const struct native_event *event, const struct failure *failures,
                  const char **port);
 
-/* Logs that error, and returns it. */
-int port_explain(const struct native_event *event, int error);
+/* Logs an error of port_nearest. */
+void port_log_failure(const struct native_event *event, int error);
 
 /* A row of `tare list`. */
 struct tare_port {
@@ -32,6 +38,7 @@ struct tare_port {
     struct line state, rate, link_layer, numa_node;
 };
 
+/* Calls `visit` for each port: of all adapters, or of one kind. */
 void tare_ports_visit(void (*visit)(const struct tare_port *port));
 void rdma_ports_visit(void (*visit)(const struct tare_port *port));
 void cxi_ports_visit(void (*visit)(const struct tare_port *port));

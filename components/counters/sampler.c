@@ -7,34 +7,34 @@
 #include "counters/lock.h"
 #include "counters/topology.h"
 
-struct meter sampler_meter = {.batched = true};
+struct file_reader sampler_reader = {.may_use_netlink = true};
 
 static pthread_t thread;
-static _Atomic bool started;
-static _Atomic unsigned forks;
-static _Atomic uint64_t period, last_read;
-static unsigned sets;
-static cpu_set_t measured;
-static bool misplaced;
+static _Atomic bool is_started;
+static _Atomic unsigned forks_at_start;
+static _Atomic uint64_t present_period_ns, last_read_ns;
+static unsigned running_sets;
+static cpu_set_t measured_cpus; /* on which the threads that have started sets may run */
+static bool needs_binding;      /* since those have changed */
 
 bool sampler_is_alive(void)
 {
-    return started && forks == counters_forks;
+    return is_started && forks_at_start == counters_forks;
 }
 
 bool sampler_is_overdue(void)
 {
-    const uint64_t scheduling_slack = 20000000;
-    uint64_t since = last_read;
+    const uint64_t scheduling_slack_ns = 20 * COUNTER_NS_PER_MS;
+    uint64_t since = last_read_ns;
 
-    return clock_ns(CLOCK_MONOTONIC) - since > 2 * period + scheduling_slack;
+    return clock_ns(CLOCK_MONOTONIC) - since > 2 * present_period_ns + scheduling_slack_ns;
 }
 
 void sampler_read_now(void)
 {
-    meter_plan(&sampler_meter);
-    meter_read(&sampler_meter);
-    last_read = clock_ns(CLOCK_MONOTONIC);
+    file_reader_plan(&sampler_reader);
+    file_reader_read(&sampler_reader);
+    last_read_ns = clock_ns(CLOCK_MONOTONIC);
 }
 
 static void *sample(void *unused)
@@ -42,21 +42,21 @@ static void *sample(void *unused)
     COUNTERS_LOCKED;
 
     pthread_setname_np(pthread_self(), "tare-sampler");
-    while (started && pthread_equal(thread, pthread_self())) {
-        if (misplaced)
-            topology_avoid(&measured);
-        misplaced = false;
-        if (sets && clock_ns(CLOCK_MONOTONIC) >= last_read + period)
+    while (is_started && pthread_equal(thread, pthread_self())) {
+        if (needs_binding)
+            topology_avoid(&measured_cpus);
+        needs_binding = false;
+        if (running_sets && clock_ns(CLOCK_MONOTONIC) >= last_read_ns + present_period_ns)
             sampler_read_now();
         /* From the end of a read, so that a slow driver leaves others a turn at the lock. */
-        counters_wait(sets ? last_read + period : 0);
+        counters_wait(running_sets ? last_read_ns + present_period_ns : 0);
     }
     return unused;
 }
 
-int sampler_revive(void)
+int sampler_ensure_thread(void)
 {
-    cpu_set_t own, before = measured;
+    cpu_set_t own, before = measured_cpus;
 
     if (!sampler_is_alive()) {
         int error = tare_thread_start(&thread, sample, NULL);
@@ -65,54 +65,56 @@ int sampler_revive(void)
                      tare_error_text(error));
             return error;
         }
-        CPU_ZERO(&measured);
+        CPU_ZERO(&measured_cpus);
         CPU_ZERO(&before);
-        forks = counters_forks;
-        started = true;
+        forks_at_start = counters_forks;
+        is_started = true;
     }
     if (sched_getaffinity(0, sizeof own, &own) == 0)
-        CPU_OR(&measured, &measured, &own);
-    misplaced |= !CPU_EQUAL(&measured, &before);
+        CPU_OR(&measured_cpus, &measured_cpus, &own);
+    needs_binding |= !CPU_EQUAL(&measured_cpus, &before);
     return 0;
 }
 
+/* Shortens the period, if a counter of the input could otherwise wrap unseen. */
 static uint64_t quick_enough_for(const struct input *input, uint64_t period_ns)
 {
-    for (const struct track *track = input->tracks; track; track = track->next) {
-        uint64_t poll_ns = counter_poll_ms(&track->counter) * UINT64_C(1000000);
+    for (const struct accumulator *each = input->accumulators; each; each = each->next) {
+        uint64_t poll_ns = counter_poll_ms(&each->counter) * COUNTER_NS_PER_MS;
         if (poll_ns && poll_ns < period_ns)
             period_ns = poll_ns;
     }
     return period_ns;
 }
 
-int sampler_join(uint64_t period_ns)
+int sampler_add_set(uint64_t period_ns)
 {
-    int error = sampler_revive();
+    int error = sampler_ensure_thread();
 
     if (error)
         return error;
-    for (size_t i = 0; i < sampler_meter.inputs.count; i++)
-        period_ns = quick_enough_for(sampler_meter.inputs.items[i], period_ns);
-    if (!sets++ || period_ns < period)
-        period = period_ns;
+    for (size_t i = 0; i < sampler_reader.inputs.count; i++)
+        period_ns = quick_enough_for(sampler_reader.inputs.items[i], period_ns);
+    if (!running_sets || period_ns < present_period_ns)
+        present_period_ns = period_ns;
+    running_sets++;
     counters_wake();
     return 0;
 }
 
-void sampler_leave(void)
+void sampler_remove_set(void)
 {
-    sets--;
+    running_sets--;
 }
 
-void sampler_retire(void)
+void sampler_end_if_unused(void)
 {
     struct saved_interruptions saved = counters_lock();
-    bool ending = !sampler_meter.inputs.count && sampler_is_alive();
+    bool ending = !sampler_reader.inputs.count && sampler_is_alive();
     pthread_t ended = thread;
 
     if (ending) {
-        started = false;
+        is_started = false;
         counters_wake();
     }
     counters_unlock(&saved);

@@ -11,20 +11,21 @@
 #include "counters/native_table.h"
 
 enum {
-    DEVICE_LABEL_MAX = 64, /* leaves room for the leaf */
-    LEAF_LABEL_MIN = 24,
+    GROUP_MAX = 64,   /* leaves room for the leaf */
+    PREFIX_SIZE = 40, /* leaves room for the device */
 };
 
-struct label label_of(const char *prefix, const char *device)
+struct encoded_name encode_device(const char *prefix, const char *device)
 {
-    struct label label;
-    size_t length = snprintf(label.text, DEVICE_LABEL_MAX - LEAF_LABEL_MIN, "%s", prefix);
+    struct encoded_name name;
 
-    length = strnlen(label.text, length);
-    tare_event_label(label.text + length, DEVICE_LABEL_MAX + 1 - length, device);
-    return label;
+    snprintf(name.text, PREFIX_SIZE, "%s", prefix);
+    size_t length = strlen(name.text);
+    tare_event_label(name.text + length, GROUP_MAX + 1 - length, device);
+    return name;
 }
 
+/* It compares only up to the first encoded byte, which users may spell in other ways. */
 bool scan_wants(const struct scan *scan, const char *prefix)
 {
     return !scan->wanted || strncasecmp(scan->wanted, prefix, strcspn(prefix, "%")) == 0;
@@ -32,27 +33,37 @@ bool scan_wants(const struct scan *scan, const char *prefix)
 
 struct listing scan_folder(struct scan *scan, const char *path)
 {
-    return (scan->counting ? walk_folder_unsorted : walk_folder)(&scan->walk, path);
+    if (scan->only_counts)
+        return walk_folder_unsorted(&scan->walk, path);
+    return walk_folder(&scan->walk, path);
 }
 
-const struct fact *fact_about(const struct fact *facts, const char *name)
+const struct file_facts *facts_about(const struct file_facts *table, const char *name)
 {
-    while (fnmatch(facts->pattern, name, 0) != 0)
-        facts++;
-    return facts;
+    const struct file_facts *row = table;
+
+    while (fnmatch(row->pattern, name, 0) != 0)
+        row++;
+    return row;
 }
 
+/* Makes an empty entry if there is none. NULL when memory runs out. */
 static struct native_event *event_named(struct native_table *table, const char *name)
 {
     int number = tare_names_add(&table->names, name);
 
     if (number < 0 || ARRAY_EXTEND(&table->events, (size_t)number + 1) != 0)
         return NULL;
-    struct native_event **event = &table->events.items[number];
-    if (!*event && (*event = calloc(1, sizeof **event)))
-        **event = (struct native_event){
-            .name = table->names.texts.items[number], .number = number, .next_listed = -1};
-    return *event;
+    if (table->events.items[number])
+        return table->events.items[number];
+    struct native_event *event = calloc(1, sizeof *event);
+    if (!event)
+        return NULL;
+    event->name = table->names.texts.items[number];
+    event->number = number;
+    event->next_listed = -1;
+    table->events.items[number] = event;
+    return event;
 }
 
 static bool add_term(struct native_event *event, const struct offer *offer)
@@ -70,9 +81,12 @@ static bool add_term(struct native_event *event, const struct offer *offer)
     return file->term.path && (file->term.port || !term->port) && (file->extent || !offer->extent);
 }
 
-static void list(struct scan *scan, struct native_event *event)
+static void append_to_listing(struct scan *scan, struct native_event *event)
 {
-    *(scan->last ? &scan->last->next_listed : &scan->table->first_listed) = event->number;
+    if (scan->last)
+        scan->last->next_listed = event->number;
+    else
+        scan->table->first_listed = event->number;
     event->next_listed = -1;
     event->unserved = false;
     scan->last = event;
@@ -88,8 +102,10 @@ static bool define(struct native_event *event, const struct offer *offer)
     event->last_resort = offer->last_resort;
     event->power_meter = offer->power_meter;
     event->mixed_units = false;
-    event->place = strdup(offer->place);
-    return event->place && add_term(event, offer);
+    event->location = strdup(offer->location);
+    if (!event->location)
+        return false;
+    return add_term(event, offer);
 }
 
 static bool extend(struct native_event *event, const struct offer *offer)
@@ -98,35 +114,45 @@ static bool extend(struct native_event *event, const struct offer *offer)
     return add_term(event, offer);
 }
 
-bool scan_offer(struct scan *scan, const struct offer *offer)
+/* The leaf is shortened if need be, so that the name also fits with its prefix and ":status". */
+static void write_name(char name[TARE_EVENT_NAME_MAX + 1], const char *source,
+                       const struct offer *offer)
 {
-    char name[TARE_EVENT_NAME_MAX + 1];
+    size_t room = TARE_EVENT_NAME_MAX + 1 - strlen(source) - strlen(":::") - strlen(":status");
+    size_t length = snprintf(name, TARE_EVENT_NAME_MAX + 1, "%s:", offer->group);
 
-    if (scan->counting) {
-        scan->count += !offer->adds;
-        return true;
-    }
-    size_t room = sizeof name - strlen(scan->table->source) -
-                  strlen(":::"
-                         ":status");
-    size_t length = snprintf(name, sizeof name, "%s:", offer->group);
     if (offer->leaf)
         tare_event_label(name + length, room - length, offer->leaf);
     else
         name[length - 1] = '\0';
+}
+
+bool scan_offer(struct scan *scan, const struct offer *offer)
+{
+    char name[TARE_EVENT_NAME_MAX + 1];
+
+    if (scan->only_counts) {
+        if (!offer->is_further_term)
+            scan->count++;
+        return true;
+    }
+    write_name(name, scan->table->source, offer);
 
     struct native_event *event = event_named(scan->table, name);
     if (!event) {
         walk_fail(&scan->walk, offer->term.path, -ENOMEM);
         return true;
     }
-    bool again = event->scan == scan->table->scans;
-    if (again && (!offer->adds || !event->files.count))
+    bool was_offered = event->scan == scan->table->scans;
+    if (was_offered && (!offer->is_further_term || !event->files.count))
         return false;
     event->scan = scan->table->scans;
-    if (!again && !scan->wanted)
-        list(scan, event);
-    if (!event->open_files && !(again ? extend : define)(event, offer)) {
+    if (!was_offered && !scan->wanted)
+        append_to_listing(scan, event);
+    if (event->open_files)
+        return true; /* a set is using it as it is */
+    bool is_stored = was_offered ? extend(event, offer) : define(event, offer);
+    if (!is_stored) {
         walk_fail(&scan->walk, offer->term.path, -ENOMEM);
         native_event_forget(event); /* a part of a sum would be a wrong number */
     }

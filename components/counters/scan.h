@@ -1,4 +1,9 @@
-/* How a class of devices tells the native event table what it has. */
+/* A scan goes through sysfs and fills the native event table. Each class of devices looks at its
+ * own folders, and offers the events that it finds there. A scan lists all events, looks for one
+ * name, or only counts. It reads folders and identity files, and never a counter.
+ *
+ * Ownership: the table copies an offer's texts, except `unit` and `about`, which must be static.
+ * Threads: a scan runs under the lock of lock.h. */
 #pragma once
 
 #include "base/source.h"
@@ -8,20 +13,20 @@
 struct scan {
     struct walk walk;
     struct native_table *table;
-    const char *root;
+    const char *root;   /* /sys, or what stands for it */
     const char *wanted; /* a name that is being looked up, or NULL for all */
-    bool counting;      /* events are only counted; a class may add to `count` itself */
+    bool only_counts;   /* nothing enters the table; a class may add to `count` itself */
     int count;
-    bool summary_counted[2]; /* `all` and `local`, of the bytes sent and received */
-    struct native_event *last;
+    bool has_counted_all_and_local[2]; /* of tx_bytes, and of rx_bytes */
+    struct native_event *last;         /* of those that it has listed */
 };
 
 /* An event named GROUP:LEAF. */
 struct offer {
-    const char *group; /* encoded, as by `label_of` */
+    const char *group; /* encoded, as by `encode_device` */
     const char *leaf;  /* any text; NULL if the group is the whole name */
-    const char *unit, *about;
-    const char *place; /* ends the description */
+    const char *unit;
+    const char *about, *location; /* the description is "ABOUT (LOCATION)" */
     struct term term;
 
     /* Bytes and energy have an extent, as in struct tare_source. Where that is costly to find,
@@ -31,15 +36,15 @@ struct offer {
 
     struct port_link (*link_of)(const char *port); /* only the nearest port's terms count */
     bool last_resort, power_meter;                 /* see struct tare_event_info */
-    bool adds; /* a term of the event that this scan has already been offered */
+    bool is_further_term; /* if this scan already has the name, the term is added to that event */
 };
 
-struct label {
+struct encoded_name {
     char text[TARE_EVENT_NAME_MAX + 1];
 };
 
-/* The prefix, then a device's name as a part of an event's. */
-struct label label_of(const char *prefix, const char *device);
+/* The prefix, then a device's name encoded as a part of an event's; see base/event_name.h. */
+struct encoded_name encode_device(const char *prefix, const char *device);
 
 /* Whether events that start with `prefix` matter. A class skips the devices that do not, which is
  * what keeps a lookup quick in a large tree. */
@@ -51,17 +56,13 @@ struct listing scan_folder(struct scan *scan, const char *path);
 /* False if this scan has given the name to another event. */
 bool scan_offer(struct scan *scan, const struct offer *offer);
 
-/* A row of a class's table of the files that it knows. */
-struct fact {
+/* What is known about the files whose names match a pattern: a row of a class's table. */
+struct file_facts {
     const char *pattern; /* for fnmatch; the table ends with "*" */
     const char *unit, *about;
-    unsigned bits; /* of a narrow counter */
+    unsigned bits; /* the width of a counter that sticks at all ones; otherwise 0 */
     bool gauge;
 };
 
-const struct fact *fact_about(const struct fact *facts, const char *name);
-
-/* The classes of the sysfs source. To add one, write its file and list it in sysfs.c. */
-void scan_net(struct scan *scan), scan_block(struct scan *scan), scan_powercap(struct scan *scan),
-    scan_hwmon(struct scan *scan), scan_thermal(struct scan *scan), scan_numa(struct scan *scan),
-    scan_cxi(struct scan *scan), scan_cray(struct scan *scan), scan_named_file(struct scan *scan);
+/* The first row that matches. */
+const struct file_facts *facts_about(const struct file_facts *table, const char *name);

@@ -1,4 +1,17 @@
-/* Sets of counter events: the functions of struct tare_source that both counter sources share. */
+/* A set is a group of counter events that are started and read together. These are the functions of
+ * struct tare_source that the infiniband and sysfs sources have in common.
+ *
+ * From a set down to the kernel:
+ *
+ *   slot         one event in the set: a sum of terms, each with the set's own baseline   slot.h
+ *   accumulator  one counter's rise, across wraps and resets; terms refer to it    accumulator.h
+ *   input        one file, whose text feeds one accumulator or several                   input.h
+ *   file reader  all the inputs of the set, or of all sampled sets                 file_reader.h
+ *   event file   an input's descriptor, which all sets and threads share          native_event.h
+ *
+ * Ownership: set_create allocates a set. set_destroy frees it, and closes the files that no other
+ * set uses.
+ * Threads: one at a time changes a set. set_read and set_read_or are safe in a signal handler. */
 #pragma once
 
 #include "counters/native_table.h"
@@ -7,82 +20,42 @@ enum {
     COUNTER_SET_MAX = 4096
 };
 
-struct share;
+struct slot_term;
 
 struct tare_set *set_create(struct native_table *table);
-void set_destroy(struct tare_set *set);
-int set_add(struct tare_set *set, int code);
-void set_remove(struct tare_set *set, int slot);
-int set_start(struct tare_set *set);
-int set_reset(struct tare_set *set);
-void set_stop(struct tare_set *set);
-int set_read(struct tare_set *set, const long long **values);
-int set_read_or(struct tare_set *set, const long long **values, int failure);
-int set_read_fresh(struct tare_set *set, const long long **values);
-int set_status(const struct tare_set *set, int slot);
-void set_hold(struct tare_set *set);
+void set_destroy(struct tare_set *handle);
+int set_add(struct tare_set *handle, int code);
+void set_remove(struct tare_set *handle, int slot);
+int set_start(struct tare_set *handle);
+int set_reset(struct tare_set *handle);
+void set_stop(struct tare_set *handle);
+int set_read(struct tare_set *handle, const long long **values);
+int set_read_or(struct tare_set *handle, const long long **values, int failure);
+int set_read_fresh(struct tare_set *handle, const long long **values);
+int set_status(const struct tare_set *handle, int slot);
+void set_tolerate_failures(struct tare_set *handle);
 
-/* For a caller that reads a running set with no free slot by itself, and on one thread.
- *
- * Where the set has a share for each slot, the caller gives input_read its input, and takes
- * share_value. Otherwise it calls set_refresh. Neither way is a point of cancellation. After
- * set_refresh, or when input_read returns false, set_take_slot has the value and slot_take_status.
- */
-const struct share *set_inline_share(const struct tare_set *set, int slot);
-void set_refresh(struct tare_set *set);
-unsigned set_take_slot(struct tare_set *set, int slot, int64_t *value);
+/* The rest is for the counters of regions, which read a set at less cost than set_read has. The set
+ * must be running, have no free slot, and be used by one thread. Neither way of reading is a
+ * point of cancellation. */
 
-/* Makes a running set count on from what its files show, so that other sets agree with it. */
-void set_count_as_shown(struct tare_set *set);
+/* The slot's only term, if the caller can read the whole set inline: by input_read on each term's
+ * input, and then slot_term_value. NULL if the set needs set_refresh instead. */
+const struct slot_term *set_inline_term(const struct tare_set *handle, int slot);
 
-/* Of a running set: how old a value that it reads may be, or 0; and a hash of the slot's files. */
-uint64_t set_renewal_ns(const struct tare_set *set, int slot);
-uint64_t set_files_hash(const struct tare_set *set, int slot);
+/* Reads the set's files. */
+void set_refresh(struct tare_set *handle);
 
-/* Defines the table `tare_NAME_source`. The file supplies `table`, probe, lookup and explain. */
-#define COUNTER_SOURCE(NAME, DESCRIPTION)                                                          \
-    static int next(int code)                                                                      \
-    {                                                                                              \
-        return native_table_next(&table, code);                                                    \
-    }                                                                                              \
-    static int describe(int code, struct tare_event_info *info)                                    \
-    {                                                                                              \
-        return native_table_describe(&table, code, info);                                          \
-    }                                                                                              \
-    static struct tare_set *create(void)                                                           \
-    {                                                                                              \
-        return set_create(&table);                                                                 \
-    }                                                                                              \
-    static char *extent(int code)                                                                  \
-    {                                                                                              \
-        return native_table_extent(&table, code);                                                  \
-    }                                                                                              \
-    static void forget(void)                                                                       \
-    {                                                                                              \
-        native_table_clear(&table);                                                                \
-    }                                                                                              \
-    const struct tare_source tare_##NAME##_source = {                                              \
-        .size = sizeof(struct tare_source),                                                        \
-        .name = #NAME,                                                                             \
-        .description = (DESCRIPTION),                                                              \
-        .probe = probe,                                                                            \
-        .next = next,                                                                              \
-        .lookup = lookup,                                                                          \
-        .describe = describe,                                                                      \
-        .explain = explain,                                                                        \
-        .create = create,                                                                          \
-        .destroy = set_destroy,                                                                    \
-        .add = set_add,                                                                            \
-        .remove = set_remove,                                                                      \
-        .start = set_start,                                                                        \
-        .reset = set_reset,                                                                        \
-        .stop = set_stop,                                                                          \
-        .read = set_read,                                                                          \
-        .read_fresh = set_read_fresh,                                                              \
-        .status = set_status,                                                                      \
-        .shutdown = forget,                                                                        \
-        .set_max = COUNTER_SET_MAX,                                                                \
-        .read_or = set_read_or,                                                                    \
-        .tolerate_failures = set_hold,                                                             \
-        .extent = extent,                                                                          \
-    }
+/* After set_refresh, or an input_read that returned false: gives the slot's value, and returns its
+ * flags as slot_take_status does. */
+unsigned set_take_slot(struct tare_set *handle, int slot, int64_t *value);
+
+/* Makes the values count on from what the files show, and not from 0, so that the sets of other
+ * threads and processes agree with this one. */
+void set_count_as_shown(struct tare_set *handle);
+
+/* How old a value of the slot may be, or 0. */
+uint64_t set_renewal_ns(const struct tare_set *handle, int slot);
+
+/* Equal for slots that read the same files. */
+uint64_t set_files_hash(const struct tare_set *handle, int slot);

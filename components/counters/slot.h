@@ -1,48 +1,52 @@
-/* One event in one set: its tracks, each with the set's own baseline. */
+/* A slot is one event in one set. Its value is the sum of its terms, each an accumulator minus this
+ * set's own baseline. Most events have one term; `all:tx_bytes` has one for each port.
+ *
+ * Ownership: slot_fill allocates the terms and slot_empty frees them. The accumulators belong to
+ * the file reader.
+ * Threads: one at a time for each slot. What does not need the lock is safe in a signal handler. */
 #pragma once
 
 #include "base/source.h"
-#include "counters/meter.h"
+#include "counters/file_reader.h"
 #include "counters/native_table.h"
 
-/* A track as one set sees it. */
-struct share {
-    struct track *track;
+struct slot_term {
+    struct accumulator *accumulator;
     uint64_t baseline, scale;
-    unsigned resets, gaps; /* the track's, at the baseline */
-    bool failing;          /* and a read has said so */
-    bool baseless;         /* it was failing at the baseline, which waits for it to recover */
+    unsigned resets, gaps; /* the accumulator's, at the baseline */
+    bool was_failing;      /* at the set's last read */
+    bool lacks_baseline; /* its file was failing then, so the baseline is taken when it recovers */
 };
 
-struct slot {
-    struct share *shares;
-    unsigned count; /* 0 if the slot is free */
-    bool status;    /* it reads as the flags */
+struct counter_slot {
+    struct slot_term *terms;
+    unsigned term_count; /* 0 if the slot is free */
+    bool is_status;      /* the event is a ":status", whose value is the flags */
 };
 
-#define EACH_SHARE(share, slot)                                                                    \
-    for (struct share(*(share)) = (slot)->shares; (share) < (slot)->shares + (slot)->count;        \
-         (share)++)
+/* Opens the event's files and reads them. A failure is logged. With `tolerates_failures`, a file
+ * that fails while another set has it open is accepted, as one that has failed in mid-run.
+ * Both need the lock, and are in slot_fill.c. */
+int slot_fill(struct counter_slot *slot, struct file_reader *reader, struct native_table *table,
+              struct native_event *event, bool tolerates_failures);
+void slot_empty(struct counter_slot *slot, struct file_reader *reader);
 
-/* Opens the event's files and reads them. With `hold`, a file that fails while another set has it
- * open is taken as failing in mid-run. A failure is logged. Both need the lock. */
-int slot_fill(struct slot *slot, struct meter *meter, struct native_table *table,
-              struct native_event *event, bool hold);
-void slot_empty(struct slot *slot, struct meter *meter);
+void slot_take_baseline(struct counter_slot *slot);
 
-void slot_take_baseline(struct slot *slot);
-unsigned slot_status(const struct slot *slot);
+/* The value as of the reader's last read. Sets `has_new_failure` if a file has started to fail. */
+uint64_t slot_sum(const struct counter_slot *slot, bool *has_new_failure);
+
+/* The flags of `enum tare_status`. */
+unsigned slot_status(const struct counter_slot *slot);
 
 /* As slot_status, but a reset or a gap shows only once. */
-unsigned slot_take_status(struct slot *slot);
+unsigned slot_take_status(struct counter_slot *slot);
 
-/* How old a reading may be, or 0. Needs the lock. */
-uint64_t slot_renewal_ns(const struct slot *slot, const struct meter *meter);
+/* How old a reading may be, since the device or the kernel renews it only so often; or 0. Needs the
+ * lock. */
+uint64_t slot_renewal_ns(const struct counter_slot *slot, const struct file_reader *reader);
 
-/* Sets `news` if a file has started to fail. */
-uint64_t slot_sum(const struct slot *slot, bool *news);
-
-HOT uint64_t share_value(const struct share *share)
+HOT uint64_t slot_term_value(const struct slot_term *term)
 {
-    return (share->track->value - share->baseline) * share->scale;
+    return (term->accumulator->value - term->baseline) * term->scale;
 }

@@ -1,15 +1,17 @@
-/* The sysfs source: its classes, put together. */
+/* The sysfs source. A class is one kind of device, such as network interfaces; each has a file
+ * in classes/ and a row here. */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
-#include "counters/set.h"
+#include "counters/classes/classes.h"
+#include "counters/counter_source.h"
 
 static const struct {
-    const char *prefix;
+    const char *prefix; /* of its events' names */
     void (*scan)(struct scan *scan);
-    const char *folder;
+    const char *folder; /* named in the message about an unknown event */
 } classes[] = {
     {"net:", scan_net, "class/net"},
     {"block:", scan_block, "block"},

@@ -25,8 +25,7 @@ void topology_avoid(const cpu_set_t *busy)
 
 static int numa_node_of(const char *adapter)
 {
-    struct walk walk = {0};
-    struct line line = walk_line(&walk, path_of("%s/device/numa_node", adapter).text);
+    struct line line = walk_line(NULL, path_of("%s/device/numa_node", adapter).text);
 
     return line.text[0] ? (int)strtol(line.text, NULL, 10) : -1;
 }

@@ -1,4 +1,7 @@
-/* Where things are, by hwloc. The topology is loaded for one question and then released. */
+/* Which processors and adapters are near the calling thread, as hwloc tells.
+ *
+ * Ownership: the topology is loaded for one question and then freed.
+ * Threads: any thread may call it, but not from a signal handler. */
 #pragma once
 
 #include <sched.h>

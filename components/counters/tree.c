@@ -55,10 +55,10 @@ bool starts_with(const char *text, const char *prefix)
 
 void walk_fail(struct walk *walk, const char *path, int error)
 {
-    if (!walk->error && error != -ENOENT && error != -ENOTDIR && error != -ENODEV) {
-        walk->error = error;
-        walk->where = path_of("%s", path);
-    }
+    if (!walk || walk->error || error == -ENOENT || error == -ENOTDIR || error == -ENODEV)
+        return;
+    walk->error = error;
+    walk->where = path_of("%s", path);
 }
 
 struct line walk_line(struct walk *walk, const char *path)
@@ -110,7 +110,8 @@ int walk_count(struct walk *walk, const char *path)
         return 0;
     }
     for (const struct dirent *entry; (entry = readdir(folder));)
-        count += is_visible(entry);
+        if (is_visible(entry))
+            count++;
     closedir(folder);
     return count;
 }

@@ -1,4 +1,9 @@
-/* The folders and identity files under /sys, or what stands for it. */
+/* Reads the folders and identity files under /sys, or under what stands for it. An identity file
+ * tells what a device is, and holds no counter.
+ *
+ * Ownership: paths and lines are returned by value. The caller frees a listing, and its names
+ * last until then.
+ * Threads: any thread may call it. Only tare_sysfs_root is safe in a signal handler. */
 #pragma once
 
 #include <dirent.h>
@@ -19,7 +24,9 @@ bool path_is_sysfs(const char *path); /* the kernel's own, where all of a class 
 
 bool starts_with(const char *text, const char *prefix);
 
-/* Keeps the first failure that is more than a missing file or device, since it may hide events. */
+/* The outcome of a walk through the tree: its first failure that is more than a missing file or
+ * device, since that may hide events. Each walk_ function accepts NULL, and then keeps no failure.
+ */
 struct walk {
     int error;
     struct path where;
@@ -34,6 +41,7 @@ struct line {
 
 struct line walk_line(struct walk *walk, const char *path);
 
+/* The names in a folder. */
 struct listing {
     struct dirent **entries;
     int count, next;
@@ -44,7 +52,7 @@ struct listing {
 struct listing walk_folder(struct walk *walk, const char *path);
 struct listing walk_folder_unsorted(struct walk *walk, const char *path);
 int walk_count(struct walk *walk, const char *path); /* of such names, without keeping them */
-const char *listing_next(struct listing *listing);
+const char *listing_next(struct listing *listing);   /* NULL after the last */
 bool listing_has(const struct listing *listing, const char *name);
 void listing_free(struct listing *listing);
 

@@ -29,8 +29,10 @@ static int append(event_list *events, struct named_event event)
 static bool describe(struct named_event *event, const struct tare_source *source, int code)
 {
     *event = (struct named_event){.source = source, .code = code, .info.size = sizeof event->info};
-    return source->describe(code, &event->info) == 0 &&
-           snprintf(event->name, sizeof event->name, "%s:::%s", source->name, event->info.name) > 0;
+    if (source->describe(code, &event->info) != 0)
+        return false;
+    snprintf(event->name, sizeof event->name, "%s:::%s", source->name, event->info.name);
+    return true;
 }
 
 static struct named_event energy_of(const struct named_event *meter)
@@ -39,7 +41,8 @@ static struct named_event energy_of(const struct named_event *meter)
 
     strcat(energy.name, ENERGY_SUFFIX);
     strcpy(energy.info.unit, "uJ");
-    energy.info.gauge = energy.info.power_meter = false;
+    energy.info.gauge = false;
+    energy.info.power_meter = false;
     energy.integrated = true;
     return energy;
 }
@@ -68,7 +71,9 @@ int events_match(struct catalogue catalogue, event_list *events, const char *con
             event.glob = glob;
             if (glob && event.info.power_meter && !matches(&event, patterns))
                 event = energy_of(&event);
-            if (matches(&event, patterns) && append(events, event))
+            if (!matches(&event, patterns))
+                continue;
+            if (append(events, event) != 0)
                 return -ENOMEM;
         }
     }
@@ -89,8 +94,8 @@ static size_t edit_distance(const char *typed, const char *listed)
     for (; *typed; typed++) {
         size_t diagonal = row[0]++;
         for (size_t i = 1; i <= length; i++) {
-            size_t replaced = diagonal + (tolower((unsigned char)*typed) !=
-                                          tolower((unsigned char)listed[i - 1]));
+            bool is_same = tolower((unsigned char)*typed) == tolower((unsigned char)listed[i - 1]);
+            size_t replaced = is_same ? diagonal : diagonal + 1;
             diagonal = row[i];
             row[i] = MIN(replaced, MIN(row[i], row[i - 1]) + 1);
         }
@@ -98,11 +103,12 @@ static size_t edit_distance(const char *typed, const char *listed)
     return row[length];
 }
 
+/* Logs that there is no such event, with the listed name that is most like it. */
 static int suggest(struct catalogue catalogue, const char *name)
 {
     event_list all = {0};
     const char *nearest = NULL;
-    size_t least = strlen(name) / 4 + 2;
+    size_t least = strlen(name) / 4 + 2; /* a name that needs so many edits is not like it */
 
     match_one(catalogue, &all, "*", 0);
     for (size_t i = 0; i < all.count; i++) {
@@ -121,23 +127,36 @@ static int suggest(struct catalogue catalogue, const char *name)
     return -ENOENT;
 }
 
-static int find_in(const struct tare_source *source, const char *name, struct named_event *event)
+/* Of a name that ends with ENERGY_SUFFIX, after that of a power meter. */
+static int find_energy(const struct tare_source *source, const char *name,
+                       struct named_event *event)
 {
-    int code = source->lookup(name), bare = (int)strlen(name) - (int)strlen(ENERGY_SUFFIX);
-
-    if (code != -ENOENT || bare <= 0 || strcasecmp(name + bare, ENERGY_SUFFIX) != 0)
-        return code < 0 ? code : describe(event, source, code) ? 0 : -ENOENT;
+    int meter_length = (int)strlen(name) - (int)strlen(ENERGY_SUFFIX);
     char meter[TARE_EVENT_NAME_MAX + 1];
-    snprintf(meter, sizeof meter, "%.*s", bare, name);
+
+    if (meter_length <= 0 || strcasecmp(name + meter_length, ENERGY_SUFFIX) != 0)
+        return -ENOENT;
+    snprintf(meter, sizeof meter, "%.*s", meter_length, name);
     if (!describe(event, source, source->lookup(meter)) || !event->info.power_meter)
         return -ENOENT;
     *event = energy_of(event);
     return 0;
 }
 
+static int find_in(const struct tare_source *source, const char *name, struct named_event *event)
+{
+    int code = source->lookup(name);
+
+    if (code == -ENOENT)
+        return find_energy(source, name, event);
+    if (code < 0)
+        return code;
+    return describe(event, source, code) ? 0 : -ENOENT;
+}
+
 static int find_glob(struct catalogue catalogue, event_list *events, const char *pattern)
 {
-    static int globs;
+    static _Atomic int globs;
     int count = match_one(catalogue, events, pattern, ++globs);
 
     if (count)
@@ -160,7 +179,7 @@ static int find_one(struct catalogue catalogue, event_list *events, const char *
     for (size_t i = 0; sources[i] && error == -ENOENT; i++) {
         size_t length = strlen(sources[i]->name);
         if (!colons || (colons == name + length && !strncasecmp(name, sources[i]->name, length)))
-            error = find_in(sources[i], colons ? colons + 3 : name, &event);
+            error = find_in(sources[i], colons ? colons + strlen(":::") : name, &event);
     }
     if (error == -ENOENT && strpbrk(name, "*?["))
         return find_glob(catalogue, events, name);
@@ -180,9 +199,20 @@ static bool is_listed(struct catalogue catalogue, const char *name)
     for (size_t i = 0; found.items && i < found.count; i++)
         listed |= strcasecmp(name, found.items[i].name) == 0 ||
                   strcasecmp(name, found.items[i].info.name) == 0;
-    listed = listed || match_one(catalogue, &found, name, 0) > 0;
+    if (!listed)
+        listed = match_one(catalogue, &found, name, 0) > 0;
     free(found.items);
     return listed;
+}
+
+/* Cuts `names` at its last semicolons, until it is a listed name or has none. */
+static void cut_to_first_name(struct catalogue catalogue, char *names)
+{
+    for (char *last; (last = strrchr(names, ';'));) {
+        if (is_listed(catalogue, names))
+            return;
+        *last = '\0';
+    }
 }
 
 /* A semicolon parts names, unless it lies within one. */
@@ -191,20 +221,21 @@ static int find_between_semicolons(struct catalogue catalogue, event_list *event
 {
     int first_error = 0;
 
-    while (*(names += strspn(names, ";"))) {
+    for (names += strspn(names, ";"); *names; names += strspn(names, ";")) {
         char *name = strdup(names);
         if (!name)
             return no_memory();
-        for (char *last; (last = strrchr(name, ';')) && !is_listed(catalogue, name);)
-            *last = '\0';
+        cut_to_first_name(catalogue, name);
         int error = find_one(catalogue, events, name);
-        first_error = first_error ? first_error : error;
+        if (!first_error)
+            first_error = error;
         names += strlen(name);
         free(name);
     }
     return first_error;
 }
 
+/* An event that was also named in full does not count as brought by a glob. */
 static int drop_repeats(event_list *events)
 {
     struct tare_names seen = {0};
@@ -233,7 +264,8 @@ int events_look_up(struct catalogue catalogue, event_list *events, const char *l
     for (char *names = strtok_r(copy, ", \t\r\n", &rest); names;
          names = strtok_r(NULL, ", \t\r\n", &rest)) {
         int error = find_between_semicolons(catalogue, events, names);
-        first_error = first_error ? first_error : error;
+        if (!first_error)
+            first_error = error;
     }
     free(copy);
     if (!first_error && !events->count) {
@@ -246,8 +278,11 @@ int events_look_up(struct catalogue catalogue, event_list *events, const char *l
 
 int events_add_energy(event_list *events)
 {
-    for (size_t i = 0, count = events->count; i < count; i++)
-        if (events->items[i].info.power_meter && append(events, energy_of(&events->items[i])))
+    for (size_t i = 0, count = events->count; i < count; i++) {
+        if (!events->items[i].info.power_meter)
+            continue;
+        if (append(events, energy_of(&events->items[i])) != 0)
             return -ENOMEM;
+    }
     return drop_repeats(events);
 }

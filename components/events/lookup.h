@@ -1,4 +1,9 @@
-/* From what users type to events, for the command and inside a measured program. */
+/* Turns a list of names and globs, as users type it, into events. The command uses it, and so do
+ * the counters of regions inside a measured program.
+ *
+ * Ownership: it appends to the caller's list, whose items the caller frees, also after a
+ * failure.
+ * Threads: any thread may call it with a list of its own, but not from a signal handler. */
 #pragma once
 
 #include <string.h>
@@ -6,7 +11,8 @@
 #include "base/array.h"
 #include "base/source.h"
 
-/* After a power meter's name: its integral, which the commands make and PAPI lacks. */
+/* After a power meter's name, it names the energy. The commands add that up from the power, and
+ * PAPI does not have it. */
 #define ENERGY_SUFFIX ":energy_uj"
 
 struct named_event {
@@ -14,7 +20,7 @@ struct named_event {
     const struct tare_source *source;                      /* NULL for an event of PAPI's own */
     int code;
     int glob;        /* if not 0, the number of the glob that brought it */
-    bool integrated; /* the energy of the power meter that has the code */
+    bool integrated; /* it is the energy of the power meter whose code it has */
     struct tare_event_info info;
 };
 
@@ -29,12 +35,13 @@ typedef ARRAY(struct named_event) event_list;
 struct catalogue {
     const struct tare_source *const *sources; /* and then NULL */
 
-    /* For a name that no source has. -ENOENT is silent, and other failures are logged. */
+    /* Describes a name that no source has. -ENOENT is silent, and other failures are logged. */
     int (*describe_other)(const char *name, struct named_event *event);
 };
 
 /* Appends the listed events that any of the patterns matches, with or without their prefix, in any
- * letter case. With a `glob` number, the energy of power meters can match too. Returns how many. */
+ * letter case. They get `glob` as their number, and if that is not 0, the energy of power meters
+ * can match too. Returns how many. */
 int events_match(struct catalogue catalogue, event_list *events, const char *const *patterns,
                  int glob);
 

@@ -1,4 +1,7 @@
-/* Opens the kernel's perf events. */
+/* Opens the kernel's perf events, and tells users why one does not open.
+ *
+ * Ownership: the caller closes the descriptor.
+ * Threads: any thread may call it, also from a signal handler. It may change errno. */
 #pragma once
 
 #include <linux/perf_event.h>

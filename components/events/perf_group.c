@@ -34,7 +34,9 @@ static int open_member(struct perf_group *group, struct perf_member *member)
                                      PERF_FORMAT_TOTAL_TIME_ENABLED |
                                      (group->is_of_hardware ? PERF_FORMAT_TOTAL_TIME_RUNNING : 0);
     int fd = perf_open(request, group->thread, leads ? -1 : group->members->fd);
-    member->fd = fd < 0 ? fd : high_descriptor_take_only(fd);
+    if (fd >= 0)
+        fd = high_descriptor_take_only(fd);
+    member->fd = fd;
     if (member->fd < 0)
         return member->fd;
     member->before = member->value;
@@ -63,7 +65,9 @@ int perf_group_add(struct perf_group *group, struct perf_request request)
         return -ENOSPC;
     group->members[group->count] = (struct perf_member){.request = request};
     int error = open_member(group, &group->members[group->count]);
-    return error ? error : (int)group->count++;
+    if (error)
+        return error;
+    return (int)group->count++;
 }
 
 void perf_group_shorten(struct perf_group *group, size_t count)
@@ -74,8 +78,11 @@ void perf_group_shorten(struct perf_group *group, size_t count)
 
 void perf_group_start(struct perf_group *group)
 {
-    group->time_enabled = group->time_without = 0;
-    group->is_open = group->count && ioctl(group->members->fd, PERF_EVENT_IOC_ENABLE, 0) == 0;
+    group->time_enabled = 0;
+    group->time_without = 0;
+    group->is_open = false;
+    if (group->count)
+        group->is_open = ioctl(group->members->fd, PERF_EVENT_IOC_ENABLE, 0) == 0;
 }
 
 /* A group that does not open again stays closed, since trying is slow. */

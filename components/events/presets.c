@@ -10,6 +10,11 @@
 #include <string.h>
 #include <strings.h>
 
+enum {
+    ALL_NATIVES = -1
+};
+
+/* Without the spaces around it; empty after the last. */
 static const char *next_field(char **row)
 {
     char *field = *row ? strsep(row, ",") : NULL;
@@ -37,31 +42,38 @@ static double apply(char sign, double left, double right)
     }
 }
 
-/* Of a postfix formula such as "N0|N1|2|*|+|", where native `number` is `value` and the others 0.
- */
-static bool evaluate(const char *formula, int number, double value, double *result)
+/* Evaluates a postfix formula such as "N0|N1|2|*|+|", where the native event of this index has
+ * `value`, and the others 0. False if the formula is not understood. */
+static bool evaluate(const char *formula, int native, double value, double *result)
 {
     double stack[PERF_TERMS_MAX];
     int depth = 0;
 
-    for (const char *at = formula; *(at += strspn(at, "| ")); at += strcspn(at, "|")) {
-        bool is_operator = strchr("+-*/", *at);
-        if (is_operator ? depth < 2 : depth == PERF_TERMS_MAX || !strchr("N0123456789", *at))
-            return false;
-        if (is_operator) {
+    for (const char *at = formula + strspn(formula, "| "); *at; at += strspn(at, "| ")) {
+        if (strchr("+-*/", *at)) {
+            if (depth < 2)
+                return false;
             depth--;
             stack[depth - 1] = apply(*at, stack[depth - 1], stack[depth]);
+        } else if (depth == PERF_TERMS_MAX || !strchr("N0123456789", *at)) {
+            return false;
         } else if (*at == 'N') {
-            stack[depth++] = strtol(at + 1, NULL, 10) == number || number < 0 ? value : 0;
+            bool has_value = native == ALL_NATIVES || strtol(at + 1, NULL, 10) == native;
+            stack[depth++] = has_value ? value : 0;
         } else {
             stack[depth++] = (double)strtol(at, NULL, 10);
         }
+        at += strcspn(at, "|");
     }
-    *result = depth == 1 ? stack[0] : 0;
-    return depth == 1;
+    if (depth != 1)
+        return false;
+    *result = stack[0];
+    return true;
 }
 
-/* Products and quotients of events are refused, since they do not add up over calls. */
+/* Products and quotients of events are refused, since they do not add up over calls. An event's
+ * factor is the result when it alone is 1. The formula is a sum if, with all events at 2, it gives
+ * twice the sum of the factors. */
 static bool find_factors(const char *formula, struct preset *preset)
 {
     double sum = 0, of_all;
@@ -71,7 +83,9 @@ static bool find_factors(const char *formula, struct preset *preset)
             return false;
         sum += preset->factors[i];
     }
-    return evaluate(formula, -1, 2, &of_all) && of_all == 2 * sum;
+    if (!evaluate(formula, ALL_NATIVES, 2, &of_all))
+        return false;
+    return of_all == 2 * sum;
 }
 
 static int read_definition(char *row, struct preset *preset)
@@ -81,17 +95,20 @@ static int read_definition(char *row, struct preset *preset)
     bool subtracts = strcasecmp(kind, "DERIVED_SUB") == 0;
 
     preset->count = 0;
-    for (const char *native; *(native = next_field(&row)); preset->count++) {
-        if (fnmatch("@(NOTE|[SL]DESC)", native, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+    for (;;) {
+        const char *native = next_field(&row);
+        if (!*native || fnmatch("@(NOTE|[SL]DESC)", native, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
             break;
         if (preset->count == PERF_TERMS_MAX)
             return -ENOTSUP;
         snprintf(preset->natives[preset->count], sizeof *preset->natives, "%s", native);
         preset->factors[preset->count] = subtracts && preset->count ? -1 : 1;
+        preset->count++;
     }
-    bool is_sum = formula ? find_factors(formula, preset)
-                          : subtracts || strcasecmp(kind, "DERIVED_ADD") == 0 ||
-                                strcasecmp(kind, "NOT_DERIVED") == 0;
+    bool is_sum =
+        subtracts || strcasecmp(kind, "DERIVED_ADD") == 0 || strcasecmp(kind, "NOT_DERIVED") == 0;
+    if (formula)
+        is_sum = find_factors(formula, preset);
     return is_sum && preset->count ? 0 : -ENOTSUP;
 }
 
@@ -109,7 +126,9 @@ int preset_find(const char *name, const char *processor, struct preset *preset)
         char *row = line;
         const char *key = next_field(&row);
         if (strcasecmp(key, "CPU") == 0) {
-            applies = (applies && !follows_preset) || strcasecmp(next_field(&row), processor) == 0;
+            /* Several such rows may head one list of presets. */
+            if (follows_preset || !applies)
+                applies = strcasecmp(next_field(&row), processor) == 0;
             follows_preset = false;
         } else if (strcasecmp(key, "PRESET") == 0) {
             follows_preset = true;

@@ -1,4 +1,8 @@
-/* PAPI's presets, from the table that it installs. */
+/* Finds what a preset of PAPI, such as PAPI_TOT_CYC, is made of, in the table that PAPI
+ * installs.
+ *
+ * Ownership: it fills the caller's struct, and keeps no memory.
+ * Threads: any thread may call it, but not from a signal handler. */
 #pragma once
 
 #include "events/processor.h"

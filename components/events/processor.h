@@ -1,5 +1,10 @@
-/* The processor's events, by the names of PAPI and libpfm. This is a plugin, since it needs libpfm.
- * It does not call PAPI, whose state belongs to the measured program. */
+/* Encodes the processor's events, named as PAPI and libpfm name them, for the kernel. This is a
+ * plugin, since it needs libpfm. It does not call PAPI, whose state belongs to the measured
+ * program.
+ *
+ * Ownership: it fills the caller's terms, and a reason is static. libpfm stays initialised.
+ * Threads: the first call initialises libpfm, which takes no lock for that. Not for signal
+ * handlers. */
 #pragma once
 
 #include <stdint.h>

@@ -59,8 +59,8 @@ static bool find_clock(struct region_event *event)
     return false;
 }
 
-/* Returns why regions cannot read it, or NULL. */
-static const char *complete(struct region_event *event)
+/* Fills in the rest from `named`. Returns why regions cannot read it, or NULL. */
+static const char *find_origin(struct region_event *event)
 {
     const struct named_event *named = &event->named;
     const char *reason = NULL;
@@ -69,11 +69,14 @@ static const char *complete(struct region_event *event)
         return find_clock(event) ? NULL : "regions have their own times already";
     if (named->integrated || named->info.gauge)
         return "regions read only counters, and this is a level; sample it with `tare record -e`";
-    if (named->source)
+    if (named->source) {
+        event->origin = FROM_FILES;
         return NULL;
+    }
     if (named->code >= SOFTWARE_CODES) {
         event->origin = FROM_SOFTWARE;
-        event->terms[event->term_count++] = (struct perf_term){software_request(named), 1};
+        event->terms[event->term_count++] =
+            (struct perf_term){.request = software_request(named), .factor = 1};
         return NULL;
     }
     event->origin = FROM_HARDWARE;
@@ -83,18 +86,17 @@ static const char *complete(struct region_event *event)
 
 static int append(region_event_list *events, const struct named_event *named, bool may_skip)
 {
-    struct region_event event = {.named = *named}, *place;
-    const char *reason = complete(&event);
+    struct region_event event = {.named = *named};
+    const char *reason = find_origin(&event);
 
     if (reason && may_skip)
         return 0;
-    if (!reason && !(place = ARRAY_APPEND(events)))
-        reason = "there is no memory for it";
-    if (reason) {
-        tare_log("%s: %s", named->name, reason);
+    struct region_event *last = reason ? NULL : ARRAY_APPEND(events);
+    if (!last) {
+        tare_log("%s: %s", named->name, reason ? reason : "there is no memory for it");
         return -EINVAL;
     }
-    *place = event;
+    *last = event;
     return 0;
 }
 
@@ -108,7 +110,8 @@ static int append_all(region_event_list *events, const event_list *found)
         bool has_more = i + 1 < found->count && named[1].glob == named->glob;
         bool has_any = events->count && events->items[events->count - 1].named.glob == named->glob;
         int error = append(events, named, named->glob && (has_more || has_any));
-        first_error = first_error ? first_error : error;
+        if (!first_error)
+            first_error = error;
         if (events->count > REGION_COUNTERS_MAX) {
             tare_log("regions read at most %d events, so %s and those after it are left out",
                      REGION_COUNTERS_MAX, named->name);
@@ -124,7 +127,8 @@ static int look_up(event_list *found, const char *list, const struct tare_source
     const struct tare_source *sources[] = {&tare_infiniband_source, &tare_sysfs_source, timing,
                                            NULL};
 
-    return events_look_up((struct catalogue){sources, describe_other}, found, list);
+    return events_look_up((struct catalogue){.sources = sources, .describe_other = describe_other},
+                          found, list);
 }
 
 /* Most processes of a command run no region, so they say nothing about the list. */

@@ -1,3 +1,6 @@
+/* The counters that regions read, open for one thread: files, clocks and perf events.
+ * timing/thread_counters.h has the contract. A `counter` here is an index into the process's
+ * list of events, and into the values that a read gives. */
 #include "timing/thread_counters.h"
 
 #include <errno.h>
@@ -12,18 +15,20 @@
 #include "events/perf_group.h"
 #include "events/region_events.h"
 
+/* The counters of one source. */
 struct file_set {
     const struct tare_source *source;
     struct tare_set *set;
-    bool is_inline;
+    bool is_inline; /* its slots are among the thread's `inline_files` */
     int count;
     uint8_t counters[REGION_COUNTERS_MAX]; /* by slot */
 };
 
-/* A system call waits for all loads before it, so the way to the descriptor is short. */
+/* A slot that is read without a call. It repeats the pointer to its input, since a system call
+ * waits for all loads before it, and so each pointer on the way to the descriptor costs time. */
 struct inline_file {
     struct input *input;
-    const struct share *share;
+    const struct slot_term *term;
     size_t counter;
     struct tare_set *set;
     int slot;
@@ -32,20 +37,20 @@ struct inline_file {
 struct thread_clock {
     clockid_t id;
     size_t counter;
-    bool is_of_thread;
+    bool is_of_process;
 };
 
 /* The terms of one counter are next to each other. */
-struct counter_term {
+struct perf_counter_term {
     const struct perf_member *member;
     int64_t factor;
     size_t counter;
-    bool is_first;
+    bool is_first; /* of its counter */
 };
 
-struct group {
+struct perf_counters {
     struct perf_group perf;
-    ARRAY(struct counter_term) terms;
+    ARRAY(struct perf_counter_term) terms;
 };
 
 struct thread_counters {
@@ -53,9 +58,9 @@ struct thread_counters {
     size_t inline_count, set_count, clock_count;
     bool has_other_files; /* than those that are read inline */
     struct inline_file inline_files[REGION_COUNTERS_MAX];
-    struct file_set sets[2];
-    struct thread_clock clocks[3];
-    struct group software, hardware;
+    struct file_set sets[2];       /* infiniband and sysfs */
+    struct thread_clock clocks[3]; /* wall, thread and process */
+    struct perf_counters software, hardware;
 };
 
 /* Of the process. The first thread writes them, and nothing changes them later. */
@@ -84,53 +89,71 @@ static bool add_files(struct thread_counters *own, const struct named_event *eve
 
     if (code == -ENOENT)
         event->source->explain(event->info.name);
-    if (!files || code < 0 || event->source->add(files->set, code) < 0)
+    if (!files || code < 0)
+        return false;
+    if (event->source->add(files->set, code) < 0)
         return false;
     files->counters[files->count++] = counter;
     return true;
 }
 
 /* By the thread's id, since another thread may end its last regions. */
-static bool add_clock(struct thread_counters *own, clockid_t id, size_t counter)
+static void add_clock(struct thread_counters *own, clockid_t id, size_t counter)
 {
     if (id == CLOCK_THREAD_CPUTIME_ID)
         pthread_getcpuclockid(pthread_self(), &id);
-    own->clocks[own->clock_count++] =
-        (struct thread_clock){id, counter, id != CLOCK_PROCESS_CPUTIME_ID};
-    return true;
+    own->clocks[own->clock_count++] = (struct thread_clock){
+        .id = id, .counter = counter, .is_of_process = id == CLOCK_PROCESS_CPUTIME_ID};
 }
 
-static bool add_terms(struct group *group, const struct region_event *event, size_t counter)
+/* While the list is being chosen, each failure is logged. Later a cause is not repeated, so that a
+ * thousand threads give one line. */
+static void log_perf_failure(const struct region_event *event, const struct perf_term *term,
+                             size_t counter, int error)
 {
-    static atomic_int logged_error; /* so that a thousand threads give one line */
+    static atomic_int logged_error;
+    bool is_chosen = described[counter].name[0];
+
+    if (is_chosen && atomic_exchange(&logged_error, error) == error)
+        return;
+    perf_log_failure(event->named.name, term->request, error);
+}
+
+static bool add_terms(struct perf_counters *group, const struct region_event *event, size_t counter)
+{
     size_t members = group->perf.count, terms = group->terms.count;
 
     for (const struct perf_term *term = event->terms; term < event->terms + event->term_count;
          term++) {
         int index = perf_group_add(&group->perf, term->request);
-        struct counter_term *added = index < 0 ? NULL : ARRAY_APPEND(&group->terms);
+        struct perf_counter_term *added = index < 0 ? NULL : ARRAY_APPEND(&group->terms);
         if (!added) {
-            int error = index < 0 ? index : -ENOMEM;
-            if (!described[counter].name[0] || atomic_exchange(&logged_error, error) != error)
-                perf_log_failure(event->named.name, term->request, error);
+            log_perf_failure(event, term, counter, index < 0 ? index : -ENOMEM);
             perf_group_shorten(&group->perf, members);
             group->terms.count = terms;
             return false;
         }
-        *added = (struct counter_term){&group->perf.members[index], term->factor, counter,
-                                       term == event->terms};
+        *added = (struct perf_counter_term){.member = &group->perf.members[index],
+                                            .factor = term->factor,
+                                            .counter = counter,
+                                            .is_first = term == event->terms};
     }
     return true;
 }
 
 static bool add(struct thread_counters *own, const struct region_event *event, size_t counter)
 {
-    if (event->origin == FROM_FILES)
+    switch (event->origin) {
+    case FROM_FILES:
         return add_files(own, &event->named, counter);
-    if (event->origin == FROM_CLOCK)
-        return add_clock(own, event->clock, counter);
-    return add_terms(event->origin == FROM_SOFTWARE ? &own->software : &own->hardware, event,
-                     counter);
+    case FROM_CLOCK:
+        add_clock(own, event->clock, counter);
+        return true;
+    case FROM_SOFTWARE:
+        return add_terms(&own->software, event, counter);
+    default:
+        return add_terms(&own->hardware, event, counter);
+    }
 }
 
 static struct thread_counters *create(void)
@@ -143,24 +166,34 @@ static struct thread_counters *create(void)
         return NULL;
     }
     for (size_t i = 0; i < events.count; i++)
-        software += events.items[i].origin == FROM_SOFTWARE;
-    own->software.perf = (struct perf_group){gettid(), .has_several = software > 1};
-    own->hardware.perf = (struct perf_group){gettid(), true, .has_several = true};
+        if (events.items[i].origin == FROM_SOFTWARE)
+            software++;
+    own->software.perf = (struct perf_group){.thread = gettid(), .has_several = software > 1};
+    own->hardware.perf =
+        (struct perf_group){.thread = gettid(), .is_of_hardware = true, .has_several = true};
     return own;
 }
 
 static void start_files(struct thread_counters *own, struct file_set *files)
 {
-    if (files->count && files->source->start(files->set) != 0)
-        while (files->count)
-            own->missing |= UINT64_C(1) << files->counters[--files->count];
+    int error = files->count ? files->source->start(files->set) : 0;
+
+    if (error) {
+        for (int slot = 0; slot < files->count; slot++)
+            own->missing |= UINT64_C(1) << files->counters[slot];
+        files->count = 0;
+    }
     set_count_as_shown(files->set);
-    files->is_inline = !files->count || set_inline_share(files->set, 0);
+    files->is_inline = !files->count || set_inline_term(files->set, 0);
     own->has_other_files |= !files->is_inline;
     for (int slot = 0; files->is_inline && slot < files->count; slot++) {
-        const struct share *share = set_inline_share(files->set, slot);
-        own->inline_files[own->inline_count++] = (struct inline_file){
-            share->track->input, share, files->counters[slot], files->set, slot};
+        const struct slot_term *term = set_inline_term(files->set, slot);
+        own->inline_files[own->inline_count++] =
+            (struct inline_file){.input = term->accumulator->input,
+                                 .term = term,
+                                 .counter = files->counters[slot],
+                                 .set = files->set,
+                                 .slot = slot};
     }
 }
 
@@ -188,8 +221,8 @@ static void close_counters(struct thread_counters *own)
     free(own);
 }
 
-/* For pthread_once, which passes nothing. */
-static THREAD_LOCAL struct {
+/* The arguments and the result of choose_events, since pthread_once passes none. */
+static THREAD_LOCAL struct first_open {
     const char *list;
     const struct tare_source *timing;
     struct thread_counters *opened;
@@ -203,7 +236,8 @@ static void describe_files(const struct file_set *files)
     }
 }
 
-/* A glob's events that cannot be read are no fault of the list. */
+/* Keeps the events of the list that open on this thread. It is no fault if some that a glob has
+ * brought do not. */
 static void choose_events(void)
 {
     has_left_out = region_events_find(&events, first_call.list, first_call.timing) != 0;
@@ -219,8 +253,12 @@ static void choose_events(void)
         }
     }
     events.count = kept;
-    if (!own || !kept)
-        return own ? close_counters(own) : (void)0;
+    if (!own)
+        return;
+    if (!kept) {
+        close_counters(own);
+        return;
+    }
     start(own);
     for (size_t i = 0; i < own->set_count; i++)
         describe_files(&own->sets[i]);
@@ -231,15 +269,17 @@ static struct thread_counters *open_counters(const char *list, const struct tare
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-    first_call = (__typeof__(first_call)){list, timing, NULL};
+    first_call = (struct first_open){.list = list, .timing = timing};
     pthread_once(&once, choose_events);
     if (first_call.opened || !events.count)
         return first_call.opened;
     struct thread_counters *own = create();
-    for (size_t i = 0; own && i < events.count; i++)
-        own->missing |= (uint64_t)!add(own, &events.items[i], i) << i;
-    if (own)
-        start(own);
+    if (!own)
+        return NULL;
+    for (size_t i = 0; i < events.count; i++)
+        if (!add(own, &events.items[i], i))
+            own->missing |= UINT64_C(1) << i;
+    start(own);
     return own;
 }
 
@@ -250,6 +290,8 @@ static size_t describe(const struct trace_counter **counters, bool *left_out)
     return events.count;
 }
 
+/* Each read_ function below returns whether it has flagged a counter. */
+
 static __attribute__((noinline)) bool read_other_files(struct thread_counters *own, int64_t *values,
                                                        uint16_t *statuses)
 {
@@ -259,9 +301,11 @@ static __attribute__((noinline)) bool read_other_files(struct thread_counters *o
         if (files->is_inline)
             continue;
         set_refresh(files->set);
-        for (int slot = 0; slot < files->count; slot++)
-            all |= statuses[files->counters[slot]] |=
-                set_take_slot(files->set, slot, &values[files->counters[slot]]);
+        for (int slot = 0; slot < files->count; slot++) {
+            size_t counter = files->counters[slot];
+            statuses[counter] |= set_take_slot(files->set, slot, &values[counter]);
+            all |= statuses[counter];
+        }
     }
     return all;
 }
@@ -272,11 +316,12 @@ HOT bool read_inline_files(struct thread_counters *own, int64_t *values, uint16_
 
     for (size_t i = 0; i < own->inline_count; i++) {
         const struct inline_file *file = &own->inline_files[i];
-        if (MOSTLY(input_read(file->input)))
-            values[file->counter] = (int64_t)share_value(file->share);
-        else
-            all |= statuses[file->counter] |=
-                set_take_slot(file->set, file->slot, &values[file->counter]);
+        if (MOSTLY(input_read(file->input))) {
+            values[file->counter] = (int64_t)slot_term_value(file->term);
+        } else {
+            statuses[file->counter] |= set_take_slot(file->set, file->slot, &values[file->counter]);
+            all |= statuses[file->counter];
+        }
     }
     return all;
 }
@@ -285,16 +330,19 @@ HOT bool read_files(struct thread_counters *own, int64_t *values, uint16_t *stat
 {
     bool is_flagged = read_inline_files(own, values, statuses);
 
-    return (RARELY(own->has_other_files) && read_other_files(own, values, statuses)) || is_flagged;
+    if (RARELY(own->has_other_files))
+        is_flagged |= read_other_files(own, values, statuses);
+    return is_flagged;
 }
 
-HOT bool read_group(struct group *group, bool may_be_closed, int64_t *values, uint16_t *statuses)
+HOT bool read_perf(struct perf_counters *group, bool may_be_closed, int64_t *values,
+                   uint16_t *statuses)
 {
     if (!group->terms.count)
         return false;
     unsigned status = perf_group_read(&group->perf, may_be_closed);
     for (size_t i = 0; i < group->terms.count; i++) {
-        const struct counter_term *term = &group->terms.items[i];
+        const struct perf_counter_term *term = &group->terms.items[i];
         values[term->counter] =
             (term->is_first ? 0 : values[term->counter]) + term->factor * term->member->value;
         statuses[term->counter] |= status;
@@ -310,7 +358,7 @@ HOT bool read_clocks(const struct thread_counters *own, bool with_process, int64
 
     for (const struct thread_clock *clock = own->clocks; clock < own->clocks + own->clock_count;
          clock++) {
-        if (!clock->is_of_thread && !with_process)
+        if (clock->is_of_process && !with_process)
             continue;
         if (RARELY(clock_gettime(clock->id, &now) != 0)) {
             statuses[clock->counter] |= TARE_READ_FAILED;
@@ -334,8 +382,8 @@ static bool read_any(struct thread_counters *own, enum counter_reading reading, 
         is_flagged |= read_files(own, values, statuses);
     else
         is_flagged |= read_clocks(own, reading == READ_AT_END, values, statuses);
-    is_flagged |= read_group(&own->software, may_be_closed, values, statuses);
-    is_flagged |= read_group(&own->hardware, may_be_closed, values, statuses);
+    is_flagged |= read_perf(&own->software, may_be_closed, values, statuses);
+    is_flagged |= read_perf(&own->hardware, may_be_closed, values, statuses);
     if (reading == READ_AT_BEGIN)
         is_flagged |= read_clocks(own, true, values, statuses);
     if (reading == READ_AT_END)
@@ -344,11 +392,16 @@ static bool read_any(struct thread_counters *own, enum counter_reading reading, 
     return is_flagged;
 }
 
-static bool read_only_files(struct thread_counters *own, enum counter_reading reading,
-                            bool may_be_closed, int64_t *values, uint16_t *statuses)
+/* Without noinline, GCC splits it in two, which adds a jump to each read. */
+static __attribute__((noinline)) bool read_only_files(struct thread_counters *own,
+                                                      enum counter_reading reading,
+                                                      bool may_be_closed, int64_t *values,
+                                                      uint16_t *statuses)
 {
     (void)may_be_closed;
-    return reading != READ_THREAD_SCOPE && read_inline_files(own, values, statuses);
+    if (reading == READ_THREAD_SCOPE)
+        return false;
+    return read_inline_files(own, values, statuses);
 }
 
 /* Its one member is the one counter. */
@@ -364,7 +417,7 @@ static bool read_one_software_event(struct thread_counters *own, enum counter_re
     return status;
 }
 
-/* With few events, asking about each kind is a good part of the work. */
+/* With few events, much of the time of read_any goes to looking for kinds that are not there. */
 static counter_read *choose_read(const struct thread_counters *own)
 {
     if (own->inline_count == events.count)
@@ -373,4 +426,11 @@ static counter_read *choose_read(const struct thread_counters *own)
 }
 
 const struct counter_reader tare_counter_reader = {
-    tare_build, region_events_load, open_counters, describe, choose_read, close_counters, abandon};
+    .build = tare_build,
+    .load = region_events_load,
+    .open = open_counters,
+    .describe = describe,
+    .choose_read = choose_read,
+    .close = close_counters,
+    .abandon = abandon,
+};

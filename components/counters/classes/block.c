@@ -1,9 +1,9 @@
 /* block:DEVICE:FIELD, from the columns of a disk's or a partition's stat. */
 #include <ctype.h>
 
+#include "counters/classes/classes.h"
 #include "counters/classes/layers.h"
 #include "counters/parse.h"
-#include "counters/scan.h"
 
 enum {
     SECTOR = 512 /* in this file, whatever the device's own sector size */
@@ -38,8 +38,8 @@ static const struct {
 
 static const char *after_word(const char *text)
 {
-    text += strspn(text, SPACE);
-    return text + strcspn(text, SPACE);
+    text += strspn(text, WHITE_SPACE);
+    return text + strcspn(text, WHITE_SPACE);
 }
 
 static bool parse_column(const struct counter *counter, const char *text, uint64_t *number)
@@ -73,11 +73,13 @@ static struct path whole_of(const char *folder, const char *device)
 {
     int length = (int)strlen(device), controller = 0, namespace = 0;
 
+    /* "nvme0c1n2" is a path to "nvme0n2". */
     sscanf(device, "nvme%*[0-9]%nc%*[0-9]%n", &controller, &namespace);
     if (namespace)
         return path_of("%.*s%s", controller, device, device + namespace);
     if (!path_exists(path_of("%s/%s/partition", folder, device).text))
         return (struct path){""};
+    /* "sda1" is on "sda", and "nvme0n1p2" on "nvme0n1". */
     while (length > 1 && isdigit((unsigned char)device[length - 1]))
         length--;
     if (length > 1 && device[length - 1] == 'p' && isdigit((unsigned char)device[length - 2]))
@@ -90,7 +92,7 @@ static struct lower_devices lower_of(const char *folder, const char *device)
 {
     return (struct lower_devices){
         .whole = whole_of(folder, device),
-        .listing = walk_folder(&(struct walk){0}, path_of("%s/%s/slaves", folder, device).text),
+        .listing = walk_folder(NULL, path_of("%s/%s/slaves", folder, device).text),
         .prefix = ""};
 }
 
@@ -103,7 +105,8 @@ static void offer_fields(struct scan *scan, const char *group, const char *devic
                          unsigned columns)
 {
     /* The kernel prints times in 32 bits. They are sums over a queue of up to 1,024 requests. */
-    const uint64_t time_range = UINT64_C(1) << 32, time_wrap_ns = time_range / 1024 * 1000000;
+    const uint64_t time_range = UINT64_C(1) << 32,
+                   time_wrap_ns = time_range / 1024 * COUNTER_NS_PER_MS;
 
     for (size_t i = 0; i < COUNT_OF(fields) && fields[i].column <= columns; i++) {
         bool time = strcmp(fields[i].unit, "ms") == 0;
@@ -112,15 +115,15 @@ static void offer_fields(struct scan *scan, const char *group, const char *devic
                                   .gauge = strcmp(fields[i].name, "in_flight") == 0,
                                   .range = time ? time_range : 0,
                                   .wrap_ns = time ? time_wrap_ns : 0};
-        scan_offer(scan,
-                   &(struct offer){.group = group,
-                                   .leaf = fields[i].name,
-                                   .unit = fields[i].unit,
-                                   .about = fields[i].about,
-                                   .place = device,
-                                   .extent = fields[i].scale == SECTOR ? fields[i].name : NULL,
-                                   .write_extent = write_extent,
-                                   .term = {path, counter, fields[i].scale, NULL}});
+        scan_offer(scan, &(struct offer){
+                             .group = group,
+                             .leaf = fields[i].name,
+                             .unit = fields[i].unit,
+                             .about = fields[i].about,
+                             .location = device,
+                             .extent = fields[i].scale == SECTOR ? fields[i].name : NULL,
+                             .write_extent = write_extent,
+                             .term = {.path = path, .counter = counter, .scale = fields[i].scale}});
     }
 }
 
@@ -128,17 +131,19 @@ void scan_block(struct scan *scan)
 {
     struct path folder = folder_of_devices(scan->root);
     LISTING devices = scan_folder(scan, folder.text);
-    bool alike = path_is_sysfs(folder.text);
+    bool alike = path_is_sysfs(folder.text); /* one kernel gives all disks the same columns */
     unsigned columns = 0;
 
     for (const char *device; (device = listing_next(&devices));) {
-        struct label group = label_of("block:", device);
+        struct encoded_name group = encode_device("block:", device);
         struct path path = path_of("%s/%s/stat", folder.text, device);
         if (!scan_wants(scan, group.text))
             continue;
         /* A field that is asked for by name gets its error when it is added. */
-        if (scan->wanted || !alike || !columns)
-            columns = scan->wanted ? UINT_MAX : columns_of(scan, path.text);
+        if (scan->wanted)
+            columns = UINT_MAX;
+        else if (!alike || !columns)
+            columns = columns_of(scan, path.text);
         offer_fields(scan, group.text, device, path.text, columns);
     }
 }

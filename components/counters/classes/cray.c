@@ -1,19 +1,19 @@
 /* cray:FILE, for each file in the pm_counters of an HPE Cray node. */
+#include "counters/classes/classes.h"
 #include "counters/parse.h"
-#include "counters/scan.h"
 
-static const struct fact facts[] = {
-    {"energy", "J", "Energy used by the whole node", 0, false},
-    {"power", "W", "Power of the whole node", 0, true},
-    {"*_energy", "J", "Energy used by the part named", 0, false},
-    {"*_power", "W", "Power of the part named", 0, true},
-    {"*power_cap", "W", "The limit on power, or 0 for none", 0, true},
-    {"*_temp", "C", "Temperature", 0, true},
-    {"freshness", "scans", "Times that the values were renewed", 0, false},
-    {"generation", "changes", "Times that a limit on power changed", 0, false},
-    {"startup", "value", "Changes when the node's controller restarts", 0, true},
-    {"raw_scan_hz", "Hz", "How often the values are renewed", 0, true},
-    {"*", "value", "A value of the node's controller", 0, true},
+static const struct file_facts known_files[] = {
+    {"energy", "J", "Energy used by the whole node", .gauge = false},
+    {"power", "W", "Power of the whole node", .gauge = true},
+    {"*_energy", "J", "Energy used by the part named", .gauge = false},
+    {"*_power", "W", "Power of the part named", .gauge = true},
+    {"*power_cap", "W", "The limit on power, or 0 for none", .gauge = true},
+    {"*_temp", "C", "Temperature", .gauge = true},
+    {"freshness", "scans", "Times that the values were renewed", .gauge = false},
+    {"generation", "changes", "Times that a limit on power changed", .gauge = false},
+    {"startup", "value", "Changes when the node's controller restarts", .gauge = true},
+    {"raw_scan_hz", "Hz", "How often the values are renewed", .gauge = true},
+    {"*", "value", "A value of the node's controller", .gauge = true},
 };
 
 /* "energy/cpu/0" for "cpu0_energy". */
@@ -32,19 +32,19 @@ void scan_cray(struct scan *scan)
     LISTING files = walk_folder(&scan->walk, folder.text);
 
     for (const char *file; (file = listing_next(&files));) {
-        const struct fact *fact = fact_about(facts, file);
+        const struct file_facts *facts = facts_about(known_files, file);
         struct path extent = extent_of(file);
-        scan_offer(
-            scan,
-            &(struct offer){
-                .group = "cray",
-                .leaf = file,
-                .unit = fact->unit,
-                .about = fact->about,
-                .place = "pm_counters",
-                .extent = strcmp(fact->unit, "J") == 0 ? extent.text : NULL,
-                .term.path = path_of("%s/%s", folder.text, file).text,
-                .term.counter = {.parse = parse_annotated, .gauge = fact->gauge, .renewal_ms = 100},
-            });
+        scan_offer(scan, &(struct offer){
+                             .group = "cray",
+                             .leaf = file,
+                             .unit = facts->unit,
+                             .about = facts->about,
+                             .location = "pm_counters",
+                             .extent = strcmp(facts->unit, "J") == 0 ? extent.text : NULL,
+                             .term.path = path_of("%s/%s", folder.text, file).text,
+                             .term.counter = {.parse = parse_annotated,
+                                              .gauge = facts->gauge,
+                                              .renewal_ms = 100},
+                         });
     }
 }

@@ -37,25 +37,28 @@ static struct path number_of(struct scan *scan, const char *folder)
     return path_of("%s", basename(folder));
 }
 
-/* A chip's name does not change because an older driver's chip shares it. */
-static bool gives_way(const struct chip *chip, const struct chip *other)
+/* A chip under device/ does not change the name of an ordinary one by sharing it. */
+static bool needs_suffix(const struct chip *chip, const struct chip *other)
 {
-    return chip->under_device >= other->under_device && !strcmp(chip->name.text, other->name.text);
+    if (other->under_device && !chip->under_device)
+        return false;
+    return strcmp(chip->name.text, other->name.text) == 0;
 }
 
+/* Appends a suffix to each name that is ambiguous. */
 static void tell_apart(struct scan *scan, const char *class, struct chip *chips, int count,
-                       struct path (*mark)(struct scan *scan, const char *folder))
+                       struct path (*suffix_of)(struct scan *scan, const char *folder))
 {
     for (int i = 0; i < count; i++) {
         chips[i].ambiguous = false;
         for (int other = 0; other < count; other++)
-            chips[i].ambiguous |= other != i && gives_way(&chips[i], &chips[other]);
+            chips[i].ambiguous |= other != i && needs_suffix(&chips[i], &chips[other]);
     }
     for (struct chip *chip = chips; chip < chips + count; chip++) {
         size_t length = strlen(chip->name.text);
         if (chip->ambiguous)
             snprintf(chip->name.text + length, sizeof chip->name.text - length, "-%.100s",
-                     mark(scan, path_of("%s/%s", class, chip->folder).text).text);
+                     suffix_of(scan, path_of("%s/%s", class, chip->folder).text).text);
     }
 }
 

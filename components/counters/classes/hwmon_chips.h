@@ -1,6 +1,9 @@
-/* The chips of class/hwmon. The numbers of its folders change from boot to boot, so a chip goes by
- * its name; chips that share one, by NAME-DEVICE; and if they share that too, by NAME-DEVICE-HASH,
- * from their sensors and labels. */
+/* Names the chips of class/hwmon. The numbers of its folders change from boot to boot, so a chip
+ * goes by its name. Chips that share a name go by NAME-DEVICE, and if they share that too, by
+ * NAME-DEVICE-HASH, from their sensors and labels.
+ *
+ * Ownership: the caller frees the chips, which refer to the names in its listing.
+ * Threads: a scan runs under the lock of lock.h. */
 #pragma once
 
 #include "counters/scan.h"
@@ -10,10 +13,10 @@ struct chip {
     bool under_device; /* older drivers keep all their files in device/ */
     struct line driver, name;
     struct line meter; /* an ACPI power meter's oem_info */
-    bool ambiguous;
+    bool ambiguous;    /* while they are being named: another has the same name */
 };
 
-/* From malloc, and ended by one with no folder; or NULL. They refer to `folders`. */
+/* An array that ends with a chip that has no folder; or NULL when memory runs out. */
 struct chip *chips_identify(struct scan *scan, const char *class, struct listing *folders);
 
 /* Where its sensors are. */

@@ -6,32 +6,33 @@ enum {
     DEPTH_MAX = 8 /* the kernel's limit for interfaces */
 };
 
-struct descent {
+struct layer_search {
     const struct native_event *event;
     const char *folder;
     struct lower_devices (*lower_of)(const char *folder, const char *device);
     FILE *out;
 };
 
-static void descend(const struct descent *descent, const char *device, const char *above, int depth)
+static void descend(const struct layer_search *search, const char *device, const char *above,
+                    int depth)
 {
-    struct lower_devices lower = descent->lower_of(descent->folder, device);
+    struct lower_devices lower = search->lower_of(search->folder, device);
     struct path layers = path_of("/%s%s", device, above);
-    const char *kind = descent->event->files.items->extent;
+    const char *kind = search->event->files.items->extent;
     bool lowest = true;
 
     if (lower.whole.text[0] && depth < DEPTH_MAX) {
-        descend(descent, lower.whole.text, layers.text, depth + 1);
+        descend(search, lower.whole.text, layers.text, depth + 1);
         lowest = false;
     }
-    for (const char *name; depth < DEPTH_MAX && (name = listing_next(&lower.listing));) {
-        if (starts_with(name, lower.prefix)) {
-            descend(descent, name + strlen(lower.prefix), layers.text, depth + 1);
+    for (const char *name; (name = listing_next(&lower.listing));) {
+        if (depth < DEPTH_MAX && starts_with(name, lower.prefix)) {
+            descend(search, name + strlen(lower.prefix), layers.text, depth + 1);
             lowest = false;
         }
     }
     if (lowest)
-        fprintf(descent->out, "%s%s\n", kind, layers.text);
+        fprintf(search->out, "%s%s\n", kind, layers.text);
     listing_free(&lower.listing);
 }
 
@@ -39,5 +40,8 @@ void layers_write_extent(const struct native_event *event, const char *folder,
                          struct lower_devices (*lower_of)(const char *folder, const char *device),
                          FILE *out)
 {
-    descend(&(struct descent){event, folder, lower_of, out}, event->place, "", 0);
+    struct layer_search search = {
+        .event = event, .folder = folder, .lower_of = lower_of, .out = out};
+
+    descend(&search, event->location, "", 0);
 }

@@ -3,9 +3,9 @@
 #include <strings.h>
 
 #include "base/event_name.h"
+#include "counters/classes/classes.h"
 #include "counters/failure.h"
 #include "counters/parse.h"
-#include "counters/scan.h"
 
 static bool lies_in(const char *path, const char *root)
 {
@@ -17,12 +17,12 @@ static bool lies_in(const char *path, const char *root)
 void scan_named_file(struct scan *scan)
 {
     char relative[TARE_EVENT_NAME_MAX + 1];
-    const char *label = scan->wanted ? strchr(scan->wanted, ':') + 1 : "";
+    const char *encoded = scan->wanted ? strchr(scan->wanted, ':') + 1 : "";
 
-    if (!*label || !tare_event_unlabel(relative, label, strlen(label)))
+    if (!*encoded || !tare_event_unlabel(relative, encoded, strlen(encoded)))
         return;
     bool gauge = strncasecmp(scan->wanted, "gauge:", strlen("gauge:")) == 0;
-    /* A path that is pasted whole means the same. */
+    /* A path that starts with /sys is taken as relative to that. */
     const char *inside = relative + (lies_in(relative, "/sys") ? strlen("/sys") : 0);
     struct path path = path_of("%s/%s", scan->root, inside + strspn(inside, "/"));
     struct path real = path_resolved(path.text);
@@ -35,6 +35,7 @@ void scan_named_file(struct scan *scan)
                        .group = scan->wanted,
                        .unit = gauge ? "value" : "count",
                        .about = gauge ? "The number in a file" : "The rise of the number in a file",
-                       .place = path.text,
-                       .term = {real.text, {.parse = parse_annotated, .gauge = gauge}, 1, NULL}});
+                       .location = path.text,
+                       .term = {.path = real.text,
+                                .counter = {.parse = parse_annotated, .gauge = gauge}}});
 }

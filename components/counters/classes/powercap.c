@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "counters/scan.h"
+#include "counters/classes/classes.h"
 
 /* "package-0:dram" for the folder "intel-rapl:0:1". */
 static struct path name_of(struct scan *scan, const char *class, const char *zone)
@@ -35,6 +35,7 @@ static struct path extent_of(const char *name)
     return path_of("energy/%s/%s", memory ? "memory" : "cpu", place.text);
 }
 
+/* With `copy`, the zone is not of intel-rapl, and may repeat one that is. */
 static void offer_zone(struct scan *scan, const char *class, const char *zone, bool copy)
 {
     const uint64_t most_watts = 1000;
@@ -46,30 +47,33 @@ static void offer_zone(struct scan *scan, const char *class, const char *zone, b
     const char *own = strrchr(name.text, ':') ? strrchr(name.text, ':') + 1 : name.text;
     struct path limit = path_of("%s/%s/max_energy_range_uj", class, zone);
     uint64_t range = strtoull(walk_line(&scan->walk, limit.text).text, NULL, 10);
-    struct label group = label_of("powercap:", name.text);
+    struct encoded_name group = encode_device("powercap:", name.text);
     struct path extent = extent_of(name.text);
     struct offer offer = {.group = group.text,
                           .leaf = "energy_uj",
                           .unit = "uJ",
                           .about = "Energy used",
-                          .place = zone,
+                          .location = zone,
                           .extent = extent.text,
                           .last_resort = !starts_with(own, "package") && strcmp(own, "dram") != 0,
                           .term.path = path.text,
                           .term.counter = {.range = range,
                                            .wrap_ns = range * 1000 / most_watts,
-                                           .outlives_file = range,
+                                           .outlives_file = range != 0,
                                            .renewal_ms = 1}};
 
     if (scan_offer(scan, &offer))
         return;
+    /* The name is taken, so the interface's goes before it, or else the folder's. */
     offer.last_resort |= copy;
     int type = (int)strcspn(zone, ":");
-    struct label typed = label_of("powercap:", path_of("%.*s:%s", type, zone, name.text).text);
+    struct encoded_name typed =
+        encode_device("powercap:", path_of("%.*s:%s", type, zone, name.text).text);
     offer.group = typed.text;
     if (copy && scan_offer(scan, &offer))
         return;
-    struct label numbered = label_of("powercap:", path_of("%s:%s", zone, name.text).text);
+    struct encoded_name numbered =
+        encode_device("powercap:", path_of("%s:%s", zone, name.text).text);
     offer.group = numbered.text;
     scan_offer(scan, &offer);
 }
@@ -79,8 +83,12 @@ void scan_powercap(struct scan *scan)
     struct path class = path_of("%s/class/powercap", scan->root);
     LISTING zones = walk_folder(&scan->walk, class.text);
 
-    for (int copies = 0; copies < 2; copies++, zones.next = 0)
-        for (const char *zone; (zone = listing_next(&zones));)
-            if (!starts_with(zone, "intel-rapl:") == copies)
-                offer_zone(scan, class.text, zone, copies);
+    /* The zones of intel-rapl come first, and so get the plain names. */
+    for (const char *zone; (zone = listing_next(&zones));)
+        if (starts_with(zone, "intel-rapl:"))
+            offer_zone(scan, class.text, zone, false);
+    zones.next = 0;
+    for (const char *zone; (zone = listing_next(&zones));)
+        if (!starts_with(zone, "intel-rapl:"))
+            offer_zone(scan, class.text, zone, true);
 }

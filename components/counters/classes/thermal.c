@@ -1,7 +1,7 @@
 /* thermal:TYPE:temp. Further zones of one type are TYPE-2, TYPE-3, ... in the firmware's order. */
 #include <fnmatch.h>
 
-#include "counters/scan.h"
+#include "counters/classes/classes.h"
 
 void scan_thermal(struct scan *scan)
 {
@@ -13,15 +13,15 @@ void scan_thermal(struct scan *scan)
             continue;
         struct line type = walk_line(&scan->walk, path_of("%s/%s/type", folder.text, zone).text);
         struct path path = path_of("%s/%s/temp", folder.text, zone);
-        struct label group = label_of("thermal:", type.text[0] ? type.text : zone);
+        struct encoded_name group = encode_device("thermal:", type.text[0] ? type.text : zone);
         struct offer offer = {.group = group.text,
                               .leaf = "temp",
                               .unit = "millidegrees C",
                               .about = "Temperature",
-                              .place = zone,
-                              .term = {path.text, {.gauge = true}, 1, NULL}};
-        for (int twin = 2; !scan_offer(scan, &offer); twin++) {
-            group = label_of("thermal:", path_of("%s-%d", type.text, twin).text);
+                              .location = zone,
+                              .term = {.path = path.text, .counter.gauge = true}};
+        for (int number = 2; !scan_offer(scan, &offer); number++) {
+            group = encode_device("thermal:", path_of("%s-%d", type.text, number).text);
             offer.group = group.text;
         }
     }
