@@ -39,7 +39,7 @@ int tare_parse_kinds(const char *text, uint64_t *kinds)
     static const char separators[] = ",;: \t\r\n";
     uint32_t all = 0;
 
-    while (*(text += strspn(text, separators))) {
+    for (text += strspn(text, separators); *text; text += strspn(text, separators)) {
         size_t length = strcspn(text, separators);
         uint32_t named = kinds_named(text, length);
         if (!named)
@@ -53,7 +53,7 @@ int tare_parse_kinds(const char *text, uint64_t *kinds)
     return 0;
 }
 
-uint32_t tare_control_stored(const char *folder, uint32_t switches)
+uint32_t control_apply_stored(const char *folder, uint32_t switches)
 {
     char path[PATH_MAX + sizeof CONTROL_FILE];
     struct control_change change;
@@ -81,7 +81,10 @@ bool thinning_covers(const char *name)
 
 bool thinning_keeps(uint64_t earlier)
 {
-    uint64_t every = settings.every ? settings.every : 1, place = earlier - settings.skip;
+    uint64_t every = settings.every ? settings.every : 1;
 
-    return earlier >= settings.skip && place % every == 0 && place / every < settings.max_calls;
+    if (earlier < settings.skip)
+        return false;
+    uint64_t since_skip = earlier - settings.skip;
+    return since_skip % every == 0 && since_skip / every < settings.max_calls;
 }

@@ -1,4 +1,9 @@
-/* Switching measurement on and off, and thinning it. */
+/* Decides which calls are recorded. Kinds of region can be switched on and off, by TARE_KINDS
+ * and `tare ctl`. Thinning traces only some of a region's calls, by TARE_SKIP, TARE_EVERY and
+ * TARE_MAX_CALLS.
+ *
+ * Ownership: it allocates nothing.
+ * Threads: any thread may call it once the settings are loaded, also from a signal handler. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,7 +15,7 @@
 #define CONTROL_FILE "control"
 
 struct control_change {
-    uint16_t off, on;
+    uint16_t off, on; /* bits of CONTROL_SWITCHES to set, and to clear */
 };
 
 #define TARE_KINDS_WANTED                                                                          \
@@ -21,7 +26,7 @@ struct control_change {
 int tare_parse_kinds(const char *text, uint64_t *kinds);
 
 /* `switches` after the changes in a trace's CONTROL_FILE. */
-uint32_t tare_control_stored(const char *folder, uint32_t switches);
+uint32_t control_apply_stored(const char *folder, uint32_t switches);
 
 /* The bits of a control word that leave out this kind. */
 static inline uint32_t control_mask(enum trace_kind kind)
@@ -30,7 +35,7 @@ static inline uint32_t control_mask(enum trace_kind kind)
 }
 
 bool thinning_is_on(void);
-bool thinning_covers(const char *name);
+bool thinning_covers(const char *name); /* whether TARE_THIN selects this region */
 
 /* Whether a region's call is traced, when its thread has begun `earlier` before it. */
 bool thinning_keeps(uint64_t earlier);

@@ -1,4 +1,9 @@
-/* Who is writing a file, and of which run it is a part. */
+/* Creates a process's trace file, with a header that says who writes it, on which clock, and of
+ * which run it is a part.
+ *
+ * Ownership: the caller owns the `struct tare_file`. The process's folder and claim are static
+ * here, and the child of a fork keeps them.
+ * Threads: one at a time; in libtare, under the process lock. It calls no malloc. */
 #pragma once
 
 #include "format/writer.h"
@@ -12,10 +17,11 @@ int tare_make_folders(const char *folder);
 int tare_identified_file(struct tare_file *file, const char *folder, uint32_t flags,
                          uint64_t max_size);
 
-/* For the header of a file that is written on this node. */
+/* Equal for processes whose clocks agree: those of one boot of one node, in one time namespace. */
 uint64_t tare_clock_domain(const char *host);
 
-/* Makes the file's line from ticks to ns reach the present. */
+/* Stores the present in both ticks and ns. Readers convert ticks along the line from the first such
+ * anchor to the latest. */
 void tare_anchor_now(struct tare_file *file);
 
 /* Marks the file as one whose process came to its end. */

@@ -19,7 +19,7 @@ static uint64_t hash_of_variables(const char *const *names, size_t count)
 
     for (size_t i = 0; i < count && names[i]; i++) {
         const char *value = secure_getenv(names[i]);
-        hash = hash * 0x9e3779b97f4a7c15 + tare_hash_text(value ? value : "");
+        hash = hash * ID_MIX_FACTOR + tare_hash_text(value ? value : "");
     }
     return hash;
 }
@@ -69,8 +69,8 @@ uint64_t tare_launch_id(void)
     return job ? job : job_named_by_launcher();
 }
 
-/* A user may give any word. `tare record` gives its run in hexadecimal, which holds for its own
- * folder only. */
+/* A user may set TARE_RUN to any word. `tare record` sets it too, to its run in hexadecimal. That
+ * is ignored here, since it holds only for the folder of that `tare record`. */
 static uint64_t job_named_by_user(void)
 {
     const char *given = secure_getenv("TARE_RUN"), *claim = secure_getenv(CLAIM_VARIABLE);
@@ -85,9 +85,9 @@ struct tare_job tare_job(void)
     uint64_t id = job_named_by_user();
 
     if (id)
-        return (struct tare_job){id, 0};
-    return (struct tare_job){tare_launch_id(),
-                             hash_of_variables(rank_variables, COUNT_OF(rank_variables))};
+        return (struct tare_job){.id = id};
+    return (struct tare_job){.id = tare_launch_id(),
+                             .rank = hash_of_variables(rank_variables, COUNT_OF(rank_variables))};
 }
 
 bool tare_is_first_rank(void)
@@ -115,10 +115,12 @@ static bool was_started_with(pid_t pid, const char *folder)
 uint64_t job_tree_id(void)
 {
     const char *folder = secure_getenv("TARE_TRACE");
-    pid_t root = getpid(), parent;
+    pid_t root = getpid(), parent = proc_parent(root);
 
-    while ((parent = proc_parent(root)) > 0 && was_started_with(parent, folder))
+    while (parent > 0 && was_started_with(parent, folder)) {
         root = parent;
-    uint64_t id = proc_id(root) * 0x9e3779b97f4a7c15;
+        parent = proc_parent(root);
+    }
+    uint64_t id = proc_id(root) * ID_MIX_FACTOR;
     return id + tare_hash_text(proc_read("/proc/sys/kernel/random/boot_id").bytes);
 }

@@ -1,8 +1,15 @@
-/* Of which parallel job this process is a part. No malloc; one thread at a time. */
+/* Finds of which parallel job this process is a part, from the launcher's variables and from its
+ * ancestors. It asks no MPI.
+ *
+ * Ownership: it allocates nothing.
+ * Threads: one at a time, since it shares the buffer of proc.h. Any may call tare_is_first_rank. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
+
+/* An odd number that spreads the bits of one part of an id before the next is added. */
+#define ID_MIX_FACTOR UINT64_C(0x9e3779b97f4a7c15)
 
 struct tare_job {
     uint64_t id;   /* equal on all ranks of one launch; 0 outside a job */
@@ -19,5 +26,6 @@ uint64_t tare_launch_id(void);
 /* False for the other ranks of a job, which need not repeat a notice. */
 bool tare_is_first_rank(void);
 
-/* Stands for the oldest ancestor that was started with this process's TARE_TRACE. */
+/* An id for a tree of processes that no launcher names: that of its root, the oldest ancestor that
+ * was started with this process's TARE_TRACE. */
 uint64_t job_tree_id(void);

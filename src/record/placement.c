@@ -10,7 +10,8 @@
 #include "base/clock.h"
 #include "record/proc.h"
 
-/* A kernel that keeps no such figures shows that the thread has never had a turn. */
+/* schedstat has the time on a processor, the time waiting for one, and the number of turns. A
+ * kernel that keeps no such figures shows no turns. */
 static bool read_ready_ns(pid_t tid, uint64_t *ns)
 {
     char path[64], *field;
@@ -21,15 +22,17 @@ static bool read_ready_ns(pid_t tid, uint64_t *ns)
     return strtoull(field, NULL, 10) > 0;
 }
 
-/* The time on the processor comes from the thread's clock, since schedstat's is up to a tick old.
- */
+/* `sign` is -1 at the start and 1 at the stop. The time on the processor comes from the thread's
+ * clock, since schedstat's is up to a tick old. */
 static void add_readings(struct placement *placement, int sign)
 {
     struct timespec ran = {0};
     uint64_t ready_ns;
 
-    placement->lacks_ready |= !read_ready_ns(placement->tid, &ready_ns);
-    placement->lacks_ran |= clock_gettime(placement->clock, &ran) != 0;
+    if (!read_ready_ns(placement->tid, &ready_ns))
+        placement->lacks_ready = true;
+    if (clock_gettime(placement->clock, &ran) != 0)
+        placement->lacks_ran = true;
     placement->life_ns += sign * clock_ns(CLOCK_MONOTONIC_RAW);
     placement->ran_ns += sign * (ran.tv_sec * UINT64_C(1000000000) + ran.tv_nsec);
     placement->ready_ns += sign * ready_ns;
@@ -38,7 +41,8 @@ static void add_readings(struct placement *placement, int sign)
 void placement_start(struct placement *placement)
 {
     placement->tid = gettid();
-    placement->lacks_ran |= pthread_getcpuclockid(pthread_self(), &placement->clock) != 0;
+    if (pthread_getcpuclockid(pthread_self(), &placement->clock) != 0)
+        placement->lacks_ran = true;
     add_readings(placement, -1);
 }
 

@@ -1,6 +1,8 @@
-/* On which processors a thread may run, and for how long it has run or has waited for one. The
- * kernel is asked when the thread's recording starts and ends. The caller holds the process lock.
- */
+/* A thread's placement: on which processors it may run, and for how long it has run or has
+ * waited for one. The kernel is asked when the thread's recording starts and ends.
+ *
+ * Ownership: it allocates nothing.
+ * Threads: the caller holds the process lock, which guards static buffers. It calls no malloc. */
 #pragma once
 
 #include <sys/types.h>
@@ -9,10 +11,11 @@
 
 /* All zero at first. It sums over the threads that share a recording. */
 struct placement {
-    uint64_t life_ns, ran_ns, ready_ns;
-    bool lacks_ran, lacks_ready;
-    pid_t tid; /* of the latest thread */
-    clockid_t clock;
+    uint64_t life_ns;            /* from start to stop */
+    uint64_t ran_ns, ready_ns;   /* on a processor, and waiting for one */
+    bool lacks_ran, lacks_ready; /* the kernel did not tell */
+    pid_t tid;                   /* of the latest thread */
+    clockid_t clock;             /* of its processor time */
 };
 
 /* For the calling thread. */

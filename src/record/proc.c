@@ -6,22 +6,30 @@
 #include <string.h>
 #include <unistd.h>
 
-/* As proc(5) numbers them. */
+/* Fields of /proc/PID/stat, as proc(5) numbers them. */
 enum {
+    COMMAND = 2,
     STATE = 3,
     PARENT = 4,
     START_TIME = 22
+};
+
+enum {
+    PID_BITS = 22 /* the most that the kernel uses */
 };
 
 struct proc_text proc_read(const char *path)
 {
     static char bytes[128 << 10];
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? 0 : read(fd, bytes, sizeof bytes - 1);
+    ssize_t length = 0;
 
-    if (fd >= 0)
+    if (fd >= 0) {
+        length = read(fd, bytes, sizeof bytes - 1);
         close(fd);
-    length = length > 0 ? length : 0;
+    }
+    if (length < 0)
+        length = 0;
     bytes[length] = '\0';
     return (struct proc_text){bytes, length};
 }
@@ -34,11 +42,12 @@ struct proc_text proc_read_of(pid_t pid, const char *name)
     return proc_read(path);
 }
 
+/* The command is in parentheses, and may itself hold those and spaces. */
 static const char *field_of(pid_t pid, int field)
 {
     const char *space = strrchr(proc_read_of(pid, "stat").bytes, ')');
 
-    for (int i = 2; space && i < field; i++)
+    for (int i = COMMAND; space && i < field; i++)
         space = strchr(space + 1, ' ');
     return space ? space + 1 : "";
 }
@@ -50,7 +59,7 @@ pid_t proc_parent(pid_t pid)
 
 uint64_t proc_id(pid_t pid)
 {
-    return strtoull(field_of(pid, START_TIME), NULL, 10) << 22 | pid;
+    return strtoull(field_of(pid, START_TIME), NULL, 10) << PID_BITS | pid;
 }
 
 bool tare_process_is_stopped(pid_t pid)

@@ -1,5 +1,8 @@
-/* Reads /proc without malloc. One thread at a time: the buffer is static, as the first probe may
- * run on a signal handler's small stack. */
+/* Reads the files of /proc, without malloc.
+ *
+ * Ownership: a text lies in one static buffer, and lasts until the next call of any function
+ * here. The buffer is static since the first probe may run on a signal handler's small stack.
+ * Threads: one at a time. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,7 +10,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* The start of a file with a NUL after it, until the next call. Empty if it cannot be read. */
+/* The start of a file with a NUL after it. Empty if it cannot be read. */
 struct proc_text {
     char *bytes;
     size_t length;

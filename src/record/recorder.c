@@ -18,25 +18,29 @@
 #include "record/identity.h"
 #include "record/settings.h"
 
+/* A summary must stay small however many threads come and go. So once this many have ended, a new
+ * thread takes over the recording of an ended one. */
 enum {
-    SEPARATE_THREADS = 32 /* of a summary; once so many have ended, later ones share their places */
+    SEPARATE_THREADS = 32
 };
 
-/* The recordings that ended threads have left for later ones, and the nodes that hold none. */
-static struct spare {
+struct kept_recording {
     struct recording recording;
-    struct spare *next;
-} * spares, *unused_spares;
-static struct arena spare_memory;
+    struct kept_recording *next;
+};
+
+static struct kept_recording *kept_recordings; /* that ended threads have left for later ones */
+static struct kept_recording *unused_nodes;    /* for reuse, since an arena frees nothing singly */
+static struct arena node_memory;
 static uint64_t ended_threads;
 
-static uint32_t private_control;
+static uint32_t private_control; /* the control word while there is no file */
 uint32_t *recorder_control = &private_control;
 
 static struct tare_file file;
-static bool started;
+static bool has_tried_to_start;
 static uint64_t began_ns;
-static _Atomic uint32_t names;
+static _Atomic uint32_t defined_names;
 static _Atomic uint64_t anchor_due = UINT64_MAX;
 
 struct tare_file *recorder_file(void)
@@ -64,35 +68,48 @@ static void put_time_before(void)
 static uint32_t processor_flags(void)
 {
 #ifdef __x86_64__
+    const unsigned first_wide_family = 26;
     unsigned signature, unused;
 
     __builtin_cpu_init(); /* a constructor may start the recorder */
     if (__builtin_cpu_is("intel"))
         return FILE_INTEL;
     __cpuid(1, signature, unused, unused, unused);
-    unsigned family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff);
-    if (__builtin_cpu_is("amd") && family >= 26)
+    unsigned base_family = signature >> 8 & 0xf, extended_family = signature >> 20 & 0xff;
+    if (__builtin_cpu_is("amd") && base_family + extended_family >= first_wide_family)
         return FILE_WIDE_AMD;
 #endif
     return 0;
 }
 
+static uint32_t file_flags(void)
+{
+    uint32_t flags = FILE_NO_SPANS | processor_flags();
+
+    if (!settings.unmapped)
+        flags |= FILE_MAPPED;
+    if (thinning_is_on())
+        flags |= FILE_THINNED;
+    if (settings.summary)
+        flags |= FILE_SUMMARY;
+    if (settings.budget > 0)
+        flags |= FILE_BUDGETED;
+    return flags;
+}
+
 struct tare_file *recorder_start(void)
 {
-    if (started || !settings.folder[0])
+    if (has_tried_to_start || !settings.folder[0])
         return recorder_file();
-    started = true;
-    uint32_t flags = (settings.unmapped ? 0 : FILE_MAPPED) | (thinning_is_on() ? FILE_THINNED : 0) |
-                     (settings.summary ? FILE_SUMMARY : 0) |
-                     (settings.budget > 0 ? FILE_BUDGETED : 0) | processor_flags() | FILE_NO_SPANS;
-    int error = tare_identified_file(&file, settings.folder, flags, settings.max_size);
+    has_tried_to_start = true;
+    int error = tare_identified_file(&file, settings.folder, file_flags(), settings.max_size);
     if (error) {
         tare_log("cannot write a trace in %s: %s; the program runs without one", settings.folder,
                  tare_error_text(error));
         return NULL;
     }
     put_time_before();
-    file.header->control = tare_control_stored(settings.folder, private_control);
+    file.header->control = control_apply_stored(settings.folder, private_control);
     recorder_control = &file.header->control;
     recorder_anchor();
     return &file;
@@ -100,25 +117,26 @@ struct tare_file *recorder_start(void)
 
 uint32_t recorder_names(void)
 {
-    return names;
+    return defined_names;
 }
 
 int recorder_define_next(const char *name, enum trace_kind kind, const char *code)
 {
-    struct trace_definition definition = {names + 1, kind, code ? NAME_CODE : 0};
+    struct trace_definition definition = {defined_names + 1, kind, code ? NAME_CODE : 0};
     int error = tare_file_define(&file, definition, name, code);
 
-    names += !error;
+    if (!error)
+        defined_names++;
     return error;
 }
 
 void recorder_note_switched_off(uint32_t id, const char *name, enum trace_kind kind,
                                 const char *code)
 {
-    if (id <= names)
-        tare_file_define(
-            &file, (struct trace_definition){id, kind, NAME_SWITCHED_OFF | (code ? NAME_CODE : 0)},
-            name, code);
+    uint32_t flags = NAME_SWITCHED_OFF | (code ? NAME_CODE : 0);
+
+    if (id <= defined_names)
+        tare_file_define(&file, (struct trace_definition){id, kind, flags}, name, code);
 }
 
 bool recorder_is_mapped(void)
@@ -143,8 +161,8 @@ void recorder_finish(void)
 {
     if (!file.header)
         return;
-    for (const struct spare *spare = spares; spare; spare = spare->next)
-        placement_store(&spare->recording.placement, &spare->recording.stream, false);
+    for (const struct kept_recording *kept = kept_recordings; kept; kept = kept->next)
+        placement_store(&kept->recording.placement, &kept->recording.stream, false);
     tare_mark_ended(&file);
     tare_file_flush(&file);
     uint32_t cause = __atomic_load_n(&file.header->stop_cause, __ATOMIC_RELAXED);
@@ -161,10 +179,10 @@ void recorder_forget(void)
     recorder_control = &private_control;
     if (file.header)
         tare_file_abandon(&file);
-    started = false;
+    has_tried_to_start = false;
     recorder_note_begin();
-    names = 0;
-    spares = NULL;
+    defined_names = 0;
+    kept_recordings = NULL;
     ended_threads = 0;
     anchor_due = UINT64_MAX;
 }
@@ -181,20 +199,21 @@ void recording_update_name(struct recording *recording)
 {
     char name[sizeof recording->name] = "";
 
-    if (!recording->is_shared && prctl(PR_GET_NAME, name) == 0 &&
-        strcmp(name, recording->name) != 0)
+    if (recording->is_shared || prctl(PR_GET_NAME, name) != 0)
+        return;
+    if (strcmp(name, recording->name) != 0)
         put_thread_name(recording, 0);
 }
 
 void recording_open(struct recording *recording, uint64_t ticks)
 {
-    struct spare *spare = spares;
+    struct kept_recording *kept = kept_recordings;
 
-    if (spare) {
-        *recording = spare->recording;
-        spares = spare->next;
-        spare->next = unused_spares;
-        unused_spares = spare;
+    if (kept) {
+        *recording = kept->recording;
+        kept_recordings = kept->next;
+        kept->next = unused_nodes;
+        unused_nodes = kept;
     } else {
         *recording = (struct recording){0};
         tare_stream_open(&recording->stream, &file, gettid(), ticks);
@@ -218,28 +237,40 @@ void recording_finish(const struct recording *recording)
     recording_flush(recording);
 }
 
-static bool keep_spare(struct recording *recording, uint64_t ticks)
+static struct kept_recording *take_node(void)
+{
+    struct kept_recording *node = unused_nodes;
+
+    if (!node)
+        return arena_take(&node_memory, sizeof *node);
+    unused_nodes = node->next;
+    return node;
+}
+
+static bool keep_for_later_thread(struct recording *recording, uint64_t ticks)
 {
     static const char name[] = "several threads";
-    struct spare *spare = unused_spares ? unused_spares : arena_take(&spare_memory, sizeof *spare);
+    struct kept_recording *kept = take_node();
 
-    if (!spare)
+    if (!kept)
         return false;
-    unused_spares = unused_spares ? spare->next : NULL;
     if (!recording->is_shared)
         tare_stream_put(&recording->stream, ticks, TRACE_THREAD, 0, name, sizeof name);
     recording->is_shared = true;
     recording_flush(recording);
-    *spare = (struct spare){*recording, spares};
-    spares = spare;
+    *kept = (struct kept_recording){.recording = *recording, .next = kept_recordings};
+    kept_recordings = kept;
     return true;
 }
 
 void recording_close(struct recording *recording, uint64_t ticks)
 {
     placement_stop(&recording->placement);
-    if (settings.summary && ++ended_threads > SEPARATE_THREADS && keep_spare(recording, ticks))
-        return;
+    ended_threads++;
+    if (settings.summary && ended_threads > SEPARATE_THREADS) {
+        if (keep_for_later_thread(recording, ticks))
+            return;
+    }
     placement_store(&recording->placement, &recording->stream, !recording->is_shared);
     /* Many threads are named only after their first event. */
     put_thread_name(recording, ticks);
