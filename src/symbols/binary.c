@@ -22,12 +22,13 @@ struct binary {
 
 uint64_t tare_binary_stamp(const char *path)
 {
+    const uint64_t mix_factor = 0x9e3779b97f4a7c15; /* traces hold stamps, so it never changes */
     struct stat status;
 
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return 0;
-    return status.st_size * 0x9e3779b97f4a7c15 + status.st_mtim.tv_sec * UINT64_C(1000000000) +
-           status.st_mtim.tv_nsec;
+    uint64_t changed_ns = status.st_mtim.tv_sec * UINT64_C(1000000000) + status.st_mtim.tv_nsec;
+    return status.st_size * mix_factor + changed_ns;
 }
 
 /* Of the names for one address, the best comes last: one with a size, then a global one, then the
@@ -37,18 +38,30 @@ static uint64_t order_of(uint32_t index, const void *context)
     const struct elf_symbols *table = context;
     const ElfW(Sym) *symbol = &table->symbols[index];
     size_t underscores = strspn(elf_symbol_name(table, index), "_");
+    uint64_t order = symbol->st_value << 4;
 
-    return symbol->st_value << 4 | (symbol->st_size != 0) << 3 |
-           (ELF64_ST_BIND(symbol->st_info) == STB_GLOBAL) << 2 | (3 - MIN(underscores, 3));
+    if (symbol->st_size)
+        order |= 1 << 3;
+    if (ELF64_ST_BIND(symbol->st_info) == STB_GLOBAL)
+        order |= 1 << 2;
+    return order | (3 - MIN(underscores, 3));
+}
+
+/* The dynamic symbols come last, since they are only the exported ones. */
+static bool find_symbols(struct binary *binary)
+{
+    if (elf_file_symbols(&binary->own, SHT_SYMTAB, &binary->table))
+        return true;
+    if (elf_file_symbols(&binary->debug, SHT_SYMTAB, &binary->table))
+        return true;
+    return elf_file_symbols(&binary->own, SHT_DYNSYM, &binary->table);
 }
 
 static void list_functions(struct binary *binary)
 {
-    struct elf_symbols *table = &binary->table;
+    const struct elf_symbols *table = &binary->table;
 
-    if (!elf_file_symbols(&binary->own, SHT_SYMTAB, table) &&
-        !elf_file_symbols(&binary->debug, SHT_SYMTAB, table) &&
-        !elf_file_symbols(&binary->own, SHT_DYNSYM, table))
+    if (!find_symbols(binary))
         return;
     binary->functions = arena_take(&binary->memory, table->count * sizeof *binary->functions);
     for (size_t index = 0; binary->functions && index < table->count; index++) {
@@ -64,9 +77,10 @@ static void list_functions(struct binary *binary)
 struct binary *tare_binary_open(const char *path, uint64_t stamp)
 {
     struct arena memory = {0};
-    struct binary *binary =
-        stamp && tare_binary_stamp(path) == stamp ? arena_take(&memory, sizeof *binary) : NULL;
 
+    if (!stamp || tare_binary_stamp(path) != stamp)
+        return NULL;
+    struct binary *binary = arena_take(&memory, sizeof *binary);
     if (!binary)
         return NULL;
     binary->memory = memory;

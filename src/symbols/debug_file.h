@@ -1,4 +1,8 @@
-/* Finds the file that holds what was stripped from a binary. Nothing here calls malloc. */
+/* Finds the separate file that holds what was stripped from a binary, by build id or by debug
+ * link.
+ *
+ * Ownership: the caller unmaps `debug`.
+ * Threads: any thread may call it. It calls no malloc and takes no lock. */
 #pragma once
 
 #include <limits.h>

@@ -8,9 +8,9 @@
 const void *elf_file_part(const struct elf_file *elf, uint64_t offset, uint64_t size,
                           size_t alignment)
 {
-    return offset <= elf->size && size <= elf->size - offset && offset % alignment == 0
-               ? elf->bytes + offset
-               : NULL;
+    if (offset > elf->size || size > elf->size - offset || offset % alignment != 0)
+        return NULL;
+    return elf->bytes + offset;
 }
 
 const void *elf_file_loaded(const struct elf_file *elf, uint64_t address, uint64_t size,
@@ -39,12 +39,13 @@ bool elf_file_map(struct elf_file *elf, const char *path)
         return false;
     *elf = (struct elf_file){.bytes = bytes, .size = size};
 
-    const ElfW(Ehdr) *header = elf->header = elf_file_part(elf, 0, sizeof *header, 1);
+    const ElfW(Ehdr) *header = elf_file_part(elf, 0, sizeof *header, 1);
     if (!header || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
         header->e_ehsize != sizeof *header) {
         elf_file_unmap(elf);
         return false;
     }
+    elf->header = header;
     elf->sections =
         elf_file_part(elf, header->e_shoff, header->e_shnum * sizeof *elf->sections, sizeof(long));
     elf->section_count = elf->sections ? header->e_shnum : 0;
@@ -98,7 +99,7 @@ bool elf_file_symbols(const struct elf_file *elf, uint32_t type, struct elf_symb
 
 const char *elf_symbol_name(const struct elf_symbols *table, size_t index)
 {
-    return index < table->count && table->symbols[index].st_name < table->names_size
-               ? table->names + table->symbols[index].st_name
-               : "";
+    if (index >= table->count || table->symbols[index].st_name >= table->names_size)
+        return "";
+    return table->names + table->symbols[index].st_name;
 }

@@ -1,4 +1,7 @@
-/* The parts of an ELF file, each checked against the file's size. Nothing here calls malloc. */
+/* Gives the parts of an ELF file, each checked against the file's size.
+ *
+ * Ownership: elf_file_map maps the file, and all pointers into it last until elf_file_unmap.
+ * Threads: any number may read a mapped file. Nothing here calls malloc or takes a lock. */
 #pragma once
 
 #include <link.h>

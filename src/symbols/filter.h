@@ -1,7 +1,9 @@
-/* Which functions TARE_FUNCTIONS selects. It runs in the measured program, and calls no malloc.
+/* Decides which functions TARE_FUNCTIONS selects. That is a list of globs, of which those that
+ * start with `!` exclude. Commas, semicolons, line ends and spaces part them, except where they
+ * belong to a C++ name, as in "unsigned int max<int>(int, int) const".
  *
- * Commas, semicolons, line ends and spaces part its globs, except where they belong to a C++ name.
- */
+ * Ownership: it allocates nothing. What it returns points into the caller's texts.
+ * Threads: any thread may call it, also from a signal handler or inside malloc. */
 #pragma once
 
 #include <stdbool.h>
@@ -19,8 +21,9 @@ bool tare_filter_next(const char *list, struct function_glob *glob);
 /* What follows the return type in a function's name, or all of a name that has none. */
 const char *tare_name_after_type(const char *name);
 
-/* With or without the function's parameters. */
+/* Whether the glob matches the name, with or without the function's parameters. */
 bool tare_filter_matches(const char *glob, const char *name);
 
-/* The last glob that matches decides. With no match, only a list of exclusions keeps it. */
+/* The last glob that matches decides. If none does, the function is wanted only if all globs
+ * exclude. */
 bool tare_filter_wants(const char *list, const char *name);

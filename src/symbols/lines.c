@@ -60,8 +60,8 @@ static void close_dwarf(Dwarf *dwarf)
     elf_end(elf);
 }
 
-/* libdw would keep the descriptor of this file too, and take one of another build. False if the
- * file that is there is such a one. */
+/* Left to itself, libdw would keep the descriptor of this file too, and accept one of another
+ * build. False if the file is there, and is of another build. */
 static bool open_shared(struct lines *lines, const char *path)
 {
     char shared_path[PATH_MAX];
@@ -104,21 +104,30 @@ static struct lines *open_lines(const char *path)
     return lines;
 }
 
+static bool begins_statement_at(Dwarf_Line *line, Dwarf_Addr wanted)
+{
+    Dwarf_Addr address;
+    bool ends_sequence, begins_statement;
+
+    if (dwarf_lineaddr(line, &address) != 0 || address != wanted)
+        return false;
+    if (dwarf_lineendsequence(line, &ends_sequence) != 0 || ends_sequence)
+        return false;
+    return dwarf_linebeginstatement(line, &begins_statement) == 0 && begins_statement;
+}
+
 /* Several lines may share an address. At a function's entry, the first is that of its head. */
 static Dwarf_Line *first_at(Dwarf_Die *unit, Dwarf_Line *last)
 {
-    Dwarf_Addr wanted, address;
+    Dwarf_Addr wanted;
     Dwarf_Lines *lines;
     size_t count = 0;
-    bool ends, is_statement;
 
     dwarf_lineaddr(last, &wanted);
     dwarf_getsrclines(unit, &lines, &count);
     for (size_t i = 0; i < count; i++) {
         Dwarf_Line *line = dwarf_onesrcline(lines, i);
-        if (!dwarf_lineaddr(line, &address) && address == wanted &&
-            !dwarf_lineendsequence(line, &ends) && !ends &&
-            !dwarf_linebeginstatement(line, &is_statement) && is_statement)
+        if (begins_statement_at(line, wanted))
             return line;
     }
     return last;
@@ -179,10 +188,11 @@ static struct scope *outermost_scope_at(const struct unit *unit, uint64_t addres
     return scope;
 }
 
-/* If there are too many, the last place goes to the outermost. */
+/* Once the array is full, each frame replaces the last, so that it ends with the outermost. */
 static void add_frame(struct source_frames *frames, struct scope *scope, const char *path, int line)
 {
-    frames->count += frames->count < SOURCE_FRAMES_MAX;
+    if (frames->count < SOURCE_FRAMES_MAX)
+        frames->count++;
     frames->items[frames->count - 1] = (struct source_frame){
         .function = scope ? function_of(&scope->entry) : NULL,
         .file = path ? basename(path) : NULL,
@@ -203,9 +213,12 @@ static void find_in_unit(struct unit *unit, uint64_t address, bool is_entry,
         row = first_at(&unit->entry, row);
     dwarf_lineno(row, &line);
     add_frame(frames, scope, dwarf_linesrc(row, NULL, NULL), line);
-    for (struct scope *outer; scope && (outer = outer_scope(unit, scope)); scope = outer)
+    while (scope && outer_scope(unit, scope)) {
+        struct scope *outer = outer_scope(unit, scope);
         add_frame(frames, outer, file_of(&scope->entry, DW_AT_call_file),
                   line_of(&scope->entry, DW_AT_call_line));
+        scope = outer;
+    }
 }
 
 static void find_frames(struct lines *lines, uint64_t address, bool is_entry,
@@ -219,14 +232,18 @@ static void find_frames(struct lines *lines, uint64_t address, bool is_entry,
     unlock();
 }
 
-/* Not what the compiler has made, and no lambda or other local function, which may have ended. */
+/* Whether an OpenMP construct can be taken to stand in this function. That rules out what the
+ * compiler has made, and lambdas and other local functions, whose text may end before the
+ * construct. */
 static bool can_own_body(const char *function)
 {
     return function && function[0] != '.' && strncmp(function, "_ZZ", 3) != 0 &&
            strncmp(function, "__omp_", 6) != 0;
 }
 
-/* Nothing links the two, so it is the last function to start before the body in the same file. */
+/* Nothing links a construct's body to its function. So that is taken to be the last one to start
+ * before the body, in the same file. `has_instances` is set if several start on that line, as a
+ * template's do. */
 static Dwarf_Die *owner_of(const struct unit *unit, Dwarf_Die *body, bool *has_instances)
 {
     const char *file = file_of(body, DW_AT_decl_file);
@@ -263,7 +280,8 @@ static bool find_owner(struct lines *lines, uint64_t address, char name[TRACE_TE
     if (found)
         snprintf(name, TRACE_TEXT_MAX + 1, "%.*s", (int)strcspn(found, "<"), found);
     unlock();
-    return found;
+    return found != NULL;
 }
 
-const struct line_reader tare_line_reader = {open_lines, find_frames, find_owner, close_lines};
+const struct line_reader tare_line_reader = {
+    .open = open_lines, .find = find_frames, .find_owner = find_owner, .close = close_lines};

@@ -1,5 +1,9 @@
-/* Source lines and inlined functions from a binary's debugging information, through libdw. Inside a
- * measured program it is a plugin. Any thread may call it. Texts live as long as their `lines`. */
+/* Finds source lines and inlined functions in a binary's debugging information, through libdw.
+ * Inside a measured program it is a plugin.
+ *
+ * Ownership: `open` allocates a `struct lines`, and its texts last until `close`.
+ * Threads: any thread may call it, and searches take turns under one lock. It calls malloc, so
+ * it is not for signal handlers. */
 #pragma once
 
 #include <stdbool.h>

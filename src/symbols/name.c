@@ -8,6 +8,10 @@
 #include "symbols/demangle.h"
 
 enum {
+    /* The longest parts of a name, so that together they fit TRACE_TEXT_MAX. */
+    PREFIX_MAX = 64,
+    FUNCTION_MAX = 2000,
+    FILE_MAX = 255,
     PLACE_MAX = 512
 };
 
@@ -46,8 +50,8 @@ static struct source_frame source_of(const struct symbols *symbols, uint64_t add
     return frame;
 }
 
-/* The body of a construct is a function of the compiler's making. If its name does not tell whose
- * it is, the parallel region around it does, or else its place in the source. */
+/* The compiler makes a function of the body of a construct. If its name does not tell from which
+ * function it came, the parallel region around it does, or else its place in the source. */
 static void find_source_function(char function[TRACE_TEXT_MAX + 1], const struct code *code,
                                  const struct symbols *symbols)
 {
@@ -90,18 +94,20 @@ void tare_name_code(char name[TRACE_TEXT_MAX + 1], const char *unnamed, enum tra
 
     if (kind == KIND_FUNCTION || !address || !symbols->binary) {
         const char *symbol = symbol_at(symbols, code->addresses[0]);
-        return tare_demangle(name, symbol ? symbol : unnamed);
+        tare_demangle(name, symbol ? symbol : unnamed);
+        return;
     }
     find_source_function(function, code, symbols);
     remove_clone_suffix(function);
 
     struct source_frame frame = source_of(symbols, code->addresses[0]);
     if (frame.file && frame.line)
-        snprintf(place, sizeof place, "%.255s:%d", frame.file, frame.line);
+        snprintf(place, sizeof place, "%.*s:%d", FILE_MAX, frame.file, frame.line);
     else
         snprintf(place, sizeof place, "%s", address + 1);
-    /* A caller's name is split again; see format/code.h. */
+    /* The name of an MPI call's caller is later split into its parts; see format/code.h. */
     bool needs_tab = kind == KIND_MPI && strchr(place, ' ');
-    snprintf(name, TRACE_TEXT_MAX + 1, "%.*s%s%.2000s%c%s", (int)MIN(address - unnamed, 64),
-             unnamed, function[0] || needs_tab ? " " : "", function, needs_tab ? '\t' : ' ', place);
+    snprintf(name, TRACE_TEXT_MAX + 1, "%.*s%s%.*s%c%s", (int)MIN(address - unnamed, PREFIX_MAX),
+             unnamed, function[0] || needs_tab ? " " : "", FUNCTION_MAX, function,
+             needs_tab ? '\t' : ' ', place);
 }

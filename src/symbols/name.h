@@ -1,4 +1,8 @@
-/* Turns an address into the name that users see. */
+/* Turns the address of a function, an OpenMP construct or an MPI call into the name that users
+ * see.
+ *
+ * Ownership: it writes into the caller's buffers. The texts of frames last as long as `lines`.
+ * Threads: any thread may call it. Without `lines` it calls no malloc and takes no lock. */
 #pragma once
 
 #include "format/code.h"

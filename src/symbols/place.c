@@ -53,15 +53,18 @@ static void name_function(char name[TRACE_TEXT_MAX + 1], const char *unnamed, ui
     bool is_entry;
     const char *symbol = binary_function_at(symbols->binary, address, &is_entry);
 
-    if (symbol)
-        return name_symbol(name, symbol, address, symbols);
+    if (symbol) {
+        name_symbol(name, symbol, address, symbols);
+        return;
+    }
 
     const char *plus = strrchr(unnamed, '+');
     const char *target = stripped_stub_target(symbols->binary, address);
-    char label[FILE_MAX + 16];
-    snprintf(label, sizeof label, "%.*s", plus ? (int)(plus - unnamed) : FILE_MAX, unnamed);
+    char binary_name[FILE_MAX + 16];
+    snprintf(binary_name, sizeof binary_name, "%.*s", plus ? (int)(plus - unnamed) : FILE_MAX,
+             unnamed);
     if (target) {
-        demangle_until(name, *target ? target : label, "@");
+        demangle_until(name, *target ? target : binary_name, "@");
         stpcpy(name + strlen(name), "@plt");
         return;
     }
@@ -72,8 +75,9 @@ static void name_function(char name[TRACE_TEXT_MAX + 1], const char *unnamed, ui
     if (start && !symbol)
         symbol = stripped_chosen_function(symbols->binary, start);
     if (symbol)
-        return name_symbol(name, symbol, address, symbols);
-    sprintf(name, "%s+%#" PRIx64, label, start ? start : address);
+        name_symbol(name, symbol, address, symbols);
+    else
+        sprintf(name, "%s+%#" PRIx64, binary_name, start ? start : address);
 }
 
 /* From "double Grid::at<2>(int) const" it makes "Grid::at<2>". */
@@ -86,7 +90,10 @@ static const char *without_parameters(char name[TRACE_TEXT_MAX + 1], const char 
         return name;
     char *start = name + (tare_name_after_type(name) - name);
     for (char *at = strrchr(start, ')'); at && at > start; at--) {
-        depth += (*at == ')') - (*at == '(');
+        if (*at == ')')
+            depth++;
+        else if (*at == '(')
+            depth--;
         if (!depth) {
             *at = '\0';
             break;
@@ -105,12 +112,12 @@ static void name_inlined(char chain[TRACE_TEXT_MAX + 1], const struct source_fra
         size_t length = strlen(chain);
         if (length < INLINED_MAX && frame->function && !frame->is_system &&
             !is_anonymous_body(frame->function))
-            sprintf(chain + length, "%s%.*s", length ? " > " : "", INLINED_MAX,
+            sprintf(chain + length, "%s%.*s", length ? INLINED_JOINT : "", INLINED_MAX,
                     without_parameters(name, frame->function));
     }
 }
 
-/* Returns the new end. */
+/* Appends the text and a tab, and returns the new end. */
 static char *add_field(char *end, const char *text, size_t size_max)
 {
     for (size_t i = 0; text && text[i] && i < size_max; i++)

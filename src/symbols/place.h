@@ -1,4 +1,8 @@
-/* Turns a sampled address into the text of a NAME_PLACE; see format/code.h. */
+/* Turns a sampled address into its function, the functions inlined there, its file and its line:
+ * the text of a NAME_PLACE in format/code.h. Only the reader of traces uses it.
+ *
+ * Ownership: it writes into the caller's buffer.
+ * Threads: any thread may call it. */
 #pragma once
 
 #include "symbols/name.h"

@@ -13,9 +13,11 @@ static void add_ranges(code_ranges *ranges, Dwarf_Die *entry, uint32_t index)
     Dwarf_Addr base, start, end;
 
     for (ptrdiff_t next = 0; (next = dwarf_ranges(entry, next, &base, &start, &end)) > 0;) {
-        struct code_range *range = start && start < end ? ARRAY_APPEND(ranges) : NULL;
+        if (!start || start >= end)
+            continue;
+        struct code_range *range = ARRAY_APPEND(ranges);
         if (range)
-            *range = (struct code_range){start, end, index};
+            *range = (struct code_range){.start = start, .end = end, .index = index};
     }
 }
 
@@ -35,6 +37,7 @@ static void sort_ranges(code_ranges *ranges)
         qsort(ranges->items, ranges->count, sizeof *ranges->items, compare_ranges);
 }
 
+/* The last that starts at or before the address, or NULL. */
 static const struct code_range *last_range_from(const code_ranges *ranges, uint64_t address)
 {
     size_t low = 0, high = ranges->count;
@@ -59,7 +62,8 @@ void units_list(struct units *units, Dwarf *dwarf)
         struct unit *unit = entry.addr ? ARRAY_APPEND(&units->all) : NULL;
         if (!unit)
             continue;
-        unit->entry = unit->root = entry;
+        unit->entry = entry;
+        unit->root = entry;
         add_ranges(&units->ranges, &entry, units->all.count - 1);
     }
     sort_ranges(&units->ranges);
@@ -81,7 +85,7 @@ static uint32_t add_scope(struct unit *unit, Dwarf_Die *entry, uint32_t outer)
 
     if (!scope)
         return NO_SCOPE;
-    *scope = (struct scope){*entry, outer};
+    *scope = (struct scope){.entry = *entry, .outer = outer};
     add_ranges(&unit->ranges, entry, unit->scopes.count - 1);
     return unit->scopes.count - 1;
 }

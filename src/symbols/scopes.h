@@ -1,5 +1,10 @@
-/* An index of debugging information: from an address to its compilation unit, and to the functions
- * that hold it. A unit's functions are listed when the first address in it is asked for. */
+/* An index of debugging information: from an address to its compilation unit, and to the
+ * functions that hold it. A unit's functions are listed when the first address in it is asked
+ * for.
+ *
+ * Ownership: units_list allocates the index, and units_free frees it. It points into the
+ * `Dwarf`, which must outlive it.
+ * Threads: one at a time, since a search may add to the index. It calls malloc. */
 #pragma once
 
 #include <elfutils/libdw.h>

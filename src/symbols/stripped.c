@@ -7,6 +7,12 @@
 
 #include "symbols/elf_file.h"
 
+enum {
+    STUB_SIZE = 16, /* in the procedure linkage table */
+    X86_STUBS_HEADER_SIZE = 16,
+    ARM_STUBS_HEADER_SIZE = 32
+};
+
 /* .eh_frame_hdr, in the one form that linkers write. Its entries count from its own address. */
 struct unwind_table {
     uint8_t form[4];
@@ -17,6 +23,7 @@ struct unwind_table {
     } entries[];
 };
 
+/* The start of a frame description in .eh_frame. */
 struct unwind_description {
     uint32_t length, common_part;
     int32_t start; /* counts from its own address */
@@ -25,6 +32,7 @@ struct unwind_description {
 
 static const struct unwind_table *unwind_table_of(const struct elf_file *elf, uint64_t *address)
 {
+    /* The version, and the DWARF encodings of `frames`, `count` and the entries. */
     static const uint8_t form[] = {1, 0x1b, 0x03, 0x3b};
 
     for (size_t i = 0; i < elf->segment_count; i++) {
@@ -32,7 +40,7 @@ static const struct unwind_table *unwind_table_of(const struct elf_file *elf, ui
         if (segment->p_type != PT_GNU_EH_FRAME || segment->p_filesz < sizeof(struct unwind_table))
             continue;
         const struct unwind_table *table =
-            elf_file_part(elf, segment->p_offset, segment->p_filesz, 4);
+            elf_file_part(elf, segment->p_offset, segment->p_filesz, _Alignof(struct unwind_table));
         *address = segment->p_vaddr;
         if (table && memcmp(table->form, form, sizeof form) == 0 &&
             table->count <= (segment->p_filesz - sizeof *table) / sizeof *table->entries)
@@ -60,7 +68,8 @@ uint64_t stripped_function_start(const struct binary *binary, uint64_t address)
     uint64_t start = base + table->entries[low - 1].start;
     uint64_t described_at = base + table->entries[low - 1].description;
     const struct unwind_description *description =
-        elf_file_loaded(binary_file(binary), described_at, sizeof *description, 4);
+        elf_file_loaded(binary_file(binary), described_at, sizeof *description,
+                        _Alignof(struct unwind_description));
     /* Where the start is not the same, the description has wider fields. */
     bool has_size = description && start == described_at + description->start +
                                                 offsetof(struct unwind_description, start);
@@ -74,6 +83,8 @@ static const ElfW(Shdr) * section_at(const struct elf_file *elf, const char *nam
     return section && address - section->sh_addr < section->sh_size ? section : NULL;
 }
 
+/* A relocation with no symbol has the address of a function that chooses the target at load time.
+ */
 static const char *target_of(const struct binary *binary, const ElfW(Rela) * relocation)
 {
     struct elf_symbols imports;
@@ -90,9 +101,6 @@ static const char *target_of(const struct binary *binary, const ElfW(Rela) * rel
 static const char *target_of_stub(const struct binary *binary, const ElfW(Shdr) * stubs,
                                   size_t header_size, uint64_t address)
 {
-    enum {
-        STUB_SIZE = 16
-    };
     const struct elf_file *elf = binary_file(binary);
     const ElfW(Shdr) *table = elf_file_section(elf, ".rela.plt");
     const ElfW(Rela) *relocations =
@@ -117,7 +125,9 @@ const char *stripped_stub_target(const struct binary *binary, uint64_t address)
     const ElfW(Shdr) *stubs = section_at(elf, ".plt", address);
 
     if (stubs)
-        return target_of_stub(binary, stubs, elf->header->e_machine == EM_X86_64 ? 16 : 32,
+        return target_of_stub(binary, stubs,
+                              elf->header->e_machine == EM_X86_64 ? X86_STUBS_HEADER_SIZE
+                                                                  : ARM_STUBS_HEADER_SIZE,
                               address);
     stubs = section_at(elf, ".plt.sec", address);
     if (stubs)

@@ -1,4 +1,7 @@
-/* What a binary tells about code that has no symbol. */
+/* Finds what a binary tells about code that has no symbol. Only the reader of traces uses it.
+ *
+ * Ownership: it allocates nothing. Texts last as long as the binary.
+ * Threads: any thread may call it. stripped_chosen_function takes the loader's lock. */
 #pragma once
 
 #include "symbols/binary.h"
