@@ -18,7 +18,8 @@ static atomic_long faults_seen, handled, rounds;
 static void on_alarm(int number)
 {
     TARE_SCOPE("handler");
-    handled += number == SIGALRM;
+    if (number == SIGALRM)
+        handled++;
 }
 
 static void *work_briefly(void *seed)
@@ -37,10 +38,13 @@ static void *read_and_spawn(void *events)
     const struct events *own = events;
     const long long *values;
     pthread_t thread;
+    uint64_t seed = 1;
 
-    for (uint64_t seed = 1; !stopping; pthread_join(thread, NULL)) {
+    while (!stopping) {
         pthread_create(&thread, NULL, work_briefly, &seed);
-        faults_seen += own->source->read(own->set, &values) || values[0] != 0;
+        if (own->source->read(own->set, &values) != 0 || values[0] != 0)
+            faults_seen++;
+        pthread_join(thread, NULL);
     }
     return NULL;
 }
@@ -63,18 +67,17 @@ TEST(signals_forks_and_threads_disturb_neither_reads_nor_the_trace)
     on_alarm(SIGALRM);
     pthread_create(&spawner, NULL, read_and_spawn, &events);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 1000}, {0, 1000}}, NULL);
-    for (int i = 0; i < FORKS || handled < 100; i++) {
-        if (i >= FORKS) {
-            usleep(1000);
-            continue;
-        }
+    for (int i = 0; i < FORKS; i++) {
         if (fork() == 0) {
             TARE_BEGIN("child");
             TARE_END("child");
             _exit(0);
         }
-        faults_seen += wait(&status) < 0 || status;
+        if (wait(&status) < 0 || status != 0)
+            faults_seen++;
     }
+    while (handled < 100)
+        usleep(1000);
     stopping = true;
     pthread_join(spawner, NULL);
     signal(SIGALRM, SIG_IGN);
@@ -103,11 +106,14 @@ static void *read_while_it_lasts(void *unused)
         int code = source->lookup("mlx5_0_1:tx_bytes");
         long long before = 0;
         bool running = code >= 0 && source->add(set, code) >= 0 && source->start(set) == 0;
-        for (int i = 0; running && i < 50; i++, before = values[0]) {
+        for (int i = 0; running && i < 50; i++) {
             source->read(set, &values);
-            faults_seen += values[0] < before || values[0] > 4000000;
+            if (values[0] < before || values[0] > 4000000)
+                faults_seen++;
+            before = values[0];
         }
-        rounds += running;
+        if (running)
+            rounds++;
         source->destroy(set);
     }
     return unused;
@@ -127,7 +133,8 @@ THREADED_TEST(a_device_comes_and_goes_while_sixteen_threads_read_it)
         pthread_create(&threads[i], NULL, read_while_it_lasts, NULL);
     for (int i = 0; i < 100 || rounds < 100; i++) {
         /* Emptied first, since an open file outlives its name here and not in sysfs. */
-        faults_seen += truncate(path, 0) || unlink(path);
+        if (truncate(path, 0) != 0 || unlink(path) != 0)
+            faults_seen++;
         usleep(test_random(&seed, 500));
         test_write_file(path, "%d\n", (int)test_random(&seed, 1000));
         usleep(test_random(&seed, 500));

@@ -1,5 +1,5 @@
-/* Each allocation, open, read and write fails in turn. The result is right, or there is a notice.
- */
+/* Makes each allocation, open, read and write fail in turn. The result must then be right, or be
+ * refused with a notice. */
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -17,6 +17,7 @@
 #include "timing/losses.h"
 #include "timing/registry.h"
 
+/* The exit status of a scenario. NOT_REACHED is added if it made too few calls for one to fail. */
 enum {
     RIGHT,
     REFUSED,
@@ -30,6 +31,13 @@ static long failing_call;
 static void start_failing(void)
 {
     faults[failing_kind].failing = faults[failing_kind].calls + failing_call;
+}
+
+static int verdict_of(bool is_right, bool is_refused)
+{
+    if (is_right)
+        return RIGHT;
+    return is_refused ? REFUSED : WRONG;
 }
 
 static int stop_failing(int verdict)
@@ -56,7 +64,8 @@ static void fail_in_turn(int (*scenario)(void))
             ck_assert_msg(WIFEXITED(status) && (WEXITSTATUS(status) <= REFUSED ||
                                                 WEXITSTATUS(status) == NOT_REACHED),
                           "call %ld of kind %d: status %#x", failing_call, failing_kind, status);
-            refusals += WEXITSTATUS(status) == REFUSED;
+            if (WEXITSTATUS(status) == REFUSED)
+                refusals++;
         }
     }
     ck_assert_int_gt(refusals, 3);
@@ -85,7 +94,7 @@ static int count_bytes(void)
     if (set && source->add(set, code) >= 0 && source->start(set) == 0) {
         set_counters(101);
         bool failed = source->read(set, &values) || source->status(set, 0);
-        verdict = failed ? REFUSED : values[0] == 8 ? RIGHT : WRONG;
+        verdict = verdict_of(!failed && values[0] == 8, failed); /* one word on each of two ports */
     }
     source->destroy(set);
     source->shutdown();
@@ -109,21 +118,30 @@ static long calls_in(const char *folder)
         return -1;
     struct trace_cursor *cursor = trace_read(trace, EVERYTHING);
     int result = cursor ? 1 : -1;
-    while (result > 0 && (result = trace_next(cursor, &event)) > 0)
-        calls += event.type == TRACE_BEGIN;
+    while (result > 0) {
+        result = trace_next(cursor, &event);
+        if (result > 0 && event.type == TRACE_BEGIN)
+            calls++;
+    }
     trace_cursor_close(cursor);
     trace_close(trace);
     return result ? -1 : calls;
 }
 
+enum {
+    DEPTH = 100,
+    LEAVES = 3000,
+    NESTED_CALLS = DEPTH + LEAVES
+};
+
 static void *nest(void *unused)
 {
-    for (int depth = 0; depth < 100; depth++)
+    for (int depth = 0; depth < DEPTH; depth++)
         tare_begin(tare_region(depth % 2 ? "odd" : "even"));
-    for (int i = 0; i < 3000; i++) {
+    for (int i = 0; i < LEAVES; i++) {
         TARE_SCOPE("leaf");
     }
-    for (int depth = 100; depth--;)
+    for (int depth = DEPTH; depth--;)
         tare_end(tare_region(depth % 2 ? "odd" : "even"));
     return unused;
 }
@@ -138,14 +156,14 @@ static int record_regions(void)
     start_failing();
     pthread_create(&thread, NULL, nest, NULL);
     pthread_join(thread, NULL);
-    int reached = stop_failing(0);
+    int not_reached = stop_failing(0);
     process_lock();
     recorder_finish();
     process_unlock();
     for (enum loss cause = 0; cause < LOSS_KINDS; cause++)
         lost += losses_of(cause);
     bool told = lost || test_log_lines();
-    return reached | (calls_in(settings.folder) == 3100 ? RIGHT : told ? REFUSED : WRONG);
+    return not_reached | verdict_of(calls_in(settings.folder) == NESTED_CALLS, told);
 }
 
 TEST(a_recording_is_whole_or_says_so_whatever_fails)
@@ -159,9 +177,7 @@ static int read_trace(void)
 {
     start_failing();
     long calls = calls_in("trace");
-    return stop_failing(calls == 2                                         ? RIGHT
-                        : calls < 0 && *trace_error() && !test_log_lines() ? REFUSED
-                                                                           : WRONG);
+    return stop_failing(verdict_of(calls == 2, calls < 0 && *trace_error() && !test_log_lines()));
 }
 
 TEST(a_trace_is_read_or_refused_whatever_fails)
@@ -191,5 +207,5 @@ TEST(a_recording_needs_one_descriptor_for_any_number_of_threads)
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         pthread_join(threads[i], NULL);
     setrlimit(RLIMIT_NOFILE, &usual);
-    ck_assert_int_eq(calls_in("trace"), 32 * 3100);
+    ck_assert_int_eq(calls_in("trace"), COUNT_OF(threads) * NESTED_CALLS);
 }

@@ -1,3 +1,4 @@
+/* Long use through PAPI leaks neither memory nor descriptors. */
 #include <malloc.h>
 #include <papi.h>
 
@@ -7,8 +8,9 @@ static int new_set(void)
 {
     int set = PAPI_NULL;
 
-    ck_assert(PAPI_library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT &&
-              !PAPI_create_eventset(&set) && !PAPI_add_named_event(set, "sysfs:::gauge:a"));
+    ck_assert_int_eq(PAPI_library_init(PAPI_VER_CURRENT), PAPI_VER_CURRENT);
+    ck_assert_int_eq(PAPI_create_eventset(&set), PAPI_OK);
+    ck_assert_int_eq(PAPI_add_named_event(set, "sysfs:::gauge:a"), PAPI_OK);
     return set;
 }
 
@@ -21,7 +23,8 @@ TEST(a_hundred_thousand_starts_and_stops_stay_flat)
     int set = new_set(), descriptors = open_descriptors();
     size_t heap = mallinfo2().uordblks;
     for (int i = 0; i < 100000; i++)
-        errors += PAPI_start(set) || PAPI_stop(set, &value) || value != 7;
+        if (PAPI_start(set) != PAPI_OK || PAPI_stop(set, &value) != PAPI_OK || value != 7)
+            errors++;
     size_t grown = mallinfo2().uordblks;
     ck_assert_int_eq(errors, 0);
     ck_assert_uint_le(grown, heap + 4096);

@@ -1,4 +1,5 @@
-/* A synthetic machine has one package for each processor, so that two real ones are enough. */
+/* Which port is `local`, and where the sampler runs. A synthetic machine has one package for each
+ * processor, so that two real ones are enough. */
 #include <errno.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -23,15 +24,19 @@ static void bind_to(int cpu)
     ck_assert_int_eq(sched_setaffinity(0, sizeof one, &one), 0);
 }
 
+/* Counted from 0; the last, if there are not so many. */
 static int allowed_processor(int which)
 {
     cpu_set_t allowed;
     int found = -1;
 
     sched_getaffinity(0, sizeof allowed, &allowed);
-    for (int cpu = 0; cpu < CPU_SETSIZE && which >= 0; cpu++)
-        if (CPU_ISSET(cpu, &allowed))
-            found = cpu, which--;
+    for (int cpu = 0; cpu < CPU_SETSIZE && which >= 0; cpu++) {
+        if (CPU_ISSET(cpu, &allowed)) {
+            found = cpu;
+            which--;
+        }
+    }
     return found;
 }
 
@@ -64,7 +69,7 @@ TEST(local_needs_an_active_port)
 
 static bool a_thread_avoids(int cpu)
 {
-    LISTING threads = walk_folder(&(struct walk){0}, "/proc/self/task");
+    LISTING threads = walk_folder(NULL, "/proc/self/task");
     cpu_set_t cpus;
 
     for (const char *thread; (thread = listing_next(&threads));)

@@ -1,3 +1,4 @@
+/* The ways of reading that TARE_READ chooses: by the sampler's thread, and in batches. */
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>

@@ -1,4 +1,4 @@
-/* The counter semantics. */
+/* What a set reads when counters are reset, files fail, or the program closes our descriptors. */
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -47,7 +47,7 @@ TEST(a_failing_file_is_one_error_then_holds_its_value_and_resumes)
 {
     static const int errors[] = {EINVAL, EAGAIN, ENODATA, ENODEV};
 
-    for (size_t i = 0; i < sizeof errors / sizeof *errors; i++) {
+    for (size_t i = 0; i < COUNT_OF(errors); i++) {
         put("good", "0");
         put("bad", "0");
         struct events events = start_events("sysfs:::counter:good,counter:bad,counter:bad:status");
