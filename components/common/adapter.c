@@ -150,8 +150,7 @@ int adapter_init_component(struct component *component, int index)
     info->initialized = count >= 0;
     if (component->source) {
         snprintf(info->description, sizeof info->description, "%s", component->source->description);
-        /* Room for all events in one set, and no more, since PAPI's cost for a set grows with it.
-         */
+        /* Room for all events, and no more, since PAPI's cost for each set grows with it. */
         info->num_mpx_cntrs = MIN(MAX(count, TARE_SET_MAX), component->source->set_max);
     }
     if (index < COMPONENT_BITS)

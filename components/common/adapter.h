@@ -1,10 +1,9 @@
 /* The one PAPI adapter: it makes a PAPI component of any of tare's sources. It is compiled into
  * libpapi, and loads the source's library when PAPI starts.
  *
- * Ownership: PAPI allocates each control state. The adapter creates the source's sets, and
- * destroys them when they are emptied or at shutdown. The library is never unloaded.
+ * Ownership: it creates the source's sets, and destroys them when they are emptied or at shutdown.
  * Threads: PAPI starts and shuts down a component on one thread. Different sets may be used at
- * once, with no lock. adapter_read is safe in a signal handler, as PAPI's overflow needs. */
+ * once. adapter_read is safe in a signal handler, as PAPI's overflow needs. */
 #pragma once
 
 /* PAPI's private headers depend on this order. */

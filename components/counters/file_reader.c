@@ -107,17 +107,17 @@ static bool is_same_counter(const struct counter *a, const struct counter *b)
 
 static struct accumulator *accumulator_for(struct input *input, const struct counter *counter)
 {
-    struct accumulator **link = &input->accumulators;
+    struct accumulator **at = &input->accumulators;
 
-    for (; *link; link = &(*link)->next)
-        if (is_same_counter(&(*link)->counter, counter))
-            return *link;
+    for (; *at; at = &(*at)->next)
+        if (is_same_counter(&(*at)->counter, counter))
+            return *at;
     struct accumulator *added = calloc(1, sizeof *added);
     if (!added)
         return NULL;
     added->counter = *counter;
     added->input = input;
-    *link = added;
+    *at = added;
     return added;
 }
 
@@ -150,13 +150,13 @@ struct accumulator *file_reader_add(struct file_reader *reader, struct native_ev
 void file_reader_remove(struct file_reader *reader, struct accumulator *accumulator)
 {
     struct input *input = accumulator->input;
-    struct accumulator **link = &input->accumulators;
+    struct accumulator **at = &input->accumulators;
 
     if (--accumulator->users)
         return;
-    while (*link != accumulator)
-        link = &(*link)->next;
-    *link = accumulator->next;
+    while (*at != accumulator)
+        at = &(*at)->next;
+    *at = accumulator->next;
     free(accumulator);
     drop_if_unused(reader, input);
 }

@@ -5,8 +5,7 @@
  *   read     by event_file_read with pread, and parsed with strtoull as in parse.h
  *   closed   by event_file_close, with its last user
  *
- * Ownership: the table owns an entry, and the entry its files. One that leaves the table while a
- * file is open is freed when the last is closed.
+ * Ownership: the table owns an entry. One that leaves it is freed when its last file is closed.
  * Threads: all of it needs the lock of lock.h, except event_file_read and event_file_reopen, which
  * are safe in a signal handler and on several threads at once. */
 #pragma once

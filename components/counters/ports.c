@@ -96,8 +96,7 @@ static size_t find_candidates(const struct native_event *event, const struct fai
     return count;
 }
 
-/* Fills `ports` and `adapters` with the folders of the fabric's, and returns the nearest's index.
- */
+/* Lists the fabric's ports and their adapters, and returns the index of the nearest. */
 static int choose(const struct port_candidate *candidates, size_t count, const char **ports,
                   char **adapters)
 {

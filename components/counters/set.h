@@ -9,9 +9,9 @@
  *   file reader  all the inputs of the set, or of all sampled sets                 file_reader.h
  *   event file   an input's descriptor, which all sets and threads share          native_event.h
  *
- * Ownership: set_create allocates a set. set_destroy frees it, and closes the files that no other
- * set uses.
- * Threads: one at a time changes a set. set_read and set_read_or are safe in a signal handler. */
+ * Ownership: set_destroy frees a set, and closes the files that no other set uses.
+ * Threads: one at a time changes a set. Reading takes no lock, and is safe in a signal handler. The
+ * exception is a sampled set, in set_read_fresh and in its first read after a fork. */
 #pragma once
 
 #include "counters/native_table.h"

@@ -25,8 +25,7 @@ bool path_is_sysfs(const char *path); /* the kernel's own, where all of a class 
 bool starts_with(const char *text, const char *prefix);
 
 /* The outcome of a walk through the tree: its first failure that is more than a missing file or
- * device, since that may hide events. Each walk_ function accepts NULL, and then keeps no failure.
- */
+ * device, since that may hide events. Each walk_ function accepts NULL, to keep none. */
 struct walk {
     int error;
     struct path where;

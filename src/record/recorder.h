@@ -1,7 +1,7 @@
 /* The recorder keeps this process's trace file, and a recording is one thread's part of that.
  *
  * Ownership: the file is static, and stays open until the process ends. Each thread owns its
- * recording; recording_close may keep a copy, which a later thread takes over.
+ * recording; recording_close may keep a copy for a later thread.
  * Threads: the caller holds the process lock, unless a function says otherwise. It calls no
  * malloc. */
 #pragma once
@@ -38,8 +38,7 @@ void recorder_finish(void);
 /* In the child of a fork, which starts its own file at its first event. */
 void recorder_forget(void);
 
-/* The time in ticks from which the file needs another anchor; see tare_anchor_now. Needs no lock.
- */
+/* When, in ticks, the file needs another anchor; see tare_anchor_now. Needs no lock. */
 uint64_t recorder_anchor_due(void);
 void recorder_anchor(void);
 

@@ -83,8 +83,7 @@ static const ElfW(Shdr) * section_at(const struct elf_file *elf, const char *nam
     return section && address - section->sh_addr < section->sh_size ? section : NULL;
 }
 
-/* A relocation with no symbol has the address of a function that chooses the target at load time.
- */
+/* A relocation with no symbol points at a function that chooses the target at load time. */
 static const char *target_of(const struct binary *binary, const ElfW(Rela) * relocation)
 {
     struct elf_symbols imports;

@@ -35,7 +35,7 @@ static struct path extent_of_meter(const char *info, bool *known)
     return path_of("energy/cpu/%s/%.*s", socket, (int)(words - info), info);
 }
 
-/* An ACPI meter's own name tells more than its address, if no other meter has the same.*/
+/* An ACPI meter's own name tells more than its address, if no other meter has the same. */
 static bool is_only_such_meter(const struct chip *chips, const struct chip *chip)
 {
     for (; chips->folder; chips++)
@@ -83,8 +83,7 @@ static void offer_sensors(struct scan *scan, const char *folder, const struct ch
             continue;
         }
         struct path sensor = path_of("%.*s", (int)strcspn(file, "_"), file);
-        /* If a sensor has both files, power1 is power1_input, and the other goes by its full name.
-         */
+        /* If there is also a power1_input, power1_average goes by its full name. */
         bool second =
             strstr(file, "_average") && listing_has(&files, path_of("%s_input", sensor.text).text);
         bool power_meter = meter && !second && strcmp(sensor.text, "power1") == 0;
