@@ -1,7 +1,7 @@
 #!/bin/bash
-# Debian's hpcc passes its own checks while traced, and each of its messages is matched.
-# shellcheck source=tests/support/script.sh
-. "${SOURCE:?run this through make}/tests/support/script.sh"
+# Debian's hpcc passes its own checks while traced, and each of its messages is matched, also once compensated.
+# shellcheck source=tests/model/support.sh
+. "${SOURCE:?run this through make}/tests/model/support.sh"
 need hpcc mpirun jq
 need_built json
 
@@ -13,4 +13,10 @@ expect_match hpccoutf.txt '^Success=1'
 tare report --json trace >report.json 2>err
 expect notices '' "$(cat err)"
 expect 'messages' '[true,0]' "$(jq -c '[([.traffic[].messages] | add > 1000), ([.traffic[].unmatched] | add)]' report.json)"
-tare compensate trace -o compensated
+
+expect_compensated trace
+expect 'messages whose order was checked' "$(jq '[.traffic[].messages] | add' report.json)" "$messages"
+((collectives > 100)) || fail "only $collectives collectives were checked"
+tare report --json compensated >compensated.json
+counts() { jq -c '([.regions[] | [.name, .calls]] | sort), .traffic' "$1"; }
+expect 'calls and traffic after compensation' "$(counts report.json)" "$(counts compensated.json)"
