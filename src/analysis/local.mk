@@ -53,7 +53,8 @@ tests_unit_analysis_run_SOURCES = tests/unit/analysis/compensate.c tests/unit/an
 tests_unit_analysis_run_LDADD = libtest.la libanalysis.la libcore.la
 
 INSTALLED_TESTS += tests/traces/control.sh tests/traces/exports.sh \
-	tests/traces/record.sh tests/traces/released.sh tests/compensate/cases.sh tests/fuzz/run.sh \
+	tests/traces/record.sh tests/traces/released.sh tests/traces/released_answers.sh \
+	tests/compensate/cases.sh tests/fuzz/run.sh \
 	tests/traces/packed.sh tests/traces/scale.sh tests/traces/summary.sh
 INSTALLED_TESTS += tests/compensate/calibrate.sh tests/compensate/recordings.sh
 INSTALLED_TESTS += tests/answers/causes.sh tests/answers/code.sh
