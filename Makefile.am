@@ -79,7 +79,8 @@ installcheck-local:
 
 # What the scripts leave, and what they fetch or build for their next run.
 distclean-local:
-	rm -rf *check.log aarch64 aarch64.log guest libgomp-tests mpich-tests stock-papi trace-engine
+	rm -rf *check.log aarch64 aarch64.log guest libgomp-tests mpich-tests release-1.0* \
+		stock-papi trace-engine
 	find tests -name '*.log' -delete -o -name '*.trs' -delete
 
 # `make bench` runs every benchmark even after one has missed its target, and then fails.

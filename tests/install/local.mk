@@ -9,7 +9,9 @@ examples_DATA = tests/examples/counters.c tests/examples/regions.c tests/example
 
 # These build tare again, so they are no part of what distcheck runs. utils/check names them.
 .PHONY: buildcheck
-BUILD_TESTS = tests/install/tarball.sh tests/install/minimal.sh tests/install/aarch64.sh \
-	tests/install/distcheck.sh
+# The first of tests/release builds release 1.0 for the others, which come last so as not to wait.
+BUILD_TESTS = tests/release/programs.sh tests/install/tarball.sh tests/install/minimal.sh \
+	tests/install/aarch64.sh tests/install/distcheck.sh tests/release/commands.sh \
+	tests/release/traces.sh
 buildcheck:
 	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(BUILD_TESTS)' TEST_SUITE_LOG=buildcheck.log
