@@ -7,6 +7,7 @@ import sys
 
 RANKS, STEPS = 4, 150
 SIZES = (64, 1024, 4096, 8192)
+# In larger ones, tare holds the root behind each of its partners, and the rules behind only the last.
 COLLECTIVE_SIZES = SIZES[:2]
 
 random.seed(int(sys.argv[1]))
