@@ -168,16 +168,16 @@ static void analyse(struct trace *trace, size_t choice)
     struct export export = {.trace = trace,
                             .format = choice % 2 ? &paje_format : &folded_format,
                             .filter = {.to = INT64_MAX, .min_duration = choice % 3}};
-    struct page page = {.out = fopen("/dev/null", "w")};
+    struct table_writer writer = {.out = fopen("/dev/null", "w")};
     struct trace *compensated = NULL;
     struct outcome outcome;
 
     if (choice % 5 < 1) {
         if (!report_read(&report))
-            report_print(&report, &page);
+            report_print(&report, &writer);
         report_free(&report);
     } else if (choice % 5 < 2) {
-        write_page_data(trace, page.out);
+        write_page_data(trace, writer.out);
     } else if (choice % 5 < 3) {
         export_trace(&export, "/dev/null");
     } else if (!mkdir("out", 0755)) {
@@ -187,7 +187,7 @@ static void analyse(struct trace *trace, size_t choice)
         trace_close(compensated);
         remove_tree("out");
     }
-    fclose(page.out);
+    fclose(writer.out);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -111,7 +111,7 @@ const char *listed_names(const struct tare_source *source)
 
 int descriptor_of(const char *path)
 {
-    LISTING numbers = walk_folder(&(struct walk){0}, "/proc/self/fd");
+    LISTING numbers = walk_folder(NULL, "/proc/self/fd");
     struct path wanted = path_resolved(path_of("sys/%s", path).text);
 
     for (const char *number; (number = listing_next(&numbers));)
@@ -123,7 +123,7 @@ int descriptor_of(const char *path)
 
 static int entries_of(const char *folder)
 {
-    LISTING listing = walk_folder(&(struct walk){0}, folder);
+    LISTING listing = walk_folder(NULL, folder);
 
     return listing.count;
 }
