@@ -1,12 +1,16 @@
-/* Reads the headers and tables of a loaded object. Unlike dlsym, this neither runs a constructor
- * nor waits for one, and leaves dlerror alone. */
+/* Reads the headers and tables of a loaded object, which is the program or a shared library. Unlike
+ * dlsym, this neither runs a constructor nor waits for one, and leaves dlerror alone.
+ *
+ * Ownership: it allocates nothing. Results point into the object, and last while that is loaded.
+ * Threads: it takes no lock, so any thread and any signal handler may call it. */
 #pragma once
 
 #include <link.h>
 #include <stdbool.h>
 
+/* An object's dynamic section. */
 struct dynamic {
-    uintptr_t bias;
+    uintptr_t bias;            /* what the loader has added to the addresses in the file */
     const ElfW(Dyn) * entries; /* may be NULL */
 };
 
@@ -22,7 +26,7 @@ struct dynamic dynamic_of(const struct dl_phdr_info *object);
 uintptr_t dynamic_number(struct dynamic object, int tag);
 const void *dynamic_table(struct dynamic object, int tag);
 
-/* Its definition of `name` in the default version, or NULL. */
+/* The object's definition of `name` in the default version, or NULL. */
 const ElfW(Sym) * dynamic_symbol(struct dynamic object, const char *name);
 void *dynamic_function(struct dynamic object, const char *name);
 

@@ -12,9 +12,11 @@
 
 #pragma weak tare_library_build
 
+/* The empty table, which the adapter searches until it knows that libtare is of this build. */
 static struct site_slot no_site;
 static const struct site_table no_sites = {.slots = &no_site};
 const struct site_table *_Atomic visible_sites = &no_sites;
+
 THREAD_LOCAL int32_t until_timed_call;
 
 bool libtare_is_ours(void)
@@ -25,7 +27,9 @@ bool libtare_is_ours(void)
         return true;
     if (is_refused)
         return false;
-    if (libtare_is_refused((struct libtare){tare_library_build, tare_is_first_rank, tare_log})) {
+    struct libtare libtare = {
+        .build = tare_library_build, .is_first_rank = tare_is_first_rank, .log = tare_log};
+    if (libtare_is_refused(libtare)) {
         is_refused = true;
         return false;
     }
@@ -35,7 +39,9 @@ bool libtare_is_ours(void)
 
 struct site site_add(uint64_t key, site_maker *make, const void *context)
 {
-    return libtare_is_ours() ? tare_site_add(key, make, context) : (struct site){0};
+    if (!libtare_is_ours())
+        return (struct site){0};
+    return tare_site_add(key, make, context);
 }
 
 void run_on_spare_stack(void (*work)(void *), void *argument)

@@ -7,8 +7,9 @@ librefusal_la_SOURCES = src/adapters/refusal.c src/base/objects.c
 librefusal_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
 librefusal_la_LIBADD = libbuild.la
 
-# Only the assembler learns that they are weak, so the code is the same. clang's lists a name even
-# where it is not used, and the linker wants it to be thread-local there too.
+# This header makes libtare's private symbols weak. It tells only the assembler, so the compiler's
+# code is the same. clang's assembler lists a name even where it is not used, and the linker then
+# wants tare_this_thread to be marked as thread-local there too.
 BUILT_SOURCES += weak-imports.h
 CLEANFILES += weak-imports.h
 weak-imports.h: src/libtare.map src/adapters/local.mk

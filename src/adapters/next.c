@@ -9,7 +9,8 @@ static struct dynamic dynamic_in(const struct link_map *map)
     return (struct dynamic){map->l_addr, map->l_ld};
 }
 
-/* The search ends at libc, and the list up to there never changes. */
+/* The first object after this adapter that defines `name`. No lock is needed, since the search ends
+ * at libc, and the loader's list up to there never changes. */
 static const struct link_map *next_with(const char *name)
 {
     const struct link_map *map = _r_debug.r_map;

@@ -6,7 +6,8 @@
 #include "base/build.h"
 #include "base/objects.h"
 
-/* `tare record` preloads it into every process, and it asks as soon as it is loaded. */
+/* `tare record` preloads this adapter into every process, and it checks libtare's build as soon as
+ * it is loaded. */
 #define FUNCTION_HOOKS TARE_LIBDIR "/libtare-functions.so.1"
 
 static bool is_function_hooks(const struct object *object, void *unused)
@@ -30,7 +31,9 @@ bool libtare_is_refused(struct libtare libtare)
 
     if (libtare.build && strcmp(libtare.build(), tare_build) == 0)
         return false;
-    if (!atomic_exchange(&has_logged, true) && !another_adapter_logs() && libtare.is_first_rank())
+    if (atomic_exchange(&has_logged, true))
+        return true;
+    if (!another_adapter_logs() && libtare.is_first_rank())
         libtare.log(BUILDS_DIFFER, object_path(tare_build), object_path(libtare.log));
     return true;
 }

@@ -1,4 +1,8 @@
-/* What an adapter does about a libtare of another build. It needs nothing of libtare to load. */
+/* Recognises a libtare of another build, and tells the user. It refers to no symbol of libtare, so
+ * that libtare-mpi, which does not link libtare, can use it too.
+ *
+ * Ownership: it allocates nothing.
+ * Threads: any thread may call it. The first refusal takes the loader's lock and logs. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,8 @@
-/* A program may test a weak reference to learn whether it has a library that we only wrap. */
+/* Changes what a loaded object's references lead to. A program may test a weak reference to learn
+ * whether it has a library, and must not find a wrapper of ours where that library is missing.
+ *
+ * Ownership: it allocates nothing.
+ * Threads: any thread may call it, but no signal handler, since it takes the loader's lock. */
 #pragma once
 
 #include "adapters/dynamic.h"
@@ -9,7 +13,7 @@
  * defines them. */
 void weak_imports_clear(struct dynamic object, bool (*is_wrapped)(const char *name));
 
-/* Also where the loader has made its word read-only. */
+/* Makes the import lead to `function`, even where the loader has made its word read-only. */
 void import_bind(struct import import, void *function);
 
 #pragma GCC visibility pop

@@ -65,6 +65,7 @@ module tare
     module procedure end_handle, end_name
   end interface
 
+! Each procedure is recursive, so that its variables are on the stack and threads may share it.
 contains
 
   recursive integer(c_int32_t) function tare_region(name)

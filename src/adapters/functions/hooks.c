@@ -1,9 +1,9 @@
-/* The hooks that -finstrument-functions calls. */
+/* The hooks that code compiled with -finstrument-functions calls. Each function becomes a region,
+ * unless TARE_FUNCTIONS or the budget leaves it out. The common cases are straight code, and all
+ * others are tail calls. */
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "adapters/libtare.h"
 #include "base/objects.h"
@@ -16,16 +16,16 @@ typedef void hook(void *function, void *caller);
 /* Those of another tool, which ours stand in front of. */
 static hook *_Atomic next_enter, *_Atomic next_exit;
 
-/* libc's do nothing. */
+/* NULL if the next is libc's, which does nothing. */
 static hook *next_hook(const char *name)
 {
     void *next = dlsym(RTLD_NEXT, name);
     struct object libc;
 
-    return tare_object_at((uintptr_t)gnu_get_libc_version(), &libc) &&
-                   libc.start <= (uintptr_t)next && (uintptr_t)next < libc.end
-               ? NULL
-               : (hook *)next;
+    if (tare_object_at((uintptr_t)gnu_get_libc_version(), &libc) && libc.start <= (uintptr_t)next &&
+        (uintptr_t)next < libc.end)
+        return NULL;
+    return (hook *)next;
 }
 
 /* A library's constructor may be instrumented, and run before ours. */
@@ -40,7 +40,8 @@ static void find_next_hooks(void)
     found = true;
 }
 
-/* Of all that `tare record` preloads, this tells of a libtare of another build; see refusal.c. */
+/* Of all the adapters that `tare record` preloads, this is the one that tells the user of a libtare
+ * of another build; see refusal.c. */
 __attribute__((constructor)) static void on_load(void)
 {
     find_next_hooks();
@@ -49,7 +50,7 @@ __attribute__((constructor)) static void on_load(void)
 
 static struct site make_site(uint64_t key, const void *unused)
 {
-    static atomic_flag has_told_list;
+    static atomic_flag has_recorded_list;
     const char *list = secure_getenv("TARE_FUNCTIONS");
     struct code place = {.addresses = {key}, .depth = 1};
     char name[TRACE_TEXT_MAX + 1];
@@ -58,7 +59,7 @@ static struct site make_site(uint64_t key, const void *unused)
     find_next_hooks();
     if (!list)
         return (struct site){.region = tare_code_region("", KIND_FUNCTION, &place)};
-    if (!atomic_flag_test_and_set(&has_told_list))
+    if (!atomic_flag_test_and_set(&has_recorded_list))
         tare_trace_property(TRACE_FUNCTIONS, list);
     tare_function_name(name, key);
     if (!tare_filter_wants(list, name))
@@ -66,7 +67,8 @@ static struct site make_site(uint64_t key, const void *unused)
     return (struct site){.region = tare_region_of_kind(name, KIND_FUNCTION)};
 }
 
-/* A call may have begun before its function was switched off. */
+/* Whether the function was switched off after its present call had begun. Its site's note is then
+ * the region that it had. */
 HOT bool is_open(struct site site)
 {
     return RARELY(site.note) && (tare_region_t)tare_this_thread->top->key == site.note;
@@ -75,7 +77,7 @@ HOT bool is_open(struct site site)
 static __attribute__((noinline)) void enter_generally(void *function, void *caller)
 {
     enum {
-        PROBES = 3 /* with the hooks */
+        PROBES = 3 /* what a call costs: its begin, its end, and one more for the hooks */
     };
     uint64_t key = site_key(SITE_FUNCTION, (uintptr_t)function);
     tare_region_t region = site_find(key, make_site, NULL).region;
@@ -84,9 +86,11 @@ static __attribute__((noinline)) void enter_generally(void *function, void *call
         find_next_hooks();
     if (RARELY(next_enter))
         next_enter(function, caller);
-    if (region && budget_admits(&tare_this_thread->budget, region, PROBES))
+    if (!region)
+        return;
+    if (budget_admits(&tare_this_thread->budget, region, PROBES))
         tare_begin(region);
-    else if (region)
+    else
         tare_site_switch_off(key);
 }
 
@@ -94,8 +98,10 @@ static __attribute__((noinline)) void exit_generally(void *function, void *calle
 {
     struct site site = site_find(site_key(SITE_FUNCTION, (uintptr_t)function), make_site, NULL);
 
-    if (site.region || is_open(site))
-        tare_end(site.region ? site.region : site.note);
+    if (site.region)
+        tare_end(site.region);
+    else if (is_open(site))
+        tare_end(site.note);
     if (RARELY(next_exit))
         next_exit(function, caller);
 }
@@ -112,19 +118,20 @@ HOT void enter_function(void *function, void *caller, tare_region_t region)
 HOT void exit_function(tare_region_t region)
 {
     if (RARELY(tare_this_thread->probe_mode != PROBE_EVENTS))
-        return tare_end(region);
-    inline_end(region, clock_counter());
+        tare_end(region);
+    else
+        inline_end(region, clock_counter());
 }
 
 /* NULL unless the function is known, found at the first try, and ours are the only hooks. */
-HOT const struct site *plain_site(void *function, hook *next)
+HOT const struct site *quick_site(void *function, hook *next)
 {
     uint64_t key = site_key(SITE_FUNCTION, (uintptr_t)function);
     const struct site_slot *slot = site_home(key);
 
-    return RARELY(atomic_load_explicit(&slot->key, memory_order_acquire) != key || next)
-               ? NULL
-               : &slot->site;
+    if (RARELY(atomic_load_explicit(&slot->key, memory_order_acquire) != key || next))
+        return NULL;
+    return &slot->site;
 }
 
 static __attribute__((noinline)) void time_hook(hook *call, void *function, void *caller)
@@ -132,8 +139,9 @@ static __attribute__((noinline)) void time_hook(hook *call, void *function, void
     TIME_CALL_AGAIN(ADAPTER_FUNCTIONS, call(function, caller));
 }
 
-/* For a function that is not known to be ours to trace. */
-HOT bool is_due_unless(hook *next)
+/* As is_due_to_be_timed, for a call that has no quick site. Another tool's time is not ours, and
+ * libtare may be of another build. */
+HOT bool general_call_is_due(hook *next)
 {
     return !next && visible_sites == &tare_sites && is_due_to_be_timed();
 }
@@ -141,34 +149,43 @@ HOT bool is_due_unless(hook *next)
 /* Most calls of a large program are of functions that are left out, and take no jump here. */
 static void on_enter(void *function, void *caller)
 {
-    const struct site *site = plain_site(function, next_enter);
+    const struct site *site = quick_site(function, next_enter);
 
-    if (!site && is_due_unless(next_enter))
-        return time_hook(on_enter, function, caller);
-    if (!site)
-        return enter_generally(function, caller);
+    if (!site) {
+        if (general_call_is_due(next_enter))
+            time_hook(on_enter, function, caller);
+        else
+            enter_generally(function, caller);
+        return;
+    }
     tare_region_t region = site->region;
     if (MOSTLY(!region))
         return;
     if (is_due_to_be_timed())
-        return time_hook(on_enter, function, caller);
-    enter_function(function, caller, region);
+        time_hook(on_enter, function, caller);
+    else
+        enter_function(function, caller, region);
 }
 
 static void on_exit_of_function(void *function, void *caller)
 {
-    const struct site *site = plain_site(function, next_exit);
+    const struct site *site = quick_site(function, next_exit);
 
-    if (!site && is_due_unless(next_exit))
-        return time_hook(on_exit_of_function, function, caller);
-    if (!site || RARELY(is_open(*site)))
-        return exit_generally(function, caller);
+    if (!site && general_call_is_due(next_exit)) {
+        time_hook(on_exit_of_function, function, caller);
+        return;
+    }
+    if (!site || RARELY(is_open(*site))) {
+        exit_generally(function, caller);
+        return;
+    }
     tare_region_t region = site->region;
     if (MOSTLY(!region))
         return;
     if (is_due_to_be_timed())
-        return time_hook(on_exit_of_function, function, caller);
-    exit_function(region);
+        time_hook(on_exit_of_function, function, caller);
+    else
+        exit_function(region);
 }
 
 hook __cyg_profile_func_enter __attribute__((alias("on_enter")));

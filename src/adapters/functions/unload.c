@@ -1,4 +1,5 @@
-/* Other functions may come to have the addresses of a library that is closed. */
+/* Wraps dlclose, to forget the functions of a library that is closed: others may come to have their
+ * addresses. */
 #include <dlfcn.h>
 
 #include "adapters/libtare.h"

@@ -19,7 +19,7 @@ static int find_segment(struct dl_phdr_info *object, size_t size, void *argument
     *kokkos = (struct kokkos){.path = *object->dlpi_name ? object->dlpi_name : "/proc/self/exe",
                               .bias = object->dlpi_addr,
                               .constants = (const char *)object->dlpi_addr + segment->p_vaddr,
-                              .size = segment->p_filesz,
+                              .constants_size = segment->p_filesz,
                               .get_callbacks = dynamic_function(dynamic_of(object), GET_CALLBACKS),
                               .set_callbacks = dynamic_function(dynamic_of(object), SET_CALLBACKS)};
     return true;
@@ -45,13 +45,13 @@ bool kokkos_has_text(const struct kokkos *kokkos, const char *text)
 {
     size_t length = strlen(text);
 
-    for (size_t at = 0; at + length <= kokkos->size; at++)
+    for (size_t at = 0; at + length <= kokkos->constants_size; at++)
         if (are_equal(kokkos->constants + at, text, length))
             return true;
     return false;
 }
 
-/* This came with the settings by which a tool declines them. */
+/* That option came in the same version as the settings by which a tool declines the fences. */
 bool kokkos_fences_for_tools(const struct kokkos *kokkos)
 {
     return !kokkos_has_text(kokkos, "--kokkos-tools-help");
@@ -81,9 +81,9 @@ bool kokkos_find_functions(struct kokkos *kokkos)
     kokkos->set_callbacks = find_function(&elf, kokkos->bias, SET_CALLBACKS);
 
     /* The file may have been replaced since it was loaded. */
-    const void *constants =
-        elf_file_loaded(&elf, (uintptr_t)kokkos->constants - kokkos->bias, kokkos->size, 1);
-    bool is_same = constants && are_equal(constants, kokkos->constants, kokkos->size);
+    const void *constants = elf_file_loaded(&elf, (uintptr_t)kokkos->constants - kokkos->bias,
+                                            kokkos->constants_size, 1);
+    bool is_same = constants && are_equal(constants, kokkos->constants, kokkos->constants_size);
 
     elf_file_unmap(&elf);
     return is_same && kokkos->get_callbacks && kokkos->set_callbacks;

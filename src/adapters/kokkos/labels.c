@@ -3,13 +3,19 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "adapters/hash.h"
 #include "symbols/demangle.h"
 #include "timing/sites.h"
 
 #define TYPE_NAME_SYMBOL "_ZTS"
 #define TYPE_NAME_TEXT "typeinfo name for "
 
-enum use {
+enum {
+    TYPE_NAME_LENGTH_MIN = 4
+};
+
+/* It starts a label's hash, since one label has another region in each use. */
+enum label_use {
     USE_LABEL = 1,
     USE_KERNEL,
     USE_LAUNCH,
@@ -18,7 +24,7 @@ enum use {
 
 HOT uint64_t mix(uint64_t hash, uint64_t word)
 {
-    __uint128_t product = (__uint128_t)(hash ^ word) * 0x9e3779b97f4a7c15;
+    __uint128_t product = (__uint128_t)(hash ^ word) * HASH_MULTIPLIER;
 
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
@@ -44,7 +50,7 @@ HOT uint64_t hash_text(uint64_t hash, const char *text)
     return mix(hash, word);
 }
 
-HOT tare_region_t find(uint64_t hash, site_maker *make, const void *context)
+HOT tare_region_t region_of_hash(uint64_t hash, site_maker *make, const void *context)
 {
     return site_find(site_key(SITE_TEXT, site_address(hash)), make, context).region;
 }
@@ -57,16 +63,17 @@ static struct site make_label(uint64_t key, const void *label)
 
 tare_region_t region_of_label(const char *label)
 {
-    return find(hash_text(USE_LABEL, label), make_label, label);
+    return region_of_hash(hash_text(USE_LABEL, label), make_label, label);
 }
 
-/* A kernel with no label has the mangled name of its functor. Many short words are such names too:
- * "f" is float, and "1D" a class. */
-static const char *type_in(char type[TRACE_TEXT_MAX + 1], const char *text, size_t length)
+/* Returns the name of the type, which lies in `type`, or NULL if the text names none. A kernel with
+ * no label has the mangled name of its functor. Many short words are such names too: "f" is float,
+ * and "1D" a class. */
+static const char *demangle_type(char type[TRACE_TEXT_MAX + 1], const char *text, size_t length)
 {
     char symbol[TRACE_TEXT_MAX + 1];
 
-    if (length < 4 || !strchr("NZ123456789", *text))
+    if (length < TYPE_NAME_LENGTH_MIN || !strchr("NZ123456789", *text))
         return NULL;
     snprintf(symbol, sizeof symbol, TYPE_NAME_SYMBOL "%.*s", (int)length, text);
     tare_demangle(type, symbol);
@@ -78,14 +85,15 @@ static struct site make_kernel_with(const char *label, const char *suffix)
 {
     char functor_space[TRACE_TEXT_MAX + 1], tag_space[TRACE_TEXT_MAX + 1], name[TRACE_TEXT_MAX + 1];
     const char *slash = strchrnul(label, '/');
-    const char *functor = type_in(functor_space, label, slash - label);
-    const char *tag = *slash ? type_in(tag_space, slash + 1, strlen(slash + 1)) : NULL;
+    const char *functor = demangle_type(functor_space, label, slash - label);
+    const char *tag = *slash ? demangle_type(tag_space, slash + 1, strlen(slash + 1)) : NULL;
 
     if (functor && tag)
         snprintf(name, sizeof name, "%s/%s%s", functor, tag, suffix);
+    else if (functor)
+        snprintf(name, sizeof name, "%s%s%s", functor, slash, suffix);
     else
-        snprintf(name, sizeof name, "%s%s%s", functor ? functor : label, functor ? slash : "",
-                 suffix);
+        snprintf(name, sizeof name, "%s%s", label, suffix);
     return make_label(0, name);
 }
 
@@ -103,8 +111,10 @@ static struct site make_launch(uint64_t key, const void *label)
 
 tare_region_t region_of_kernel(const char *label, bool is_launch)
 {
-    return find(hash_text(is_launch ? USE_LAUNCH : USE_KERNEL, label),
-                is_launch ? make_launch : make_kernel, label);
+    enum label_use use = is_launch ? USE_LAUNCH : USE_KERNEL;
+    site_maker *make = is_launch ? make_launch : make_kernel;
+
+    return region_of_hash(hash_text(use, label), make, label);
 }
 
 static struct site make_copy(uint64_t key, const void *context)
@@ -118,5 +128,7 @@ static struct site make_copy(uint64_t key, const void *context)
 
 tare_region_t region_of_copy(const char *to, const char *from)
 {
-    return find(hash_text(hash_text(USE_COPY, to), from), make_copy, (const char *[]){to, from});
+    const char *labels[] = {to, from};
+
+    return region_of_hash(hash_text(hash_text(USE_COPY, to), from), make_copy, labels);
 }

@@ -1,4 +1,7 @@
-/* From the labels of Kokkos to regions. Each function returns 0 for what cannot be measured. */
+/* Gives the region for a label of Kokkos. Each function returns 0 for what cannot be measured.
+ *
+ * Ownership: labels stay the caller's, and need last only for the call.
+ * Threads: any thread may call it. A label's first use may take libtare's lock. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,5 @@
-/* The functions that Kokkos looks up in a tool. */
+/* The callbacks that Kokkos looks up in a tool. Kernels, fences, copies and pushed regions become
+ * regions, sections become spans, and events become marks. */
 #include <stdatomic.h>
 #include <string.h>
 
@@ -8,13 +9,19 @@
 
 enum {
     DEPTH_MAX = 1024,
-    BACK_END_SHIFT = 24, /* in a device's id */
+    BACK_END_SHIFT = 24, /* a device's id has its back end from this bit on */
+};
+
+/* The back ends that run on the host, as Kokkos numbers them. */
+enum {
     SERIAL = 0,
     OPENMP = 1,
     THREADS = 6
 };
 
-/* In the ids of our kernels. The program may have replaced the begin of a pair, and not its end. */
+/* The high half of each id that we give a kernel, whose low half is its region. An end may get
+ * another's id, since the program may have replaced the callback for a begin, and not that for its
+ * end. */
 #define OUR_ID (UINT64_C(0x74617265) << 32)
 
 struct memory_space {
@@ -26,14 +33,14 @@ struct tool_settings {
 };
 
 /* For the ends that do not say what they end. */
-struct stack {
+struct region_stack {
     size_t depth;
     tare_region_t regions[DEPTH_MAX];
 };
 
-/* Apart, so that a copy which throws does not take the next pop. They are too large for the space
- * that THREAD_LOCAL has in a library that is loaded late. */
-static _Thread_local struct stack pushed, copies;
+/* Two stacks, so that a copy which throws an exception does not take the next pop. They are too
+ * large for the space that THREAD_LOCAL has in a library that is loaded late. */
+static _Thread_local struct region_stack pushed, copies;
 
 void kokkosp_request_tool_settings(uint32_t count, struct tool_settings *settings)
 {
@@ -92,7 +99,7 @@ ALIAS(kokkosp_end_parallel_reduce, end);
 ALIAS(kokkosp_end_parallel_scan, end);
 ALIAS(kokkosp_end_fence, end);
 
-static void push(struct stack *stack, tare_region_t region)
+static void push(struct region_stack *stack, tare_region_t region)
 {
     static atomic_bool has_logged;
     size_t index = stack->depth++;
@@ -105,10 +112,13 @@ static void push(struct stack *stack, tare_region_t region)
     }
 }
 
-static void pop(struct stack *stack)
+static void pop(struct region_stack *stack)
 {
-    if (stack->depth && --stack->depth < DEPTH_MAX && stack->regions[stack->depth])
-        tare_end(stack->regions[stack->depth]);
+    if (!stack->depth)
+        return;
+    size_t index = --stack->depth;
+    if (index < DEPTH_MAX && stack->regions[index])
+        tare_end(stack->regions[index]);
 }
 
 void kokkosp_push_profile_region(const char *label)
@@ -126,8 +136,11 @@ void kokkosp_begin_deep_copy(struct memory_space to_space, const char *to, const
                              struct memory_space from_space, const char *from,
                              const void *from_address, uint64_t bytes)
 {
-    (void)to_address, (void)from_address, (void)bytes;
-    to_space.name[sizeof to_space.name - 1] = from_space.name[sizeof from_space.name - 1] = '\0';
+    (void)to_address;
+    (void)from_address;
+    (void)bytes;
+    to_space.name[sizeof to_space.name - 1] = '\0';
+    from_space.name[sizeof from_space.name - 1] = '\0';
     push(&copies, region_of_copy(*to ? to : to_space.name, *from ? from : from_space.name));
 }
 
@@ -136,7 +149,8 @@ void kokkosp_end_deep_copy(void)
     pop(&copies);
 }
 
-/* A section's id is its name, and above that a number that tells it from others of that name. */
+/* A section's id has its region in the low bits, and above them a number that tells it from other
+ * sections of that name. */
 void kokkosp_create_profile_section(const char *label, uint32_t *id)
 {
     static _Atomic uint32_t count;

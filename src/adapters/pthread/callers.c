@@ -20,7 +20,8 @@ __attribute__((weak)) void __tsan_init(void);
 __attribute__((weak)) void __msan_init(void);
 /* NOLINTEND(bugprone-reserved-identifier) */
 
-enum owner {
+/* Whose code lies at an address. */
+enum code_owner {
     OWNER_PROGRAM,
     OWNER_CXX_LIBRARY, /* which calls for somebody else */
     OWNER_RUNTIME,
@@ -28,7 +29,8 @@ enum owner {
 };
 
 /* ThreadSanitizer would take tare's own lock for an order among the program's threads, and miss
- * races. Both would have to run our code in a new thread before they know of it. */
+ * races. Under either sanitizer, our code would also run in a new thread before the sanitizer knows
+ * of that thread. */
 static bool is_sanitized(void)
 {
     return __tsan_init || __msan_init;
@@ -75,17 +77,17 @@ static bool is_launcher(void)
 /* A runtime is known by what it defines, since it may have any name. */
 static bool is_runtime(const struct object *object)
 {
-    static const char signs[][20] = {"GOMP_parallel", "__kmpc_fork_call", "PMPI_Init",
-                                     "opal_init",     "orte_init",        "PMIx_Init"};
+    static const char symbols[][20] = {"GOMP_parallel", "__kmpc_fork_call", "PMPI_Init",
+                                       "opal_init",     "orte_init",        "PMIx_Init"};
     static const char names[][12] = {"libtare.", "libtare-", "mca_"};
 
-    for (size_t i = 0; i < COUNT_OF(signs); i++)
-        if (dynamic_symbol((struct dynamic){object->bias, object->dynamic}, signs[i]))
+    for (size_t i = 0; i < COUNT_OF(symbols); i++)
+        if (dynamic_symbol((struct dynamic){object->bias, object->dynamic}, symbols[i]))
             return true;
     return starts_with_any(basename(object->name), names, COUNT_OF(names));
 }
 
-static enum owner find_owner(uintptr_t address)
+static enum code_owner find_owner(uintptr_t address)
 {
     static const char cxx_names[][12] = {"libstdc++.", "libc++."};
     struct object object;
@@ -99,8 +101,9 @@ static enum owner find_owner(uintptr_t address)
     return is_runtime(&object) ? OWNER_RUNTIME : OWNER_PROGRAM;
 }
 
-/* libtare's table of sites cannot serve: it would start a trace, and it takes a lock itself. */
-static enum owner owner_of(uintptr_t address)
+/* As find_owner, through a cache whose entries hold an address and its owner in one word. libtare's
+ * table of sites cannot serve: it would start a trace, and it takes a lock itself. */
+static enum code_owner owner_of(uintptr_t address)
 {
     static _Atomic uint64_t known[509];
     _Atomic uint64_t *slot = &known[address % COUNT_OF(known)];
@@ -119,52 +122,63 @@ bool is_programs_code(uintptr_t address)
     return environ && !is_sanitized() && owner_of(address) != OWNER_RUNTIME && libtare_is_ours();
 }
 
-struct search {
-    uintptr_t place;
+struct caller_lookup {
+    uintptr_t place; /* in the C++ library, until its caller is found */
     bool has_passed_it;
 };
 
 static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *argument)
 {
-    struct search *search = argument;
+    struct caller_lookup *lookup = argument;
     uintptr_t address = _Unwind_GetIP(frame) - 1;
 
-    search->has_passed_it |= address == search->place;
-    if (!search->has_passed_it || owner_of(address) == OWNER_CXX_LIBRARY)
+    if (address == lookup->place)
+        lookup->has_passed_it = true;
+    if (!lookup->has_passed_it || owner_of(address) == OWNER_CXX_LIBRARY)
         return _URC_NO_REASON;
-    search->place = address;
+    lookup->place = address;
     return _URC_END_OF_STACK;
 }
 
-static void search_frames(void *search)
+static void search_frames(void *lookup)
 {
-    _Unwind_Backtrace(visit_frame, search);
+    _Unwind_Backtrace(visit_frame, lookup);
 }
 
-/* Or else all joins of std::thread would have one name. The unwinder comes with the C++ library. */
+/* The first caller on the stack that is not the C++ library, or else all joins of std::thread would
+ * have one name. The unwinder comes with that library. */
 static uintptr_t beyond_cxx_library(uintptr_t caller)
 {
     static THREAD_LOCAL bool is_searching; /* the unwinder may take a mutex */
-    struct search search = {.place = caller};
+    struct caller_lookup lookup = {.place = caller};
 
     if (owner_of(caller) != OWNER_CXX_LIBRARY || !_Unwind_Backtrace || is_searching)
         return caller;
     is_searching = true;
-    run_on_spare_stack(search_frames, &search);
+    run_on_spare_stack(search_frames, &lookup);
     is_searching = false;
-    return search.place;
+    return lookup.place;
 }
 
 /* Each thread that the program has created is traced from its start, and an OpenMP worker from its
- * first team. Any other but the main thread is a runtime's, or has all but ended. */
+ * first team. So one that has not started is a runtime's or has all but ended, unless it is the
+ * main thread. */
+static bool thread_runs_program(const struct thread *thread)
+{
+    if (thread->started)
+        return !tare_is_inside(KIND_MPI);
+    return gettid() == getpid();
+}
+
 uintptr_t place_of_call(uintptr_t caller)
 {
     if (!is_programs_code(caller))
         return 0;
     const struct thread *thread = tare_this_thread;
-    if (thread->probe_mode >= PROBE_OFF ||
-        (thread->started ? tare_is_inside(KIND_MPI) : gettid() != getpid()))
+    if (thread->probe_mode >= PROBE_OFF || !thread_runs_program(thread))
         return 0;
     uintptr_t place = beyond_cxx_library(caller);
-    return owner_of(place) != OWNER_RUNTIME && tare_is_traced() ? place : 0;
+    if (owner_of(place) == OWNER_RUNTIME || !tare_is_traced())
+        return 0;
+    return place;
 }

@@ -1,5 +1,9 @@
-/* Which calls are the program's own. Those of an MPI library, an OpenMP runtime, a launcher or tare
- * itself are not: their waits are part of what other adapters record, or of no interest. */
+/* Tells which calls of POSIX threads are the program's own. Those of an MPI library, an OpenMP
+ * runtime, a launcher or tare itself are not: their waits are part of what other adapters record,
+ * or of no interest.
+ *
+ * Ownership: it never calls malloc, which may be the caller.
+ * Threads: any thread may call it. The first call from an address takes the loader's lock. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,15 +1,16 @@
-/* Condition variables and barriers. */
+/* The wrappers for condition variables and barriers. */
 #include "adapters/pthread/locks.h"
 
-/* Here glibc also has an older kind of condition variable. Ours have the version of the newer, and
- * not as the default, so the loader takes all other calls straight to libc. */
+/* On x86-64, glibc also has an older kind of condition variable. Our wrappers have the symbol
+ * version of the newer, and not as the default, so the loader takes all other calls straight to
+ * libc. */
 #ifdef __x86_64__
-#define NEWER(name) newer_##name
+#define NEWER_VERSION(name) newer_##name
 #define DECLARE(name)                                                                              \
     __asm__(".symver newer_" #name ", " #name "@GLIBC_2.3.2");                                     \
     EXPORTED __typeof__(name) newer_##name
 #else
-#define NEWER(name) name
+#define NEWER_VERSION(name) name
 #define DECLARE(name) EXPORTED __typeof__(name) name
 #endif
 
@@ -18,22 +19,22 @@ DECLARE(pthread_cond_timedwait);
 DECLARE(pthread_cond_signal);
 DECLARE(pthread_cond_broadcast);
 
-/* The wait unlocks the mutex inside libc. */
+/* A wait unlocks its mutex inside libc, where our wrapper of the unlock does not see it. */
 static void record_unlock(const pthread_mutex_t *mutex)
 {
     if (mutex_is_awaited(mutex))
-        record_wake(record_time(), WAKE_UNLOCK, mutex);
+        record_wake(time_for_record(), WAKE_UNLOCK, mutex);
 }
 
-int NEWER(pthread_cond_wait)(pthread_cond_t *condition, pthread_mutex_t *mutex)
+int NEWER_VERSION(pthread_cond_wait)(pthread_cond_t *condition, pthread_mutex_t *mutex)
 {
     record_unlock(mutex);
     RETURN_AFTER_WAIT(THREADS_CONDITION, condition, 0, CALLER,
                       NEXT(pthread_cond_wait)(condition, mutex));
 }
 
-int NEWER(pthread_cond_timedwait)(pthread_cond_t *condition, pthread_mutex_t *mutex,
-                                  const struct timespec *until)
+int NEWER_VERSION(pthread_cond_timedwait)(pthread_cond_t *condition, pthread_mutex_t *mutex,
+                                          const struct timespec *until)
 {
     record_unlock(mutex);
     RETURN_AFTER_WAIT(THREADS_CONDITION, condition, 0, CALLER,
@@ -48,14 +49,14 @@ EXPORTED int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *
                       NEXT(pthread_cond_clockwait)(condition, mutex, clock, until));
 }
 
-int NEWER(pthread_cond_signal)(pthread_cond_t *condition)
+int NEWER_VERSION(pthread_cond_signal)(pthread_cond_t *condition)
 {
     if (!may_have_waiters(THREADS_CONDITION, condition))
         return NEXT(pthread_cond_signal)(condition);
     RETURN_AFTER_WAKE(WAKE_SIGNAL, condition, NEXT(pthread_cond_signal)(condition));
 }
 
-int NEWER(pthread_cond_broadcast)(pthread_cond_t *condition)
+int NEWER_VERSION(pthread_cond_broadcast)(pthread_cond_t *condition)
 {
     if (!may_have_waiters(THREADS_CONDITION, condition))
         return NEXT(pthread_cond_broadcast)(condition);

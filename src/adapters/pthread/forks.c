@@ -1,6 +1,8 @@
-/* A fork takes libtare's lock, and an allocator's handler takes its mutexes. A thread that records
- * a wait may hold one of those and need libtare's, so that must be taken last. The handlers run in
- * the reverse order of their registration, and an allocator may register before any constructor. */
+/* Keeps a fork from deadlocking. libtare's fork handler takes libtare's lock, and an allocator's
+ * takes its mutexes. A thread that records a wait may hold one of those and need libtare's, so that
+ * must be taken last. The handlers run in the reverse order of their registration, and an allocator
+ * may register before any constructor. So libtare's are registered here, just before the program's
+ * first. */
 #include "adapters/next.h"
 #include "adapters/pthread/callers.h"
 #include "timing/adapter.h"

@@ -3,12 +3,14 @@
 #include <errno.h>
 
 enum {
-    UNTRIED = -1,
-    ROBUST_OR_PRIORITY = 0x70 /* bits of a mutex's kind, which are part of glibc's ABI */
+    UNTRIED = -1,                /* in place of the result of a try */
+    NANOSECONDS_MAX = 999999999, /* of a valid timespec */
+    ROBUST_OR_PRIORITY = 0x70    /* bits of a mutex's kind, which are part of glibc's ABI */
 };
 
-/* Trying first misses no wait, where looking first misses one that starts just after the look. But
- * another tool would see the try, and with one thread glibc's lock is cheaper than its try. */
+/* Whether a wrapper tries the lock, or only looks at its holder. Trying misses no wait, where
+ * looking misses one that starts just after the look. But another tool would see the try, and with
+ * one thread glibc's lock is cheaper than its try. */
 static atomic_bool tries_first;
 
 void locks_expect_threads(void)
@@ -42,10 +44,13 @@ static int own_tid(void)
     };
     clockid_t clock;
 
-    return pthread_getcpuclockid(pthread_self(), &clock) == 0 ? ~(clock >> CLOCK_TYPE_BITS) : 0;
+    if (pthread_getcpuclockid(pthread_self(), &clock) != 0)
+        return 0;
+    return ~(clock >> CLOCK_TYPE_BITS);
 }
 
-/* EBUSY if the caller will have to wait, UNTRIED if it will not, or else the result of its lock. */
+/* EBUSY if the caller will have to wait, UNTRIED if it has yet to take the mutex but will not wait,
+ * or else the result of taking it. */
 HOT int try_mutex(pthread_mutex_t *mutex)
 {
     if (may_try() && MOSTLY(is_plain(mutex)))
@@ -68,19 +73,22 @@ HOT int writer_of(const pthread_rwlock_t *lock)
     return __atomic_load_n(&lock->__data.__cur_writer, __ATOMIC_RELAXED);
 }
 
-/* With any other, a call may have to fail although the lock is free. */
+/* A call with an invalid deadline may have to fail although the lock is free, so it is not
+ * tried. */
 static bool is_valid(clockid_t clock, const struct timespec *until)
 {
     const struct timespec *volatile given = until; /* glibc accepts NULL, and declares otherwise */
 
     return (clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC) && given &&
-           (unsigned long)until->tv_nsec < 1000000000;
+           (unsigned long)until->tv_nsec <= NANOSECONDS_MAX;
 }
 
 #define LIST(...) __VA_ARGS__
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the lists come with theirs */
-/* The wait is a function of its own, so that a free lock does not pay for its frame. */
+/* Defines the wrapper of `name`. `try` is an expression with a result as that of try_mutex, and
+ * `holder` a function that gives the tid of the lock's holder. The wait is a function of its own,
+ * so that a free lock does not pay for its frame. */
 #define DEFINE_LOCK(name, construct, try, holder, parameters, arguments)                           \
     static __attribute__((noinline)) int wait_in_##name(LIST parameters, uintptr_t caller)         \
     {                                                                                              \
@@ -91,10 +99,13 @@ static bool is_valid(clockid_t clock, const struct timespec *until)
         int result = try;                                                                          \
         if (result == UNTRIED)                                                                     \
             return NEXT(name) arguments;                                                           \
-        return RARELY(result == EBUSY) ? wait_in_##name(LIST arguments, CALLER) : result;          \
+        if (RARELY(result == EBUSY))                                                               \
+            return wait_in_##name(LIST arguments, CALLER);                                         \
+        return result;                                                                             \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* The three forms of one lock: with no deadline, with one, and with one on a given clock. */
 #define DEFINE_LOCKS(plain, timed, clocked, type, construct, try, holder)                          \
     DEFINE_LOCK(plain, construct, try(lock), holder, (type lock), (lock))                          \
     DEFINE_LOCK(timed, construct, is_valid(CLOCK_REALTIME, until) ? try(lock) : UNTRIED, holder,   \
@@ -116,8 +127,9 @@ static __attribute__((noinline)) int unlock_awaited_mutex(pthread_mutex_t *mutex
 
 EXPORTED int pthread_mutex_unlock(pthread_mutex_t *mutex)
 {
-    return mutex_is_awaited(mutex) ? unlock_awaited_mutex(mutex)
-                                   : NEXT(pthread_mutex_unlock)(mutex);
+    if (mutex_is_awaited(mutex))
+        return unlock_awaited_mutex(mutex);
+    return NEXT(pthread_mutex_unlock)(mutex);
 }
 
 EXPORTED int pthread_rwlock_unlock(pthread_rwlock_t *lock)

@@ -1,4 +1,4 @@
-/* The creation of threads, and joins. libtare itself records a thread's end. */
+/* The wrappers that create and join threads. libtare itself records a thread's end. */
 #include <errno.h>
 #include <sys/mman.h>
 
@@ -7,58 +7,59 @@
 #include "timing/adapter.h"
 
 /* What a new thread needs to start. It is not from malloc, which may be the caller. */
-struct start {
-    _Atomic uint64_t number; /* 0 while it is free */
+struct pending_thread {
+    _Atomic uint64_t number; /* that joins its creation to its start; 0 while the entry is free */
     void *(*routine)(void *);
     void *argument;
 };
 
 enum {
-    STARTS_MAX = 1 << 16 /* threads that have been created, and have yet to run */
+    PENDING_MAX = 1 << 16 /* threads that have been created, and have yet to run */
 };
 
-static struct start *table_of_starts(void)
+static struct pending_thread *table_of_pending(void)
 {
-    static struct start *_Atomic starts;
+    static struct pending_thread *_Atomic pending_threads;
     int saved_errno = errno;
 
-    if (!starts) {
-        struct start *table = table_map(STARTS_MAX * sizeof *table);
-        if (table && !atomic_compare_exchange_strong(&starts, &(struct start *){NULL}, table))
-            munmap(table, STARTS_MAX * sizeof *table);
+    if (!pending_threads) {
+        struct pending_thread *table = table_map(PENDING_MAX * sizeof *table);
+        if (table && !atomic_compare_exchange_strong(&pending_threads,
+                                                     &(struct pending_thread *){NULL}, table))
+            munmap(table, PENDING_MAX * sizeof *table);
     }
     errno = saved_errno;
-    return starts;
+    return pending_threads;
 }
 
-static struct start *take_start(uint64_t number)
+static struct pending_thread *take_pending(uint64_t number)
 {
-    struct start *starts = table_of_starts();
+    struct pending_thread *table = table_of_pending();
 
-    for (size_t i = 0; starts && i < STARTS_MAX; i++)
-        if (!starts[i].number &&
-            atomic_compare_exchange_strong(&starts[i].number, &(uint64_t){0}, number))
-            return &starts[i];
+    for (size_t i = 0; table && i < PENDING_MAX; i++)
+        if (!table[i].number &&
+            atomic_compare_exchange_strong(&table[i].number, &(uint64_t){0}, number))
+            return &table[i];
     return NULL;
 }
 
 static __attribute__((noinline)) void record_start(uint64_t number)
 {
     struct threads_start record = {number, (uintptr_t)pthread_self()};
-    uint64_t now = tare_is_traced() ? record_time() : 0;
+    uint64_t now = tare_is_traced() ? time_for_record() : 0;
 
     if (now)
         tare_emit(KIND_PTHREAD, now, THREADS_START, 0, &record, sizeof record);
 }
 
-/* It ends in a jump, so the thread's stack is as without it. */
+/* It ends in a tail call, so the thread's stack is as it would be without us. */
 static void *run_thread(void *given)
 {
-    struct start *start = given;
-    void *(*routine)(void *) = start->routine;
-    void *argument = start->argument;
+    struct pending_thread *pending = given;
+    void *(*routine)(void *) = pending->routine;
+    void *argument = pending->argument;
 
-    record_start(atomic_exchange(&start->number, 0));
+    record_start(atomic_exchange(&pending->number, 0));
     return routine(argument);
 }
 
@@ -67,16 +68,16 @@ static __attribute__((noinline)) int create_traced(pthread_t *thread,
                                                    void *(*routine)(void *), void *argument)
 {
     uint64_t number = tare_unique_number();
-    struct start *start = take_start(number);
+    struct pending_thread *pending = take_pending(number);
 
-    if (!start)
+    if (!pending)
         return NEXT(pthread_create)(thread, attributes, routine, argument);
-    start->routine = routine;
-    start->argument = argument;
-    uint64_t ticks = record_time();
-    int result = NEXT(pthread_create)(thread, attributes, run_thread, start);
+    pending->routine = routine;
+    pending->argument = argument;
+    uint64_t ticks = time_for_record();
+    int result = NEXT(pthread_create)(thread, attributes, run_thread, pending);
     if (result != 0)
-        start->number = 0;
+        pending->number = 0;
     else if (ticks)
         tare_emit(KIND_PTHREAD, ticks, THREADS_CREATE, 0, &number, sizeof number);
     return result;

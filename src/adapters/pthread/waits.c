@@ -11,7 +11,8 @@ _Atomic uint32_t waiter_counts[THREADS_CONDITION + 1][1 << WAITER_COUNT_BITS];
 /* So that a signal handler's wait is not recorded inside another. */
 static THREAD_LOCAL bool is_waiting;
 
-/* Never looked up during the run: that allocates, and the caller may be the program's malloc. */
+/* The function at that address is not looked up during the run: that allocates, and the caller may
+ * be the program's malloc. */
 static struct site name_wait(uint64_t key, const void *construct)
 {
     return (struct site){.region = tare_code_name(construct, KIND_PTHREAD, site_address(key))};
@@ -20,7 +21,7 @@ static struct site name_wait(uint64_t key, const void *construct)
 tare_region_t wait_region(enum threads_construct construct, uintptr_t caller)
 {
     enum {
-        WAIT_PROBES = 4 /* with its record, and that of the thread that wakes it */
+        WAIT_PROBES = 4 /* its begin, its end, its record, and that of the thread that wakes it */
     };
     static const char names[][20] = {[THREADS_MUTEX] = "pthread:mutex",
                                      [THREADS_RWLOCK] = "pthread:rwlock",
@@ -41,14 +42,14 @@ tare_region_t wait_region(enum threads_construct construct, uintptr_t caller)
 }
 
 /* With the kind switched off, tare_emit would note that messages and spans are missing. */
-uint64_t record_time(void)
+uint64_t time_for_record(void)
 {
     const struct thread *thread = tare_this_thread;
 
-    return thread->writes_events && thread->probe_mode < PROBE_OFF &&
-                   !switched_off(thread, control_mask(KIND_PTHREAD))
-               ? inline_now()
-               : 0;
+    if (!thread->writes_events || thread->probe_mode >= PROBE_OFF ||
+        switched_off(thread, control_mask(KIND_PTHREAD)))
+        return 0;
+    return inline_now();
 }
 
 void record_wake(uint64_t ticks, enum threads_wake wake, const void *object)
@@ -59,7 +60,7 @@ void record_wake(uint64_t ticks, enum threads_wake wake, const void *object)
         tare_emit(KIND_PTHREAD, ticks, THREADS_WAKE, wake, &address, sizeof address);
 }
 
-static void finish(struct wait *wait, enum threads_outcome outcome)
+static void finish_wait(struct recorded_wait *wait, enum threads_outcome outcome)
 {
     uint64_t now = inline_now();
 
@@ -73,18 +74,19 @@ static void finish(struct wait *wait, enum threads_outcome outcome)
 
 static void finish_on_jump(void *wait)
 {
-    finish(wait, OUTCOME_GAVE_UP);
+    finish_wait(wait, OUTCOME_GAVE_UP);
 }
 
-void wait_begin(struct wait *wait, tare_region_t region, enum threads_construct construct,
+void wait_begin(struct recorded_wait *wait, tare_region_t region, enum threads_construct construct,
                 struct threads_wait record)
 {
     is_waiting = true;
-    *wait = (struct wait){.region = region};
+    *wait = (struct recorded_wait){.region = region};
     inline_begin(KIND_PTHREAD, region, inline_now());
-    if (inline_is_innermost(region) &&
-        inline_emit(KIND_PTHREAD, 0, THREADS_WAIT, construct, &record, sizeof record) &&
-        construct <= THREADS_CONDITION) {
+    bool is_recorded = false;
+    if (inline_is_innermost(region))
+        is_recorded = inline_emit(KIND_PTHREAD, 0, THREADS_WAIT, construct, &record, sizeof record);
+    if (is_recorded && construct <= THREADS_CONDITION) {
         wait->waiters = waiter_count(construct, record.object);
         ++*wait->waiters; /* before the call, by which the other thread learns of the wait */
     }
@@ -98,9 +100,9 @@ static enum threads_outcome outcome_of(int result)
     return result == 0 || result == EOWNERDEAD ? OUTCOME_WOKEN : OUTCOME_GAVE_UP;
 }
 
-int wait_end(struct wait *wait, int result)
+int wait_end(struct recorded_wait *wait, int result)
 {
     _pthread_cleanup_pop(&wait->on_jump, false);
-    finish(wait, outcome_of(result));
+    finish_wait(wait, outcome_of(result));
     return result;
 }

@@ -1,27 +1,30 @@
-/* The context managers. One object may be open many times at once, in any threads and tasks. The
- * interpreter's lock guards it, and is never given up between a change and its probe. */
+/* The context managers Region and Span, which are both called blocks here. One object may be open
+ * many times at once, in any threads and tasks. The interpreter's lock guards it, and is never
+ * given up between a change and its probe. */
 #include "adapters/python/python.h"
 
 #include <pthread.h>
 
-struct opening {
+/* One entry into a block that has yet to be left. */
+struct block_opening {
     const void *frame; /* that has entered; only compared */
     uint64_t span;     /* 0 for a region */
     pthread_t thread;
-    unsigned forks;
+    unsigned forks; /* the count of that name, at the entry */
 };
 
 struct block {
     PyObject head;
-    const struct state *state;
+    const struct module_state *state;
     PyObject *text; /* of the name */
     tare_region_t name;
     size_t count, capacity;
-    struct opening *openings, first;
+    struct block_opening *openings; /* `first`, until more are needed */
+    struct block_opening first;
 };
 
-static const struct state *newest;
-static unsigned forks;
+static const struct module_state *newest_state;
+static unsigned forks; /* rises in the child of each */
 
 static void count_fork(void)
 {
@@ -29,9 +32,9 @@ static void count_fork(void)
 }
 
 /* The stable ABI leads from a type to its module only since 3.10. */
-static const struct state *state_of(PyTypeObject *type)
+static const struct module_state *state_of(PyTypeObject *type)
 {
-    const struct state *state = newest;
+    const struct module_state *state = newest_state;
 
     while (state->older && !PyType_IsSubtype(type, (PyTypeObject *)state->region_type) &&
            !PyType_IsSubtype(type, (PyTypeObject *)state->span_type))
@@ -39,7 +42,7 @@ static const struct state *state_of(PyTypeObject *type)
     return state;
 }
 
-static PyObject *make_block(PyTypeObject *type, const struct state *state, PyObject *text,
+static PyObject *make_block(PyTypeObject *type, const struct module_state *state, PyObject *text,
                             tare_region_t name)
 {
     struct block *block = (struct block *)PyType_GenericAlloc(type, 0);
@@ -79,7 +82,7 @@ static PyObject *block_new(PyTypeObject *type, PyObject *arguments, PyObject *ke
         name = PyTuple_GetItem(arguments, 0);
     else if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O", names, &name))
         return NULL;
-    const struct state *state = state_of(type);
+    const struct module_state *state = state_of(type);
     tare_region_t handle = handle_of(state, name);
     return handle ? make_block(type, state, name, handle) : NULL;
 }
@@ -105,7 +108,7 @@ static void block_finalize(PyObject *self)
 
 static bool grow(struct block *block)
 {
-    struct opening *more = PyMem_Malloc(2 * block->capacity * sizeof *more);
+    struct block_opening *more = PyMem_Malloc(2 * block->capacity * sizeof *more);
 
     if (!more)
         return false;
@@ -123,7 +126,8 @@ static PyObject *open_block(PyObject *self, const void *frame, bool nests)
 
     if (block->count == block->capacity && !grow(block))
         return PyErr_NoMemory();
-    block->openings[block->count++] = (struct opening){frame, span, pthread_self(), forks};
+    block->openings[block->count++] = (struct block_opening){
+        .frame = frame, .span = span, .thread = pthread_self(), .forks = forks};
     if (span)
         tare_span_begin(block->name, span);
     else
@@ -146,12 +150,12 @@ static PyObject *enter_span(PyObject *self, PyObject *nothing)
     return open_block(self, PyEval_GetFrame(), false);
 }
 
-/* A with statement leaves from the frame that entered. A wrapper does not, and then it is the
- * thread's latest, or the latest span. */
+/* A with statement leaves from the frame that entered. A wrapper does not, and then the one to
+ * close is the thread's latest, or else the latest span. */
 static size_t opening_to_close(const struct block *block)
 {
     const void *frame = PyEval_GetFrame();
-    const struct opening *openings = block->openings;
+    const struct block_opening *openings = block->openings;
 
     for (size_t i = block->count; i--;)
         if (openings[i].frame == frame &&
@@ -176,12 +180,13 @@ static PyObject *leave(PyObject *self, PyObject *exception)
         return none();
     }
     size_t index = block->count == 1 ? 0 : opening_to_close(block);
-    struct opening *opening = &block->openings[index];
+    struct block_opening *opening = &block->openings[index];
     if (!opening->span)
         tare_end(block->name);
     else if (opening->forks == forks) /* or else it is the parent's */
         tare_span_end(block->name, opening->span);
-    if (index < --block->count)
+    block->count--;
+    if (index < block->count)
         memmove(opening, opening + 1, (block->count - index) * sizeof *opening);
     return none();
 }
@@ -191,9 +196,12 @@ static PyObject *add_type(PyObject *module, const char *name, PyMethodDef *metho
 {
     PyType_Slot slots[] = {
         {Py_tp_new, block_new}, {Py_tp_finalize, block_finalize}, {Py_tp_methods, methods}, {0}};
-    PyObject *type = PyType_FromSpec(
-        &(PyType_Spec){name, sizeof(struct block), 0,
-                       Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_FINALIZE, slots});
+    PyType_Spec spec = {.name = name,
+                        .basicsize = sizeof(struct block),
+                        .flags =
+                            Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_FINALIZE,
+                        .slots = slots};
+    PyObject *type = PyType_FromSpec(&spec);
 
     if (type && PyObject_SetAttrString(module, strrchr(name, '.') + 1, type) == 0)
         return type;
@@ -201,25 +209,35 @@ static PyObject *add_type(PyObject *module, const char *name, PyMethodDef *metho
     return NULL;
 }
 
-#define COMMON_METHODS                                                                             \
-    {"__exit__", leave, METH_VARARGS, NULL}, {"__copy__", block_copy, METH_NOARGS, NULL},          \
-        {"__reduce__", block_reduce, METH_NOARGS, NULL},
+static PyMethodDef region_methods[] = {
+    {"__enter__", enter_region, METH_NOARGS, NULL},
+    {"__exit__", leave, METH_VARARGS, NULL},
+    {"__copy__", block_copy, METH_NOARGS, NULL},
+    {"__reduce__", block_reduce, METH_NOARGS, NULL},
+    {0},
+};
 
-int blocks_start(PyObject *module, struct state *state)
+static PyMethodDef span_methods[] = {
+    {"__enter__", enter_span, METH_NOARGS, NULL},
+    {"__exit__", leave, METH_VARARGS, NULL},
+    {"__copy__", block_copy, METH_NOARGS, NULL},
+    {"__reduce__", block_reduce, METH_NOARGS, NULL},
+    {0},
+};
+
+int blocks_start(PyObject *module, struct module_state *state)
 {
-    static PyMethodDef region[] = {{"__enter__", enter_region, METH_NOARGS, NULL},
-                                   COMMON_METHODS{0}};
-    static PyMethodDef span[] = {{"__enter__", enter_span, METH_NOARGS, NULL}, COMMON_METHODS{0}};
-
-    if (!newest && pthread_atfork(NULL, NULL, count_fork) != 0) {
+    if (!newest_state && pthread_atfork(NULL, NULL, count_fork) != 0) {
         PyErr_NoMemory();
         return -1;
     }
-    state->region_type = add_type(module, "tare._probes.Region", region);
-    state->span_type = state->region_type ? add_type(module, "tare._probes.Span", span) : NULL;
+    state->region_type = add_type(module, "tare._probes.Region", region_methods);
+    if (!state->region_type)
+        return -1;
+    state->span_type = add_type(module, "tare._probes.Span", span_methods);
     if (!state->span_type)
         return -1;
-    state->older = newest;
-    newest = state;
+    state->older = newest_state;
+    newest_state = state;
     return 0;
 }

@@ -1,12 +1,13 @@
-/* Tells a block that nests from one that may be suspended, by the instruction that enters it.
- * tare/_entrances.py reads the bytecode, and this remembers its answers. */
+/* Tells a block that nests from one that may be suspended, by its entrance: the instruction that
+ * calls its __enter__. tare/_entrances.py reads the bytecode, and this file remembers the
+ * answers. */
 #include "adapters/python/python.h"
 
 #include <stdlib.h>
 
 #include "base/array.h"
 
-/* As in _entrances.py. */
+/* As in _entrances.py, which explains them. */
 enum entrance {
     CALL,
     CLOSED_WITH,
@@ -15,47 +16,65 @@ enum entrance {
     IN_CONTEXTMANAGER
 };
 
-struct place {
-    PyObject *code; /* held, so that no other code gets its address */
+struct cached_entrance {
+    PyObject *code; /* a reference, so that no other code gets its address */
     long offset;
     enum entrance entrance;
 };
 
 struct entrances {
-    PyObject *classify, *f_code, *f_lasti, *f_back;
-    struct place places[1024];
+    PyObject *classify;                  /* the function of _entrances.py */
+    PyObject *f_code, *f_lasti, *f_back; /* the names of a frame's attributes */
+    struct cached_entrance cache[1024];
 };
 
-/* Takes over `code`. */
-static int learn(PyObject *classify, struct place *place, PyObject *code, long offset)
+/* Takes over the reference to `code`. Returns the entrance, or -1 with an exception set. */
+static int classify_and_cache(PyObject *classify, struct cached_entrance *cached, PyObject *code,
+                              long offset)
 {
-    PyObject *answer = PyObject_CallFunction(classify, "Ol", code, offset), *unwanted = code;
-    int entrance = answer ? (int)PyLong_AsLong(answer) : -1;
+    PyObject *answer = PyObject_CallFunction(classify, "Ol", code, offset);
 
-    if (answer) {
-        unwanted = place->code;
-        *place = (struct place){code, offset, entrance};
+    if (!answer) {
+        Py_DecRef(code);
+        return -1;
     }
-    Py_DecRef(unwanted);
+    int entrance = (int)PyLong_AsLong(answer);
+    PyObject *replaced = cached->code;
+
+    *cached = (struct cached_entrance){.code = code, .offset = offset, .entrance = entrance};
+    Py_DecRef(replaced);
     Py_DecRef(answer);
     return entrance;
+}
+
+static struct cached_entrance *cache_slot(struct entrances *known, const PyObject *code,
+                                          long offset)
+{
+    enum {
+        OBJECT_ALIGNMENT = 16,
+        INSTRUCTION_SIZE = 2
+    };
+    uintptr_t hash = (uintptr_t)code / OBJECT_ALIGNMENT + offset / INSTRUCTION_SIZE;
+
+    return &known->cache[hash % COUNT_OF(known->cache)];
 }
 
 static int entrance_of(struct entrances *known, PyObject *frame)
 {
     PyObject *number = PyObject_GetAttr(frame, known->f_lasti);
-    PyObject *code = number ? PyObject_GetAttr(frame, known->f_code) : NULL;
-    long offset = number ? PyLong_AsLong(number) : 0;
 
+    if (!number)
+        return -1;
+    long offset = PyLong_AsLong(number);
     Py_DecRef(number);
+    PyObject *code = PyObject_GetAttr(frame, known->f_code);
     if (!code)
         return -1;
-    struct place *place =
-        &known->places[((uintptr_t)code / 16 + offset / 2) % COUNT_OF(known->places)];
-    if (place->code != code || place->offset != offset)
-        return learn(known->classify, place, code, offset);
+    struct cached_entrance *cached = cache_slot(known, code, offset);
+    if (cached->code != code || cached->offset != offset)
+        return classify_and_cache(known->classify, cached, code, offset);
     Py_DecRef(code);
-    return place->entrance;
+    return cached->entrance;
 }
 
 /* The caller of a running frame is running too, which keeps it alive. */
@@ -67,7 +86,8 @@ static PyObject *caller_of(const struct entrances *known, PyObject *frame)
     return caller == Py_None ? NULL : caller;
 }
 
-/* A context manager of the program's own passes the question on to its user. */
+/* Where the block is entered inside a context manager of the program's own, the answer is that of
+ * the with statement which uses the manager, further up the stack. */
 int block_nests(struct entrances *known, PyObject *frame)
 {
     for (bool is_generator = false; frame; frame = caller_of(known, frame)) {
@@ -83,19 +103,37 @@ int block_nests(struct entrances *known, PyObject *frame)
     return PyErr_Occurred() ? -1 : false;
 }
 
+static bool fill_in(struct entrances *known)
+{
+    PyObject *module = PyImport_ImportModule("tare._entrances");
+
+    if (!module)
+        return false;
+    known->classify = PyObject_GetAttrString(module, "classify");
+    Py_DecRef(module);
+    if (!known->classify)
+        return false;
+    known->f_code = PyUnicode_InternFromString("f_code");
+    if (!known->f_code)
+        return false;
+    known->f_lasti = PyUnicode_InternFromString("f_lasti");
+    if (!known->f_lasti)
+        return false;
+    known->f_back = PyUnicode_InternFromString("f_back");
+    return known->f_back;
+}
+
 struct entrances *entrances_new(void)
 {
     struct entrances *known = calloc(1, sizeof *known);
-    PyObject *module = known ? PyImport_ImportModule("tare._entrances") : PyErr_NoMemory();
-    bool is_ready = known && module &&
-                    (known->classify = PyObject_GetAttrString(module, "classify")) &&
-                    (known->f_code = PyUnicode_InternFromString("f_code")) &&
-                    (known->f_lasti = PyUnicode_InternFromString("f_lasti")) &&
-                    (known->f_back = PyUnicode_InternFromString("f_back"));
 
-    Py_DecRef(module);
-    if (is_ready)
-        return known;
-    free(known);
-    return NULL;
+    if (!known) {
+        PyErr_NoMemory();
+        return NULL;
+    }
+    if (!fill_in(known)) {
+        free(known);
+        return NULL;
+    }
+    return known;
 }

@@ -1,4 +1,4 @@
-/* tare._probes: the functions of tare.h. */
+/* The extension module tare._probes, which gives Python the functions of tare.h. */
 #include "adapters/python/python.h"
 
 #include <stdlib.h>
@@ -10,14 +10,16 @@ static tare_region_t look_up(PyObject *name)
     /* A file's name may hold surrogates. */
     PyObject *bytes = PyUnicode_AsEncodedString(name, "utf-8", "backslashreplace");
     char *text;
-    tare_region_t handle =
-        bytes && PyBytes_AsStringAndSize(bytes, &text, NULL) == 0 ? tare_region(text) : 0;
+    tare_region_t handle = 0;
+
+    if (bytes && PyBytes_AsStringAndSize(bytes, &text, NULL) == 0)
+        handle = tare_region(text);
 
     Py_DecRef(bytes);
     return handle;
 }
 
-tare_region_t handle_of(const struct state *state, PyObject *name)
+tare_region_t handle_of(const struct module_state *state, PyObject *name)
 {
     if (!PyUnicode_CheckExact(name) && !PyUnicode_Check(name)) {
         PyErr_Format(PyExc_TypeError, "tare needs a name that is a str, not %R", name);
@@ -39,11 +41,12 @@ tare_region_t handle_of(const struct state *state, PyObject *name)
 
 static tare_region_t handle_in(PyObject *module, PyObject *name)
 {
-    return handle_of(*(struct state **)PyModule_GetState(module), name);
+    return handle_of(*(struct module_state **)PyModule_GetState(module), name);
 }
 
-/* NumPy's integers too. A negative one, such as a hash, counts as it does in C. */
-static int take_id(PyObject *object, uint64_t *id)
+/* A converter for PyArg_ParseTuple, which takes NumPy's integers too. A negative id, such as a
+ * hash, wraps around as it does in C. */
+static int convert_id(PyObject *object, uint64_t *id)
 {
     PyObject *number = PyNumber_Index(object);
 
@@ -58,7 +61,7 @@ static PyObject *span_event(PyObject *module, PyObject *arguments, const char *f
     PyObject *name;
     uint64_t id;
 
-    if (!PyArg_ParseTuple(arguments, format, &name, take_id, &id))
+    if (!PyArg_ParseTuple(arguments, format, &name, convert_id, &id))
         return NULL;
     tare_region_t handle = handle_in(module, name);
     if (!handle)
@@ -79,7 +82,8 @@ static PyObject *span_end(PyObject *module, PyObject *arguments)
 
 static PyObject *span_id(PyObject *module, PyObject *nothing)
 {
-    (void)module, (void)nothing;
+    (void)module;
+    (void)nothing;
     return PyLong_FromUnsignedLongLong(tare_span_id());
 }
 
@@ -109,14 +113,16 @@ static PyObject *value(PyObject *module, PyObject *arguments)
 
 static PyObject *pause_process(PyObject *module, PyObject *nothing)
 {
-    (void)module, (void)nothing;
+    (void)module;
+    (void)nothing;
     tare_pause();
     return none();
 }
 
 static PyObject *resume_process(PyObject *module, PyObject *nothing)
 {
-    (void)module, (void)nothing;
+    (void)module;
+    (void)nothing;
     tare_resume();
     return none();
 }
@@ -138,14 +144,18 @@ static PyMethodDef functions[] = {
 
 static int start(PyObject *module)
 {
-    struct state *state = calloc(1, sizeof *state);
+    struct module_state *state = calloc(1, sizeof *state);
 
     if (!state) {
         PyErr_NoMemory();
         return -1;
     }
-    *(struct state **)PyModule_GetState(module) = state;
-    if (!(state->handles = PyDict_New()) || !(state->entrances = entrances_new()))
+    *(struct module_state **)PyModule_GetState(module) = state;
+    state->handles = PyDict_New();
+    if (!state->handles)
+        return -1;
+    state->entrances = entrances_new();
+    if (!state->entrances)
         return -1;
     return blocks_start(module, state);
 }
@@ -154,8 +164,8 @@ PyMODINIT_FUNC PyInit__probes(void)
 {
     static PyModuleDef_Slot slots[] = {{Py_mod_exec, start}, {0}};
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "tare._probes",
-                                     .m_size = sizeof(struct state *), .m_methods = functions,
-                                     .m_slots = slots};
+                                     .m_size = sizeof(struct module_state *),
+                                     .m_methods = functions, .m_slots = slots};
 
     return PyModuleDef_Init(&definition);
 }

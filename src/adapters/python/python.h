@@ -1,5 +1,10 @@
-/* Only the stable ABI, so that one binary serves every CPython from 3.6. The module calls only what
- * tare.h declares, so it works with the libtare of any build. */
+/* What the C files of the extension tare._probes have in common. It uses only the stable ABI, so
+ * that one binary serves every CPython from 3.6. It calls only what tare.h declares, so it works
+ * with the libtare of any build.
+ *
+ * Ownership: a module's state, with all that it refers to, is never freed, since a block may
+ * outlive the module.
+ * Threads: the caller holds the interpreter's lock. */
 #pragma once
 
 #define Py_LIMITED_API 0x03060000
@@ -8,31 +13,31 @@
 
 #include "tare.h"
 
-/* Newer headers leave the count out of Py_RETURN_NONE, which older interpreters need. */
+/* In place of Py_RETURN_NONE, which in newer headers does not count the reference. Older
+ * interpreters need that. */
 static inline PyObject *none(void)
 {
     Py_IncRef(Py_None);
     return Py_None;
 }
 
-/* An object belongs to one interpreter, so each import has its own. A block may outlive the module,
- * so this is never freed. */
-struct state {
-    PyObject *handles; /* by name */
+/* An object belongs to one interpreter, so each import of the module has a state of its own. */
+struct module_state {
+    PyObject *handles; /* a dict from a name to its region */
     PyObject *region_type, *span_type;
     struct entrances *entrances;
-    const struct state *older;
+    const struct module_state *older; /* that of the import before */
 };
 
-/* Returns 0 with an exception set. */
-tare_region_t handle_of(const struct state *state, PyObject *name);
+/* The region of this name, or 0 with an exception set. */
+tare_region_t handle_of(const struct module_state *state, PyObject *name);
 
 /* Whether the block that `frame` is entering will end before its thread runs any other code than
  * the block's. Returns -1 with an exception set. */
 int block_nests(struct entrances *known, PyObject *frame);
 
-/* Returns NULL with an exception set. */
+/* An empty cache for block_nests, or NULL with an exception set. */
 struct entrances *entrances_new(void);
 
-/* Returns -1 with an exception set. */
-int blocks_start(PyObject *module, struct state *state);
+/* Adds the types Region and Span to the module. Returns 0, or -1 with an exception set. */
+int blocks_start(PyObject *module, struct module_state *state);

@@ -21,8 +21,8 @@
 #define TIMER_SIGNAL SIGURG
 
 enum {
-    THREADS_MAX = 4096, /* that are sampled at once */
-    TICK_NS_MAX = 10000000
+    THREADS_MAX = 4096,    /* that are sampled at once */
+    TICK_NS_MAX = 10000000 /* the kernel's tick at its slowest, 100 Hz */
 };
 
 typedef int thread_creator(pthread_t *thread, const pthread_attr_t *attributes,
@@ -59,8 +59,8 @@ static void find_next(void)
     next.signal = (handler_setter *)dlsym(RTLD_NEXT, "signal");
 }
 
-/* The caller fills in what is particular to its news, and then publishes it. NULL if all are full.
- */
+/* The caller fills in the rest of the message, and then stores its type. NULL if the reader has yet
+ * to empty the slot. */
 static struct timer_slot *take_slot(void)
 {
     struct timer_slot *slot = &shared->slots[shared->taken++ % COUNT_OF(shared->slots)];
@@ -73,7 +73,7 @@ static struct timer_slot *take_slot(void)
     return slot;
 }
 
-static void tell(enum timer_news news)
+static void send_message(enum timer_news news)
 {
     struct timer_slot *slot = take_slot();
 
@@ -84,7 +84,7 @@ static void tell(enum timer_news news)
     slot->news = news;
 }
 
-static int tell_mappings(struct dl_phdr_info *object, size_t size, void *program)
+static int send_mappings(struct dl_phdr_info *object, size_t size, void *program)
 {
     const char *path = object->dlpi_name[0] ? object->dlpi_name : program;
 
@@ -93,8 +93,9 @@ static int tell_mappings(struct dl_phdr_info *object, size_t size, void *program
         return 0;
     for (const ElfW(Phdr) *segment = object->dlpi_phdr;
          segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
-        struct timer_slot *slot =
-            segment->p_type == PT_LOAD && segment->p_flags & PF_X ? take_slot() : NULL;
+        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
+            continue;
+        struct timer_slot *slot = take_slot();
         if (!slot)
             continue;
         slot->message.address = object->dlpi_addr + segment->p_vaddr;
@@ -118,38 +119,43 @@ static uint64_t program_counter(const ucontext_t *context)
 #endif
 }
 
-/* The kernel looks at these timers only at its own ticks, so one signal may stand for several. Any
- * more were due while the signal was blocked, at places that are not known. */
+/* The kernel looks at these timers only at its own ticks, so one signal may stand for several
+ * periods. More than two ticks can explain were due while the signal was blocked, at places that
+ * are not known, and count as lost. */
 static void on_timer(int number, siginfo_t *info, void *context)
 {
     (void)number;
     if (info->si_code != SI_TIMER || info->si_value.sival_ptr != shared)
         return;
+    uint32_t due = 1 + info->si_overrun;
     struct timer_slot *slot = take_slot();
-    uint32_t due = 1 + info->si_overrun, most = 2 + 2 * TICK_NS_MAX / shared->period_ns,
-             periods = slot && due <= most ? due : 1;
-
-    shared->lost += slot ? due - periods : due;
-    if (!slot)
+    if (!slot) {
+        shared->lost += due;
         return;
+    }
+    uint32_t explained = 2 + 2 * TICK_NS_MAX / shared->period_ns;
+    uint32_t periods = due <= explained ? due : 1;
+
+    shared->lost += due - periods;
     slot->message.address = program_counter(context);
     slot->message.periods = periods;
     slot->news = TIMER_SAMPLE;
 }
 
-static void delete_timer(_Atomic int *place)
+static void delete_timer(_Atomic int *entry)
 {
-    int timer = atomic_exchange(place, 0);
+    int timer = atomic_exchange(entry, 0);
 
     if (timer)
         syscall(SYS_timer_delete, timer - 1);
 }
 
-static _Atomic int *keep_timer(int timer)
+/* Returns its entry in `timers`. If that is full, it deletes the timer and returns NULL. */
+static _Atomic int *list_timer(int timer)
 {
-    for (_Atomic int *place = timers; place < timers + THREADS_MAX; place++)
-        if (atomic_compare_exchange_strong(place, &(int){0}, timer + 1))
-            return place;
+    for (_Atomic int *entry = timers; entry < timers + THREADS_MAX; entry++)
+        if (atomic_compare_exchange_strong(entry, &(int){0}, timer + 1))
+            return entry;
     syscall(SYS_timer_delete, timer);
     return NULL;
 }
@@ -163,13 +169,13 @@ static void start_timer(void)
                              ._sigev_un._tid = gettid()};
     struct timespec period = clock_timespec(shared->period_ns);
     int timer, saved_errno = errno;
-    _Atomic int *place = NULL;
+    _Atomic int *entry = NULL;
     sigset_t ours;
 
     if (has_signal && syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0)
-        place = keep_timer(timer);
-    pthread_setspecific(timer_key, place);
-    if (place && has_signal) { /* the program may have taken it before the timer was listed */
+        entry = list_timer(timer);
+    pthread_setspecific(timer_key, entry);
+    if (entry && has_signal) { /* the program may have taken the signal meanwhile */
         sigemptyset(&ours);
         sigaddset(&ours, TIMER_SIGNAL);
         pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
@@ -178,17 +184,17 @@ static void start_timer(void)
     errno = saved_errno;
 }
 
-static void end_thread(void *place)
+static void end_thread(void *entry)
 {
-    delete_timer(place);
-    tell(TIMER_THREAD_ENDED);
+    delete_timer(entry);
+    send_message(TIMER_THREAD_ENDED);
 }
 
 /* Timers are not inherited. */
 static void start_child(void)
 {
     memset((void *)timers, 0, sizeof timers);
-    tell(TIMER_FORKED);
+    send_message(TIMER_FORKED);
     start_timer();
 }
 
@@ -199,13 +205,13 @@ static void give_up_signal(void)
 
     if (!atomic_exchange(&has_signal, false))
         return;
-    for (_Atomic int *place = timers; place < timers + THREADS_MAX; place++)
-        delete_timer(place);
+    for (_Atomic int *entry = timers; entry < timers + THREADS_MAX; entry++)
+        delete_timer(entry);
     next.signal(TIMER_SIGNAL, SIG_DFL); /* which also discards those that are pending */
     errno = saved_errno;
 }
 
-/* Until then, it seems to have its default action. */
+/* Until the program takes the signal, it seems to have its default action. */
 int sigaction(int number, const struct sigaction *action, struct sigaction *before)
 {
     find_next();
@@ -223,7 +229,9 @@ sighandler_t signal(int number, sighandler_t handler)
     find_next();
     if (number == TIMER_SIGNAL && handler != SIG_DFL)
         give_up_signal();
-    return number == TIMER_SIGNAL && has_signal ? SIG_DFL : next.signal(number, handler);
+    if (number == TIMER_SIGNAL && has_signal)
+        return SIG_DFL;
+    return next.signal(number, handler);
 }
 
 static struct timer_slots *map_slots(const char *variable)
@@ -245,25 +253,40 @@ static struct timer_slots *map_slots(const char *variable)
 }
 
 /* A handler or a SIG_IGN that is there already is the program's own. */
+static bool signal_is_free(void)
+{
+    struct sigaction present;
+
+    return next.sigaction(TIMER_SIGNAL, NULL, &present) == 0 && present.sa_handler == SIG_DFL;
+}
+
+static void start_sampling(const char *variable)
+{
+    struct sigaction action = {.sa_sigaction = on_timer,
+                               .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    char program[PATH_MAX] = "";
+
+    if (pthread_key_create(&timer_key, end_thread) != 0)
+        return;
+    shared = map_slots(variable);
+    if (!shared)
+        return;
+    has_signal = next.sigaction(TIMER_SIGNAL, &action, NULL) == 0;
+    pthread_atfork(NULL, NULL, start_child);
+    send_message(TIMER_EXECUTED);
+    if (readlink("/proc/self/exe", program, sizeof program - 1) > 0)
+        dl_iterate_phdr(send_mappings, program);
+    start_timer();
+}
+
 __attribute__((constructor)) static void on_load(void)
 {
     const char *variable = secure_getenv(TIMERS_VARIABLE);
-    struct sigaction before,
-        action = {.sa_sigaction = on_timer, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
-    char program[PATH_MAX] = "";
     int saved_errno = errno;
 
     find_next();
-    if (variable && next.sigaction(TIMER_SIGNAL, NULL, &before) == 0 &&
-        before.sa_handler == SIG_DFL && pthread_key_create(&timer_key, end_thread) == 0 &&
-        (shared = map_slots(variable))) {
-        has_signal = next.sigaction(TIMER_SIGNAL, &action, NULL) == 0;
-        pthread_atfork(NULL, NULL, start_child);
-        tell(TIMER_EXECUTED);
-        if (readlink("/proc/self/exe", program, sizeof program - 1) > 0)
-            dl_iterate_phdr(tell_mappings, program);
-        start_timer();
-    }
+    if (variable && signal_is_free())
+        start_sampling(variable);
     errno = saved_errno;
 }
 

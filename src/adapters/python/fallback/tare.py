@@ -1,5 +1,7 @@
-"""`tare record` offers this as the module tare. PYTHONPATH comes before all installed packages, so
-it steps back, and lets a module that the program would have found by itself come first."""
+"""`tare record` puts this folder on PYTHONPATH, so that `import tare` always works.
+
+PYTHONPATH comes before all installed packages. So this module takes its folder off the path, and
+imports the tare that the program would have found by itself, or else that of this installation."""
 
 import importlib
 import importlib.util

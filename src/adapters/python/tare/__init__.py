@@ -3,7 +3,7 @@
 import sys
 from typing import Any, Callable, TypeVar, Union
 
-# Its objects have another layout, so the extension would crash it.
+# The objects of a free-threaded build have another layout, so the extension would crash it.
 if "t" in sys.abiflags:
     raise ImportError("tare does not work with a free-threaded build of Python")
 

@@ -1,4 +1,5 @@
-"""Wraps each kind of function in one of the same kind, which frameworks tell apart."""
+"""Times a function's calls. Frameworks tell plain functions, coroutines and generators apart, so
+each gets a wrapper of its own kind."""
 
 import functools
 import inspect
@@ -21,7 +22,8 @@ def _wrap_plain(function: Any, block: Block) -> Any:
 
 def _wrap_coroutine(function: Any, block: Block) -> Any:
     async def timed(*args: Any, **kwargs: Any) -> Any:
-        with block.__copy__():  # or each end would search among all the tasks that are under way
+        # A copy, or each end would search among the openings of all tasks that are under way.
+        with block.__copy__():
             return await function(*args, **kwargs)
 
     return timed
@@ -31,7 +33,8 @@ def _wrap_generator(function: Any, block: Block) -> Any:
     def timed(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
         generator = function(*args, **kwargs)
         del args, kwargs
-        # What passes is kept in a list and popped, so that it lives no longer than without us.
+        # The value that goes in or out is popped from a list, and so never stays in a variable of
+        # ours: it lives no longer than without the wrapper.
         passing: List[Any] = [None]
         step = generator.send
         while True:
@@ -51,8 +54,8 @@ def _wrap_generator(function: Any, block: Block) -> Any:
 
 
 def _hide_from_loop(generator: Any) -> Any:
-    """Returns its first step. At its end an event loop closes all generators that it knows at
-    once, but this one is for its wrapper to close."""
+    """Returns the generator's first step, without telling the event loop of it. At its end a loop
+    closes all generators that it knows at once, but this one is for its wrapper to close."""
     hooks = sys.get_asyncgen_hooks()
     sys.set_asyncgen_hooks(firstiter=None, finalizer=lambda generator: None)
     try:
@@ -65,7 +68,8 @@ def _wrap_async_generator(function: Any, block: Block) -> Any:
     async def timed(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
         generator = function(*args, **kwargs)
         del args, kwargs
-        step, passing = _hide_from_loop(generator), []
+        step = _hide_from_loop(generator)
+        passing: List[Any] = []  # as in _wrap_generator
         while True:
             try:
                 with block.__copy__():
@@ -85,13 +89,19 @@ def _is_coroutine(function: Any) -> bool:
     return inspect.iscoroutinefunction(function) or bool(flags & inspect.CO_ITERABLE_COROUTINE)
 
 
+def _wrap(function: Any, block: Block) -> Any:
+    if _is_coroutine(function):
+        return _wrap_coroutine(function, block)
+    if inspect.isasyncgenfunction(function):
+        return _wrap_async_generator(function, block)
+    if inspect.isgeneratorfunction(function):
+        return _wrap_generator(function, block)
+    return _wrap_plain(function, block)
+
+
 def decorate(function: Function, block: Block) -> Function:
     if isinstance(function, (staticmethod, classmethod)):
         return cast(Function, type(function)(decorate(function.__func__, block)))
     if isinstance(function, type) or not callable(function):
         raise TypeError(f"tare decorates only functions, not {function!r}")
-    wrap = (_wrap_coroutine if _is_coroutine(function)
-            else _wrap_async_generator if inspect.isasyncgenfunction(function)
-            else _wrap_generator if inspect.isgeneratorfunction(function)
-            else _wrap_plain)
-    return cast(Function, functools.wraps(function)(wrap(function, block)))
+    return cast(Function, functools.wraps(function)(_wrap(function, block)))
