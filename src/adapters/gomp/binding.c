@@ -41,33 +41,34 @@ bool likeliest_runtime(struct object *runtime)
            tare_object_find(is_other_runtime, NULL, runtime);
 }
 
-struct imports {
-    const char *prefix;
-    bool any;
-    struct object *runtime; /* to which one is bound that we do not stand in front of */
+struct import_query {
+    const char *prefix;     /* of the names that count */
+    bool any;               /* the object imports such a name */
+    struct object *runtime; /* to which the loader has bound one, past our wrappers */
 };
 
 static bool is_bound(struct import import, void *context)
 {
-    struct imports *imports = context;
+    struct import_query *query = context;
 
-    if (strncmp(import.name, imports->prefix, strlen(imports->prefix)) != 0)
+    if (strncmp(import.name, query->prefix, strlen(query->prefix)) != 0)
         return false;
-    imports->any = true;
-    return runtime_at((uintptr_t)*import.slot, imports->runtime);
+    query->any = true;
+    return runtime_at((uintptr_t)*import.slot, query->runtime);
 }
 
-static bool has_bound(const struct object *object, struct imports *imports)
+/* Whether the loader has bound one of the object's imports straight to a runtime. */
+static bool has_bound(const struct object *object, struct import_query *query)
 {
-    return dynamic_find_import(tables_of(object), is_bound, imports);
+    return dynamic_find_import(tables_of(object), is_bound, query);
 }
 
 /* Whether `object` is `library`, or needs it. */
 static bool leads_to(const struct object *object, void *context)
 {
     const struct object *library = context;
-    const char *own_texts = dynamic_table(tables_of(library), DT_STRTAB),
-               *texts = dynamic_table(tables_of(object), DT_STRTAB);
+    const char *own_texts = dynamic_table(tables_of(library), DT_STRTAB);
+    const char *texts = dynamic_table(tables_of(object), DT_STRTAB);
     size_t soname = dynamic_number(tables_of(library), DT_SONAME);
     const char *name = basename(soname ? own_texts + soname : library->name);
 
@@ -85,9 +86,10 @@ static uintptr_t bound_in_own_scope(struct object library)
     while (tare_object_find(leads_to, &library, &user) && user.start != library.start)
         library = user;
     void *scope = dlopen(library.name, RTLD_LAZY | RTLD_NOLOAD);
-    void *function = scope ? dlsym(scope, "GOMP_barrier") : NULL;
-    if (scope)
-        dlclose(scope);
+    if (!scope)
+        return 0;
+    void *function = dlsym(scope, "GOMP_barrier");
+    dlclose(scope);
     return (uintptr_t)function;
 }
 
@@ -95,19 +97,27 @@ static uintptr_t bound_in_own_scope(struct object library)
 bool binding_of(uintptr_t address, struct object *runtime)
 {
     struct object caller, second;
-    struct imports constructs = {"GOMP_", .runtime = runtime},
-                   functions = {"omp_", .runtime = runtime};
+    struct import_query constructs = {.prefix = "GOMP_", .runtime = runtime};
+    struct import_query functions = {.prefix = "omp_", .runtime = runtime};
 
     if (!tare_object_at(address, &caller))
         return false;
     if (runtime_at(address, runtime) || has_bound(&caller, &constructs) ||
         has_bound(&caller, &functions))
         return true;
-    if (!(constructs.any || functions.any) || !tare_object_find(is_other_runtime, NULL, runtime))
+    if (!constructs.any && !functions.any)
         return false;
-    return !tare_object_find(is_other_runtime, (void *)runtime->start, &second) ||
-           runtime_at((uintptr_t)dlsym(RTLD_NEXT, "GOMP_barrier"), runtime) ||
-           runtime_at(bound_in_own_scope(caller), runtime);
+
+    /* Where the process has only one runtime, that is it. */
+    if (!tare_object_find(is_other_runtime, NULL, runtime))
+        return false;
+    if (!tare_object_find(is_other_runtime, (void *)runtime->start, &second))
+        return true;
+
+    /* As the loader searches: the global scope first. */
+    if (runtime_at((uintptr_t)dlsym(RTLD_NEXT, "GOMP_barrier"), runtime))
+        return true;
+    return runtime_at(bound_in_own_scope(caller), runtime);
 }
 
 bool llvm_binding_of(uintptr_t address, struct object *runtime)
@@ -115,7 +125,7 @@ bool llvm_binding_of(uintptr_t address, struct object *runtime)
     struct object caller;
 
     return tare_object_at(address, &caller) &&
-           has_bound(&caller, &(struct imports){"__kmpc_", .runtime = runtime});
+           has_bound(&caller, &(struct import_query){.prefix = "__kmpc_", .runtime = runtime});
 }
 
 static bool log_if_untraced(const struct object *object, void *unused)
@@ -124,7 +134,7 @@ static bool log_if_untraced(const struct object *object, void *unused)
 
     (void)unused;
     if (!is_runtime(object) &&
-        has_bound(object, &(struct imports){"GOMP_parallel", .runtime = &runtime}) &&
+        has_bound(object, &(struct import_query){.prefix = "GOMP_parallel", .runtime = &runtime}) &&
         is_libgomp(&runtime))
         tare_log("the parallel regions of %s are not traced, since it calls libgomp directly; link "
                  "it with -fopenmp, and open it without RTLD_DEEPBIND",

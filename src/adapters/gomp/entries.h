@@ -1,21 +1,27 @@
-/* The functions of libgomp that we stand in front of, and how.
+/* Lists the functions of libgomp that we wrap or call, which are its entries, and has the macros
+ * that define a wrapper.
  *
- * Each has the version that it has in libgomp, and not as the default one. So only a call that was
- * linked against libgomp finds it: a weak reference, dlsym or a library of stubs does not. */
+ * Each wrapper has the symbol version that its function has in libgomp, and not as the default one.
+ * So only a call that was linked against libgomp finds it: a weak reference, dlsym or a library of
+ * stubs does not.
+ *
+ * Ownership: it allocates nothing.
+ * Threads: it has no state. */
 #pragma once
 
 #include <stdint.h>
 
 /* Any argument or result. All are integers or pointers, which we pass on as they came. */
-typedef uintptr_t word;
+typedef uintptr_t machine_word;
 
-/* Six arguments travel in registers, so passing on more than there are does no harm. */
-#define PARAMETERS_4 word a, word b, word c, word d
-#define PARAMETERS_6 PARAMETERS_4, word e, word f
-#define PARAMETERS_7 PARAMETERS_6, word g
-#define PARAMETERS_8 PARAMETERS_7, word h
-#define PARAMETERS_9 PARAMETERS_8, word i
-#define PARAMETERS_10 PARAMETERS_9, word j
+/* PARAMETERS_n declares n words, and AFTER_TWO_n passes on all but the first two, which a team's
+ * wrapper replaces. Six travel in registers, so passing on more than there are does no harm. */
+#define PARAMETERS_4 machine_word a, machine_word b, machine_word c, machine_word d
+#define PARAMETERS_6 PARAMETERS_4, machine_word e, machine_word f
+#define PARAMETERS_7 PARAMETERS_6, machine_word g
+#define PARAMETERS_8 PARAMETERS_7, machine_word h
+#define PARAMETERS_9 PARAMETERS_8, machine_word i
+#define PARAMETERS_10 PARAMETERS_9, machine_word j
 #define AFTER_TWO_4 c, d
 #define AFTER_TWO_6 AFTER_TWO_4, e, f
 #define AFTER_TWO_7 AFTER_TWO_6, g
@@ -138,7 +144,7 @@ typedef uintptr_t word;
     WORK_ENTRIES(X)                                                                                \
     DOACROSS_ENTRIES(X) WAIT_ENTRIES(X) TEST_ENTRIES(X) BARRIER_ENTRIES(X) OTHER_ENTRIES(X)
 
-enum entry {
+enum gomp_entry {
 #define NUMBER(name, ...) ENTRY_##name,
     ALL_ENTRIES(NUMBER)
 #undef NUMBER
@@ -151,6 +157,8 @@ enum entry {
     __asm__(".symver entry_" #name "," #name "@" version);                                         \
     __attribute__((visibility("default"))) type entry_##name(__VA_ARGS__)
 
-/* Inside such a definition: the function that it stands in front of, and a byte of the call. */
+/* Inside such a definition: the runtime's own function. */
 #define REAL(runtime, name) ((__typeof__(&entry_##name))runtime_entry(runtime, ENTRY_##name))
+
+/* And an address inside the program's call. */
 #define CALLER ((uintptr_t)__builtin_return_address(0) - 1)

@@ -1,5 +1,5 @@
 #include "adapters/gomp/placement.h"
 
-struct kept kept;
-THREAD_LOCAL bool may_use_kept;
-THREAD_LOCAL struct join latest_join;
+struct reused_teams reused;
+THREAD_LOCAL bool may_reuse;
+THREAD_LOCAL struct team_join latest_join;

@@ -1,5 +1,7 @@
-/* Explicit tasks. The runtime is given our function, and data that starts with a header of ours. */
+/* The wrappers for explicit tasks. The runtime is given run_task in place of a task's body, and
+ * data that starts with a header of ours. */
 #include <alloca.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "adapters/gomp/call.h"
@@ -13,27 +15,32 @@ enum {
     IS_DETACHED = 1 << 13
 };
 
-struct header {
+enum {
+    LOOP_BOUNDS = 2 /* the start and the end */
+};
+
+struct task_header {
     /* libgomp writes a detached task's event, or the bounds of a taskloop's part, at the start of
      * the data. It reads a taskloop's reductions from the word after them. */
-    word written[2], reductions;
+    machine_word written[LOOP_BOUNDS], reductions;
 
     void (*body)(void *data);
     uint64_t id; /* 0 for a part of a taskloop */
     tare_region_t region;
-    uint32_t offset; /* of the task's own data */
-    uint8_t written_count;
+    uint32_t offset;       /* of the task's own data */
+    uint8_t written_count; /* so many of `written` belong in the task's own data */
     bool is_detached;
 };
 
 /* For a task that has a function to copy its data. */
-struct source {
-    struct header header;
+struct task_copy_source {
+    struct task_header header;
     void (*copy)(void *to, void *from);
     void *data;
 };
 
-struct task {
+/* The first arguments of GOMP_task and of GOMP_taskloop. */
+struct task_arguments {
     void (*body)(void *data);
     void *data;
     void (*copy)(void *to, void *from);
@@ -55,7 +62,8 @@ static __attribute__((noinline)) void begin_wait(void)
     struct possible_wait *wait = possible_wait;
 
     possible_wait = NULL;
-    if ((wait->region = call_at(TASKWAIT, wait->place).region))
+    wait->region = call_at(TASKWAIT, wait->place).region;
+    if (wait->region)
         tare_begin_at(wait->region, known_late(wait->since));
 }
 
@@ -65,15 +73,17 @@ static void run_task(void *block)
         begin_wait();
 
     uint64_t timed = timed_begin(ADAPTER_GOMP);
-    const struct header *header = block;
-    word *data = (word *)((char *)block + header->offset);
-    tare_region_t region = header->region, execute = companions[region].body;
-    uint64_t id = header->id ? header->id : tare_span_id(), now = tare_now();
-    uintptr_t outer_body = member.body;
+    const struct task_header *header = block;
+    machine_word *data = (machine_word *)((char *)block + header->offset);
+    tare_region_t region = header->region;
+    tare_region_t execute = construct_infos[region].body;
+    uint64_t id = header->id ? header->id : tare_span_id();
+    uint64_t now = tare_now();
+    uintptr_t outer_body = membership.body;
 
     for (int i = 0; i < header->written_count; i++)
         data[i] = header->written[i];
-    member.body = (uintptr_t)header->body;
+    membership.body = (uintptr_t)header->body;
     tare_begin_at(execute, now);
     record_task(TRACE_SPAN_BEGIN, region, id, now);
     timed_end(ADAPTER_GOMP, timed);
@@ -87,67 +97,79 @@ static void run_task(void *block)
     else
         record_task(TRACE_SPAN_END, region, id, now);
     tare_end_at(execute, now);
-    member.body = outer_body;
+    membership.body = outer_body;
     timed_end(ADAPTER_GOMP, timed);
 }
 
 static void copy_task(void *block, void *argument)
 {
-    const struct source *source = argument;
+    const struct task_copy_source *source = argument;
 
     if (source->header.is_detached && source->data)
-        *(word *)source->data = source->header.written[0];
-    *(struct header *)block = source->header;
+        *(machine_word *)source->data = source->header.written[0];
+    *(struct task_header *)block = source->header;
     source->copy((char *)block + source->header.offset, source->data);
 }
 
-/* The stack that `wrap` needs. GCC gives a task a copy function unless its data is a few scalars.
- */
-HOT size_t room_for(struct task task)
+/* The stack that wrap_task needs. It is little, since GCC gives a task a copy function unless its
+ * data is a few scalars. */
+HOT size_t room_for(struct task_arguments task)
 {
-    return task.copy ? sizeof(struct source)
-                     : sizeof(struct header) + 2 * task.alignment + task.size;
+    if (task.copy)
+        return sizeof(struct task_copy_source);
+    return sizeof(struct task_header) + 2 * task.alignment + task.size;
 }
 
-/* It adds no copy function, since libgomp treats a task that has one differently. */
-HOT struct task wrap(struct task task, struct header header, void *room)
+/* Returns the arguments for the runtime, whose data is in `room`. It adds no copy function, since
+ * libgomp treats a task that has one differently. */
+HOT struct task_arguments wrap_task(struct task_arguments task, struct task_header header,
+                                    void *room)
 {
-    long alignment = MAX(task.alignment, (long)_Alignof(struct header));
+    long alignment = MAX(task.alignment, (long)_Alignof(struct task_header));
 
     header.body = task.body;
     header.offset = (sizeof header + alignment - 1) & -alignment;
     if (task.copy) {
-        *(struct source *)room = (struct source){header, task.copy, task.data};
+        *(struct task_copy_source *)room =
+            (struct task_copy_source){.header = header, .copy = task.copy, .data = task.data};
     } else {
         room = (void *)(((uintptr_t)room + alignment - 1) & -alignment);
-        *(struct header *)room = header;
+        *(struct task_header *)room = header;
         if (task.size)
             memcpy((char *)room + header.offset, task.data, task.size);
     }
-    return (struct task){run_task, room, task.copy ? copy_task : NULL, header.offset + task.size,
-                         alignment};
+    return (struct task_arguments){.body = run_task,
+                                   .data = room,
+                                   .copy = task.copy ? copy_task : NULL,
+                                   .size = header.offset + task.size,
+                                   .alignment = alignment};
 }
 
 #define TASK_PARAMETERS                                                                            \
     void (*body)(void *), void *data, void (*copy)(void *, void *), long size, long alignment
+#define GIVEN_TASK                                                                                 \
+    ((struct task_arguments){                                                                      \
+        .body = body, .data = data, .copy = copy, .size = size, .alignment = alignment})
 #define TASK_ARGUMENTS(task) (task).body, (task).data, (task).copy, (task).size, (task).alignment
 
-typedef void task_entry(TASK_PARAMETERS, bool may_be_deferred, unsigned flags, word dependences,
-                        word priority, word event);
+typedef void task_entry(TASK_PARAMETERS, bool may_be_deferred, unsigned flags,
+                        machine_word dependences, machine_word priority, machine_word event);
 
-static __attribute__((noinline)) void trace_task(struct call call, struct task task,
+static __attribute__((noinline)) void trace_task(struct gomp_call call, struct task_arguments task,
                                                  bool may_be_deferred, unsigned flags,
-                                                 word dependences, word priority, word event)
+                                                 machine_word dependences, machine_word priority,
+                                                 machine_word event)
 {
     uint64_t timed = timed_begin(ADAPTER_GOMP);
     bool is_detached = flags & IS_DETACHED;
-    struct header header = {.id = tare_span_id(),
-                            .region = call.region,
-                            .written_count = is_detached && task.data,
-                            .is_detached = is_detached};
+    bool has_event_in_data = is_detached && task.data;
+    struct task_header header = {.id = tare_span_id(),
+                                 .region = call.region,
+                                 .written_count = has_event_in_data,
+                                 .is_detached = is_detached};
     struct possible_wait wait = {.place = (uintptr_t)task.body};
 
-    task = wrap(task, header, alloca(room_for(task)));
+    task = wrap_task(task, header, alloca(room_for(task)));
     record_creation(header.id);
     if (flags & (HAS_DEPENDENCES | IS_DETACHED)) {
         wait.since = tare_now();
@@ -162,36 +184,41 @@ static __attribute__((noinline)) void trace_task(struct call call, struct task t
 }
 
 ENTRY(void, GOMP_task, "GOMP_2.0", TASK_PARAMETERS, bool may_be_deferred, unsigned flags,
-      word dependences, word priority, word event)
+      machine_word dependences, machine_word priority, machine_word event)
 {
-    struct call call = call_with_body(TASK, (uintptr_t)body, CALLER);
+    struct gomp_call call = call_with_body(TASK, (uintptr_t)body, CALLER);
 
-    if (call.region)
-        return trace_task(call, (struct task){body, data, copy, size, alignment}, may_be_deferred,
-                          flags, dependences, priority, event);
-    REAL(call.runtime, GOMP_task)
-    (body, data, copy, size, alignment, may_be_deferred, flags, dependences, priority, event);
+    if (call.region) {
+        trace_task(call, GIVEN_TASK, may_be_deferred, flags, dependences, priority, event);
+    } else {
+        task_entry *real = REAL(call.runtime, GOMP_task);
+        real(body, data, copy, size, alignment, may_be_deferred, flags, dependences, priority,
+             event);
+    }
 }
 
-struct loop {
-    word flags, task_count, priority, start, end, step;
+struct taskloop_arguments {
+    machine_word flags, task_count, priority, start, end, step;
 };
 
-typedef void taskloop_entry(TASK_PARAMETERS, word flags, word task_count, word priority, word start,
-                            word end, word step);
+typedef void taskloop_entry(TASK_PARAMETERS, machine_word flags, machine_word task_count,
+                            machine_word priority, machine_word start, machine_word end,
+                            machine_word step);
 
 /* libgomp makes the parts and waits for them in one call, so all of that counts as the wait. */
 static __attribute__((noinline)) void trace_taskloop(taskloop_entry *real, tare_region_t region,
-                                                     struct task task, struct loop loop)
+                                                     struct task_arguments task,
+                                                     struct taskloop_arguments loop)
 {
     uintptr_t place = (uintptr_t)task.body;
-    struct header header = {.region = call_at(TASK, place).region, .written_count = 2};
+    struct task_header header = {.region = call_at(TASK, place).region,
+                                 .written_count = LOOP_BOUNDS};
     tare_region_t wait = loop.flags & HAS_NO_GROUP ? 0 : call_at(TASKGROUP, place).region;
 
     if (loop.flags & HAS_REDUCTION)
-        header.reductions = ((const word *)task.data)[2];
+        header.reductions = ((const machine_word *)task.data)[LOOP_BOUNDS];
     if (header.region)
-        task = wrap(task, header, alloca(room_for(task)));
+        task = wrap_task(task, header, alloca(room_for(task)));
     tare_begin(region);
     if (wait)
         tare_begin(wait);
@@ -203,16 +230,23 @@ static __attribute__((noinline)) void trace_taskloop(taskloop_entry *real, tare_
 }
 
 #define DEFINE_TASKLOOP(name)                                                                      \
-    ENTRY(void, name, "GOMP_4.5", TASK_PARAMETERS, word flags, word task_count, word priority,     \
-          word start, word end, word step)                                                         \
+    ENTRY(void, name, "GOMP_4.5", TASK_PARAMETERS, machine_word flags, machine_word task_count,    \
+          machine_word priority, machine_word start, machine_word end, machine_word step)          \
     {                                                                                              \
-        struct call call = call_with_body(TASKLOOP, (uintptr_t)body, CALLER);                      \
-        if (call.region)                                                                           \
-            return trace_taskloop(REAL(call.runtime, name), call.region,                           \
-                                  (struct task){body, data, copy, size, alignment},                \
-                                  (struct loop){flags, task_count, priority, start, end, step});   \
-        REAL(call.runtime, name)                                                                   \
-        (body, data, copy, size, alignment, flags, task_count, priority, start, end, step);        \
+        struct gomp_call call = call_with_body(TASKLOOP, (uintptr_t)body, CALLER);                 \
+        if (call.region) {                                                                         \
+            struct taskloop_arguments loop = {.flags = flags,                                      \
+                                              .task_count = task_count,                            \
+                                              .priority = priority,                                \
+                                              .start = start,                                      \
+                                              .end = end,                                          \
+                                              .step = step};                                       \
+            trace_taskloop(REAL(call.runtime, name), call.region, GIVEN_TASK, loop);               \
+        } else {                                                                                   \
+            taskloop_entry *real = REAL(call.runtime, name);                                       \
+            real(body, data, copy, size, alignment, flags, task_count, priority, start, end,       \
+                 step);                                                                            \
+        }                                                                                          \
     }
 DEFINE_TASKLOOP(GOMP_taskloop)
 DEFINE_TASKLOOP(GOMP_taskloop_ull)

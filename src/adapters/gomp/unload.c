@@ -1,6 +1,7 @@
-/* Keeps what we remember of addresses true when a library is closed. */
+/* Wraps dlclose, to forget the addresses of a library that is closed. */
 #include <dlfcn.h>
 
+#include "adapters/gomp/runtime.h"
 #include "adapters/gomp/untraced.h"
 #include "adapters/libtare.h"
 #include "timing/sites.h"
@@ -15,7 +16,8 @@ __attribute__((visibility("default"))) int dlclose(void *handle)
 {
     int (*next)(void *) = (int (*)(void *))dlsym(RTLD_NEXT, "dlclose");
 
-    /* The loader does not know who uses a runtime of the global scope through us. This keeps it. */
+    /* The loader does not know that code uses a runtime of the global scope through us, and might
+     * unload it. A lookup makes it a dependency of this library. */
     if (runtimes_are_in_use)
         (void)dlsym(RTLD_DEFAULT, "omp_get_level");
     int result = next(handle);

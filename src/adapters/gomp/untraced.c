@@ -4,32 +4,32 @@
 #include <sys/param.h>
 
 #include "adapters/gomp/binding.h"
+#include "adapters/gomp/runtime.h"
 #include "base/array.h"
 
 /* An entry is never used again, so a reader needs no lock. Threads that race add equal ones. */
-static struct binary {
+static struct known_binary {
     uintptr_t start, end;
     _Atomic uint32_t note; /* 0 until the others are set, and once it is unloaded */
 } binaries[4096];
-static atomic_size_t claimed;
+static atomic_size_t binary_count;
 
-static struct binary *end_of_binaries(void)
+static struct known_binary *end_of_binaries(void)
 {
-    size_t count = claimed;
+    size_t count = binary_count;
 
     return binaries + MIN(count, COUNT_OF(binaries));
 }
 
 static uint32_t add(uintptr_t address)
 {
-    struct object binary, runtime;
-    size_t index;
+    struct object binary;
 
     if (!tare_object_at(address, &binary))
         return NO_RUNTIME;
-    uint32_t note =
-        binding_of(address, &runtime) ? runtime_of(&runtime) - runtimes + 1 : NO_RUNTIME;
-    if ((index = claimed++) < COUNT_OF(binaries)) {
+    uint32_t note = runtime_note_at(address);
+    size_t index = binary_count++;
+    if (index < COUNT_OF(binaries)) {
         binaries[index].start = binary.start;
         binaries[index].end = binary.end;
         binaries[index].note = note;
@@ -39,7 +39,7 @@ static uint32_t add(uintptr_t address)
 
 uint32_t untraced_note(uintptr_t address)
 {
-    for (struct binary *binary = binaries, *end = end_of_binaries(); binary < end; binary++) {
+    for (struct known_binary *binary = binaries, *end = end_of_binaries(); binary < end; binary++) {
         uint32_t note = binary->note;
         if (note && binary->start <= address && address < binary->end)
             return note;
@@ -54,7 +54,7 @@ void untraced_forget_unloaded(void)
 {
     struct object object;
 
-    for (struct binary *binary = binaries; binary < end_of_binaries(); binary++)
+    for (struct known_binary *binary = binaries; binary < end_of_binaries(); binary++)
         if (binary->note && !(tare_object_at(binary->start, &object) && object.end == binary->end))
             binary->note = 0;
 }

@@ -1,16 +1,16 @@
-/* Loops, sections, single, and the barriers between them. */
+/* The wrappers for loops, sections and single, and for the barriers between them. */
 #include <sys/param.h>
 
 #include "adapters/gomp/call.h"
 #include "adapters/gomp/doacross.h"
 
 #define DEFINE_START(name, version, words, construct, first_step)                                  \
-    ENTRY(word, name, version, PARAMETERS_##words)                                                 \
+    ENTRY(machine_word, name, version, PARAMETERS_##words)                                         \
     {                                                                                              \
-        struct call call = call_at(construct, CALLER);                                             \
+        struct gomp_call call = call_at(construct, CALLER);                                        \
         first_step;                                                                                \
-        if (!member.work)                                                                          \
-            member.runtime_of_work = call.runtime;                                                 \
+        if (!membership.work)                                                                      \
+            membership.runtime_of_work = call.runtime;                                             \
         if (call.region)                                                                           \
             TIMED(ADAPTER_GOMP, begin_work(call.region, 0));                                       \
         return REAL(call.runtime, name)(a, b, AFTER_TWO_##words);                                  \
@@ -24,7 +24,7 @@ DOACROSS_ENTRIES(DEFINE_DOACROSS)
 #define DEFINE_END_NOWAIT(name)                                                                    \
     ENTRY(void, name, "GOMP_1.0", void)                                                            \
     {                                                                                              \
-        struct call call = call_at(NO_CONSTRUCT, CALLER);                                          \
+        struct gomp_call call = call_at(NO_CONSTRUCT, CALLER);                                     \
         if (call.runtime->is_libgomp)                                                              \
             TIMED(ADAPTER_GOMP, end_work(0));                                                      \
         REAL(call.runtime, name)();                                                                \
@@ -32,12 +32,16 @@ DOACROSS_ENTRIES(DEFINE_DOACROSS)
 DEFINE_END_NOWAIT(GOMP_loop_end_nowait)
 DEFINE_END_NOWAIT(GOMP_sections_end_nowait)
 
-/* One in a team that we do not see, as inside a target region, would count as the outer team's. */
-HOT bool is_own_barrier(struct call call)
+/* Whether the barrier is of the team that the thread is known to be in. One in a team that we do
+ * not see, as inside a target region, would count as the outer team's. */
+HOT bool is_own_barrier(struct gomp_call call)
 {
-    return call.runtime->is_libgomp && !member.left_out &&
-           (!member.runtime ||
-            (member.runtime == call.runtime && member.level == ASK(call.runtime, omp_get_level)));
+    if (!call.runtime->is_libgomp || membership.left_out_region)
+        return false;
+    if (!membership.runtime)
+        return true;
+    return membership.runtime == call.runtime &&
+           membership.level == ASK(call.runtime, omp_get_level);
 }
 
 HOT void begin_barrier(tare_region_t region, uint64_t ticks)
@@ -46,7 +50,7 @@ HOT void begin_barrier(tare_region_t region, uint64_t ticks)
 
     if (region)
         inline_begin(KIND_OMP_SYNC, region, ticks ? ticks : inline_now());
-    arrive(&member.place, region);
+    arrive(&membership.position, region);
     timed_end(ADAPTER_GOMP, timed);
 }
 
@@ -56,35 +60,38 @@ HOT void end_barrier(tare_region_t region)
 
     if (region)
         inline_end(region, inline_now());
-    depart(&member.place);
+    depart(&membership.position);
     timed_end(ADAPTER_GOMP, timed);
 }
 
-HOT word pass_barrier(word (*real)(word), word argument, struct call call, bool ends_work)
+HOT machine_word pass_barrier(machine_word (*real)(machine_word), machine_word argument,
+                              struct gomp_call call, bool ends_work)
 {
-    uint64_t now = ends_work && call.runtime->is_libgomp && member.work ? inline_now() : 0;
+    uint64_t now = 0;
 
-    if (now)
+    if (ends_work && call.runtime->is_libgomp && membership.work) {
+        now = inline_now();
         end_work(now);
+    }
     if (!is_own_barrier(call))
         return real(argument);
     begin_barrier(call.region, now);
-    word result = real(argument);
+    machine_word result = real(argument);
     end_barrier(call.region);
     return result;
 }
 
 #define DEFINE_BARRIER(name, version, ends_work)                                                   \
-    ENTRY(word, name, version, word argument)                                                      \
+    ENTRY(machine_word, name, version, machine_word argument)                                      \
     {                                                                                              \
-        struct call call = call_at(BARRIER, CALLER);                                               \
+        struct gomp_call call = call_at(BARRIER, CALLER);                                          \
         return pass_barrier(REAL(call.runtime, name), argument, call, ends_work);                  \
     }
 BARRIER_ENTRIES(DEFINE_BARRIER)
 
-ENTRY(word, GOMP_workshare_task_reduction_unregister, "GOMP_5.0", word cancelled)
+ENTRY(machine_word, GOMP_workshare_task_reduction_unregister, "GOMP_5.0", machine_word cancelled)
 {
-    struct call call = call_at(BARRIER, CALLER);
+    struct gomp_call call = call_at(BARRIER, CALLER);
 
     if ((uint8_t)cancelled)
         return REAL(call.runtime, GOMP_workshare_task_reduction_unregister)(cancelled);
@@ -92,7 +99,7 @@ ENTRY(word, GOMP_workshare_task_reduction_unregister, "GOMP_5.0", word cancelled
                         call, false);
 }
 
-/* See openmp_is_untimed. */
+/* GCC's code does not tell the runtime where a single ends, so its region has no length. */
 HOT void mark_single(tare_region_t region)
 {
     uint64_t now = tare_now();
@@ -103,7 +110,7 @@ HOT void mark_single(tare_region_t region)
 
 ENTRY(bool, GOMP_single_start, "GOMP_1.0", void)
 {
-    struct call call = call_at(SINGLE, CALLER);
+    struct gomp_call call = call_at(SINGLE, CALLER);
 
     if (!call.region)
         return REAL(call.runtime, GOMP_single_start)();
@@ -116,11 +123,11 @@ ENTRY(bool, GOMP_single_start, "GOMP_1.0", void)
 /* Only afterwards is it known whether this thread has waited for the one that runs the single. */
 ENTRY(void *, GOMP_single_copy_start, "GOMP_1.0", void)
 {
-    struct call call = call_at(SINGLE, CALLER);
+    struct gomp_call call = call_at(SINGLE, CALLER);
 
-    if (!call.runtime->is_libgomp || member.left_out)
+    if (!call.runtime->is_libgomp || membership.left_out_region)
         return REAL(call.runtime, GOMP_single_copy_start)();
-    struct call barrier = call_at(BARRIER, CALLER);
+    struct gomp_call barrier = call_at(BARRIER, CALLER);
     uint64_t since = tare_now();
     void *values = REAL(call.runtime, GOMP_single_copy_start)();
     if (!values && call.region) {

@@ -5,7 +5,7 @@
 #include "adapters/gomp/call.h"
 #include "base/spare_stack.h"
 
-enum state {
+enum worker_state {
     NEW,
     RUNNING,
     PARKED,
@@ -13,11 +13,11 @@ enum state {
 };
 
 struct worker {
-    _Atomic enum state state;
-    uint64_t team; /* 0 if it is left out, or followed with a `progress` to tell of its join */
+    _Atomic enum worker_state state;
+    uint64_t team; /* 0 if it is left out, or followed with a `run` to tell of its join */
     tare_region_t task;
     bool has_followed;
-    const struct progress *progress;
+    const struct team_run *run;
     struct thread *thread;
     struct worker *next, **link;
 };
@@ -31,8 +31,9 @@ static _Atomic tare_region_t thread_region, idle_region;
 
 HOT void leave_at(const struct worker *worker, uint64_t joined)
 {
-    tare_region_t barrier = companions[team_region(worker->team)].join;
-    struct step step = {STEP_IDLE, idle_region, .ending = {barrier, worker->task}};
+    tare_region_t barrier = construct_infos[team_region(worker->team)].join;
+    struct step step = {
+        .kind = STEP_IDLE, .region = idle_region, .ending = {barrier, worker->task}};
 
     if (inline_step(&step, joined))
         return;
@@ -42,7 +43,7 @@ HOT void leave_at(const struct worker *worker, uint64_t joined)
 }
 
 /* `latest` may be NULL. */
-HOT void leave_team(const struct worker *worker, const struct join *latest)
+HOT void leave_team(const struct worker *worker, const struct team_join *latest)
 {
     if (worker->has_followed) {
         inline_leave(FOLLOWED_BARRIER, idle_region);
@@ -71,8 +72,11 @@ static void finish_self(void *unused)
     pthread_mutex_lock(&mutex);
     if (atomic_exchange(&self.state, NEW) == PARKED)
         finish(&self);
-    if (self.link && (*self.link = self.next))
-        self.next->link = self.link;
+    if (self.link) {
+        *self.link = self.next;
+        if (self.next)
+            self.next->link = self.link;
+    }
     self.link = NULL;
     pthread_mutex_unlock(&mutex);
 }
@@ -80,13 +84,14 @@ static void finish_self(void *unused)
 static void on_thread_exit(void *unused)
 {
     tare_on_spare_stack(finish_self, unused);
-    member = (struct membership){0};
+    membership = (struct membership){0};
 }
 
 static bool has_joined(const struct worker *worker)
 {
-    return worker->team ? team_join_time(worker->team)
-                        : worker->progress && !worker->progress->is_running;
+    if (worker->team)
+        return team_join_time(worker->team) != 0;
+    return worker->run && !worker->run->is_running;
 }
 
 /* A member whose team has joined runs no probe until it wakes, and then it waits for the mutex. */
@@ -95,7 +100,7 @@ static void finish_parked(void *unused)
     (void)unused;
     pthread_mutex_lock(&mutex);
     for (struct worker *worker = workers; worker; worker = worker->next) {
-        enum state parked = PARKED;
+        enum worker_state parked = PARKED;
         if (worker->state == PARKED && has_joined(worker) &&
             atomic_compare_exchange_strong(&worker->state, &parked, FINISHED))
             tare_act_for(worker->thread, finish, worker);
@@ -120,8 +125,8 @@ static void watch_threads(void)
 {
     has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0 &&
                    pthread_atfork(NULL, NULL, forget_workers) == 0;
-    thread_region = construct_name(THREAD, (struct construct_place){0});
-    idle_region = construct_name(IDLE, (struct construct_place){0});
+    thread_region = construct_region(THREAD, (struct construct_place){0});
+    idle_region = construct_region(IDLE, (struct construct_place){0});
 }
 
 static void list_self(void *unused)
@@ -134,7 +139,8 @@ static void list_self(void *unused)
     bool is_watched = self.thread && has_exit_key && pthread_setspecific(exit_key, &self) == 0;
     pthread_mutex_lock(&mutex);
     if (is_watched && !self.link) {
-        if ((self.next = workers))
+        self.next = workers;
+        if (workers)
             workers->link = &self.next;
         self.link = &workers;
         workers = &self;
@@ -142,7 +148,7 @@ static void list_self(void *unused)
     pthread_mutex_unlock(&mutex);
 }
 
-tare_region_t worker_wake(const struct join *latest)
+tare_region_t worker_wake(const struct team_join *latest)
 {
     if (RARELY(atomic_exchange(&self.state, RUNNING) != PARKED)) {
         tare_on_spare_stack(list_self, NULL);
@@ -155,13 +161,13 @@ tare_region_t worker_wake(const struct join *latest)
     return idle_region;
 }
 
-void worker_park(const struct team_place *place, tare_region_t task,
-                 const struct progress *progress)
+void worker_park(const struct team_position *position, tare_region_t task,
+                 const struct team_run *run)
 {
-    self.team = progress ? place->next.member.team : team_of(place);
+    self.team = run ? position->next.member.team : team_of(position);
     self.task = task;
-    self.has_followed = place->followed;
-    self.progress = progress;
+    self.has_followed = position->followed;
+    self.run = run;
     /* Release: whoever finishes this thread sees all that it has recorded. */
     atomic_store_explicit(&self.state, PARKED, memory_order_release);
 }

@@ -1,7 +1,7 @@
 if HAVE_OMPT
 lib_LTLIBRARIES += libtare-ompt.la
 libtare_ompt_la_SOURCES = src/adapters/ompt/places.c src/adapters/ompt/tasks.c \
-	src/adapters/ompt/plain.c src/adapters/ompt/slices.c src/adapters/ompt/work.c \
+	src/adapters/ompt/fast_path.c src/adapters/ompt/work_switch.c src/adapters/ompt/work.c \
 	src/adapters/ompt/teams.c src/adapters/ompt/timed.c src/adapters/ompt/tool.c \
 	src/adapters/dynamic.c
 libtare_ompt_la_CPPFLAGS = $(AM_CPPFLAGS) $(OMPT_CFLAGS)

@@ -1,12 +1,13 @@
 #include "adapters/ompt/places.h"
 
+#include <string.h>
 #include <unwind.h>
 
 #include "adapters/dynamic.h"
 #include "base/spare_stack.h"
 
 struct object runtime_object;
-static uintptr_t gcc_single, gcc_single_size;
+static uintptr_t gcc_single, gcc_single_size; /* the runtime's GOMP_single_start */
 
 void places_start(const void *inside)
 {
@@ -29,12 +30,15 @@ static bool is_in_program(uintptr_t address)
 {
     struct object object;
 
-    return tare_object_at(address, &object) &&
-           !(object.name[0] && object.start == runtime_object.start) &&
-           strncmp(basename(object.name), "libtare", strlen("libtare")) != 0;
+    if (!tare_object_at(address, &object))
+        return false;
+    /* A runtime that is linked statically cannot be told from the program. */
+    if (object.name[0] && object.start == runtime_object.start)
+        return false;
+    return strncmp(basename(object.name), "libtare", strlen("libtare")) != 0;
 }
 
-struct site make_site(uint64_t key, const void *unused)
+struct site make_ompt_site(uint64_t key, const void *unused)
 {
     enum construct construct = (key >> SITE_TAG_SHIFT) - SITE_OMPT;
     uintptr_t address = is_in_program(site_address(key)) ? site_address(key) : 0;
@@ -42,8 +46,9 @@ struct site make_site(uint64_t key, const void *unused)
     (void)unused;
     if (construct == BARRIER && !address && site_address(key))
         return (struct site){0}; /* its name depends on the team */
-    struct construct_place where = {address, .enclosing = team_region(team_of(&self.team))};
-    return (struct site){.region = construct_name(construct, where)};
+    struct construct_place where = {.address = address,
+                                    .enclosing = team_region(team_of(&self.team))};
+    return (struct site){.region = construct_region(construct, where)};
 }
 
 static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *found)

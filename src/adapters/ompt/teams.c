@@ -1,110 +1,125 @@
 #include "adapters/ompt/teams.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "adapters/ompt/fast_path.h"
 #include "adapters/ompt/places.h"
-#include "adapters/ompt/plain.h"
-#include "adapters/ompt/slices.h"
+#include "adapters/ompt/work_switch.h"
+
+enum {
+    JOIN_DEPTH = 3 /* a parallel region, its implicit task and its last barrier */
+};
 
 void on_thread_begin(ompt_thread_t type, UNUSED ompt_data_t *thread)
 {
-    if (type != ompt_thread_worker)
-        return slices_add_root();
-    enter(THREAD, name_here(THREAD, NULL), 0);
-    enter(IDLE, self.idle = name_here(IDLE, NULL), 0);
+    if (type != ompt_thread_worker) {
+        work_switch_add_root();
+        return;
+    }
+    stack_begin(THREAD, region_of_call(THREAD, NULL), 0);
+    self.idle = region_of_call(IDLE, NULL);
+    stack_begin(IDLE, self.idle, 0);
 }
 
 void on_thread_end(UNUSED ompt_data_t *thread)
 {
-    settle();
-    leave(THREAD, 0);
-    change_log(0);
+    leave_fast_path();
+    stack_end(THREAD, 0);
+    set_own_log(0);
     free(self.open.items);
     memset(&self, 0, sizeof self);
 }
 
 void on_parallel_begin(ompt_data_t *parallel, int flags, const void *address)
 {
-    const struct open_construct *outer = innermost(IMPLICIT_TASK);
+    const struct open_construct *outer = stack_innermost(IMPLICIT_TASK);
     bool is_league = flags & ompt_parallel_league;
 
     parallel->value = 0;
     /* libomp wraps each team of a league in a region that the program does not have. */
     if (RARELY(outer && outer->is_of_league && !address)) {
-        if (push(PARALLEL, 0))
-            innermost(PARALLEL)->is_outermost = false;
+        struct open_construct *wrapper = stack_push(PARALLEL, 0);
+        if (wrapper)
+            wrapper->is_outermost = false;
         return;
     }
-    tare_region_t region = name_here(is_league ? TEAMS : PARALLEL, address);
-    struct open_construct *open = push(PARALLEL, region);
+    tare_region_t region = region_of_call(is_league ? TEAMS : PARALLEL, address);
+    struct open_construct *open = stack_push(PARALLEL, region);
     if (RARELY(!open))
         return;
-    open->is_outermost = !self.team.next.member.size && !self.left_out && !is_league;
+    open->is_outermost = !self.team.next.member.size && !self.left_out_depth && !is_league;
     if (RARELY(is_league))
         tare_slices_end();
     if (region)
         parallel->value =
-            fork_team(region, self.left_out || is_league ? NULL : &self.team, inline_now());
+            fork_team(region, self.left_out_depth || is_league ? NULL : &self.team, inline_now());
     if (open->is_outermost || is_league)
-        hear_of_work(parallel->value);
+        work_switch(parallel->value);
 }
 
 void on_parallel_end(void)
 {
     uint64_t now = inline_now();
 
-    if (self.joining != JOIN_HELD) {
-        const struct open_construct *open = leave(PARALLEL, now);
+    if (self.joining != JOIN_DEFERRED) {
+        const struct open_construct *open = stack_end(PARALLEL, now);
         if (open && open->is_outermost && tare_this_thread->budget.is_on)
             tare_slices_join(0, now);
         return;
     }
-    const struct open_construct *open = &self.open.items[self.depth -= 3];
+    self.depth -= JOIN_DEPTH;
+    const struct open_construct *parallel = &self.open.items[self.depth];
+    const struct open_construct *task = parallel + 1;
+    const struct open_construct *barrier = parallel + 2;
+
     self.joining = NOT_JOINING;
-    note_join(&self.team, open->is_outermost, now);
-    end_team(open[2].region, open[1].region, open->region, now);
-    end_part(&self.team);
-    self.team = open[1].outer_team;
+    note_join(&self.team, parallel->is_outermost, now);
+    end_team(barrier->region, task->region, parallel->region, now);
+    end_member_task(&self.team);
+    self.team = task->outer_team;
 }
 
 static void begin_implicit_task(const ompt_data_t *parallel, unsigned size, unsigned index,
                                 bool is_of_league)
 {
-    tare_region_t idle = innermost(IDLE) ? self.idle : 0;
+    tare_region_t idle = stack_innermost(IDLE) ? self.idle : 0;
 
-    /* A worker must not read it, since its master has just written it. */
+    /* Only a master reads the id here: for a worker that would be a cache miss. */
     if (!idle && !parallel->value)
         return;
     uint64_t now = inline_now();
-    self.depth -= idle != 0;
-    struct open_construct *open = push(IMPLICIT_TASK, 0);
+    if (idle)
+        self.depth--;
+    struct open_construct *open = stack_push(IMPLICIT_TASK, 0);
     if (RARELY(!open))
         return;
     open->outer_team = self.team;
     open->is_of_league = is_of_league;
-    open->region = begin_part(&self.team, &parallel->value, size, index, idle, now);
+    open->region = begin_member_task(&self.team, &parallel->value, size, index, idle, now);
 }
 
 static void end_implicit_task(void)
 {
-    if (self.joining == JOIN_HELD)
+    if (self.joining == JOIN_DEFERRED)
         return;
     bool has_left = self.joining == JOIN_LEFT;
-    uint64_t ticks = self.latest || has_left ? self.latest : inline_now();
-    const struct open_construct *task = leave(IMPLICIT_TASK, ticks);
+    uint64_t ticks = self.join_ticks || has_left ? self.join_ticks : inline_now();
+    const struct open_construct *task = stack_end(IMPLICIT_TASK, ticks);
 
-    if (task && !self.team.next.member.index && !self.latest)
+    /* A master that has had no last barrier, as in a team of one, joins here. */
+    if (task && !self.team.next.member.index && !self.join_ticks)
         note_join(&self.team, task > self.open.items && task[-1].is_outermost, ticks);
-    self.latest = 0;
+    self.join_ticks = 0;
     self.joining = NOT_JOINING;
     if (task) {
-        end_part(&self.team);
+        end_member_task(&self.team);
         self.team = task->outer_team;
     }
     if (has_left)
-        push(IDLE, self.idle);
-    else if (innermost(THREAD))
-        enter(IDLE, self.idle, ticks);
+        stack_push(IDLE, self.idle);
+    else if (stack_innermost(THREAD))
+        stack_begin(IDLE, self.idle, ticks);
 }
 
 void on_implicit_task(ompt_scope_endpoint_t endpoint, const ompt_data_t *parallel, unsigned size,
@@ -121,47 +136,58 @@ static bool is_last_barrier(const void *address)
 {
     if (!address || self.team.followed)
         return !address;
-    const struct companions *team = &companions[team_region(self.team.next.member.team)];
-    tare_region_t region = name_here(BARRIER, address);
+    const struct construct_info *team = &construct_infos[team_region(self.team.next.member.team)];
+    tare_region_t region = region_of_call(BARRIER, address);
     return region ? region == team->join : !team->address;
 }
 
 /* libomp gives no address for the barrier that ends a loop of GCC's, so the loop's serves. A body
  * that ends with a jump to a barrier leaves none either, and the region's serves, as on libgomp. */
-static tare_region_t name_barrier(const void *address)
+static tare_region_t barrier_region(const void *address)
 {
-    address = address ? address : self.latest_work;
-    tare_region_t region = address ? name_here(BARRIER, address) : 0;
+    if (!address)
+        address = self.latest_work;
+    tare_region_t region = address ? region_of_call(BARRIER, address) : 0;
 
     if (region)
         return region;
-    return self.team.next.member.size ? companions[team_region(team_of(&self.team))].join
-                                      : name_here(BARRIER, NULL);
+    if (!self.team.next.member.size)
+        return region_of_call(BARRIER, NULL);
+    return construct_infos[team_region(team_of(&self.team))].join;
 }
 
 void begin_barrier(bool may_be_last, const void *address)
 {
     if (!self.team.next.member.size || !may_be_last || !is_last_barrier(address)) {
-        tare_region_t region = within_budget(BARRIER, name_barrier(address));
-        enter(BARRIER, region, 0);
-        return arrive(&self.team, region);
+        tare_region_t region = within_budget(BARRIER, barrier_region(address));
+        stack_begin(BARRIER, region, 0);
+        arrive(&self.team, region);
+        return;
     }
-    struct open_construct *open = push(BARRIER, 0);
-    if (open)
-        count_arrival(&self.team, open->region = begin_last_barrier(&self.team, inline_now()));
+    struct open_construct *open = stack_push(BARRIER, 0);
+    if (open) {
+        open->region = begin_last_barrier(&self.team, inline_now());
+        count_arrival(&self.team, open->region);
+    }
 }
 
-HOT bool is_plain_join(void)
+/* Whether the top of the stack is as on_parallel_end needs it for JOIN_DEFERRED. */
+HOT bool is_simple_join(void)
 {
-    const struct open_construct *open = &self.open.items[self.depth - 1];
+    if (self.depth < JOIN_DEPTH)
+        return false;
+    const struct open_construct *parallel = &self.open.items[self.depth - JOIN_DEPTH];
+    const struct open_construct *task = parallel + 1;
+    const struct open_construct *barrier = parallel + 2;
 
-    return self.depth >= 3 && open->construct == BARRIER && open[-1].construct == IMPLICIT_TASK &&
-           !open[-1].is_of_league && open[-2].construct == PARALLEL && open[-2].region;
+    return barrier->construct == BARRIER && task->construct == IMPLICIT_TASK &&
+           !task->is_of_league && parallel->construct == PARALLEL && parallel->region;
 }
 
+/* inline_leave ends all the worker's regions in the team, so the stack must not end them again. */
 HOT void leave_followed(void)
 {
-    const struct open_construct *barrier = innermost(BARRIER);
+    const struct open_construct *barrier = stack_innermost(BARRIER);
     size_t depth = self.depth;
 
     inline_leave(barrier ? barrier->region : 0, self.idle);
@@ -175,19 +201,21 @@ void end_barrier(bool is_join)
     struct openmp_member member = self.team.next.member;
 
     if (!is_join || !member.size) {
-        leave(BARRIER, 0);
-        return depart(&self.team);
+        stack_end(BARRIER, 0);
+        depart(&self.team);
+        return;
     }
     if (self.team.followed) {
         leave_followed();
     } else if (member.index) {
-        self.latest = team_join_time(member.team);
-        self.latest = known_late(self.latest ? self.latest : inline_now());
-    } else if (is_plain_join()) {
-        self.joining = JOIN_HELD;
+        uint64_t joined = team_join_time(member.team);
+        self.join_ticks = known_late(joined ? joined : inline_now());
+    } else if (is_simple_join()) {
+        self.joining = JOIN_DEFERRED;
         return;
     } else {
-        note_join(&self.team, false, self.latest = inline_now());
+        self.join_ticks = inline_now();
+        note_join(&self.team, false, self.join_ticks);
     }
-    leave(BARRIER, self.latest);
+    stack_end(BARRIER, self.join_ticks);
 }

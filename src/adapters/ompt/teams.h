@@ -1,4 +1,8 @@
-/* The callbacks for threads, teams and their barriers. */
+/* The callbacks for threads, and the general code for teams and their barriers.
+ *
+ * Ownership: it allocates only through stack.h. A team's id is in the runtime's word for its
+ * parallel region.
+ * Threads: a callback uses only its own thread's state. */
 #pragma once
 
 #include "adapters/ompt/stack.h"
@@ -8,7 +12,7 @@
 void on_thread_begin(ompt_thread_t type, ompt_data_t *thread);
 void on_thread_end(ompt_data_t *thread);
 
-/* These come through plain.h. */
+/* fast_path.c calls these for what it cannot do itself. */
 void on_parallel_begin(ompt_data_t *parallel, int flags, const void *address);
 void on_parallel_end(void);
 void on_implicit_task(ompt_scope_endpoint_t endpoint, const ompt_data_t *parallel, unsigned size,

@@ -4,31 +4,30 @@ void time_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data
                          unsigned threads, int flags, const void *address)
 {
     TIME_CALL_AGAIN(ADAPTER_OMPT,
-                    plain_parallel_begin(task, frame, parallel, threads, flags, address));
+                    fast_parallel_begin(task, frame, parallel, threads, flags, address));
 }
 
 void time_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags, const void *address)
 {
-    TIME_CALL_AGAIN(ADAPTER_OMPT, plain_parallel_end(parallel, task, flags, address));
+    TIME_CALL_AGAIN(ADAPTER_OMPT, fast_parallel_end(parallel, task, flags, address));
 }
 
 void time_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel, ompt_data_t *task,
                         unsigned size, unsigned index, int flags)
 {
-    TIME_CALL_AGAIN(ADAPTER_OMPT,
-                    plain_implicit_task(endpoint, parallel, task, size, index, flags));
+    TIME_CALL_AGAIN(ADAPTER_OMPT, fast_implicit_task(endpoint, parallel, task, size, index, flags));
 }
 
 void time_work(ompt_work_t type, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
                ompt_data_t *task, uint64_t count, const void *address)
 {
-    TIME_CALL_AGAIN(ADAPTER_OMPT, plain_work(type, endpoint, parallel, task, count, address));
+    TIME_CALL_AGAIN(ADAPTER_OMPT, fast_work(type, endpoint, parallel, task, count, address));
 }
 
 void time_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
                ompt_data_t *task, const void *address)
 {
-    TIME_CALL_AGAIN(ADAPTER_OMPT, plain_wait(kind, endpoint, parallel, task, address));
+    TIME_CALL_AGAIN(ADAPTER_OMPT, fast_wait(kind, endpoint, parallel, task, address));
 }
 
 void time_task_create(ompt_data_t *creator, const ompt_frame_t *frame, ompt_data_t *task, int flags,

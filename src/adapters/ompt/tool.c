@@ -1,36 +1,42 @@
-/* The OMPT tool. format/openmp.h says what its callbacks record. */
+/* The entry of the OMPT tool, which registers the callbacks. format/openmp.h says what they
+ * record. */
 #include "adapters/libtare.h"
+#include "adapters/ompt/fast_path.h"
 #include "adapters/ompt/places.h"
-#include "adapters/ompt/plain.h"
-#include "adapters/ompt/slices.h"
 #include "adapters/ompt/tasks.h"
 #include "adapters/ompt/teams.h"
 #include "adapters/ompt/work.h"
+#include "adapters/ompt/work_switch.h"
 #include "base/log.h"
 
 THREAD_LOCAL struct ompt_thread self;
 
+/* The commands and the results of omp_control_tool. */
+enum {
+    CONTROL_START = 1,
+    CONTROL_PAUSE,
+    CONTROL_FLUSH,
+    CONTROL_END
+};
+
+enum {
+    CONTROL_SUCCESS,
+    CONTROL_IGNORED
+};
+
 static int on_control(uint64_t command, UNUSED uint64_t modifier, UNUSED void *argument,
                       UNUSED const void *address)
 {
-    enum {
-        START = 1,
-        PAUSE,
-        FLUSH,
-        END,
-        SUCCESS = 0,
-        IGNORED
-    };
     static bool ended;
 
-    if (ended || command < START || command > END)
-        return IGNORED;
-    if (command == START)
+    if (ended || command < CONTROL_START || command > CONTROL_END)
+        return CONTROL_IGNORED;
+    if (command == CONTROL_START)
         tare_resume();
-    else if (command != FLUSH)
+    else if (command != CONTROL_FLUSH)
         tare_pause();
-    ended = command == END;
-    return SUCCESS;
+    ended = command == CONTROL_END;
+    return CONTROL_SUCCESS;
 }
 
 static int initialize(ompt_function_lookup_t lookup, UNUSED int device, UNUSED ompt_data_t *tool)
@@ -40,15 +46,15 @@ static int initialize(ompt_function_lookup_t lookup, UNUSED int device, UNUSED o
     if (!constructs_start())
         return false;
     places_start((const void *)lookup);
-    slices_start(set, (ompt_callback_t)plain_work);
+    work_switch_start(set, (ompt_callback_t)fast_work);
 #define SET(event, callback) set(ompt_callback_##event, (ompt_callback_t)(callback))
     SET(thread_begin, on_thread_begin);
     SET(thread_end, on_thread_end);
-    SET(parallel_begin, plain_parallel_begin);
-    SET(parallel_end, plain_parallel_end);
-    SET(implicit_task, plain_implicit_task);
+    SET(parallel_begin, fast_parallel_begin);
+    SET(parallel_end, fast_parallel_end);
+    SET(implicit_task, fast_implicit_task);
     SET(masked, on_masked);
-    SET(sync_region_wait, plain_wait);
+    SET(sync_region_wait, fast_wait);
     SET(mutex_acquire, on_lock_wanted);
     SET(mutex_acquired, on_lock_taken);
     SET(task_create, on_task_create);

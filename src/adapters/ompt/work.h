@@ -1,4 +1,8 @@
-/* The callbacks for worksharing and for waits. The first two come through plain.h. */
+/* The callbacks for worksharing, for waits and for locks. fast_path.c calls the first two for what
+ * it cannot do itself.
+ *
+ * Ownership: it allocates only through stack.h.
+ * Threads: a callback uses only its own thread's state. */
 #pragma once
 
 #include "adapters/ompt/stack.h"
@@ -19,20 +23,27 @@ void on_lock_taken(ompt_mutex_t kind, ompt_wait_id_t lock, const void *address);
 
 #pragma GCC visibility pop
 
+enum {
+    WORK_SCOPE = ompt_work_taskloop + 1 /* of OpenMP 5.1, which older headers lack */
+};
+
 /* Later versions add a type for each schedule of a loop. */
 HOT bool is_loop(ompt_work_t type)
 {
-    return type == ompt_work_loop || type > ompt_work_taskloop + 1;
+    return type == ompt_work_loop || (unsigned)type > WORK_SCOPE;
 }
 
-HOT enum construct wait_of(ompt_sync_region_t kind)
+HOT enum construct construct_of_wait(ompt_sync_region_t kind)
 {
-    return kind == ompt_sync_region_taskwait    ? TASKWAIT
-           : kind == ompt_sync_region_taskgroup ? TASKGROUP
-                                                : BARRIER;
+    if (kind == ompt_sync_region_taskwait)
+        return TASKWAIT;
+    if (kind == ompt_sync_region_taskgroup)
+        return TASKGROUP;
+    return BARRIER;
 }
 
-/* The runtime calls most barriers of GCC's code its own, but not a team's last. */
+/* The runtime reports most barriers of GCC's code as its own implementation's, but never a team's
+ * last. */
 HOT bool may_be_last_barrier(ompt_sync_region_t kind)
 {
     return kind != ompt_sync_region_barrier_explicit &&

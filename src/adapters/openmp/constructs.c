@@ -7,7 +7,7 @@
 #include "base/table.h"
 #include "format/openmp.h"
 
-struct companions *companions;
+struct construct_info *construct_infos;
 
 static const char *const names[] = {[PARALLEL] = OPENMP_PARALLEL,
                                     [TEAMS] = OPENMP_TEAMS,
@@ -35,8 +35,9 @@ static const char *const names[] = {[PARALLEL] = OPENMP_PARALLEL,
 static void map_tables(void)
 {
     joins = table_map(JOIN_LISTS * sizeof *joins);
-    companions = joins ? table_map((TRACE_NAMES_MAX + 1) * sizeof *companions) : NULL;
-    if (!companions)
+    if (joins)
+        construct_infos = table_map((TRACE_NAMES_MAX + 1) * sizeof *construct_infos);
+    if (!construct_infos)
         tare_log("OpenMP is not traced: out of memory");
 }
 
@@ -45,32 +46,33 @@ bool constructs_start(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
     pthread_once(&once, map_tables);
-    return companions;
+    return construct_infos;
 }
 
 static tare_region_t region_at(enum construct construct, const struct code *place)
 {
-    return place->addresses[0] ? tare_code_region(names[construct], kind_of(construct), place)
-                               : tare_region_of_kind(names[construct], kind_of(construct));
+    if (!place->addresses[0])
+        return tare_region_of_kind(names[construct], construct_kind(construct));
+    return tare_code_region(names[construct], construct_kind(construct), place);
 }
 
-tare_region_t construct_name(enum construct construct, struct construct_place where)
+tare_region_t construct_region(enum construct construct, struct construct_place where)
 {
     struct code place = {.addresses = {where.address}, .depth = 1, .caller = where.caller};
 
     if (!constructs_start())
         return 0;
     for (tare_region_t outer = where.enclosing; outer && place.depth < CODE_DEPTH_MAX;
-         outer = companions[outer].enclosing)
-        place.addresses[place.depth++] = companions[outer].address;
+         outer = construct_infos[outer].enclosing)
+        place.addresses[place.depth++] = construct_infos[outer].address;
 
     tare_region_t region = region_at(construct, &place);
     if (construct == PARALLEL || construct == TEAMS)
-        companions[region] = (struct companions){.body = region_at(IMPLICIT_TASK, &place),
-                                                 .join = region_at(BARRIER, &place),
-                                                 .address = where.address,
-                                                 .enclosing = where.enclosing};
+        construct_infos[region] = (struct construct_info){.body = region_at(IMPLICIT_TASK, &place),
+                                                          .join = region_at(BARRIER, &place),
+                                                          .address = where.address,
+                                                          .enclosing = where.enclosing};
     else if (construct == TASK)
-        companions[region].body = region_at(EXECUTE, &place);
+        construct_infos[region].body = region_at(EXECUTE, &place);
     return region;
 }

@@ -1,8 +1,12 @@
-/* When each team's last barrier ended, for the members that the runtime tells only later, and that
- * cannot leave this to the trace's reader.
+/* Gives teams their ids, and keeps the time at which each one joined, which is when its last
+ * barrier ended. The runtime tells a worker of that only when it next needs the worker. One that
+ * cannot leave the time to the trace's reader, as format/teams.h describes, finds it here.
  *
- * A team's id holds its parallel region's handle and its place in its master's log, so a member
- * learns all that it needs from the one word that the runtime passes on. */
+ * A team's id is one word, so that the runtime can pass it on. From the top, it holds the parallel
+ * region, a number for the master, and the count of that master's teams.
+ *
+ * Ownership: constructs_start maps the table, which is never released.
+ * Threads: a master writes its joins, and any thread reads them, with no lock. */
 #pragma once
 
 #include <stdatomic.h>
@@ -12,26 +16,29 @@
 
 enum {
     TEAM_REGION_SHIFT = 45,
-    LOGGED_MASTERS = 1 << 12, /* a lower number is that of a log in the trace */
+    LOGGED_MASTERS = 1 << 12, /* a master with a lower number has the log of that number */
     JOIN_LISTS = 256,
     JOINS_KEPT = 1024, /* of each master */
 };
 
 #pragma GCC visibility push(hidden)
 
-extern struct listed_join {
+struct listed_join {
     _Atomic uint64_t team, ticks;
-} (*joins)[JOINS_KEPT];
+};
 
-/* Those that this thread has forked. */
+/* JOIN_LISTS lists, of which a master's number chooses one. */
+extern struct listed_join (*joins)[JOINS_KEPT];
+
+/* How many teams this thread has forked and put in its log. */
 extern THREAD_LOCAL uint32_t logged_teams;
 
 #pragma GCC visibility pop
 
-/* `log` is the number of the stream that lists the team, or 0. */
+/* A new team's id. `log` is the number of the stream that lists the team, or 0. */
 uint64_t team_create(tare_region_t parallel, uint32_t log);
 
-/* 0 if the master has yet to say. */
+/* In ticks, or 0 if the team has yet to join. */
 uint64_t team_join_time(uint64_t team);
 
 static inline tare_region_t team_region(uint64_t team)
@@ -39,7 +46,7 @@ static inline tare_region_t team_region(uint64_t team)
     return team >> TEAM_REGION_SHIFT;
 }
 
-/* For the trace, where it then differs from the last by one. */
+/* The id without its region. The trace has this, which differs by one from the master's last. */
 static inline uint64_t team_number(uint64_t team)
 {
     return team & ((UINT64_C(1) << TEAM_REGION_SHIFT) - 1);
@@ -65,8 +72,12 @@ HOT uint64_t take_logged_team(tare_region_t parallel, uint64_t number)
 
 HOT struct listed_join *join_of(uint64_t team)
 {
-    return &joins[(2 * (team >> TEAM_LOG_SHIFT) + team_is_logged(team)) % JOIN_LISTS]
-                 [team % JOINS_KEPT];
+    uint64_t list = 2 * (team >> TEAM_LOG_SHIFT);
+
+    /* A thread's logged teams and its others are counted separately. */
+    if (team_is_logged(team))
+        list++;
+    return &joins[list % JOIN_LISTS][team % JOINS_KEPT];
 }
 
 HOT void team_joined(struct openmp_member master, uint64_t ticks)

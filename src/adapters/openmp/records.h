@@ -1,4 +1,7 @@
-/* The records of format/openmp.h, as both OpenMP adapters write them. */
+/* Writes the records of format/openmp.h, for both OpenMP adapters.
+ *
+ * Ownership: it allocates nothing.
+ * Threads: each thread writes to its own trace. */
 #pragma once
 
 #include "adapters/openmp/constructs.h"

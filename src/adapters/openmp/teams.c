@@ -1,4 +1,4 @@
 #include "adapters/openmp/teams.h"
 
 struct team_generation team_generation;
-THREAD_LOCAL struct team_memory team_memory;
+THREAD_LOCAL struct latest_teams latest_teams;
