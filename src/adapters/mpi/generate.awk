@@ -1,53 +1,96 @@
 # Expands calls.table, whose first lines describe its form, into one line for each function:
-# CALL(name, (parameters), (arguments), (parameters as words), (before), (sizes), (after), (first),
-#      persistent, collective, polls)
+#
+#   CALL(name, (parameters), (arguments), (parameters as machine words), (stand-ins),
+#        (before), (sizes), (after), (first), is persistent, is collective, polls)
+#
+# A stand-in declares a name that the hooks use, where the function has no such parameter.
+# The parameters after the gap in a function's list are its local variables.
 
 function code_of(word) {
-    return word in hook ? hook[word] : "(void)0"
+    return word in hook ? hook[word] : ""
 }
 
-function print_call(name, parameters, persistent,    list, count, i, wide, arguments, words) {
+function name_of(parameter) {
+    sub(/\[\]$/, "", parameter)
+    sub(/.*[ *]/, "", parameter)
+    return parameter
+}
+
+# These have 64 bits even where a pointer has fewer.
+function word_type_of(parameter) {
+    return parameter ~ /^MPI_(Count|Offset) [a-z_]*$/ ? "int64_t" : "machine_word"
+}
+
+function stand_in(name, arguments) {
+    return index(", " arguments ",", ", " name ",") ? "" : "WITHOUT_" toupper(name) " "
+}
+
+function print_call(name, parameters, is_persistent,
+                    list, count, i, comma, arguments, words, stand_ins) {
     count = split(parameters, list, /, */)
     for (i = 1; i <= count; i++) {
-        wide = list[i] ~ /^MPI_(Count|Offset) [a-z_]*$/
-        sub(/\[\]$/, "", list[i])
-        sub(/.*[ *]/, "", list[i])
-        arguments = arguments (i > 1 ? ", " : "") list[i]
-        words = words (i > 1 ? ", " : "") (wide ? "int64_t " : "word ") list[i]
+        arguments = arguments comma name_of(list[i])
+        words = words comma word_type_of(list[i]) " " name_of(list[i])
+        comma = ", "
     }
-    printf "CALL(%s, (%s), (%s), (%s), (%s), (%s), (%s), (%s), %d, %d, %d)\n", name, parameters, arguments, words,
-        code_of("before"), code_of("sizes"), code_of("after"), code_of("first"), persistent,
-        code_of("after") ~ /^COLLECTIVE/, "polls" in hook
+    stand_ins = stand_in("request", arguments) stand_in("comm", arguments) \
+        stand_in("root", arguments)
+    printf "CALL(%s, (%s), (%s), (%s), (%s), ", name, parameters, arguments, words, stand_ins
+    printf "(%s), (%s), (%s), (%s), ", code_of("before"), code_of("sizes"), code_of("after"),
+        code_of("first")
+    printf "%d, %d, %d)\n", is_persistent, code_of("after") ~ /^COLLECTIVE/, "polls" in hook
 }
 
-function print_sizes(name, parameters, persistent,    large) {
-    large = parameters
-    gsub(/COUNT|PLACE/, "int", parameters)
-    print_call(name, parameters, persistent)
-    if (gsub(/COUNT/, "MPI_Count", large) + gsub(/PLACE/, "MPI_Aint", large))
-        print_call(name "_c", large, persistent)
+function print_both_widths(name, parameters, is_persistent,    narrow, wide) {
+    narrow = parameters
+    gsub(/COUNT|DISPLACEMENT/, "int", narrow)
+    print_call(name, narrow, is_persistent)
+    if (narrow == parameters)
+        return
+    wide = parameters
+    gsub(/COUNT/, "MPI_Count", wide)
+    gsub(/DISPLACEMENT/, "MPI_Aint", wide)
+    print_call(name "_c", wide, is_persistent)
 }
 
-function finish_row(    count, names, i, persistent, immediate) {
+function print_forms(name,    has_persistent, has_immediate) {
+    has_persistent = sub(/\*$/, "", name)
+    has_immediate = sub(/\+$/, "", name)
+    print_both_widths(name, row_parameters, 0)
+    if (has_immediate)
+        print_both_widths("I" tolower(substr(name, 1, 1)) substr(name, 2),
+                          row_parameters ", MPI_Request *request", 0)
+    if (has_persistent)
+        print_both_widths(name "_init", row_parameters ", MPI_Info info, MPI_Request *request", 1)
+}
+
+function finish_row(    count, names, i) {
     count = split(row_names, names, / +/)
-    for (i = 1; i <= count; i++) {
-        persistent = sub(/\*$/, "", names[i])
-        immediate = sub(/\+$/, "", names[i])
-        print_sizes(names[i], parameters, 0)
-        if (immediate)
-            print_sizes("I" tolower(substr(names[i], 1, 1)) substr(names[i], 2), parameters ", MPI_Request *request", 0)
-        if (persistent)
-            print_sizes(names[i] "_init", parameters ", MPI_Info info, MPI_Request *request", 1)
-    }
+    for (i = 1; i <= count; i++)
+        print_forms(names[i])
     split("", hook)
 }
 
-/^#/ || !NF { next }
-/^ / { word = $1; sub(/^ *[a-z]+ +/, ""); hook[word] = $0; next }
+/^#/ || !NF {
+    next
+}
+
+# A hook of the latest row.
+/^ / {
+    hook_word = $1
+    sub(/^ *[a-z]+ */, "")
+    hook[hook_word] = hook[hook_word] $0 "; "
+    next
+}
+
 {
     finish_row()
-    row_names = parameters = $0
+    row_names = $0
     sub(/ *\(.*/, "", row_names)
-    gsub(/^[^(]*\(|\)$/, "", parameters)
+    row_parameters = $0
+    gsub(/^[^(]*\(|\)$/, "", row_parameters)
 }
-END { finish_row() }
+
+END {
+    finish_row()
+}

@@ -1,4 +1,9 @@
-/* Between libtare-mpi, which knows no MPI, and the modules, each of which is built for one ABI. */
+/* What passes between the two parts of the MPI adapter. libtare-mpi, in dispatch/, exports MPI's
+ * names and knows no MPI. It loads a module, from module/, which is built for one ABI and has the
+ * wrappers.
+ *
+ * Ownership: targets are libtare-mpi's, and a module is static. Neither is ever freed or unloaded.
+ * Threads: neither changes once it is in use, so any thread may read them. */
 #pragma once
 
 #include <stdbool.h>
@@ -18,14 +23,14 @@ struct target {
     bool is_tool;  /* `next` is another tool's wrapper, and not the library's own function */
 };
 
-struct module {
+struct mpi_module {
     /* `library` is a handle of dlopen. A module serves one library, and refuses any other. */
     bool (*attach)(void *library);
     void *wrappers[CALL_COUNT];
 };
 
-extern const struct module tare_mpi_module;
+extern const struct mpi_module tare_mpi_module;
 
-/* A list of calls.h without its parentheses: alone, or after another item. */
-#define ONLY(...) __VA_ARGS__
-#define REST(...) __VA_OPT__(, ) __VA_ARGS__
+/* These take the parentheses off a list of calls.h. The second is for one that follows an item. */
+#define LIST(...) __VA_ARGS__
+#define COMMA_LIST(...) __VA_OPT__(, ) __VA_ARGS__

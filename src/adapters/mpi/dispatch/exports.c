@@ -2,16 +2,19 @@
  * ABI. Fortran bindings and other tools call PMPI_ directly, so each has that name too. */
 #include "adapters/mpi/dispatch/route.h"
 
-typedef uintptr_t word;
+typedef uintptr_t machine_word;
 
+/* It ends in a tail call, so the stack has no frame of ours when a call is only passed on. */
 #define EXPORT(symbol, index, arguments, words)                                                    \
-    int symbol(ONLY words)                                                                         \
+    int symbol(LIST words)                                                                         \
     {                                                                                              \
+        typedef int wrapper(const struct target *, const void *caller COMMA_LIST words);           \
+        typedef int function(LIST words);                                                          \
         const struct target *target = target_of(index, __builtin_return_address(0));               \
         if (target->wrapper)                                                                       \
-            return ((int (*)(const struct target *, const void *REST words))target->wrapper)(      \
-                target, __builtin_return_address(0) REST arguments);                               \
-        return ((int (*)(ONLY words))target->next)(ONLY arguments);                                \
+            return ((wrapper *)target->wrapper)(target,                                            \
+                                                __builtin_return_address(0) COMMA_LIST arguments); \
+        return ((function *)target->next)(LIST arguments);                                         \
     }
 
 #define CALL(name, parameters, arguments, words, ...)                                              \

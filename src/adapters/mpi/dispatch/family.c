@@ -11,16 +11,24 @@
 #include "base/array.h"
 #include "base/build.h"
 #include "base/objects.h"
-#include "record/identity.h"
+#include "record/job.h"
 
 /* A soname's number is its maker's promise of an ABI. The symbol tells whose promise it is, since
  * Open MPI 1.10 had the number 12 too. */
-static const struct family {
-    const char *name, *soname, *symbol, *module;
-} families[] = {
-    {"Open MPI", "libmpi*.so.40*", "ompi_mpi_comm_world", TARE_LIBDIR "/libtare-mpi-openmpi.so"},
-    {"MPICH", "libmpi*.so.12*", "MPIR_Dup_fn", TARE_LIBDIR "/libtare-mpi-mpich.so"},
-    {"MPICH", "libmpi.so.0", "MPIR_Dup_fn", TARE_LIBDIR "/libtare-mpi-mpich.so"}, /* MVAPICH 4 */
+struct mpi_family {
+    const char *name;
+    const char *soname; /* a pattern */
+    const char *symbol;
+    const char *module;
+};
+
+#define OPEN_MPI_MODULE TARE_LIBDIR "/libtare-mpi-openmpi.so"
+#define MPICH_MODULE TARE_LIBDIR "/libtare-mpi-mpich.so"
+
+static const struct mpi_family families[] = {
+    {"Open MPI", "libmpi*.so.40*", "ompi_mpi_comm_world", OPEN_MPI_MODULE},
+    {"MPICH", "libmpi*.so.12*", "MPIR_Dup_fn", MPICH_MODULE},
+    {"MPICH", "libmpi.so.0", "MPIR_Dup_fn", MPICH_MODULE}, /* MVAPICH 4 */
 };
 
 void *from_libtare(const char *name)
@@ -35,8 +43,9 @@ void *from_libtare(const char *name)
 
 bool has_own_libtare(void)
 {
-    struct libtare libtare = {FROM_LIBTARE(tare_library_build), FROM_LIBTARE(tare_is_first_rank),
-                              FROM_LIBTARE(tare_log)};
+    struct libtare libtare = {.build = FROM_LIBTARE(tare_library_build),
+                              .is_first_rank = FROM_LIBTARE(tare_is_first_rank),
+                              .log = FROM_LIBTARE(tare_log)};
 
     return libtare.log && !libtare_is_refused(libtare);
 }
@@ -49,7 +58,7 @@ static bool is_of_this_build(void *module)
     return build && strcmp(build, tare_build) == 0;
 }
 
-static const struct family *family_of(void *library)
+static const struct mpi_family *family_of(void *library)
 {
     for (size_t i = 0; library && i < COUNT_OF(families); i++)
         if (fnmatch(families[i].soname, object_name(library), 0) == 0 &&
@@ -66,14 +75,14 @@ static bool notice_is_due(void)
     return !atomic_exchange(&given, true) && is_first_rank && is_first_rank();
 }
 
-const struct module *module_for(void *library)
+const struct mpi_module *module_for(void *library)
 {
     if (!has_own_libtare())
         return NULL;
-    const struct family *family = family_of(library);
+    const struct mpi_family *family = family_of(library);
     void *loaded = family ? dlopen(family->module, RTLD_NOW) : NULL;
     bool is_ours = loaded && is_of_this_build(loaded);
-    const struct module *module = is_ours ? dlsym(loaded, "tare_mpi_module") : NULL;
+    const struct mpi_module *module = is_ours ? dlsym(loaded, "tare_mpi_module") : NULL;
     const char *name = object_name(library);
 
     if (module && module->attach(library))

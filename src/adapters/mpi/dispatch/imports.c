@@ -7,15 +7,20 @@
 #include "adapters/mpi/dispatch/objects.h"
 #include "adapters/weak.h"
 
+#define PREFIX "MPI_"
+
 static bool is_of_mpi(const char *name)
 {
-    return strncmp(name + (*name == 'P'), "MPI_", 4) == 0;
+    if (*name == 'P')
+        name++;
+    return strncmp(name, PREFIX, strlen(PREFIX)) == 0;
 }
 
 /* An MPI library loads dozens of others, and this is quicker than a look at each import. */
 static bool may_import_mpi(struct dynamic tables)
 {
-    return memmem(dynamic_table(tables, DT_STRTAB), dynamic_number(tables, DT_STRSZ), "MPI_", 4);
+    return memmem(dynamic_table(tables, DT_STRTAB), dynamic_number(tables, DT_STRSZ), PREFIX,
+                  strlen(PREFIX));
 }
 
 void imports_clear_weak(struct dynamic tables)
@@ -40,16 +45,18 @@ static bool bind_to_stub(struct import import, void *scope)
     return false;
 }
 
-/* By its first call a real MPI may be in the global scope, since Open MPI puts itself there. */
+/* Binds an object that brings serial stubs to them now. By its first call a real MPI may be in the
+ * global scope, since Open MPI puts itself there. */
 static void bind_to_own_stubs(const void *address, struct dynamic tables)
 {
     if (!dynamic_find_import(tables, names_mpi, NULL))
         return;
-    void *scope = dlsym(RTLD_NEXT, SIGN_OF_MPI) ? NULL : object_open(address);
-    if (scope && !dlsym(scope, SIGN_OF_MPI))
-        dynamic_find_import(tables, bind_to_stub, scope);
-    if (scope)
+    void *scope = dlsym(RTLD_NEXT, MPI_LIBRARY_SYMBOL) ? NULL : object_open(address);
+    if (scope) {
+        if (!dlsym(scope, MPI_LIBRARY_SYMBOL))
+            dynamic_find_import(tables, bind_to_stub, scope);
         dlclose(scope);
+    }
     dlerror(); /* our failed searches are not the program's */
 }
 

@@ -1,5 +1,8 @@
 /* Undoes bindings to this library that would change a program: a weak reference that would have
- * been null, and a call that would have reached a library's own serial stubs. */
+ * been null, and a call that would have reached a library's own serial stubs.
+ *
+ * Ownership: it allocates nothing.
+ * Threads: any thread may call it, but no signal handler, since it takes the loader's lock. */
 #pragma once
 
 #include "adapters/dynamic.h"

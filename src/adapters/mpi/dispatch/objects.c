@@ -29,12 +29,12 @@ void *object_symbol(void *object, const char *name)
     void *found = dlsym(object, name);
     uintptr_t start, end;
 
-    object_extent(object_symbol, &start, &end);
+    object_segment(object_symbol, &start, &end);
     return (uintptr_t)found >= start && (uintptr_t)found < end ? NULL : found;
 }
 
 struct nth_path {
-    size_t before;
+    size_t before; /* the objects that are yet to be passed */
     char *path;
 };
 
@@ -67,7 +67,8 @@ static void *open_first_with(const char *name, const char *other_name)
         dl_iterate_phdr(copy_nth_path, &nth); /* dlopen in its callback could deadlock */
         if (!nth.path)
             break;
-        object = keep_if_has(keep_if_has(open_loaded(nth.path), name), other_name);
+        object = keep_if_has(open_loaded(nth.path), name);
+        object = keep_if_has(object, other_name);
         free(nth.path);
     }
     return object;
@@ -79,7 +80,7 @@ void *object_open_with(const char *name, const void *caller)
     void *object = keep_if_has(object_open(caller), name);
 
     if (!object)
-        object = open_first_with(name, SIGN_OF_MPI);
+        object = open_first_with(name, MPI_LIBRARY_SYMBOL);
     return object ? object : open_first_with(name, name);
 }
 
@@ -90,21 +91,21 @@ struct tables_at {
 
 static int copy_tables_if_holds(struct dl_phdr_info *object, size_t size, void *context)
 {
-    struct tables_at *search = context;
+    struct tables_at *lookup = context;
 
     (void)size;
-    if (!dynamic_segment(object, PT_LOAD, search->address))
+    if (!dynamic_segment(object, PT_LOAD, lookup->address))
         return false;
-    search->tables = dynamic_of(object);
+    lookup->tables = dynamic_of(object);
     return true;
 }
 
 struct dynamic object_tables(const void *address)
 {
-    struct tables_at search = {.address = (uintptr_t)address};
+    struct tables_at lookup = {.address = (uintptr_t)address};
 
-    dl_iterate_phdr(copy_tables_if_holds, &search);
-    return search.tables;
+    dl_iterate_phdr(copy_tables_if_holds, &lookup);
+    return lookup.tables;
 }
 
 const char *object_name(void *object)
@@ -118,28 +119,28 @@ const char *object_name(void *object)
     return soname ? (const char *)dynamic_table(dynamic, DT_STRTAB) + soname : map->l_name;
 }
 
-struct extent {
+struct segment_bounds {
     uintptr_t start, end;
 };
 
 static int widen_to_segment(struct dl_phdr_info *object, size_t size, void *context)
 {
-    struct extent *extent = context;
-    const ElfW(Phdr) *segment = dynamic_segment(object, PT_LOAD, extent->start);
+    struct segment_bounds *bounds = context;
+    const ElfW(Phdr) *segment = dynamic_segment(object, PT_LOAD, bounds->start);
 
     (void)size;
     if (segment) {
-        extent->start = object->dlpi_addr + segment->p_vaddr;
-        extent->end = extent->start + segment->p_memsz;
+        bounds->start = object->dlpi_addr + segment->p_vaddr;
+        bounds->end = bounds->start + segment->p_memsz;
     }
     return segment != NULL;
 }
 
-void object_extent(const void *address, uintptr_t *start, uintptr_t *end)
+void object_segment(const void *address, uintptr_t *start, uintptr_t *end)
 {
-    struct extent extent = {(uintptr_t)address, (uintptr_t)address + 1};
+    struct segment_bounds bounds = {(uintptr_t)address, (uintptr_t)address + 1};
 
-    dl_iterate_phdr(widen_to_segment, &extent);
-    *start = extent.start;
-    *end = extent.end;
+    dl_iterate_phdr(widen_to_segment, &bounds);
+    *start = bounds.start;
+    *end = bounds.end;
 }

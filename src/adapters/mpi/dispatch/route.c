@@ -32,14 +32,16 @@ static void *next_definition(void *scope, const char *name)
 {
     void *found = dlsym(RTLD_NEXT, name);
 
-    return found || !scope ? found : object_symbol(scope, name);
+    if (found || !scope)
+        return found;
+    return object_symbol(scope, name);
 }
 
 static void fill(struct route *route, void *scope, const void *called)
 {
-    const void *sign = next_definition(scope, SIGN_OF_MPI);
-    void *library = object_open(sign ? sign : called);
-    const struct module *module = module_for(library);
+    const void *symbol = next_definition(scope, MPI_LIBRARY_SYMBOL);
+    void *library = object_open(symbol ? symbol : called);
+    const struct mpi_module *module = module_for(library);
     uint64_t since = module ? FROM_LIBTARE(tare_now)() : 0;
 
     for (unsigned i = 0; i < 2 * CALL_COUNT; i++) {
@@ -47,8 +49,11 @@ static void fill(struct route *route, void *scope, const void *called)
         bool is_tool = next && (!library || next != dlsym(library, name_of(i)));
         if (is_tool)
             object_open(next); /* like the library, it must stay while a route leads there */
-        route->targets[i] = (struct target){next, module ? module->wrappers[i % CALL_COUNT] : NULL,
-                                            i >= CALL_COUNT, is_tool};
+        route->targets[i] =
+            (struct target){.next = next,
+                            .wrapper = module ? module->wrappers[i % CALL_COUNT] : NULL,
+                            .is_pmpi = i >= CALL_COUNT,
+                            .is_tool = is_tool};
     }
     if (module)
         FROM_LIBTARE(tare_stalled_since)(since);
@@ -65,12 +70,12 @@ static const struct target *add_route(unsigned index, const void *caller)
     struct route *route = called ? calloc(1, sizeof *route) : NULL;
 
     imports_clear_weak(object_tables(caller));
-    if (route && in_global_scope && dlsym(RTLD_NEXT, SIGN_OF_MPI)) {
+    if (route && in_global_scope && dlsym(RTLD_NEXT, MPI_LIBRARY_SYMBOL)) {
         fill(route, NULL, called);
         global_route = route;
     } else if (route) {
         fill(route, scope, called);
-        object_extent(caller, &route->start, &route->end);
+        object_segment(caller, &route->start, &route->end);
         route->older = local_routes;
         while (!atomic_compare_exchange_weak(&local_routes, &route->older, route))
             ;
@@ -79,47 +84,52 @@ static const struct target *add_route(unsigned index, const void *caller)
         dlclose(scope);
     if (route)
         return &route->targets[index];
-    NOTICE(called
-               ? "%s fails, since memory has run out"
-               : "%s fails, since only libtare-mpi defines it; record with --no-mpi, or link with "
-                 "-Wl,--no-as-needed before MPI's library",
-           name);
+    if (called)
+        NOTICE("%s fails, since memory has run out", name);
+    else
+        NOTICE("%s fails, since only libtare-mpi defines it; record with --no-mpi, or link with "
+               "-Wl,--no-as-needed before MPI's library",
+               name);
     return NULL;
 }
 
 static int fail(void)
 {
-    return 16; /* MPI_ERR_OTHER of Open MPI, and MPI_ERR_INTERN of MPICH */
+    enum {
+        ERROR_IN_ANY_ABI = 16 /* MPI_ERR_OTHER of Open MPI, and MPI_ERR_INTERN of MPICH */
+    };
+
+    return ERROR_IN_ANY_ABI;
 }
 
-struct search {
+struct target_lookup {
     unsigned index;
     const void *caller;
     const struct target *found;
 };
 
-static void run_search(void *argument)
+static void run_lookup(void *argument)
 {
-    struct search *search = argument;
+    struct target_lookup *lookup = argument;
 
-    search->found = add_route(search->index, search->caller);
+    lookup->found = add_route(lookup->index, lookup->caller);
     dlerror(); /* our failed searches are not the program's */
 }
 
 /* The loader needs much stack. So does MPI_Init, which comes first, but later calls may have
  * little. */
-static const struct target *search_on_spare_stack(unsigned index, const void *caller)
+static const struct target *look_up_on_spare_stack(unsigned index, const void *caller)
 {
-    static __typeof__(tare_on_spare_stack) *_Atomic aside;
-    struct search search = {index, caller, NULL};
+    static __typeof__(tare_on_spare_stack) *_Atomic on_spare_stack;
+    struct target_lookup lookup = {.index = index, .caller = caller};
     int saved_errno = errno;
 
-    if (!aside && has_own_libtare())
-        aside = FROM_LIBTARE(tare_on_spare_stack);
-    if (!aside || !aside(run_search, &search))
-        run_search(&search);
+    if (!on_spare_stack && has_own_libtare())
+        on_spare_stack = FROM_LIBTARE(tare_on_spare_stack);
+    if (!on_spare_stack || !on_spare_stack(run_lookup, &lookup))
+        run_lookup(&lookup);
     errno = saved_errno;
-    return search.found;
+    return lookup.found;
 }
 
 const struct target *target_find(unsigned index, const void *caller)
@@ -131,6 +141,6 @@ const struct target *target_find(unsigned index, const void *caller)
             route->targets[index].next)
             return &route->targets[index];
 
-    const struct target *target = search_on_spare_stack(index, caller);
+    const struct target *target = look_up_on_spare_stack(index, caller);
     return target ? target : &failing;
 }

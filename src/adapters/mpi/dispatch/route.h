@@ -1,4 +1,9 @@
-/* Finds, at the first call, where each call would have gone without tare. */
+/* Finds, at the first call, where each MPI call would have gone without tare. A route has that
+ * answer for all of MPI's names.
+ *
+ * Ownership: routes are never changed or freed, and the libraries that they lead to stay loaded.
+ * Threads: any thread may call it. Only the first call from an object waits for the loader's
+ * lock. */
 #pragma once
 
 #include <stdint.h>
@@ -6,10 +11,9 @@
 #include "adapters/mpi/interface.h"
 #include "base/hot.h"
 
-/* For the callers at some addresses. Routes are never changed or freed. */
 struct route {
     const struct route *older;
-    uintptr_t start, end;
+    uintptr_t start, end; /* the callers that it serves, unless it is the global one */
     struct target targets[2 * CALL_COUNT]; /* MPI_, and then PMPI_ */
 };
 
@@ -26,6 +30,7 @@ HOT const struct target *target_of(unsigned index, const void *caller)
 {
     const struct route *route = global_route;
 
-    return route && route->targets[index].next ? &route->targets[index]
-                                               : target_find(index, caller);
+    if (route && route->targets[index].next)
+        return &route->targets[index];
+    return target_find(index, caller);
 }

@@ -13,9 +13,15 @@ enum {
     FRAME_SIZE_MAX = 4096 /* a larger one may hold an array whose size varies */
 };
 
-/* A frame's site has two distances from the frame's start: `region` to its return address, and
- * `note` to the start of its caller's frame. With no `region`, the walk ends there. */
-#define PROGRAMS_FRAME ((struct site){.note = 1})
+/* Distances in bytes from a frame's start. With no `to_return_address`, the walk ends there. */
+struct frame_layout {
+    uint32_t to_return_address;
+    uint32_t to_caller; /* to the start of its caller's frame */
+};
+
+/* The two ways in which a walk ends. */
+#define PROGRAMS_FRAME ((struct frame_layout){.to_caller = 1})
+#define UNKNOWN_FRAME ((struct frame_layout){0})
 
 struct frame_at {
     uintptr_t address;
@@ -51,7 +57,8 @@ static bool is_in_tool(const struct frame_at *frame)
     if (!found || (found != name && !frame->is_first))
         return false;
     const char *suffix = found + strlen(frame->tool_function);
-    return !suffix[strspn(suffix, "_")] || strncmp(suffix, "_f08", 4) == 0; /* as in Fortran */
+    return !suffix[strspn(suffix, "_")] ||
+           strncmp(suffix, "_f08", strlen("_f08")) == 0; /* as in Fortran */
 }
 
 struct unwinding {
@@ -89,49 +96,72 @@ static const uintptr_t *find_return_address(const struct unwinding *frame)
     return NULL;
 }
 
-/* All zero if the stack has no such frame, or it cannot be passed. */
-static struct site measure_frame(uint64_t key, const void *context)
+/* UNKNOWN_FRAME if the stack has no such frame, or it cannot be passed. */
+static struct frame_layout measure_frame(const struct frame_at *frame)
 {
-    const struct frame_at *frame = context;
     struct unwinding found = {.wanted = frame};
     bool is_passed = is_in_binding(frame->address) || is_in_tool(frame);
 
-    (void)key;
     if (!is_passed && frame->is_first)
         return PROGRAMS_FRAME;
     _Unwind_Backtrace(visit_frame, &found);
     if (!is_passed && found.start)
         return PROGRAMS_FRAME;
     if (!found.start || !found.end)
-        return (struct site){0};
+        return UNKNOWN_FRAME;
     uintptr_t size = (uintptr_t)found.end - (uintptr_t)frame->start;
     const uintptr_t *word = size <= FRAME_SIZE_MAX ? find_return_address(&found) : NULL;
-    return word ? (struct site){(const char *)word - frame->start, size} : (struct site){0};
+    if (!word)
+        return UNKNOWN_FRAME;
+    return (struct frame_layout){.to_return_address = (const char *)word - frame->start,
+                                 .to_caller = size};
 }
 
-uintptr_t caller_in_program(const struct call *call, const struct target *target,
+/* libtare's table of sites keeps the layouts, since it needs no lock to read and forgets a library
+ * that is closed. Only these two functions know how a layout fits into a site. */
+static struct site make_frame_site(uint64_t key, const void *frame)
+{
+    struct frame_layout layout = measure_frame(frame);
+
+    (void)key;
+    return (struct site){.region = layout.to_return_address, .note = layout.to_caller};
+}
+
+HOT struct frame_layout layout_of(uint64_t key, const struct frame_at *frame)
+{
+    struct site site = site_find(key, make_frame_site, frame);
+
+    return (struct frame_layout){.to_return_address = site.region, .to_caller = site.note};
+}
+
+uintptr_t caller_in_program(const struct wrapped_call *call, const struct target *target,
                             const struct callee *callee, uintptr_t address)
 {
-    struct frame_at frame = {address, (const char *)call, true,
-                             target->is_pmpi ? callee->name : NULL};
-    /* The first distance holds the wrapper's frame, and so differs between callees. */
+    struct frame_at frame = {.address = address,
+                             .start = (const char *)call,
+                             .is_first = true,
+                             .tool_function = target->is_pmpi ? callee->name : NULL};
+    /* The first layout includes the wrapper's frame, and so differs between callees. The number 0
+     * is left to the other frames. */
     uint64_t first_key =
-        site_key(SITE_MPI_FRAME, address + ((uint64_t)(1 + call->region % 1023) << CALLEE_SHIFT));
-    struct site site = site_find(first_key, measure_frame, &frame);
+        site_key(SITE_MPI_FRAME, with_callee(address, 1 + call->region % (CALLEE_NUMBERS - 1)));
+    struct frame_layout layout = layout_of(first_key, &frame);
 
-    if (!site.region)
+    if (!layout.to_return_address)
         return address;
-    for (int i = 0; site.region && i < FRAMES_MAX; i++) {
-        frame.address = *(const uintptr_t *)(frame.start + site.region) - 1;
-        frame.start += site.note;
+    for (int i = 0; layout.to_return_address && i < FRAMES_MAX; i++) {
+        frame.address = *(const uintptr_t *)(frame.start + layout.to_return_address) - 1;
+        frame.start += layout.to_caller;
         frame.is_first = false;
-        site = frame.address >> CALLEE_SHIFT
-                   ? (struct site){0}
-                   : site_find(site_key(SITE_MPI_FRAME, frame.address), measure_frame, &frame);
+        if (frame.address >> CALLEE_SHIFT)
+            layout = UNKNOWN_FRAME;
+        else
+            layout = layout_of(site_key(SITE_MPI_FRAME, frame.address), &frame);
     }
-    if (!site.region && site.note)
+    if (!layout.to_return_address && layout.to_caller)
         return frame.address;
-    /* Some frame has no fixed size, so what was read is no return address. */
+    /* Some frame has no fixed size, so what was read is no return address. From now on, the walk
+     * ends at the first frame. */
     tare_site_switch_off(first_key);
     return address;
 }

@@ -1,25 +1,28 @@
 #include "adapters/mpi/module/communicators.h"
 
+#include <stdlib.h>
+
+#include "adapters/hash.h"
 #include "adapters/mpi/module/job.h"
 #include "base/map.h"
 
 enum {
-    FIRST_SEEN = 1 /* in place of an origin */
+    FIRST_SEEN = 1 /* in place of the origin of one whose creation we have not seen */
 };
 
 struct communicator *world;
 static struct tare_map by_handle;
-static struct tare_map groups;      /* by hash */
-static struct tare_map made_before; /* origin, members or side -> count */
+static struct tare_map groups;        /* by hash */
+static struct tare_map origin_counts; /* by origin, and by members or series */
 
 static uint64_t mix(uint64_t hash, uint64_t more)
 {
-    hash = (hash + more + 1) * 0x9e3779b97f4a7c15;
+    hash = (hash + more + 1) * HASH_MULTIPLIER;
     return (hash ^ hash >> 29) * 0xd6e8feb86659fd93;
 }
 
 /* Takes `group`, and returns the one that is kept for its members. */
-static const struct group *share(struct group *group)
+static const struct rank_group *intern_group(struct rank_group *group)
 {
     for (int i = 0; i < group->size; i++) {
         if (group->world_ranks[i] == MPI_UNDEFINED)
@@ -32,23 +35,25 @@ static const struct group *share(struct group *group)
         *kept = (uintptr_t)group;
     else
         free(group);
-    const struct group *shared = kept ? (const struct group *)*kept : NULL;
+    const struct rank_group *interned = kept ? (const struct rank_group *)*kept : NULL;
     tables_unlock();
-    return shared;
+    return interned;
 }
 
-static bool translate(MPI_Group members, struct group *group)
+static bool translate(MPI_Group members, struct rank_group *group)
 {
     int *ranks = calloc(group->size + 1, sizeof *ranks);
 
-    for (int i = 0; ranks && i < group->size; i++)
+    if (!ranks)
+        return false;
+    for (int i = 0; i < group->size; i++)
         ranks[i] = i;
-    bool known = ranks && job_translate(members, group->size, ranks, group->world_ranks);
+    bool known = job_translate(members, group->size, ranks, group->world_ranks);
     free(ranks);
     return known;
 }
 
-static const struct group *group_of(MPI_Comm comm, int (*get_group)(MPI_Comm, MPI_Group *))
+static const struct rank_group *group_of(MPI_Comm comm, int (*get_group)(MPI_Comm, MPI_Group *))
 {
     MPI_Group members;
     int size = 0;
@@ -56,16 +61,18 @@ static const struct group *group_of(MPI_Comm comm, int (*get_group)(MPI_Comm, MP
     if (get_group(comm, &members) != MPI_SUCCESS)
         return NULL;
     mpi.Group_size(members, &size);
-    struct group *group = malloc(sizeof *group + size * sizeof *group->world_ranks);
+    struct rank_group *group = malloc(sizeof *group + size * sizeof *group->world_ranks);
     if (group) {
-        *group = (struct group){.size = size};
+        *group = (struct rank_group){.size = size};
         for (int i = 0; i < size; i++)
             group->world_ranks[i] = i;
     }
-    bool known = group && (comm == MPI_COMM_WORLD || translate(members, group));
+    bool known = group != NULL;
+    if (known && comm != MPI_COMM_WORLD)
+        known = translate(members, group);
     mpi.Group_free(&members);
     if (known)
-        return share(group);
+        return intern_group(group);
     free(group);
     return NULL;
 }
@@ -73,35 +80,41 @@ static const struct group *group_of(MPI_Comm comm, int (*get_group)(MPI_Comm, MP
 /* All but its id. */
 static bool describe(struct communicator *communicator, MPI_Comm comm)
 {
-    const struct group *own = group_of(comm, mpi.Comm_group);
+    const struct rank_group *own = group_of(comm, mpi.Comm_group);
     int rank, is_inter;
 
     if (!own)
         return false;
     mpi.Comm_rank(comm, &rank);
     mpi.Comm_test_inter(comm, &is_inter);
-    *communicator =
-        (struct communicator){{0, rank, own->size}, own, own->hash, .is_inter = is_inter};
+    *communicator = (struct communicator){.identity = {.rank = rank, .size = own->size},
+                                          .peers = own,
+                                          .members_hash = own->hash,
+                                          .is_inter = is_inter};
     if (!is_inter)
         return true;
-    const struct group *other = communicator->peers = group_of(comm, mpi.Comm_remote_group);
+
+    /* The trace counts both groups as one; see struct trace_communicator. */
+    const struct rank_group *other = group_of(comm, mpi.Comm_remote_group);
     if (!other)
         return false;
-    communicator->members += other->hash;
-    communicator->place.size += other->size;
-    communicator->place.rank += world_rank(other, 0) < world_rank(own, 0) ? other->size : 0;
+    communicator->peers = other;
+    communicator->members_hash += other->hash;
+    communicator->identity.size += other->size;
+    if (world_rank(other, 0) < world_rank(own, 0))
+        communicator->identity.rank += other->size;
     return true;
 }
 
-static void announce(const struct trace_communicator *place)
+static void announce(const struct trace_communicator *identity)
 {
-    tare_emit(KIND_MPI, 0, TRACE_MPI_COMMUNICATOR, 0, place, sizeof *place);
+    tare_emit(KIND_MPI, 0, TRACE_MPI_COMMUNICATOR, 0, identity, sizeof *identity);
 }
 
 /* The caller holds the lock. */
 static uint64_t next_number(uint64_t origin, uint64_t members)
 {
-    uint64_t *count = tare_map_add(&made_before, origin, members);
+    uint64_t *count = tare_map_add(&origin_counts, origin, members);
 
     return count ? ++*count : 0;
 }
@@ -109,60 +122,74 @@ static uint64_t next_number(uint64_t origin, uint64_t members)
 /* The caller holds the lock. */
 static void drop(struct communicator *communicator)
 {
-    if (communicator && !--communicator->users)
+    if (!communicator)
+        return;
+    communicator->users--;
+    if (!communicator->users)
         free(communicator);
 }
 
-static struct communicator *add(MPI_Comm made, const struct communicator *described,
+/* The caller holds the lock. */
+static struct communicator *copy_with_new_id(const struct communicator *described, uint64_t origin)
+{
+    struct communicator *copy = malloc(sizeof *copy);
+
+    if (!copy)
+        return NULL;
+    *copy = *described;
+    copy->identity.id =
+        mix(mix(origin, copy->members_hash), next_number(origin, copy->members_hash));
+    copy->collectives = 0;
+    copy->users = 1;
+    return copy;
+}
+
+static struct communicator *add(MPI_Comm new_comm, const struct communicator *described,
                                 uint64_t origin)
 {
     tables_lock();
-    uint64_t *entry = tare_map_add(&by_handle, (uintptr_t)made, 0);
-    struct communicator *earlier = entry ? (struct communicator *)*entry : NULL, *kept = earlier;
+    uint64_t *entry = tare_map_add(&by_handle, (uintptr_t)new_comm, 0);
+    struct communicator *earlier = entry ? (struct communicator *)*entry : NULL;
+    struct communicator *kept = earlier;
     bool is_new = entry && (!earlier || origin != FIRST_SEEN); /* another thread may be first */
-    if (is_new && (kept = malloc(sizeof *kept))) {
-        *kept = *described;
-        kept->place.id = mix(mix(origin, kept->members), next_number(origin, kept->members));
-        kept->collectives = 0;
-        kept->users = 1;
-    }
     if (is_new) {
+        kept = copy_with_new_id(described, origin);
         *entry = (uintptr_t)kept;
         drop(earlier);
     }
     tables_unlock();
     if (kept && is_new)
-        announce(&kept->place);
+        announce(&kept->identity);
     return kept;
 }
 
-struct communicator *communicator_add(MPI_Comm made, const struct communicator *parent,
+struct communicator *communicator_add(MPI_Comm new_comm, const struct communicator *parent,
                                       uint64_t tag)
 {
     struct communicator described;
 
-    if (made == MPI_COMM_NULL || !describe(&described, made))
+    if (new_comm == MPI_COMM_NULL || !describe(&described, new_comm))
         return NULL;
-    return add(made, &described, mix(parent ? parent->place.id : 0, tag));
+    return add(new_comm, &described, mix(parent ? parent->identity.id : 0, tag));
 }
 
-void communicator_add_copy(MPI_Comm made, const struct communicator *parent)
+void communicator_add_copy(MPI_Comm new_comm, const struct communicator *parent)
 {
-    if (parent && made != MPI_COMM_NULL)
-        add(made, parent, parent->place.id);
+    if (parent && new_comm != MPI_COMM_NULL)
+        add(new_comm, parent, parent->identity.id);
 }
 
 struct trace_communicator communicator_derive(const struct communicator *parent, uint64_t key,
-                                              unsigned side)
+                                              unsigned series)
 {
-    struct trace_communicator place = parent->place;
-    uint64_t origin = mix(~place.id, key);
+    struct trace_communicator identity = parent->identity;
+    uint64_t origin = mix(~identity.id, key);
 
     tables_lock();
-    place.id = mix(origin, next_number(origin, side));
+    identity.id = mix(origin, next_number(origin, series));
     tables_unlock();
-    announce(&place);
-    return place;
+    announce(&identity);
+    return identity;
 }
 
 /* The caller holds the lock. */
@@ -173,21 +200,21 @@ static struct communicator *look_up(MPI_Comm comm)
     return entry ? (struct communicator *)*entry : NULL;
 }
 
-void communicator_note_free(struct call *call, const MPI_Comm *comm)
+void communicator_note_free(struct wrapped_call *call, const MPI_Comm *comm)
 {
     call->freed.handle = comm ? *comm : MPI_COMM_NULL;
     tables_lock();
     const struct communicator *known = look_up(call->freed.handle);
-    call->freed.id = known ? known->place.id : 0;
+    call->freed.id = known ? known->identity.id : 0;
     tables_unlock();
 }
 
 /* Another thread may have been given the handle meanwhile. */
-void communicator_remove(const struct call *call)
+void communicator_remove(const struct wrapped_call *call)
 {
     tables_lock();
     struct communicator *known = look_up(call->freed.handle);
-    if (known && known != world && known->place.id == call->freed.id) {
+    if (known && known != world && known->identity.id == call->freed.id) {
         tare_map_remove(&by_handle, (uintptr_t)call->freed.handle, 0);
         drop(known);
     }
@@ -202,7 +229,7 @@ bool communicator_is_known(MPI_Comm comm)
     return known;
 }
 
-struct communicator *communicator_hold(MPI_Comm comm)
+struct communicator *communicator_retain(MPI_Comm comm)
 {
     if (comm == MPI_COMM_WORLD)
         return world;
@@ -230,5 +257,9 @@ struct communicator *communicator_find(MPI_Comm comm)
     tables_lock();
     struct communicator *known = look_up(comm);
     tables_unlock();
-    return known || !describe(&described, comm) ? known : add(comm, &described, FIRST_SEEN);
+    if (known)
+        return known;
+    if (!describe(&described, comm))
+        return NULL;
+    return add(comm, &described, FIRST_SEEN);
 }

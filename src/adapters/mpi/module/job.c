@@ -15,8 +15,8 @@ static ARRAY(MPI_Session) sessions;
 /* Held while a session's group is in use, so that another thread does not end that session. */
 static pthread_mutex_t sessions_mutex = PTHREAD_MUTEX_INITIALIZER;
 
-/* The group of all the job's processes. If it succeeds, put_back follows. */
-static bool borrow(MPI_Group *everyone)
+/* Gives the group of all the job's processes. If it succeeds, unlock_job_group must follow. */
+static bool lock_job_group(MPI_Group *everyone)
 {
     int error = MPI_ERR_OTHER;
 
@@ -30,7 +30,7 @@ static bool borrow(MPI_Group *everyone)
     return error == MPI_SUCCESS;
 }
 
-static void put_back(MPI_Group *everyone)
+static void unlock_job_group(MPI_Group *everyone)
 {
     mpi.Group_free(everyone);
     pthread_mutex_unlock(&sessions_mutex);
@@ -40,10 +40,10 @@ bool job_translate(MPI_Group members, int count, const int *ranks, int *world_ra
 {
     MPI_Group everyone;
 
-    if (!borrow(&everyone))
+    if (!lock_job_group(&everyone))
         return false;
     mpi.Group_translate_ranks(members, count, ranks, everyone, world_ranks);
-    put_back(&everyone);
+    unlock_job_group(&everyone);
     return true;
 }
 
@@ -55,11 +55,11 @@ static void start_recording(bool spawned)
     char name[32];
     int ranks = 0;
 
-    if (!borrow(&everyone))
+    if (!lock_job_group(&everyone))
         return;
     mpi.Group_size(everyone, &ranks);
     mpi.Group_rank(everyone, &job_rank);
-    put_back(&everyone);
+    unlock_job_group(&everyone);
     tare_trace_rank(job_rank, ranks);
     records_messages = true;
     if (atomic_exchange(&named, true))
@@ -68,7 +68,7 @@ static void start_recording(bool spawned)
     tare_trace_property(TRACE_MPI_JOB, name);
 }
 
-void job_start(struct call *call)
+void job_start(struct wrapped_call *call)
 {
     int started = false, threading;
     MPI_Comm parent;
@@ -90,7 +90,7 @@ void job_start(struct call *call)
                      false);
 }
 
-void job_finish(struct call *call)
+void job_finish(struct wrapped_call *call)
 {
     start_collective(call, world, COLLECTIVE_FINALIZE, FLOW_ALL_TO_ALL, TRACE_MPI_ANY, 0, 0, NULL,
                      false);
@@ -113,7 +113,7 @@ void job_start_session(MPI_Session session)
     start_recording(false);
 }
 
-void job_finish_session(struct call *call, const MPI_Session *session)
+void job_finish_session(struct wrapped_call *call, const MPI_Session *session)
 {
     pthread_mutex_lock(&sessions_mutex);
     for (size_t i = 0; session && i < sessions.count; i++)

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
-struct library mpi;
+struct mpi_library mpi;
 
 #ifdef OPEN_MPI
 /* A program that names a variable has its own copy, which the library then uses too. */
@@ -16,18 +16,25 @@ static void *variable(void *library, const char *name)
 }
 #endif
 
-/* Each thread that attaches stores the same values. */
+#define FIND_QUERY(name)                                                                           \
+    mpi.name = dlsym(library, "PMPI_" #name);                                                      \
+    if (!mpi.name)                                                                                 \
+        return false;
+
+#define FIND_VARIABLE(name)                                                                        \
+    mpi.name = variable(library, #name);                                                           \
+    if (!mpi.name)                                                                                 \
+        return false;
+
 bool library_attach(void *library)
 {
     static void *_Atomic attached;
     void *earlier = NULL;
-    bool whole = atomic_compare_exchange_strong(&attached, &earlier, library) || earlier == library;
 
-#define FIND_QUERY(name) whole = whole && (mpi.name = dlsym(library, "PMPI_" #name));
-#define FIND_VARIABLE(name) whole = whole && (mpi.name = variable(library, #name));
+    if (!atomic_compare_exchange_strong(&attached, &earlier, library) && earlier != library)
+        return false;
     QUERIES(FIND_QUERY)
     VARIABLES(FIND_VARIABLE)
-    if (whole)
-        mpi.Group_from_session_pset = dlsym(library, "PMPI_Group_from_session_pset");
-    return whole;
+    mpi.Group_from_session_pset = dlsym(library, "PMPI_Group_from_session_pset");
+    return true;
 }

@@ -1,4 +1,8 @@
-/* The program's MPI library. A module is linked to none, so it reaches it only through here. */
+/* The functions and variables of the program's MPI library that a module uses itself. A module is
+ * linked to no MPI, so it reaches them only through `mpi`.
+ *
+ * Ownership: it allocates nothing. The caller of library_attach keeps the library loaded.
+ * Threads: several may attach at once, and store the same values. After that it is only read. */
 #pragma once
 
 #include <mpi.h>
@@ -40,7 +44,7 @@
 #define VARIABLES(X)
 #endif
 
-struct library {
+struct mpi_library {
 #define DECLARE_QUERY(name) __typeof__(PMPI_##name) *(name);
 #define DECLARE_VARIABLE(name) void *name;
     QUERIES(DECLARE_QUERY)
@@ -50,8 +54,10 @@ struct library {
 
 #pragma GCC visibility push(hidden)
 
-extern struct library mpi;
+extern struct mpi_library mpi;
 
+/* Fills in `mpi` from this handle of dlopen. False if it lacks something, or another is
+ * attached. */
 bool library_attach(void *library);
 
 #pragma GCC visibility pop

@@ -1,13 +1,15 @@
 #include "adapters/mpi/module/requests.h"
 
+#include "adapters/hash.h"
 #include "adapters/mpi/module/job.h"
 
 enum {
-    PERSISTENT_COLLECTIVE /* a side for communicator_derive, beside the types of messages */
+    PERSISTENT_COLLECTIVE /* a series for communicator_derive, beside the types of messages */
 };
 
-/* The program's status is left as it would have been. */
-static MPI_Status *take_status(struct call *call)
+/* The status of a blocking receive, or NULL if MPI has not filled it in. The program's is then left
+ * as it would have been without us. */
+static MPI_Status *take_status(struct wrapped_call *call)
 {
     MPI_Status *status = call->status;
 
@@ -18,20 +20,21 @@ static MPI_Status *take_status(struct call *call)
     return NULL;
 }
 
-void finish_transfer(struct call *call)
+void finish_transfer(struct wrapped_call *call)
 {
-    const struct transfer *given = &call->transfer;
-    struct operation send = {0},
-                     receive = message_operation(call, TRACE_MPI_POST, REQUEST_BLOCKING,
-                                                 given->comm, given->source, given->source_tag, 0);
+    const struct transfer_arguments *given = &call->transfer;
+    struct traced_operation send = {0};
+    struct traced_operation receive = message_operation(
+        call, TRACE_MPI_POST, REQUEST_BLOCKING, given->comm, given->source, given->source_tag, 0);
 
     if (given->peer != MPI_PROC_NULL)
         send = message_operation(call, TRACE_MPI_SEND, REQUEST_BLOCKING, given->comm, given->peer,
                                  given->tag,
-                                 call->held ? call->sent : bytes(given->count, given->type));
+                                 call->retained ? call->sent : bytes_of(given->count, given->type));
     if (can_be_whole(call)) {
         record_whole(&send, NULL, call->begin);
-        return record_whole(&receive, take_status(call), call->begin);
+        record_whole(&receive, take_status(call), call->begin);
+        return;
     }
     record_start(&send, call->begin);
     record_start(&receive, call->begin);
@@ -39,7 +42,7 @@ void finish_transfer(struct call *call)
     record_completion(&receive, take_status(call), 0, call->end);
 }
 
-void finish_failed_transfer(struct call *call)
+void finish_failed_transfer(struct wrapped_call *call)
 {
     if (call->status->MPI_SOURCE >= 0)
         finish_transfer(call);
@@ -47,50 +50,52 @@ void finish_failed_transfer(struct call *call)
         take_status(call);
 }
 
-void start_both(struct call *call, struct operation send, struct operation receive,
-                MPI_Request handle)
+void start_send_and_receive(struct wrapped_call *call, struct traced_operation send,
+                            struct traced_operation receive, MPI_Request handle)
 {
     record_start(&send, call->begin);
     record_start(&receive, call->begin);
     tables_lock();
-    struct request *request = request_add(OF_REQUEST, (uintptr_t)handle, call->end);
+    struct request_entry *request = request_add(OF_REQUEST, (uintptr_t)handle, call->end);
     if (request) {
         request->operation = receive;
-        request->send = send.message.request;
-        request->has_send = send.type;
-        request->active = request->lacks_status = true;
+        request->send_id = send.message.request;
+        request->has_send = send.type != 0;
+        request->active = true;
+        request->lacks_status = true;
     }
     tables_unlock();
 }
 
-HOT struct operation record_collective(const struct trace_collective *record, unsigned flags,
-                                       uint64_t ticks)
+HOT struct traced_operation record_collective(const struct trace_collective *record, unsigned flags,
+                                              uint64_t ticks)
 {
     inline_emit(KIND_MPI, ticks, TRACE_MPI_COLLECTIVE, flags, record, sizeof *record);
-    return (struct operation){.type = TRACE_MPI_COLLECTIVE,
-                              .flags = flags | REQUEST_COLLECTIVE,
-                              .message.request = collective_request(*record)};
+    return (struct traced_operation){.type = TRACE_MPI_COLLECTIVE,
+                                     .flags = flags | REQUEST_COLLECTIVE,
+                                     .message.request = collective_request(*record)};
 }
 
 /* Replaces the entry of `handle` by a copy of `request`. */
-static void store(const struct request *request, MPI_Request handle, uint64_t ticks)
+static void store(const struct request_entry *request, MPI_Request handle, uint64_t ticks)
 {
     tables_lock();
-    struct request *stored = request_add(OF_REQUEST, (uintptr_t)handle, ticks);
+    struct request_entry *stored = request_add(OF_REQUEST, (uintptr_t)handle, ticks);
     if (stored) {
         *stored = *request;
         stored->handle = (uintptr_t)handle;
-        stored->claimed = stored->replaced = false;
+        stored->claimed = false;
+        stored->replaced = false;
     }
     tables_unlock();
 }
 
-static __attribute__((noinline)) void prepare_collective(struct call *call,
+static __attribute__((noinline)) void prepare_collective(struct wrapped_call *call,
                                                          const struct communicator *known,
                                                          const struct trace_collective *record,
                                                          MPI_Request handle)
 {
-    struct request request = {
+    struct request_entry request = {
         .operation.type = TRACE_MPI_COLLECTIVE, .persistent = true, .collective = *record};
 
     request.collective.communicator = communicator_derive(known, 0, PERSISTENT_COLLECTIVE);
@@ -98,36 +103,37 @@ static __attribute__((noinline)) void prepare_collective(struct call *call,
     store(&request, handle, call->end);
 }
 
-void start_collective(struct call *call, struct communicator *known, enum trace_operation operation,
-                      enum trace_flow flow, int root, uint64_t sent, uint64_t received,
-                      const MPI_Request *request, bool persistent)
+void start_collective(struct wrapped_call *call, struct communicator *known,
+                      enum trace_operation operation, enum trace_flow flow, int root, uint64_t sent,
+                      uint64_t received, const MPI_Request *request, bool persistent)
 {
     if (!known)
         return;
-    struct trace_collective record = {known->collectives++,
-                                      known->place,
-                                      world_rank(known->peers, root),
-                                      operation,
-                                      flow,
-                                      sent,
-                                      received};
+    struct trace_collective record = {.sequence = known->collectives++,
+                                      .communicator = known->identity,
+                                      .root = world_rank(known->peers, root),
+                                      .operation = operation,
+                                      .flow = flow,
+                                      .sent = sent,
+                                      .received = received};
 
     if (RARELY(persistent && request))
         prepare_collective(call, known, &record, *request);
     else if (!request && can_be_whole(call))
         record_collective(&record, REQUEST_BLOCKING | REQUEST_WHOLE, call->begin);
     else
-        follow(call, record_collective(&record, request ? 0 : REQUEST_BLOCKING, call->begin),
-               request);
+        remember_or_complete(
+            call, record_collective(&record, request ? 0 : REQUEST_BLOCKING, call->begin), request);
 }
 
-void prepare(struct call *call, struct operation operation, MPI_Request handle)
+void prepare_persistent(struct wrapped_call *call, struct traced_operation operation,
+                        MPI_Request handle)
 {
-    store(&(struct request){.operation = operation, .persistent = true}, handle, call->end);
+    store(&(struct request_entry){.operation = operation, .persistent = true}, handle, call->end);
 }
 
-void prepare_partitioned(struct call *call, struct operation operation, MPI_Comm comm,
-                         int partitions, MPI_Request handle)
+void prepare_partitioned(struct wrapped_call *call, struct traced_operation operation,
+                         MPI_Comm comm, int partitions, MPI_Request handle)
 {
     const struct communicator *known = communicator_of(call, comm);
     struct trace_envelope *envelope = &operation.message.envelope;
@@ -135,25 +141,30 @@ void prepare_partitioned(struct call *call, struct operation operation, MPI_Comm
     if (!operation.type || !known)
         return;
     bool sends = operation.type == TRACE_MPI_SEND;
-    uint64_t sender = sends ? job_rank : envelope->peer,
-             receiver = sends ? envelope->peer : job_rank;
-    uint64_t key = ((sender + 1) << 32 ^ receiver) * 0x9e3779b97f4a7c15 + envelope->tag;
+    uint64_t sender = sends ? job_rank : envelope->peer;
+    uint64_t receiver = sends ? envelope->peer : job_rank;
+    uint64_t key = ((sender + 1) << 32 ^ receiver) * HASH_MULTIPLIER + envelope->tag;
     envelope->communicator = communicator_derive(known, key, operation.type).id;
-    store(&(struct request){.operation = operation, .persistent = true, .partitions = partitions},
+    store(&(struct request_entry){.operation = operation,
+                                  .persistent = true,
+                                  .partitions = partitions},
           handle, call->end);
 }
 
 /* Before the call, after which another thread may already have completed the request. */
-void make_ready(struct call *call, int64_t partitions, MPI_Request handle)
+void make_ready(struct wrapped_call *call, int64_t partitions, MPI_Request handle)
 {
     tables_lock();
-    struct request *request = request_find(OF_REQUEST, (uintptr_t)handle);
-    if (request && request->unready > 0 && (request->unready -= partitions) <= 0)
-        record_message(TRACE_MPI_SEND, 0, request->operation.message, call->begin);
+    struct request_entry *request = request_find(OF_REQUEST, (uintptr_t)handle);
+    if (request && request->unready > 0) {
+        request->unready -= partitions;
+        if (request->unready <= 0)
+            record_message(TRACE_MPI_SEND, 0, request->operation.message, call->begin);
+    }
     tables_unlock();
 }
 
-static void start_again(struct request *request, uint64_t ticks)
+static void start_again(struct request_entry *request, uint64_t ticks)
 {
     if (RARELY(request->active)) /* it failed, or was complete at once */
         request_finish(request, NULL, REQUEST_ABANDONED, ticks);
@@ -170,39 +181,41 @@ static void start_again(struct request *request, uint64_t ticks)
     }
 }
 
-void start_prepared(struct call *call)
+void start_prepared(struct wrapped_call *call)
 {
     for (int i = 0; i < call->count; i++) {
-        struct request *request = call->claimed[i];
+        struct request_entry *request = call->claimed[i];
         if (!request || !request->persistent)
             continue;
         start_again(request, call->begin);
         /* Open MPI makes a new request while a buffered send still needs the old. */
         if (RARELY(claimed_handle(call, i) != request->handle))
-            hand_over(call, i, ((const MPI_Request *)call->handles)[i]);
+            move_request(call, i, ((const MPI_Request *)call->handles)[i]);
     }
 }
 
-void hand_over(struct call *call, int index, MPI_Request handle)
+void move_request(struct wrapped_call *call, int index, MPI_Request handle)
 {
-    struct request *request = index < call->count ? call->claimed[index] : NULL;
+    struct request_entry *request = index < call->count ? call->claimed[index] : NULL;
 
     if (!request)
         return;
     store(request, handle, call->end);
-    request->active = request->persistent = false;
+    request->active = false;
+    request->persistent = false;
 }
 
-void probed(struct call *call, MPI_Comm comm, const MPI_Status *status, const MPI_Message *message)
+void record_probe(struct wrapped_call *call, MPI_Comm comm, const MPI_Status *status,
+                  const MPI_Message *message)
 {
-    struct operation receive =
+    struct traced_operation receive =
         message_operation(call, TRACE_MPI_POST, 0, comm, status->MPI_SOURCE, status->MPI_TAG, 0);
 
     if (!receive.type)
         return;
     if (message) {
         record_start(&receive, call->begin);
-        keep(OF_MESSAGE, (uintptr_t)*message, receive, call->begin);
+        remember_operation(OF_MESSAGE, (uintptr_t)*message, receive, call->begin);
     }
     tare_emit(KIND_MPI, call->end, TRACE_MPI_PROBE, 0, &receive.message.envelope,
               sizeof receive.message.envelope);
@@ -212,7 +225,7 @@ void probed(struct call *call, MPI_Comm comm, const MPI_Status *status, const MP
 void note_cancel(const MPI_Request *handle)
 {
     tables_lock();
-    struct request *request = handle ? request_find(OF_REQUEST, (uintptr_t)*handle) : NULL;
+    struct request_entry *request = handle ? request_find(OF_REQUEST, (uintptr_t)*handle) : NULL;
     if (request)
         request->cancelled = true;
     tables_unlock();
@@ -227,9 +240,9 @@ static bool was_cancelled(const MPI_Status *status)
 }
 
 /* Before a request is freed, since nothing will tell afterwards. */
-void ask_if_cancelled(struct call *call)
+void ask_if_cancelled(struct wrapped_call *call)
 {
-    struct request *request = call->count ? call->claimed[0] : NULL;
+    struct request_entry *request = call->count ? call->claimed[0] : NULL;
     int complete = false;
 
     if (!request || !request->active || !request->cancelled)
@@ -238,11 +251,13 @@ void ask_if_cancelled(struct call *call)
     request->cancelled = complete && was_cancelled(call->own_statuses);
 }
 
-void complete(struct call *call, int count, const int *indexes, const MPI_Status *statuses)
+void complete_requests(struct wrapped_call *call, int count, const int *indexes,
+                       const MPI_Status *statuses)
 {
     for (int i = 0; i < count && i < call->count; i++) {
         int index = indexes ? indexes[i] : i;
-        struct request *request = index >= 0 && index < call->count ? call->claimed[index] : NULL;
+        struct request_entry *request =
+            index >= 0 && index < call->count ? call->claimed[index] : NULL;
         if (!request || !request->active ||
             RARELY(call->some_pending && statuses[i].MPI_ERROR == MPI_ERR_PENDING))
             continue;

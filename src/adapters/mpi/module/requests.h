@@ -1,5 +1,8 @@
-/* Follows operations from the call that starts them to the one that completes them. With a NULL
- * `request`, that is the same call. */
+/* Records sends, receives and collectives, from the call that starts each to the one that completes
+ * it. With a NULL `request`, that is the same call. The hooks of calls.table call these functions.
+ *
+ * Ownership: what must outlast a call is in the entries of table.h.
+ * Threads: any thread that may call MPI; the functions take tables_lock themselves. */
 #pragma once
 
 #include <limits.h>
@@ -10,45 +13,51 @@
 
 #pragma GCC visibility push(hidden)
 
-/* After a call for which `expect` was called, and that has taken effect or has failed. */
-void finish_transfer(struct call *call);
-void finish_failed_transfer(struct call *call);
+/* After expect_transfer, for a call that has taken effect and for one that has failed. */
+void finish_transfer(struct wrapped_call *call);
+void finish_failed_transfer(struct wrapped_call *call);
 
-void start_both(struct call *call, struct operation send, struct operation receive,
-                MPI_Request request);
+/* For MPI_Isendrecv, whose one request stands for both. */
+void start_send_and_receive(struct wrapped_call *call, struct traced_operation send,
+                            struct traced_operation receive, MPI_Request request);
 
-void start_collective(struct call *call, struct communicator *known, enum trace_operation operation,
-                      enum trace_flow flow, int root, uint64_t sent, uint64_t received,
-                      const MPI_Request *request, bool persistent);
+void start_collective(struct wrapped_call *call, struct communicator *known,
+                      enum trace_operation operation, enum trace_flow flow, int root, uint64_t sent,
+                      uint64_t received, const MPI_Request *request, bool persistent);
 
-void prepare(struct call *call, struct operation operation, MPI_Request request);
+/* For a persistent request, which is recorded each time that it is started. */
+void prepare_persistent(struct wrapped_call *call, struct traced_operation operation,
+                        MPI_Request request);
 
 /* A send has `partitions`, and is recorded when the last of them is made ready. */
-void prepare_partitioned(struct call *call, struct operation operation, MPI_Comm comm,
-                         int partitions, MPI_Request request);
-void make_ready(struct call *call, int64_t partitions, MPI_Request request);
+void prepare_partitioned(struct wrapped_call *call, struct traced_operation operation,
+                         MPI_Comm comm, int partitions, MPI_Request request);
+void make_ready(struct wrapped_call *call, int64_t partitions, MPI_Request request);
 
-/* With a `message`, the probe has also taken it. */
-void probed(struct call *call, MPI_Comm comm, const MPI_Status *status, const MPI_Message *message);
+/* For a probe that has found a message. With a `message`, it has also taken it. */
+void record_probe(struct wrapped_call *call, MPI_Comm comm, const MPI_Status *status,
+                  const MPI_Message *message);
 
 void note_cancel(const MPI_Request *request);
 
 /* The rest work on the requests that the call has claimed. */
-void start_prepared(struct call *call);
-void ask_if_cancelled(struct call *call);
+void start_prepared(struct wrapped_call *call);
+void ask_if_cancelled(struct wrapped_call *call);
 
 /* Status i is that of request indexes[i], or of request i for NULL. */
-void complete(struct call *call, int count, const int *indexes, const MPI_Status *statuses);
+void complete_requests(struct wrapped_call *call, int count, const int *indexes,
+                       const MPI_Status *statuses);
 
 /* Request `index` goes on under another handle. */
-void hand_over(struct call *call, int index, MPI_Request request);
+void move_request(struct wrapped_call *call, int index, MPI_Request request);
 
 #pragma GCC visibility pop
 
-HOT void keep(enum handle_kind kind, uint64_t handle, struct operation operation, uint64_t ticks)
+HOT void remember_operation(enum handle_kind kind, uint64_t handle,
+                            struct traced_operation operation, uint64_t ticks)
 {
     tables_lock();
-    struct request *request = operation.type ? request_add(kind, handle, ticks) : NULL;
+    struct request_entry *request = operation.type ? request_add(kind, handle, ticks) : NULL;
     if (request) {
         request->operation = operation;
         request->active = true;
@@ -56,32 +65,38 @@ HOT void keep(enum handle_kind kind, uint64_t handle, struct operation operation
     tables_unlock();
 }
 
-HOT void follow(struct call *call, struct operation operation, const MPI_Request *request)
+HOT void remember_or_complete(struct wrapped_call *call, struct traced_operation operation,
+                              const MPI_Request *request)
 {
     if (request)
-        keep(OF_REQUEST, (uintptr_t)*request, operation, call->end);
+        remember_operation(OF_REQUEST, (uintptr_t)*request, operation, call->end);
     else
         record_completion(&operation, NULL, 0, call->end);
 }
 
-HOT void start(struct call *call, struct operation operation, const MPI_Request *request)
+HOT void start_operation(struct wrapped_call *call, struct traced_operation operation,
+                         const MPI_Request *request)
 {
-    operation.flags |= request ? 0 : REQUEST_BLOCKING;
-    if (!request && can_be_whole(call))
-        return record_whole(&operation, NULL, call->begin);
+    if (!request)
+        operation.flags |= REQUEST_BLOCKING;
+    if (!request && can_be_whole(call)) {
+        record_whole(&operation, NULL, call->begin);
+        return;
+    }
     record_start(&operation, call->begin);
-    follow(call, operation, request);
+    remember_or_complete(call, operation, request);
 }
 
 /* Before a blocking receive. If it fails, only its status tells whether it took a message. */
-HOT void expect(struct call *call, MPI_Status **status, struct transfer transfer)
+HOT void expect_transfer(struct wrapped_call *call, MPI_Status **status,
+                         struct transfer_arguments transfer)
 {
     if (*status == MPI_STATUS_IGNORE) {
         *status = call->own_statuses;
         (*status)->MPI_SOURCE = NO_SOURCE;
     }
-    if (RARELY(call->held))
-        call->sent = bytes(transfer.count, transfer.type);
+    if (RARELY(call->retained))
+        call->sent = bytes_of(transfer.count, transfer.type);
     call->transfer = transfer;
     call->status = *status;
     if (*status) {
