@@ -1,35 +1,46 @@
 #include "base/arena.h"
 
+#include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 enum {
-    LINE = 64,
+    ALIGNMENT = 64, /* a cache line */
     FIRST_BLOCK = 16 << 10,
-    LARGEST_STEP = 1 << 20,
+    LARGEST_BLOCK = 1 << 20, /* unless one request needs more */
 };
 
+/* It takes the first ALIGNMENT bytes of its block. */
 struct arena_block {
     struct arena_block *previous;
     size_t size;
 };
 
+static bool add_block(struct arena *arena, size_t room)
+{
+    size_t doubled = arena->block ? 2 * arena->block->size : FIRST_BLOCK;
+    size_t size = MAX(ALIGNMENT + room, MIN(doubled, LARGEST_BLOCK));
+    struct arena_block *block =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    if (block == MAP_FAILED)
+        return false;
+    *block = (struct arena_block){.previous = arena->block, .size = size};
+    *arena = (struct arena){.block = block, .used = ALIGNMENT};
+    return true;
+}
+
 void *arena_take(struct arena *arena, size_t size)
 {
-    size = (size + LINE - 1) & -(size_t)LINE;
-    if (!arena->block || arena->used + size > arena->block->size) {
-        size_t step = arena->block ? 2 * arena->block->size : FIRST_BLOCK;
-        step = step < LARGEST_STEP ? step : LARGEST_STEP;
-        size_t block_size = LINE + size > step ? LINE + size : step;
-        struct arena_block *block =
-            mmap(NULL, block_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (block == MAP_FAILED)
-            return NULL;
-        *block = (struct arena_block){arena->block, block_size};
-        *arena = (struct arena){block, LINE};
-    }
+    size = roundup(size, ALIGNMENT);
+    bool fits = arena->block && arena->used + size <= arena->block->size;
+
+    if (!fits && !add_block(arena, size))
+        return NULL;
+    void *memory = (char *)arena->block + arena->used;
     arena->used += size;
-    return (char *)arena->block + arena->used - size;
+    return memory;
 }
 
 void *arena_take_touched(struct arena *arena, size_t size)

@@ -1,13 +1,16 @@
-/* Memory straight from the kernel, for code that may run in a signal handler or inside malloc.
- * It is zeroed, takes no RAM until it is touched, and is released all at once. */
+/* Memory straight from the kernel, for code that may run in a signal handler or inside malloc. It
+ * is zeroed, and takes no RAM until it is touched.
+ *
+ * Ownership: the arena owns what it hands out, and arena_release frees all of it at once.
+ * Threads: one at a time for each arena. It calls only mmap and munmap, so a handler may use it. */
 #pragma once
 
 #include <stddef.h>
 
-/* All zero is an empty arena. Not thread-safe. */
+/* All zero is an empty arena. */
 struct arena {
-    struct arena_block *block;
-    size_t used;
+    struct arena_block *block; /* the newest, from which memory is taken */
+    size_t used;               /* bytes of that block */
 };
 
 /* Aligned to a cache line. NULL when memory runs out. */

@@ -1,4 +1,7 @@
-/* Growing arrays. They use malloc, so they are not for signal handlers. */
+/* Arrays of any type that grow on demand.
+ *
+ * Ownership: the caller frees `items`. Growing may move them, so pointers to items last until then.
+ * Threads: one at a time for each array. It uses malloc, so it is not for signal handlers. */
 #pragma once
 
 #include <stddef.h>
@@ -21,4 +24,5 @@
 #define ARRAY_APPEND(array)                                                                        \
     (ARRAY_EXTEND(array, (array)->count + 1) ? NULL : &(array)->items[(array)->count - 1])
 
+/* For the macros. `items` is the address of the array's pointer, and `size` that of one item. */
 int tare_array_extend(void *items, size_t *count, size_t *capacity, size_t wanted, size_t size);

@@ -1,7 +1,6 @@
 #include "base/clock.h"
 
 #include <fcntl.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -12,6 +11,13 @@
 
 #include "base/log.h"
 
+#define CPUID_POWER_LEAF 0x80000007
+#define CPUID_INVARIANT_TSC (1 << 8) /* in that leaf's EDX */
+
+enum {
+    MOMENT_ATTEMPTS = 8
+};
+
 static uint64_t monotonic_ns(void)
 {
     return clock_ns(CLOCK_MONOTONIC_RAW);
@@ -20,7 +26,7 @@ static uint64_t monotonic_ns(void)
 static uint64_t (*read_ticks)(void);
 static struct tare_moment first;
 static _Atomic double ns_per_tick;
-static _Atomic uint64_t rate_expires;
+static _Atomic uint64_t rate_expires; /* in ticks */
 
 bool clock_tsc_is_trusted(bool invariant, const char *clock_sources)
 {
@@ -46,8 +52,8 @@ static bool counter_is_trusted(void)
         return false;
     ssize_t length = read(fd, sources, sizeof sources - 1);
     close(fd);
-    __get_cpuid(0x80000007, &unused, &unused, &unused, &power_features);
-    return length > 0 && clock_tsc_is_trusted(power_features & 1 << 8, sources);
+    __get_cpuid(CPUID_POWER_LEAF, &unused, &unused, &unused, &power_features);
+    return length > 0 && clock_tsc_is_trusted(power_features & CPUID_INVARIANT_TSC, sources);
 #elif defined(__aarch64__)
     return true;
 #else
@@ -59,11 +65,11 @@ void tare_clock_start(void)
 {
     if (read_ticks)
         return;
-    const char *wish = secure_getenv("TARE_CLOCK");
-    bool monotonic = wish && strcasecmp(wish, "monotonic") == 0;
+    const char *setting = secure_getenv("TARE_CLOCK");
+    bool monotonic = setting && strcasecmp(setting, "monotonic") == 0;
 
-    if (wish && *wish && !monotonic)
-        tare_log("TARE_CLOCK=%s is ignored: the only choice is monotonic", wish);
+    if (setting && *setting && !monotonic)
+        tare_log("TARE_CLOCK=%s is ignored: the only choice is monotonic", setting);
     read_ticks = !monotonic && counter_is_trusted() ? clock_counter : monotonic_ns;
     first = tare_clock_moment();
 }
@@ -103,12 +109,14 @@ struct tare_moment tare_clock_moment(void)
         best.ticks = best.ns = read_ticks();
         return best;
     }
-    /* The narrowest bracket is the one that no interrupt or cache miss widened. */
-    for (int attempt = 0; attempt < 8; attempt++) {
-        uint64_t before = clock_counter(), ns = monotonic_ns(), width = clock_counter() - before;
+    /* The quickest attempt is one that met no interrupt or cache miss. */
+    for (int attempt = 0; attempt < MOMENT_ATTEMPTS; attempt++) {
+        uint64_t before = clock_counter();
+        uint64_t ns = monotonic_ns();
+        uint64_t width = clock_counter() - before;
         if (width < narrowest) {
             narrowest = width;
-            best = (struct tare_moment){before + width / 2, ns};
+            best = (struct tare_moment){.ticks = before + width / 2, .ns = ns};
         }
     }
     return best;
@@ -122,6 +130,7 @@ double tare_clock_ns_per_tick(void)
         struct tare_moment now = tare_clock_moment();
         uint64_t ticks = now.ticks > first.ticks ? now.ticks - first.ticks : 1;
         ns_per_tick = (double)(now.ns - first.ns) / (double)ticks;
+        /* It is measured again when the interval has grown by a quarter. */
         rate_expires = now.ticks + ticks / 4;
     }
     return ns_per_tick;

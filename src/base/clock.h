@@ -1,22 +1,30 @@
-/* The probes' clock: the processor's counter where it can be trusted, else CLOCK_MONOTONIC_RAW.
- * RAW is the reference since NTP does not slew it, so one straight line maps ticks onto it. */
+/* The probes' clock: the processor's counter where it can be trusted, else CLOCK_MONOTONIC_RAW. Its
+ * unit is called a tick. RAW is the reference since NTP does not slew it, so one straight line maps
+ * ticks onto it.
+ *
+ * Ownership: it allocates nothing.
+ * Threads: one starts or injects the clock. After that any may read it, and so may signal
+ * handlers. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
+#define CLOCK_NS_PER_SECOND UINT64_C(1000000000)
+
 static inline uint64_t clock_ns(clockid_t clock)
 {
     struct timespec now;
 
     clock_gettime(clock, &now);
-    return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+    return now.tv_sec * CLOCK_NS_PER_SECOND + now.tv_nsec;
 }
 
 static inline struct timespec clock_timespec(uint64_t ns)
 {
-    return (struct timespec){(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
+    return (struct timespec){.tv_sec = (time_t)(ns / CLOCK_NS_PER_SECOND),
+                             .tv_nsec = (long)(ns % CLOCK_NS_PER_SECOND)};
 }
 
 /* Picks the clock, once. The caller keeps other threads out, and calls nothing below before. */
@@ -44,15 +52,17 @@ static inline uint64_t clock_counter(void)
 #endif
 }
 
+/* One moment, on both the probes' clock and CLOCK_MONOTONIC_RAW. */
 struct tare_moment {
     uint64_t ticks, ns;
 };
 
-struct tare_moment tare_clock_first(void);
-struct tare_moment tare_clock_moment(void);
+struct tare_moment tare_clock_first(void);  /* when the clock was started */
+struct tare_moment tare_clock_moment(void); /* now */
 
-/* Measured from the start until about now, which needs no sleep: no duration is longer than that,
- * so none is off by more than the error of two moments. Safe in a signal handler. */
+/* The rate between the clock's start and about now, which needs no sleep to measure. It is rough at
+ * first, but no duration is longer than that interval, so none is off by more than the error of two
+ * moments. */
 double tare_clock_ns_per_tick(void);
 
 /* Whether an x86 counter may be used, given the processor's flag and the kernel's clock sources. */

@@ -5,10 +5,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/map.h"
+
 int descriptor_keep(int fd)
 {
-    if (fd < 0 || fd > STDERR_FILENO)
-        return fd < 0 ? -errno : fd;
+    if (fd < 0)
+        return -errno;
+    if (fd > STDERR_FILENO)
+        return fd;
     int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     int error = errno;
     close(fd);
@@ -17,7 +21,7 @@ int descriptor_keep(int fd)
 
 static uint64_t identity_of(const struct stat *status)
 {
-    return status->st_dev * 0x9e3779b97f4a7c15 + status->st_ino;
+    return status->st_dev * HASH_MULTIPLIER + status->st_ino;
 }
 
 uint64_t descriptor_identity(int fd)

@@ -1,5 +1,8 @@
-/* Descriptors inside someone else's program, which may close them and reuse their numbers.
- * All of it is safe in a signal handler. */
+/* File descriptors inside someone else's program, which may close them and reuse their numbers. So
+ * tare notes the identity of each file that it opens, and checks it before it trusts the number.
+ *
+ * Ownership: the caller owns its descriptors; descriptor_keep takes one over and gives one back.
+ * Threads: any, and signal handlers. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,11 +12,11 @@
  * 1 or 2, which a program that has closed them expects to get back. */
 int descriptor_keep(int fd);
 
-/* A hash of device and inode; 0 if nothing is there. */
+/* An identity is a hash of device and inode; 0 if nothing is there. */
 uint64_t descriptor_identity(int fd);
 uint64_t path_identity(const char *path);
 
 bool descriptor_is(int fd, uint64_t identity);
 
-/* Only if it is still ours. */
+/* Closes it only if it still has that identity. */
 void descriptor_close(int fd, uint64_t identity);

@@ -8,7 +8,8 @@
 #include "base/printable.h"
 
 enum {
-    HASH_DIGITS = 16
+    HASH_DIGITS = 16,
+    ESCAPE_LENGTH = 3 /* as in "%2C" */
 };
 
 static const char digits[] = "0123456789ABCDEF";
@@ -29,16 +30,17 @@ static bool escape(char *label, size_t size, const char *text)
 
     while (*byte) {
         size_t plain = needs_escape(text, byte) ? 0 : tare_printable_length(byte);
-        if (length + (plain ? plain : 3) >= size)
+        if (length + (plain ? plain : ESCAPE_LENGTH) >= size)
             break;
         if (plain) {
             memcpy(label + length, byte, plain);
             length += plain;
             byte += plain;
         } else {
+            unsigned char escaped = *byte++;
             label[length++] = '%';
-            label[length++] = digits[(unsigned char)*byte >> 4];
-            label[length++] = digits[*byte++ & 15];
+            label[length++] = digits[escaped / 16];
+            label[length++] = digits[escaped % 16];
         }
     }
     label[length] = '\0';
@@ -52,8 +54,11 @@ void tare_event_label(char *label, size_t size, const char *text)
     escape(label, size - HASH_DIGITS - 1, text);
     label += strlen(label);
     *label++ = '~';
-    for (uint64_t hash = tare_hash_text(text), i = 0; i < HASH_DIGITS; i++, hash >>= 4)
-        *label++ = digits[hash & 15];
+    uint64_t hash = tare_hash_text(text);
+    for (int i = 0; i < HASH_DIGITS; i++) {
+        *label++ = digits[hash % 16];
+        hash /= 16;
+    }
     *label = '\0';
 }
 

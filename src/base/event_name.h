@@ -1,4 +1,8 @@
-/* Any text as a part of an event's name. Both are safe in a signal handler. */
+/* Turns any text, such as a region's name, into a label that can be part of an event's name, and
+ * back.
+ *
+ * Ownership: the caller gives the buffers.
+ * Threads: any, and signal handlers. */
 #pragma once
 
 #include <stdbool.h>

@@ -19,7 +19,8 @@ bool tare_starts_with_word(const char *at, const char *word)
     return strncmp(at, word, length) == 0 && !is_in_identifier(at[length]);
 }
 
-/* The sign of an operator is neither a bracket nor a separator. */
+/* The length of "operator" and its sign, or 0 if that is not at `at`. Such a sign is neither a
+ * bracket nor a separator. */
 static size_t operator_length(const char *glob, const char *at)
 {
     static const char *const signs[] = {"<=>", "<<=", ">>=", "->*", "<<", ">>", "<=",  ">=",
@@ -31,10 +32,14 @@ static size_t operator_length(const char *glob, const char *at)
     for (size_t i = 0; i < COUNT_OF(signs); i++)
         if (strncmp(at + length, signs[i], strlen(signs[i])) == 0)
             return length + strlen(signs[i]);
-    return length + (at[length] == ',' && (at[length + 1] == '(' || at[length + 1] == '<'));
+    /* A comma is the operator's sign only if its parameters or template arguments follow. */
+    if (at[length] == ',' && (at[length + 1] == '(' || at[length + 1] == '<'))
+        return length + 1;
+    return length;
 }
 
-/* A sign among a template's arguments that is no bracket, as in "enable_if<(N)<(3), void>". */
+/* The length of a sign among a template's arguments that is no bracket, as the second `<` in
+ * "enable_if<(N)<(3), void>"; or 0. */
 static size_t sign_length(const char *at)
 {
     static const char *const signs[] = {"->", "<<", "<=", ">="};
@@ -44,25 +49,28 @@ static size_t sign_length(const char *at)
             return 2;
     if (strncmp(at - 1, ")>>(", 4) == 0)
         return 2;
-    return strncmp(at - 1, ")<(", 3) == 0;
+    return strncmp(at - 1, ")<(", 3) == 0 ? 1 : 0;
 }
 
 /* As tare_glob_unit, but a bracket is one byte. */
 static size_t token_length(const char *glob, const char *at)
 {
-    size_t length = *at == '\\' && at[1] ? 2 : *at == 'o' ? operator_length(glob, at) : 0;
-
+    if (*at == '\\' && at[1])
+        return 2;
+    size_t length = *at == 'o' ? operator_length(glob, at) : 0;
     return length ? length : 1;
 }
 
-/* No name has these, so a glob such as 'f(*' does not reach across them for its other half. */
+/* Whether `at` is a separator that no name can hold. The search for a closing bracket stops there,
+ * so that a glob such as 'f(*' does not swallow the globs after it. */
 static bool ends_brackets(const char *at)
 {
     return strchr(";\t\r\n", *at) || strncmp(at, ",!", 2) == 0 ||
            (at[0] != ',' && strncmp(at + 1, " !", 2) == 0);
 }
 
-/* 0 if they are never closed. Inside other brackets, < and > need not be pairs. */
+/* The length up to and with the closing bracket, or 0 if there is none. Inside other brackets, <
+ * and > need not be pairs. */
 static size_t brackets_length(const char *glob, const char *open)
 {
     const char *at = open;
@@ -75,12 +83,18 @@ static size_t brackets_length(const char *glob, const char *open)
         if (ends_brackets(at))
             return 0;
         size_t sign = at > open && !others ? sign_length(at) : 0;
-        if (strchr("([{", *at))
+        if (strchr("([{", *at)) {
             others++;
-        else if (strchr(")]}", *at) && --others < 0)
-            return 0;
-        else if (!others && !sign)
-            angles += (*at == '<') - (*at == '>');
+        } else if (strchr(")]}", *at)) {
+            if (!others)
+                return 0;
+            others--;
+        } else if (!others && !sign) {
+            if (*at == '<')
+                angles++;
+            else if (*at == '>')
+                angles--;
+        }
         at += sign ? sign : token_length(glob, at);
     } while (angles || others);
     /* Regions may be named "n<9" and "n>9". */

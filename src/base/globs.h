@@ -1,4 +1,8 @@
-/* Lists of globs over names that themselves hold commas, as those of C++ do. No malloc. */
+/* Splits lists of globs, and matches names against them. C++ names hold commas and spaces
+ * themselves, so a separator counts only outside brackets and outside the names of operators.
+ *
+ * Ownership: it calls no malloc, and keeps no pointer.
+ * Threads: any. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,11 +12,12 @@ enum {
     GLOB_LENGTH_MAX = 4095 /* that of a name */
 };
 
-/* The bytes at `at` that no separator parts: an escaped character, the name of an operator, closed
- * brackets with all that they hold, or else one byte. `glob` is where the glob starts. */
+/* The length of the piece at `at` that no separator can split: an escaped character, the name of an
+ * operator, a pair of brackets with all that is inside, or else one byte. `glob` is where the glob
+ * starts. */
 size_t tare_glob_unit(const char *glob, const char *at);
 
-/* From `at` to the first of `separators` that is a unit of its own, or to the end. */
+/* The length from `at` to the first of `separators` that lies in no such piece, or to the end. */
 size_t tare_glob_span(const char *glob, const char *at, const char *separators);
 
 /* A name also matches itself, whatever `*` and `[]` it holds. */

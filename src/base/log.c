@@ -1,7 +1,6 @@
 #include "base/log.h"
 
 #include <stdarg.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,14 +33,14 @@ bool tare_stderr_is_unchanged(void)
     return descriptor_is(STDERR_FILENO, first_stderr);
 }
 
-struct message {
+struct log_message {
     const char *format;
     va_list arguments;
 };
 
 static void print_message(void *argument)
 {
-    struct message *message = argument;
+    struct log_message *message = argument;
     char line[1024] = "tare: ";
     size_t length = strlen(line);
 
@@ -60,7 +59,7 @@ static void print_message(void *argument)
 
 void tare_log(const char *format, ...)
 {
-    struct message message = {.format = format};
+    struct log_message message = {.format = format};
 
     va_start(message.arguments, format);
     tare_on_spare_stack(print_message, &message);

@@ -1,9 +1,16 @@
-/* A hash map from a pair of numbers to a number. Not thread-safe. */
+/* A hash map from a pair of numbers to a number.
+ *
+ * Ownership: the map owns its entries, from malloc, until tare_map_free.
+ * Threads: one at a time for each map, unless all only find. Not for signal handlers. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+/* About 2^64 and 2^32 divided by the golden ratio. A product with one has well mixed high bits. */
+#define HASH_MULTIPLIER 0x9e3779b97f4a7c15
+#define HASH_MULTIPLIER_32 0x9e3779b1
 
 struct tare_map_entry {
     uint64_t a, b, value;

@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Texts with one hash are told apart by the second half of the key. */
-static int search(const struct tare_names *names, const char *text, uint64_t hash, uint64_t *clash)
+/* A key is the text's hash and a count that tells texts with one hash apart. If the text is not
+ * there, `*clash` is left at the first count that is free. */
+static int find_number(const struct tare_names *names, const char *text, uint64_t hash,
+                       uint64_t *clash)
 {
     const uint64_t *number;
 
@@ -19,13 +21,13 @@ int tare_names_find(const struct tare_names *names, const char *text)
 {
     uint64_t clash;
 
-    return search(names, text, tare_hash_text(text), &clash);
+    return find_number(names, text, tare_hash_text(text), &clash);
 }
 
 int tare_names_add(struct tare_names *names, const char *text)
 {
     uint64_t clash, hash = tare_hash_text(text);
-    int found = search(names, text, hash, &clash);
+    int found = find_number(names, text, hash, &clash);
 
     if (found >= 0)
         return found;

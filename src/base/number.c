@@ -7,16 +7,16 @@
 #include <string.h>
 #include <strings.h>
 
-struct unit {
+struct number_unit {
     const char *name;
     uint64_t factor;
 };
 
 /* strtod would follow the locale of the program that we run in. */
-static int parse_scaled(const char *text, const struct unit *units, uint64_t *result)
+static int parse_scaled(const char *text, const struct number_unit *units, uint64_t *result)
 {
     static const char spaces[] = " \t\r\n";
-    unsigned __int128 digits = 0, divisor = 1;
+    unsigned __int128 digits = 0, divisor = 1; /* the number is their quotient */
     bool seen_digit = false, seen_point = false;
 
     for (text += strspn(text, spaces); isdigit((unsigned char)*text) || *text == '.'; text++) {
@@ -28,20 +28,22 @@ static int parse_scaled(const char *text, const struct unit *units, uint64_t *re
         }
         seen_digit = true;
         digits = digits * 10 + (*text - '0');
-        divisor *= seen_point ? 10 : 1;
+        if (seen_point)
+            divisor *= 10;
         if (digits > UINT64_MAX || divisor > UINT64_MAX)
             return -ERANGE;
     }
     text += strspn(text, spaces);
-    size_t length = strcspn(text, spaces);
-    if (!seen_digit || text[length + strspn(text + length, spaces)])
+    size_t length = strcspn(text, spaces); /* of the unit */
+    const char *rest = text + length + strspn(text + length, spaces);
+    if (!seen_digit || *rest)
         return -EINVAL;
 
     for (; units->name; units++) {
         if (strlen(units->name) != length || strncasecmp(units->name, text, length) != 0)
             continue;
         if (units->factor == 1 && digits % divisor)
-            return -EINVAL;
+            return -EINVAL; /* the smallest unit has no parts */
         digits = digits * units->factor / divisor;
         if (digits > UINT64_MAX)
             return -ERANGE;
@@ -53,7 +55,7 @@ static int parse_scaled(const char *text, const struct unit *units, uint64_t *re
 
 int tare_parse_duration(const char *text, uint64_t default_ns, uint64_t *ns)
 {
-    const struct unit units[] = {
+    const struct number_unit units[] = {
         {"", default_ns}, {"ns", 1},         {"us", 1000},         {"µs", 1000},
         {"ms", 1000000},  {"s", 1000000000}, {"min", 60000000000}, {"h", 3600000000000},
         {NULL, 0},
@@ -64,7 +66,7 @@ int tare_parse_duration(const char *text, uint64_t default_ns, uint64_t *ns)
 
 int tare_parse_size(const char *text, uint64_t *bytes)
 {
-    static const struct unit units[] = {
+    static const struct number_unit units[] = {
         {"", 1},
         {"b", 1},
         {"k", 1 << 10},
@@ -85,24 +87,34 @@ int tare_parse_size(const char *text, uint64_t *bytes)
     return parse_scaled(text, units, bytes);
 }
 
-int tare_parse_share(const char *text, uint64_t *share)
+int tare_parse_share(const char *text, uint64_t *fraction)
 {
-    static const struct unit units[] = {
+    static const struct number_unit units[] = {
         {"", TARE_WHOLE_SHARE / 100}, {"%", TARE_WHOLE_SHARE / 100}, {NULL, 0}};
     uint64_t parsed = 0;
     int error = parse_scaled(text, units, &parsed);
 
-    if (error || !parsed || parsed > TARE_WHOLE_SHARE)
-        return error ? error : -ERANGE;
-    *share = parsed;
+    if (error)
+        return error;
+    if (!parsed || parsed > TARE_WHOLE_SHARE)
+        return -ERANGE;
+    *fraction = parsed;
     return 0;
 }
 
 int tare_parse_count(const char *text, uint64_t *count)
 {
-    static const struct unit units[] = {{"", 1}, {NULL, 0}};
+    static const struct number_unit units[] = {{"", 1}, {NULL, 0}};
 
     return parse_scaled(text, units, count);
+}
+
+/* So that the rounded number has three digits. */
+static int decimals_for(double magnitude)
+{
+    if (magnitude >= 99.95)
+        return 0;
+    return magnitude >= 9.995 ? 1 : 2;
 }
 
 static struct tare_text format_scaled(double value, double step, const char *const *units)
@@ -116,7 +128,7 @@ static struct tare_text format_scaled(double value, double step, const char *con
         value /= step;
     }
     bool whole = unit == 0 && magnitude < 100 && magnitude == (int)magnitude;
-    int decimals = whole || magnitude >= 99.95 ? 0 : magnitude >= 9.995 ? 1 : 2;
+    int decimals = whole ? 0 : decimals_for(magnitude);
     snprintf(result.text, sizeof result.text, "%.*f %s", decimals, value, units[unit]);
     return result;
 }

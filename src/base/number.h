@@ -1,4 +1,8 @@
-/* Numbers as users type and read them. Letter case, spaces and the locale do not matter. */
+/* Parses and formats numbers as users type and read them. Letter case, spaces and the locale do not
+ * matter.
+ *
+ * Ownership: it allocates nothing.
+ * Threads: any. */
 #pragma once
 
 #include <stdint.h>
@@ -12,7 +16,7 @@ int tare_parse_size(const char *text, uint64_t *bytes);
 /* "5%", "0.5 %" or "5", above 0 and up to 100, in parts of TARE_WHOLE_SHARE. -EINVAL or -ERANGE. */
 #define TARE_WHOLE_SHARE 1000000
 #define TARE_SHARE_WANTED "a percentage above 0 and up to 100, such as 5%"
-int tare_parse_share(const char *text, uint64_t *share);
+int tare_parse_share(const char *text, uint64_t *fraction);
 
 /* A whole number with nothing after it. -EINVAL or -ERANGE. */
 int tare_parse_count(const char *text, uint64_t *count);

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/param.h>
 
-struct search {
+struct object_search {
     bool (*matches)(const struct object *object, void *context);
     void *context;
     struct object *found;
@@ -11,7 +11,7 @@ struct search {
 
 static int visit(struct dl_phdr_info *info, size_t size, void *argument)
 {
-    const struct search *search = argument;
+    const struct object_search *search = argument;
     struct object object = {.name = info->dlpi_name, .bias = info->dlpi_addr, .start = UINTPTR_MAX};
 
     (void)size;
@@ -34,23 +34,26 @@ static int visit(struct dl_phdr_info *info, size_t size, void *argument)
 bool tare_object_find(bool (*matches)(const struct object *object, void *context), void *context,
                       struct object *found)
 {
-    return dl_iterate_phdr(visit, &(struct search){matches, context, found});
+    struct object_search search = {.matches = matches, .context = context, .found = found};
+
+    return dl_iterate_phdr(visit, &search);
 }
 
-static bool holds(const struct object *object, void *address)
+static bool contains(const struct object *object, void *address)
 {
     return object->start <= (uintptr_t)address && (uintptr_t)address < object->end;
 }
 
 bool tare_object_at(uintptr_t address, struct object *found)
 {
-    return tare_object_find(holds, (void *)address, found);
+    return tare_object_find(contains, (void *)address, found);
 }
 
 const char *object_path(const void *address)
 {
     struct object object;
 
-    return tare_object_at((uintptr_t)address, &object) && object.name[0] ? object.name
-                                                                         : program_invocation_name;
+    if (tare_object_at((uintptr_t)address, &object) && object.name[0])
+        return object.name;
+    return program_invocation_name;
 }

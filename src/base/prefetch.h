@@ -1,4 +1,7 @@
-/* For code that goes through more memory than the cache holds. */
+/* Prefetching, for code that goes through more memory than the cache holds.
+ *
+ * Ownership: it allocates nothing.
+ * Threads: any. */
 #pragma once
 
 #include <stddef.h>
@@ -8,7 +11,8 @@ enum {
     CACHE_LINE = 64
 };
 
-/* Starts to load it, and returns it. Any address will do. */
+/* Starts to load `size` bytes into the cache, and returns `memory`. The address need not be
+ * valid. */
 static inline __attribute__((always_inline)) void *prefetched(const void *memory, size_t size)
 {
     for (size_t line = 0; line < size; line += CACHE_LINE)

@@ -1,4 +1,8 @@
-/* What a terminal may be shown. Safe in a signal handler, and the same in every locale. */
+/* Tells what a terminal may be shown from control characters and broken UTF-8, the same way in
+ * every locale.
+ *
+ * Ownership: it allocates nothing.
+ * Threads: any, and signal handlers. */
 #pragma once
 
 #include <stddef.h>
@@ -7,5 +11,5 @@
  * included, and for what is not valid UTF-8. */
 size_t tare_printable_length(const char *text);
 
-/* Replaces every other byte by '?'. */
+/* Replaces each byte that is no part of a printable character by '?'. */
 void tare_make_printable(char *text);

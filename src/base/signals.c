@@ -3,7 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-sigset_t tare_signals_block(void)
+/* Returns the mask from before. */
+static sigset_t block_signals(void)
 {
     sigset_t all, before;
 
@@ -12,14 +13,14 @@ sigset_t tare_signals_block(void)
     return before;
 }
 
-void tare_signals_restore(const sigset_t *mask)
+static void restore_signals(const sigset_t *mask)
 {
     pthread_sigmask(SIG_SETMASK, mask, NULL);
 }
 
 struct saved_interruptions interruptions_block(void)
 {
-    struct saved_interruptions saved = {.saved_errno = errno, .signals = tare_signals_block()};
+    struct saved_interruptions saved = {.saved_errno = errno, .signals = block_signals()};
 
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &saved.cancel_state);
     return saved;
@@ -28,7 +29,7 @@ struct saved_interruptions interruptions_block(void)
 void interruptions_restore(const struct saved_interruptions *saved)
 {
     pthread_setcancelstate(saved->cancel_state, NULL);
-    tare_signals_restore(&saved->signals);
+    restore_signals(&saved->signals);
     errno = saved->saved_errno;
 }
 
@@ -41,9 +42,22 @@ static void discard_pending(int signal)
     sigtimedwait(&one, NULL, &(struct timespec){0});
 }
 
+/* The signal that comes with this error of a write, or 0. */
+static int signal_of(int error)
+{
+    switch (error) {
+    case EPIPE:
+        return SIGPIPE;
+    case EFBIG:
+        return SIGXFSZ;
+    default:
+        return 0;
+    }
+}
+
 int tare_write_quietly_at(int fd, const void *data, size_t size, off_t offset)
 {
-    sigset_t before = tare_signals_block(), pending;
+    sigset_t before = block_signals(), pending;
     int error = 0;
 
     sigpending(&pending);
@@ -57,10 +71,10 @@ int tare_write_quietly_at(int fd, const void *data, size_t size, off_t offset)
             error = errno;
     }
     /* One that was pending before is the program's own. */
-    int raised = error == EPIPE ? SIGPIPE : error == EFBIG ? SIGXFSZ : 0;
+    int raised = signal_of(error);
     if (raised && !sigismember(&pending, raised))
         discard_pending(raised);
-    tare_signals_restore(&before);
+    restore_signals(&before);
     return -error;
 }
 
@@ -71,9 +85,9 @@ int tare_write_quietly(int fd, const void *data, size_t size)
 
 int tare_thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
 {
-    sigset_t before = tare_signals_block();
+    sigset_t before = block_signals();
     int error = pthread_create(thread, NULL, run, argument);
 
-    tare_signals_restore(&before);
+    restore_signals(&before);
     return -error;
 }

@@ -1,4 +1,9 @@
-/* Keeps tare's work and the program's signals apart. */
+/* Keeps tare's work and the program's signals apart: no handler runs in the middle of that work,
+ * and the work raises no signal.
+ *
+ * Ownership: it allocates nothing. The caller joins or detaches a thread that it starts.
+ * Threads: each call acts on the calling thread. A signal handler may use all but
+ * tare_thread_start. */
 #pragma once
 
 #include <pthread.h>
@@ -6,16 +11,14 @@
 #include <stddef.h>
 #include <sys/types.h>
 
-/* Blocks every signal on this thread, and returns the mask for tare_signals_restore. */
-sigset_t tare_signals_block(void);
-void tare_signals_restore(const sigset_t *mask);
-
-/* What a thread puts aside so that neither a signal, a cancellation nor errno disturbs it. */
+/* The state of a thread before interruptions_block. */
 struct saved_interruptions {
     sigset_t signals;
     int cancel_state, saved_errno;
 };
 
+/* Between these two, the thread gets no signal and cannot be cancelled. The second also restores
+ * errno. */
 struct saved_interruptions interruptions_block(void);
 void interruptions_restore(const struct saved_interruptions *saved);
 

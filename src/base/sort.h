@@ -1,4 +1,7 @@
-/* For where qsort will not do, since it may call malloc. */
+/* A sort for code that cannot use qsort, since that may call malloc.
+ *
+ * Ownership: it sorts in place, and allocates nothing.
+ * Threads: any, and signal handlers. */
 #pragma once
 
 #include <stddef.h>

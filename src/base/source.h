@@ -3,7 +3,10 @@
  *
  * The components carry this header into PAPI's tree, through the link components/common/source.h,
  * so it includes nothing of tare's. Its structs pass between different builds: they start with
- * their size and grow only at the end. */
+ * their size and grow only at the end.
+ *
+ * Ownership: the tables are constants. The caller owns a set from `create` to `destroy`.
+ * Threads: one at a time for each set. Each function below says what else it allows. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,7 +15,7 @@
 enum {
     TARE_EVENT_NAME_MAX = 127,   /* bytes, with the "source:::" prefix */
     TARE_SET_MAX = 1024,         /* events that a set of any source can hold */
-    TARE_FIRST_DESCRIPTOR = 512, /* of counters; a fork copies a table of this length */
+    TARE_FIRST_DESCRIPTOR = 512, /* where those of counters start; a higher one slows each fork */
 };
 
 /* The value of an event's ":status". */
@@ -30,12 +33,12 @@ struct tare_event_info {
     char description[512];
     bool gauge;       /* reads as its present value, not as a rise */
     bool last_resort; /* a sub-zone, a copy, or of unknown reach: a total prefers any other event */
-    bool power_meter; /* a gauge in uW with no energy counter beside it; once padding */
+    bool power_meter; /* a gauge in uW with no energy counter beside it */
     unsigned poll_ms; /* if not 0, it wraps, and must be read this often to see each wrap */
 };
 
-/* A group of events that are read together against one baseline. One thread changes a set at a
- * time; different sets are independent. */
+/* A group of events that are read together, as rises since one baseline. This type is never
+ * defined: each source converts the pointer to a struct of its own. */
 struct tare_set;
 
 struct tare_source {
@@ -46,12 +49,14 @@ struct tare_source {
     /* How many events are listed; or -ENODEV and a reason. */
     int (*probe)(char *reason, size_t size);
 
-    /* An event's code is zero or more, and stable until `shutdown`. All four are thread-safe. */
+    /* An event's code is zero or more, and stable until `shutdown`. These three and
+     * `explain` are thread-safe. */
     int (*next)(int code); /* the event listed after `code`, the first for -1; or -ENOENT */
     int (*lookup)(const char *name); /* name without the prefix; -ENOENT, silently, if unknown */
     int (*describe)(int code, struct tare_event_info *info);
-    void (*explain)(
-        const char *name); /* logs why it is unknown, if it seems meant for this source */
+
+    /* Logs why a name is unknown, if it seems meant for this source. */
+    void (*explain)(const char *name);
 
     struct tare_set *(*create)(void);      /* NULL when memory runs out */
     void (*destroy)(struct tare_set *set); /* accepts NULL */
@@ -80,8 +85,9 @@ struct tare_source {
 
     int set_max; /* events in one set */
 
-    /* As `read`, but an error is `failure` and errno, which a failing file may change in any case.
-     * The PAPI adapter ends in a jump to it, which spares a return after the system calls. */
+    /* As `read`, but on an error it returns `failure` and sets errno, which a failing file may
+     * change in any case. So the PAPI adapter can end in a jump to it, which spares a return after
+     * the system calls. */
     int (*read_or)(struct tare_set *set, const long long **values, int failure);
 
     /* From now on, a file that starts to fail is logged and flagged, and is no error. Safe in a

@@ -13,16 +13,19 @@ enum {
     STACK_SIZE = 512 << 10 /* the demangler's need; only what is touched takes memory */
 };
 
-struct side {
+struct spare_stack {
     _Alignas(16) char stack[STACK_SIZE];
+
+    /* Here so that they take none of the program's stack. */
     sigset_t all_signals, earlier_signals;
 };
 
-static struct side *_Atomic spares[64];
+static struct spare_stack *_Atomic unused_stacks[64];
 static THREAD_LOCAL bool is_on_spare_stack;
 bool (*_Atomic spare_stack_watcher)(bool starts);
 
-/* swapcontext would make AddressSanitizer warn in the program's name. */
+/* Calls work(argument) with the stack pointer at `top`. It is in assembly because swapcontext would
+ * make AddressSanitizer warn about the program. */
 void call_on_stack(void *argument, void (*work)(void *), void *top)
     __attribute__((visibility("hidden")));
 
@@ -71,37 +74,41 @@ void call_on_stack(void *argument, void (*work)(void *), void *top)
 }
 #endif
 
-static struct side *take_side(void)
+static struct spare_stack *take_spare(void)
 {
-    struct side *side = NULL;
+    struct spare_stack *spare;
 
-    for (size_t i = 0; !side && i < COUNT_OF(spares); i++)
-        side = spares[i] ? atomic_exchange(&spares[i], NULL) : NULL;
-    if (!side)
-        side = mmap(NULL, sizeof *side, PROT_READ | PROT_WRITE,
-                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return side == MAP_FAILED ? NULL : side;
+    for (size_t i = 0; i < COUNT_OF(unused_stacks); i++) {
+        if (!unused_stacks[i])
+            continue;
+        spare = atomic_exchange(&unused_stacks[i], NULL);
+        if (spare)
+            return spare;
+    }
+    spare = mmap(NULL, sizeof *spare, PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return spare == MAP_FAILED ? NULL : spare;
 }
 
-static void put_back(struct side *side)
+static void put_back(struct spare_stack *spare)
 {
-    for (size_t i = 0; i < COUNT_OF(spares); i++)
-        if (atomic_compare_exchange_strong(&spares[i], &(struct side *){NULL}, side))
+    for (size_t i = 0; i < COUNT_OF(unused_stacks); i++)
+        if (atomic_compare_exchange_strong(&unused_stacks[i], &(struct spare_stack *){NULL}, spare))
             return;
-    munmap(side, sizeof *side);
+    munmap(spare, sizeof *spare);
 }
 
 /* So that there is one to report with when memory has run out. */
 __attribute__((constructor(101))) static void keep_one_spare(void)
 {
-    struct side *side = take_side();
+    struct spare_stack *spare = take_spare();
 
-    if (side)
-        put_back(side);
+    if (spare)
+        put_back(spare);
 }
 
-/* In a program that is built with ThreadSanitizer, that sees our calls of libc but not our atomics,
- * and would report races in the program's name. */
+/* These exist in a program that is built with ThreadSanitizer. It sees our calls of libc but not
+ * our atomics, and would report races that the program does not have. */
 __attribute__((weak)) void AnnotateIgnoreWritesBegin(const char *file, int line);
 __attribute__((weak)) void AnnotateIgnoreWritesEnd(const char *file, int line);
 
@@ -123,26 +130,28 @@ bool tare_on_spare_stack(void (*work)(void *), void *argument)
         return true;
     }
     bool is_watched = spare_stack_watcher && spare_stack_watcher(true);
-    struct side *side = take_side();
-    if (!side && is_watched)
-        spare_stack_watcher(false);
-    if (side) {
-        tell_sanitizer(AnnotateIgnoreWritesBegin);
-        sigfillset(&side->all_signals);
-        pthread_sigmask(SIG_BLOCK, &side->all_signals, &side->earlier_signals);
-        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-        is_on_spare_stack = true;
-        call_on_stack(argument, work, side->stack + STACK_SIZE);
-        is_on_spare_stack = false;
+    struct spare_stack *spare = take_spare();
+    if (!spare) {
         if (is_watched)
-            spare_stack_watcher(false); /* before a handler can jump away */
-        pthread_setcancelstate(cancel_state, NULL);
-        pthread_sigmask(SIG_SETMASK, &side->earlier_signals, NULL);
-        tell_sanitizer(AnnotateIgnoreWritesEnd);
-        put_back(side);
+            spare_stack_watcher(false);
+        errno = saved_errno;
+        return false;
     }
+    tell_sanitizer(AnnotateIgnoreWritesBegin);
+    sigfillset(&spare->all_signals);
+    pthread_sigmask(SIG_BLOCK, &spare->all_signals, &spare->earlier_signals);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    is_on_spare_stack = true;
+    call_on_stack(argument, work, spare->stack + STACK_SIZE);
+    is_on_spare_stack = false;
+    if (is_watched)
+        spare_stack_watcher(false); /* before a handler can jump away */
+    pthread_setcancelstate(cancel_state, NULL);
+    pthread_sigmask(SIG_SETMASK, &spare->earlier_signals, NULL);
+    tell_sanitizer(AnnotateIgnoreWritesEnd);
+    put_back(spare);
     errno = saved_errno;
-    return side;
+    return true;
 }
 
 bool tare_is_on_spare_stack(void)

@@ -1,6 +1,9 @@
-/* Memory for a table of megabytes, of which a program touches a few pages. It is zeroed, and never
- * released. As a static array it would lie between the loader and the program's libraries, and that
- * distance alone made LULESH 1% slower. */
+/* Memory for a table of megabytes, of which a program touches a few pages. As a static array it
+ * would lie between the loader and the program's libraries, and that distance alone made LULESH 1%
+ * slower.
+ *
+ * Ownership: the memory is zeroed, and is never released.
+ * Threads: any, and signal handlers. */
 #pragma once
 
 #include <sys/mman.h>

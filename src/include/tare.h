@@ -1,8 +1,10 @@
 /* tare: regions, spans and traces for parallel programs. tare(3) is the manual.
  *
- * Every function may be called from any thread, constructor, exit handler or signal handler, needs
- * no set-up, and keeps errno. None fails: what cannot be measured is counted and reported.
- * With -DTARE_DISABLE everything compiles to nothing, and the program needs no libtare. */
+ * No function needs any set-up, changes errno or fails: what cannot be measured is counted and
+ * reported. With -DTARE_DISABLE everything compiles to nothing, and the program needs no libtare.
+ *
+ * Ownership: names are copied, handles last as long as the process, and there is nothing to free.
+ * Threads: any thread, constructor, exit handler or signal handler may call every function. */
 #ifndef TARE_H
 #define TARE_H
 
@@ -87,11 +89,11 @@ tare_scope_end_(const tare_region_t *region)
 TARE_NOTHING_ tare_region_t tare_region(const char *name) { (void)name; return 1; }
 TARE_NOTHING_ void tare_begin(tare_region_t region) { (void)region; }
 TARE_NOTHING_ void tare_end(tare_region_t region) { (void)region; }
-TARE_NOTHING_ void tare_span_begin(tare_region_t name, uint64_t id) { (void)name, (void)id; }
-TARE_NOTHING_ void tare_span_end(tare_region_t name, uint64_t id) { (void)name, (void)id; }
+TARE_NOTHING_ void tare_span_begin(tare_region_t name, uint64_t id) { (void)name; (void)id; }
+TARE_NOTHING_ void tare_span_end(tare_region_t name, uint64_t id) { (void)name; (void)id; }
 TARE_NOTHING_ uint64_t tare_span_id(void) { return 0; }
 TARE_NOTHING_ void tare_mark(tare_region_t name) { (void)name; }
-TARE_NOTHING_ void tare_value(tare_region_t name, double value) { (void)name, (void)value; }
+TARE_NOTHING_ void tare_value(tare_region_t name, double value) { (void)name; (void)value; }
 TARE_NOTHING_ void tare_pause(void) {}
 TARE_NOTHING_ void tare_resume(void) {}
 /* clang-format on */

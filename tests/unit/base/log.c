@@ -32,7 +32,7 @@ TEST(a_closed_pipe_raises_no_signal_and_takes_none_away)
     ck_assert_int_eq(pipe(ends), 0);
     close(ends[0]);
     ck_assert_int_eq(tare_write_quietly(ends[1], "a", 1), -EPIPE);
-    tare_signals_block();
+    interruptions_block();
     raise(SIGPIPE);
     ck_assert_int_eq(tare_write_quietly(ends[1], "a", 1), -EPIPE);
     sigpending(&pending);
