@@ -19,6 +19,7 @@ static size_t whole_pages(size_t size)
     return (size + page - 1) & -page;
 }
 
+/* Opens the file again if the program has closed our descriptor, or reused its number. */
 static int descriptor(struct tare_file *file)
 {
     int fd = __atomic_load_n(&file->fd, __ATOMIC_RELAXED);
@@ -74,13 +75,16 @@ static int reserve(struct tare_file *file, size_t size, uint64_t *offset)
     return 0;
 }
 
-/* The zeros claim the space, so a full disk is an error here and no SIGBUS later. They also fill
- * the page cache in large pieces, which is cheaper than faulting fallocate's pages in. */
+/* Takes the next `size` bytes of the file, and returns a descriptor or an error. Writing zeros
+ * allocates the space, so a full disk is an error here and no SIGBUS later. It also fills the page
+ * cache in large pieces, which is cheaper than faulting fallocate's pages in. */
 static int claim(struct tare_file *file, size_t size, uint64_t *offset)
 {
     int fd = descriptor(file);
-    int error = fd < 0 ? fd : reserve(file, size, offset);
 
+    if (fd < 0)
+        return fd;
+    int error = reserve(file, size, offset);
     if (!error)
         error = write_at(fd, NULL, size, *offset);
     return error ? error : fd;
@@ -109,8 +113,9 @@ static int store(struct tare_file *file, const void *memory, size_t size, uint64
 int chunk_append(struct tare_chunk *chunk, struct tare_file *file, struct trace_chunk header)
 {
     uint32_t magic = header.magic;
-    int fd = claim(file, header.size = whole_pages(header.size), &chunk->offset);
 
+    header.size = whole_pages(header.size);
+    int fd = claim(file, header.size, &chunk->offset);
     if (fd < 0)
         return fd;
     chunk->memory = map(fd, file->header->flags & FILE_MAPPED, header.size, chunk->offset);
@@ -166,7 +171,8 @@ int chunk_copy_header(struct tare_file *file, const struct trace_header *header)
 {
     size_t size = whole_pages(sizeof *header);
 
-    if (!(file->header = map(-1, false, size, 0)))
+    file->header = map(-1, false, size, 0);
+    if (!file->header)
         return -errno;
     *file->header = *header;
     file->header->header_size = size;

@@ -1,4 +1,8 @@
-/* The writer's pieces of a file. Each is mapped or, failing that, kept in memory until stored. */
+/* Appends chunks to a trace's file, for the writer. A chunk is a shared mapping of the file where
+ * that works. Otherwise it is private memory, and reaches the file only when it is stored.
+ *
+ * Ownership: a chunk's memory is the caller's until chunk_release, and so is the header's.
+ * Threads: several may append to one file at once. All of it is safe in a signal handler. */
 #pragma once
 
 #include "format/writer.h"
@@ -13,10 +17,10 @@ int chunk_note_failure(struct tare_file *file, int error);
 void chunk_store(const struct tare_chunk *chunk, struct tare_file *file);
 void chunk_release(struct tare_chunk *chunk, struct tare_file *file);
 
-/* Claims the file's first block. */
+/* Gives a new file its header, in its first block. */
 int chunk_create_header(struct tare_file *file, const struct trace_header *header);
 
-/* For a file that has one: a copy that is never stored. */
+/* For a file that has a header already: makes a copy in memory that is never stored. */
 int chunk_copy_header(struct tare_file *file, const struct trace_header *header);
 
 int chunk_store_header(struct tare_file *file);

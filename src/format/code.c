@@ -51,11 +51,13 @@ struct code_caller code_caller_split(char *text)
 
     if (!first)
         return caller;
+    if (first + 1 < last)
+        caller.function = first + 1;
     *last++ = '\0';
-    caller.function = first + 2 < last ? first + 1 : NULL;
 
     char *colon = strrchr(last, ':');
-    if (!colon || colon[1 + strspn(colon + 1, "0123456789")]) {
+    bool ends_in_line = colon && colon[1 + strspn(colon + 1, "0123456789")] == '\0';
+    if (!ends_in_line) {
         caller.address = last;
         return caller;
     }

@@ -1,12 +1,16 @@
-/* The names of functions and of OpenMP constructs are looked up after the run. Until then such a
- * name has the flag NAME_CODE and ends with an address, as in "omp:loop solver+0x1a2b". Its unit is
+/* How a trace stores names of code. Those of functions and of OpenMP constructs are looked up after
+ * the run. Until then such a name has the flag NAME_CODE and ends with an address, as in "omp:loop
+ * solver+0x1a2b". The `unit` of its definition says where to look:
  *
  *   STAMP CALLER ADDRESS[,ADDRESS...] PATH
  *
  * with numbers in hexadecimal. A later definition of the same id replaces it.
  *
  * A sampled address has NAME_PLACE too, and keeps that flag. Its text becomes the four fields of
- * struct code_place, parted by tabs, of which those that are not known are empty. */
+ * struct code_place, separated by tabs, of which those that are not known are empty.
+ *
+ * Ownership: it allocates nothing. Results point into the text that was parsed or split.
+ * Threads: any. */
 #pragma once
 
 #include <stdbool.h>

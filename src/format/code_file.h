@@ -3,7 +3,10 @@
  * CLOCK_MONOTONIC_RAW, and its first anchor is when the process began to run its program.
  *
  * Each thread has a stream of marks, whose names have NAME_PLACE. A summary has one stream for all
- * threads, with a tally for each name. */
+ * threads, with a tally for each name.
+ *
+ * Ownership: it has only constants and a test of a name, and allocates nothing.
+ * Threads: any. */
 #pragma once
 
 #include <stdbool.h>

@@ -83,8 +83,10 @@ struct trace_count count_of_tally(const struct trace_tally *tally)
 /* Sums wrap, so that no trace can make them overflow. */
 void count_add(struct trace_count *sum, const struct trace_count *more)
 {
-    sum->first =
-        sum->calls && (!more->calls || sum->first < more->first) ? sum->first : more->first;
+    if (!sum->calls)
+        sum->first = more->first;
+    else if (more->calls)
+        sum->first = MIN(sum->first, more->first);
     sum->last = MAX(sum->last, more->last);
     sum->status |= more->status;
     sum->self_status |= more->self_status;
@@ -114,12 +116,18 @@ void count_add_thread(struct trace_count *sum, const struct trace_count *more,
     sum->self_status |= COUNT_OVERLAPPING;
 }
 
+void count_mark_partial(struct trace_count *count)
+{
+    if (count->status & COUNT_LACKS_RISE)
+        return;
+    count->status |= COUNT_PARTIAL;
+    count->self_status |= COUNT_PARTIAL;
+}
+
 void count_compare_calls(struct trace_count *count, uint64_t calls)
 {
-    if (count->calls < calls && !(count->status & COUNT_LACKS_RISE)) {
-        count->status |= COUNT_PARTIAL;
-        count->self_status |= COUNT_PARTIAL;
-    }
+    if (count->calls < calls)
+        count_mark_partial(count);
 }
 
 static long double figure_of(int64_t sum, unsigned status)
@@ -134,11 +142,13 @@ static double corrected_of(const struct trace_count *count)
 
 /* A reading that finds the caches cold takes longer than was allowed for, and may show as more CPU
  * time than a thread can have. */
-static bool is_mostly_reading(const struct trace_counter *counter, const struct trace_count *count,
-                              double cpu_share)
+static bool is_distorted_by_reading(const struct trace_counter *counter,
+                                    const struct trace_count *count, double cpu_per_wall)
 {
+    const double most_for_a_thread = 1.05;
+
     return counter->scope == SCOPE_THREAD &&
-           (cpu_share > 1.05 || (double)count->overhead > (double)count->ns);
+           (cpu_per_wall > most_for_a_thread || (double)count->overhead > (double)count->ns);
 }
 
 static void add_ratios(struct count_figures *figures, const struct trace_counter *counter,
@@ -147,9 +157,12 @@ static void add_ratios(struct count_figures *figures, const struct trace_counter
     double per_second = corrected_of(count) * 1e9 / (double)count->ns;
 
     figures->per_second = per_second;
-    if (strcmp(counter->unit, "J") == 0 || strcmp(counter->unit, "uJ") == 0)
-        figures->watts = per_second * (counter->unit[0] == 'u' ? 1e-6 : 1);
-    if (counter->role == COUNTS_CPU_TIME && !is_mostly_reading(counter, count, per_second / 1e9))
+    if (strcmp(counter->unit, "J") == 0)
+        figures->watts = per_second;
+    else if (strcmp(counter->unit, "uJ") == 0)
+        figures->watts = per_second * 1e-6;
+    if (counter->role == COUNTS_CPU_TIME &&
+        !is_distorted_by_reading(counter, count, per_second / 1e9))
         figures->cpu_share = per_second / 1e9;
     if (cycles && cycles->calls == count->calls && corrected_of(cycles) > 0 &&
         counter->role == COUNTS_INSTRUCTIONS)
@@ -172,9 +185,10 @@ struct count_figures count_figures(const struct trace_counter *counter,
                                               (counter->renewal_ns ? COUNT_CACHED : 0),
                                     .is_too_short = is_too_short};
 
-    figures.corrected = isnan(figures.value) ? NAN
-                        : count->overhead    ? corrected_of(count)
-                                             : figures.value;
+    if (!isnan(figures.value) && count->overhead)
+        figures.corrected = corrected_of(count);
+    else
+        figures.corrected = figures.value;
     if (!isnan(figures.value) && count->ns)
         add_ratios(&figures, counter, count, cycles);
     return figures;

@@ -1,5 +1,8 @@
-/* Counters that regions read at their begin and end: what a file says of them, and what their sums
- * mean. TARE_REPORT uses this too, so it allocates nothing. */
+/* Counters that regions read at their begin and end: how a file describes them, how their sums are
+ * added up, and which figures are shown. Both the analysis and TARE_REPORT use it.
+ *
+ * Ownership: texts are returned by value, and only counter_role and counter_parse may use malloc.
+ * Threads: any. TARE_REPORT calls the rest at exit, which may be in a signal handler. */
 #pragma once
 
 #include <stdbool.h>
@@ -38,7 +41,7 @@ struct trace_counter {
     enum counter_role role;
 };
 
-/* By its name. This one may allocate. */
+/* What the counter of this name counts. */
 enum counter_role counter_role(const char *name);
 
 const char *scope_name(enum counter_scope scope);
@@ -47,13 +50,13 @@ const char *scope_name(enum counter_scope scope);
 void counter_format(char text[TRACE_TEXT_MAX + 1], const struct trace_counter *counter);
 bool counter_parse(struct trace_counter *counter, const char *text);
 
-/* Beside `enum tare_status`. Files hold only the first three. */
+/* More flags of a status, beside `enum tare_status`. Files hold only the first three. */
 enum {
     COUNT_STOPPED = 16,      /* it was switched off, or had to give way to other events */
     COUNT_LATE = 32,         /* it was read some time after the region's end */
     COUNT_PARTIAL = 64,      /* some calls are not counted */
     COUNT_OVERLAPPING = 128, /* threads were in the region at once, and only one is counted */
-    COUNT_CACHED = 256,
+    COUNT_CACHED = 256,      /* its value moves only now and then; see `renewal_ns` */
 
     /* A reading with one of these has no value. */
     READING_IS_VOID = TARE_SATURATED | TARE_READ_FAILED | COUNT_PARTIAL,
@@ -87,7 +90,10 @@ void count_add(struct trace_count *sum, const struct trace_count *more);
 void count_add_thread(struct trace_count *sum, const struct trace_count *more,
                       enum counter_scope scope);
 
-/* Marks it as partial if its region has had more calls, and nothing else says why. */
+/* Says that calls are missing from it, unless its status already says why. */
+void count_mark_partial(struct trace_count *count);
+
+/* The same if its region has had more `calls` than it has counted. */
 void count_compare_calls(struct trace_count *count, uint64_t calls);
 
 /* What is shown of a count. NAN is absent. */
@@ -98,7 +104,7 @@ struct count_figures {
     bool is_too_short; /* the counter cannot move within a call */
 };
 
-/* `cycles` is the same calls' count of those, or NULL. */
+/* `cycles` is the count of cycles in the same calls, or NULL. */
 struct count_figures count_figures(const struct trace_counter *counter,
                                    const struct trace_count *count,
                                    const struct trace_count *cycles);

@@ -1,3 +1,4 @@
+/* The functions of writer.h for a whole file: creating it, its names and its header. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>

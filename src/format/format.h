@@ -3,7 +3,11 @@
  *
  * A trace is a folder with one file per process. A file is a header, then chunks. Each chunk
  * belongs to one stream, whose chunks lie in time order: stream 0 holds names and properties, and
- * each other stream is a thread, or a thread's log of teams. packed.h has the form at rest. */
+ * each other stream is a thread, or a thread's log of teams. packed.h has the compressed form.
+ * A tick is the unit of the file's clock.
+ *
+ * Ownership: it has only constants and layouts.
+ * Threads: a reader may look while a program writes; the fields say what is stored last. */
 #pragma once
 
 #include <stdint.h>
@@ -70,8 +74,8 @@ enum {
     FILE_BUDGETED = 32,   /* detail may be sampled or switched off */
     FILE_NO_SPANS = 64,   /* so no event depends on one in an earlier chunk */
     FILE_CODE = 128,      /* has samples of program counters; see code_file.h */
-    FILE_INTEL = 256,     /* made on one of its processors, which hide other parts of a probe */
-    FILE_WIDE_AMD = 512,  /* made on one of family 26 or later, which hide more of a probe */
+    FILE_INTEL = 256,     /* made on an Intel processor, which overlaps other parts of a probe */
+    FILE_WIDE_AMD = 512,  /* made on an AMD one of family 26 or later, which overlaps more of it */
 };
 
 /* One moment on both the file's clock and CLOCK_MONOTONIC_RAW. */
@@ -212,6 +216,7 @@ enum {
     RECORD_TYPE_SHIFT = 24,
     RECORD_FLAGS_SHIFT = 16,
     RECORD_WORDS_MAX = 0xffff,
+    RECORD_HEAD_WORDS = 2, /* before the payload */
 };
 
 /* Only OP_FOLLOW has a delta. teams.h describes them. */
@@ -293,11 +298,11 @@ struct __attribute__((packed)) wide_rise {
     uint32_t status;
 };
 
+/* In thousandths of a tick. */
 struct trace_cost {
     uint32_t region_milliticks; /* of one begin or end */
     uint32_t record_milliticks; /* of one span event, mark or value */
-    uint32_t
-        clock_milliticks; /* the part of each that an event with no clock read of its own saves */
+    uint32_t clock_milliticks;  /* of the clock read in each, which events at one time share */
 };
 
 enum trace_adapter {

@@ -14,7 +14,10 @@
  * stands for one of "MPI_Send", with that record.
  *
  * Peers and roots are ranks in MPI_COMM_WORLD. A communicator's id is the same on all its members.
- * Calls that move nothing, and messages to or from MPI_PROC_NULL, leave none. */
+ * Calls that move nothing, and messages to or from MPI_PROC_NULL, leave none.
+ *
+ * Ownership: it has only constants and layouts, and allocates nothing.
+ * Threads: any. */
 #pragma once
 
 #include "format/format.h"

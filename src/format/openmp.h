@@ -14,7 +14,10 @@
  * An explicit task is a span, omp:task, from its first start to its completion. Each stretch in
  * which a thread runs it is a region, omp:execute, often inside a barrier or a taskwait.
  *
- * Pausing and thinning can leave out any region, and its record with it. */
+ * Pausing and thinning can leave out any region, and its record with it.
+ *
+ * Ownership: it has only constants, layouts and tests of names, and allocates nothing.
+ * Threads: any, and signal handlers. */
 #pragma once
 
 #include <stdbool.h>
@@ -50,8 +53,8 @@ static inline bool openmp_is_detail(enum trace_kind kind, const char *name)
            (kind == KIND_OMP && openmp_name_is(name, OPENMP_IMPLICIT_TASK));
 }
 
-/* Whether it takes an OPENMP_OMISSION to leave the region out. */
-static inline bool openmp_is_missed(enum trace_kind kind, const char *name)
+/* Whether a writer that leaves the region out must say so with an OPENMP_OMISSION. */
+static inline bool openmp_needs_omission(enum trace_kind kind, const char *name)
 {
     return kind != KIND_OMP_WORK && openmp_is_detail(kind, name);
 }

@@ -1,3 +1,4 @@
+/* Packs a file, as packed.h describes, with several threads. */
 #include <errno.h>
 #include <stdbool.h>
 
@@ -19,6 +20,7 @@
 #include "base/clock.h"
 #include "base/signals.h"
 
+/* A file that is younger than this has hardly reached the disk yet. */
 #define UNSYNCED_NS UINT64_C(5000000000)
 
 enum {
@@ -28,7 +30,7 @@ enum {
 };
 
 /* Threads take batches of pieces in turn, and store them in that order. */
-struct packing {
+struct pack_state {
     int in, out;
     uint64_t pieces;
     pthread_mutex_t mutex;
@@ -38,7 +40,7 @@ struct packing {
     int error;
 };
 
-struct batch {
+struct piece_batch {
     uint64_t first, count;
     uint64_t ends[BATCH_PIECES]; /* in `packed` */
     uint32_t words[PIECE_WORDS];
@@ -46,7 +48,7 @@ struct batch {
     uint8_t packed[BATCH_PIECES * PACKED_PIECE_MAX];
 };
 
-static void split_words(struct batch *batch)
+static void split_words(struct piece_batch *batch)
 {
     const uint8_t *bytes = (const uint8_t *)batch->words;
 
@@ -66,7 +68,7 @@ static bool is_interrupted(void)
            (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM));
 }
 
-static int pack_batch(struct batch *batch, int in, ZSTD_CCtx *context)
+static int pack_batch(struct piece_batch *batch, int in, ZSTD_CCtx *context)
 {
     uint64_t end = 0;
 
@@ -83,83 +85,93 @@ static int pack_batch(struct batch *batch, int in, ZSTD_CCtx *context)
                                      PIECE_SIZE);
         if (ZSTD_isError(size))
             return -ENOMEM;
-        batch->ends[i] = end += size;
+        end += size;
+        batch->ends[i] = end;
     }
     return 0;
 }
 
-static int store_batch(struct packing *packing, struct batch *batch)
+static int store_batch(struct pack_state *state, struct piece_batch *batch)
 {
-    int error = tare_write_quietly_at(packing->out, batch->packed, batch->ends[batch->count - 1],
-                                      (off_t)packing->end);
+    int error = tare_write_quietly_at(state->out, batch->packed, batch->ends[batch->count - 1],
+                                      (off_t)state->end);
 
     for (uint64_t i = 0; i < batch->count; i++)
-        batch->ends[i] += packing->end;
-    packing->end = batch->ends[batch->count - 1];
-    return error ? error
-                 : tare_write_quietly_at(packing->out, batch->ends, batch->count * sizeof(uint64_t),
-                                         (off_t)piece_entry(batch->first + 1));
+        batch->ends[i] += state->end;
+    state->end = batch->ends[batch->count - 1];
+    if (error)
+        return error;
+    return tare_write_quietly_at(state->out, batch->ends, batch->count * sizeof(uint64_t),
+                                 (off_t)piece_entry(batch->first + 1));
 }
 
-static void pack_batches(struct packing *packing, struct batch *batch, ZSTD_CCtx *context)
+static void pack_batches(struct pack_state *state, struct piece_batch *batch, ZSTD_CCtx *context)
 {
     ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, LEVEL);
     ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, true);
-    pthread_mutex_lock(&packing->mutex);
-    while (!packing->error && packing->taken < packing->pieces) {
-        batch->first = packing->taken;
-        packing->taken += batch->count = MIN(BATCH_PIECES, packing->pieces - batch->first);
-        pthread_mutex_unlock(&packing->mutex);
-        int error = pack_batch(batch, packing->in, context);
-        pthread_mutex_lock(&packing->mutex);
-        while (packing->stored != batch->first)
-            pthread_cond_wait(&packing->turn, &packing->mutex);
-        if (!packing->error)
-            packing->error = error ? error : store_batch(packing, batch);
-        packing->stored += batch->count;
-        pthread_cond_broadcast(&packing->turn);
+    pthread_mutex_lock(&state->mutex);
+    while (!state->error && state->taken < state->pieces) {
+        batch->first = state->taken;
+        batch->count = MIN(BATCH_PIECES, state->pieces - batch->first);
+        state->taken += batch->count;
+        pthread_mutex_unlock(&state->mutex);
+        int error = pack_batch(batch, state->in, context);
+        pthread_mutex_lock(&state->mutex);
+        while (state->stored != batch->first)
+            pthread_cond_wait(&state->turn, &state->mutex);
+        if (!state->error)
+            state->error = error ? error : store_batch(state, batch);
+        state->stored += batch->count;
+        pthread_cond_broadcast(&state->turn);
     }
-    pthread_mutex_unlock(&packing->mutex);
+    pthread_mutex_unlock(&state->mutex);
 }
 
-static void *run_packer(void *packing)
+static void *run_packer(void *state)
 {
-    struct batch *batch = malloc(sizeof *batch);
+    struct piece_batch *batch = malloc(sizeof *batch);
     ZSTD_CCtx *context = ZSTD_createCCtx();
 
     if (batch && context)
-        pack_batches(packing, batch, context);
+        pack_batches(state, batch, context);
     ZSTD_freeCCtx(context);
     free(batch);
     return NULL;
 }
 
-static int pack_pieces(struct packing *packing)
+static int pack_pieces(struct pack_state *state)
 {
     pthread_t helpers[PACKERS_MAX];
     cpu_set_t cpus;
-    uint64_t wanted = sched_getaffinity(0, sizeof cpus, &cpus) ? 1 : CPU_COUNT(&cpus), started = 0;
+    uint64_t wanted = sched_getaffinity(0, sizeof cpus, &cpus) ? 1 : CPU_COUNT(&cpus);
+    uint64_t started = 0;
 
-    wanted = MIN(MIN(wanted, PACKERS_MAX), packing->pieces / BATCH_PIECES);
-    while (started + 1 < wanted && !pthread_create(&helpers[started], NULL, run_packer, packing))
+    wanted = MIN(MIN(wanted, PACKERS_MAX), state->pieces / BATCH_PIECES);
+    while (started + 1 < wanted && !pthread_create(&helpers[started], NULL, run_packer, state))
         started++;
-    run_packer(packing);
+    run_packer(state);
     while (started)
         pthread_join(helpers[--started], NULL);
-    return packing->error || packing->stored == packing->pieces ? packing->error : -ENOMEM;
+    if (state->error)
+        return state->error;
+    return state->stored == state->pieces ? 0 : -ENOMEM; /* no thread had memory to work with */
 }
 
 static int write_packed(int in, int out, struct packed_header start)
 {
     uint64_t pieces = pieces_in(start.size), first = piece_entry(pieces + 1);
-    struct packing packing = {
-        in, out, pieces, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .end = first};
+    struct pack_state state = {.in = in,
+                               .out = out,
+                               .pieces = pieces,
+                               .mutex = PTHREAD_MUTEX_INITIALIZER,
+                               .turn = PTHREAD_COND_INITIALIZER,
+                               .end = first};
 
     start.header.features |= FEATURE_PACKED;
     int error = tare_write_quietly_at(out, &start, sizeof start, 0);
     if (!error)
         error = tare_write_quietly_at(out, &first, sizeof first, (off_t)piece_entry(0));
-    return error ? error : pack_pieces(&packing);
+    return error ? error : pack_pieces(&state);
 }
 
 static int replace(const char *path, int in, const struct stat *status, struct trace_header header,
@@ -171,18 +183,21 @@ static int replace(const char *path, int in, const struct stat *status, struct t
         return -ENOMEM;
     /* O_EXCL leaves the file to another recorder that is at it. */
     int out = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status->st_mode & 0777);
-    int error =
-        out < 0 ? -errno : write_packed(in, out, (struct packed_header){header, status->st_size});
-    /* What is older than a few seconds may be on the disk, and must not be replaced by what is not.
-     */
+    if (out < 0) {
+        int cause = errno;
+        free(draft);
+        return -cause;
+    }
+    int error = write_packed(in, out, (struct packed_header){header, status->st_size});
+    /* A file that may be on the disk must not be replaced by one that is not. */
     if (!error && !is_new && clock_ns(CLOCK_REALTIME) - header.realtime_ns > UNSYNCED_NS &&
         fdatasync(out) != 0)
         error = -errno;
-    if (out >= 0 && close(out) != 0 && !error)
+    if (close(out) != 0 && !error)
         error = -errno;
     if (!error && rename(draft, path) != 0)
         error = -errno;
-    if (error && out >= 0)
+    if (error)
         unlink(draft);
     free(draft);
     return error;
@@ -206,7 +221,8 @@ static int pack(const char *path, bool is_new)
 #else
 static int pack(const char *path, bool is_new)
 {
-    (void)path, (void)is_new;
+    (void)path;
+    (void)is_new;
     return -ENOTSUP;
 }
 #endif

@@ -1,9 +1,13 @@
-/* A file at rest: the same bytes as before, in pieces that unpack by themselves.
+/* The compressed form of a file whose process has ended. It has the same bytes as before, in pieces
+ * that can be unpacked one by one.
  *
  * It starts with its header again, with FEATURE_PACKED, and the size that it had. Then come the
  * offset of each piece and that of the end, and the pieces. Each is a zstd frame of PIECE_SIZE
  * bytes, filled up with zeros: byte 0 of all its words, then byte 1, and so on, since those are
- * alike. */
+ * alike and compress better together.
+ *
+ * Ownership: packing frees what it allocates, and joins the threads that it starts.
+ * Threads: any; a second attempt at a file that is being packed fails with -EEXIST. */
 #pragma once
 
 #include <stddef.h>

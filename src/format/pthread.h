@@ -1,6 +1,9 @@
 /* What the adapter for POSIX threads writes to a trace. Every region of KIND_PTHREAD is a wait, and
  * no wait lies inside another. An object is the address of a lock, a condition variable or a
- * barrier, or the pthread_t of a thread. */
+ * barrier, or the pthread_t of a thread.
+ *
+ * Ownership: it has only constants and layouts.
+ * Threads: any. */
 #pragma once
 
 #include "format/format.h"

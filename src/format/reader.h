@@ -1,6 +1,10 @@
-/* Reads a trace as a stream of events, in memory that does not grow with their number.
- * Times are ns on one timeline for all processes, on which the earliest starts at 0. It keeps at
- * most 32 descriptors open, and prints nothing: after a failure, trace_error has the cause. */
+/* Reads a trace as a stream of events, in memory that does not grow with their number. Times are ns
+ * on one timeline for all processes, on which the earliest starts at 0. It keeps at most 32
+ * descriptors open, and prints nothing: after a failure, trace_error has the cause.
+ *
+ * Ownership: a trace owns all that it points to until trace_close, and its cursors are closed
+ * first. trace_refresh may move its arrays.
+ * Threads: a trace and its cursors belong to one thread at a time. */
 #pragma once
 
 #include <stdbool.h>
@@ -44,12 +48,13 @@ struct trace_process {
     ARRAY(uint32_t) looked_up;               /* the ids whose names came from its binaries */
     ARRAY(struct trace_sampling) samplings;  /* by id */
     double ns_per_tick;
-    int64_t start, anchor_time;    /* the second is that of the header's `first` */
+    int64_t start;
+    int64_t anchor_time;           /* of the header's `first` */
     uint64_t clock_uncertainty_ns; /* against rank 0; 0 if it was not measured */
     int64_t clock_offset_ns;       /* by how much its clock was ahead */
     double clock_drift;            /* and the fraction by which it was faster */
     uint32_t job;                  /* of a rank: equal for those of one MPI_COMM_WORLD */
-    uint32_t partition;            /* whose part it is to analyse; see trace_open_partition */
+    uint32_t partition;            /* the one that it belongs to; see trace_open_partition */
     bool truncated, is_packed;
     bool replaced;                       /* by exec: a later file has the same pid */
     int64_t end;                         /* its exit, or else the last time known */
@@ -57,7 +62,8 @@ struct trace_process {
     struct trace_file *file;             /* the reader's own */
 };
 
-/* A name may have several. Unless the trace is being followed, open calls count until its end. */
+/* The sums of one tally. A name may have several. Unless the trace is being followed, open calls
+ * count until its end. */
 struct trace_total {
     uint32_t name;
     bool is_estimate;
@@ -138,10 +144,12 @@ int trace_open_files(char *const *paths, size_t count, struct trace **trace);
 
 void trace_close(struct trace *trace);
 
-/* trace_open in two steps, for `count` processes that split the work. Each makes a digest of a part
- * of the files, from malloc, and then opens the trace from all the digests, joined in order. It can
- * read any events, but has the tallies only of its own partition: neighbouring processes with about
- * their part of the bytes. */
+/* trace_open in two steps, for `count` processes that split an analysis, of which the caller is
+ * number `own`. First each skims a part of the files into a digest, from malloc. Then each opens
+ * the trace from all the digests, joined in order.
+ *
+ * It can then read any events, but has the tallies only of its own partition. The partitions are
+ * runs of neighbouring processes, with about equal bytes. */
 int trace_digest(const char *path, uint32_t own, uint32_t count, char **digest, size_t *size);
 int trace_open_partition(const char *path, uint32_t own, uint32_t count, char *digests, size_t size,
                          struct trace **trace);
@@ -201,9 +209,7 @@ void trace_tell_later_runs(const struct trace *trace, trace_notice *notice);
 /* A clause such as "events were dropped", or NULL if nothing was lost. */
 const char *trace_why_incomplete(const struct trace *trace);
 
-/* Has `progress` called as cursors go on, with the number of times that they have read the
- * partition.
- */
+/* Has `progress` called as cursors go on, with how many times over they have read the partition. */
 void trace_watch(struct trace *trace, void (*progress)(double passes));
 
 /* What a cursor reads. */
@@ -221,7 +227,7 @@ struct trace_selection {
 #define EVERYTHING ((struct trace_selection){.types = ALL_TYPES})
 
 /* Any number of cursors may be open at once, over any number of files. Opening one gives NULL when
- * memory runs out. A trace and its cursors belong to one thread. */
+ * memory runs out. */
 struct trace_cursor;
 
 /* The events of all the selected threads in time order. Equal times go by thread. */

@@ -1,6 +1,9 @@
-/* One word for the events that an OpenMP thread has at one moment, when it is in the next team of
- * the same master, with the same size and index. A reader gives those events, so a writer may use
- * either form. `latest` is the stream's last OPENMP_MEMBER, written or implied. */
+/* A step is one word for the events that an OpenMP thread has at one moment, when it is in the next
+ * team of the same master, with the same size and index. A reader gives those events, so a writer
+ * may use either form. `latest` is the stream's last OPENMP_MEMBER, written or implied.
+ *
+ * Ownership: it only encodes and decodes words, and allocates nothing.
+ * Threads: any, and signal handlers. */
 #pragma once
 
 #include "format/openmp.h"
@@ -12,11 +15,19 @@ enum team_step {
     STEP_JOIN,  /* ends the barrier, the implicit task and the parallel region */
 };
 
+/* How many regions the step ends. */
 static inline unsigned step_ends(enum team_step step, struct openmp_member latest)
 {
-    if (step == STEP_START)
-        return latest.index != 0;
-    return step == STEP_FORK ? 0 : step;
+    switch (step) {
+    case STEP_START:
+        return latest.index != 0 ? 1 : 0; /* only a worker has been idle */
+    case STEP_IDLE:
+        return 2;
+    case STEP_JOIN:
+        return 3;
+    default:
+        return 0;
+    }
 }
 
 static inline uint32_t step_word(enum team_step step, uint32_t name, uint32_t delta)

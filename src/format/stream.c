@@ -9,9 +9,8 @@
 #include "format/types.h"
 
 enum {
-    HEAD_WORDS = 2,
-    TIME_WORDS = HEAD_WORDS + 2,
-    SPARE_WORDS = 32,       /* after `low` */
+    TIME_WORDS = RECORD_HEAD_WORDS + 2, /* of a TRACE_TIME */
+    SPARE_WORDS = 32,                   /* after `low` */
     CHUNK_SIZE = 256 << 10, /* a larger one leaves the cache between its zeroing and its use */
 };
 
@@ -52,20 +51,21 @@ void tare_stream_renew(struct tare_stream *stream, size_t payload_size)
 {
     struct tare_chunk next = {0};
     size_t least = sizeof *next.memory + 4 * (words_for(payload_size) + 2 * SPARE_WORDS);
-    size_t size = stream->chunk_size = MIN(MAX(2 * stream->chunk_size, TRACE_BLOCK), CHUNK_SIZE);
+    size_t size = MIN(MAX(2 * stream->chunk_size, TRACE_BLOCK), CHUNK_SIZE);
     struct trace_chunk header = {.magic = stream->magic,
                                  .stream = stream->number,
                                  .tid = stream->tid,
                                  .ticks = stream->last};
     int error;
 
+    stream->chunk_size = size;
     if (stream->full)
         return;
     /* Aligned chunks get larger pieces of the page cache, and cost a third less. */
     size = MIN(size, CHUNK_SIZE -
                          __atomic_load_n(&stream->file->reserved, __ATOMIC_RELAXED) % CHUNK_SIZE);
     do {
-        header.size = size > least ? size : least;
+        header.size = MAX(size, least);
         size /= 2;
         error = chunk_append(&next, stream->file, header);
     } while (error == -EFBIG && header.size > least);
@@ -85,7 +85,7 @@ void tare_stream_renew(struct tare_stream *stream, size_t payload_size)
 static bool fits(const struct tare_stream *stream, size_t size)
 {
     return stream->cursor && stream->low - stream->cursor + SPARE_WORDS >=
-                                 (ptrdiff_t)(TIME_WORDS + HEAD_WORDS + words_for(size));
+                                 (ptrdiff_t)(TIME_WORDS + RECORD_HEAD_WORDS + words_for(size));
 }
 
 void tare_stream_count_lost(const struct tare_stream *stream)
@@ -93,12 +93,12 @@ void tare_stream_count_lost(const struct tare_stream *stream)
     __atomic_fetch_add(&stream->file->header->dropped, 1, __ATOMIC_RELAXED);
 }
 
-/* tare's notes about itself are not the program's events. */
+/* Counts a record that found no room, unless it is only one of tare's notes about itself. */
 static void drop(struct tare_stream *stream, uint64_t ticks, unsigned type)
 {
     struct trace_chunk *chunk = stream->chunk.memory;
 
-    stream->last = ticks > stream->last ? ticks : stream->last;
+    stream->last = MAX(ticks, stream->last);
     if (!is_type(type, PROGRAM_TYPES) || stream->magic != CHUNK_EVENTS)
         return;
     if (chunk) {
@@ -118,19 +118,19 @@ uint32_t *stream_reserve(struct tare_stream *stream, uint64_t ticks, size_t size
     if (ticks < stream->last)
         ticks = stream->last;
     if (ticks - stream->last > UINT32_MAX) {
-        memcpy(stream->cursor + HEAD_WORDS, &ticks, sizeof ticks);
+        memcpy(stream->cursor + RECORD_HEAD_WORDS, &ticks, sizeof ticks);
         stream_commit(stream, TRACE_TIME, 0, sizeof ticks);
         stream->last = ticks;
     }
     stream->cursor[1] = ticks - stream->last;
     stream->last = ticks;
-    return stream->cursor + HEAD_WORDS;
+    return stream->cursor + RECORD_HEAD_WORDS;
 }
 
 void stream_commit(struct tare_stream *stream, unsigned type, unsigned flags, size_t size)
 {
     stream_publish(stream, stream_record_word(type, flags, words_for(size)),
-                   HEAD_WORDS + words_for(size));
+                   RECORD_HEAD_WORDS + words_for(size));
 }
 
 void tare_stream_put(struct tare_stream *stream, uint64_t ticks, unsigned type, unsigned flags,
@@ -149,7 +149,8 @@ void tare_stream_put(struct tare_stream *stream, uint64_t ticks, unsigned type, 
     if (size && size % 4 == 0) {
         uint32_t delta = place[-1];
         place[-1] = 0; /* a repeat would leave it behind, as the start of another record */
-        return stream_append(stream, delta, type, flags, payload, size / 4);
+        stream_append(stream, delta, type, flags, payload, size / 4);
+        return;
     }
     if (size)
         memcpy(place, payload, size);
@@ -171,8 +172,9 @@ void tare_stream_restate(struct tare_stream *stream, const uint32_t *names, size
 
     if (!fits(stream, size))
         return;
-    memcpy(stream->cursor + HEAD_WORDS, &open, sizeof open);
-    memcpy(stream->cursor + HEAD_WORDS + words_for(sizeof open), names, count * sizeof *names);
+    memcpy(stream->cursor + RECORD_HEAD_WORDS, &open, sizeof open);
+    memcpy(stream->cursor + RECORD_HEAD_WORDS + words_for(sizeof open), names,
+           count * sizeof *names);
     stream_commit(stream, TRACE_OPEN, 0, size);
 }
 

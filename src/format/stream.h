@@ -1,10 +1,15 @@
-/* The encoding of records, inline because the probes' hot path is made of it. */
+/* Encodes records into a stream of writer.h. It is inline because the probes' hot path is made of
+ * it.
+ *
+ * Ownership: payloads are copied into the stream's chunk.
+ * Threads: one at a time for each stream, which may be in a signal handler. */
 #pragma once
 
 #include "base/hot.h"
 #include "format/writer.h"
 
-/* Release: a reader that sees a record's first word sees all of it. */
+/* Stores a record's first word, and moves past its `words`. Release: a reader that sees the first
+ * word sees all of it. */
 static inline void stream_publish(struct tare_stream *stream, uint32_t word, size_t words)
 {
     uint32_t *cursor = stream->cursor;
@@ -63,7 +68,7 @@ HOT void stream_put_op(struct tare_stream *stream, enum trace_op op, uint32_t va
     stream_publish(stream, stream_op_word(op, value), 1);
 }
 
-HOT bool stream_op_holds(uint64_t value)
+HOT bool stream_op_fits(uint64_t value)
 {
     return !(value >> OP_VALUE_BITS);
 }
@@ -80,11 +85,13 @@ HOT void stream_append(struct tare_stream *stream, uint32_t delta, unsigned type
         memcpy(&stream->member, payload, sizeof stream->member);
         stream->followed = 0;
     }
-    if (repeat)
-        return stream_publish(stream, repeat, 1);
+    if (repeat) {
+        stream_publish(stream, repeat, 1);
+        return;
+    }
     stream->cursor[1] = delta;
-    copy_words(stream->cursor + 2, payload, words);
-    stream_publish(stream, head, 2 + words);
+    copy_words(stream->cursor + RECORD_HEAD_WORDS, payload, words);
+    stream_publish(stream, head, RECORD_HEAD_WORDS + words);
 }
 
 /* What a stretch of one-word begins and ends adds up to. */
@@ -106,6 +113,7 @@ HOT uint64_t stream_chunk_ticks(const struct tare_stream *stream)
     return stream->last - stream->chunk.memory->ticks;
 }
 
-/* Returns where a record's payload goes, or NULL if the record is dropped. */
+/* A record in two steps. The first returns where its payload goes, or NULL if it is dropped. The
+ * second makes it visible. */
 uint32_t *stream_reserve(struct tare_stream *stream, uint64_t ticks, size_t size);
 void stream_commit(struct tare_stream *stream, unsigned type, unsigned flags, size_t size);

@@ -1,3 +1,6 @@
+/* The functions of writer.h for a thread's tallies. */
+#include <sys/param.h>
+
 #include "base/array.h"
 #include "format/chunk.h"
 
@@ -17,11 +20,14 @@ struct trace_tally *tare_tallies_add(struct tare_tallies *tallies, const struct 
                                      .stream = stream->number,
                                      .tid = stream->tid};
         if (chunk)
-            header.size = chunk->size < TRACE_CHUNK_MAX / 2 ? 2 * chunk->size : TRACE_CHUNK_MAX;
-        if (tallies->count == COUNT_OF(tallies->chunks) ||
-            chunk_note_failure(
-                stream->file, chunk_append(&tallies->chunks[tallies->count], stream->file, header)))
+            header.size = MIN(2 * chunk->size, TRACE_CHUNK_MAX);
+        if (tallies->count == COUNT_OF(tallies->chunks))
             return NULL;
+        int error = chunk_append(&tallies->chunks[tallies->count], stream->file, header);
+        if (error) {
+            chunk_note_failure(stream->file, error);
+            return NULL;
+        }
         chunk = tallies->chunks[tallies->count++].memory;
         tallies->used = 0;
     }

@@ -1,4 +1,7 @@
-/* Sets of record types, so that nothing else needs to know their numbers. */
+/* Sets of record types, as masks, so that nothing else needs to know their numbers.
+ *
+ * Ownership: it has only constants and a test of them.
+ * Threads: any, and signal handlers. */
 #pragma once
 
 #include "format/mpi.h"

@@ -1,5 +1,8 @@
-/* Writes one file of a trace. It never uses malloc, stdio or a lock, so probes can call it from
- * signal handlers. Times are ticks. Different streams may be written by different threads. */
+/* Writes one file of a trace. Times are ticks.
+ *
+ * Ownership: the caller provides each struct, and closes streams and tallies before their file.
+ * Threads: one at a time for each stream, and for a file's names. It never uses malloc, a FILE or a
+ * lock, so probes can call it from signal handlers. */
 #pragma once
 
 #include <limits.h>
@@ -16,8 +19,9 @@ struct tare_chunk {
     uint64_t offset;
 };
 
+/* The records of one thread, of a log of teams, or of a file's names. */
 struct tare_stream {
-    uint32_t *cursor;
+    uint32_t *cursor;            /* where the next record goes */
     uint32_t *low;               /* once the cursor is here, only a few more records fit */
     uint64_t last;               /* the time of the latest record */
     struct openmp_member member; /* the latest, for steps.h */
@@ -36,10 +40,10 @@ struct tare_file {
     struct trace_header *header; /* the owner may change it until the file is closed */
     char path[PATH_MAX];
     struct tare_stream definitions;
-    uint64_t reserved, max_size;
+    uint64_t reserved, max_size; /* bytes that chunks have taken, and that they may take */
     uint32_t streams;
     int fd;
-    uint64_t identity;
+    uint64_t identity; /* see base/descriptor.h */
     bool is_reopened;
 };
 
@@ -87,8 +91,7 @@ void tare_stream_open(struct tare_stream *stream, struct tare_file *file, int32_
                       uint64_t ticks);
 void tare_stream_close(struct tare_stream *stream);
 
-/* For a new chunk: the `count` open regions, from the outermost, so that a reader can start here.
- */
+/* For a new chunk: lists the open regions, from the outermost, so that a reader can start here. */
 void tare_stream_restate(struct tare_stream *stream, const uint32_t *names, size_t count);
 
 /* Returns a run of no calls, which the caller updates in place until it writes anything but another
@@ -107,7 +110,7 @@ void tare_stream_renew(struct tare_stream *stream, size_t payload_size);
 /* Of the events after the latest, `count` found no room, the last of them at `ticks`. */
 void tare_stream_note_gap(struct tare_stream *stream, uint64_t count, uint64_t ticks);
 
-/* An event that had no place in the tallies. */
+/* Counts an event as dropped that neither a chunk nor a tally has. */
 void tare_stream_count_lost(const struct tare_stream *stream);
 
 /* Counts every later event as dropped. */

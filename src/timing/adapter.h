@@ -1,4 +1,9 @@
-/* What libtare offers its adapters beyond tare.h, with the same guarantees. */
+/* What libtare offers its adapters beyond tare.h: probes with given times, other kinds of regions,
+ * and records of their own.
+ *
+ * Ownership: texts and payloads are copied, and there is nothing to free.
+ * Threads: any, and signal handlers, as in tare.h. tare_timing_rewind is for the set's own
+ * thread. */
 #pragma once
 
 #include <stdbool.h>
@@ -26,8 +31,8 @@ uint64_t tare_now(void);
 void tare_begin_at(tare_region_t region, uint64_t ticks);
 void tare_end_at(tare_region_t region, uint64_t ticks);
 
-/* The same for a call that may find nothing to do. If nothing is recorded inside it, it joins the
- * run of such calls before it. `caller` is the name of its TRACE_CALLER, or 0. */
+/* The same for a call that may find nothing to do, as MPI_Test; see polls.h. `caller` is the name
+ * of its TRACE_CALLER, or 0. */
 void tare_poll_begin(tare_region_t region, tare_region_t caller, uint64_t ticks);
 void tare_poll_end(tare_region_t region, uint64_t ticks);
 

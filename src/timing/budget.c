@@ -13,18 +13,19 @@ enum {
     REVIEW_PROBES = 256 /* on average; a fixed number could keep step with a loop */
 };
 
-/* The rest is for the probes that are always recorded. */
-#define SHARE_FOR_DETAIL 0.6
+/* Of the budget. The rest is for the probes that are always recorded. */
+#define FRACTION_FOR_DETAIL 0.6
 
 _Atomic uint8_t tare_strikes[TRACE_NAMES_MAX + 1];
 
+/* A linear congruential generator, with Knuth's constants for 64 bits. */
 uint32_t budget_random(struct budget *budget, uint32_t below)
 {
     budget->random = budget->random * 6364136223846793005 + 1442695040888963407;
     return (budget->random >> 32) * below >> 32;
 }
 
-double budget_share(const struct thread *thread, double probes, uint64_t ticks)
+double budget_cost_fraction(const struct thread *thread, double probes, uint64_t ticks)
 {
     return probes * thread->overlap.cost.region_milliticks / 1000 / (double)MAX(ticks, 1);
 }
@@ -42,11 +43,11 @@ static void note_switched_off(void *handle)
     recorder_note_switched_off(region->handle, region->name, region->kind, region->code);
 }
 
-static void strike(struct thread *thread, tare_region_t region)
+static void count_overrun(struct thread *thread, tare_region_t region)
 {
     uint64_t since = tare_clock_ticks();
 
-    if (++tare_strikes[region] != STRIKES_TO_SWITCH_OFF)
+    if (++tare_strikes[region] != OVERRUNS_TO_SWITCH_OFF)
         return;
     tracing_define(thread, region);
     process_run_locked(note_switched_off, &region);
@@ -55,18 +56,19 @@ static void strike(struct thread *thread, tare_region_t region)
 
 static bool is_over(const struct thread *thread, double probes, uint64_t ticks)
 {
-    return budget_share(thread, probes, ticks) > SHARE_FOR_DETAIL * settings.budget;
+    return budget_cost_fraction(thread, probes, ticks) > FRACTION_FOR_DETAIL * settings.budget;
 }
 
 /* Calls that a pause leaves out are not counted, or they would be switched off for good. */
-static bool is_recorded(const struct thread *thread, tare_region_t handle)
+static bool is_switched_on(const struct thread *thread, tare_region_t handle)
 {
     const struct region *region = registry_get(handle);
 
     return region && !switched_off(thread, control_mask(region->kind));
 }
 
-/* The region of each review is a sample of the calls, so the most frequent are struck first. */
+/* The region of each review is a sample of the calls, so the most frequent are switched off
+ * first. */
 void tare_budget_review(tare_region_t region)
 {
     struct thread *thread = general_enter();
@@ -75,12 +77,13 @@ void tare_budget_review(tare_region_t region)
         return;
     struct budget *budget = &thread->budget;
     uint64_t now = tare_clock_ticks();
-    if (!is_recorded(thread, region))
+    double budgeted = (double)budget_spent(budget) - 2 * UNBUDGETED_PROBES;
+    /* An overrun needs the cost to be too high both over the whole run and of late. */
+    if (!is_switched_on(thread, region))
         budget->probes -= budget->interval;
-    else if (is_over(thread, (double)budget_spent(budget) - 2 * GRACE_PROBES,
-                     now - budget->start) &&
+    else if (is_over(thread, budgeted, now - budget->start) &&
              is_over(thread, budget->interval, now - budget->reviewed))
-        strike(thread, region);
+        count_overrun(thread, region);
     budget->reviewed = now;
     budget->interval = REVIEW_PROBES / 2 + budget_random(budget, REVIEW_PROBES);
     budget->probes += budget->interval;

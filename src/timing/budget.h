@@ -1,6 +1,13 @@
-/* Keeps tare's cost within TARE_BUDGET. A thread counts its probes of detail, and knows what one
- * costs. While it is over its share, the regions that it calls most are switched off for good.
- * slices.h keeps most OpenMP programs from getting that far. */
+/* Keeps tare's cost within TARE_BUDGET. "Detail" is what may be left out for that: functions, waits
+ * for locks, and what lies inside OpenMP teams.
+ *
+ * A thread counts its probes of detail, and knows what one costs. Every few hundred probes it
+ * reviews that cost. If it is too high, the region that is being called gets an overrun, and a
+ * region with several is switched off for good. slices.h keeps most OpenMP programs from getting
+ * that far.
+ *
+ * Ownership: a budget is part of its thread, and it allocates nothing.
+ * Threads: each uses its own, from signal handlers too. The overruns are shared, and atomic. */
 #pragma once
 
 #include <stdatomic.h>
@@ -11,28 +18,29 @@
 /* All zero where there is no budget. */
 struct budget {
     bool is_on;
-    bool is_left_out;        /* the thread is between slices, where no OpenMP detail is recorded */
-    uint32_t weight, sample; /* as in struct openmp_weight */
-    int32_t until_review;    /* probes */
-    uint32_t interval;
-    uint64_t probes; /* up to the next review */
-    uint64_t start, reviewed, random;
+    bool is_left_out;         /* the thread is between slices, where no OpenMP detail is recorded */
+    uint32_t weight, sample;  /* as in struct openmp_weight */
+    int32_t until_review;     /* probes */
+    uint32_t interval;        /* probes from the latest review to the next */
+    uint64_t probes;          /* from the start up to the next review */
+    uint64_t start, reviewed; /* ticks */
+    uint64_t random;          /* the state of budget_random */
 };
 
 enum {
-    STRIKES_TO_SWITCH_OFF = 4,
-    GRACE_PROBES = 1 << 14, /* so that a short run is recorded whole */
+    OVERRUNS_TO_SWITCH_OFF = 4,
+    UNBUDGETED_PROBES = 1 << 14, /* so that a short run is recorded whole */
 };
 
-/* By handle. */
+/* The overruns of each region, by handle. */
 extern _Atomic uint8_t tare_strikes[TRACE_NAMES_MAX + 1];
 
 void tare_budget_review(tare_region_t region);
 
-HOT bool is_switched_off(tare_region_t region)
+HOT bool budget_has_switched_off(tare_region_t region)
 {
     return atomic_load_explicit(&tare_strikes[region], memory_order_relaxed) >=
-           STRIKES_TO_SWITCH_OFF;
+           OVERRUNS_TO_SWITCH_OFF;
 }
 
 /* Whether to record a call of a region of detail, which costs about so many probes. */
@@ -40,13 +48,14 @@ HOT bool budget_admits(struct budget *budget, tare_region_t region, int probes)
 {
     if (!budget->is_on)
         return true;
-    if (is_switched_off(region))
+    if (budget_has_switched_off(region))
         return false;
     if (RARELY((budget->until_review -= probes) < 0))
         tare_budget_review(region);
     return true;
 }
 
+/* From now on all detail is recorded, and each call stands only for itself. */
 HOT void budget_unweigh(struct budget *budget)
 {
     budget->is_left_out = false;
@@ -54,6 +63,7 @@ HOT void budget_unweigh(struct budget *budget)
     budget->sample = 0;
 }
 
+/* The probes of detail so far. */
 static inline uint64_t budget_spent(const struct budget *budget)
 {
     return budget->probes - budget->until_review;
@@ -63,5 +73,5 @@ struct thread;
 void budget_start(struct thread *thread, uint64_t now);
 uint32_t budget_random(struct budget *budget, uint32_t below);
 
-/* The share of `ticks` that so many probes take. */
-double budget_share(const struct thread *thread, double probes, uint64_t ticks);
+/* The fraction of `ticks` that so many probes take. */
+double budget_cost_fraction(const struct thread *thread, double probes, uint64_t ticks);

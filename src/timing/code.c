@@ -1,5 +1,6 @@
-/* Names for the program's code: an address that the trace's reader looks up, or at once the same
- * name that it would find. */
+/* Names for places in the program's code. Mostly the name is an address, which the trace's reader
+ * looks up after the run. Where the running program may need the name, the same is looked up at
+ * once. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -10,8 +11,8 @@
 #include "timing/registry.h"
 #include "timing/sites.h"
 
-/* libdw calls malloc, so this is done without the lock: a thread inside malloc may wait for that.
- */
+/* This runs without the lock: libdw calls malloc, and a thread inside malloc may be waiting for
+ * it. */
 static void read_lines(struct module *module)
 {
 #ifdef HAVE_DW
@@ -49,7 +50,8 @@ static void look_up(char name[TRACE_TEXT_MAX + 1], const char *unnamed, enum tra
     tare_name_code(name, unnamed, kind, code, &module->symbols);
 }
 
-/* Returns the module, if there is one. */
+/* Gives the name with an address, and `place` with the addresses of its binary's file. Returns that
+ * binary, or NULL. */
 static struct module *locate(char unnamed[TRACE_TEXT_MAX + 1], struct code *code,
                              const char *construct, const struct code *place)
 {
@@ -61,9 +63,9 @@ static struct module *locate(char unnamed[TRACE_TEXT_MAX + 1], struct code *code
     if (!module)
         return NULL;
     *code = (struct code){.path = module->path, .stamp = module->stamp};
-    for (size_t i = 0; i < place->depth && module_holds(module, place->addresses[i]); i++)
+    for (size_t i = 0; i < place->depth && module_contains(module, place->addresses[i]); i++)
         code->addresses[code->depth++] = place->addresses[i] - bias;
-    code->caller = module_holds(module, place->caller) ? place->caller - bias : 0;
+    code->caller = module_contains(module, place->caller) ? place->caller - bias : 0;
     return module;
 }
 

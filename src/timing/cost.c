@@ -5,17 +5,19 @@
 
 enum {
     BATCHES = 7,
-    PAIRS = 16,
-    WORDS = 12 * PAIRS,
-    SUMS = 6,
+    PAIRS = 16,         /* of probes in one batch */
+    WORDS = 12 * PAIRS, /* that their records may take */
+    SPARE_WORDS = 64,   /* after the `low` of their stream */
+    SUMS = 6,           /* in each round of run_additions */
     ROUNDS = 256,
     CYCLES = 512
 };
 
-static void probe_regions(void)
+static void run_regions(void)
 {
     /* Through pointers, as a program calls them. */
-    void (*volatile begin)(tare_region_t) = tare_begin, (*volatile end)(tare_region_t) = tare_end;
+    void (*volatile begin)(tare_region_t) = tare_begin;
+    void (*volatile end)(tare_region_t) = tare_end;
 
     for (int i = 0; i < PAIRS; i++) {
         begin(1);
@@ -23,7 +25,7 @@ static void probe_regions(void)
     }
 }
 
-static void probe_records(void)
+static void run_records(void)
 {
     for (int i = 0; i < PAIRS; i++) {
         tare_span_begin(1, i);
@@ -31,25 +33,34 @@ static void probe_records(void)
     }
 }
 
-static void probe_clock(void)
+static void run_clock_reads(void)
 {
-    for (int i = 0; i < 2 * PAIRS; i++)
-        tare_clock_is_counter() ? clock_counter() : tare_clock_ticks();
+    for (int i = 0; i < 2 * PAIRS; i++) {
+        if (tare_clock_is_counter())
+            clock_counter();
+        else
+            tare_clock_ticks();
+    }
 }
 
-/* They stay in registers in a build without optimisation too. */
-static void probe_additions(void)
+/* `register` keeps the sums out of memory even in a build without optimisation. */
+static void run_additions(void)
 {
     register uint64_t a = 0, b = 0, c = 0, d = 0, e = 0, f = 0, step = 1;
 
 #pragma GCC unroll 8
     for (register int round = 0; round < ROUNDS; round++) {
         __asm__ volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d), "+r"(e), "+r"(f), "+r"(step));
-        a += step, b += step, c += step, d += step, e += step, f += step;
+        a += step;
+        b += step;
+        c += step;
+        d += step;
+        e += step;
+        f += step;
     }
 }
 
-static void probe_cycles(void)
+static void run_cycles(void)
 {
     register uint64_t sum = 0, step = 1;
 
@@ -61,27 +72,27 @@ static void probe_cycles(void)
     overlap_fence(); /* or the clock would be read before the chain ends */
 }
 
-static void probe_fence(void)
+static void run_fence(void)
 {
     overlap_fence();
 }
 
-static void probe_nothing(void)
+static void run_nothing(void)
 {
 }
 
-/* The median leaves out the cold first batch and any that an interrupt hit. A probe may write to
- * the `stream`. */
-static uint64_t median_ticks(void (*probe)(void), struct tare_stream *stream)
+/* The median leaves out the cold first batch and any that an interrupt hit. `run` may write to
+ * `stream`. */
+static uint64_t median_ticks(void (*run)(void), struct tare_stream *stream)
 {
-    uint32_t words[WORDS + 64];
+    uint32_t words[WORDS + SPARE_WORDS];
     uint64_t sorted[BATCHES];
 
     for (int batch = 0; batch < BATCHES; batch++) {
         stream->cursor = words;
         stream->low = words + WORDS;
         uint64_t start = stream->last = tare_clock_ticks();
-        probe();
+        run();
         uint64_t ticks = tare_clock_ticks() - start;
         int place = batch;
         for (; place > 0 && sorted[place - 1] > ticks; place--)
@@ -92,9 +103,10 @@ static uint64_t median_ticks(void (*probe)(void), struct tare_stream *stream)
     return sorted[BATCHES / 2];
 }
 
-static uint32_t milliticks(void (*probe)(void), uint64_t idle)
+/* Of each probe that `run` makes. */
+static uint32_t milliticks(void (*run)(void), uint64_t idle)
 {
-    uint64_t ticks = median_ticks(probe, &tare_this_thread->recording.stream);
+    uint64_t ticks = median_ticks(run, &tare_this_thread->recording.stream);
 
     return ticks > idle ? 1000 * (ticks - idle) / (2 * PAIRS) : 0;
 }
@@ -106,7 +118,7 @@ struct trace_cost cost_measure(const struct thread *like, bool fenced)
     struct usage usage = {
         .begin_word = stream_begin_word(1), .totals = NO_TOTALS, .tally = &tallies[1]};
     struct usage *usages[] = {NULL, &usage};
-    struct frame stack[3] = {{.key = FRAME_EDGE, .tally = &tallies[0], .weight = 1}};
+    struct frame stack[3] = {{.key = FRAME_SENTINEL, .tally = &tallies[0], .weight = 1}};
     struct thread scratch = {
         .probe_mode = fenced ? PROBE_FENCED : like->usual_mode,
         .overlap.fenced = fenced ? UINT32_MAX : 0,
@@ -132,30 +144,30 @@ struct trace_cost cost_measure(const struct thread *like, bool fenced)
     struct trace_cost cost = {0};
 
     tare_this_thread = &scratch;
-    uint64_t idle = median_ticks(probe_nothing, &scratch.recording.stream);
-    cost.region_milliticks = milliticks(probe_regions, idle);
-    cost.clock_milliticks = fenced ? 0 : milliticks(probe_clock, idle);
+    uint64_t idle = median_ticks(run_nothing, &scratch.recording.stream);
+    cost.region_milliticks = milliticks(run_regions, idle);
+    cost.clock_milliticks = fenced ? 0 : milliticks(run_clock_reads, idle);
     if (!fenced && like->writes_events && recorder_names())
-        cost.record_milliticks = milliticks(probe_records, idle);
+        cost.record_milliticks = milliticks(run_records, idle);
     tare_this_thread = caller;
     return cost;
 }
 
-/* Of each of the `count` steps that `probe` takes beyond those of `empty`. */
-static uint32_t milliticks_each(void (*probe)(void), void (*empty)(void), unsigned count)
+/* Of each of the `count` steps that `run` takes beyond those of `empty`. */
+static uint32_t milliticks_each(void (*run)(void), void (*empty)(void), unsigned count)
 {
     struct tare_stream unused;
-    uint64_t idle = median_ticks(empty, &unused), ticks = median_ticks(probe, &unused);
+    uint64_t idle = median_ticks(empty, &unused), ticks = median_ticks(run, &unused);
 
     return ticks > idle ? 1000 * (ticks - idle) / count : 0;
 }
 
 uint32_t cost_of_addition(void)
 {
-    return milliticks_each(probe_additions, probe_nothing, SUMS * ROUNDS);
+    return milliticks_each(run_additions, run_nothing, SUMS * ROUNDS);
 }
 
 uint32_t cost_of_cycle(void)
 {
-    return milliticks_each(probe_cycles, probe_fence, CYCLES);
+    return milliticks_each(run_cycles, run_fence, CYCLES);
 }

@@ -19,9 +19,9 @@
 
 enum {
     FIRST_FRAMES = 16,
-    LONG_GAP_NS = 20000,
-    TRIALS = 5,
-    UNTIMED_BEGINS = 6,
+    LONG_GAP_NS = 20000, /* see `long_gap` */
+    TRIALS = 5,          /* of measure_costs */
+    UNTIMED_BEGINS = 6,  /* between two that are timed; see find_cost */
 };
 
 static const struct counter_reader *_Atomic counter_reader;
@@ -53,7 +53,8 @@ void counting_load(void)
         tare_log("regions read no counters: %s", cause);
 }
 
-/* Or the first probes to need these pages would fault inside a region. */
+/* Touches libtare's code and tables, or the first probes to need them would fault inside a
+ * region. */
 static void touch_pages(struct thread *thread)
 {
     extern const volatile char __ehdr_start[] __attribute__((visibility("hidden"))),
@@ -90,7 +91,8 @@ static void set_costs(struct counter_state *counter, double inner, double pair)
     counter->pair_cost = pair * scale;
 }
 
-/* Of pairs with nothing in them or between them. */
+/* Finds how much reading itself adds to each counter, from pairs with nothing in them or between
+ * them. */
 static void measure_costs(struct readings *readings)
 {
     int64_t inner[REGION_COUNTERS_MAX][TRIALS] = {0}, pair[REGION_COUNTERS_MAX][TRIALS] = {0};
@@ -178,8 +180,11 @@ static void open_counters(struct thread *thread)
     counting_load();
     struct thread_counters *open =
         counter_reader ? counter_reader->open(settings.region_events, &tare_timing_source) : NULL;
-    if (open && !(thread->readings = create(thread, open)))
-        counter_reader->close(open);
+    if (open) {
+        thread->readings = create(thread, open);
+        if (!thread->readings)
+            counter_reader->close(open);
+    }
     spare_stack_watcher = readings_exclude;
 }
 
@@ -199,16 +204,20 @@ static void grow_stack(struct thread *thread, struct readings *readings)
     readings->stack_end = stack + size;
 }
 
-/* TARE_REPORT needs each thread's own sums, so it shares none with the threads before it. */
 static struct trace_tally *add_tally(struct thread *thread, tare_region_t region, uint32_t counter)
 {
     struct recording *recording = &thread->recording;
     struct trace_tally *tally = NULL;
 
-    if (thread->traced && region <= recorder_names())
-        tally =
-            (recording->is_shared && !profile_is_wanted() ? tare_tallies_find : tare_tallies_add)(
-                &recording->tallies, &recording->stream, TALLY_COUNTER, region, counter);
+    if (thread->traced && region <= recorder_names()) {
+        /* TARE_REPORT needs each thread's own sums, so it reuses none of an earlier thread. */
+        if (recording->is_shared && !profile_is_wanted())
+            tally = tare_tallies_find(&recording->tallies, &recording->stream, TALLY_COUNTER,
+                                      region, counter);
+        else
+            tally = tare_tallies_add(&recording->tallies, &recording->stream, TALLY_COUNTER, region,
+                                     counter);
+    }
     return tally ? tally : arena_take_touched(&thread->memory, sizeof *tally);
 }
 
@@ -217,9 +226,11 @@ static void add_tallies(struct thread *thread, struct usage *usage)
     struct trace_tally **counts =
         arena_take_touched(&thread->memory, counter_count * sizeof(struct trace_tally *));
 
-    for (size_t i = 0; counts && i < counter_count; i++)
-        if (!(counts[i] = add_tally(thread, usage->region, i)))
+    for (size_t i = 0; counts && i < counter_count; i++) {
+        counts[i] = add_tally(thread, usage->region, i);
+        if (!counts[i])
             return;
+    }
     usage->counts = counts;
 }
 
@@ -267,8 +278,9 @@ size_t counting_describe(const struct trace_counter **described)
     return counter_count;
 }
 
-/* A running thread's are read as they are, as its totals. */
-__attribute__((no_sanitize("thread"))) void counting_hand_in(const struct thread *thread)
+/* A thread that still runs may be changing its counts. They are read as they are, like its
+ * totals. */
+__attribute__((no_sanitize("thread"))) void counting_add_to_regions(const struct thread *thread)
 {
     for (const struct usage *usage = thread->first_usage; usage; usage = usage->next) {
         struct region *region = registry_get(usage->region);
@@ -278,7 +290,8 @@ __attribute__((no_sanitize("thread"))) void counting_hand_in(const struct thread
             struct trace_tally tally = *(const volatile struct trace_tally *)usage->counts[i];
             struct trace_count count = count_of_tally(&tally);
             count.ns = (uint64_t)((double)count.ns * tare_clock_ns_per_tick());
-            count_compare_calls(&count, usage->is_reading ? UINT64_MAX : 0);
+            if (usage->is_reading) /* a call is open, and so is not counted */
+                count_mark_partial(&count);
             count_add_thread(&region->counts[i], &count, counters[i].scope);
         }
     }

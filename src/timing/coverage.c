@@ -20,14 +20,14 @@ bool coverage_is_on(void)
     return settings.region_events[0] && (settings.folder[0] || profile_is_wanted());
 }
 
-/* Spaces part nothing, since the names of regions hold them. `glob` starts as all zero. */
+/* Spaces separate nothing, since the names of regions may have them. `glob` starts as all zero. */
 static bool next_glob(struct function_glob *glob)
 {
     const char *at = glob->text ? glob->text + glob->length : settings.region_names;
 
     at += strspn(at, ",; \t\r\n");
     glob->excludes = *at == '!';
-    glob->text = at + glob->excludes;
+    glob->text = glob->excludes ? at + 1 : at;
     glob->length = tare_glob_span(glob->text, glob->text, ",;\r\n");
     while (glob->length && strchr(" \t", glob->text[glob->length - 1]))
         glob->length--;
@@ -44,7 +44,9 @@ static bool has_inclusion(void)
 
 static uint32_t included_kinds(void)
 {
-    return settings.region_kinds ? settings.region_kinds : has_inclusion() ? 0 : 1 << KIND_USER;
+    if (settings.region_kinds)
+        return settings.region_kinds;
+    return has_inclusion() ? 0 : 1 << KIND_USER;
 }
 
 /* A function is also known without its parameters, and a construct without its place. */
@@ -66,8 +68,11 @@ bool coverage_includes(const struct region *region)
         return false;
     bool includes = included_kinds() >> region->kind & 1;
     for (struct function_glob glob = {0}; next_glob(&glob);) {
-        *(char *)mempcpy(text, glob.text, MIN(glob.length, GLOB_LENGTH_MAX)) = '\0';
-        includes = matches(text, region) ? !glob.excludes : includes;
+        size_t length = MIN(glob.length, GLOB_LENGTH_MAX);
+        memcpy(text, glob.text, length);
+        text[length] = '\0';
+        if (matches(text, region))
+            includes = !glob.excludes;
     }
     has_included_any |= includes;
     return includes;

@@ -30,14 +30,18 @@ enum {
 
 static int encode(struct timing_event event)
 {
-    return (int)(event.region * FIELD_COUNT + event.field) * 2 + event.status;
+    return (int)(event.region * FIELD_COUNT + event.field) * 2 + (event.status ? 1 : 0);
 }
 
 bool timing_event_decode(int code, struct timing_event *event)
 {
-    *event = (struct timing_event){code / 2 / FIELD_COUNT, code / 2 % FIELD_COUNT, code % 2};
-    return code >= 0 &&
-           (event->field < FIELD_WALL ? !!registry_get(event->region) : !event->region);
+    *event = (struct timing_event){
+        .region = code / 2 / FIELD_COUNT, .field = code / 2 % FIELD_COUNT, .status = code % 2};
+    if (code < 0)
+        return false;
+    if (event->field >= FIELD_WALL)
+        return event->region == 0;
+    return registry_get(event->region) != NULL;
 }
 
 static void label_of(const struct region *region, char label[LABEL_MAX + 1])
@@ -53,13 +57,14 @@ int timing_event_next(int code)
     if (!timing_event_decode(code, &event))
         return code < 0 ? encode((struct timing_event){.field = FIELD_WALL}) : -ENOENT;
     if (event.field != FIELD_MAX && event.field != FIELD_PROCESS_CPU)
-        return encode((struct timing_event){event.region, event.field + 1, false});
+        return encode((struct timing_event){.region = event.region, .field = event.field + 1});
     for (tare_region_t handle = event.region + 1; handle <= registry_count(); handle++)
         if (handle == pattern || registry_get(handle)->claimed)
             return encode((struct timing_event){.region = handle});
     return -ENOENT;
 }
 
+/* If the first `*length` bytes of `name` end in a colon and `suffix`, takes those off `*length`. */
 static bool take_suffix(const char *name, size_t *length, const char *suffix)
 {
     size_t size = strlen(suffix);
@@ -85,7 +90,7 @@ int timing_event_lookup(const char *name)
 {
     static const char region[] = "region:", clock[] = "clock";
     size_t length = strlen(name);
-    struct timing_event event = {.status = take_suffix(name, &length, &STATUS[1])};
+    struct timing_event event = {.status = take_suffix(name, &length, "status")};
 
     while (event.field < FIELD_COUNT && !take_suffix(name, &length, fields[event.field].name))
         event.field++;
@@ -164,7 +169,7 @@ static void (*watcher)(int code);
 static void announce(tare_region_t region)
 {
     for (enum field field = 0; field < FIELD_WALL; field++)
-        watcher(encode((struct timing_event){region, field, false}));
+        watcher(encode((struct timing_event){.region = region, .field = field}));
 }
 
 void tare_timing_watch(void (*added)(int code))

@@ -1,16 +1,20 @@
-/* The names and codes of the timing source's events. */
+/* The names and codes of the timing source's events, such as region:solve:calls and clock:wall_ns.
+ * The functions with no comment are those of struct tare_source.
+ *
+ * Ownership: looking up a region's event registers that region's name for good.
+ * Threads: any. A signal handler may call timing_event_decode and timing_event_resolve. */
 #pragma once
 
 #include "base/source.h"
 #include "timing/registry.h"
 
 enum field {
-    FIELD_CALLS,
+    FIELD_CALLS, /* those of a region */
     FIELD_TOTAL,
     FIELD_SELF,
     FIELD_MIN,
     FIELD_MAX,
-    FIELD_WALL,
+    FIELD_WALL, /* from here on, the clocks */
     FIELD_THREAD_CPU,
     FIELD_PROCESS_CPU,
     FIELD_COUNT
@@ -19,7 +23,7 @@ enum field {
 struct timing_event {
     tare_region_t region; /* 0 for a clock */
     enum field field;
-    bool status;
+    bool status; /* it is the ":status" of that event */
 };
 
 /* False for what is no event's code. */
@@ -35,7 +39,7 @@ int timing_event_lookup(const char *name);
 int timing_event_describe(int code, struct tare_event_info *info);
 void timing_event_explain(const char *name);
 
-/* An event may be added by its shortened name before the region has run. Given the handle of that
- * text, this returns the region's once there is one. `*searched` starts at 0, and saves searching
- * again while nothing is new. Safe in a signal handler. */
+/* A long name is shortened in its events. If such an event is added before its region has run, it
+ * gets the handle of the shortened text. Given that handle, this returns the real region's once
+ * there is one. `*searched` starts at 0, and saves searching again while no name is new. */
 tare_region_t timing_event_resolve(tare_region_t region, uint32_t *searched);

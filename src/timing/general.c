@@ -1,6 +1,7 @@
 #include "timing/general.h"
 
 #include <signal.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -13,25 +14,25 @@
 #include "timing/tallies.h"
 #include "timing/tracing.h"
 
-/* A handler that leaves by siglongjmp abandons the probe that it interrupted. A handler's probe
- * lies at least a signal frame deeper in the stack, or on the alternate one; this one does not. */
-static bool probe_was_abandoned(uintptr_t occupant, uintptr_t stack_address)
+/* Whether the probe that left `mark` in `probe_mode` will never go on; thread.h explains this.
+ * Stacks grow downwards. */
+static bool probe_was_abandoned(uintptr_t mark, uintptr_t stack_address)
 {
     enum {
         LESS_THAN_A_SIGNAL_FRAME = 512
     };
     stack_t alternate;
 
-    return occupant > PROBE_OFF && !tare_is_on_spare_stack() &&
-           stack_address + LESS_THAN_A_SIGNAL_FRAME > occupant &&
-           sigaltstack(NULL, &alternate) == 0 && !(alternate.ss_flags & SS_ONSTACK);
+    return mark > PROBE_OFF && !tare_is_on_spare_stack() &&
+           stack_address + LESS_THAN_A_SIGNAL_FRAME > mark && sigaltstack(NULL, &alternate) == 0 &&
+           !(alternate.ss_flags & SS_ONSTACK);
 }
 
 /* The top frame may be half filled or half accounted, so it is given up. */
 static void recover(struct thread *thread)
 {
     lose_event(LOST_TO_REENTRY);
-    thread->polls.is_held = false;
+    thread->polls.is_deferred = false;
     if (thread->readings)
         readings_abandon(thread);
     if (thread->top > thread->bottom)
@@ -44,7 +45,7 @@ static void recover(struct thread *thread)
         tracing_abandon(thread);
 }
 
-struct thread *general_admit(uintptr_t stack_address)
+struct thread *general_enter_slowly(uintptr_t stack_address)
 {
     struct thread *thread = tare_this_thread;
 
@@ -69,8 +70,9 @@ struct usage *general_usage(struct thread *thread, tare_region_t handle)
     uint64_t since = tare_clock_ticks();
     struct usage *usage = region ? thread_add_usage(thread, region) : NULL;
     if (!usage) {
-        lose_event(region ? LOST_TO_MEMORY : LOST_TO_NAME);
-        lose_event(region ? LOST_TO_MEMORY : LOST_TO_NAME); /* its end */
+        enum loss cause = region ? LOST_TO_MEMORY : LOST_TO_NAME;
+        lose_event(cause);
+        lose_event(cause); /* its end */
     }
     if (thread->traced)
         tracing_stalled(thread, since);
@@ -81,8 +83,12 @@ static bool has_room(struct thread *thread)
 {
     if (thread->top < thread->limit || (!thread->excess && thread_grow_stack(thread)))
         return true;
-    if (!thread->excess++)
-        (++thread->top)->key = FRAME_EDGE;
+    /* One frame stands for all the regions that find no room. */
+    if (!thread->excess) {
+        thread->top++;
+        thread->top->key = FRAME_SENTINEL;
+    }
+    thread->excess++;
     lose_event(LOST_TO_DEPTH);
     return false;
 }
@@ -92,18 +98,31 @@ void general_finish_begin(uint64_t now)
     struct thread *thread = tare_this_thread;
     struct frame *frame = thread->top;
 
-    if (is_recorded(thread, frame))
+    if (frame_writes_events(thread, frame))
         now = tracing_begin(thread, (tare_region_t)frame->key, now);
-    frame->start = thread->keeps_tallies && frame->tally ? tally_begin(thread, frame, now) : now;
+    if (thread->keeps_tallies && frame->tally)
+        now = tally_begin(thread, frame, now);
+    frame->start = now;
     general_leave(thread);
 }
 
-static void begin(tare_region_t region, uint64_t ticks, bool may_hold)
+/* Counts a call of the region, and returns whether thinning leaves it out of the trace. Only a call
+ * that a tally counts may be left out. */
+static bool is_thinned_out(struct thread *thread, struct usage *usage)
+{
+    if (!usage->thinned || !tally_find(thread, usage))
+        return false;
+    return !thinning_keeps(usage->begun++);
+}
+
+static void begin(tare_region_t region, uint64_t ticks, bool may_defer)
 {
     struct thread *thread = tare_this_thread;
 
-    if (!has_room(thread))
-        return general_leave(thread);
+    if (!has_room(thread)) {
+        general_leave(thread);
+        return;
+    }
     struct usage *usage = general_usage(thread, region);
     struct frame *frame = thread->top + 1;
     if (!usage || switched_off(thread, usage->control_mask)) {
@@ -111,35 +130,41 @@ static void begin(tare_region_t region, uint64_t ticks, bool may_hold)
             omission_note(thread, usage);
         frame->key = region | FRAME_SILENT;
         thread->top = frame;
-        return general_leave(thread);
+        general_leave(thread);
+        return;
     }
-    bool left_out = usage->thinned && tally_find(thread, usage) && !thinning_keeps(usage->begun++);
+    bool left_out = is_thinned_out(thread, usage);
     if (left_out)
         omission_note(thread, usage);
-    bool reads =
-        usage->reads && !(ticks && ticks == thread->late_ticks) && counting_prepare(thread, usage);
-    thread->polls.is_held = may_hold && !left_out && !reads && thread->traced;
-    left_out |= thread->polls.is_held && thread->writes_events;
+    bool is_late = ticks && ticks == thread->late_ticks;
+    bool reads = usage->reads && !is_late && counting_prepare(thread, usage);
+    thread->polls.is_deferred = may_defer && !left_out && !reads && thread->traced;
+    if (thread->polls.is_deferred && thread->writes_events)
+        left_out = true; /* until polls_record_begin */
     if (thread->writes_events && !left_out)
         tracing_make_room(thread, reads ? reading_record_size(thread->readings->count) : 0);
-    if (thread->keeps_tallies && !(frame->tally = tally_find(thread, usage)) &&
-        !thread->writes_events)
-        tare_stream_count_lost(&thread->recording.stream);
+    if (thread->keeps_tallies) {
+        frame->tally = tally_find(thread, usage);
+        if (!frame->tally && !thread->writes_events)
+            tare_stream_count_lost(&thread->recording.stream);
+    }
     frame->key = region | (left_out ? FRAME_UNTRACED : 0) | (reads ? FRAME_READS : 0);
     frame_fill(thread, frame, usage);
     frame_keep_totals(thread, frame);
     thread->top = frame;
-    general_finish_begin(reads   ? readings_begin(thread, thread->readings->count)
-                         : ticks ? ticks
-                                 : tare_clock_ticks());
+    if (reads)
+        ticks = readings_begin(thread, thread->readings->count);
+    else if (!ticks)
+        ticks = tare_clock_ticks();
+    general_finish_begin(ticks);
 }
 
-void general_begin_occupied(tare_region_t region, uint64_t ticks)
+void general_begin_entered(tare_region_t region, uint64_t ticks)
 {
     begin(region, ticks, false);
 }
 
-void general_begin_held(tare_region_t region, uint64_t ticks)
+void general_begin_deferred(tare_region_t region, uint64_t ticks)
 {
     begin(region, ticks, true);
 }
@@ -147,13 +172,13 @@ void general_begin_held(tare_region_t region, uint64_t ticks)
 void general_begin(tare_region_t region, uint64_t ticks)
 {
     if (general_enter())
-        general_begin_occupied(region, ticks);
+        general_begin_entered(region, ticks);
 }
 
 static __attribute__((noinline)) void end_reading(struct thread *thread, const struct frame *frame,
                                                   uint64_t now)
 {
-    if (is_recorded(thread, frame))
+    if (frame_writes_events(thread, frame))
         tracing_before_event(thread, now, reading_record_size(thread->readings->count));
     readings_end(thread, thread->readings->count, frame, now, true);
 }
@@ -161,7 +186,7 @@ static __attribute__((noinline)) void end_reading(struct thread *thread, const s
 static void close_frame(struct thread *thread, const struct frame *frame, uint64_t now,
                         unsigned flags)
 {
-    if (frame->key & (FRAME_SILENT | FRAME_EDGE))
+    if (frame->key & (FRAME_SILENT | FRAME_SENTINEL))
         return;
     if (frame->key & FRAME_NO_TOTALS) {
         if (!(frame->key & FRAME_UNTRACED))
@@ -173,16 +198,18 @@ static void close_frame(struct thread *thread, const struct frame *frame, uint64
 
     if (frame->key & FRAME_READS)
         end_reading(thread, frame, now);
-    now = now > earliest ? now : earliest;
-    if (is_recorded(thread, frame))
+    now = MAX(now, earliest);
+    if (frame_writes_events(thread, frame))
         now = tracing_end(thread, now, flags);
     if (thread->keeps_tallies && frame->tally) {
         now = tally_end(thread, frame, now);
-        frame->tally->unfinished += flags != 0;
+        if (flags)
+            frame->tally->unfinished++;
         tracing_upkeep(thread, now);
     }
     frame_account(thread, frame, now - frame->start);
-    usage->totals.cut_short += flags != 0;
+    if (flags)
+        usage->totals.cut_short++;
     if (frame->key & FRAME_READS)
         readings_charge(thread);
 }
@@ -204,13 +231,18 @@ void general_close(struct thread *thread, tare_region_t region, uint64_t ticks)
     struct frame *match = thread->top;
 
     if (thread->excess) {
-        thread->top -= --thread->excess == 0;
-        return lose_event(LOST_TO_DEPTH);
+        thread->excess--;
+        if (!thread->excess)
+            thread->top--;
+        lose_event(LOST_TO_DEPTH);
+        return;
     }
     while (match > thread->bottom && (tare_region_t)match->key != region)
         match--;
-    if (match == thread->bottom)
-        return warn_of_lone_end(region);
+    if (match == thread->bottom) {
+        warn_of_lone_end(region);
+        return;
+    }
     if (!ticks && !(match->key & (FRAME_SILENT | FRAME_NO_TOTALS)) &&
         now < match->start + frame_children(thread, match))
         lose_event(LOST_TO_CLOCK);
@@ -220,7 +252,7 @@ void general_close(struct thread *thread, tare_region_t region, uint64_t ticks)
         close_frame(thread, thread->top, now, thread->top == match ? 0 : END_FORCED);
 }
 
-void general_end_occupied(tare_region_t region, uint64_t ticks)
+void general_end_entered(tare_region_t region, uint64_t ticks)
 {
     struct thread *thread = tare_this_thread;
 
@@ -231,16 +263,19 @@ void general_end_occupied(tare_region_t region, uint64_t ticks)
 void general_end(tare_region_t region, uint64_t ticks)
 {
     if (general_enter())
-        general_end_occupied(region, ticks);
+        general_end_entered(region, ticks);
 }
 
 void tare_prepare(tare_region_t region)
 {
     enum {
-        PAIR_SIZE = 96 /* with their stalls, and the heads of their readings */
+        PAIR_SIZE = 96 /* bytes of a begin and an end, with stalls and the heads of readings */
     };
     struct thread *thread = general_enter();
-    struct usage *usage = thread && registry_get(region) ? general_usage(thread, region) : NULL;
+
+    if (!thread)
+        return;
+    struct usage *usage = registry_get(region) ? general_usage(thread, region) : NULL;
     bool reads = usage && usage->reads && counting_prepare(thread, usage);
 
     if (usage && thread->keeps_tallies)
@@ -248,8 +283,7 @@ void tare_prepare(tare_region_t region)
     if (usage && thread->writes_events)
         tracing_make_room(
             thread, PAIR_SIZE + (reads ? 2 * reading_record_size(thread->readings->count) : 0));
-    if (thread)
-        general_leave(thread);
+    general_leave(thread);
 }
 
 void general_end_all(struct thread *thread)
@@ -258,8 +292,8 @@ void general_end_all(struct thread *thread)
 
     if (thread->probe_mode > PROBE_OFF)
         recover(thread); /* a signal handler is leaving the thread or the process */
-    if (thread->polls.is_held)
-        polls_release(thread);
+    if (thread->polls.is_deferred)
+        polls_record_begin(thread);
     for (struct frame *frame = thread->top; frame > thread->bottom; frame--) {
         close_frame(thread, frame, now, END_UNFINISHED);
         frame->key |= FRAME_SILENT;

@@ -1,5 +1,9 @@
-/* For an adapter's most frequent events. Where nothing in the program will read totals, these keep
- * none and make no call, and the trace is the same. */
+/* Probes that are compiled into an adapter, for its most frequent events. In PROBE_EVENTS they
+ * write the trace themselves, with no call and no totals. In any other case they call libtare, or
+ * return false so that the adapter does. The trace is the same either way.
+ *
+ * Ownership: they allocate nothing, and copy payloads.
+ * Threads: each acts on the calling thread, also in a signal handler. */
 #pragma once
 
 #include "base/array.h"
@@ -10,12 +14,14 @@
 #include "timing/adapter.h"
 #include "timing/frames.h"
 
+/* As tare_now. */
 HOT uint64_t inline_now(void)
 {
     return RARELY(tare_this_thread->probe_mode > PROBE_FENCED) ? tare_now() : clock_counter();
 }
 
-/* Marks the time of events that are given only some time after it, when counters have moved on. */
+/* Returns `ticks`, and notes that events at this time are given afterwards. A counter that is read
+ * for them has moved on meanwhile. */
 HOT uint64_t known_late(uint64_t ticks)
 {
     if (tare_this_thread->started)
@@ -23,6 +29,7 @@ HOT uint64_t known_late(uint64_t ticks)
     return ticks;
 }
 
+/* False for 0 too, which wraps round. */
 HOT bool begins_in_one_word(const struct thread *thread, tare_region_t name)
 {
     return MOSTLY(name - 1 < thread->inline_names);
@@ -75,13 +82,16 @@ HOT void inline_end(tare_region_t region, uint64_t ticks)
     struct thread *thread = tare_this_thread;
     struct tare_stream *stream = &thread->recording.stream;
 
-    if (RARELY(thread->probe_mode != PROBE_EVENTS))
-        return tare_end_at(region, ticks);
+    if (RARELY(thread->probe_mode != PROBE_EVENTS)) {
+        tare_end_at(region, ticks);
+        return;
+    }
     probe_enter(thread);
     if (RARELY(!stream_is_near(stream, ticks) || !stream_has_room(stream) ||
                thread->top->key != (region | FRAME_NO_TOTALS))) {
         probe_leave(thread, PROBE_EVENTS);
-        return tare_end_at(region, ticks);
+        tare_end_at(region, ticks);
+        return;
     }
     stream_put_end(stream, ticks);
     thread->top--;
@@ -112,10 +122,11 @@ HOT bool inline_op(enum trace_kind kind, enum trace_op op, uint32_t value)
     return fits;
 }
 
+/* As the `ticks` of a record: read the clock. */
 #define TICKS_NOW UINT64_MAX
 
-/* The hot path, for a payload of whole words that is no larger than a collective's. Returns false
- * if it has done nothing. */
+/* The hot path of tare_emit, for a payload of whole words that is no larger than a collective's.
+ * Returns false if it has done nothing. */
 HOT bool inline_put(enum trace_kind kind, uint64_t ticks, unsigned type, unsigned flags,
                     const void *payload, size_t size)
 {
@@ -130,7 +141,10 @@ HOT bool inline_put(enum trace_kind kind, uint64_t ticks, unsigned type, unsigne
                size > SIZE_MAX_QUICK || size % 4))
         return false;
     probe_enter(thread);
-    ticks = !ticks ? stream->last : ticks == TICKS_NOW ? clock_counter() : ticks;
+    if (!ticks)
+        ticks = stream->last;
+    else if (ticks == TICKS_NOW)
+        ticks = clock_counter();
     bool quick =
         !switched_off(thread, control_mask(kind)) && stream_has_room(stream) &&
         stream_is_near(stream, ticks) &&
@@ -151,10 +165,15 @@ HOT bool inline_emit(enum trace_kind kind, uint64_t ticks, unsigned type, unsign
 {
     uint32_t copy[REPEAT_WORDS_MAX]; /* so that the payload itself can stay in registers */
 
-    return !RARELY(!inline_put(kind, ticks, type, flags, payload, size)) ||
-           tare_emit(kind, ticks, type, flags, memcpy(copy, payload, size), size);
+    if (!RARELY(!inline_put(kind, ticks, type, flags, payload, size)))
+        return true;
+    /* Returning its result directly makes GCC compile longer MPI wrappers. */
+    if (tare_emit(kind, ticks, type, flags, memcpy(copy, payload, size), size))
+        return true;
+    return false;
 }
 
+/* The events that format/steps.h writes as one word. */
 struct step {
     enum team_step kind;
     tare_region_t region;        /* that begins, or for STEP_JOIN the parallel region */
@@ -189,8 +208,10 @@ HOT void take_step(struct thread *thread, const struct step *step, uint64_t tick
     struct tare_stream *stream = &thread->recording.stream;
     struct frame *top = thread->top - step_ends(step->kind, stream->member);
 
-    if (step->kind != STEP_JOIN)
-        (++top)->key = step->region | FRAME_NO_TOTALS;
+    if (step->kind != STEP_JOIN) {
+        top++;
+        top->key = step->region | FRAME_NO_TOTALS;
+    }
     thread->top = top;
     stream_put_step(stream, step->kind, step->region, ticks);
 }

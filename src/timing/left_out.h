@@ -1,10 +1,14 @@
-/* Most teams under a budget are left out, one after the other. This does the work of slices.h for
- * them, with no call. */
+/* Under a budget, most OpenMP teams are left out of the trace, one after the other. This does the
+ * work of slices.h for those teams inside the adapter, with no call.
+ *
+ * Ownership: it allocates nothing.
+ * Threads: only the master that has the slices. */
 #pragma once
 
 #include "record/control.h"
 #include "timing/frames.h"
 
+/* The first teams of a parallel region are, and so are teams that are long enough to afford it. */
 HOT bool is_always_recorded(const struct usage *usage)
 {
     const struct trace_tally *sampling = usage->sampling;
@@ -13,7 +17,7 @@ HOT bool is_always_recorded(const struct usage *usage)
            RARELY(sampling->all_ticks > sampling->calls * usage->long_ticks);
 }
 
-/* Returns its ticks. */
+/* Adds it to the exact sums of its parallel region, and returns its ticks. */
 HOT uint64_t count_stretch(const struct stretch *stretch, uint32_t calls, uint64_t now)
 {
     struct trace_tally *sampling = stretch->usage->sampling;

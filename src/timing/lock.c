@@ -2,9 +2,10 @@
 
 #include "base/signals.h"
 
-/* A team's threads come for it together, and it is held for less time than a sleep takes. */
+/* It spins before it sleeps: a team's threads come for it together, and each holds it for less time
+ * than a sleep takes. */
 static pthread_mutex_t mutex = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
-static struct saved_interruptions holder;
+static struct saved_interruptions saved_by_holder;
 static THREAD_LOCAL unsigned depth;
 
 void process_lock(void)
@@ -14,36 +15,36 @@ void process_lock(void)
     if (!tare_is_on_spare_stack())
         saved = interruptions_block();
     if (depth++)
-        return; /* the outer saved stays up */
+        return; /* the outermost process_unlock restores what was saved first */
     pthread_mutex_lock(&mutex);
-    holder = saved;
+    saved_by_holder = saved;
 }
 
 void process_unlock(void)
 {
     if (--depth)
         return;
-    struct saved_interruptions saved = holder;
+    struct saved_interruptions saved = saved_by_holder;
     pthread_mutex_unlock(&mutex);
     if (!tare_is_on_spare_stack())
         interruptions_restore(&saved);
 }
 
-struct call {
+struct locked_work {
     void (*work)(void *);
     void *argument;
 };
 
-static void call_locked(void *argument)
+static void run_locked(void *argument)
 {
-    const struct call *call = argument;
+    const struct locked_work *locked = argument;
 
     process_lock();
-    call->work(call->argument);
+    locked->work(locked->argument);
     process_unlock();
 }
 
 bool process_run_locked(void (*work)(void *), void *argument)
 {
-    return tare_on_spare_stack(call_locked, &(struct call){work, argument});
+    return tare_on_spare_stack(run_locked, &(struct locked_work){work, argument});
 }

@@ -1,4 +1,7 @@
-/* What could not be measured. Safe anywhere. */
+/* Counts the events that could not be measured, by cause, so that they can be reported at exit.
+ *
+ * Ownership: it allocates nothing, and the texts are constants.
+ * Threads: any, and signal handlers. */
 #pragma once
 
 enum loss {
@@ -14,4 +17,4 @@ enum loss {
 void lose_event(enum loss cause);
 unsigned long long losses_of(enum loss cause);
 const char *loss_text(enum loss cause);
-void losses_forget(void);
+void losses_forget(void); /* in the child of a fork */

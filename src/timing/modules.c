@@ -33,16 +33,23 @@ static bool find_mapped_file(uintptr_t address, char path[PATH_MAX])
 
     if (fd < 0)
         return false;
-    for (ssize_t got; !found && (got = read(fd, text + kept, sizeof text - kept)) > 0;) {
+    while (!found) {
+        ssize_t got = read(fd, text + kept, sizeof text - kept);
+        if (got <= 0)
+            break;
         char *line = text, *end = text + kept + got;
-        for (char *newline; !found && (newline = memchr(line, '\n', end - line));
-             line = newline + 1) {
+        while (!found) {
+            char *newline = memchr(line, '\n', end - line);
+            if (!newline)
+                break;
             *newline = '\0';
             found = path_in(line, address);
+            line = newline + 1;
         }
         if (found)
             snprintf(path, PATH_MAX, "%s", found);
-        memmove(text, line, kept = end - line);
+        kept = end - line; /* the start of a line that the next read completes */
+        memmove(text, line, kept);
     }
     close(fd);
     return found;
@@ -64,7 +71,8 @@ static const char *label_for(const char *path, uint64_t stamp)
     for (const struct module *other = modules; other; other = other->next) {
         if (strcmp(other->path, path) == 0 && other->stamp == stamp)
             return other->label;
-        number += strcmp(basename(other->path), basename(path)) == 0;
+        if (strcmp(basename(other->path), basename(path)) == 0)
+            number++;
     }
     snprintf(label, sizeof label, number > 1 ? "%.255s#%d" : "%.255s", basename(path), number);
     return keep(label);
@@ -89,8 +97,12 @@ static struct module *add(const struct object *object)
     struct module *module = arena_take(&memory, sizeof *module);
     if (!module || !label)
         return NULL;
-    *module =
-        (struct module){*object, label, keep(path), stamp, .is_loaded = true, .next = modules};
+    *module = (struct module){.object = *object,
+                              .label = label,
+                              .path = keep(path),
+                              .stamp = stamp,
+                              .is_loaded = true,
+                              .next = modules};
     if (!module->path)
         return NULL;
     modules = module;
@@ -101,7 +113,7 @@ static struct module *find(uintptr_t address)
 {
     struct module *module = modules;
 
-    while (module && !(module->is_loaded && module_holds(module, address)))
+    while (module && !(module->is_loaded && module_contains(module, address)))
         module = module->next;
     return module;
 }
@@ -116,7 +128,8 @@ struct module *module_at(uintptr_t address)
         return module;
     process_lock();
     module = find(address);
-    module = module ? module : add(&object);
+    if (!module)
+        module = add(&object);
     process_unlock();
     return module;
 }

@@ -5,7 +5,7 @@
 
 static bool is_traced_member(const struct frame *frame)
 {
-    if (frame->key & (FRAME_SILENT | FRAME_UNTRACED | FRAME_EDGE))
+    if (frame->key & (FRAME_SILENT | FRAME_UNTRACED | FRAME_SENTINEL))
         return false;
     const struct region *region = registry_get((tare_region_t)frame->key);
     return frame_is(frame, FOLLOWED_TASK) || (region && region->kind == KIND_OMP &&

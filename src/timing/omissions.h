@@ -1,4 +1,8 @@
-/* Says in the trace where a pause or thinning hides how a member of a team has spent its time. */
+/* Writes OPENMP_OMISSION, which marks where a pause or thinning has left out a wait or a task of a
+ * team's member. Without it, the analysis would take that time for work.
+ *
+ * Ownership: it allocates nothing.
+ * Threads: the thread itself, inside a probe, also in a signal handler. */
 #pragma once
 
 #include "base/hot.h"
@@ -7,8 +11,8 @@
 /* One note serves until the thread's next event, so a long pause takes no space. */
 HOT bool omission_is_new(const struct thread *thread, const struct usage *usage)
 {
-    return usage->is_missed && thread->omitted_after != thread->recording.stream.last;
+    return usage->needs_omission && thread->omitted_after != thread->recording.stream.last;
 }
 
-/* For a begin that is left out of the trace. The mode is occupied. */
+/* For a begin that is left out of the trace. */
 void omission_note(struct thread *thread, const struct usage *usage);

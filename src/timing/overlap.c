@@ -5,26 +5,29 @@
 #include "format/stream.h"
 
 enum {
-    DENSE =
-        20, /* gaps are shorter than so many probes; in longer ones the effect is lost in noise */
-    SETTLING = 2 + sizeof(struct trace_whole_cost) / 4 + 12, /* words: a record, and events */
+    /* Events are dense if their gaps are shorter than so many probes. In longer gaps the effect is
+     * lost in noise. */
+    DENSE = 20,
+
+    /* The words that are skipped after a burst: its TRACE_COST, and a few events. */
+    SETTLING = RECORD_HEAD_WORDS + sizeof(struct trace_whole_cost) / 4 + 12,
 };
 
 static void add_sample(struct overlap *overlap, const uint32_t *burst_end)
 {
-    struct word_sums fenced, free;
+    struct word_sums fenced, unfenced;
 
     /* The names are compared as a sum, so a loop may be entered anywhere. */
     if (!stream_sum_words(burst_end - OVERLAP_WINDOW, OVERLAP_WINDOW, &fenced) ||
-        !stream_sum_words(burst_end + SETTLING, OVERLAP_WINDOW, &free) ||
-        fenced.names != free.names)
+        !stream_sum_words(burst_end + SETTLING, OVERLAP_WINDOW, &unfenced) ||
+        fenced.names != unfenced.names)
         return;
-    int64_t saved = 1000 * ((int64_t)fenced.ticks - (int64_t)free.ticks) / OVERLAP_WINDOW;
+    int64_t saved = 1000 * ((int64_t)fenced.ticks - (int64_t)unfenced.ticks) / OVERLAP_WINDOW;
     overlap->samples[overlap->count++ % OVERLAP_SAMPLES] =
         (int32_t)(overlap->fenced_milliticks - saved);
 }
 
-/* By its last words. Among other records, a burst gives no sample. */
+/* Judged by the chunk's last words. A burst gives no sample if other records lie in it. */
 static bool has_only_regions(const struct tare_stream *stream)
 {
     struct word_sums sums;
@@ -47,6 +50,7 @@ bool overlap_observe(struct overlap *overlap, const struct tare_stream *stream)
                (uint64_t)DENSE * overlap->cost.region_milliticks * (stream->cursor - first);
 }
 
+/* The median of the samples, which is the one that has half of them below it. */
 uint32_t overlap_least(const struct overlap *overlap)
 {
     enum {
@@ -57,8 +61,9 @@ uint32_t overlap_least(const struct overlap *overlap)
     for (int i = 0; count >= ENOUGH && i < count; i++) {
         int below = 0;
         for (int other = 0; other < count; other++)
-            below += overlap->samples[other] < overlap->samples[i] ||
-                     (overlap->samples[other] == overlap->samples[i] && other < i);
+            if (overlap->samples[other] < overlap->samples[i] ||
+                (overlap->samples[other] == overlap->samples[i] && other < i))
+                below++;
         if (below == count / 2)
             return MIN((uint32_t)MAX(overlap->samples[i], 0), overlap->cost.region_milliticks);
     }

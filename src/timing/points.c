@@ -1,6 +1,5 @@
 /* Events that exist only in a trace: spans, marks, values and the adapters' records. */
 #include "base/clock.h"
-#include "format/stream.h"
 #include "format/types.h"
 #include "record/control.h"
 #include "timing/general.h"
@@ -9,7 +8,8 @@
 #include "timing/tallies.h"
 #include "timing/tracing.h"
 
-/* Once per switch, so that analysis does not pair what lies on both sides of it. */
+/* Records that events are being left out, once for each change of the control word, so that
+ * analysis does not pair what lies on both sides of it. */
 static void note_left_out(struct thread *thread, uint32_t control)
 {
     if (thread->recording.noted_control == control)
@@ -18,7 +18,7 @@ static void note_left_out(struct thread *thread, uint32_t control)
     tracing_put(thread, tare_clock_ticks(), TRACE_PAUSED, 0, NULL, 0);
 }
 
-/* The calling thread, with its mode occupied, if it has a trace. */
+/* As general_enter, but NULL for a thread that has no trace. */
 HOT struct thread *enter_traced(void)
 {
     struct thread *thread = tare_this_thread;
@@ -71,8 +71,9 @@ static bool put_generally(enum trace_kind kind, uint64_t ticks, unsigned type, u
 HOT bool put(enum trace_kind kind, uint64_t ticks, unsigned type, unsigned flags,
              const void *payload, size_t size)
 {
-    return inline_put(kind, ticks, type, flags, payload, size) ||
-           put_generally(kind, ticks, type, flags, payload, size);
+    if (inline_put(kind, ticks, type, flags, payload, size))
+        return true;
+    return put_generally(kind, ticks, type, flags, payload, size);
 }
 
 HOT void put_named(tare_region_t name, unsigned type, const void *payload, size_t size)
@@ -155,7 +156,9 @@ uint64_t tare_span_id(void)
     uint64_t previous = atomic_load_explicit(&latest, memory_order_relaxed), id;
 
     do {
-        id = (previous + 1) % BLOCK ? previous + 1 : ++blocks * BLOCK;
+        id = previous + 1;
+        if (id % BLOCK == 0)
+            id = ++blocks * BLOCK;
     } while (!atomic_compare_exchange_weak_explicit(&latest, &previous, id, memory_order_relaxed,
                                                     memory_order_relaxed));
     return id;

@@ -17,11 +17,11 @@ enum {
     POLL_MAX = 400000,  /* so that a run's ticks fit */
 };
 
-void polls_release(struct thread *thread)
+void polls_record_begin(struct thread *thread)
 {
     struct frame *frame = thread->top;
 
-    thread->polls.is_held = false;
+    thread->polls.is_deferred = false;
     if (!thread->writes_events)
         return;
     tracing_define(thread, thread->polls.name);
@@ -42,9 +42,12 @@ void tare_poll_begin(tare_region_t region, tare_region_t caller, uint64_t ticks)
 {
     struct thread *thread = tare_this_thread;
 
-    if (thread->started && !thread->traced)
-        return tare_begin_at(region, ticks);
-    if (!(thread = general_enter()))
+    if (thread->started && !thread->traced) {
+        tare_begin_at(region, ticks);
+        return;
+    }
+    thread = general_enter();
+    if (!thread)
         return;
     struct polls *polls = &thread->polls;
     if (RARELY(!polls->microsecond))
@@ -55,7 +58,7 @@ void tare_poll_begin(tare_region_t region, tare_region_t caller, uint64_t ticks)
              (uint64_t)GAP_PROBES * thread->overlap.cost.region_milliticks / 1000)
         ticks = polls->end;
     polls->name = caller ? caller : region;
-    general_begin_held(region, ticks);
+    general_begin_deferred(region, ticks);
 }
 
 static struct trace_run *run_for(struct thread *thread, uint64_t begin, uint64_t end)
@@ -86,9 +89,10 @@ static struct trace_run *run_for(struct thread *thread, uint64_t begin, uint64_t
 static bool add_to_run(struct thread *thread, uint64_t end)
 {
     uint64_t begin = thread->top->start;
-    struct trace_run *run =
-        end - begin <= POLL_MAX * thread->polls.microsecond ? run_for(thread, begin, end) : NULL;
 
+    if (end - begin > POLL_MAX * thread->polls.microsecond)
+        return false;
+    struct trace_run *run = run_for(thread, begin, end);
     if (!run)
         return false;
     run->ticks += end - begin;
@@ -101,12 +105,14 @@ void tare_poll_end(tare_region_t region, uint64_t ticks)
     struct thread *thread = tare_this_thread;
     struct polls *polls = &thread->polls;
 
-    if (thread->probe_mode != PROBE_GENERAL || !polls->is_held)
-        return tare_end_at(region, ticks);
+    if (thread->probe_mode != PROBE_GENERAL || !polls->is_deferred) {
+        tare_end_at(region, ticks);
+        return;
+    }
     probe_enter(thread);
     if (thread->writes_events && !add_to_run(thread, ticks))
-        polls_release(thread);
-    polls->is_held = false;
+        polls_record_begin(thread);
+    polls->is_deferred = false;
     general_close(thread, region, ticks);
     polls->top = thread->top;
     polls->cursor = thread->recording.stream.cursor;

@@ -1,4 +1,6 @@
-/* The hot path. Whatever is unusual goes to the general mode, before anything has been changed. */
+/* The hot path: tare_begin and tare_end. begin_in and end_in are written once, and compiled for
+ * each mode with `mode` as a constant, so that a probe tests only what its mode needs. Whatever is
+ * unusual goes to general.h, before anything has been changed. */
 #include "base/clock.h"
 #include "format/stream.h"
 #include "timing/counting.h"
@@ -26,8 +28,9 @@ HOT bool has_room(const struct thread *thread, size_t reads)
 {
     const struct tare_stream *stream = &thread->recording.stream;
 
-    return reads ? MOSTLY(stream->low - stream->cursor > (ptrdiff_t)reading_record_size(reads) / 4)
-                 : stream_has_room(stream);
+    if (reads)
+        return MOSTLY(stream->low - stream->cursor > (ptrdiff_t)reading_record_size(reads) / 4);
+    return stream_has_room(stream);
 }
 
 /* `reads` is the number of counters. It is a constant 0 or 1 where it can be. */
@@ -40,33 +43,56 @@ HOT void begin_in(enum probe_mode mode, size_t reads, struct thread *thread, tar
     struct frame *frame = thread->top;
     struct usage **usages = reads ? thread->usages : thread->quick_usages;
     struct usage *usage = RARELY(region >= thread->usage_count) ? NULL : usages[region];
-    if (RARELY(!usage || frame >= thread->limit))
-        return (reads ? general_begin_occupied : begin_reading)(region, ticks);
+    if (RARELY(!usage || frame >= thread->limit)) {
+        if (reads)
+            general_begin_entered(region, ticks);
+        else
+            begin_reading(region, ticks); /* `quick_usages` lacks those that read counters */
+        return;
+    }
     frame++;
     if (RARELY(switched_off(thread, usage->control_mask))) {
-        if (writes_events(mode) && omission_is_new(thread, usage))
-            return general_begin_occupied(region, ticks);
+        if (writes_events(mode) && omission_is_new(thread, usage)) {
+            general_begin_entered(region, ticks);
+            return;
+        }
         frame->key = region | FRAME_SILENT;
         thread->top = frame;
-        return probe_leave(thread, mode);
+        probe_leave(thread, mode);
+        return;
     }
-    if (writes_events(mode) && RARELY(!has_room(thread, reads)))
-        return general_begin_occupied(region, ticks);
-    if (mode == PROBE_TALLIES && RARELY(!(frame->tally = tally_at_hand(thread, usage))))
-        return general_begin_occupied(region, ticks);
+    if (writes_events(mode) && RARELY(!has_room(thread, reads))) {
+        general_begin_entered(region, ticks);
+        return;
+    }
+    if (mode == PROBE_TALLIES) {
+        frame->tally = tally_cached(thread, usage);
+        if (RARELY(!frame->tally)) {
+            general_begin_entered(region, ticks);
+            return;
+        }
+    }
     frame->key = region | (reads ? FRAME_READS : 0);
     frame_fill(thread, frame, usage);
     if (keeps_totals(mode))
         frame_keep_totals(thread, frame);
     thread->top = frame;
 
-    uint64_t now = reads ? readings_begin(thread, reads) : ticks ? ticks : clock_counter();
+    uint64_t now;
+    if (reads)
+        now = readings_begin(thread, reads);
+    else
+        now = ticks ? ticks : clock_counter();
     if (writes_events(mode)) {
-        if (RARELY(!stream_is_near(stream, now) || !usage->begin_word))
-            return general_finish_begin(now);
+        if (RARELY(!stream_is_near(stream, now) || !usage->begin_word)) {
+            general_finish_begin(now);
+            return;
+        }
         stream_put_word(stream, usage->begin_word, now);
     }
-    frame->start = mode == PROBE_TALLIES ? tally_begin(thread, frame, now) : now;
+    if (mode == PROBE_TALLIES)
+        now = tally_begin(thread, frame, now);
+    frame->start = now;
     probe_leave(thread, mode);
 }
 
@@ -78,23 +104,34 @@ HOT void end_in(enum probe_mode mode, size_t reads, struct thread *thread, tare_
     probe_enter(thread);
     struct frame *frame = thread->top;
     if (!reads && RARELY(frame->key != region)) {
-        if (frame->key == (region | FRAME_READS))
-            return end_reading(region, ticks);
-        if (frame->key != (region | FRAME_SILENT))
-            return general_end_occupied(region, ticks);
+        if (frame->key == (region | FRAME_READS)) {
+            end_reading(region, ticks);
+            return;
+        }
+        if (frame->key != (region | FRAME_SILENT)) {
+            general_end_entered(region, ticks);
+            return;
+        }
         thread->top = frame - 1;
-        return probe_leave(thread, mode);
+        probe_leave(thread, mode);
+        return;
     }
 
     uint64_t now = ticks ? ticks : clock_counter();
     if (keeps_totals(mode) &&
-        RARELY((int64_t)(now - frame->start) < (int64_t)frame_children(thread, frame)))
-        return general_end_occupied(region, ticks);
+        RARELY((int64_t)(now - frame->start) < (int64_t)frame_children(thread, frame))) {
+        general_end_entered(region, ticks);
+        return;
+    }
     /* The general mode also renews the file's anchor, which any long gap calls for. */
-    if (writes_events(mode) && RARELY(!stream_is_near(stream, now) || !has_room(thread, reads)))
-        return general_end_occupied(region, now);
-    if (mode == PROBE_TALLIES && RARELY(now >= thread->upkeep_due || !frame->tally))
-        return general_end_occupied(region, now);
+    if (writes_events(mode) && RARELY(!stream_is_near(stream, now) || !has_room(thread, reads))) {
+        general_end_entered(region, now);
+        return;
+    }
+    if (mode == PROBE_TALLIES && RARELY(now >= thread->upkeep_due || !frame->tally)) {
+        general_end_entered(region, now);
+        return;
+    }
     if (reads)
         readings_end(thread, reads, frame, now, false);
     if (writes_events(mode))
@@ -111,15 +148,17 @@ HOT void end_in(enum probe_mode mode, size_t reads, struct thread *thread, tare_
     probe_leave(thread, mode);
 }
 
-/* Also for a usage that is new. Times that are given may be late or shared, which only the general
- * mode knows about. */
+/* The begin of a region that reads counters, or that is new to this thread. A time that an adapter
+ * gives may be late or shared with other events, which only the general mode handles. */
 static __attribute__((noinline)) void begin_reading(tare_region_t region, uint64_t ticks)
 {
     struct thread *thread = tare_this_thread;
     const struct usage *usage = region < thread->usage_count ? thread->usages[region] : NULL;
 
-    if (RARELY(ticks || !usage || !counting_is_prepared(thread, usage)))
-        return general_begin_occupied(region, ticks);
+    if (RARELY(ticks || !usage || !counting_is_prepared(thread, usage))) {
+        general_begin_entered(region, ticks);
+        return;
+    }
     if (thread->readings->count == 1)
         begin_in(thread->usual_mode, 1, thread, region, 0);
     else
@@ -130,8 +169,10 @@ static __attribute__((noinline)) void end_reading(tare_region_t region, uint64_t
 {
     struct thread *thread = tare_this_thread;
 
-    if (RARELY(ticks))
-        return general_end_occupied(region, ticks);
+    if (RARELY(ticks)) {
+        general_end_entered(region, ticks);
+        return;
+    }
     if (thread->readings->count == 1)
         end_in(thread->usual_mode, 1, thread, region, 0);
     else
@@ -158,13 +199,16 @@ static __attribute__((noinline)) void probe_fenced(bool begins, tare_region_t re
     else
         probe_in(PROBE_TOTALS_AND_EVENTS, begins, thread, region, ticks);
     probe_enter(thread);
-    if (thread->overlap.fenced && --thread->overlap.fenced == 0)
-        tracing_end_burst(thread);
+    if (thread->overlap.fenced) {
+        thread->overlap.fenced--;
+        if (!thread->overlap.fenced)
+            tracing_end_burst(thread);
+    }
     general_leave(thread);
     overlap_fence();
 }
 
-/* Apart, so that the other modes save no registers. */
+/* Not inline, so that the other modes need not save the registers that these use. */
 static __attribute__((noinline)) void begin_tallied(tare_region_t region, uint64_t ticks)
 {
     begin_in(PROBE_TALLIES, 0, tare_this_thread, region, ticks);
@@ -186,12 +230,16 @@ HOT void probe(bool begins, tare_region_t region, uint64_t ticks)
         probe_in(PROBE_EVENTS, begins, thread, region, ticks);
     else if (mode == PROBE_TOTALS_AND_EVENTS)
         probe_in(PROBE_TOTALS_AND_EVENTS, begins, thread, region, ticks);
+    else if (mode == PROBE_TALLIES && begins)
+        begin_tallied(region, ticks);
     else if (mode == PROBE_TALLIES)
-        (begins ? begin_tallied : end_tallied)(region, ticks);
+        end_tallied(region, ticks);
     else if (mode == PROBE_FENCED)
         probe_fenced(begins, region, ticks);
+    else if (begins) /* also if another probe is under way */
+        general_begin(region, ticks);
     else
-        (begins ? general_begin : general_end)(region, ticks);
+        general_end(region, ticks);
 }
 
 #define PROBE __attribute__((hot, aligned(64)))
@@ -209,14 +257,18 @@ PROBE void tare_end(tare_region_t region)
 /* Adapters write events themselves, by inline.h, so most of their calls are for tallies. */
 PROBE void tare_begin_at(tare_region_t region, uint64_t ticks)
 {
-    if (tare_this_thread->probe_mode == PROBE_TALLIES)
-        return begin_tallied(region, ticks);
+    if (tare_this_thread->probe_mode == PROBE_TALLIES) {
+        begin_tallied(region, ticks);
+        return;
+    }
     probe(true, region, ticks);
 }
 
 PROBE void tare_end_at(tare_region_t region, uint64_t ticks)
 {
-    if (tare_this_thread->probe_mode == PROBE_TALLIES)
-        return end_tallied(region, ticks);
+    if (tare_this_thread->probe_mode == PROBE_TALLIES) {
+        end_tallied(region, ticks);
+        return;
+    }
     probe(false, region, ticks);
 }

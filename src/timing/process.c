@@ -50,7 +50,7 @@ static void before_fork(void)
 {
     process_lock();
     forking_thread = tare_this_thread;
-    tare_this_thread = &closed_thread;
+    tare_this_thread = &disabled_thread;
 }
 
 static void after_fork_in_parent(void)
@@ -111,6 +111,7 @@ const char *tare_library_build(void)
     return tare_build;
 }
 
+/* NULL unless the program has PAPI. */
 int PAPI_library_init(int version) __attribute__((weak));
 
 bool totals_are_wanted(void)
@@ -153,7 +154,7 @@ uint64_t tare_now(void)
     return RARELY(tare_this_thread->probe_mode > PROBE_FENCED) ? now_in_general() : clock_counter();
 }
 
-static void flip(uint32_t off, uint32_t on)
+static void switch_control(uint32_t off, uint32_t on)
 {
     const struct thread *thread = thread_attach();
 
@@ -163,12 +164,12 @@ static void flip(uint32_t off, uint32_t on)
 
 void tare_pause(void)
 {
-    flip(CONTROL_PAUSED, 0);
+    switch_control(CONTROL_PAUSED, 0);
 }
 
 void tare_resume(void)
 {
-    flip(0, CONTROL_PAUSED);
+    switch_control(0, CONTROL_PAUSED);
 }
 
 bool tare_is_traced(void)
@@ -184,17 +185,21 @@ void tare_trace_rank(int rank, int ranks)
         tare_file_set_rank(recorder_file(), rank, ranks);
 }
 
+struct property_request {
+    const char *key, *value;
+};
+
 static void put_property(void *argument)
 {
-    const char **texts = argument;
+    const struct property_request *request = argument;
 
-    tare_file_property(recorder_file(), texts[0], texts[1]);
+    tare_file_property(recorder_file(), request->key, request->value);
 }
 
 void tare_trace_property(const char *key, const char *value)
 {
     if (tare_is_traced())
-        process_run_locked(put_property, (const char *[]){key, value});
+        process_run_locked(put_property, &(struct property_request){key, value});
 }
 
 struct thread *tare_thread_self(void)
@@ -209,23 +214,24 @@ bool tare_is_inside(enum trace_kind kind)
     return region && region->kind == kind;
 }
 
-struct errand {
+struct work_for_thread {
     struct thread *thread;
     void (*work)(void *);
     void *argument;
 };
 
-static void run_errand(void *argument)
+static void run_for_thread(void *argument)
 {
-    const struct errand *errand = argument;
+    const struct work_for_thread *request = argument;
     struct thread *own = tare_this_thread;
 
-    tare_this_thread = errand->thread;
-    errand->work(errand->argument);
+    tare_this_thread = request->thread;
+    request->work(request->argument);
     tare_this_thread = own;
 }
 
 void tare_act_for(struct thread *thread, void (*work)(void *), void *argument)
 {
-    process_run_locked(run_errand, &(struct errand){thread, work, argument});
+    process_run_locked(run_for_thread, &(struct work_for_thread){
+                                           .thread = thread, .work = work, .argument = argument});
 }

@@ -1,4 +1,7 @@
-/* The life of the process and of its threads: load, fork, thread exit and exit. */
+/* What libtare does when it is loaded, at a fork, at a thread's exit and at the process's exit.
+ *
+ * Ownership: a thread that is watched gives up its state when it exits.
+ * Threads: any, and signal handlers. */
 #pragma once
 
 #include "timing/thread.h"

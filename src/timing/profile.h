@@ -1,4 +1,8 @@
-/* The table that TARE_REPORT asks for. */
+/* The table of regions that TARE_REPORT asks for, which the process itself prints at its exit.
+ *
+ * Ownership: it releases the memory that it takes, and calls no malloc.
+ * Threads: profile_is_wanted is for any. The others need the lock, and may run in a signal
+ * handler. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,28 +1,33 @@
 #include "timing/readings_inline.h"
 
-/* A reset or a gap concerns every open region, and a reading with no value only its neighbours. */
+/* A reset or a gap is lasting: it concerns every open region. A reading with no value concerns only
+ * the rises just before and after it. */
 static void take_flagged_rise(struct readings *readings, size_t i, unsigned status)
 {
     struct counter_state *counter = &readings->counters[i];
-    unsigned news = status & (TARE_WAS_RESET | READING_FOLLOWS_GAP);
-    unsigned between = status | (counter->edge_status & READING_IS_VOID);
+    unsigned lasting = status & (TARE_WAS_RESET | READING_FOLLOWS_GAP);
+    unsigned between = status | (counter->latest_status & READING_IS_VOID);
     int64_t rise = take_rise(readings, i);
 
     if (readings->top) {
         struct trace_tally *tally = readings->top->usage->counts[i];
         tally->self_status |= between;
-        tally->self_rise += between & COUNT_LACKS_RISE ? 0 : (uint64_t)rise;
+        if (!(between & COUNT_LACKS_RISE))
+            tally->self_rise += (uint64_t)rise;
     }
-    for (struct reading_frame *frame = readings->top; news && frame;
+    for (struct reading_frame *frame = readings->top; lasting && frame;
          frame = outer_reading_frame(readings, frame))
-        frame->at[i].status |= news;
-    counter->news |= news;
-    counter->edge_status = status & ~news;
-    readings->has_news |= news != 0;
-    readings->is_flagged |= counter->edge_status != 0;
+        frame->at[i].status |= lasting;
+    counter->unrecorded_status |= lasting;
+    counter->latest_status = status & ~lasting;
+    if (lasting)
+        readings->has_unrecorded_status = true;
+    if (counter->latest_status)
+        readings->is_flagged = true;
 }
 
-/* A late reading still counts only its thread, but has seen too much of what others did. */
+/* If a reading is late, a thread's counter is still about right. Any other counter also has what
+ * other threads did meanwhile. */
 void readings_take_flagged(struct readings *readings, bool is_late)
 {
     readings->is_flagged = false;
@@ -47,18 +52,22 @@ void readings_record_wide(struct thread *thread, uint64_t now, unsigned flags, u
         struct counter_state *counter = &readings->counters[i];
         ((struct wide_rise *)(payload + 1))[i] =
             (struct wide_rise){(int64_t)((uint64_t)counter->value - (uint64_t)counter->recorded),
-                               counter->edge_status | counter->news};
+                               counter->latest_status | counter->unrecorded_status};
         counter->recorded = counter->value;
-        counter->news = 0;
+        counter->unrecorded_status = 0;
     }
-    readings->has_news = false;
+    readings->has_unrecorded_status = false;
     stream_commit(&thread->recording.stream, TRACE_READING, flags | READING_WIDE, size);
 }
 
-/* As so many probes, which is how a budget counts. */
+/* A budget counts in probes, so the ticks count as the probes that would take as long. */
 void readings_charge_budget(struct thread *thread, uint64_t ticks)
 {
-    uint64_t probes = MIN(1000 * ticks / MAX(thread->overlap.cost.region_milliticks, 1), 1 << 20);
+    enum {
+        PROBES_MAX = 1 << 20 /* so that `until_review` cannot overflow */
+    };
+    uint64_t probes =
+        MIN(1000 * ticks / MAX(thread->overlap.cost.region_milliticks, 1), PROBES_MAX);
 
     if (thread->budget.until_review >= 0)
         thread->budget.until_review -= (int32_t)probes;
@@ -80,8 +89,8 @@ void readings_abandon(struct thread *thread)
     pop_reading(readings);
 }
 
-/* A probe in between, as of a signal handler, clears `is_excluding`, and then nothing is excluded.
- */
+/* A probe between the two calls, as of a signal handler, clears `is_excluding`. Then nothing is
+ * excluded. */
 bool readings_exclude(bool starts)
 {
     struct readings *readings = tare_this_thread->readings;
@@ -97,8 +106,10 @@ bool readings_exclude(bool starts)
         else
             readings->counters[i].previous += readings->values[i] - readings->before_exclusion[i];
     }
-    readings->spent += starts ? 0 : now - readings->excluding_since;
+    if (!starts) {
+        readings->spent += now - readings->excluding_since;
+        readings->is_excluding = false;
+    }
     readings->excluding_since = now;
-    readings->is_excluding &= starts;
     return true;
 }

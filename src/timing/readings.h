@@ -1,10 +1,15 @@
-/* Counters that a region reads at its begin and its end. Their values lie on a stack beside the
- * thread's frames, and their sums in tallies. The caller is that thread, inside a probe. */
+/* Counters that a region reads at its begin and at its end. A reading is one look at all of them,
+ * and a rise is the difference between two. The values at each open begin lie on a stack beside the
+ * thread's frames, and the sums of the rises lie in tallies.
+ *
+ * Ownership: all of it lies in the thread's arena; counting.h sets it up.
+ * Threads: the thread itself, inside a probe, also in a signal handler. */
 #pragma once
 
 #include "timing/thread.h"
 #include "timing/thread_counters.h"
 
+/* An open region that reads counters. It has one `at` for each counter. */
 struct reading_frame {
     struct usage *usage;
     uint32_t depth;    /* of its frame */
@@ -27,11 +32,12 @@ struct counter_state {
     double inner_cost, pair_cost;
 
     uint64_t renewal_ticks;
-    uint16_t edge_status; /* of the latest reading */
-    uint16_t news;        /* resets and gaps since the latest record */
+    uint16_t latest_status;     /* of the latest reading, without resets and gaps */
+    uint16_t unrecorded_status; /* resets and gaps since the latest record */
     bool is_of_thread, is_of_time;
 };
 
+/* A thread's counters, and its open regions that read them. */
 struct readings {
     struct thread_counters *open;
     counter_read *read;
@@ -39,18 +45,21 @@ struct readings {
     struct reading_frame *top; /* NULL if none is open */
     char *stack, *stack_end;
 
-    bool is_busy;      /* so a signal handler's rare work must not read */
-    bool is_excluding; /* see readings_exclude */
-    bool is_flagged;   /* a status or an `edge_status` is not 0 */
-    bool has_news;
+    bool is_busy;               /* so a signal handler's rare work must not read */
+    bool is_excluding;          /* see readings_exclude */
+    bool is_flagged;            /* a status or a `latest_status` is not 0 */
+    bool has_unrecorded_status; /* an `unrecorded_status` is not 0 */
 
-    uint64_t read_at, ended_at;        /* the second is 0 unless the latest reading was an end's */
-    uint64_t pairs, pair_ticks;        /* the second is the sum of their `usual_ticks` */
-    uint64_t spent, unspent;           /* ticks of reading; `unspent` lies after the latest end */
+    uint64_t read_at;                  /* the time of the latest reading */
+    uint64_t ended_at;                 /* that of its end, if it was for one; else 0 */
+    uint64_t pairs;                    /* calls that have read and ended */
+    uint64_t pair_ticks;               /* the sum of their `usual_ticks` */
+    uint64_t spent;                    /* ticks that reading has taken */
+    uint64_t unspent;                  /* those of the latest end, which lie after its region */
     uint64_t timed_ticks, usual_ticks; /* of a reading; see find_cost */
     uint32_t untimed, untimed_max;     /* begins until the next that is timed */
-    uint64_t uncharged;                /* thousandths of those ticks; see readings_charge */
-    uint64_t long_gap;                 /* ticks in which a program may open hundreds of files */
+    uint64_t uncharged;                /* milliticks of reading; see readings_charge */
+    uint64_t long_gap;                 /* ticks after which `may_be_closed` is true */
     uint64_t excluding_since;
 
     int64_t values[REGION_COUNTERS_MAX], before_exclusion[REGION_COUNTERS_MAX];
@@ -83,6 +92,6 @@ void readings_charge_budget(struct thread *thread, uint64_t ticks);
 /* Gives up the reading of the top frame, if it has one, after a probe was cut off halfway. */
 void readings_abandon(struct thread *thread);
 
-/* An spare_stack_watcher, which keeps what tare's rare work does out of the thread's own counters.
- */
+/* The spare_stack_watcher. It reads the thread's own counters before and after tare's rare work,
+ * and takes the difference out of them. */
 bool readings_exclude(bool starts);

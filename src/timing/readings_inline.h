@@ -1,4 +1,8 @@
-/* The work of readings.h, inline because a call costs a good part of it. */
+/* What a begin and an end do to read counters; readings.h has the state. It is inline because a
+ * call would add a good part to its cost.
+ *
+ * Ownership: it allocates nothing.
+ * Threads: the thread itself, inside a probe, also in a signal handler. */
 #pragma once
 
 #include <sys/param.h>
@@ -19,6 +23,8 @@ HOT struct reading_frame *outer_reading_frame(const struct readings *readings,
     return (char *)frame == readings->stack ? NULL : (void *)((char *)frame - readings->frame_size);
 }
 
+/* The fences keep the compiler from moving the reading outside the time in which a signal handler
+ * sees the flag. */
 HOT void set_busy(struct readings *readings, bool is_busy)
 {
     atomic_signal_fence(memory_order_seq_cst);
@@ -44,7 +50,8 @@ HOT int64_t take_rise(struct readings *readings, size_t i)
     return rise;
 }
 
-/* What has risen since the previous reading is the own part of the innermost region. */
+/* Reads the counters. What has risen since the previous reading is added to the self value of the
+ * innermost region that reads. */
 HOT void take_reading(struct readings *readings, size_t count, enum counter_reading reading,
                       uint64_t now, bool is_late)
 {
@@ -52,8 +59,10 @@ HOT void take_reading(struct readings *readings, size_t count, enum counter_read
     readings->spent += readings->unspent;
     readings->unspent = 0;
     read_values(readings, reading, now);
-    if (RARELY(readings->is_flagged || is_late))
-        return readings_take_flagged(readings, is_late);
+    if (RARELY(readings->is_flagged || is_late)) {
+        readings_take_flagged(readings, is_late);
+        return;
+    }
     for (size_t i = 0; i < count; i++) {
         int64_t rise = take_rise(readings, i);
         if (readings->top)
@@ -63,7 +72,7 @@ HOT void take_reading(struct readings *readings, size_t count, enum counter_read
 
 HOT bool fits_narrow_record(const struct readings *readings, size_t count)
 {
-    bool fits = !readings->is_flagged && !readings->has_news;
+    bool fits = !readings->is_flagged && !readings->has_unrecorded_status;
 
     for (size_t i = 0; i < count; i++) {
         uint64_t rise =
@@ -73,7 +82,8 @@ HOT bool fits_narrow_record(const struct readings *readings, size_t count)
     return fits;
 }
 
-/* There is room. A begin's has the time of the latest record, so that it comes before the clock. */
+/* Writes a TRACE_READING, for which there is room. A begin passes 0 as `now`, which is the time of
+ * the latest record, so that its reading lies before it in the trace. */
 HOT void record_reading(struct thread *thread, size_t count, uint64_t now, unsigned flags,
                         uint64_t ticks)
 {
@@ -82,30 +92,36 @@ HOT void record_reading(struct thread *thread, size_t count, uint64_t now, unsig
     uint32_t *words = stream->cursor, cost = MIN(ticks, UINT32_MAX);
 
     now = MAX(now, stream->last);
-    if (RARELY(!words || now - stream->last > UINT32_MAX || !fits_narrow_record(readings, count)))
-        return readings_record_wide(thread, now, flags, cost);
+    if (RARELY(!words || now - stream->last > UINT32_MAX || !fits_narrow_record(readings, count))) {
+        readings_record_wide(thread, now, flags, cost);
+        return;
+    }
     words[1] = now - stream->last;
-    words[2] = cost;
+    uint32_t *payload = words + RECORD_HEAD_WORDS; /* a struct trace_reading */
+    payload[0] = cost;
     for (size_t i = 0; i < count; i++) {
-        words[3 + i] =
+        payload[1 + i] =
             (uint64_t)readings->counters[i].value - (uint64_t)readings->counters[i].recorded;
         readings->counters[i].recorded = readings->counters[i].value;
     }
     stream->last = now;
-    stream_publish(stream, stream_record_word(TRACE_READING, flags, 1 + count), 3 + count);
+    stream_publish(stream, stream_record_word(TRACE_READING, flags, 1 + count),
+                   RECORD_HEAD_WORDS + 1 + count);
 }
 
-HOT bool is_recorded(const struct thread *thread, const struct frame *frame)
+HOT bool frame_writes_events(const struct thread *thread, const struct frame *frame)
 {
     return thread->writes_events && !(frame->key & FRAME_UNTRACED);
 }
 
-/* A clock read costs a twentieth of a quick reading, so only begins are timed, and of quick ones
- * only some. The lesser of the latest two stands for the rest, so an interruption counts once. */
+/* Returns the ticks of a begin's reading, which started at `since`, or was not timed if that is 0.
+ *
+ * Timing a quick reading adds a twentieth to it, so ends are never timed, and quick begins only now
+ * and then. The others count as the lesser of the latest two, so that an interrupt counts once. */
 HOT uint64_t find_cost(struct readings *readings, uint64_t since, uint64_t now)
 {
     enum {
-        QUICK_IN_LONG_GAP = 8
+        QUICK_IN_LONG_GAP = 8 /* a reading is quick if so many fit in a `long_gap` */
     };
 
     if (!since) {
@@ -141,8 +157,8 @@ HOT uint64_t readings_begin(struct thread *thread, size_t count)
     set_busy(readings, true);
     take_reading(readings, count, READ_AT_BEGIN, since, false);
     for (size_t i = 0; i < count; i++)
-        frame->at[i] =
-            (struct value_at_begin){readings->counters[i].value, readings->counters[i].edge_status};
+        frame->at[i] = (struct value_at_begin){readings->counters[i].value,
+                                               readings->counters[i].latest_status};
     frame->usage = usage;
     frame->depth = thread->top - thread->bottom;
     frame->is_outermost = !usage->is_reading;
@@ -156,7 +172,7 @@ HOT uint64_t readings_begin(struct thread *thread, size_t count)
     uint64_t cost = find_cost(readings, since, now);
     note_cost(thread, cost);
     frame->spent = readings->spent;
-    if (is_recorded(thread, thread->top))
+    if (frame_writes_events(thread, thread->top))
         record_reading(thread, count, 0, 0, cost);
     else if (thread->writes_events)
         tracing_stalled(thread, now - cost);
@@ -164,6 +180,7 @@ HOT uint64_t readings_begin(struct thread *thread, size_t count)
     return now;
 }
 
+/* By how much the readings in this call have raised the counter: its own, and those inside it. */
 HOT int64_t overhead_in(const struct readings *readings, const struct reading_frame *frame,
                         const struct counter_state *counter)
 {
@@ -179,7 +196,7 @@ HOT void count_call(const struct readings *readings, const struct reading_frame 
 {
     const struct counter_state *counter = &readings->counters[i];
     struct trace_tally *tally = frame->usage->counts[i];
-    unsigned status = frame->at[i].status | counter->edge_status;
+    unsigned status = frame->at[i].status | counter->latest_status;
     uint64_t ticks = now - frame->start;
 
     if (RARELY(status)) {
@@ -212,8 +229,8 @@ HOT void pop_reading(struct readings *readings)
     readings->top = outer_reading_frame(readings, frame);
 }
 
-/* The same for the innermost frame that reads, which ends `now`. Where an adapter `may_have_given`
- * that time, it may be late, and ends of one time share a reading. */
+/* For the innermost frame that reads, which ends `now`. `may_have_given` says that the time may be
+ * an adapter's and not the clock's. Then it may be late, and ends at one time share a reading. */
 HOT void readings_end(struct thread *thread, size_t count, const struct frame *frame, uint64_t now,
                       bool may_have_given)
 {
@@ -239,14 +256,14 @@ HOT void readings_end(struct thread *thread, size_t count, const struct frame *f
     readings->pair_ticks += readings->usual_ticks;
     readings->ended_at = now;
     set_busy(readings, false);
-    if (is_recorded(thread, frame))
+    if (frame_writes_events(thread, frame))
         record_reading(thread, count, now, READING_ENDS, is_new ? readings->usual_ticks : 0);
     else if (thread->writes_events && is_new)
         tracing_stalled(thread, read_at);
 }
 
-/* After the frame of a readings_end is accounted. Totals know their overhead only as a number of
- * pairs, so the time of reading counts as so many. */
+/* After readings_end and frame_account. Totals know their overhead only as a number of pairs of
+ * probes, so the time of reading counts as the pairs that would take as long. */
 HOT void readings_charge(struct thread *thread)
 {
     struct readings *readings = thread->readings;

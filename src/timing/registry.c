@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/arena.h"
 #include "base/array.h"
@@ -12,8 +13,10 @@
 
 /* Entries never move, so readers need no lock. */
 static struct region **by_handle;
-static struct region
-    *_Atomic buckets[1 << 13]; /* each page that is touched interrupts all threads */
+
+/* Few, since the first write to each of their pages interrupts all threads. */
+static struct region *_Atomic buckets[1 << 13];
+
 static _Atomic uint32_t count, claims;
 static struct arena memory;
 void (*_Atomic registry_watcher)(tare_region_t handle);
@@ -106,7 +109,7 @@ uint32_t registry_claims(void)
     return claims;
 }
 
-struct naming {
+struct name_request {
     const char *name, *code;
     enum trace_kind kind;
     tare_region_t handle;
@@ -114,28 +117,30 @@ struct naming {
 
 static void claim(void *argument)
 {
-    struct naming *naming = argument;
+    struct name_request *request = argument;
 
     process_lock();
-    struct region *region = registry_get(naming->handle = add(naming->name, naming->code));
+    request->handle = add(request->name, request->code);
+    struct region *region = registry_get(request->handle);
     bool first = region && !region->claimed;
     if (first) {
-        region->kind = naming->kind;
+        region->kind = request->kind;
         region->claimed = true;
         claims++;
     }
     process_unlock();
-    if (first && naming->kind == KIND_USER && registry_watcher)
-        registry_watcher(naming->handle);
+    if (first && request->kind == KIND_USER && registry_watcher)
+        registry_watcher(request->handle);
 }
 
 tare_region_t registry_claim(const char *name, enum trace_kind kind, const char *code)
 {
-    struct naming naming = {name, code, kind, name ? find(name) : 0};
+    struct name_request request = {
+        .name = name, .code = code, .kind = kind, .handle = name ? find(name) : 0};
 
-    if (naming.handle && registry_get(naming.handle)->claimed)
-        return naming.handle;
-    return tare_on_spare_stack(claim, &naming) ? naming.handle : REGION_REFUSED;
+    if (request.handle && registry_get(request.handle)->claimed)
+        return request.handle;
+    return tare_on_spare_stack(claim, &request) ? request.handle : REGION_REFUSED;
 }
 
 tare_region_t tare_region_of_kind(const char *name, enum trace_kind kind)
@@ -164,6 +169,6 @@ void totals_add(struct totals *sum, const struct totals *more)
     sum->self += more->self;
     sum->probes += more->probes;
     sum->cut_short += more->cut_short;
-    sum->min = more->min < sum->min ? more->min : sum->min;
-    sum->max = more->max > sum->max ? more->max : sum->max;
+    sum->min = MIN(more->min, sum->min);
+    sum->max = MAX(more->max, sum->max);
 }

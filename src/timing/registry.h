@@ -1,9 +1,15 @@
-/* The process's names. A handle is a position in the order of registration, from 1. */
+/* The names of the process's regions. A handle is a name's position in the order of registration,
+ * from 1. A name is "reserved" when only an event such as region:NAME:calls has mentioned it, and
+ * "claimed" once the program or an adapter uses it.
+ *
+ * Ownership: names are copied, and a region never moves and is never released.
+ * Threads: any, and signal handlers. Only adding a name takes the lock, which also guards
+ * `finished` and `counts`. */
 #pragma once
 
 #include "timing/adapter.h"
 
-/* Ticks, for one region. Whoever adds two of them uses totals_add. */
+/* The sums of one region's calls. Times are in ticks. */
 struct totals {
     uint64_t calls, total, self, min, max;
     uint64_t probes;    /* ends of regions within `total`, its own included */
@@ -19,8 +25,8 @@ struct region {
     const char *code; /* if the name is still to be looked up: see format/code.h */
     tare_region_t handle;
     enum trace_kind kind;
-    _Atomic bool claimed; /* the program has used the name; before that only an event did */
-    bool warned;
+    _Atomic bool claimed;
+    bool warned; /* of an end without a begin */
     char name[];
 };
 
@@ -34,7 +40,7 @@ uint32_t registry_count(void);
 /* Rises whenever a name is claimed. */
 uint32_t registry_claims(void);
 
-/* Called aside, without the lock, when the program first uses a name of its own. */
+/* Called on the spare stack, without the lock, when the program first uses a name of its own. */
 extern void (*_Atomic registry_watcher)(tare_region_t handle);
 
 /* A handle for an event, which leaves the kind to whoever claims the name. */
@@ -43,7 +49,7 @@ tare_region_t registry_reserve(const char *name);
 /* As tare_region_of_kind. `code` is kept with a new name, and may be NULL. */
 tare_region_t registry_claim(const char *name, enum trace_kind kind, const char *code);
 
-/* Reads the pages that looking a name up may need. */
+/* Reads the pages that looking a name up may need, so that they do not fault later. */
 void registry_touch(void);
 
 void totals_add(struct totals *sum, const struct totals *more);

@@ -5,6 +5,7 @@
 #include "timing/lock.h"
 #include "timing/modules.h"
 
+/* The key of a slot that can be used again. A search goes on past it, unlike past a key of 0. */
 #define FORGOTTEN UINT64_MAX
 
 enum {
@@ -14,7 +15,7 @@ enum {
 
 static struct site_slot no_site;
 struct site_table tare_sites = {.slots = &no_site};
-static struct site_slot **used;
+static struct site_slot **used; /* so that `forget` need not touch the whole table */
 static _Atomic size_t count;
 
 static bool has_table(void)
@@ -42,7 +43,7 @@ static struct site_slot *find(uint64_t key)
 {
     struct site_slot *slots = tare_sites.slots, *forgotten = NULL;
 
-    for (size_t i = site_home_in(&tare_sites, key) - slots;; i = (i + 1) % SLOTS) {
+    for (size_t i = site_first_slot_in(&tare_sites, key) - slots;; i = (i + 1) % SLOTS) {
         uint64_t found = slots[i].key;
         if (found == key)
             return &slots[i];
@@ -53,7 +54,7 @@ static struct site_slot *find(uint64_t key)
     }
 }
 
-struct addition {
+struct site_request {
     uint64_t key;
     site_maker *make;
     const void *context;
@@ -79,12 +80,12 @@ static struct site keep(uint64_t key, struct site site)
 
 static void add(void *argument)
 {
-    struct addition *addition = argument;
+    struct site_request *request = argument;
     uint64_t since = tare_now();
-    struct site site = addition->make(addition->key, addition->context);
+    struct site site = request->make(request->key, request->context);
 
     process_lock();
-    addition->site = has_table() ? keep(addition->key, site) : site;
+    request->site = has_table() ? keep(request->key, site) : site;
     process_unlock();
     tare_stalled_since(since);
 }
@@ -92,13 +93,13 @@ static void add(void *argument)
 struct site tare_site_add(uint64_t key, site_maker *make, const void *context)
 {
     const struct site_slot *slot = tare_sites.last ? find(key) : &no_site;
-    struct addition addition = {key, make, context, {0}};
+    struct site_request request = {.key = key, .make = make, .context = context};
 
     if (slot->key == key)
         return slot->site;
     if (!tare_is_on_spare_stack() && count < SITES_MAX)
-        tare_on_spare_stack(add, &addition);
-    return addition.site;
+        tare_on_spare_stack(add, &request);
+    return request.site;
 }
 
 void tare_site_switch_off(uint64_t key)

@@ -1,6 +1,5 @@
 #include "timing/slices.h"
 
-#include "base/clock.h"
 #include "record/control.h"
 #include "record/settings.h"
 #include "timing/general.h"
@@ -9,13 +8,14 @@
 
 /* Costs are in probes, as LULESH on libomp shows them. */
 enum {
-    CYCLE_MAX = 256,
-    TEAM_DETAIL = 36, /* for its tasks and its join, with the misses of its threads */
-    LONG_TEAM = 1 << 16,
+    CYCLE_MAX = 256,     /* slices */
+    TEAM_DETAIL = 36,    /* for a team's tasks and its join, with the cache misses of its threads */
+    LONG_TEAM = 1 << 16, /* a team that lasts so long is sliced by its barriers */
 };
 
-/* Where teams are short, the runtime's support for tools alone can take most of a budget. */
-#define SHARE_FOR_SLICES 0.1
+/* Of the budget. Where teams are short, the runtime's support for tools alone can take most of
+ * it. */
+#define FRACTION_FOR_SLICES 0.1
 
 struct tare_slice tare_slice = {.weight = 1};
 static struct thread *_Atomic master;
@@ -36,12 +36,13 @@ void tare_slices_end(void)
 
 static void start_cycle(struct thread *thread, struct cycle *cycle, uint64_t now)
 {
-    double needed = budget_share(thread, (double)cycle->detail_probes, now - cycle->start) /
-                    (SHARE_FOR_SLICES * settings.budget);
-    bool has_grace = budget_spent(&thread->budget) < GRACE_PROBES;
-    uint32_t slices = has_grace ? 1 : (uint32_t)MIN(needed + 1, CYCLE_MAX);
+    double needed = budget_cost_fraction(thread, (double)cycle->detail_probes, now - cycle->start) /
+                    (FRACTION_FOR_SLICES * settings.budget);
+    bool is_unbudgeted = budget_spent(&thread->budget) < UNBUDGETED_PROBES;
+    uint32_t slices = is_unbudgeted ? 1 : (uint32_t)MIN(needed + 1, CYCLE_MAX);
 
-    *cycle = (struct cycle){slices, 0, budget_random(&thread->budget, slices), .start = now};
+    *cycle = (struct cycle){
+        .slices = slices, .chosen = budget_random(&thread->budget, slices), .start = now};
 }
 
 static void next_slice(struct thread *thread, struct cycle *cycle, uint64_t now)
@@ -85,10 +86,14 @@ HOT struct stretch choose_stretch(struct usage *usage, uint32_t weight)
 HOT void start_stretch(const struct thread *thread, struct stretch *stretch, struct stretch chosen,
                        uint64_t now)
 {
-    *stretch = (struct stretch){chosen.usage, now, budget_spent(&thread->budget), chosen.weight};
+    *stretch = (struct stretch){.usage = chosen.usage,
+                                .start = now,
+                                .spent = budget_spent(&thread->budget),
+                                .weight = chosen.weight};
 }
 
-/* The detail of a long team costs a fifth of the budget, or can be sliced by its barriers. */
+/* A team counts as long if its detail costs at most a fifth of the budget, or if it can be sliced
+ * by its barriers. */
 static void note_cost(const struct thread *thread, struct usage *usage, uint64_t probes)
 {
     double long_probes = MIN((double)probes * 5 / settings.budget, LONG_TEAM);
@@ -143,7 +148,8 @@ uint32_t tare_slices_fork(tare_region_t task, uint64_t now)
         weight = weight_in(&slices->teams);
     }
     start_stretch(thread, &slices->team, choose_stretch(usage, weight), now);
-    thread->budget.probes += usage && weight ? TEAM_DETAIL : 0;
+    if (usage && weight)
+        thread->budget.probes += TEAM_DETAIL;
     slices->is_leaving_out = !weight;
     return weight;
 }
@@ -159,9 +165,10 @@ void tare_slices_choose(tare_region_t name)
         return;
     struct usage *usage =
         switched_off(thread, control_mask(KIND_OMP)) ? NULL : sampled_usage(thread, name);
-    slices->barriers.detail_probes += usage ? usage->detail_probes : 0;
+    if (usage)
+        slices->barriers.detail_probes += usage->detail_probes;
     next_slice(thread, &slices->barriers, now);
-    /* Without one of its own, a region's estimates would have nothing to go by. */
+    /* A region's first phase is always recorded, or its estimates might have no sample. */
     slices->next_phase =
         choose_stretch(usage, usage && usage->sampling->calls ? weight_in(&slices->barriers) : 1);
 }

@@ -1,7 +1,11 @@
-/* Under a budget, OpenMP's detail is recorded in one slice of each cycle, chosen at random, and
- * stands for the whole cycle. A slice is a row of short outermost teams or, inside a long one, of
- * barriers. The master chooses, and tells the team through tare_slice. Only a process with one such
- * master has slices. */
+/* Under a budget, only a sample of OpenMP's detail is recorded. The run is cut into slices, each of
+ * SLICE_LENGTH short outermost teams or, inside a long team, of as many barriers. Several slices
+ * form a cycle. One slice of each cycle, chosen at random, is recorded, and its weight is the
+ * number of slices for which it stands. The others have the weight 0, and are left out.
+ *
+ * Ownership: the state is part of the master's thread, and its sums are tallies.
+ * Threads: the master chooses, and its team reads tare_slice. If a second master appears, slicing
+ * ends. Each thread calls tare_weigh for itself. */
 #pragma once
 
 #include "timing/budget.h"
@@ -12,15 +16,17 @@ enum {
 };
 
 struct cycle {
-    uint32_t slices, slice, chosen;
+    uint32_t slices; /* how many it has */
+    uint32_t slice;  /* the current one */
+    uint32_t chosen; /* the one that is recorded */
     uint64_t start;
     uint64_t detail_probes; /* that recording all of it would have cost */
 };
 
-/* Teams or barriers whose time is being taken. */
+/* One team, or one slice of barriers, whose time is being measured. */
 struct stretch {
-    struct usage *usage; /* NULL if there is none */
-    uint64_t start, spent;
+    struct usage *usage;   /* NULL if there is none */
+    uint64_t start, spent; /* the time and budget_spent when it began */
     uint32_t weight;
 };
 
@@ -28,11 +34,12 @@ struct stretch {
 struct slices {
     struct cycle teams, barriers;
     uint32_t teams_in_slice;
-    bool is_leaving_out; /* the latest team was left out */
-    struct stretch team, phase, next_phase;
+    bool is_leaving_out;                    /* the latest team was left out */
+    struct stretch team, phase, next_phase; /* a phase is a slice of barriers */
 };
 
-/* Written only where detail is recorded, so between slices all threads have it in their caches. */
+/* What the master has chosen. It is written only when it changes, so it stays in every thread's
+ * cache while teams are left out. */
 extern struct tare_slice {
     _Alignas(128) _Atomic uint32_t weight; /* 0 leaves the detail out */
     _Atomic uint32_t sample;               /* 0 without a budget */

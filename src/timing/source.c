@@ -1,7 +1,9 @@
-/* Sets of timing events. */
+/* The timing source: the table of base/source.h, and its sets of events. events.c has their
+ * names. */
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <time.h>
 
 #include "base/clock.h"
@@ -9,56 +11,67 @@
 #include "timing/events.h"
 #include "timing/thread.h"
 
-struct slot {
+struct timing_slot {
     struct timing_event event;
     bool used;
     uint8_t status;
-    uint32_t searched;
+    uint32_t searched; /* for timing_event_resolve */
     uint64_t previous; /* the raw reading */
     double rise;
 };
 
-struct tare_set {
-    struct thread *thread;
+struct timing_set {
+    struct thread *thread; /* that started it; NULL while it is stopped */
     pthread_t owner;
     clockid_t thread_clock;
-    unsigned forks;
+    unsigned forks;   /* of the thread, at the latest read */
     int end;          /* past the last slot in use */
-    atomic_bool busy; /* an overflow signal's read leaves the one that it interrupted alone */
-    struct slot slots[TARE_SET_MAX];
+    atomic_bool busy; /* in a read, which a signal handler's read must leave alone */
+    struct timing_slot slots[TARE_SET_MAX];
     long long values[TARE_SET_MAX];
 };
+
+static struct timing_set *timing_set_of(struct tare_set *handle)
+{
+    return (struct timing_set *)handle;
+}
 
 static int probe(char *reason, size_t size)
 {
     int count = 0;
 
-    (void)reason, (void)size;
-    for (int code = -1; (code = timing_event_next(code)) >= 0;)
+    (void)reason;
+    (void)size;
+    for (int code = timing_event_next(-1); code >= 0; code = timing_event_next(code))
         count++;
     return count;
 }
 
 static struct tare_set *create(void)
 {
-    return calloc(1, sizeof(struct tare_set));
+    struct timing_set *set = calloc(1, sizeof *set);
+
+    return (struct tare_set *)set;
 }
 
-static void stop(struct tare_set *set)
+static void stop(struct tare_set *handle)
 {
+    struct timing_set *set = timing_set_of(handle);
+
     thread_release(set->thread);
     set->thread = NULL;
 }
 
-static void destroy(struct tare_set *set)
+static void destroy(struct tare_set *handle)
 {
-    if (set)
-        stop(set);
-    free(set);
+    if (handle)
+        stop(handle);
+    free(handle);
 }
 
-static int add(struct tare_set *set, int code)
+static int add(struct tare_set *handle, int code)
 {
+    struct timing_set *set = timing_set_of(handle);
     struct timing_event event;
     int slot = 0;
 
@@ -70,14 +83,14 @@ static int add(struct tare_set *set, int code)
         tare_log("a set holds at most %d events", TARE_SET_MAX);
         return -ENOSPC;
     }
-    set->slots[slot] = (struct slot){.event = event, .used = true};
-    set->end = slot < set->end ? set->end : slot + 1;
+    set->slots[slot] = (struct timing_slot){.event = event, .used = true};
+    set->end = MAX(set->end, slot + 1);
     return slot;
 }
 
-static void remove_slot(struct tare_set *set, int slot)
+static void remove_slot(struct tare_set *handle, int slot)
 {
-    set->slots[slot].used = false;
+    timing_set_of(handle)->slots[slot].used = false;
 }
 
 static bool read_clock(clockid_t clock, uint64_t *ns)
@@ -88,11 +101,27 @@ static bool read_clock(clockid_t clock, uint64_t *ns)
 
     errno = saved_errno;
     if (good)
-        *ns = now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+        *ns = now.tv_sec * CLOCK_NS_PER_SECOND + now.tv_nsec;
     return good;
 }
 
-static bool read_raw(const struct tare_set *set, struct slot *slot, uint64_t *raw)
+static uint64_t field_of(const struct totals *totals, enum field field)
+{
+    switch (field) {
+    case FIELD_CALLS:
+        return totals->calls;
+    case FIELD_TOTAL:
+        return totals->total;
+    case FIELD_SELF:
+        return totals->self;
+    case FIELD_MIN:
+        return totals->min == UINT64_MAX ? 0 : totals->min;
+    default:
+        return totals->max;
+    }
+}
+
+static bool read_raw(const struct timing_set *set, struct timing_slot *slot, uint64_t *raw)
 {
     if (slot->event.field == FIELD_WALL)
         return read_clock(CLOCK_MONOTONIC_RAW, raw);
@@ -103,17 +132,16 @@ static bool read_raw(const struct tare_set *set, struct slot *slot, uint64_t *ra
 
     slot->event.region = timing_event_resolve(slot->event.region, &slot->searched);
     struct totals totals = thread_totals(set->thread, slot->event.region);
-    *raw = (uint64_t[]){totals.calls, totals.total, totals.self,
-                        totals.min == UINT64_MAX ? 0 : totals.min, totals.max}[slot->event.field];
+    *raw = field_of(&totals, slot->event.field);
     return true;
 }
 
 /* The child of a fork counts from zero, on a new thread. */
-static void follow_fork(struct tare_set *set)
+static void follow_fork(struct timing_set *set)
 {
     set->forks = set->thread->forks;
     pthread_getcpuclockid(set->owner, &set->thread_clock);
-    for (struct slot *slot = set->slots; slot < set->slots + set->end; slot++) {
+    for (struct timing_slot *slot = set->slots; slot < set->slots + set->end; slot++) {
         if (slot->event.field != FIELD_WALL) {
             slot->previous = 0;
             slot->status |= TARE_WAS_RESET;
@@ -122,7 +150,7 @@ static void follow_fork(struct tare_set *set)
 }
 
 /* Rises are converted as they come, so that a better rate never makes a counter go down. */
-static int update(struct tare_set *set, struct slot *slot, double ns_per_tick)
+static int update(struct timing_set *set, struct timing_slot *slot, double ns_per_tick)
 {
     enum field field = slot->event.field;
     double scale = field > FIELD_CALLS && field < FIELD_WALL ? ns_per_tick : 1;
@@ -145,7 +173,7 @@ static int update(struct tare_set *set, struct slot *slot, double ns_per_tick)
     return error;
 }
 
-static int update_all(struct tare_set *set, bool as_baseline)
+static int update_all(struct timing_set *set, bool as_baseline)
 {
     int error = 0;
 
@@ -154,9 +182,10 @@ static int update_all(struct tare_set *set, bool as_baseline)
     if (set->forks != set->thread->forks)
         follow_fork(set);
     double ns_per_tick = tare_clock_ns_per_tick();
-    for (struct slot *slot = set->slots; slot < set->slots + set->end; slot++) {
+    for (struct timing_slot *slot = set->slots; slot < set->slots + set->end; slot++) {
         int slot_error = slot->used ? update(set, slot, ns_per_tick) : 0;
-        error = error ? error : slot_error;
+        if (!error)
+            error = slot_error;
         if (as_baseline) {
             slot->rise = 0;
             slot->status &= TARE_READ_FAILED;
@@ -167,30 +196,35 @@ static int update_all(struct tare_set *set, bool as_baseline)
     return error;
 }
 
-static int read_set(struct tare_set *set, const long long **values)
+static int read_set(struct tare_set *handle, const long long **values)
 {
+    struct timing_set *set = timing_set_of(handle);
+
     *values = set->values;
     return update_all(set, false);
 }
 
-static int read_or(struct tare_set *set, const long long **values, int failure)
+static int read_or(struct tare_set *handle, const long long **values, int failure)
 {
-    int error = read_set(set, values);
+    int error = read_set(handle, values);
 
-    if (error)
-        errno = -error;
-    return error ? failure : 0;
+    if (!error)
+        return 0;
+    errno = -error;
+    return failure;
 }
 
-static int reset(struct tare_set *set)
+static int reset(struct tare_set *handle)
 {
-    return update_all(set, true);
+    return update_all(timing_set_of(handle), true);
 }
 
-static int start(struct tare_set *set)
+static int start(struct tare_set *handle)
 {
-    stop(set);
-    set->thread = thread_hold();
+    struct timing_set *set = timing_set_of(handle);
+
+    stop(handle);
+    set->thread = thread_retain();
     if (!set->thread)
         return -ENOMEM;
     set->forks = set->thread->forks;
@@ -198,21 +232,23 @@ static int start(struct tare_set *set)
     pthread_getcpuclockid(set->owner, &set->thread_clock);
     for (int slot = 0; slot < set->end; slot++)
         set->slots[slot].status = 0;
-    return reset(set);
+    return reset(handle);
 }
 
-void tare_timing_rewind(struct tare_set *set)
+void tare_timing_rewind(struct tare_set *handle)
 {
+    struct timing_set *set = timing_set_of(handle);
+
     for (int slot = 0; slot < set->end; slot++)
         set->slots[slot].previous = 0;
 }
 
-static int status(const struct tare_set *set, int slot)
+static int status(const struct tare_set *handle, int slot)
 {
-    return set->slots[slot].status;
+    return ((const struct timing_set *)handle)->slots[slot].status;
 }
 
-/* Regions outlive PAPI. */
+/* There is nothing to forget, since regions outlive PAPI. */
 static void shutdown(void)
 {
 }

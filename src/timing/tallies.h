@@ -1,4 +1,8 @@
-/* A thread's sums in the file. Each probe brings them up to date, so a kill loses nothing. */
+/* A tally is a sum that a thread keeps in the trace's file, for a summary or where events are
+ * thinned. Each probe brings it up to date in place, so a killed process loses nothing.
+ *
+ * Ownership: tallies lie in the thread's chunks of the file, until its recording is closed.
+ * Threads: the thread itself, inside a probe, also in a signal handler. */
 #pragma once
 
 #include <sys/param.h>
@@ -6,8 +10,8 @@
 #include "base/hot.h"
 #include "timing/thread.h"
 
-/* NULL unless it is the one that the thread last used for this region. */
-HOT struct trace_tally *tally_at_hand(const struct thread *thread, const struct usage *usage)
+/* The region's tally, if it is the one that the thread last used for it; else NULL. */
+HOT struct trace_tally *tally_cached(const struct thread *thread, const struct usage *usage)
 {
     struct trace_tally *tally = usage->tally;
 
@@ -15,7 +19,7 @@ HOT struct trace_tally *tally_at_hand(const struct thread *thread, const struct 
                                                                                           : NULL;
 }
 
-/* Finds or adds it. NULL if there is no room. */
+/* The region's tally, which it adds if need be. NULL if there is no room. */
 struct trace_tally *tally_find(struct thread *thread, struct usage *usage);
 
 /* Adds an entry to the thread's tallies, or returns NULL. */
@@ -24,19 +28,20 @@ struct trace_tally *tally_add(struct thread *thread, enum tally_type type, uint3
 
 void tally_send(struct thread *thread, int32_t peer, uint64_t bytes);
 
+/* The innermost frame with a tally. Its self time is the one that runs. */
 HOT struct frame *running_frame(const struct thread *thread)
 {
     return thread->bottom + thread->running;
 }
 
-/* Detail is being left out of the innermost region. */
+/* Notes that detail is being left out of the innermost region. */
 HOT void tally_around_samples(const struct thread *thread)
 {
     if (thread->running)
         running_frame(thread)->tally->around_samples = true;
 }
 
-/* Returns `now`, raised to the thread's latest time. */
+/* Stops the frame's self time. Returns `now`, raised to the thread's latest time. */
 HOT uint64_t tally_stop(const struct frame *frame, uint64_t now)
 {
     struct trace_tally *tally = frame->tally;
@@ -78,8 +83,9 @@ HOT uint64_t tally_begin(struct thread *thread, struct frame *frame, uint64_t no
 HOT uint64_t tally_end(struct thread *thread, const struct frame *frame, uint64_t now)
 {
     struct trace_tally *tally = frame->tally;
-    uint64_t elapsed = (now = tally_stop(frame, now)) - frame->start;
 
+    now = tally_stop(frame, now);
+    uint64_t elapsed = now - frame->start;
     if (MOSTLY(frame->is_outermost)) {
         tally->open_since = 0;
         tally->total_ticks += elapsed * frame->weight;

@@ -22,8 +22,9 @@ struct tare_stream *tare_team_log_slowly(void)
     struct recording *recording = &thread->recording;
     uint64_t since = tare_clock_ticks();
     /* Without mappings, a kill could leave the workers' records and take the log. */
-    bool has_log = thread->writes_events && !totals_are_wanted() && recorder_is_mapped() &&
-                   tare_on_spare_stack(renew_log, recording) && !recording->teams.full;
+    bool has_log = thread->writes_events && !totals_are_wanted() && recorder_is_mapped();
+    if (has_log)
+        has_log = tare_on_spare_stack(renew_log, recording) && !recording->teams.full;
     thread->has_no_team_log = !has_log;
     if (thread->traced)
         tracing_stalled(thread, since);
@@ -51,14 +52,18 @@ void tare_leave_followed(tare_region_t barrier, tare_region_t idle)
     struct frame *task = thread->top;
     while (task > thread->bottom && (tare_region_t)task->key != FOLLOWED_TASK)
         task--;
-    if (task == thread->bottom || thread->excess)
-        return general_leave(thread);
+    if (task == thread->bottom || thread->excess) {
+        general_leave(thread);
+        return;
+    }
     bool has_barrier = thread->top == task + 1 && frame_is(task, FOLLOWED_TASK) &&
                        (frame_is(task + 1, barrier) || frame_is(task + 1, FOLLOWED_BARRIER));
     if (has_barrier) {
         tracing_put_op(thread, OP_LEAVE, idle);
-        (--thread->top)->key = idle | FRAME_NO_TOTALS;
-        return general_leave(thread);
+        thread->top--;
+        thread->top->key = idle | FRAME_NO_TOTALS;
+        general_leave(thread);
+        return;
     }
     /* As after a pause, or with a region of the program's left open. */
     uint64_t last = thread->recording.stream.last;
@@ -66,5 +71,5 @@ void tare_leave_followed(tare_region_t barrier, tare_region_t idle)
                                (tare_region_t)thread->top->key == FOLLOWED_BARRIER))
         general_close(thread, (tare_region_t)thread->top->key, last);
     general_close(thread, FOLLOWED_TASK, last);
-    general_begin_occupied(idle, last);
+    general_begin_entered(idle, last);
 }

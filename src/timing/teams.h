@@ -1,16 +1,22 @@
-/* The probes of format/teams.h, by which a team's threads share nothing. */
+/* The probes by which an OpenMP master logs its teams, and its workers "follow" that log, so that
+ * they need not read memory that the master writes. format/teams.h describes the records. As in
+ * inline.h, one that returns false has written nothing.
+ *
+ * Ownership: the log is part of the master's recording.
+ * Threads: each acts on the calling thread, also in a signal handler. */
 #pragma once
 
 #include "format/teams.h"
 #include "timing/inline.h"
 #include "timing/tallies.h"
 
-/* The handles of the frames whose names the reader finds. */
+/* Handles for a worker's implicit task and last barrier, whose real names only the log has. */
 enum {
     FOLLOWED_TASK = REGION_REFUSED + 1,
     FOLLOWED_BARRIER
 };
 
+/* For team_log: opens the log, or gives it a new chunk. */
 struct tare_stream *tare_team_log_slowly(void);
 
 /* Puts the names up to this one in the file. */
@@ -63,8 +69,8 @@ HOT void log_join(uint64_t team, uint64_t ticks)
         team_log_join(&thread->recording.teams, ticks);
 }
 
-/* Whether it has ended `idle` and begun its part. Of the team, only the number of its log counts.
- */
+/* For a worker: ends `idle`, and begins its implicit task. Of `member.team`, only the number of the
+ * log is used. */
 HOT bool inline_follow(struct openmp_member member, tare_region_t idle, uint64_t ticks)
 {
     struct thread *thread = tare_this_thread;
@@ -97,21 +103,26 @@ HOT bool inline_begin_followed(uint64_t ticks)
 /* Ends the followed task and its last barrier, whatever is open inside them, and begins `idle`. */
 void tare_leave_followed(tare_region_t barrier, tare_region_t idle);
 
+/* As tare_leave_followed. */
 HOT void inline_leave(tare_region_t barrier, tare_region_t idle)
 {
     struct thread *thread = tare_this_thread;
     struct tare_stream *stream = &thread->recording.stream;
 
-    if (RARELY(thread->probe_mode != PROBE_EVENTS))
-        return tare_leave_followed(barrier, idle);
+    if (RARELY(thread->probe_mode != PROBE_EVENTS)) {
+        tare_leave_followed(barrier, idle);
+        return;
+    }
     probe_enter(thread);
     if (RARELY(thread->top->key != (FOLLOWED_BARRIER | FRAME_NO_TOTALS) ||
                thread->top[-1].key != (FOLLOWED_TASK | FRAME_NO_TOTALS) ||
                !stream_has_room(stream))) {
         probe_leave(thread, PROBE_EVENTS);
-        return tare_leave_followed(barrier, idle);
+        tare_leave_followed(barrier, idle);
+        return;
     }
-    (--thread->top)->key = idle | FRAME_NO_TOTALS;
+    thread->top--;
+    thread->top->key = idle | FRAME_NO_TOTALS;
     stream_put_op(stream, OP_LEAVE, idle);
     probe_leave(thread, PROBE_EVENTS);
 }
@@ -123,6 +134,6 @@ HOT bool inline_arrival(const struct openmp_arrival *arrival, bool is_followed)
     bool is_latest = is_followed ? stream->followed != 0
                                  : !stream->followed && stream->member.team == arrival->member.team;
 
-    return is_latest && stream_op_holds(arrival->ordinal) &&
+    return is_latest && stream_op_fits(arrival->ordinal) &&
            inline_op(KIND_OMP_SYNC, OP_ARRIVAL, arrival->ordinal);
 }

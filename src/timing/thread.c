@@ -1,6 +1,7 @@
 #include "timing/thread.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "format/stream.h"
@@ -21,11 +22,12 @@ enum {
     FIRST_USAGES = 64,
 };
 
-static struct frame no_frame = {.key = FRAME_EDGE};
-static struct thread stand_in = {
+static struct frame no_frame = {.key = FRAME_SENTINEL};
+static struct thread unstarted_thread = {
     .probe_mode = PROBE_GENERAL, .top = &no_frame, .usual_mode = PROBE_GENERAL};
-struct thread closed_thread = {.probe_mode = PROBE_OFF, .top = &no_frame, .usual_mode = PROBE_OFF};
-THREAD_LOCAL struct thread *tare_this_thread = &stand_in;
+struct thread disabled_thread = {
+    .probe_mode = PROBE_OFF, .top = &no_frame, .usual_mode = PROBE_OFF};
+THREAD_LOCAL struct thread *tare_this_thread = &unstarted_thread;
 static struct thread *threads;
 
 struct thread *threads_first(void)
@@ -33,7 +35,7 @@ struct thread *threads_first(void)
     return threads;
 }
 
-static void enlist(struct thread *thread)
+static void add_to_list(struct thread *thread)
 {
     thread->next = threads;
     thread->link = &threads;
@@ -52,19 +54,19 @@ static struct thread *create(void)
         arena_release(memory);
         return NULL;
     }
-    *stack = (struct frame){.key = FRAME_EDGE, .tally = &thread->outside, .weight = 1};
+    *stack = (struct frame){.key = FRAME_SENTINEL, .tally = &thread->outside, .weight = 1};
     thread->top = thread->bottom = stack;
-    thread->limit = stack + FIRST_FRAMES - 2; /* the last is for FRAME_EDGE */
+    thread->limit = stack + FIRST_FRAMES - 2; /* the last is for FRAME_SENTINEL */
     thread->memory = memory;
-    thread->holders = 1;
+    thread->references = 1;
     thread->probe_mode = PROBE_GENERAL;
-    enlist(thread);
+    add_to_list(thread);
     return thread;
 }
 
 static enum probe_mode usual_mode(const struct thread *thread)
 {
-    bool keeps_totals = totals_are_wanted() || thread->holders > 1;
+    bool keeps_totals = totals_are_wanted() || thread->references > 1;
 
     if (!tare_clock_is_counter())
         return PROBE_GENERAL;
@@ -95,28 +97,29 @@ static void attach(void *unused)
 
     (void)unused;
     if (thread->started)
-        return;                        /* a signal handler came first */
-    tare_this_thread = &closed_thread; /* in case the program instruments what we call */
+        return;                          /* a signal handler came first */
+    tare_this_thread = &disabled_thread; /* in case the program instruments what we call */
     process_start();
     uint64_t since = tare_clock_ticks();
-    thread = thread == &stand_in ? create() : thread;
+    if (thread == &unstarted_thread) /* else this is the child of a fork */
+        thread = create();
     if (thread)
         start(thread, since);
-    tare_this_thread = thread ? thread : &stand_in;
+    tare_this_thread = thread ? thread : &unstarted_thread;
 }
 
 struct thread *thread_attach(void)
 {
-    if (!tare_this_thread->started && tare_this_thread != &closed_thread)
+    if (!tare_this_thread->started && tare_this_thread != &disabled_thread)
         process_run_locked(attach, NULL);
     return tare_this_thread->started ? tare_this_thread : NULL;
 }
 
-/* As when PAPI has been loaded late. */
+/* For a thread that has kept no totals so far, as when PAPI has been loaded late. */
 static void start_totals(struct thread *thread)
 {
     for (struct frame *frame = thread->top; frame > thread->bottom; frame--)
-        if (!(frame->key & (FRAME_SILENT | FRAME_EDGE | FRAME_NO_TOTALS)))
+        if (!(frame->key & (FRAME_SILENT | FRAME_SENTINEL | FRAME_NO_TOTALS)))
             frame_keep_totals(thread, frame);
     thread->usual_mode = usual_mode(thread);
     thread->overlap.fenced = 0;
@@ -124,12 +127,12 @@ static void start_totals(struct thread *thread)
         thread->probe_mode = PROBE_GENERAL;
 }
 
-struct thread *thread_hold(void)
+struct thread *thread_retain(void)
 {
     process_lock();
     struct thread *thread = thread_attach();
     if (thread)
-        thread->holders++;
+        thread->references++;
     if (thread && thread->usual_mode != usual_mode(thread))
         start_totals(thread);
     process_unlock();
@@ -139,7 +142,7 @@ struct thread *thread_hold(void)
 void thread_release(struct thread *thread)
 {
     process_lock();
-    if (thread && --thread->holders == 0)
+    if (thread && --thread->references == 0)
         arena_release(thread->memory);
     process_unlock();
 }
@@ -150,6 +153,7 @@ static bool grow_usages(struct thread *thread, tare_region_t region)
 
     while (count <= region)
         count *= 2;
+    /* Where no region reads counters, one table is both `usages` and `quick_usages`. */
     size_t tables = coverage_is_on() ? 2 : 1;
     struct usage **usages = arena_take(&thread->memory, tables * count * sizeof(struct usage *));
     if (!usages)
@@ -184,7 +188,7 @@ static void add_usage(void *argument)
         .next = thread->first_usage,
         .region = handle,
         .is_detail = openmp_is_detail(region->kind, region->name),
-        .is_missed = openmp_is_missed(region->kind, region->name),
+        .needs_omission = openmp_needs_omission(region->kind, region->name),
     };
     usage->counts_in_budget = usage->is_detail || region->kind == KIND_FUNCTION;
     if (thread->traced)
@@ -210,7 +214,7 @@ static void grow_stack(void *argument)
 {
     struct thread *thread = argument;
     size_t depth = thread->top - thread->bottom;
-    size_t deepest = 2 * depth < TRACE_DEPTH_MAX ? 2 * depth : TRACE_DEPTH_MAX;
+    size_t deepest = MIN(2 * depth, TRACE_DEPTH_MAX);
     struct frame *stack = arena_take(&thread->memory, (deepest + 2) * sizeof *stack);
 
     if (!stack)
@@ -238,8 +242,13 @@ READS_OTHER_THREADS struct totals thread_totals(const struct thread *thread, tar
     if (!usage)
         return NO_TOTALS;
     const volatile struct totals *live = &usage->totals;
-    return (struct totals){live->calls, live->total,  live->self,     live->min,
-                           live->max,   live->probes, live->cut_short};
+    return (struct totals){.calls = live->calls,
+                           .total = live->total,
+                           .self = live->self,
+                           .min = live->min,
+                           .max = live->max,
+                           .probes = live->probes,
+                           .cut_short = live->cut_short};
 }
 
 READS_OTHER_THREADS void thread_add_totals(const struct thread *thread, struct totals *sums)
@@ -261,13 +270,13 @@ void thread_detach(struct thread *thread)
 {
     for (const struct usage *usage = thread->first_usage; usage; usage = usage->next)
         totals_add(&registry_get(usage->region)->finished, &usage->totals);
-    counting_hand_in(thread);
+    counting_add_to_regions(thread);
     if (thread->traced)
         recording_close(&thread->recording, tare_clock_ticks());
     *thread->link = thread->next;
     if (thread->next)
         thread->next->link = thread->link;
-    tare_this_thread = &stand_in;
+    tare_this_thread = &unstarted_thread;
     thread_release(thread);
 }
 
@@ -286,7 +295,7 @@ void threads_restart(void)
     slices_forget();
     if (!thread->bottom)
         return;
-    enlist(thread);
+    add_to_list(thread);
     for (struct usage *usage = thread->first_usage; usage; usage = usage->next)
         thread->usages[usage->region] = thread->quick_usages[usage->region] = NULL;
     for (struct frame *frame = thread->top; frame > thread->bottom; frame--)

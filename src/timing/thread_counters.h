@@ -1,5 +1,8 @@
-/* What libtare asks of libtare-counters for the counters that regions read. Both must be of one
- * build. */
+/* The table through which libtare reaches libtare-counters, for the counters that regions read.
+ * Both must be of one build.
+ *
+ * Ownership: the caller owns what `open` returns, until `close` or `abandon`.
+ * Threads: each opens and reads its own. A read is safe in a signal handler. */
 #pragma once
 
 #include "format/counts.h"
@@ -8,7 +11,8 @@
 struct thread_counters;
 
 enum counter_reading {
-    /* Clocks are read next to the region and files far from it, so that little of it is counted. */
+    /* The order of reading differs, so that clocks are read closest to the region, and files
+     * furthest from it. That keeps most of the reading itself out of the clocks. */
     READ_AT_BEGIN,
     READ_AT_END,
     READ_THREAD_SCOPE, /* leaves the other values as they are */

@@ -2,15 +2,16 @@
 
 #include <sys/param.h>
 
+#include "base/map.h"
 #include "timing/thread.h"
 
 enum {
     INTERVAL_MIN = 8,
     INTERVAL_MAX = 512,
-    INTERVALS_SO_FAR = 64, /* an interval is at most so many times shorter than all before it */
-    COUNT_MIN = 8,
-    COUNT_KEPT = 64,
-    PROBES_MAX = 400 /* a call that takes longer has met an interrupt or a page fault */
+    INTERVALS_SO_FAR = 64, /* between those two, an interval is the calls so far divided by this */
+    COUNT_MIN = 8,         /* timed calls that a report needs */
+    COUNT_KEPT = 64,       /* after a report, all earlier ones weigh as much as so many */
+    PROBES_MAX = 400       /* a call that takes longer has met an interrupt or a page fault */
 };
 
 /* Readings of counters have their own record, and would be counted twice. */
@@ -31,7 +32,8 @@ bool tare_timed_begin(enum trace_adapter adapter, int32_t *until_next)
     }
     timed->calls += timed->interval;
     uint32_t mean = MIN(MAX(timed->calls / INTERVALS_SO_FAR, INTERVAL_MIN), INTERVAL_MAX);
-    timed->interval = mean / 2 + (uint32_t)(clock_counter() * 0x9e3779b97f4a7c15 >> 40) % mean;
+    uint32_t noise = clock_counter() * HASH_MULTIPLIER >> 40;
+    timed->interval = mean / 2 + noise % mean;
     *until_next = (int32_t)timed->interval - 1;
     return timed->calls && thread->probe_mode != PROBE_FENCED;
 }
@@ -50,15 +52,15 @@ void tare_timed_end(enum trace_adapter adapter, uint64_t since, uint64_t ticks)
 }
 
 /* Earlier calls count for less and less, since a program has phases. */
-struct trace_adapter_cost timed_calls_tell(struct timed_calls *timed)
+struct trace_adapter_cost timed_calls_report(struct timed_calls *timed)
 {
     struct trace_adapter_cost cost = {0};
 
     if (timed->count < COUNT_MIN)
         return cost;
-    cost.calls = MIN(timed->calls - timed->told_calls, UINT32_MAX);
+    cost.calls = MIN(timed->calls - timed->reported_calls, UINT32_MAX);
     cost.milliticks = MAX(1000 * timed->ticks / timed->count, 0);
-    timed->told_calls = timed->calls;
+    timed->reported_calls = timed->calls;
     if (timed->count > COUNT_KEPT) {
         timed->ticks = timed->ticks * COUNT_KEPT / timed->count;
         timed->count = COUNT_KEPT;

@@ -1,11 +1,15 @@
-/* An adapter costs more than the probes in it: it looks up places, asks the runtime, and misses the
- * cache, all by how the program uses it. So it times a few of its own calls, at random.
+/* Measures what an adapter costs, which is more than its probes: it looks up places, asks the
+ * runtime, and misses the cache. How much depends on the program, so the adapter times a few of its
+ * own calls, at random:
  *
  *     uint64_t timed = timed_begin(ADAPTER_GOMP);
  *     ... our own code, and none of the program's or the runtime's ...
  *     timed_end(ADAPTER_GOMP, timed);
  *
- * libtare must be ours. */
+ * The adapter must have checked libtare_is_ours first.
+ *
+ * Ownership: the sums are part of the thread, and it allocates nothing.
+ * Threads: each times its own calls, also in a signal handler. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,10 +21,10 @@
 
 /* Of one thread in one adapter. */
 struct timed_calls {
-    uint64_t calls, told_calls;
-    uint32_t interval; /* until the next that is timed */
-    uint32_t count;
-    int64_t ticks; /* of those `count` */
+    uint64_t calls, reported_calls; /* timed or not */
+    uint32_t interval;              /* calls until the next that is timed */
+    uint32_t count;                 /* of timed calls */
+    int64_t ticks;                  /* that those have taken */
 };
 
 /* Each adapter has its own, in adapters/libtare.c. */
@@ -31,10 +35,10 @@ bool tare_timed_begin(enum trace_adapter adapter, int32_t *until_next);
 void tare_timed_end(enum trace_adapter adapter, uint64_t since, uint64_t ticks);
 
 /* For the thread's next TRACE_COST. */
-struct trace_adapter_cost timed_calls_tell(struct timed_calls *timed);
+struct trace_adapter_cost timed_calls_report(struct timed_calls *timed);
 
-/* Where threads wait for each other, a call costs its whole latency, and the fences show that. A
- * function's hooks run beside the program's own instructions, and cost only their share. */
+/* Where threads wait for each other, a call costs its whole latency, which the fences measure. The
+ * hooks of functions overlap with the program's own instructions, so they get no fences. */
 HOT uint64_t timed_clock(enum trace_adapter adapter)
 {
     if (adapter != ADAPTER_FUNCTIONS)
@@ -74,8 +78,9 @@ HOT void timed_end(enum trace_adapter adapter, uint64_t since)
         timed_end(adapter, timed_);                                                                \
     } while (0)
 
-/* For a function whose tail calls leave no place for timed_end. Once is_due_to_be_timed, it jumps
- * to one that makes the `call` of it again. */
+/* For a function that ends in tail calls, and so has no place for timed_end. When
+ * is_due_to_be_timed, it calls a helper that consists of this macro, and `call` is the function
+ * itself once more. */
 #define TIME_CALL_AGAIN(adapter, call)                                                             \
     do {                                                                                           \
         uint64_t timed_ = timed_begin_now(adapter);                                                \

@@ -6,8 +6,6 @@
 #include "format/stream.h"
 #include "record/control.h"
 #include "timing/cost.h"
-#include "timing/frames.h"
-#include "timing/process.h"
 #include "timing/teams.h"
 
 enum {
@@ -18,7 +16,7 @@ void tracing_stalled(struct thread *thread, uint64_t since)
 {
     uint64_t now = tare_clock_ticks();
 
-    since = since > thread->stall_end ? since : thread->stall_end;
+    since = MAX(since, thread->stall_end);
     if (now > since && thread->writes_events) {
         thread->stall += now - since;
         thread->stall_end = now;
@@ -30,11 +28,13 @@ void tracing_stalled(struct thread *thread, uint64_t since)
 static void put_stall_before(struct thread *thread, uint64_t now)
 {
     struct tare_stream *stream = &thread->recording.stream;
-    uint64_t end = MIN(thread->stall_end, now), later = MIN(thread->stall_end - end, thread->stall);
+    uint64_t end = MIN(thread->stall_end, now);
+    uint64_t later = MIN(thread->stall_end - end, thread->stall);
 
     if (thread->stall == later)
         return;
-    uint64_t stall = MIN(thread->stall - later, end > stream->last ? end - stream->last : 0);
+    uint64_t since_record = end > stream->last ? end - stream->last : 0;
+    uint64_t stall = MIN(thread->stall - later, since_record);
     tare_stream_put(stream, end, TRACE_STALL, 0, &stall, sizeof stall);
     thread->stall = later;
 }
@@ -42,15 +42,16 @@ static void put_stall_before(struct thread *thread, uint64_t now)
 static void put_cost(struct thread *thread)
 {
     const struct overlap *overlap = &thread->overlap;
-    struct trace_whole_cost cost = {overlap->cost, .least_milliticks = overlap_least(overlap),
+    struct trace_whole_cost cost = {.alone = overlap->cost,
+                                    .least_milliticks = overlap_least(overlap),
                                     .addition_milliticks = overlap->addition_milliticks,
                                     .cycle_milliticks = overlap->cycle_milliticks};
 
     if (overlap->fenced)
         cost.alone.region_milliticks = cost.least_milliticks = overlap->fenced_milliticks;
-    /* A burst's record does not have the least cost that goes with them. */
+    /* The adapters' costs go with an ordinary probe's least cost, which a burst's record lacks. */
     for (int adapter = 0; !overlap->fenced && adapter < TRACE_ADAPTERS; adapter++)
-        cost.adapters[adapter] = timed_calls_tell(&thread->timed[adapter]);
+        cost.adapters[adapter] = timed_calls_report(&thread->timed[adapter]);
     if (thread->writes_events)
         tare_stream_put(&thread->recording.stream, 0, TRACE_COST, 0, &cost, sizeof cost);
 }
@@ -90,16 +91,11 @@ void tracing_start(struct thread *thread, uint64_t since)
     tracing_stalled(thread, since);
 }
 
-struct request {
-    struct thread *thread;
-    size_t amount;
-};
-
 static void define_up_to(void *argument)
 {
-    const struct request *request = argument;
+    const tare_region_t *last = argument;
 
-    while (recorder_names() < request->amount) {
+    while (recorder_names() < *last) {
         const struct region *region = registry_get(recorder_names() + 1);
         if (recorder_define_next(region->name, region->kind, region->code) != 0)
             return;
@@ -109,7 +105,7 @@ static void define_up_to(void *argument)
 void tracing_define(struct thread *thread, tare_region_t handle)
 {
     if (handle > recorder_names() && !thread->recording.stream.full) {
-        process_run_locked(define_up_to, &(struct request){thread, handle});
+        process_run_locked(define_up_to, &handle);
         if (recorder_names() < handle)
             tare_stream_stop(&thread->recording.stream);
     }
@@ -126,6 +122,7 @@ void tracing_prepare(struct thread *thread, struct usage *usage)
     usage->thinned = thinning_covers(registry_get(usage->region)->name);
 }
 
+/* Lists the open regions at the start of a new chunk, so that a reader can start there. */
 static void restate(struct thread *thread)
 {
     uint32_t names[RESTATED_MAX];
@@ -135,23 +132,29 @@ static void restate(struct thread *thread)
         return;
     for (const struct frame *frame = thread->bottom + 1; frame <= thread->top; frame++) {
         tare_region_t region = (tare_region_t)frame->key;
-        if (!(frame->key & (FRAME_SILENT | FRAME_UNTRACED | FRAME_EDGE)))
+        if (!(frame->key & (FRAME_SILENT | FRAME_UNTRACED | FRAME_SENTINEL)))
             names[count++] = region >= FOLLOWED_TASK ? NAME_FOLLOWED : region;
     }
     tare_stream_restate(&thread->recording.stream, names, count);
 }
 
+struct chunk_request {
+    struct thread *thread;
+    size_t payload_size; /* of the next record */
+};
+
 static void renew(void *argument)
 {
-    const struct request *request = argument;
+    const struct chunk_request *request = argument;
     struct tare_stream *stream = &request->thread->recording.stream;
-    /* Only where another thread may store this one's chunk at exit must threads take turns. */
+    /* Without a mapping, another thread may store this one's chunk at exit, so it needs the lock.
+     */
     bool unmapped = !recorder_is_mapped();
     bool dense = overlap_observe(&request->thread->overlap, stream);
 
     if (unmapped)
         process_lock();
-    tare_stream_renew(stream, request->amount + sizeof(uint32_t) * RESTATED_MAX);
+    tare_stream_renew(stream, request->payload_size + sizeof(uint32_t) * RESTATED_MAX);
     restate(request->thread);
     if (unmapped) {
         tare_file_flush(stream->file);
@@ -160,7 +163,7 @@ static void renew(void *argument)
     measure_cost(request->thread, dense);
 }
 
-/* What is left at `low` holds a stall and one small event. */
+/* The words after `low` are enough for a stall and one small event. */
 void tracing_make_room(struct thread *thread, size_t payload_size)
 {
     struct tare_stream *stream = &thread->recording.stream;
@@ -168,7 +171,7 @@ void tracing_make_room(struct thread *thread, size_t payload_size)
     if (stream->full || stream->low - stream->cursor > (ptrdiff_t)payload_size / 4)
         return;
     uint64_t since = tare_clock_ticks();
-    if (!tare_on_spare_stack(renew, &(struct request){thread, payload_size}))
+    if (!tare_on_spare_stack(renew, &(struct chunk_request){thread, payload_size}))
         tare_stream_stop(stream);
     tracing_stalled(thread, since);
 }
@@ -179,7 +182,8 @@ static void anchor(void *unused)
     recorder_anchor();
 }
 
-/* Tallies and runs grow in place, so no full chunk would ever store them. */
+/* For a file that is not mapped. Tallies and runs grow in place and fill no chunk, so they are
+ * stored by the clock: often at first, and later once a second. */
 static void flush(void *argument)
 {
     struct thread *thread = argument;
@@ -268,8 +272,10 @@ void tracing_abandon(struct thread *thread)
 {
     if (!thread->writes_events)
         return;
-    if (thread->keeps_tallies || thread->budget.is_on)
-        return tare_stream_stop(&thread->recording.stream); /* its tallies belong to this stream */
+    if (thread->keeps_tallies || thread->budget.is_on) {
+        tare_stream_stop(&thread->recording.stream); /* its tallies belong to this stream */
+        return;
+    }
     for (struct frame *frame = thread->top; frame > thread->bottom; frame--)
         frame->key |= FRAME_UNTRACED;
     if (!process_run_locked(restart, thread))

@@ -1,9 +1,13 @@
-/* A traced thread's records, off the hot path. The caller is that thread, inside a probe. */
+/* Writes a thread's records off the hot path: names, new chunks, the cost of probes, and stalls. A
+ * stall is time that tare itself has taken, which compensation later takes off.
+ *
+ * Ownership: payloads are copied into the thread's stream.
+ * Threads: the thread itself, inside a probe, also in a signal handler. */
 #pragma once
 
 #include "timing/thread.h"
 
-/* With the lock held. */
+/* These two need the lock: for a thread's first probe, and for its first use of a region. */
 void tracing_start(struct thread *thread, uint64_t since);
 void tracing_prepare(struct thread *thread, struct usage *usage);
 
@@ -32,6 +36,7 @@ struct trace_run *tracing_start_run(struct thread *thread, uint64_t now, tare_re
 /* Renews the file's anchor, and stores what is not mapped, if those are due. */
 void tracing_upkeep(struct thread *thread, uint64_t now);
 
+/* After the last fenced probe; see overlap.h. */
 void tracing_end_burst(struct thread *thread);
 
 /* Notes that the time from `since` to now was tare's. */

@@ -8,18 +8,26 @@
 
 struct trace_stream *file_team_log(struct trace_file *file, uint32_t number)
 {
-    uint64_t *log = tare_map_add(&file->team_logs, number, 0);
+    uint64_t *known = tare_map_add(&file->team_logs, number, 0);
 
-    if (log && !*log && (*log = (uintptr_t)calloc(1, sizeof(struct trace_stream))))
-        ((struct trace_stream *)*log)->file = file;
-    return log ? (struct trace_stream *)*log : NULL;
+    if (!known)
+        return NULL;
+    if (*known)
+        return (struct trace_stream *)*known;
+    struct trace_stream *log = calloc(1, sizeof *log);
+    if (log)
+        log->file = file;
+    *known = (uintptr_t)log;
+    return log;
 }
 
 struct trace_thread *file_add_thread(struct trace_file *file)
 {
     struct trace_stream *stream = calloc(1, sizeof *stream);
-    struct trace_thread *thread = stream ? ARRAY_APPEND(&file->reader->trace.threads) : NULL;
 
+    if (!stream)
+        return NULL;
+    struct trace_thread *thread = ARRAY_APPEND(&file->reader->trace.threads);
     if (!thread) {
         free(stream);
         return NULL;
@@ -64,6 +72,7 @@ static int add_chunk(struct trace_file *file, const struct trace_chunk *chunk, u
     __auto_type chunks = chunk->magic == CHUNK_TALLIES ? &stream->tally_chunks : &stream->chunks;
     if (ARRAY_EXTEND(chunks, chunks->count + 1))
         return reader_out_of_memory(file->reader);
+    /* They stay in the order of the file, though a hole may be filled late. */
     size_t i = chunks->count - 1;
     for (; i > 0 && chunks->items[i - 1].block > place.block; i--)
         chunks->items[i] = chunks->items[i - 1];
@@ -89,7 +98,9 @@ static uint64_t skip_block(const struct trace_file *file, uint64_t offset)
 
     if (data < 0 && errno == ENXIO)
         return file->size;
-    return MAX(offset + TRACE_BLOCK, data < 0 ? 0 : (uint64_t)data / TRACE_BLOCK * TRACE_BLOCK);
+    if (data < 0)
+        return offset + TRACE_BLOCK;
+    return MAX(offset + TRACE_BLOCK, (uint64_t)data / TRACE_BLOCK * TRACE_BLOCK);
 }
 
 /* Moves `offset` to the first block before `end` that is no hole, and says whether there is one. */
@@ -108,7 +119,7 @@ static int find_block(struct trace_file *file, uint64_t *offset, uint64_t end,
 
 /* As find_block. A running program may fill a hole just after we have passed its start, so what
  * looks wrong is believed only when a second search ends at the same place. */
-static int find_chunk(struct trace_file *file, struct extent hole, uint64_t *offset,
+static int find_chunk(struct trace_file *file, struct byte_range hole, uint64_t *offset,
                       struct trace_chunk *chunk)
 {
     for (uint64_t suspect = UINT64_MAX;; suspect = *offset) {
@@ -123,7 +134,7 @@ static int find_chunk(struct trace_file *file, struct extent hole, uint64_t *off
 
 static int add_hole(struct trace_file *file, uint64_t start, uint64_t end)
 {
-    struct extent *hole = file->holes.count ? &file->holes.items[file->holes.count - 1] : NULL;
+    struct byte_range *hole = file->holes.count ? &file->holes.items[file->holes.count - 1] : NULL;
 
     if (start >= end)
         return 0;
@@ -133,26 +144,32 @@ static int add_hole(struct trace_file *file, uint64_t start, uint64_t end)
         hole = ARRAY_APPEND(&file->holes);
     if (!hole)
         return reader_out_of_memory(file->reader);
-    *hole = (struct extent){start, end};
+    *hole = (struct byte_range){start, end};
     return 0;
 }
 
 /* Adds the chunks in `hole` and the holes between them, and returns whether there was a chunk. */
-static int search_hole(struct trace_file *file, struct extent hole)
+static int search_hole(struct trace_file *file, struct byte_range hole)
 {
     struct trace_chunk chunk;
-    uint64_t offset, start = hole.start;
+    uint64_t offset;
+    bool has_found_any = false;
     int found, error;
 
     while ((found = find_chunk(file, hole, &offset, &chunk)) > 0) {
-        if ((error = add_hole(file, hole.start, offset)) ||
-            (error = add_chunk(file, &chunk, offset)))
+        error = add_hole(file, hole.start, offset);
+        if (!error)
+            error = add_chunk(file, &chunk, offset);
+        if (error)
             return error;
+        has_found_any = true;
         hole.start = offset + roundup(chunk.size, TRACE_BLOCK);
         file->scanned = MAX(file->scanned, hole.start);
     }
-    error = found ? found : add_hole(file, hole.start, hole.end);
-    return error ? error : hole.start != start;
+    if (found < 0)
+        return found;
+    error = add_hole(file, hole.start, hole.end);
+    return error ? error : has_found_any;
 }
 
 static int search_holes(struct trace_file *file)
@@ -163,7 +180,8 @@ static int search_holes(struct trace_file *file)
     file->holes = (__typeof__(holes)){0};
     for (size_t i = 0; i < holes.count && result >= 0; i++) {
         int found = search_hole(file, holes.items[i]);
-        result = found ? found : result;
+        if (found)
+            result = found;
     }
     free(holes.items);
     return result;
@@ -175,10 +193,12 @@ int file_find_chunks(struct trace_file *file)
     int result = add_hole(file, file->scanned, end);
 
     file->scanned = MAX(file->scanned, end);
+    if (result)
+        return result;
     /* A stream's chunks appear in order, so once a search finds nothing, none has been passed. */
-    if (!result)
-        while ((result = search_holes(file)) > 0)
-            ;
+    do {
+        result = search_holes(file);
+    } while (result > 0);
     return result;
 }
 

@@ -1,5 +1,6 @@
 #include "format/reader/clock.h"
 
+#include <assert.h>
 #include <stdbool.h>
 
 static size_t knots_until(struct trace_clock clock, int64_t time, bool is_corrected)
@@ -16,20 +17,28 @@ static size_t knots_until(struct trace_clock clock, int64_t time, bool is_correc
     return low;
 }
 
+/* The piece that ends at the knot `next`. */
 static struct trace_clock_piece piece_before(struct trace_clock clock, size_t next)
 {
+    struct trace_clock_piece piece = {.from = INT64_MIN, .until = INT64_MAX};
+
+    assert(next <= clock.count);
     if (!clock.count)
-        return (struct trace_clock_piece){.from = INT64_MIN, .until = INT64_MAX};
-    if (next == 0)
-        return (struct trace_clock_piece){INT64_MIN, clock.knots->stored, *clock.knots, 0};
-    struct trace_knot first = clock.knots[next - 1];
+        return piece;
+    if (next == 0) {
+        piece.origin = clock.knots[0];
+        piece.until = piece.origin.stored;
+        return piece;
+    }
+    piece.origin = clock.knots[next - 1];
+    piece.from = piece.origin.stored;
     if (next == clock.count)
-        return (struct trace_clock_piece){first.stored, INT64_MAX, first, 0};
+        return piece;
     struct trace_knot last = clock.knots[next];
-    int64_t length = last.stored - first.stored;
-    return (struct trace_clock_piece){first.stored, last.stored, first,
-                                      (double)(last.corrected - first.corrected - length) /
-                                          (double)length};
+    int64_t length = last.stored - piece.origin.stored;
+    piece.until = last.stored;
+    piece.drift = (double)(last.corrected - piece.origin.corrected - length) / (double)length;
+    return piece;
 }
 
 struct trace_clock_piece trace_clock_piece(struct trace_clock clock, int64_t stored)

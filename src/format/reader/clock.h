@@ -1,4 +1,8 @@
-/* A correction of one process's times, which a cursor can apply as it reads. */
+/* A correction of one process's times, which a cursor can apply as it reads. A knot is one time as
+ * it is stored and as it should be.
+ *
+ * Ownership: the knots are the caller's, and must outlive the cursors that use them.
+ * Threads: any, since it only reads them. */
 #pragma once
 
 #include <stddef.h>
@@ -19,7 +23,7 @@ struct trace_clock {
 struct trace_clock_piece {
     int64_t from, until; /* stored times */
     struct trace_knot origin;
-    double drift;
+    double drift; /* the slope, less 1 */
 };
 
 struct trace_clock_piece trace_clock_piece(struct trace_clock clock, int64_t stored);

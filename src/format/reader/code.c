@@ -52,8 +52,11 @@ static int look_up(struct reader *reader, struct trace_name unnamed)
         return (int)*known - 1;
     }
 
-    struct trace_name name = {unnamed.text, "", unnamed.kind,
-                              unnamed.flags & (NAME_SWITCHED_OFF | NAME_PLACE), TRACE_NO_NAME};
+    struct trace_name name = {.text = unnamed.text,
+                              .unit = "",
+                              .kind = unnamed.kind,
+                              .flags = unnamed.flags & (NAME_SWITCHED_OFF | NAME_PLACE),
+                              .callee = TRACE_NO_NAME};
     if (tare_code_parse(&code, unnamed.unit)) {
         const struct symbols *symbols = symbols_of(reader, &code);
         if (!symbols)

@@ -1,11 +1,15 @@
 /* What is read of a file before its events: names, properties and the threads' ends. */
+#include <assert.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/param.h>
 
 #include "format/reader/scanner.h"
 
 #define LOST_NAME "(name lost)"
+
+enum {
+    READ_SIZE = 1 << 16
+};
 
 const char *reader_keep_text(struct reader *reader, const char *text)
 {
@@ -15,8 +19,9 @@ const char *reader_keep_text(struct reader *reader, const char *text)
 }
 
 /* The text at `*offset` of the payload, which moves past it, or NULL if it has no end. */
-static const char *take_text(const struct record *record, size_t *offset)
+static const char *take_text(const struct scanned_record *record, size_t *offset)
 {
+    assert(*offset <= record->size);
     const char *text = (const char *)record->payload + *offset;
     const char *end = memchr(text, '\0', record->size - *offset);
 
@@ -73,7 +78,7 @@ static int keep_unnamed(struct trace_file *file, uint32_t id, struct trace_name 
     return 0;
 }
 
-static int define_name(struct scanner *scanner, const struct record *record)
+static int define_name(struct scanner *scanner, const struct scanned_record *record)
 {
     struct trace_file *file = scanner->file;
     struct trace_process *process = process_of(file);
@@ -93,8 +98,13 @@ static int define_name(struct scanner *scanner, const struct record *record)
     file->name_count = process->names.count;
 
     enum trace_kind kind = definition.kind < KIND_COUNT ? definition.kind : KIND_USER;
-    struct trace_name name = {text, unit, kind, definition.flags, TRACE_NO_NAME};
-    file->has_callers |= is_caller(name) && process->header.version > 1;
+    struct trace_name name = {.text = text,
+                              .unit = unit,
+                              .kind = kind,
+                              .flags = definition.flags,
+                              .callee = TRACE_NO_NAME};
+    if (is_caller(name) && process->header.version > 1)
+        file->has_callers = true;
     if (name.flags & NAME_CODE)
         return keep_unnamed(file, definition.name, name);
     if (definition.name < file->unnamed.count)
@@ -106,7 +116,7 @@ static int define_name(struct scanner *scanner, const struct record *record)
     return 0;
 }
 
-static int define_property(struct scanner *scanner, const struct record *record)
+static int define_property(struct scanner *scanner, const struct scanned_record *record)
 {
     struct reader *reader = scanner->file->reader;
     size_t offset = 0;
@@ -116,16 +126,18 @@ static int define_property(struct scanner *scanner, const struct record *record)
     if (!value)
         return scanner_corrupt(scanner, "a property is damaged");
     struct trace_property kept = {reader_keep_text(reader, key), reader_keep_text(reader, value)};
-    struct trace_property *property =
-        kept.key && kept.value ? ARRAY_APPEND(&process_of(scanner->file)->properties) : NULL;
+    if (!kept.key || !kept.value)
+        return reader_out_of_memory(reader);
+    struct trace_property *property = ARRAY_APPEND(&process_of(scanner->file)->properties);
     if (!property)
         return reader_out_of_memory(reader);
     *property = kept;
     return 0;
 }
 
-/* Events can outlive their names where a file was cut, or is not complete. A worker finds
- * its team by the time, which two processors' clocks may tell differently. */
+/* Events can lack their names where a file was cut, or is not complete. So can those of a worker
+ * that follows a log of teams: it finds its team by the time, on which two processors may
+ * disagree. */
 static int allow_lost_names(struct trace_file *file)
 {
     const struct trace_process *process = process_of(file);
@@ -142,9 +154,8 @@ static int allow_lost_names(struct trace_file *file)
 
 int file_read_definitions(struct trace_file *file)
 {
-    struct scanner scanner = {
-        .file = file, .stream = &file->definitions, .read_size = READER_BUFFER};
-    struct record record;
+    struct scanner scanner = {.file = file, .stream = &file->definitions, .read_size = READ_SIZE};
+    struct scanned_record record;
     int result;
 
     scanner_seek(&scanner, file->definitions.end);
@@ -158,12 +169,13 @@ int file_read_definitions(struct trace_file *file)
     }
     file->definitions.end = scanner_tell(&scanner);
     scanner_free(&scanner);
-    result = result ? result : file_look_up_names(file);
+    if (!result)
+        result = file_look_up_names(file);
     return result ? result : allow_lost_names(file);
 }
 
 static int name_thread(struct scanner *scanner, struct trace_stream *stream,
-                       const struct record *record)
+                       const struct scanned_record *record)
 {
     size_t offset = 0;
     const char *name = take_text(record, &offset);
@@ -188,13 +200,13 @@ static int read_dropped(struct trace_file *file, struct trace_thread *thread)
 
 /* The runs at the end of a stream, which may still grow. */
 struct last_runs {
-    struct position start;
+    struct stream_position start;
     uint64_t start_ticks; /* which all of them have */
     uint64_t end_ticks;   /* 0 if there are none */
 };
 
 static void note_run(struct last_runs *runs, const struct scanner *scanner,
-                     const struct record *record)
+                     const struct scanned_record *record)
 {
     struct trace_run run;
 
@@ -209,23 +221,27 @@ static void note_run(struct last_runs *runs, const struct scanner *scanner,
 /* The first and the last chunk tell a stream's name, and where and when its records end. */
 static int skim(struct trace_file *file, struct trace_stream *stream)
 {
-    struct scanner scanner = {.file = file, .stream = stream, .read_size = READER_BUFFER};
+    struct scanner scanner = {.file = file, .stream = stream, .read_size = READ_SIZE};
     size_t count = stream->chunks.count;
     struct last_runs runs = {0};
-    struct record record;
+    struct scanned_record record;
     int result = 0;
 
     scanner_seek(&scanner, stream->end);
-    while (result >= 0 && (result = scanner_next(&scanner, &record)) > 0) {
+    while (result >= 0) {
+        result = scanner_next(&scanner, &record);
+        if (result <= 0)
+            break;
         if (record.type == TRACE_THREAD)
             result = name_thread(&scanner, stream, &record);
         if (record.type == TRACE_RUN)
             note_run(&runs, &scanner, &record);
         else
             runs.end_ticks = 0;
-        stream->exited |= record.type == TRACE_THREAD_END;
+        if (record.type == TRACE_THREAD_END)
+            stream->exited = true;
         if (scanner.chunks > 1 && scanner.chunks < count) {
-            scanner_seek(&scanner, (struct position){.chunks = count - 1});
+            scanner_seek(&scanner, (struct stream_position){.chunks = count - 1});
             runs.end_ticks = 0;
         }
     }
@@ -236,8 +252,9 @@ static int skim(struct trace_file *file, struct trace_stream *stream)
     return result;
 }
 
-int thread_skim(struct trace_file *file, struct trace_thread *thread)
+int thread_skim(struct trace_thread *thread)
 {
+    struct trace_file *file = thread->stream->file;
     int error = thread->stream->chunks.count ? read_dropped(file, thread) : 0;
 
     return error ? error : skim(file, thread->stream);

@@ -1,4 +1,5 @@
 /* Turns one thread's records into events. */
+#include <assert.h>
 #include <stdlib.h>
 
 #include "format/reader/inline.h"
@@ -9,6 +10,7 @@
 void thread_cursor_open(struct thread_cursor *cursor, struct trace *trace, uint32_t thread,
                         uint64_t types, size_t read_size)
 {
+    assert(thread < trace->threads.count);
     const struct trace_thread *known = &trace->threads.items[thread];
 
     *cursor = (struct thread_cursor){.scanner = {.file = known->stream->file,
@@ -67,7 +69,8 @@ HOT void start_event(struct thread_cursor *cursor, int64_t time, unsigned type,
                      struct trace_event *event)
 {
     time = corrected_time(cursor, time);
-    *event = (struct trace_event){time, type, .thread = cursor->thread, .depth = cursor->depth};
+    *event = (struct trace_event){
+        .time = time, .type = type, .thread = cursor->thread, .depth = cursor->depth};
 }
 
 static bool stops_at_window(const struct thread_cursor *cursor)
@@ -75,6 +78,7 @@ static bool stops_at_window(const struct thread_cursor *cursor)
     return cursor->scanner.chunks < cursor->scanner.stream->chunks.count;
 }
 
+/* Gives the end of the innermost open region, or once there is none, the `closing` event. */
 static int close_regions(struct thread_cursor *cursor, struct trace_event *event)
 {
     if (cursor->depth) {
@@ -107,13 +111,16 @@ static int give_queued(struct thread_cursor *cursor, struct trace_event *event)
     return queued->type == TRACE_END ? end_region(cursor, event) : 1;
 }
 
-/* For the result of a function that queues. 0 if it has queued nothing. */
+/* Takes the result of a function that queues, and gives the first event. 0 if none was queued. */
 static int give_first(struct thread_cursor *cursor, int error, struct trace_event *event)
 {
-    return error || !cursor->queued ? error : give_queued(cursor, event);
+    if (error || !cursor->queued)
+        return error;
+    return give_queued(cursor, event);
 }
 
-/* Before a gap, regions end with the last event: when they really did was not recorded. */
+/* After the last record. If events were dropped, regions end with the last that was not: when they
+ * really ended is not known. */
 static int run_out(struct thread_cursor *cursor, struct trace_event *event)
 {
     const struct reader *reader = cursor->scanner.file->reader;
@@ -132,17 +139,19 @@ static int run_out(struct thread_cursor *cursor, struct trace_event *event)
     return close_regions(cursor, event);
 }
 
-static int follow_repeats(struct thread_cursor *cursor, const struct record *record,
+static int follow_repeats(struct thread_cursor *cursor, const struct scanned_record *record,
                           struct trace_event *event)
 {
-    if (!cursor->repeats && !(cursor->repeats = calloc(REPEAT_SLOTS, sizeof *cursor->repeats)))
+    if (!cursor->repeats)
+        cursor->repeats = calloc(REPEAT_SLOTS, sizeof *cursor->repeats);
+    if (!cursor->repeats)
         return reader_out_of_memory(cursor->scanner.file->reader);
     if (record->type != TRACE_REPEAT) {
-        uint32_t head = ((const uint32_t *)record->payload)[-2];
+        uint32_t head = ((const uint32_t *)record->payload)[-RECORD_HEAD_WORDS];
         size_t words = record->size / 4;
         unsigned slot = repeat_slot(head, record->payload, words);
         if (cursor->scanner.file->has_ops)
-            repeat_make_way(cursor->repeats, slot);
+            repeat_move_to_neighbour(cursor->repeats, slot);
         repeat_keep(&cursor->repeats[slot], head, record->payload, words);
         return 1;
     }
@@ -151,31 +160,32 @@ static int follow_repeats(struct thread_cursor *cursor, const struct record *rec
     event->flags = repeat->head >> RECORD_FLAGS_SHIFT;
     event->payload = repeat->payload;
     event->payload_size = 4 * (repeat->head & RECORD_WORDS_MAX);
-    return repeat->head ? 1
-                        : scanner_corrupt(&cursor->scanner, "a record repeats one that never was");
+    if (!repeat->head)
+        return scanner_corrupt(&cursor->scanner, "a record repeats one that never was");
+    return 1;
 }
 
-static int decode_for_adapter(struct thread_cursor *cursor, const struct record *record,
+static int decode_for_adapter(struct thread_cursor *cursor, const struct scanned_record *record,
                               struct trace_event *event)
 {
-    int result = record->type == TRACE_REPEAT || may_repeat(record->type, record->size / 4)
-                     ? follow_repeats(cursor, record, event)
-                     : 1;
-
-    if (result < 0)
-        return result;
+    if (record->type == TRACE_REPEAT || may_repeat(record->type, record->size / 4)) {
+        int result = follow_repeats(cursor, record, event);
+        if (result < 0)
+            return result;
+    }
     if (event->type == OPENMP_MEMBER && event->payload_size >= sizeof cursor->member) {
         memcpy(&cursor->member, event->payload, sizeof cursor->member);
         cursor->arrival.member = cursor->member;
     }
     if (event->flags & REQUEST_WHOLE && is_type(event->type, WHOLE_TYPES))
         return give_first(cursor, queue_request(cursor, event), event);
-    return event->type == TRACE_CALLER ? find_name(cursor, payload_word(event->payload, 0), event)
-                                       : 1;
+    if (event->type == TRACE_CALLER)
+        return find_name(cursor, payload_word(event->payload, 0), event);
+    return 1;
 }
 
 /* 0 for a record that is no event. */
-static int decode(struct thread_cursor *cursor, const struct record *record,
+static int decode(struct thread_cursor *cursor, const struct scanned_record *record,
                   struct trace_event *event)
 {
     uint64_t ticks;
@@ -219,8 +229,10 @@ static int decode(struct thread_cursor *cursor, const struct record *record,
 
 static int give_caller(struct thread_cursor *cursor, struct trace_event *event)
 {
-    *event = (struct trace_event){cursor->stack.items[cursor->depth - 1].begin, TRACE_CALLER,
-                                  .thread = cursor->thread, .depth = cursor->depth};
+    *event = (struct trace_event){.time = cursor->stack.items[cursor->depth - 1].begin,
+                                  .type = TRACE_CALLER,
+                                  .thread = cursor->thread,
+                                  .depth = cursor->depth};
     cursor->given_caller = cursor->caller;
     cursor->caller = 0;
     event->implied = true;
@@ -255,13 +267,17 @@ static int give_pending(struct thread_cursor *cursor, struct trace_event *event)
 
 static int next_of_any_type(struct thread_cursor *cursor, struct trace_event *event)
 {
-    struct record record;
+    struct scanned_record record;
     int result;
 
-    if (cursor->is_busy && (result = give_pending(cursor, event)))
-        return result;
+    if (cursor->is_busy) {
+        result = give_pending(cursor, event);
+        if (result)
+            return result;
+    }
     do {
-        if ((result = scanner_next(&cursor->scanner, &record)) <= 0)
+        result = scanner_next(&cursor->scanner, &record);
+        if (result <= 0)
             return result ? result : run_out(cursor, event);
         int64_t time = file_time(cursor->scanner.file, cursor->scanner.ticks);
         cursor->time = MIN(MAX(time, cursor->time), cursor->end);
@@ -276,17 +292,20 @@ static int next_of_any_type(struct thread_cursor *cursor, struct trace_event *ev
             return give_first(cursor, queue_end_of_call(cursor, record.flags), event);
         if (record.type == TRACE_END)
             return end_region(cursor, event);
-    } while (!(result = decode(cursor, &record, event)));
+        result = decode(cursor, &record, event);
+    } while (!result);
     return result;
 }
 
 int thread_cursor_next_slowly(struct thread_cursor *cursor, struct trace_event *event)
 {
-    int result;
-
-    while ((result = next_of_any_type(cursor, event)) > 0 && !is_type(event->type, cursor->types))
-        continue;
-    return result;
+    for (;;) {
+        int result = next_of_any_type(cursor, event);
+        if (result <= 0)
+            return result;
+        if (is_type(event->type, cursor->types))
+            return result;
+    }
 }
 
 int thread_cursor_next(struct thread_cursor *cursor, struct trace_event *event)

@@ -1,4 +1,8 @@
-/* A cursor reads one thread, or merges several cursors that do. */
+/* The state of a cursor. A thread_cursor turns one thread's records into events, and a trace_cursor
+ * merges one or more of those by time.
+ *
+ * Ownership: a cursor owns its buffers until it is closed. An event's payload points into them.
+ * Threads: the one that has the trace. */
 #pragma once
 
 #include "format/reader/team_log.h"
@@ -39,9 +43,9 @@ struct thread_cursor {
     int64_t from, to;  /* the window to seek */
     uint32_t caller;   /* the id of a TRACE_CALLER that comes next, or 0 */
     uint8_t closing;   /* the event that follows the ends of all open regions, or 0 */
-    uint32_t restated; /* the depth up to which the stack's begins are still to be given */
+    uint32_t restated; /* after a seek: the depth up to which begins are still to be given */
 
-    struct queued_event queue[4];
+    struct queued_event queue[4]; /* the events of the latest record, if it has several */
     uint8_t queued, given;
 
     struct openmp_member member;   /* the latest that was stored */
@@ -59,16 +63,18 @@ struct thread_cursor {
     struct trace_message post;
 };
 
-struct cursor_lane {
+/* One of the threads that a trace_cursor reads, and its next event. */
+struct merged_thread {
     struct thread_cursor cursor;
     struct trace_event next;
 };
 
 struct trace_cursor {
     bool started;
-    size_t count, waiting;
-    struct heap_entry *heap;
-    struct cursor_lane lanes[];
+    size_t count;            /* of `threads` */
+    size_t waiting;          /* those that still have an event, and so are in the heap */
+    struct heap_entry *heap; /* the earliest event first */
+    struct merged_thread threads[];
 };
 
 /* For an event. Times must not go back. */
@@ -90,7 +96,7 @@ void thread_cursor_close(struct thread_cursor *cursor);
 /* implied.c. Each queues the events of a record at the cursor's time, and returns 0 or an error. */
 int queue_step(struct thread_cursor *cursor, uint32_t word);
 int queue_op(struct thread_cursor *cursor, uint32_t word);
-int queue_run(struct thread_cursor *cursor, const struct record *record);
+int queue_run(struct thread_cursor *cursor, const struct scanned_record *record);
 int queue_request(struct thread_cursor *cursor, const struct trace_event *whole);
 int queue_end_of_call(struct thread_cursor *cursor, unsigned flags);
 int queue_last_join(struct thread_cursor *cursor);
@@ -101,9 +107,9 @@ int follow_team(struct thread_cursor *cursor, uint64_t ticks);
 /* What NAME_FOLLOWED stands for. */
 static inline uint32_t followed_id(const struct thread_cursor *cursor, bool of_task)
 {
-    return !cursor->found_team ? NAME_FOLLOWED
-           : of_task           ? cursor->log.latest.task
-                               : cursor->log.latest.barrier;
+    if (!cursor->found_team)
+        return NAME_FOLLOWED;
+    return of_task ? cursor->log.latest.task : cursor->log.latest.barrier;
 }
 
 /* window.c: moves to the window, and fills the stack. */

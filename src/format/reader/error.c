@@ -1,3 +1,4 @@
+/* Keeps the text of each thread's latest failure, for trace_error. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>

@@ -1,3 +1,4 @@
+/* Reads and checks a file's header, and gives the file its process. */
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -6,6 +7,11 @@
 #include <unistd.h>
 
 #include "format/reader/private.h"
+
+/* No real clock lies outside these. */
+#define NS_PER_TICK_MIN 1e-4
+#define NS_PER_TICK_MAX 1e6
+#define REALTIME_NS_MAX (INT64_MAX / 4 * 3)
 
 static int refuse(const struct trace_file *file, const char *cause)
 {
@@ -22,7 +28,7 @@ static double ns_per_tick(const struct trace_header *header)
     if (latest.ticks <= first.ticks || latest.ns <= first.ns)
         return 0;
     double rate = (double)(latest.ns - first.ns) / (double)(latest.ticks - first.ticks);
-    return rate >= 1e-4 && rate <= 1e6 ? rate : 0;
+    return rate >= NS_PER_TICK_MIN && rate <= NS_PER_TICK_MAX ? rate : 0;
 }
 
 static int check_header(const struct trace_file *file, const struct trace_header *header)
@@ -36,12 +42,12 @@ static int check_header(const struct trace_file *file, const struct trace_header
     if (header->header_size < sizeof *header || header->header_size > TRACE_CHUNK_MAX)
         return file_corrupt(file, 0, "the header's size is impossible");
     if (header->latest_index >= COUNT_OF(header->latest) || !ns_per_tick(header) ||
-        header->sync_count > COUNT_OF(header->syncs) || header->realtime_ns > INT64_MAX / 4 * 3)
+        header->sync_count > COUNT_OF(header->syncs) || header->realtime_ns > REALTIME_NS_MAX)
         return file_corrupt(file, 0, "the header's clock readings are impossible");
     return 0;
 }
 
-static int measure(struct trace_file *file)
+static int find_size(struct trace_file *file)
 {
     struct stat status;
     int error = file_status(file, &status);
@@ -87,9 +93,11 @@ int file_read_header(struct trace_file *file)
 {
     static const struct trace_header unwritten;
     struct trace_header header = {0};
-    int error = measure(file);
-    ssize_t got = error ? error : file_read(file, &header, sizeof header, 0);
+    int error = find_size(file);
 
+    if (error)
+        return error;
+    ssize_t got = file_read(file, &header, sizeof header, 0);
     if (got < 0)
         return got;
     if (memcmp(&header, &unwritten, sizeof header) == 0 && file->size <= TRACE_BLOCK)
@@ -98,8 +106,12 @@ int file_read_header(struct trace_file *file)
         return reader_fail(-EBADMSG, "%s is not a tare trace", file->path);
     if ((size_t)got < sizeof header)
         return 0;
+    error = check_header(file, &header);
+    if (error)
+        return error;
     /* A growing file is measured again, so that it is never shorter than its header says. */
-    if ((error = check_header(file, &header)) || (error = measure(file)))
+    error = find_size(file);
+    if (error)
         return error;
     return file_adopt_header(file, &header);
 }

@@ -1,15 +1,17 @@
-/* Records that stand for several events. */
+/* Expands the records that stand for several events, into the cursor's queue. */
 #include <sys/param.h>
 
 #include "format/reader/cursor.h"
 
-/* Only the first of them has cost a probe. Reports of version 1 have always counted all. */
+/* Only the first event of a record has cost a probe, so the others are `implied`. In a file of
+ * version 1 none is, which keeps its reports as they were. */
 static struct queued_event *queue(struct thread_cursor *cursor, unsigned type)
 {
     bool implied = cursor->queued && cursor->scanner.file->has_ops;
 
     cursor->is_busy = true;
-    cursor->queue[cursor->queued] = (struct queued_event){cursor->time, type, .implied = implied};
+    cursor->queue[cursor->queued] =
+        (struct queued_event){.time = cursor->time, .type = type, .implied = implied};
     return &cursor->queue[cursor->queued++];
 }
 
@@ -55,7 +57,8 @@ int follow_team(struct thread_cursor *cursor, uint64_t ticks)
     cursor->found_team = found > 0;
     cursor->arrival.member = cursor->member;
     cursor->arrival.member.team = cursor->log.latest.team;
-    cursor->arrival.member.size *= cursor->found_team;
+    if (!cursor->found_team)
+        cursor->arrival.member.size = 0;
     return MIN(found, 0);
 }
 
@@ -127,7 +130,7 @@ int queue_op(struct thread_cursor *cursor, uint32_t word)
     }
 }
 
-int queue_run(struct thread_cursor *cursor, const struct record *record)
+int queue_run(struct thread_cursor *cursor, const struct scanned_record *record)
 {
     struct trace_run run;
 

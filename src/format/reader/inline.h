@@ -1,5 +1,9 @@
-/* The loop that analysis spends its time in. The three commonest forms of word are decoded inline,
- * so that their events stay in registers, and the visitor needs no second look at their type. */
+/* trace_visit, the loop that analysis spends its time in. The three commonest forms of word are
+ * decoded inline, so that their events stay in registers, and the visitor needs no second look at
+ * their type.
+ *
+ * Ownership: an event and its payload last until the visitor returns.
+ * Threads: the one that has the trace. */
 #pragma once
 
 #include <sys/param.h>
@@ -7,6 +11,8 @@
 #include "base/prefetch.h"
 #include "format/reader/cursor.h"
 
+/* A begin with the name of a caller, as "MPI_Send main a.c:7", is given as a begin of "MPI_Send".
+ * Its TRACE_CALLER comes next. */
 HOT void find_callee(struct thread_cursor *cursor, uint32_t id, struct trace_event *event)
 {
     uint32_t callee = cursor->scanner.file->reader->trace.names.items[event->name].callee;
@@ -20,7 +26,7 @@ HOT void find_callee(struct thread_cursor *cursor, uint32_t id, struct trace_eve
     cursor->is_busy = true;
 }
 
-/* 0 if anything else comes first. */
+/* The next word in the buffer; 0 if that is empty, or if a pending event comes first. */
 HOT uint32_t next_word(const struct thread_cursor *cursor)
 {
     return MOSTLY(!cursor->is_busy && cursor->scanner.at != cursor->scanner.end)
@@ -33,7 +39,8 @@ HOT void take_word(struct thread_cursor *cursor, uint32_t delta, unsigned type,
 {
     /* A buffer's first word is never taken here, so the time has followed the ticks so far. */
     if (delta) {
-        int64_t time = file_time(cursor->scanner.file, cursor->scanner.ticks += delta);
+        cursor->scanner.ticks += delta;
+        int64_t time = file_time(cursor->scanner.file, cursor->scanner.ticks);
         cursor->time = MIN(MAX(time, cursor->time), cursor->end);
     }
     cursor->scanner.at++;
@@ -48,8 +55,8 @@ HOT bool take_begin(struct thread_cursor *cursor, uint32_t word, struct trace_ev
 {
     if (word < WORD_BEGIN)
         return false;
-    uint32_t id = (word ^ WORD_BEGIN) >> BEGIN_DELTA_BITS,
-             name = file_name(cursor->scanner.file, id);
+    uint32_t id = (word ^ WORD_BEGIN) >> BEGIN_DELTA_BITS;
+    uint32_t name = file_name(cursor->scanner.file, id);
 
     if (RARELY(!id || name == TRACE_NO_NAME || cursor->depth == cursor->stack.count))
         return false;
@@ -95,7 +102,7 @@ HOT bool take_repeat(struct thread_cursor *cursor, uint32_t word, struct trace_e
 HOT int trace_visit(struct trace_cursor *all, uint64_t most,
                     void (*visit)(void *context, const struct trace_event *event), void *context)
 {
-    struct thread_cursor *cursor = &all->lanes->cursor;
+    struct thread_cursor *cursor = &all->threads->cursor;
     bool is_inline = all->count == 1 && !(~cursor->types & (REGION_TYPES | MESSAGE_TYPES));
 
     /* Where thousands of cursors take turns, each has left the cache since its last. */
@@ -103,7 +110,7 @@ HOT int trace_visit(struct trace_cursor *all, uint64_t most,
         prefetched(cursor->scanner.at, 8 * CACHE_LINE);
         prefetched(cursor->repeats, REPEAT_SLOTS * sizeof *cursor->repeats);
     }
-    for (int result; most; most--) {
+    for (; most; most--) {
         uint32_t word = is_inline ? next_word(cursor) : 0;
         struct trace_event begin, end, record, other;
         if (take_begin(cursor, word, &begin)) {
@@ -114,11 +121,12 @@ HOT int trace_visit(struct trace_cursor *all, uint64_t most,
             if (record.type < TRACE_MPI_FIRST || record.type > TRACE_MPI_LAST)
                 __builtin_unreachable();
             visit(context, &record);
-        } else if ((result = is_inline ? thread_cursor_next_slowly(cursor, &other)
-                                       : trace_next(all, &other)) > 0) {
-            visit(context, &other);
         } else {
-            return result;
+            int result =
+                is_inline ? thread_cursor_next_slowly(cursor, &other) : trace_next(all, &other);
+            if (result <= 0)
+                return result;
+            visit(context, &other);
         }
     }
     return 1;

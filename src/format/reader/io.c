@@ -1,3 +1,5 @@
+/* Reads the bytes of any number of files through a few descriptors, which it closes in turn. */
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -53,7 +55,8 @@ int file_status(struct trace_file *file, struct stat *status)
         return error;
     if (errno != ESTALE)
         return cannot_read(file->path, -errno);
-    if ((error = reopen(file)))
+    error = reopen(file);
+    if (error)
         return error;
     return fstat(file->fd, status) ? cannot_read(file->path, -errno) : 0;
 }
@@ -76,6 +79,7 @@ static ssize_t read_fully(int fd, void *buffer, size_t size, uint64_t offset)
 
 ssize_t file_read_stored(struct trace_file *file, void *buffer, size_t size, uint64_t offset)
 {
+    assert(file->fd >= 0);
     ssize_t got = read_fully(file->fd, buffer, size, offset);
 
     return got < 0 ? cannot_read(file->path, (int)got) : got;
@@ -93,5 +97,7 @@ ssize_t file_read(struct trace_file *file, void *buffer, size_t size, uint64_t o
     }
     if (error)
         return error;
-    return (file->is_packed ? file_read_packed : file_read_stored)(file, buffer, size, offset);
+    if (file->is_packed)
+        return file_read_packed(file, buffer, size, offset);
+    return file_read_stored(file, buffer, size, offset);
 }

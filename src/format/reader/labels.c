@@ -1,3 +1,4 @@
+/* Gives each process and thread the label by which reports show it, such as "rank 3". */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>

@@ -1,4 +1,5 @@
-/* Each kind of notice is one line, however many files it concerns. */
+/* Tells the user what a trace lacks. Each kind of notice is one line, however many files it
+ * concerns. */
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -43,7 +44,7 @@ static bool is_sampled(const struct trace_file *file)
     return false;
 }
 
-/* Of the parallel region that misses most. */
+/* Names the parallel region of which the samples have missed most. */
 static void tell_missed_time(const struct trace *trace, trace_notice *notice)
 {
     const char *name = NULL;
@@ -70,9 +71,13 @@ static void tell_switched_off(const struct trace *trace, trace_notice *notice)
     const char *first = NULL;
     size_t count = 0;
 
-    for (size_t i = 0; i < trace->names.count; i++)
-        if (trace->names.items[i].flags & NAME_SWITCHED_OFF && !count++)
+    for (size_t i = 0; i < trace->names.count; i++) {
+        if (!(trace->names.items[i].flags & NAME_SWITCHED_OFF))
+            continue;
+        if (!count)
             first = trace->names.items[i].text;
+        count++;
+    }
     if (count)
         notice("to keep the budget, %zu short region%s switched off, such as \"%.100s\"; "
                "`tare report` lists them",
@@ -85,9 +90,13 @@ static void tell_files(const struct reader *reader, bool (*concerns)(const struc
     const char *first = NULL;
     size_t count = 0;
 
-    for (size_t i = 0; i < reader->files.count; i++)
-        if (concerns(reader->files.items[i]) && !count++)
+    for (size_t i = 0; i < reader->files.count; i++) {
+        if (!concerns(reader->files.items[i]))
+            continue;
+        if (!count)
             first = reader->files.items[i]->path;
+        count++;
+    }
     if (count == 1)
         notice("%s: %s", first, text);
     else if (count)
@@ -110,8 +119,8 @@ static void tell_dropped(const struct trace *trace, trace_notice *notice)
     uint64_t dropped = count_dropped(trace);
     uint32_t cause = 0;
 
-    for (size_t i = 0; i < trace->processes.count; i++)
-        cause = cause ? cause : trace->processes.items[i].header.stop_cause & INT32_MAX;
+    for (size_t i = 0; !cause && i < trace->processes.count; i++)
+        cause = trace->processes.items[i].header.stop_cause & INT32_MAX;
     if (dropped && cause)
         notice("%" PRIu64 " events were dropped while recording: %s", dropped,
                cause == EFBIG ? "the trace reached its size limit" : tare_error_text(cause));

@@ -1,6 +1,10 @@
-/* Lets several processes open one trace, each from a part of its files. A digest is what has been
- * read of those. Only the same build reads it, so it has the bytes of the fields as they are, and
- * the same functions write and read it. */
+/* Lets several processes open one trace, each from a part of its files. A digest is what one of
+ * them has read of its part. Only the same build reads it, so it has the bytes of the fields as
+ * they are.
+ *
+ * Each copy_ function both writes and reads: it copies from the reader to the digest, or with
+ * `is_read` the other way. So the two cannot disagree about the layout. */
+#include <assert.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,9 +22,12 @@ struct digest {
 
 static void copy_bytes(struct digest *digest, void *bytes, size_t size)
 {
-    if (size && !digest->failed)
-        digest->failed = (digest->is_read ? fread(bytes, size, 1, digest->file)
-                                          : fwrite(bytes, size, 1, digest->file)) != 1;
+    if (!size || digest->failed)
+        return;
+    if (digest->is_read)
+        digest->failed = fread(bytes, size, 1, digest->file) != 1;
+    else
+        digest->failed = fwrite(bytes, size, 1, digest->file) != 1;
 }
 
 #define COPY(digest, field) copy_bytes(digest, &(field), sizeof(field))
@@ -33,22 +40,32 @@ static size_t copy_count(struct digest *digest, size_t count)
 }
 
 #define COPY_COUNT(digest, array)                                                                  \
-    ((digest)->failed |= ARRAY_EXTEND(array, copy_count(digest, (array)->count)) != 0)
+    do {                                                                                           \
+        if (ARRAY_EXTEND(array, copy_count(digest, (array)->count)))                               \
+            (digest)->failed = true;                                                               \
+    } while (0)
 #define COPY_ARRAY(digest, array)                                                                  \
-    (COPY_COUNT(digest, array),                                                                    \
-     copy_bytes(digest, (array)->items, (array)->count * sizeof *(array)->items))
+    do {                                                                                           \
+        COPY_COUNT(digest, array);                                                                 \
+        copy_bytes(digest, (array)->items, (array)->count * sizeof *(array)->items);               \
+    } while (0)
 
 /* It may be NULL. */
 static void copy_text(struct digest *digest, const char **text)
 {
     size_t size = copy_count(digest, *text ? strlen(*text) + 1 : 0);
 
-    if (!digest->is_read || !size)
-        return copy_bytes(digest, (char *)*text, size);
-    digest->failed |= ARRAY_EXTEND(&digest->text, size) != 0;
+    if (!digest->is_read || !size) {
+        copy_bytes(digest, (char *)*text, size);
+        return;
+    }
+    if (ARRAY_EXTEND(&digest->text, size))
+        digest->failed = true;
     copy_bytes(digest, digest->text.items, size);
-    digest->failed =
-        digest->failed || !(*text = reader_keep_text(digest->reader, digest->text.items));
+    if (digest->failed)
+        return;
+    *text = reader_keep_text(digest->reader, digest->text.items);
+    digest->failed = !*text;
 }
 
 static void copy_names(struct digest *digest)
@@ -56,7 +73,8 @@ static void copy_names(struct digest *digest)
     const struct trace *trace = &digest->reader->trace;
     size_t count = copy_count(digest, trace->names.count);
 
-    digest->failed |= ARRAY_EXTEND(&digest->names, count) != 0;
+    if (ARRAY_EXTEND(&digest->names, count))
+        digest->failed = true;
     for (size_t i = 0; !digest->failed && i < count; i++) {
         struct trace_name name = digest->is_read ? (struct trace_name){0} : trace->names.items[i];
         copy_text(digest, &name.text);
@@ -65,17 +83,21 @@ static void copy_names(struct digest *digest)
         COPY(digest, name.flags);
         int index =
             digest->is_read && !digest->failed ? reader_add_name(digest->reader, name) : (int)i;
-        digest->failed |= index < 0;
+        if (index < 0)
+            digest->failed = true;
         digest->names.items[i] = index;
     }
 }
 
 static void renumber(const struct digest *digest, uint32_t *name)
 {
-    if (!digest->failed && *name != TRACE_NO_NAME)
-        *name = digest->names.items[*name];
+    if (digest->failed || *name == TRACE_NO_NAME)
+        return;
+    assert(*name < digest->names.count);
+    *name = digest->names.items[*name];
 }
 
+/* Every partition needs these tallies. Each reads the others of its own threads later. */
 static void keep_samplings(struct trace_stream *stream)
 {
     size_t kept = 0;
@@ -109,10 +131,13 @@ static void copy_team_logs(struct digest *digest, struct trace_file *file)
     size_t entry = 0;
 
     for (size_t left = copy_count(digest, file->team_logs.count); left && !digest->failed; left--) {
-        while (!digest->is_read && !file->team_logs.entries[entry].used)
-            entry++;
-        size_t number =
-            copy_count(digest, digest->is_read ? 0 : file->team_logs.entries[entry++].a);
+        size_t number = 0;
+        if (!digest->is_read) {
+            while (!file->team_logs.entries[entry].used)
+                entry++;
+            number = file->team_logs.entries[entry++].a;
+        }
+        number = copy_count(digest, number);
         copy_stream(digest, file_team_log(file, number));
     }
 }
@@ -121,8 +146,11 @@ static void copy_team_logs(struct digest *digest, struct trace_file *file)
 static void copy_threads(struct digest *digest, struct trace_file *file, size_t *next)
 {
     for (size_t left = copy_count(digest, file->threads.count); left && !digest->failed; left--) {
-        struct trace_thread *thread =
-            digest->is_read ? file_add_thread(file) : &file->reader->trace.threads.items[(*next)++];
+        struct trace_thread *thread;
+        if (digest->is_read)
+            thread = file_add_thread(file);
+        else
+            thread = &file->reader->trace.threads.items[(*next)++];
         copy_stream(digest, thread ? thread->stream : NULL);
         if (thread) {
             COPY(digest, thread->tid);
@@ -160,8 +188,12 @@ static void copy_file(struct digest *digest, struct trace_file *file, size_t *ne
     COPY(digest, file->counted_size);
     COPY(digest, header);
     file->reader->trace.bytes += file->counted_size;
-    if (digest->failed || !header.version || (digest->failed = file_adopt_header(file, &header)))
+    if (digest->failed || !header.version)
         return;
+    if (file_adopt_header(file, &header)) {
+        digest->failed = true;
+        return;
+    }
     copy_process(digest, file);
     copy_threads(digest, file, next_thread);
     copy_team_logs(digest, file);
@@ -175,14 +207,17 @@ static void copy_digest(struct digest *digest)
 
     copy_names(digest);
     copy_text(digest, &changed);
-    reader->changed_binary = reader->changed_binary ? reader->changed_binary : changed;
+    if (!reader->changed_binary)
+        reader->changed_binary = changed;
     for (size_t i = 0, count = copy_count(digest, reader->files.count); i < count; i++) {
         const char *path = digest->is_read ? NULL : reader->files.items[i]->path;
         copy_text(digest, &path);
         struct trace_file *file = digest->failed ? NULL : reader_add_file(reader, path);
         /* If files have come meanwhile, two digests may have the same one. */
-        if ((digest->failed |= !file || (digest->is_read && file->has_process)))
+        if (!file || (digest->is_read && file->has_process)) {
+            digest->failed = true;
             return;
+        }
         copy_file(digest, file, &next_thread);
     }
 }
@@ -193,10 +228,10 @@ static int close_digest(struct digest *digest)
 
     free(digest->names.items);
     free(digest->text.items);
-    return failed ? reader_fail(-ENOMEM,
-                                "cannot read %s: memory has run out, or files were added meanwhile",
-                                digest->reader->path)
-                  : 0;
+    if (!failed)
+        return 0;
+    return reader_fail(-ENOMEM, "cannot read %s: memory has run out, or files were added meanwhile",
+                       digest->reader->path);
 }
 
 int trace_digest(const char *path, uint32_t own, uint32_t count, char **bytes, size_t *size)
@@ -209,7 +244,8 @@ int trace_digest(const char *path, uint32_t own, uint32_t count, char **bytes, s
         return cannot_read(path, -ENOMEM);
     int error = reader_read_files(digest.reader, own, count);
     if (!error) {
-        if ((digest.file = open_memstream(bytes, size)))
+        digest.file = open_memstream(bytes, size);
+        if (digest.file)
             copy_digest(&digest);
         error = close_digest(&digest);
     }
@@ -229,11 +265,22 @@ int trace_open_partition(const char *path, uint32_t own, uint32_t count, char *d
     for (uint32_t i = 0; digest.file && i < count; i++)
         copy_digest(&digest);
     int error = close_digest(&digest);
-    if (error || (error = reader_finish(digest.reader, own, count)))
+    if (!error)
+        error = reader_finish(digest.reader, own, count);
+    if (error)
         trace_close(&digest.reader->trace);
     else
         *trace = &digest.reader->trace;
     return error;
+}
+
+/* Whether the two have one rank in jobs that only the ids in their records tell apart. They must
+ * then be analysed together. */
+static bool need_one_partition(const struct trace_process *a, const struct trace_process *b)
+{
+    bool have_job_names = trace_property(a, TRACE_MPI_JOB) && trace_property(b, TRACE_MPI_JOB);
+
+    return a->header.rank >= 0 && a->header.rank == b->header.rank && !have_job_names;
 }
 
 void reader_find_partitions(struct reader *reader, uint32_t own, uint32_t count)
@@ -241,6 +288,7 @@ void reader_find_partitions(struct reader *reader, uint32_t own, uint32_t count)
     struct trace *trace = &reader->trace;
     double total = 1, before = 0;
 
+    assert(own < count);
     trace->partition = (struct trace_partition){0};
     for (size_t i = 0; i < trace->processes.count; i++)
         total += (double)trace->processes.items[i].file->size;
@@ -249,10 +297,9 @@ void reader_find_partitions(struct reader *reader, uint32_t own, uint32_t count)
         double size = (double)process->file->size;
         process->partition = (uint32_t)((before + size / 2) / total * count);
         before += size;
-        /* Only the ids in their records tell the jobs of these apart. */
-        if (i && process->header.rank >= 0 && process->header.rank == process[-1].header.rank &&
-            !(trace_property(process, TRACE_MPI_JOB) && trace_property(process - 1, TRACE_MPI_JOB)))
+        if (i && need_one_partition(process - 1, process))
             process->partition = process[-1].partition;
+        assert(i == 0 || process[-1].partition <= process->partition);
         if (process->partition < own) {
             trace->partition.first_process++;
             trace->partition.first_thread += process->thread_count;

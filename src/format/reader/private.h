@@ -1,4 +1,8 @@
-/* What the reader's files share. */
+/* The reader's own state, and the functions that its files call in each other. Those that can fail
+ * return a negative errno, and have kept the cause for trace_error.
+ *
+ * Ownership: the reader owns its files, streams and texts, and trace_close frees them.
+ * Threads: one at a time for each reader. */
 #pragma once
 
 #include <math.h>
@@ -12,14 +16,13 @@
 #include "symbols/name.h"
 
 enum {
-    READER_DESCRIPTORS = 32,
-    READER_BUFFER = 1 << 16,
+    READER_DESCRIPTORS = 32
 };
 
 /* Times lie within this of their file's first anchor, so that no sum of two overflows. */
 #define READER_TIME_MAX 0x1p60
 
-struct progress {
+struct read_progress {
     uint64_t done, total; /* bytes of chunks; `done` passes `total` on a second reading */
     void (*show)(double passes);
 };
@@ -27,12 +30,12 @@ struct progress {
 struct reader {
     struct trace trace; /* first, so that a trace is its reader */
     char *path;
-    bool following;
+    bool following;                   /* it was opened by trace_follow */
     ARRAY(struct trace_file *) files; /* also those that have no whole header, and so no process */
     struct tare_names paths, names, texts;
     struct trace_file *open_files[READER_DESCRIPTORS];
-    unsigned opens;
-    struct progress progress;
+    unsigned opens; /* so far; the next takes the place of the oldest of `open_files` */
+    struct read_progress progress;
     struct unpacker *unpacker;
 
     ARRAY(struct symbols) symbols;
@@ -41,23 +44,24 @@ struct reader {
     const char *changed_binary; /* the first in which no name could be looked up */
 };
 
-struct extent {
+struct byte_range {
     uint64_t start, end;
 };
 
 /* A place between two records of a stream. All zero is its start. */
-struct position {
+struct stream_position {
     size_t chunks; /* entered so far */
     uint64_t offset, ticks;
 };
 
+/* Where a chunk lies: its start in units of TRACE_BLOCK, and its bytes. */
 struct chunk_place {
     uint32_t block, size;
 };
 
 struct trace_stream {
     ARRAY(struct chunk_place) chunks, tally_chunks;
-    struct position end; /* of the records that are known to be whole */
+    struct stream_position end; /* of the records that are known to be whole */
     uint64_t first_ticks, dropped_until;
     uint64_t last_ticks; /* of its runs and tallies, which may be later than any record */
     ARRAY(struct trace_tally) tallies;
@@ -75,9 +79,10 @@ struct trace_file {
     bool is_packed, has_callers, has_ops;
     uint32_t ends_below;                 /* the words from WORD_END up to this one are ends */
     uint64_t stored_size, unpacked_size; /* of what `fd` reads */
-    uint64_t size, scanned;              /* when its header was last read, and unpacked */
+    uint64_t size;                       /* unpacked, when its header was last read */
+    uint64_t scanned;                    /* up to here it has been searched for chunks */
     uint64_t counted_size;               /* in the trace's `bytes` */
-    ARRAY(struct extent) holes;          /* where a running program may yet put chunks */
+    ARRAY(struct byte_range) holes;      /* where a running program may yet put chunks */
     struct trace_stream definitions;
     ARRAY(struct trace_name) unnamed; /* by id: those with NAME_CODE, while definitions are read */
     const uint32_t *names;            /* the process's, so that a cursor finds them at once */
@@ -152,15 +157,15 @@ struct trace_stream *file_team_log(struct trace_file *file, uint32_t number);
 /* Each brings what is known of a file up to date, in this order. */
 int file_read_header(struct trace_file *file);
 int file_find_chunks(struct trace_file *file);
-int thread_skim(struct trace_file *file, struct trace_thread *thread);
+int thread_skim(struct trace_thread *thread);
 int file_skim_team_logs(struct trace_file *file);
 int file_read_definitions(struct trace_file *file);
-int thread_read_tallies(struct trace_file *file, struct trace_thread *thread);
+int thread_read_tallies(struct trace_thread *thread);
 
 /* timeline.c: gives every process and thread its times, and sorts them. */
 int reader_lay_timeline(struct reader *reader);
 
-/* tallies.c, once the threads have their times. */
+/* tallies.c: turns the stored tallies into the threads' sums, once the threads have their times. */
 int reader_settle_tallies(struct reader *reader);
 
 /* chunks.c: how many of the stream's chunks start before `ticks`. */
@@ -174,11 +179,11 @@ void reader_find_partitions(struct reader *reader, uint32_t own, uint32_t count)
 int file_look_up_names(struct trace_file *file);
 void reader_close_symbols(struct reader *reader);
 
-/* Returns its index of the trace's names. */
+/* contents.c. Returns its index of the trace's names. */
 int reader_add_name(struct reader *reader, struct trace_name name);
 
 /* labels.c */
 int reader_label(struct reader *reader);
 
-/* A copy that lives as long as the trace, or NULL. */
+/* contents.c. A copy that lives as long as the trace, or NULL. */
 const char *reader_keep_text(struct reader *reader, const char *text);

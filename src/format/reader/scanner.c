@@ -1,5 +1,6 @@
 #include "format/reader/scanner.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -28,28 +29,32 @@ static uint64_t offset_of(const struct scanner *scanner)
     return scanner->buffer_offset + ((uintptr_t)scanner->at - (uintptr_t)scanner->buffer);
 }
 
-struct position scanner_tell(const struct scanner *scanner)
+struct stream_position scanner_tell(const struct scanner *scanner)
 {
-    return (struct position){scanner->chunks, offset_of(scanner), scanner->ticks};
+    return (struct stream_position){
+        .chunks = scanner->chunks, .offset = offset_of(scanner), .ticks = scanner->ticks};
 }
 
-/* It is one of several words. */
-struct position scanner_tell_before(const struct scanner *scanner, const struct record *latest)
+/* `latest` has the long form, with a head and a payload. */
+struct stream_position scanner_tell_before(const struct scanner *scanner,
+                                           const struct scanned_record *latest)
 {
-    const uint32_t *head = (const uint32_t *)latest->payload - 2;
+    const uint32_t *head = (const uint32_t *)latest->payload - RECORD_HEAD_WORDS;
 
-    return (struct position){scanner->chunks,
-                             offset_of(scanner) - (scanner->at - head) * sizeof *head,
-                             scanner->ticks - head[1]};
+    return (struct stream_position){.chunks = scanner->chunks,
+                                    .offset =
+                                        offset_of(scanner) - (scanner->at - head) * sizeof *head,
+                                    .ticks = scanner->ticks - head[1]};
 }
 
-void scanner_seek(struct scanner *scanner, struct position position)
+void scanner_seek(struct scanner *scanner, struct stream_position position)
 {
     scanner->at = scanner->end = scanner->buffer;
     scanner->chunks = position.chunks;
     scanner->ticks = position.ticks;
     scanner->buffer_offset = scanner->chunk_end = position.offset;
     if (position.offset) {
+        assert(position.chunks >= 1 && position.chunks <= scanner->stream->chunks.count);
         struct chunk_place place = scanner->stream->chunks.items[position.chunks - 1];
         scanner->chunk_end = (uint64_t)place.block * TRACE_BLOCK + place.size;
     }
@@ -62,23 +67,28 @@ int scanner_corrupt(const struct scanner *scanner, const char *cause)
 
 int scanner_enter(struct scanner *scanner, size_t number)
 {
+    assert(number < scanner->stream->chunks.count);
     struct chunk_place place = scanner->stream->chunks.items[number];
     uint64_t offset = (uint64_t)place.block * TRACE_BLOCK;
-    struct progress *progress = &scanner->file->reader->progress;
+    struct read_progress *progress = &scanner->file->reader->progress;
     struct trace_chunk chunk = {0};
     ssize_t got = file_read(scanner->file, &chunk, sizeof chunk, offset);
 
     if (got < 0)
         return got;
-    if (progress->show && scanner->limited && chunk.magic == CHUNK_EVENTS)
-        progress->show((double)(progress->done += place.size) / (double)progress->total);
-    scanner_seek(scanner, (struct position){number + 1, offset + sizeof chunk, chunk.ticks});
+    if (progress->show && scanner->limited && chunk.magic == CHUNK_EVENTS) {
+        progress->done += place.size;
+        progress->show((double)progress->done / (double)progress->total);
+    }
+    scanner_seek(scanner, (struct stream_position){.chunks = number + 1,
+                                                   .offset = offset + sizeof chunk,
+                                                   .ticks = chunk.ticks});
     return 0;
 }
 
 static int enter_next_chunk(struct scanner *scanner)
 {
-    struct position end = scanner_tell(scanner);
+    struct stream_position end = scanner_tell(scanner);
     int error = scanner_enter(scanner, end.chunks);
 
     /* A chunk starts at the time of the last record before it. */
@@ -125,28 +135,28 @@ static int need_words(struct scanner *scanner, size_t words)
     return (uintptr_t)scanner->end - (uintptr_t)scanner->at >= size ? 1 : refill(scanner, size);
 }
 
-static int take_long_record(struct scanner *scanner, struct record *record)
+static int take_long_record(struct scanner *scanner, struct scanned_record *record)
 {
     uint32_t word = *scanner->at, words = word & RECORD_WORDS_MAX;
 
-    if (offset_of(scanner) + (2 + words) * sizeof word > scanner->chunk_end)
+    if (offset_of(scanner) + (RECORD_HEAD_WORDS + words) * sizeof word > scanner->chunk_end)
         return scanner_corrupt(scanner, "a record runs past the end of its chunk");
-    int found = need_words(scanner, 2 + words);
+    int found = need_words(scanner, RECORD_HEAD_WORDS + words);
     if (found <= 0)
         return found;
-    *record = (struct record){.type = word >> RECORD_TYPE_SHIFT,
-                              .flags = word >> RECORD_FLAGS_SHIFT & 0xff,
-                              .id = words ? scanner->at[2] : 0,
-                              .size = words * sizeof word,
-                              .payload = scanner->at + 2};
+    *record = (struct scanned_record){.type = word >> RECORD_TYPE_SHIFT,
+                                      .flags = word >> RECORD_FLAGS_SHIFT & 0xff,
+                                      .id = words ? scanner->at[RECORD_HEAD_WORDS] : 0,
+                                      .size = words * sizeof word,
+                                      .payload = scanner->at + RECORD_HEAD_WORDS};
     if (record->size < least_payload[record->type])
         return scanner_corrupt(scanner, "a record is too short for its type");
     scanner->ticks += scanner->at[1];
-    scanner->at += 2 + words;
+    scanner->at += RECORD_HEAD_WORDS + words;
     return 1;
 }
 
-int scanner_next_slowly(struct scanner *scanner, struct record *record)
+int scanner_next_slowly(struct scanner *scanner, struct scanned_record *record)
 {
     for (;;) {
         int found = need_words(scanner, 1);
@@ -161,9 +171,10 @@ int scanner_next_slowly(struct scanner *scanner, struct record *record)
                 return error;
         } else if (scanner_take_word(scanner, record)) {
             return 1;
-        } else if ((found = take_long_record(scanner, record)) <= 0 || record->type != TRACE_TIME) {
-            return found;
         } else {
+            found = take_long_record(scanner, record);
+            if (found <= 0 || record->type != TRACE_TIME)
+                return found;
             memcpy(&scanner->ticks, record->payload, sizeof scanner->ticks);
         }
     }

@@ -1,5 +1,4 @@
-/* Reads the sums that threads keep in place. */
-#include <math.h>
+/* Reads the sums that threads keep in place, and scales those that come from a sample. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -55,12 +54,11 @@ static int read_chunk(struct trace_stream *stream, struct chunk_place place)
     return error;
 }
 
-int thread_read_tallies(struct trace_file *file, struct trace_thread *thread)
+int thread_read_tallies(struct trace_thread *thread)
 {
     struct trace_stream *stream = thread->stream;
     int error = 0;
 
-    (void)file;
     stream->tallies.count = 0;
     for (size_t i = 0; !error && i < stream->tally_chunks.count; i++)
         error = read_chunk(stream, stream->tally_chunks.items[i]);
@@ -95,14 +93,17 @@ struct trace_scale trace_scale_of(const struct trace_process *process, uint32_t 
         sample < process->samplings.count ? &process->samplings.items[sample] : NULL;
 
     if (!sampling || !sampling->sampled_calls || !sampling->sampled_ns)
-        return (struct trace_scale){1, 1, false, false};
-    double calls = (double)sampling->calls / (double)sampling->sampled_calls,
-           time = (double)sampling->ns / (double)sampling->sampled_ns;
+        return (struct trace_scale){.calls = 1, .time = 1};
+    double calls = (double)sampling->calls / (double)sampling->sampled_calls;
+    double time = (double)sampling->ns / (double)sampling->sampled_ns;
+    /* If the mean team took over twice as long as the mean sampled one, the sample is not like it.
+     */
     bool misses_time = time > 2 * calls;
-    return (struct trace_scale){calls, misses_time ? calls : time,
-                                sampling->calls != sampling->sampled_calls ||
-                                    sampling->ns != sampling->sampled_ns,
-                                misses_time};
+    return (struct trace_scale){.calls = calls,
+                                .time = misses_time ? calls : time,
+                                .is_estimate = sampling->calls != sampling->sampled_calls ||
+                                               sampling->ns != sampling->sampled_ns,
+                                .misses_time = misses_time};
 }
 
 double trace_missed_ns(const struct trace_process *process, uint32_t sample)
@@ -140,7 +141,8 @@ static int add_total(struct trace_thread *thread, const struct trace_tally *tall
         return 0;
     total->unfinished++;
     total->total_ns += MAX(thread->end - file_time(file, tally->open_since), 0);
-    total->self_ns += tally->running ? MAX(thread->end - total->running_since, 0) : 0;
+    if (tally->running)
+        total->self_ns += MAX(thread->end - total->running_since, 0);
     return 0;
 }
 
@@ -150,8 +152,9 @@ static int add_traffic(struct trace_thread *thread, const struct trace_tally *ta
 
     if (!traffic)
         return reader_out_of_memory(thread->stream->file->reader);
-    *traffic = (struct trace_traffic){(int32_t)(tally->name - TALLY_PEER_OFFSET), tally->calls,
-                                      tally->bytes};
+    *traffic = (struct trace_traffic){.peer = (int32_t)(tally->name - TALLY_PEER_OFFSET),
+                                      .messages = tally->calls,
+                                      .bytes = tally->bytes};
     return 0;
 }
 
@@ -170,6 +173,20 @@ static int add_count(struct trace_thread *thread, const struct trace_tally *tall
     return 0;
 }
 
+static int settle_tally(struct trace_thread *thread, const struct trace_tally *tally)
+{
+    switch (tally->type) {
+    case TALLY_SAMPLING:
+        return add_sampling(process_of(thread->stream->file), tally);
+    case TALLY_REGION:
+        return add_total(thread, tally);
+    case TALLY_COUNTER:
+        return add_count(thread, tally);
+    default:
+        return add_traffic(thread, tally);
+    }
+}
+
 static int settle_thread(struct trace_thread *thread, enum tally_type type)
 {
     int error = 0;
@@ -177,16 +194,14 @@ static int settle_thread(struct trace_thread *thread, enum tally_type type)
     for (size_t i = 0; !error && i < thread->stream->tallies.count; i++) {
         const struct trace_tally *tally = &thread->stream->tallies.items[i];
         if (tally->type == type)
-            error = type == TALLY_SAMPLING  ? add_sampling(process_of(thread->stream->file), tally)
-                    : type == TALLY_REGION  ? add_total(thread, tally)
-                    : type == TALLY_COUNTER ? add_count(thread, tally)
-                                            : add_traffic(thread, tally);
+            error = settle_tally(thread, tally);
     }
     return error;
 }
 
 int reader_settle_tallies(struct reader *reader)
 {
+    /* Samplings come first, since they scale the regions of all threads. */
     static const enum tally_type order[] = {TALLY_SAMPLING, TALLY_REGION, TALLY_TRAFFIC,
                                             TALLY_COUNTER};
     struct trace *trace = &reader->trace;

@@ -6,7 +6,7 @@
 static int read_on(struct team_log *log)
 {
     struct logged_team *latest = &log->latest;
-    struct record record;
+    struct scanned_record record;
     int result = scanner_next(&log->scanner, &record);
 
     if (result <= 0)
@@ -19,7 +19,8 @@ static int read_on(struct team_log *log)
     } else if (record.type == TRACE_BEGIN && latest->task && !latest->barrier) {
         latest->barrier = record.id;
     } else if (record.type == TRACE_BEGIN) {
-        *latest = (struct logged_team){latest->team + 1, record.id, .fork = log->scanner.ticks};
+        *latest = (struct logged_team){
+            .team = latest->team + 1, .task = record.id, .fork = log->scanner.ticks};
     }
     return 1;
 }
@@ -47,7 +48,9 @@ static int start(struct team_log *log, const struct scanner *worker, uint32_t nu
                                          .read_size = worker->read_size},
                              .number = number};
     ssize_t earlier = stream_chunks_until(log->scanner.stream, ticks);
-    int error = earlier > 0 ? scanner_enter(&log->scanner, earlier - 1) : (int)earlier;
+    if (earlier < 0)
+        return (int)earlier;
+    int error = earlier ? scanner_enter(&log->scanner, earlier - 1) : 0;
     return error ? error : 1;
 }
 

@@ -1,4 +1,7 @@
-/* Finds the team that ran at a time, in a master's log. format/teams.h describes the log. */
+/* Finds the team that ran at a time, in a master's log. format/teams.h describes the log.
+ *
+ * Ownership: the worker's cursor owns it, and frees its scanner.
+ * Threads: the one that has the trace. */
 #pragma once
 
 #include "format/reader/scanner.h"
@@ -16,7 +19,8 @@ struct team_log {
     struct logged_team latest;
 };
 
-/* 1 if that is now `latest`, 0 if the log has none, or an error. Times must not go back. */
+/* Looks for the team at `ticks` in the log whose stream has this `number`. 1 if that team is now
+ * `latest`, 0 if the log has none, or an error. Times must not go back. */
 int team_log_find(struct team_log *log, const struct scanner *worker, uint32_t number,
                   uint64_t ticks);
 

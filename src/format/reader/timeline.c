@@ -1,6 +1,9 @@
-/* Puts all files on one timeline. A file's anchors lead from its ticks to its node's raw clock. One
- * process per node speaks for that clock: by its syncs to rank 0's, or else by its real time.
- * The sums wrap on purpose, so that no header can make them overflow. */
+/* Puts all files on one timeline. A file's anchors turn its ticks into its node's raw clock. One
+ * process of each node, whose header is `node` below, relates that clock to the others: by its
+ * syncs to rank 0's clock, or else by its real time. One process of the whole trace, `origin`,
+ * relates rank 0's clock to real time. The sums wrap on purpose, so that no header can make them
+ * overflow. */
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -8,13 +11,14 @@
 #include "format/reader/private.h"
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#define DRIFT_MAX 0.5 /* syncs that show more are wrong */
 
 static bool is_synced(const struct trace_header *header)
 {
     return header->sync_count || header->rank == 0;
 }
 
-static bool speaks_before(const struct trace_header *a, const struct trace_header *b)
+static bool is_better_reference(const struct trace_header *a, const struct trace_header *b)
 {
     if (is_synced(a) != is_synced(b))
         return is_synced(a);
@@ -31,66 +35,68 @@ static double drift_of(const struct trace_header *header)
         return 0;
     double drift = (double)(int64_t)((uint64_t)syncs[1].offset_ns - (uint64_t)syncs[0].offset_ns) /
                    (double)(syncs[1].ns - syncs[0].ns);
-    return fabs(drift) < 0.5 ? drift : 0;
+    return fabs(drift) < DRIFT_MAX ? drift : 0;
 }
 
-/* What rank 0's raw clock read when the speaker's read `ns`. */
-static uint64_t synced_ns(const struct trace_header *speaker, uint64_t ns)
+/* What rank 0's raw clock read when the node's read `ns`. */
+static uint64_t synced_ns(const struct trace_header *node, uint64_t ns)
 {
-    if (!speaker->sync_count)
+    if (!node->sync_count)
         return ns;
-    double drifted = drift_of(speaker) * (double)(int64_t)(ns - speaker->syncs[0].ns);
-    return ns + speaker->syncs[0].offset_ns + (int64_t)(drifted + (drifted < 0 ? -0.5 : 0.5));
+    double drifted = drift_of(node) * (double)(int64_t)(ns - node->syncs[0].ns);
+    return ns + node->syncs[0].offset_ns + (int64_t)(drifted + (drifted < 0 ? -0.5 : 0.5));
 }
 
-/* The real time when the speaker's raw clock read `ns`, as `chief` would tell it. */
-static uint64_t real_ns(const struct trace_header *chief, const struct trace_header *speaker,
+/* The real time when the node's raw clock read `ns`, as `origin` would tell it. */
+static uint64_t real_ns(const struct trace_header *origin, const struct trace_header *node,
                         uint64_t ns)
 {
-    if (!speaker->sync_count) /* rank 0 of another job has a clock of its own */
-        return speaker->realtime_ns + (ns - speaker->first.ns);
-    return chief->realtime_ns + (synced_ns(speaker, ns) - synced_ns(chief, chief->first.ns));
+    if (!node->sync_count) /* rank 0 of another job has a clock of its own */
+        return node->realtime_ns + (ns - node->first.ns);
+    return origin->realtime_ns + (synced_ns(node, ns) - synced_ns(origin, origin->first.ns));
 }
 
-static int place_process(struct trace_process *process, const struct trace_header *chief,
-                         const struct trace_header *speaker)
+static int place_process(struct trace_process *process, const struct trace_header *origin,
+                         const struct trace_header *node)
 {
     struct trace_file *file = process->file;
 
-    file->first_time = real_ns(chief, speaker, process->header.first.ns) - chief->realtime_ns;
+    file->first_time = real_ns(origin, node, process->header.first.ns) - origin->realtime_ns;
     if (fabs((double)file->first_time) > 2 * READER_TIME_MAX)
         return file_corrupt(file, 0, "its clock is decades away from the other files'");
-    file->ns_per_tick *= 1 + drift_of(speaker);
-    process->clock_drift = -drift_of(speaker);
-    process->clock_offset_ns = speaker->sync_count ? -(uint64_t)speaker->syncs[0].offset_ns : 0;
-    for (uint32_t i = 0; i < speaker->sync_count; i++)
+    file->ns_per_tick *= 1 + drift_of(node);
+    process->clock_drift = -drift_of(node);
+    process->clock_offset_ns = node->sync_count ? -(uint64_t)node->syncs[0].offset_ns : 0;
+    for (uint32_t i = 0; i < node->sync_count; i++)
         process->clock_uncertainty_ns =
-            MAX(process->clock_uncertainty_ns, speaker->syncs[i].uncertainty_ns);
+            MAX(process->clock_uncertainty_ns, node->syncs[i].uncertainty_ns);
     return 0;
 }
 
 static int place_processes(struct reader *reader)
 {
     struct trace_process *processes = reader->trace.processes.items;
-    size_t count = reader->trace.processes.count, chief = 0;
-    struct tare_map speakers = {0}; /* clock domain -> process + 1 */
+    size_t count = reader->trace.processes.count, origin = 0;
+    struct tare_map nodes = {0}; /* clock domain -> process + 1 */
     int error = 0;
 
     for (size_t i = 0; i < count && !error; i++) {
         const struct trace_header *header = &processes[i].header;
-        uint64_t *speaker = tare_map_add(&speakers, header->clock_domain, 0);
-        if (!speaker)
+        uint64_t *node = tare_map_add(&nodes, header->clock_domain, 0);
+        if (!node)
             error = reader_out_of_memory(reader);
-        else if (!*speaker || speaks_before(header, &processes[*speaker - 1].header))
-            *speaker = i + 1;
-        if (speaks_before(header, &processes[chief].header))
-            chief = i;
+        else if (!*node || is_better_reference(header, &processes[*node - 1].header))
+            *node = i + 1;
+        if (is_better_reference(header, &processes[origin].header))
+            origin = i;
     }
     for (size_t i = 0; i < count && !error; i++) {
-        uint64_t speaker = *tare_map_find(&speakers, processes[i].header.clock_domain, 0) - 1;
-        error = place_process(&processes[i], &processes[chief].header, &processes[speaker].header);
+        const uint64_t *node = tare_map_find(&nodes, processes[i].header.clock_domain, 0);
+        assert(node && *node);
+        error =
+            place_process(&processes[i], &processes[origin].header, &processes[*node - 1].header);
     }
-    tare_map_free(&speakers);
+    tare_map_free(&nodes);
     return error;
 }
 
@@ -122,7 +128,7 @@ static void time_thread(struct trace_thread *thread, struct trace_process *proce
 }
 
 /* A silent thread has lasted as long as its process, unless its last events may be missing. */
-static bool lasts(const struct trace_thread *thread, const struct trace_process *process)
+static bool lasts_until_exit(const struct trace_thread *thread, const struct trace_process *process)
 {
     return !thread->stream->exited && !thread->dropped && !process->truncated &&
            (process->header.end_ticks || (process->header.flags & FILE_MAPPED));
@@ -138,7 +144,7 @@ static void time_everything(struct trace *trace)
     for (size_t i = 0; i < trace->threads.count; i++)
         time_thread(&threads[i], &processes[threads[i].process]);
     for (size_t i = 0; i < trace->threads.count; i++)
-        if (lasts(&threads[i], &processes[threads[i].process]))
+        if (lasts_until_exit(&threads[i], &processes[threads[i].process]))
             threads[i].end = processes[threads[i].process].end;
     trace->end = 0;
     for (size_t i = 0; i < trace->processes.count; i++)
@@ -163,8 +169,9 @@ static int compare_processes(const void *left, const void *right)
 
     if (a->header.rank != b->header.rank)
         return COMPARE((uint32_t)a->header.rank, (uint32_t)b->header.rank);
-    return a->start != b->start ? COMPARE(a->start, b->start)
-                                : COMPARE(a->file->process, b->file->process);
+    if (a->start != b->start)
+        return COMPARE(a->start, b->start);
+    return COMPARE(a->file->process, b->file->process);
 }
 
 static int compare_threads(const void *left, const void *right)

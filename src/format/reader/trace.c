@@ -1,3 +1,6 @@
+/* Opens, refreshes and closes a trace: finds its files, and takes each through the steps of
+ * private.h. */
+#include <assert.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
@@ -24,7 +27,8 @@ struct trace_file *reader_add_file(struct reader *reader, const char *path)
                                 .path = reader->paths.texts.items[number],
                                 .fd = -1,
                                 .lost_name = TRACE_NO_NAME};
-    return reader->files.items[number] = file;
+    reader->files.items[number] = file;
+    return file;
 }
 
 static int add_file(struct reader *reader, const char *path)
@@ -89,14 +93,13 @@ static int find_files(struct reader *reader, uint32_t part, uint32_t parts)
     return error;
 }
 
-static int for_threads(struct trace_file *file,
-                       int (*visit)(struct trace_file *file, struct trace_thread *thread))
+static int for_threads(struct trace_file *file, int (*visit)(struct trace_thread *thread))
 {
     int error = 0;
 
     for (size_t i = 0; !error && i < file->threads.capacity; i++)
         if (file->threads.entries[i].used)
-            error = visit(file, &file->reader->trace.threads.items[file->threads.entries[i].value]);
+            error = visit(&file->reader->trace.threads.items[file->threads.entries[i].value]);
     return error;
 }
 
@@ -108,10 +111,16 @@ static int update_file(struct trace_file *file)
 
     if (error || !file->has_process)
         return error;
-    if ((error = file_find_chunks(file)) || (error = for_threads(file, thread_skim)) ||
-        (error = file_skim_team_logs(file)) || (error = file_read_definitions(file)))
-        return error;
-    return for_threads(file, thread_read_tallies);
+    error = file_find_chunks(file);
+    if (!error)
+        error = for_threads(file, thread_skim);
+    if (!error)
+        error = file_skim_team_logs(file);
+    if (!error)
+        error = file_read_definitions(file);
+    if (!error)
+        error = for_threads(file, thread_read_tallies);
+    return error;
 }
 
 int reader_read_files(struct reader *reader, uint32_t part, uint32_t parts)
@@ -130,7 +139,7 @@ static int read_own_tallies(struct trace *trace)
 
     for (uint32_t i = 0; !error && i < trace->partition.threads; i++) {
         struct trace_thread *thread = &trace->threads.items[trace->partition.first_thread + i];
-        error = thread_read_tallies(thread->stream->file, thread);
+        error = thread_read_tallies(thread);
     }
     return error;
 }
@@ -146,11 +155,15 @@ int reader_finish(struct reader *reader, uint32_t partition, uint32_t partitions
     if (error)
         return error;
     reader_find_partitions(reader, partition, partitions);
-    if ((partitions > 1 && (error = read_own_tallies(trace))) ||
-        (error = reader_settle_tallies(reader)) ||
-        (!reader->following && (error = reader_find_jobs(reader))))
-        return error;
-    return reader_label(reader);
+    if (partitions > 1)
+        error = read_own_tallies(trace);
+    if (!error)
+        error = reader_settle_tallies(reader);
+    if (!error && !reader->following)
+        error = reader_find_jobs(reader);
+    if (!error)
+        error = reader_label(reader);
+    return error;
 }
 
 int trace_refresh(struct trace *trace)
@@ -164,10 +177,15 @@ struct reader *reader_new(const char *path)
 {
     struct reader *reader = calloc(1, sizeof *reader);
 
-    if (reader && (reader->trace.path = reader->path = strdup(path)))
-        return reader;
-    free(reader);
-    return NULL;
+    if (!reader)
+        return NULL;
+    reader->path = strdup(path);
+    if (!reader->path) {
+        free(reader);
+        return NULL;
+    }
+    reader->trace.path = reader->path;
+    return reader;
 }
 
 static int open_reader(const char *path, bool following, struct trace **trace)
@@ -193,18 +211,23 @@ int trace_open(const char *path, struct trace **trace)
 
 int trace_open_files(char *const *paths, size_t count, struct trace **trace)
 {
+    assert(count > 0);
     struct reader *reader = reader_new(*paths);
-    int error = reader ? 0 : cannot_read(*paths, -ENOMEM);
+    int error = 0;
 
+    *trace = NULL;
+    if (!reader)
+        return cannot_read(*paths, -ENOMEM);
     for (size_t i = 0; !error && i < count; i++) {
         struct trace_file *file = reader_add_file(reader, paths[i]);
         error = file ? update_file(file) : reader_out_of_memory(reader);
     }
-    *trace = reader ? &reader->trace : NULL;
-    if (error || (error = reader_finish(reader, 0, 1))) {
-        trace_close(*trace);
-        *trace = NULL;
-    }
+    if (!error)
+        error = reader_finish(reader, 0, 1);
+    if (error)
+        trace_close(&reader->trace);
+    else
+        *trace = &reader->trace;
     return error;
 }
 
@@ -223,7 +246,7 @@ void trace_watch(struct trace *trace, void (*progress)(double passes))
         for (size_t chunk = 0; chunk < stream->chunks.count; chunk++)
             total += stream->chunks.items[chunk].size;
     }
-    reader_of(trace)->progress = (struct progress){.total = total, .show = progress};
+    reader_of(trace)->progress = (struct read_progress){.total = total, .show = progress};
 }
 
 const char *trace_changed_binary(const struct trace *trace)

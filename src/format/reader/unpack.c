@@ -32,14 +32,15 @@ static void join_words(struct unpacker *unpacker)
 
 static int unpack(struct unpacker *unpacker, struct trace_file *file, uint64_t piece)
 {
-    struct extent place = {0};
+    struct byte_range place = {0};
     ssize_t got = file_read_stored(file, &place, sizeof place, piece_entry(piece));
 
     if (got < 0)
         return (int)got;
     if (place.end - place.start > PACKED_PIECE_MAX || place.end > file->stored_size)
         return file_corrupt(file, piece_entry(piece), "the list of its packed pieces is damaged");
-    if ((got = file_read_stored(file, unpacker->packed, place.end - place.start, place.start)) < 0)
+    got = file_read_stored(file, unpacker->packed, place.end - place.start, place.start);
+    if (got < 0)
         return (int)got;
     unpacker->file = NULL;
     if (ZSTD_decompressDCtx(unpacker->context, unpacker->planes, PIECE_SIZE, unpacker->packed,
@@ -69,10 +70,11 @@ ssize_t file_read_packed(struct trace_file *file, void *buffer, size_t size, uin
         return reader_out_of_memory(file->reader);
     while (at < end) {
         uint64_t piece = at / PIECE_SIZE, part = MIN(end, (piece + 1) * PIECE_SIZE) - at;
-        int error =
-            unpacker->file == file && unpacker->piece == piece ? 0 : unpack(unpacker, file, piece);
-        if (error)
-            return error;
+        if (unpacker->file != file || unpacker->piece != piece) {
+            int error = unpack(unpacker, file, piece);
+            if (error)
+                return error;
+        }
         memcpy((char *)buffer + (at - offset), unpacker->bytes + at % PIECE_SIZE, part);
         at += part;
     }
@@ -88,7 +90,9 @@ void reader_close_unpacker(struct reader *reader)
 #else
 ssize_t file_read_packed(struct trace_file *file, void *buffer, size_t size, uint64_t offset)
 {
-    (void)buffer, (void)size, (void)offset;
+    (void)buffer;
+    (void)size;
+    (void)offset;
     return reader_fail(-ENOTSUP,
                        "%s is packed, and this tare was built without libzstd (libzstd-dev)",
                        file->path);
@@ -100,7 +104,7 @@ void reader_close_unpacker(struct reader *reader)
 }
 #endif
 
-/* Of a truncated file, the pieces that are whole. */
+/* It is `size`, but in a truncated file only that of the pieces that are whole. */
 static int find_unpacked_size(struct trace_file *file, uint64_t size)
 {
     uint64_t whole = 0, most = MIN(pieces_in(size), file->stored_size / sizeof(uint64_t));

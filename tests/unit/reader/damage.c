@@ -1,7 +1,6 @@
 /* Truncated and corrupt traces. */
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -95,8 +94,10 @@ TEST(a_trace_cut_at_any_byte_gives_its_whole_records_and_a_notice)
         int64_t time_sum, wanted_sum = 0;
         long wanted = 0;
         for (int i = 0; i < STEPS; i++) {
-            wanted += ends[i] <= size;
-            wanted_sum += ends[i] <= size ? i : 0;
+            if (ends[i] <= size) {
+                wanted++;
+                wanted_sum += i;
+            }
         }
         test_capture_log();
         long count = truncate(FILE_PATH, size) ? -errno : read_all(&time_sum);
@@ -186,9 +187,12 @@ TEST(any_flipped_bit_gives_events_or_one_error)
                 overwrite(offset, word ^ 1u << bit);
                 test_capture_log();
                 long count = read_all(&time_sum);
-                refusals += count < 0;
-                ck_assert(count < 0 ? !test_log_lines() && strstr(trace_error(), "trace")
-                                    : count <= 8);
+                if (count < 0) {
+                    refusals++;
+                    ck_assert(!test_log_lines() && strstr(trace_error(), "trace"));
+                } else {
+                    ck_assert_int_le(count, 8);
+                }
             }
             overwrite(offset, word);
         }

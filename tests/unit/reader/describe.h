@@ -1,3 +1,7 @@
+/* Turns a trace's events into text that a test can compare.
+ *
+ * Ownership: the caller closes the trace. The text is static, and lasts until the next call.
+ * Threads: one. */
 #pragma once
 
 #include "format/reader.h"

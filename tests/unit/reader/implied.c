@@ -10,7 +10,8 @@ static void put_op(enum trace_op op, uint32_t value)
     struct tare_stream *stream = test_stream(process, 0);
 
     stream_publish(stream, stream_op_word(op, value), 1);
-    stream->last += op == OP_FOLLOW ? value : 0;
+    if (op == OP_FOLLOW)
+        stream->last += value;
 }
 
 static uint64_t team(uint32_t count)

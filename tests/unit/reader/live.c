@@ -77,7 +77,8 @@ THREADED_TEST(a_follower_misses_nothing_of_busy_writers)
         last = !writers;
         ck_assert_int_eq(trace_refresh(trace), 0);
         for (size_t i = 0; i < trace->threads.count && i < 2; i++) {
-            cursors[i] = cursors[i] ? cursors[i] : trace_read_thread(trace, i, ALL_TYPES);
+            if (!cursors[i])
+                cursors[i] = trace_read_thread(trace, i, ALL_TYPES);
             while (trace_next(cursors[i], &event) > 0)
                 if (event.time != counts[i]++)
                     ck_abort_msg("event %ld has the time %ld", counts[i] - 1, event.time);

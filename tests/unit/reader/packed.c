@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -32,9 +31,13 @@ static long read_marks(struct trace_cursor *cursor, long next, long most)
     struct trace_event event;
     int result = 0;
 
-    for (; next < most && (result = trace_next(cursor, &event)) > 0; next++)
+    for (; next < most; next++) {
+        result = trace_next(cursor, &event);
+        if (result <= 0)
+            break;
         if (event.time != next * next)
             ck_abort_msg("mark %ld is wrong", next);
+    }
     return result < 0 ? result : next;
 }
 

@@ -24,8 +24,10 @@ static __attribute__((noinline)) struct trace_name look_up(uint64_t stamp)
     struct object object;
 
     ck_assert(tare_object_at((uintptr_t)look_up, &object));
-    code_format(text,
-                &(struct code){own_binary(), stamp, {(uintptr_t)look_up + 4 - object.bias}, 1, 0});
+    code_format(text, &(struct code){.path = own_binary(),
+                                     .stamp = stamp,
+                                     .addresses = {(uintptr_t)look_up + 4 - object.bias},
+                                     .depth = 1});
     test_define(process, "run+0x10", KIND_FUNCTION, NAME_CODE | NAME_PLACE, text);
     test_process_close(process, 10);
 

@@ -1,9 +1,6 @@
 #include <errno.h>
 #include <pthread.h>
-#include <setjmp.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/time.h>
 #include <tare.h>
 
@@ -143,7 +140,8 @@ TEST(a_million_warm_pairs_allocate_nothing)
     for (int i = 0; i <= 1000000; i++) {
         TARE_BEGIN("warm");
         TARE_END("warm");
-        before = i ? before : faults[CALL_ALLOCATE].calls;
+        if (i == 0)
+            before = faults[CALL_ALLOCATE].calls;
     }
     ck_assert_int_eq(faults[CALL_ALLOCATE].calls, before);
     ck_assert_int_gt(before, 0);

@@ -1,6 +1,5 @@
 /* Random nestings under an injected clock, against a model that is too simple to be wrong. */
 #include <pthread.h>
-#include <stdio.h>
 #include <tare.h>
 
 #include "base/clock.h"
@@ -48,9 +47,13 @@ static uint64_t call(struct model *model, int depth)
     uint64_t duration = now - start;
     region->calls++;
     region->self += duration - children;
-    region->total += --region->open ? 0 : duration;
-    region->min = region->min && region->min < duration ? region->min : duration;
-    region->max = region->max > duration ? region->max : duration;
+    region->open--;
+    if (!region->open)
+        region->total += duration;
+    if (!region->min || duration < region->min)
+        region->min = duration;
+    if (duration > region->max)
+        region->max = duration;
     return duration;
 }
 

@@ -14,8 +14,8 @@ static bool observe(struct overlap *overlap, uint32_t free_probe, uint32_t later
 
     for (int i = 0; i < 1000; i++) {
         uint32_t gap = 100 + (i < OVERLAP_BURST ? 60 : free_probe);
-        chunk.words[i] =
-            (i % 2 ? WORD_END : stream_begin_word(i < OVERLAP_BURST ? 1 : later_name)) | gap;
+        uint32_t name = i < OVERLAP_BURST ? 1 : later_name;
+        chunk.words[i] = (i % 2 ? WORD_END : stream_begin_word(name)) | gap;
         stream.last += gap;
     }
     overlap->burst_end = chunk.words + OVERLAP_BURST;
