@@ -7,8 +7,6 @@ import sys
 
 RANKS, STEPS = 4, 150
 SIZES = (64, 1024, 4096, 8192)
-# In larger ones, tare holds the root behind each of its partners, and the rules behind only the last.
-COLLECTIVE_SIZES = SIZES[:2]
 
 random.seed(int(sys.argv[1]))
 
@@ -67,7 +65,7 @@ def meeting():
 
 
 def scatter(root):
-    size, mark, starts = random.choice(COLLECTIVE_SIZES), next_mark(root), [advance(rank) for rank in range(RANKS)]
+    size, mark, starts = random.choice(SIZES), next_mark(root), [advance(rank) for rank in range(RANKS)]
     add_state(root, starts[root], advance(root, max(starts) if size >= 4096 else 0), "MPI_Scatter", mark)
     for rank in set(range(RANKS)) - {root}:
         add_state(rank, starts[rank], advance(rank, starts[root]), "MPI_Scatter")
@@ -75,7 +73,7 @@ def scatter(root):
 
 
 def gather(root):
-    size, starts = random.choice(COLLECTIVE_SIZES), [advance(rank) for rank in range(RANKS)]
+    size, starts = random.choice(SIZES), [advance(rank) for rank in range(RANKS)]
     add_state(root, starts[root], advance(root, *starts), "MPI_Gather")
     for rank in set(range(RANKS)) - {root}:
         mark = next_mark(rank)

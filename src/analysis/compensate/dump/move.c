@@ -89,6 +89,19 @@ static struct wait_action action_for(const struct dump *dump, const struct edge 
     return action;
 }
 
+/* A root comes as long after the last of its partners as it did, and not after each of them. */
+static void follow_last_partner(struct wait_action *actions, size_t count, double previous)
+{
+    double last = previous;
+
+    for (size_t i = 0; i < count; i++)
+        if (actions[i].kind == ACTION_WAITS)
+            last = greatest(last, actions[i].partner);
+    for (size_t i = 0; i < count; i++)
+        if (actions[i].kind == ACTION_WAITS)
+            actions[i].slack = greatest(actions[i].slack, last - actions[i].partner);
+}
+
 /* A member's wait group opens once it and all that started before it have arrived. */
 static struct wait_action arrival_of_member(const struct dump_input *input, uint32_t number)
 {
@@ -125,9 +138,17 @@ static void add_timestamp(struct dump_input *input, uint32_t container, uint32_t
     if (end == END) {
         if (call_sends(call_of(dump, state)))
             stamp.cost += dump->overhead; /* for recording its link */
-        EACH_DEPENDENCY (dependency, state)
-            if (dump_edge(dump, container, state, *dependency, &edge))
-                *APPEND(&batch->actions) = action_for(dump, &edge, walk->previous, &stamp);
+        bool is_synchronous = false;
+        EACH_DEPENDENCY (dependency, state) {
+            if (!dump_edge(dump, container, state, *dependency, &edge))
+                continue;
+            *APPEND(&batch->actions) = action_for(dump, &edge, walk->previous, &stamp);
+            is_synchronous |=
+                dependency->kind != ON_MEMBER && edge.transfer.flags & SEND_SYNCHRONOUS;
+        }
+        if (is_synchronous && call_is_collective(call_of(dump, state)))
+            follow_last_partner(&batch->actions.items[first_action],
+                                batch->actions.count - first_action, walk->previous);
     }
     if (input->waiters[point])
         *APPEND(&batch->actions) = action_of_arrival(
