@@ -72,6 +72,14 @@ for family in openmpi mpich; do
     TARE_TRACE=$family-linked launch $family 2 ./linked
     expect_traffic $family-linked '0,1,1,4 1,0,1,4'
 
+    # The linker drops MPI's library from a program whose every symbol the wrappers define.
+    barrier=$([ $family = openmpi ] || echo 'MPI_Barrier(MPI_COMM_WORLD);')
+    printf '#include <mpi.h>\nint main(void) { MPI_Init(0, 0); %s return MPI_Finalize(); }\n' "$barrier" >only.c
+    "mpicc.$family" -o only only.c -Wl,--as-needed,-rpath,"$PREFIX/lib" -L"$PREFIX/lib" -ltare-mpi
+    expect "MPI libraries of $family's program" '' "$(ldd only | grep libmpi || true)"
+    TARE_TRACE=$family-only launch $family 2 ./only
+    expect 'its calls' "${barrier:+Barrier:2 }Finalize:2 Init:2" "$(calls $family-only)"
+
     for binding in 1 2 3; do
         "mpifort.$family" -DBINDING=$binding -o fortran ring.F90
         expect_ring fortran$binding '' ./fortran

@@ -2,7 +2,7 @@ if HAVE_MPI
 # libtare-mpi is in every process of a recorded command, so it links nothing but libc.
 lib_LTLIBRARIES += libtare-mpi.la
 libtare_mpi_la_SOURCES = src/adapters/dynamic.c src/adapters/weak.c \
-	src/adapters/mpi/dispatch/exports.c \
+	src/adapters/mpi/dispatch/dropped.c src/adapters/mpi/dispatch/exports.c \
 	src/adapters/mpi/dispatch/family.c src/adapters/mpi/dispatch/objects.c \
 	src/adapters/mpi/dispatch/route.c src/adapters/mpi/dispatch/imports.c
 libtare_mpi_la_CFLAGS = $(AM_CFLAGS) -fno-plt

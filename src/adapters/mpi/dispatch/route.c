@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "adapters/mpi/dispatch/dropped.h"
 #include "adapters/mpi/dispatch/family.h"
 #include "adapters/mpi/dispatch/imports.h"
 #include "adapters/mpi/dispatch/objects.h"
@@ -108,10 +109,25 @@ struct target_lookup {
     const struct target *found;
 };
 
+/* Whether any loaded object but this library defines it. */
+static bool is_defined(const char *name, const void *caller)
+{
+    if (dlsym(RTLD_NEXT, name))
+        return true;
+    void *scope = object_open_with(name, caller);
+    if (!scope)
+        return false;
+    dlclose(scope);
+    return true;
+}
+
 static void run_lookup(void *argument)
 {
     struct target_lookup *lookup = argument;
+    const char *name = name_of(lookup->index);
 
+    if (!is_defined(name, lookup->caller))
+        dropped_mpi_load(object_tables(lookup->caller), name);
     lookup->found = add_route(lookup->index, lookup->caller);
     dlerror(); /* our failed searches are not the program's */
 }
