@@ -46,7 +46,7 @@ def compare_times(thread, before, after):
 
 def compare_estimate(estimate, before, after):
     for key, run in ("traced_ns", before), ("compensated_ns", after):
-        duration = run.end - before.loaded
+        duration = run.end - run.loaded
         require(abs(estimate[key] - duration) <= ROUNDING_NS, key, "is", estimate[key], "and its trace lasts", duration)
     require(0 <= estimate["low_ns"] < estimate["compensated_ns"] < estimate["high_ns"], "the interval of", estimate)
     require(estimate["compensated_ns"] < estimate["traced_ns"], "nothing was taken off:", estimate)

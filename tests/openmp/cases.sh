@@ -1,7 +1,7 @@
 #!/bin/bash
 # Each case of cases.c gives its result and its events, on libgomp and on libomp.
-# shellcheck source=tests/support/script.sh
-. "${SOURCE:?run this through make}/tests/support/script.sh"
+# shellcheck source=tests/model/support.sh
+. "${SOURCE:?run this through make}/tests/model/support.sh"
 need clang gcc
 program=$SOURCE/tests/openmp/cases.c
 export OMP_NUM_THREADS=2
@@ -52,7 +52,7 @@ for compiler in gcc clang; do
     expect 'untied tasks, idle times' '100000 51' "$(count omp:task) $(count omp:idle)"
     OMP_CANCELLATION=true record cancelled
     expect 'cancelled members' 20 "$(count omp:implicit_task)"
-    tare compensate trace -o $compiler.compensated >out
+    expect_compensated trace
     record shrinking
     expect 'members of shrinking teams' 10 "$(count omp:implicit_task)"
 done

@@ -1,5 +1,7 @@
 #include "analysis/compensate/rewrite.h"
 
+#include <inttypes.h>
+
 #include "analysis/output/destination.h"
 #include "analysis/pass.h"
 #include "format/packed.h"
@@ -203,13 +205,25 @@ static void keep_names_of_calls(struct file_rewriter *rewriter)
             id_of(rewriter, *index);
 }
 
+static void copy_properties(struct file_rewriter *rewriter)
+{
+    const struct trace_process *process = rewriter->process;
+    /* This one counts from the first anchor, which the new file has at the process's start. */
+    char *before = text_of("%" PRId64, process->start - process_began(process));
+
+    EACH (property, &process->properties) {
+        bool is_before = strcmp(property->key, TRACE_BEFORE) == 0;
+        tare_file_property(&rewriter->file, property->key, is_before ? before : property->value);
+    }
+    free(before);
+}
+
 static int rewrite_contents(struct file_rewriter *rewriter, uint64_t end)
 {
     const struct trace_process *process = rewriter->process;
     int error = 0;
 
-    EACH (property, &process->properties)
-        tare_file_property(&rewriter->file, property->key, property->value);
+    copy_properties(rewriter);
     keep_names_of_calls(rewriter);
     for (uint32_t i = 0; !error && i < process->thread_count; i++)
         error = rewrite_thread(rewriter, process->first_thread + i);
