@@ -34,6 +34,8 @@ AS_IF([test "$with_papi_source" != no], [
 ], [
     PKG_CHECK_MODULES([PAPI], [papi], [],
         [AC_MSG_ERROR([PAPI is missing: install libpapi-dev, or give --with-papi-source])])
+    dnl PAPI's papi.pc has no rpath, without which the loader would take the system's libpapi.
+    PAPI_LIBS="$PAPI_LIBS $($PKG_CONFIG --libs-only-L papi | sed 's/^-L/-R/; s/ -L/ -R/g')"
     PAPI_PRESETS=$(find "$($PKG_CONFIG --variable=prefix papi)/share/papi" -name papi_events.csv \
                    2>/dev/null | sort | tail -n 1)
     state="left out; needs --with-papi-source"
