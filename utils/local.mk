@@ -1,17 +1,18 @@
 tare_SOURCES += utils/tare/calibrate.c utils/tare/child.c utils/tare/command.c \
-	utils/tare/compensate.c utils/tare/ctl.c utils/tare/export.c utils/tare/list.c \
-	utils/tare/main.c utils/tare/record.c utils/tare/report.c utils/tare/stat.c utils/tare/top.c \
-	utils/tare/libraries.c utils/tare/relay.c utils/tare/terminal.c utils/tare/witness.c \
-	utils/tare/events/cpu.c utils/tare/events/list.c \
-	utils/tare/events/totals.c utils/tare/events/watch.c \
-	utils/tare/recording/adapters.c utils/tare/recording/folder.c \
-	utils/tare/recording/forward.c utils/tare/recording/names.c \
-	utils/tare/recording/packing.c utils/tare/recording/outcome.c \
-	utils/tare/recording/program.c utils/tare/recording/samples.c
+	utils/tare/compensate.c utils/tare/ctl.c utils/tare/export.c utils/tare/libraries.c \
+	utils/tare/list.c utils/tare/main.c utils/tare/record.c utils/tare/report.c \
+	utils/tare/signal_forwarder.c utils/tare/signal_observer.c utils/tare/stat.c \
+	utils/tare/terminal.c utils/tare/top.c
 tare_SOURCES += utils/tare/calibration/comparison.c utils/tare/calibration/results.c \
-	utils/tare/calibration/turns.c
-tare_SOURCES += utils/tare/recording/advice.c utils/tare/recording/burden.c \
-	utils/tare/recording/region_events.c utils/tare/recording/remedies.c
+	utils/tare/calibration/runs.c
+tare_SOURCES += utils/tare/events/cpu.c utils/tare/events/list.c utils/tare/events/totals.c \
+	utils/tare/events/watch.c
+tare_SOURCES += utils/tare/recording/adapters.c utils/tare/recording/advice.c \
+	utils/tare/recording/counter_samples.c utils/tare/recording/exclusions.c \
+	utils/tare/recording/folder.c utils/tare/recording/forward.c \
+	utils/tare/recording/function_costs.c utils/tare/recording/missing.c \
+	utils/tare/recording/names.c utils/tare/recording/packing.c utils/tare/recording/program.c \
+	utils/tare/recording/region_events.c
 tare_SOURCES += utils/tare/sampling/mappings.c utils/tare/sampling/perf_source.c \
 	utils/tare/sampling/sample_file.c utils/tare/sampling/sampler.c utils/tare/sampling/tasks.c \
 	utils/tare/sampling/timer_source.c

@@ -1,3 +1,5 @@
+/* `tare calibrate`: times tare's own operations on this machine. The form that takes a command
+ * is in calibration/. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fnmatch.h>
@@ -21,10 +23,23 @@
 
 enum {
     ROUNDS = 9,
-    MODES = 3,
     ROUND_NS = 500000,
+    SHORTEST_ROUND_NS = 10000,
+    FULL_ROUND_EVENTS = 32, /* more events get shorter rounds, so that all take about a second */
+    NOTICEABLE_READ_NS = 50000,
     COPY_MAX = 64 << 20
 };
+
+/* The values of TARE_READ. */
+enum {
+    MODE_DIRECT,
+    MODE_BATCH,
+    MODE_SAMPLED,
+    MODES
+};
+
+/* Batch is advised only if it costs less than this fraction of direct. */
+#define BATCH_WORTHWHILE 0.8
 
 /* Set once this process has started again with a trace. */
 #define SCRATCH_TRACE "TARE_CALIBRATION"
@@ -36,6 +51,14 @@ static int by_value(const void *a, const void *b)
     return COMPARE(*(const double *)a, *(const double *)b);
 }
 
+static uint64_t time_round(void (*repeat)(void *argument, long times), void *argument, long times)
+{
+    uint64_t start = clock_ns(CLOCK_MONOTONIC);
+
+    repeat(argument, times);
+    return clock_ns(CLOCK_MONOTONIC) - start;
+}
+
 /* The median ns of one repetition, in rounds of at least `round_ns`. */
 static double time_of(void (*repeat)(void *argument, long times), void *argument, uint64_t round_ns)
 {
@@ -43,17 +66,10 @@ static double time_of(void (*repeat)(void *argument, long times), void *argument
     long times = 1;
 
     repeat(argument, 1);
-    for (int round = -1; round < ROUNDS;) {
-        uint64_t start = clock_ns(CLOCK_MONOTONIC);
-        repeat(argument, times);
-        uint64_t elapsed = clock_ns(CLOCK_MONOTONIC) - start;
-        if (round >= 0)
-            rounds[round++] = (double)elapsed / (double)times;
-        else if (elapsed < round_ns)
-            times *= 2;
-        else
-            round++;
-    }
+    while (time_round(repeat, argument, times) < round_ns)
+        times *= 2;
+    for (int round = 0; round < ROUNDS; round++)
+        rounds[round] = (double)time_round(repeat, argument, times) / (double)times;
     qsort(rounds, ROUNDS, sizeof *rounds, by_value);
     return rounds[ROUNDS / 2];
 }
@@ -79,8 +95,28 @@ static int time_reads(struct table_writer *writer, const char *name, const event
         if (!readable)
             return events->count == 1 && events->items->glob ? 0 : error;
     }
-    ROW(writer, WORDS(name), FIGURE(costs[0]), FIGURE(costs[1]), FIGURE(costs[2]));
+    ROW(writer, WORDS(name), FIGURE(costs[MODE_DIRECT]), FIGURE(costs[MODE_BATCH]),
+        FIGURE(costs[MODE_SAMPLED]));
     return 0;
+}
+
+static void advise_mode(struct table_writer *writer, const double costs[MODES])
+{
+    static const struct column columns[] = {
+        {.key = "mode", .title = "TARE_READ"}, {.key = "reason", .title = "why"}, {0}};
+    static const char *const reasons[MODES] = {
+        [MODE_DIRECT] = "fresh values are cheap here, and batch saves little",
+        [MODE_BATCH] = "fresh values for less than direct",
+        [MODE_SAMPLED] = "fresh values take over 50 us; these lag by up to one period"};
+    int best = MODE_DIRECT;
+
+    if (costs[MODE_BATCH] < BATCH_WORTHWHILE * costs[MODE_DIRECT])
+        best = MODE_BATCH;
+    if (costs[best] > NOTICEABLE_READ_NS)
+        best = MODE_SAMPLED;
+    table_begin(writer, "advice", "The mode to use for these events", columns);
+    ROW(writer, WORDS(modes[best]), WORDS(reasons[best]));
+    table_end(writer);
 }
 
 static int calibrate_reads(struct table_writer *writer, const event_list *events)
@@ -90,35 +126,22 @@ static int calibrate_reads(struct table_writer *writer, const event_list *events
                                             {"batch_ns", "batch", COLUMN_NS, false},
                                             {"sampled_ns", "sampled", COLUMN_NS, false},
                                             {0}};
-    static const struct column advice_columns[] = {
-        {.key = "mode", .title = "TARE_READ"}, {.key = "reason", .title = "why"}, {0}};
-    enum {
-        NOTICEABLE_NS = 50000
-    };
-    /* The rounds of many events are shorter, so that all take about a second. */
-    uint64_t round_ns = MAX(ROUND_NS * 32 / MAX(events->count, 32), 10000);
+    uint64_t round_ns = MAX(ROUND_NS * FULL_ROUND_EVENTS / MAX(events->count, FULL_ROUND_EVENTS),
+                            SHORTEST_ROUND_NS);
     double costs[MODES] = {0};
     int error = 0;
 
     table_begin(writer, "reads", "One read", columns);
-    EACH (event, events)
-        error = error
-                    ? error
-                    : time_reads(writer, event->name, &(event_list){event, 1, 1}, round_ns, costs);
+    for (size_t i = 0; !error && i < events->count; i++) {
+        event_list alone = {.items = &events->items[i], .count = 1};
+        error = time_reads(writer, alone.items->name, &alone, round_ns, costs);
+    }
     if (!error && events->count > 1)
         error = time_reads(writer, "all together", events, ROUND_NS, costs);
     table_end(writer);
-    if (error || !costs[0])
-        return error;
-    int best = costs[1] < 0.8 * costs[0];
-    best = costs[best] > NOTICEABLE_NS ? 2 : best;
-    table_begin(writer, "advice", "The mode to use for these events", advice_columns);
-    ROW(writer, WORDS(modes[best]),
-        WORDS(best == 0   ? "fresh values are cheap here, and batch saves little"
-              : best == 1 ? "fresh values for less than direct"
-                          : "fresh values take over 50 us; these lag by up to one period"));
-    table_end(writer);
-    return 0;
+    if (!error && costs[MODE_DIRECT] > 0)
+        advise_mode(writer, costs);
+    return error;
 }
 
 static void repeat_probes(void *type, long times)
@@ -128,12 +151,16 @@ static void repeat_probes(void *type, long times)
 
     switch (*(unsigned *)type) {
     case TRACE_BEGIN:
-        for (; times--; tare_end(name))
+        while (times--) {
             tare_begin(name);
+            tare_end(name);
+        }
         break;
     case TRACE_SPAN_BEGIN:
-        for (; times--; tare_span_end(name, 1))
+        while (times--) {
             tare_span_begin(name, 1);
+            tare_span_end(name, 1);
+        }
         break;
     case TRACE_MARK:
         while (times--)
@@ -173,15 +200,16 @@ static void calibrate_probes(struct table_writer *writer)
     table_end(writer);
 }
 
-struct copy {
+struct copy_buffers {
     char *from, *to;
     size_t size;
 };
 
 static void repeat_copies(void *argument, long times)
 {
+    /* Through a volatile pointer, so that the compiler cannot drop the copies. */
     void *(*volatile really_copy)(void *, const void *, size_t) = memcpy;
-    const struct copy *copy = argument;
+    const struct copy_buffers *copy = argument;
 
     while (times--)
         really_copy(copy->to, copy->from, copy->size);
@@ -195,8 +223,8 @@ static int calibrate_copies(struct table_writer *writer, const char *path)
 
     if (path && destination_open_file(&file, path))
         return -1;
-    struct copy copy = {.from = memset(NEW(char, COPY_MAX), 1, COPY_MAX),
-                        .to = NEW(char, COPY_MAX)};
+    struct copy_buffers copy = {.from = memset(NEW(char, COPY_MAX), 1, COPY_MAX),
+                                .to = NEW(char, COPY_MAX)};
     table_begin(writer, "copies", "Copying a message", columns);
     for (copy.size = 1; copy.size <= COPY_MAX; copy.size *= 4) {
         double cost = time_of(repeat_copies, &copy, ROUND_NS);
@@ -210,14 +238,17 @@ static int calibrate_copies(struct table_writer *writer, const char *path)
     return path ? destination_close(&file, 0) : 0;
 }
 
-/* libtare has a log of its own. */
-static void fall_silent(void)
+/* libtare has its own copy of the log, which the command's tare_log_redirect does not reach. */
+static void silence_libtare(void)
 {
-    ((__typeof__(tare_log_redirect) *)dlsym(RTLD_NEXT, "tare_log_redirect"))(log_nowhere);
+    __typeof__(tare_log_redirect) *redirect = dlsym(RTLD_NEXT, "tare_log_redirect");
+
+    redirect(log_nowhere);
 }
 
-/* libtare reads its settings when it is loaded. The file is removed at once, and lives on in its
- * mapping; at exit, libtare would report it as lost. */
+/* Probes can be timed only while they are traced, and libtare reads its settings when it is loaded.
+ * So this process executes itself again with TARE_TRACE set. The file is removed at once, and lives
+ * on in its mapping; at exit, libtare would report it as lost. */
 static int start_scratch_trace(char **argv)
 {
     const char *scratch = getenv(SCRATCH_TRACE), *parent = getenv("TMPDIR");
@@ -227,7 +258,7 @@ static int start_scratch_trace(char **argv)
     if (scratch) {
         bool traced = tare_is_traced();
         remove_tree(scratch);
-        atexit(fall_silent);
+        atexit(silence_libtare);
         return traced ? 0 : -1;
     }
     OWNED *folder = text_of("%s/tare-XXXXXX", parent && *parent ? parent : P_tmpdir);
@@ -241,10 +272,25 @@ static int start_scratch_trace(char **argv)
     setenv(SCRATCH_TRACE, folder, 1);
     setenv("TARE_TRACE", folder, 1);
     argv[0] = "calibrate";
-    execv("/proc/self/exe", argv - 1);
+    execv("/proc/self/exe", argv - 1); /* main's whole argv */
     tare_log("cannot start again with a trace: %s", tare_error_text(errno));
     remove_tree(folder);
     return -1;
+}
+
+/* Without `events`, it times the default ones. */
+static int print_costs(struct table_writer *writer, event_list *events, const char *copy_times_path)
+{
+    if (!events->count)
+        events_find_default(events);
+    allow_many_descriptors();
+    int error = calibrate_reads(writer, events);
+    if (!error) {
+        calibrate_probes(writer);
+        error = calibrate_copies(writer, copy_times_path);
+    }
+    tables_end(writer);
+    return error;
 }
 
 static int calibrate_machine(int argc, char **argv)
@@ -257,28 +303,22 @@ static int calibrate_machine(int argc, char **argv)
     int error = 0;
 
     for (int option; (option = next_option(argc, argv, "e:o:h", options, &writer)) != -1;) {
-        if (option == 'e')
-            error = error ? error : events_find(&events, optarg);
-        else
+        if (option == 'o')
             path = optarg;
+        else if (!error)
+            error = events_find(&events, optarg);
     }
     if (optind < argc)
         misused("'%s' is not an option; name events with -e, or a command after --", argv[optind]);
-    if (!error && !(error = start_scratch_trace(argv))) {
-        if (!events.count)
-            events_find_default(&events);
-        allow_many_descriptors();
-        if (!(error = calibrate_reads(&writer, &events))) {
-            calibrate_probes(&writer);
-            error = calibrate_copies(&writer, path);
-        }
-        tables_end(&writer);
-    }
+    if (!error)
+        error = start_scratch_trace(argv);
+    if (!error)
+        error = print_costs(&writer, &events, path);
     free(events.items);
     return error != 0;
 }
 
-static bool is_of_comparison(const char *word)
+static bool selects_comparison(const char *word)
 {
     for (const struct option *option = record_options; option->name; option++) {
         OWNED *pattern = text_of("--%s*", option->name);
@@ -290,11 +330,11 @@ static bool is_of_comparison(const char *word)
            !fnmatch("--precision*", word, 0);
 }
 
-/* The options of a comparison lead there too, since it needs no `--` before its command. */
+/* The command of a comparison may come without `--`, so its options select that form too. */
 static int run(int argc, char **argv)
 {
     for (int i = 1; i < argc; i++)
-        if (is_of_comparison(argv[i]))
+        if (selects_comparison(argv[i]))
             return compare_runs(argc, argv);
     return calibrate_machine(argc, argv);
 }

@@ -1,5 +1,6 @@
 #include "child.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -17,24 +18,26 @@
 #define TERMINAL_POLL_NS UINT64_C(100000000)
 
 enum {
+    /* As in a shell. */
     EXIT_CANNOT_RUN = 126,
-    EXIT_NOT_FOUND = 127
+    EXIT_NOT_FOUND = 127,
+    EXIT_BY_SIGNAL = 128 /* plus its number */
 };
 
-static __attribute__((noreturn)) void run_when_released(int gate, char **command)
+static __attribute__((noreturn)) void run_when_released(int start_socket, char **command)
 {
     char go;
 
-    if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1)
+    if (TEMP_FAILURE_RETRY(read(start_socket, &go, 1)) != 1)
         _exit(1);
     execvp(command[0], command);
     int error = errno;
     tare_log("cannot run %s: %s", command[0], tare_error_text(error));
-    send(gate, "", 1, MSG_NOSIGNAL);
+    send(start_socket, "", 1, MSG_NOSIGNAL);
     _exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
-static void wait_for_interruption(struct child *child)
+static void block_ending_signals(struct child *child)
 {
     static const int ending[] = {ENDING_SIGNALS};
 
@@ -47,28 +50,28 @@ static void wait_for_interruption(struct child *child)
 static int fork_command(struct child *child, char **command)
 {
     sigset_t before;
-    int gate[2];
+    int ends[2];
 
     sigfillset(&child->signals);
     sigprocmask(SIG_BLOCK, &child->signals, &before);
     /* While SIGCHLD is ignored, no exit status is kept. */
     sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) != 0)
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return -errno;
     pid_t pid = fork();
     if (pid < 0)
         return -errno;
     if (pid == 0) {
-        /* SIGKILL cannot be passed on. If it has come already, the gate is closed. */
+        /* SIGKILL cannot be passed on. If tare has died already, the socket is closed. */
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        close(gate[1]);
+        close(ends[1]);
         signal(SIGCHLD, inherited);
         sigprocmask(SIG_SETMASK, &before, NULL);
-        run_when_released(gate[0], command);
+        run_when_released(ends[0], command);
     }
-    close(gate[0]);
+    close(ends[0]);
     child->pid = pid;
-    child->gate = gate[1];
+    child->start_socket = ends[1];
     return 0;
 }
 
@@ -76,11 +79,13 @@ int child_prepare(struct child *child, char **command)
 {
     *child = (struct child){.terminal = -1};
     if (!command[0]) {
-        wait_for_interruption(child);
+        block_ending_signals(child);
         return 0;
     }
     int error = fork_command(child, command);
-    if (error || (error = relay_start(&child->relay, child->pid, command))) {
+    if (!error)
+        error = forwarder_start(&child->forwarder, child->pid, command);
+    if (error) {
         tare_log("cannot run %s: %s", command[0], tare_error_text(error));
         child_cancel(child);
         return error;
@@ -89,13 +94,13 @@ int child_prepare(struct child *child, char **command)
     return 0;
 }
 
-static void let_go(struct child *child)
+static void clean_up(struct child *child)
 {
     terminal_close(child->terminal, child->pid);
-    relay_end(&child->relay);
+    forwarder_end(&child->forwarder);
 }
 
-/* An exec closes the gate, and one that fails answers through it. */
+/* A successful exec closes the socket. After a failed one, the child sends a byte. */
 bool child_release(struct child *child)
 {
     char failure;
@@ -103,18 +108,18 @@ bool child_release(struct child *child)
     if (!child->pid)
         return true;
     child->released = clock_ns(CLOCK_MONOTONIC);
-    send(child->gate, "", 1, MSG_NOSIGNAL);
-    bool runs = TEMP_FAILURE_RETRY(read(child->gate, &failure, 1)) != 1;
-    close(child->gate);
+    send(child->start_socket, "", 1, MSG_NOSIGNAL);
+    bool runs = TEMP_FAILURE_RETRY(read(child->start_socket, &failure, 1)) != 1;
+    close(child->start_socket);
     return runs;
 }
 
 void child_cancel(struct child *child)
 {
     if (child->pid) {
-        close(child->gate);
+        close(child->start_socket);
         waitpid(child->pid, NULL, 0);
-        let_go(child);
+        clean_up(child);
     }
 }
 
@@ -124,41 +129,45 @@ static bool follow_state(struct child *child)
     sigset_t pending;
 
     sigpending(&pending);
-    bool settled = !child->relay.held.count && !sigismember(&pending, SIGCONT);
-    /* Whatever has used the terminal before it was given was stopped for that. */
+    bool settled = !child->forwarder.queue.count && !sigismember(&pending, SIGCONT);
+    /* A process that used the terminal before its group had it was stopped by the kernel. */
     if (terminal_follow(child->terminal, child->pid) && settled)
         killpg(child->pid, SIGCONT);
     if (waitpid(child->pid, &child->status, WNOHANG | (settled ? WUNTRACED : 0)) <= 0)
         return false;
     if (WIFSTOPPED(child->status)) {
-        relay_stop(&child->relay, WSTOPSIG(child->status));
+        forwarder_stop_self(&child->forwarder, WSTOPSIG(child->status));
         return false;
     }
     child->ended = clock_ns(CLOCK_MONOTONIC);
-    let_go(child);
+    clean_up(child);
     return true;
 }
 
 static bool take_signal(const struct child *child, uint64_t deadline, siginfo_t *info)
 {
-    uint64_t now = clock_ns(CLOCK_MONOTONIC), ns = deadline > now ? deadline - now : 0;
-    struct timespec left = clock_timespec(child->terminal < 0 ? ns : MIN(ns, TERMINAL_POLL_NS));
+    uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    uint64_t ns = deadline > now ? deadline - now : 0;
+
+    if (child->terminal >= 0)
+        ns = MIN(ns, TERMINAL_POLL_NS);
+    struct timespec left = clock_timespec(ns);
 
     return sigtimedwait(&child->signals, info, &left) > 0;
 }
 
 bool child_wait(struct child *child, uint64_t deadline)
 {
-    uint64_t due = relay_pass_on(&child->relay);
+    uint64_t due = forwarder_send_due(&child->forwarder);
     siginfo_t info;
 
     do {
         if (take_signal(child, MIN(deadline, due), &info)) {
             if (!child->pid)
                 return true;
-            relay_hold(&child->relay, &info);
+            forwarder_add(&child->forwarder, &info);
         }
-        due = relay_pass_on(&child->relay);
+        due = forwarder_send_due(&child->forwarder);
         if (child->pid && follow_state(child))
             return true;
     } while (clock_ns(CLOCK_MONOTONIC) < deadline);
@@ -172,12 +181,15 @@ int child_status(const struct child *child)
     fflush(NULL);
     prctl(PR_SET_DUMPABLE, 0); /* our core file would replace the command's */
     raise_by_default(WTERMSIG(child->status));
-    return 128 + WTERMSIG(child->status);
+    return EXIT_BY_SIGNAL + WTERMSIG(child->status);
 }
 
 uint64_t next_deadline(uint64_t deadline, uint64_t interval)
 {
     uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
-    return now < deadline ? deadline : deadline + ((now - deadline) / interval + 1) * interval;
+    assert(interval > 0);
+    if (now < deadline)
+        return deadline;
+    return deadline + ((now - deadline) / interval + 1) * interval;
 }

@@ -1,7 +1,5 @@
 #include "command.h"
 
-#include <stdarg.h>
-#include <string.h>
 #include <sys/resource.h>
 
 #include "base/number.h"

@@ -1,4 +1,8 @@
-/* The subcommands of `tare`, one file each. */
+/* The subcommands of `tare`, one file each, and what they use to read their command lines.
+ * main.c has next_option and misused, since those need to know the subcommand.
+ *
+ * Ownership: it allocates nothing. The texts that it returns are those of argv.
+ * Threads: tare's main thread only. */
 #pragma once
 
 #include <getopt.h>
@@ -12,7 +16,9 @@ enum {
     EXIT_USAGE = 64 /* a bad command line; any other failure exits with 1 */
 };
 
+/* In ns. */
 #define MS UINT64_C(1000000)
+#define SECOND (1000 * MS)
 
 struct command {
     const char *name;
@@ -29,7 +35,7 @@ enum {
     OPTION_JSON,
     OPTION_TOP,
     OPTION_SORT,
-    OPTION_OWN /* the first of a command's own */
+    OPTION_OWN /* the first code for a subcommand's own options */
 };
 
 /* clang-format off */
@@ -41,7 +47,7 @@ enum {
 /* clang-format on */
 
 /* getopt_long, which exits after --help or a mistake, and puts FORMAT_OPTIONS and ROW_OPTIONS into
- * `page`. */
+ * `writer`. */
 int next_option(int argc, char **argv, const char *letters, const struct option *options,
                 struct table_writer *writer);
 
@@ -60,4 +66,5 @@ const char *trace_argument(int argc, char **argv);
 /* Exits if this build cannot write JSON. */
 void need_json(void);
 
+/* Raises the soft limit on open files to the hard one: each counter needs a descriptor. */
 void allow_many_descriptors(void);

@@ -1,3 +1,5 @@
+/* `tare compensate`: its two forms, for a recording and for the text of pj_dump, and what they
+ * print. The work is done in analysis/compensate. */
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -16,13 +18,15 @@
     "%" PRIu64                                                                                     \
     " events came closer together than their overhead, and were clamped; the first is on "
 
-struct wishes {
-    const char *output;
+#define OVERHEAD_MAX 1e100 /* so that sums of it stay finite */
+
+struct compensate_options {
+    const char *output; /* or NULL */
     bool lower, json;
 };
 
-static void tell_of_recording(const struct trace *trace, const struct outcome *outcome,
-                              struct estimate estimate, bool lower)
+static void print_text(const struct trace *trace, const struct outcome *outcome,
+                       struct estimate estimate, bool lower)
 {
     printf("The run took %s traced, and about %s without tare%s: %.1f%% less.\n",
            tare_format_duration(estimate.traced).text,
@@ -61,14 +65,14 @@ static void print_json(struct estimate estimate)
     puts("]}");
 }
 
-/* The root makes the folder, and all partitions write into its draft. */
-static int write_recording(struct trace *trace, struct wishes wishes, struct outcome *outcome,
-                           struct estimate *estimate)
+/* The root makes the folder under a temporary name, and all partitions write into that. */
+static int write_recording(struct trace *trace, struct compensate_options options,
+                           struct outcome *outcome, struct estimate *estimate)
 {
     struct destination destination = {0};
     char draft[PATH_MAX];
     int error =
-        partitions_agree(is_root() ? destination_open_folder(&destination, wishes.output) : 0);
+        partitions_agree(is_root() ? destination_open_folder(&destination, options.output) : 0);
 
     if (error)
         return error;
@@ -78,11 +82,11 @@ static int write_recording(struct trace *trace, struct wishes wishes, struct out
     }
     struct packets received = partitions_exchange(NULL);
     TAKE(&received, &draft);
-    error = compensate_trace(trace, draft, wishes.lower, outcome, estimate);
+    error = compensate_trace(trace, draft, options.lower, outcome, estimate);
     return is_root() ? destination_close(&destination, error) : error;
 }
 
-static int compensate_recording(const char *path, struct wishes wishes)
+static int compensate_recording(const char *path, struct compensate_options options)
 {
     struct trace *trace;
     struct outcome outcome = {0};
@@ -100,14 +104,17 @@ static int compensate_recording(const char *path, struct wishes wishes)
         tare_log("%s has no events, so these times say nothing about its command", path);
     if (is_root() && flags & FILE_COMPENSATED)
         tare_log("%s has been compensated already", path);
-    error = flags & FILE_COMPENSATED ? -EALREADY
-            : wishes.output          ? write_recording(trace, wishes, &outcome, &estimate)
-                            : compensate_trace(trace, NULL, wishes.lower, &outcome, &estimate);
+    if (flags & FILE_COMPENSATED)
+        error = -EALREADY;
+    else if (options.output)
+        error = write_recording(trace, options, &outcome, &estimate);
+    else
+        error = compensate_trace(trace, NULL, options.lower, &outcome, &estimate);
     hide_progress();
-    if (!error && is_root() && wishes.json)
+    if (!error && is_root() && options.json)
         print_json(estimate);
     else if (!error && is_root())
-        tell_of_recording(trace, &outcome, estimate, wishes.lower);
+        print_text(trace, &outcome, estimate, options.lower);
     trace_close(trace);
     return error;
 }
@@ -121,52 +128,86 @@ static FILE *open_input(const char *path)
     return file;
 }
 
+/* How many of `unit`, such as "ns", make a second; or 0 if it is no unit of time. */
+static double units_per_second(const char *unit)
+{
+    OWNED *one = text_of("1%s", unit);
+    uint64_t ns;
+
+    if (strpbrk(unit, "0123456789.,") || tare_parse_duration(one, SECOND, &ns) != 0)
+        return 0;
+    return (double)SECOND / (double)ns;
+}
+
 /* A bare number is in the trace's unit. One with a unit takes that to be seconds, as Paje's is. */
 static double overhead_argument(const char *text)
 {
-    enum {
-        MILLI = 1000
-    };
     char *unit;
     double overhead = strtod(text, &unit);
-    OWNED *thousand = text_of("%d%s", MILLI, unit);
-    uint64_t ns = MILLI * (1000 * MS);
+    double divisor = *unit ? units_per_second(unit) : 1;
+    bool is_in_range = overhead >= 0 && overhead < OVERHEAD_MAX; /* false for NaN */
 
-    if (unit == text || !(overhead >= 0 && overhead < 1e100) ||
-        (*unit && (strpbrk(unit, "0123456789.,") || tare_parse_duration(thousand, 1000 * MS, &ns))))
+    if (unit == text || !is_in_range || divisor == 0)
         misused("the overhead '%s' is not a time such as 0.0000001 or 100ns", text);
-    return *unit ? overhead / (1e12 / (double)ns) : overhead;
+    return overhead / divisor;
 }
 
-static int compensate_dump(char **arguments, const char *output, bool lower)
+static void close_input(FILE *file)
+{
+    if (file && file != stdin)
+        fclose(file);
+}
+
+static int read_dump(struct dump *dump, const char *text_path, const char *copy_times_path)
+{
+    FILE *text = open_input(text_path);
+    FILE *copy_times = text ? open_input(copy_times_path) : NULL;
+    int error = copy_times ? dump_read_copy_times(dump, copy_times, copy_times_path) : -EIO;
+
+    if (!error)
+        error = dump_read(dump, text);
+    close_input(copy_times);
+    close_input(text);
+    return error;
+}
+
+static int write_dump(struct dump *dump, const struct outcome *outcome, const char *path)
+{
+    struct destination destination;
+    int error = destination_open_file(&destination, path);
+
+    if (error)
+        return error;
+    dump_write(dump, destination.file);
+    error = destination_close(&destination, 0);
+    if (error)
+        return error;
+    tare_log("removed %.9g of overhead in all; the run lasts %.9g instead of %.9g",
+             outcome->removed, outcome->after, outcome->before);
+    if (outcome->clamps)
+        tare_log(CLAMPED "%s, at %.9g", outcome->clamps,
+                 container_name(dump, outcome->first_clamp_lane), outcome->first_clamp);
+    return 0;
+}
+
+/* `arguments` are TRACE, COPYTIME, OVERHEAD and SYNC-BYTES. */
+static int compensate_dump(char **arguments, struct compensate_options options)
 {
     struct dump dump = {.path = strcmp(arguments[0], "-") ? arguments[0] : "standard input",
                         .overhead = overhead_argument(arguments[2]),
                         .sync_bytes = size_argument(arguments[3]),
-                        .lower = lower};
-    FILE *text = open_input(arguments[0]), *copy_times = text ? open_input(arguments[1]) : NULL;
-    struct destination destination;
+                        .lower = options.lower};
     struct outcome outcome = {0};
-    bool failed = !copy_times || dump_read_copy_times(&dump, copy_times, arguments[1]) ||
-                  dump_read(&dump, text) || dump_match(&dump) || dump_move(&dump, &outcome) ||
-                  destination_open_file(&destination, output);
+    int error = read_dump(&dump, arguments[0], arguments[1]);
 
-    if (!failed) {
-        dump_write(&dump, destination.file);
-        failed = destination_close(&destination, 0);
-    }
-    if (!failed)
-        tare_log("removed %.9g of overhead in all; the run lasts %.9g instead of %.9g",
-                 outcome.removed, outcome.after, outcome.before);
-    if (!failed && outcome.clamps)
-        tare_log(CLAMPED "%s, at %.9g", outcome.clamps,
-                 container_name(&dump, outcome.first_clamp_lane), outcome.first_clamp);
+    if (!error)
+        error = dump_match(&dump);
+    if (!error)
+        error = dump_move(&dump, &outcome);
+    if (!error)
+        error = write_dump(&dump, &outcome, options.output);
     dump_free(&dump);
-    if (copy_times && copy_times != stdin)
-        fclose(copy_times);
-    if (text && text != stdin)
-        fclose(text);
-    return failed;
+    return error;
 }
 
 static int run(int argc, char **argv)
@@ -175,35 +216,38 @@ static int run(int argc, char **argv)
         PARALLEL = OPTION_OWN,
         JSON
     };
-    static const struct option options[] = {FLAG("lower", 'l'),         FLAG("version", 'v'),
-                                            FLAG("parallel", PARALLEL), FLAG("json", JSON),
-                                            VALUED("output", 'o'),      LAST_OPTIONS};
-    struct wishes wishes = {0};
+    static const struct option long_options[] = {FLAG("lower", 'l'),         FLAG("version", 'v'),
+                                                 FLAG("parallel", PARALLEL), FLAG("json", JSON),
+                                                 VALUED("output", 'o'),      LAST_OPTIONS};
+    struct compensate_options options = {0};
     bool parallel = false;
 
-    for (int option; (option = next_option(argc, argv, "lvo:h", options, NULL)) != -1;) {
+    for (int option; (option = next_option(argc, argv, "lvo:h", long_options, NULL)) != -1;) {
         if (option == 'v')
             return puts(PACKAGE_STRING) < 0;
         if (option == 'l')
-            wishes.lower = true;
+            options.lower = true;
         else if (option == PARALLEL)
             parallel = true;
         else if (option == JSON)
-            wishes.json = true;
+            options.json = true;
         else
-            wishes.output = optarg;
+            options.output = optarg;
     }
-    if (argc - optind == 4 && parallel)
+    bool is_dump = argc - optind == 4;
+    if (is_dump && parallel)
         misused("--parallel is for recordings; one process reads the text of pj_dump");
-    if (argc - optind == 4 && wishes.json)
+    if (is_dump && options.json)
         misused(
             "--json is for recordings; the text of pj_dump does not say how sure its costs are");
-    if (argc - optind == 4)
-        return compensate_dump(argv + optind, wishes.output, wishes.lower);
+    if (is_dump)
+        return compensate_dump(argv + optind, options) != 0;
     if (argc - optind != 1)
         misused("give DIR, or TRACE COPYTIME OVERHEAD SYNC-BYTES");
     const char *folder = trace_argument(argc, argv);
-    return (parallel && partitions_join()) || compensate_recording(folder, wishes);
+    if (parallel && partitions_join() != 0)
+        return 1;
+    return compensate_recording(folder, options) != 0;
 }
 
 const struct command compensate_command = {

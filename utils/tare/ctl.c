@@ -1,3 +1,5 @@
+/* `tare ctl`: pauses and resumes running processes through the control word in the header of
+ * their files, and later ones through a file of changes that they read at their start. */
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -11,7 +13,7 @@
 #include "format/reader.h"
 #include "record/control.h"
 
-/* Returns a descriptor, for the owner only. */
+/* Returns a descriptor, or an error if another user owns the file. */
 static int open_own(const char *path, int flags)
 {
     struct stat status;
@@ -44,51 +46,77 @@ static int store_change(const char *folder, struct control_change change)
 {
     OWNED *path = text_of("%s/" CONTROL_FILE, folder);
     OWNED *inside = text_of("%s/.", folder);
-    int fd = open_own(inside, O_RDONLY);
+    int folder_fd = open_own(inside, O_RDONLY); /* only to check its owner */
 
-    if (fd < 0 || close(fd) != 0 || (fd = open_own(path, O_WRONLY | O_CREAT | O_APPEND)) < 0)
-        return -EPERM;
+    if (folder_fd < 0)
+        return folder_fd;
+    close(folder_fd);
+    int fd = open_own(path, O_WRONLY | O_CREAT | O_APPEND);
+    if (fd < 0)
+        return fd;
     int error = tare_write_quietly(fd, &change, sizeof change);
     close(fd);
     return error ? cannot_write(path, error) : 0;
 }
 
-static int switch_all(const struct trace *trace, struct control_change change)
+static bool switch_all(const struct trace *trace, struct control_change change)
 {
-    size_t programs = 0, running = 0;
-    int failures = 0;
+    bool is_any_running = false, has_switched_all = true;
 
     EACH (process, &trace->processes) {
-        programs++;
         if (!trace_is_unfinished(process))
             continue;
-        running++;
-        if (!(process->header.flags & FILE_SAMPLER))
-            failures += switch_process(process, change) != 0;
+        is_any_running = true;
+        if (!(process->header.flags & FILE_SAMPLER) && switch_process(process, change) != 0)
+            has_switched_all = false;
     }
-    if (programs && !running)
+    if (trace->processes.count && !is_any_running)
         tare_log("every process of this trace has ended");
-    return failures;
+    return has_switched_all;
 }
 
-static void show(const struct trace *trace)
+static const char *state_of(const struct trace_process *process)
 {
-    EACH (process, &trace->processes) {
-        uint32_t control = process->header.control;
+    if (!trace_is_unfinished(process))
+        return "ended";
+    if (process->header.control & CONTROL_PAUSED)
+        return "paused";
+    if (process->header.control & CONTROL_KINDS)
+        return "recording some kinds";
+    return "recording";
+}
+
+static int show_states(const char *folder)
+{
+    struct trace *trace;
+
+    if (logged(trace_follow(folder, &trace)))
+        return 1;
+    EACH (process, &trace->processes)
         if (!(process->header.flags & FILE_SAMPLER))
-            printf("%s: %s\n", basename(process->path),
-                   !trace_is_unfinished(process) ? "ended"
-                   : control & CONTROL_PAUSED    ? "paused"
-                   : control & CONTROL_KINDS     ? "recording some kinds"
-                                                 : "recording");
-    }
+            printf("%s: %s\n", basename(process->path), state_of(process));
+    trace_close(trace);
+    return 0;
+}
+
+static int apply_change(const char *folder, struct control_change change)
+{
+    struct trace *trace;
+
+    /* Stored first, so that a process that starts meanwhile gets it one way or the other. */
+    if (store_change(folder, change))
+        return 1;
+    if (logged(trace_follow(folder, &trace)))
+        return 1;
+    bool has_switched_all = switch_all(trace, change);
+    trace_close(trace);
+    return has_switched_all ? 0 : 1;
 }
 
 static int run(int argc, char **argv)
 {
     static const struct option options[] = {LAST_OPTIONS};
     uint64_t switches = CONTROL_PAUSED;
-    struct trace *trace;
 
     next_option(argc, argv, "h", options, NULL);
     if (argc - optind < 2 || argc - optind > 3 || !*argv[optind])
@@ -99,16 +127,11 @@ static int run(int argc, char **argv)
         misused("'%s' is not pause, resume or status", verb);
     if (kinds && tare_parse_kinds(kinds, &switches) != 0)
         misused("'%s' is not " TARE_KINDS_WANTED, kinds);
-
-    /* Stored first, so that a process that starts meanwhile gets it one way or the other. */
-    struct control_change change = {pause ? switches : 0, pause ? 0 : switches};
-    if ((!status && store_change(folder, change)) || logged(trace_follow(folder, &trace)))
-        return 1;
-    int failures = status ? 0 : switch_all(trace, change);
     if (status)
-        show(trace);
-    trace_close(trace);
-    return failures != 0;
+        return show_states(folder);
+    if (pause)
+        return apply_change(folder, (struct control_change){.off = switches});
+    return apply_change(folder, (struct control_change){.on = switches});
 }
 
 const struct command ctl_command = {

@@ -1,3 +1,4 @@
+/* `tare diff`: its options. The comparison is in analysis/diff. */
 #include "analysis/diff/diff.h"
 
 #include <string.h>
@@ -8,7 +9,7 @@ enum {
     FAIL_ABOVE = OPTION_OWN
 };
 
-/* Unlike a share, it may be 0, or above 100. */
+/* Unlike the percentage of --budget, it may be 0, or above 100. */
 static double limit_argument(const char *text)
 {
     char *end;

@@ -1,3 +1,4 @@
+/* `tare export`: its options. The formats are in analysis/export. */
 #include "analysis/export/export.h"
 
 #include <string.h>
@@ -69,13 +70,13 @@ static int run(int argc, char **argv)
             export.strict = true;
             break;
         case FROM:
-            export.filter.from = duration_argument(optarg, 1000 * MS);
+            export.filter.from = duration_argument(optarg, SECOND);
             break;
         case TO:
-            export.filter.to = duration_argument(optarg, 1000 * MS);
+            export.filter.to = duration_argument(optarg, SECOND);
             break;
         case MIN_DURATION:
-            export.filter.min_duration = duration_argument(optarg, 1000 * MS);
+            export.filter.min_duration = duration_argument(optarg, SECOND);
             break;
         case RANK:
             export.filter.ranks = optarg;
@@ -83,8 +84,9 @@ static int run(int argc, char **argv)
         case THREAD:
             export.filter.threads = optarg;
             break;
-        default:
+        case NAME:
             export.filter.names = optarg;
+            break;
         }
     }
     export.format = format_named(format);

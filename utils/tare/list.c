@@ -1,3 +1,4 @@
+/* `tare list`: prints this machine's events and the ports of its InfiniBand adapters. */
 #include <string.h>
 
 #include "command.h"
@@ -7,9 +8,10 @@
 
 #pragma weak tare_ports_visit
 
+/* At file level, since tare_ports_visit passes no context to list_port. */
 static struct table_writer writer;
 
-/* "4: ACTIVE" is "ACTIVE". */
+/* A state such as "4: ACTIVE" is shown without its number. */
 static void list_port(const struct tare_port *port)
 {
     const char *state = strstr(port->state.text, ": ");
@@ -35,6 +37,27 @@ static void list_ports(void)
     table_end(&writer);
 }
 
+/* `verdict` goes to CSV and JSON. People see `shown`, which has it in place of the description. */
+static void print_event(const struct named_event *event, const char *verdict, const char *shown)
+{
+    ROW(&writer, WORDS(event->name), WORDS(event->info.unit),
+        WORDS(event->info.gauge ? "gauge" : "counter"), WORDS(event->info.description),
+        WORDS(verdict), WORDS(shown));
+}
+
+static void check_event(const struct named_event *event)
+{
+    char reason[EVENT_REASON_SIZE];
+
+    if (event_try(event, reason) == 0) {
+        OWNED *shown = text_of("ok: %s", event->info.description);
+        print_event(event, "ok", shown);
+    } else {
+        OWNED *verdict = text_of("unavailable: %s", reason);
+        print_event(event, verdict, verdict);
+    }
+}
+
 static void list_events(const event_list *events, bool check)
 {
     static const struct column columns[] = {{.key = "name", .title = "name"},
@@ -47,14 +70,10 @@ static void list_events(const event_list *events, bool check)
 
     table_begin(&writer, "events", "Events", columns);
     EACH (event, events) {
-        const char *obstacle = check ? event_obstacle(event) : NULL;
-        OWNED *verdict =
-            obstacle ? text_of("unavailable: %s", obstacle) : text_of("%s", check ? "ok" : "");
-        OWNED *shown = obstacle ? text_of("%s", verdict)
-                                : text_of("%s%s", check ? "ok: " : "", event->info.description);
-        ROW(&writer, WORDS(event->name), WORDS(event->info.unit),
-            WORDS(event->info.gauge ? "gauge" : "counter"), WORDS(event->info.description),
-            WORDS(verdict), WORDS(shown));
+        if (check)
+            check_event(event);
+        else
+            print_event(event, "", event->info.description);
     }
     table_end(&writer);
 }
@@ -72,7 +91,10 @@ static int run(int argc, char **argv)
         misused("give one pattern, in quotes if it has a *");
     const char *typed = optind < argc ? argv[optind] : "*";
     OWNED *pattern = strpbrk(typed, "*?[") ? text_of("%s", typed) : text_of("*%s*", typed);
-    int error = events_find_listed(&events, pattern) ? 0 : events_find(&events, typed);
+    int error = 0;
+    /* Some events are not listed, and can be found only by their whole name. */
+    if (!events_find_listed(&events, pattern))
+        error = events_find(&events, typed);
     if (!error) {
         list_events(&events, check && events.items->source);
         if (writer.format != TABLE_CSV && has_counters() &&

@@ -1,3 +1,5 @@
+/* The entry of `tare`: picks the subcommand, and prints help and usage errors. */
+#include <assert.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -47,6 +49,25 @@ static void print_help(FILE *out)
     fputs("\n'tare COMMAND --help' shows a command's options; tare(1) is the manual.\n", out);
 }
 
+static void take_table_option(struct table_writer *writer, int option)
+{
+    switch (option) {
+    case OPTION_CSV:
+        writer->format = TABLE_CSV;
+        break;
+    case OPTION_JSON:
+        need_json();
+        writer->format = TABLE_JSON;
+        break;
+    case OPTION_TOP:
+        writer->top = count_argument(optarg);
+        break;
+    case OPTION_SORT:
+        writer->sort = optarg;
+        break;
+    }
+}
+
 int next_option(int argc, char **argv, const char *letters, const struct option *options,
                 struct table_writer *writer)
 {
@@ -58,16 +79,10 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
             print_help(stdout);
             exit(0);
         }
-        if (option == OPTION_JSON)
-            need_json();
-        if (option == OPTION_CSV || option == OPTION_JSON)
-            writer->format = option == OPTION_CSV ? TABLE_CSV : TABLE_JSON;
-        else if (option == OPTION_TOP)
-            writer->top = count_argument(optarg);
-        else if (option == OPTION_SORT)
-            writer->sort = optarg;
-        else
+        if (option < OPTION_CSV || option >= OPTION_OWN)
             return option;
+        assert(writer);
+        take_table_option(writer, option);
     }
 }
 
@@ -101,7 +116,8 @@ int main(int argc, char **argv)
         status = chosen->run(argc - 1, argv + 1);
     }
     hide_progress();
-    status = stream_finish(stdout, "standard output") && !status ? 1 : status;
+    if (stream_finish(stdout, "standard output") != 0 && status == 0)
+        status = 1;
     partitions_leave();
     return status;
 }

@@ -1,5 +1,8 @@
+/* `tare record`: its options, and the order of the steps before, during and after the command.
+ * The steps themselves are in recording/ and sampling/. */
 #include "record.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -18,13 +21,13 @@
 #include "record/settings.h"
 #include "recording/adapters.h"
 #include "recording/advice.h"
+#include "recording/counter_samples.h"
 #include "recording/folder.h"
 #include "recording/forward.h"
+#include "recording/missing.h"
 #include "recording/names.h"
-#include "recording/outcome.h"
 #include "recording/packing.h"
 #include "recording/region_events.h"
-#include "recording/samples.h"
 #include "sampling/sampler.h"
 
 enum {
@@ -50,6 +53,8 @@ enum {
     NO_PTHREADS,
     NO_KOKKOS
 };
+
+#define DEFAULT_INTERVAL (20 * MS)
 
 const struct option record_options[] = {VALUED("output", 'o'),
                                         VALUED("events", 'e'),
@@ -78,18 +83,21 @@ const struct option record_options[] = {VALUED("output", 'o'),
                                         FLAG("no-kokkos", NO_KOKKOS),
                                         LAST_OPTIONS};
 
-struct request {
-    const char *folder;
-    bool force, is_scratch;
-    uint64_t interval;
+/* What the command line asks for. */
+struct record_request {
+    const char *folder; /* NULL without -o */
+    bool force;
+    bool is_scratch;   /* see record_timed */
+    uint64_t interval; /* ns between the samples of `events` */
     event_list events;
     char *region_events;
-    struct adapters adapters;
-    struct sample_wishes sampling;
-    uint64_t command_ns; /* once it has run */
+    struct adapter_options adapters;
+    struct code_sampling_options sampling;
+    uint64_t command_ns; /* the result: how long the command has run */
 };
 
-/* These options reach the program as the variables that do the same without the tool. */
+/* These options reach the program as the variables that do the same without `tare record`. The
+ * value is checked here, where a mistake can still stop the run. */
 static void set_variable(int option, const char *value)
 {
     static const char *const variables[] = {[PAUSED] = "TARE_PAUSED",
@@ -105,13 +113,14 @@ static void set_variable(int option, const char *value)
                                             [SUMMARY] = "TARE_SUMMARY",
                                             [REGION_KINDS] = "TARE_REGION_KINDS",
                                             [REGION_NAMES] = "TARE_REGION_NAMES"};
-    uint64_t kinds, share;
+    uint64_t kinds, budget;
 
+    assert((size_t)option < COUNT_OF(variables) && variables[option]);
     if ((option == KINDS || option == REGION_KINDS) && tare_parse_kinds(value, &kinds) != 0)
         misused("'%s' is not " TARE_KINDS_WANTED, value);
     if (option == SKIP || option == EVERY || option == MAX_CALLS)
         count_argument(value);
-    if (option == BUDGET && tare_parse_share(value, &share) != 0)
+    if (option == BUDGET && tare_parse_share(value, &budget) != 0)
         misused("'%s' is not %s", value, TARE_SHARE_WANTED);
     if (option == MAX_SIZE)
         size_argument(value);
@@ -130,37 +139,59 @@ static uint64_t rate_argument(const char *text)
     return hz;
 }
 
-static int parse(int argc, char **argv, struct request *request)
+static int take_option(struct record_request *request, int option)
+{
+    switch (option) {
+    case 'o':
+        request->folder = optarg;
+        break;
+    case 'e':
+        return events_find(&request->events, optarg);
+    case 'I':
+        request->interval = interval_argument(optarg);
+        break;
+    case 'f':
+        request->force = true;
+        break;
+    case REGION_EVENTS:
+        region_events_add(&request->region_events, optarg);
+        break;
+    case SAMPLE:
+        request->sampling.hz = optarg ? rate_argument(optarg) : SAMPLE_HZ;
+        request->sampling.is_explicit = true;
+        break;
+    case NO_SAMPLE:
+        request->sampling.hz = 0;
+        break;
+    case NO_OPENMP:
+        request->adapters.no_openmp = true;
+        break;
+    case NO_MPI:
+        request->adapters.no_mpi = true;
+        break;
+    case NO_PTHREADS:
+        request->adapters.no_pthreads = true;
+        break;
+    case NO_KOKKOS:
+        request->adapters.no_kokkos = true;
+        break;
+    case KEEP_LIBGOMP: /* accepted for older scripts */
+        break;
+    default:
+        set_variable(option, optarg ? optarg : "1");
+    }
+    return 0;
+}
+
+static int parse(int argc, char **argv, struct record_request *request)
 {
     int error = 0;
 
-    for (int option; !error && (option = next_option(argc, argv, RECORD_LETTERS, record_options,
-                                                     NULL)) != -1;) {
-        if (option == 'o')
-            request->folder = optarg;
-        else if (option == 'e')
-            error = events_find(&request->events, optarg);
-        else if (option == REGION_EVENTS)
-            region_events_add(&request->region_events, optarg);
-        else if (option == 'I')
-            request->interval = interval_argument(optarg);
-        else if (option == 'f')
-            request->force = true;
-        else if (option == SAMPLE)
-            request->sampling =
-                (struct sample_wishes){optarg ? rate_argument(optarg) : SAMPLE_HZ, true};
-        else if (option == NO_SAMPLE)
-            request->sampling.hz = 0;
-        else if (option == NO_OPENMP)
-            request->adapters.no_openmp = true;
-        else if (option == NO_MPI)
-            request->adapters.no_mpi = true;
-        else if (option == NO_PTHREADS)
-            request->adapters.no_pthreads = true;
-        else if (option == NO_KOKKOS)
-            request->adapters.no_kokkos = true;
-        else if (option != KEEP_LIBGOMP) /* accepted for older scripts */
-            set_variable(option, optarg ? optarg : "1");
+    while (!error) {
+        int option = next_option(argc, argv, RECORD_LETTERS, record_options, NULL);
+        if (option == -1)
+            break;
+        error = take_option(request, option);
     }
     if (!error && optind == argc)
         misused("give a command after --");
@@ -169,14 +200,17 @@ static int parse(int argc, char **argv, struct request *request)
     if (tare_is_switched_on("TARE_SUMMARY") &&
         (getenv("TARE_SKIP") || getenv("TARE_EVERY") || getenv("TARE_MAX_CALLS")))
         misused("a summary has no calls to thin out");
-    /* Samples are taken from outside, where pauses are not seen. */
-    if (tare_is_switched_on("TARE_PAUSED") && !request->sampling.is_asked)
+    /* Samples of code are taken from outside the program, where pauses are not seen. */
+    if (tare_is_switched_on("TARE_PAUSED") && !request->sampling.is_explicit)
         request->sampling.hz = 0;
-    error = error ? error : region_events_pass_on(request->region_events);
-    return error ? error : events_add_energy(&request->events);
+    if (!error)
+        error = region_events_pass_on(request->region_events);
+    if (!error)
+        error = events_add_energy(&request->events);
+    return error;
 }
 
-static void keep_own_events(event_list *events)
+static void keep_per_process_events(event_list *events)
 {
     size_t kept = 0;
 
@@ -197,36 +231,53 @@ static void give_up_input_and_output(void)
     close(null);
 }
 
-/* Returns 0 once the command has run and ended. */
-static int sample_until_end(const struct request *request, const char *folder, struct child *child,
-                            struct code_sampler *sampler, char **command)
+static void sample_counters_until_end(struct counter_samples *samples, struct child *child,
+                                      uint64_t interval)
 {
-    static struct samples samples;
+    uint64_t due = samples->watch.read_ns;
+
+    if (samples->watch.poll_ns)
+        interval = MIN(interval, samples->watch.poll_ns);
+    for (;;) {
+        due = next_deadline(due, interval);
+        if (child_wait(child, due))
+            return;
+        counter_samples_take(samples);
+    }
+}
+
+/* Returns 0 once the command has run and ended, -ENOEXEC if its exec has failed, and another error
+ * if it was not tried. */
+static int run_command(const struct record_request *request, const char *folder,
+                       struct child *child, struct code_sampler *sampler, char **command)
+{
+    static struct counter_samples samples;
+    bool has_events = request->events.count > 0;
 
     give_up_input_and_output();
     allow_many_descriptors();
-    if (request->events.count)
+    if (has_events) {
         watch_without_sampler();
-    if (request->events.count && samples_open(&samples, folder, &request->events, child->pid)) {
-        child_cancel(child);
-        return -ECANCELED;
+        if (counter_samples_open(&samples, folder, &request->events, child->pid)) {
+            child_cancel(child);
+            return -ECANCELED;
+        }
     }
-    uint64_t interval =
-        MIN(request->interval, samples.watch.poll_ns ? samples.watch.poll_ns : UINT64_MAX);
-    uint64_t due = request->events.count ? clock_ns(CLOCK_MONOTONIC) : UINT64_MAX / 2;
     code_sampler_start(sampler, child->pid, command);
     bool ran = child_release(child);
-    while (!child_wait(child, due = next_deadline(due, interval)))
-        samples_take(&samples);
-    if (request->events.count)
-        samples_close(&samples);
-    if (request->events.count && !ran)
-        unlink(samples.file.path);
+    if (has_events) {
+        sample_counters_until_end(&samples, child, request->interval);
+        counter_samples_close(&samples);
+        if (!ran)
+            unlink(samples.file.path);
+    } else {
+        child_wait(child, NO_DEADLINE);
+    }
     return ran ? 0 : -ENOEXEC;
 }
 
-static void prepare_environment(const struct request *request, const struct folder *folder,
-                                char **command)
+static void prepare_environment(const struct record_request *request,
+                                const struct recording_folder *folder, char **command)
 {
     OWNED *run = text_of("%" PRIx64, tare_claim_run(folder->claim.path));
 
@@ -237,69 +288,84 @@ static void prepare_environment(const struct request *request, const struct fold
     forward_variables();
 }
 
-static void finish(const struct request *request, const struct folder *folder, int listener,
-                   char **command, const struct child *child, const struct sample_output *sampled)
+/* So that a trace with no events can still be read. */
+static void write_empty_file(const struct record_request *request,
+                             const struct recording_folder *folder, const struct child *child)
 {
-    static struct samples none;
+    static struct counter_samples samples;
+
+    if (counter_samples_open(&samples, folder->path, &request->events, 0) != 0)
+        return;
+    samples.is_killed = WIFSIGNALED(child->status);
+    counter_samples_close(&samples);
+}
+
+/* After a command that has run: says what the trace lacks, gives advice, and packs the files. */
+static void finish(const struct record_request *request, const struct recording_folder *folder,
+                   int listener, char **command, const struct child *child,
+                   const struct sample_output *sampled)
+{
     bool left_out = request->adapters.no_openmp || request->adapters.no_mpi ||
                     request->adapters.no_pthreads || request->adapters.no_kokkos ||
                     getenv("TARE_KINDS") || getenv("TARE_PAUSED");
+    bool is_empty = missing_log(folder, listener, command, left_out, sampled->samples);
 
-    /* A trace with no events can still be read. */
-    if (outcome_log(folder, listener, command, left_out, sampled->samples) &&
-        (!folder->in_job || sampled->samples) &&
-        samples_open(&none, folder->path, &request->events, 0) == 0) {
-        none.is_killed = WIFSIGNALED(child->status);
-        samples_close(&none);
-    }
+    if (is_empty && (!folder->in_job || sampled->samples))
+        write_empty_file(request, folder, child);
     if (request->is_scratch)
         return;
     advice_log(folder);
     pack_files(folder, child->pid);
-    EACH (path, &sampled->paths)
-        if (!sampled->is_summary)
+    if (!sampled->is_summary)
+        EACH (path, &sampled->paths)
             trace_pack(*path);
     if (!request->folder && tare_is_first_rank() && access(folder->path, F_OK) == 0)
         tare_log("the trace is in %s", folder->path);
 }
 
-static int record_in(struct request *request, const struct folder *folder, char **command)
+static int record_in(struct record_request *request, const struct recording_folder *folder,
+                     char **command)
 {
     bool samples_node = request->events.count && tare_claim_node(folder->claim.path);
-    int listener = outcome_listen(folder);
+    int listener = missing_listen(folder);
     struct code_sampler sampler;
+    const struct sample_output *sampled = &sampler.tasks.output;
     struct child child;
 
+    /* Of the ranks on a node, one samples the node's counters. */
     if (folder->in_job && !samples_node)
-        keep_own_events(&request->events);
+        keep_per_process_events(&request->events);
     code_sampler_prepare(&sampler, request->sampling, folder);
     request->adapters.timers = sampler.method == SAMPLER_TIMERS;
     prepare_environment(request, folder, command);
     int error = child_prepare(&child, command);
-    error = error ? error : sample_until_end(request, folder->path, &child, &sampler, command);
+    if (!error)
+        error = run_command(request, folder->path, &child, &sampler, command);
     request->command_ns = child.ended - child.released;
     code_sampler_stop(&sampler, WIFSIGNALED(child.status));
-    EACH (path, &sampler.tasks.output.paths)
-        if (error)
+    if (error)
+        EACH (path, &sampled->paths)
             unlink(*path);
-    names_store_sampled(&sampler.tasks.output.paths);
-    if (!error && !folder->nested)
-        names_store(folder, child.pid);
-    /* Or the corrected command would be refused for an earlier trace. */
-    if (error && !folder->nested)
+    names_store_sampled(&sampled->paths);
+    if (!folder->nested && error) {
+        /* Otherwise the corrected command would be refused because of an earlier trace. */
         tare_claim_release(folder->claim.path, samples_node);
-    else if (!folder->nested)
-        finish(request, folder, listener, command, &child, &sampler.tasks.output);
+    } else if (!folder->nested) {
+        names_store(folder, child.pid);
+        finish(request, folder, listener, command, &child, sampled);
+    }
     path_list_free(&sampler.tasks.output.paths);
     tare_claim_settle(folder->claim.path);
     if (listener >= 0)
         close(listener);
-    return error && error != -ENOEXEC ? 1 : child_status(&child);
+    if (error && error != -ENOEXEC)
+        return 1;
+    return child_status(&child);
 }
 
-static int record(struct request *request, char **command)
+static int record(struct record_request *request, char **command)
 {
-    struct folder folder;
+    struct recording_folder folder;
     int error = folder_prepare(&folder, request->folder, request->force);
     int status = error ? 1 : record_in(request, &folder, command);
 
@@ -309,9 +375,10 @@ static int record(struct request *request, char **command)
 
 int record_timed(int argc, char **argv, bool is_scratch, uint64_t *command_ns)
 {
-    struct request request = {
-        .is_scratch = is_scratch, .interval = 20 * MS, .sampling.hz = SAMPLE_HZ};
-    int status = parse(argc, argv, &request) ? 1 : record(&request, argv + optind);
+    struct record_request request = {
+        .is_scratch = is_scratch, .interval = DEFAULT_INTERVAL, .sampling.hz = SAMPLE_HZ};
+    int error = parse(argc, argv, &request);
+    int status = error ? 1 : record(&request, argv + optind);
 
     free(request.events.items);
     free(request.region_events);
@@ -321,7 +388,9 @@ int record_timed(int argc, char **argv, bool is_scratch, uint64_t *command_ns)
 
 static int run(int argc, char **argv)
 {
-    return record_timed(argc, argv, false, &(uint64_t){0});
+    uint64_t command_ns;
+
+    return record_timed(argc, argv, false, &command_ns);
 }
 
 const struct command record_command = {

@@ -1,3 +1,4 @@
+/* `tare report`: its options. The views are in analysis/report, and the page in analysis/html. */
 #include "analysis/report/report.h"
 
 #include "analysis/html/html.h"
@@ -11,7 +12,7 @@ enum {
     STRICT,
     PARALLEL,
     TABLE,
-    VIEW = 1 << 16
+    VIEW = 1 << 16 /* in the code of a view's option, beside the view's own bit */
 };
 
 static void need_html(void)
@@ -22,7 +23,7 @@ static void need_html(void)
 #endif
 }
 
-/* With a timeline, it is the HTML page. */
+/* Writes the HTML page, or without a timeline the tables. */
 static int write_report(struct report *report, struct table_writer *writer, const char *path,
                         struct timeline *timeline)
 {
@@ -36,11 +37,31 @@ static int write_report(struct report *report, struct table_writer *writer, cons
     if (timeline)
         html_write(report, timeline, writer->out);
 #endif
-    if (!timeline)
+    if (!timeline) {
         report_print(report, writer);
-    if (!timeline && !writer->tables)
-        tare_log("the trace holds nothing for this view");
+        if (!writer->tables)
+            tare_log("the trace holds nothing for this view");
+    }
     return destination_close(&destination, 0);
+}
+
+/* Returns the exit status. */
+static int read_and_write(struct report *report, struct table_writer *writer, const char *path,
+                          bool html, bool strict)
+{
+    struct timeline timeline = {0};
+    int error = html ? timeline_read(&timeline, report) : report_read(report);
+    int status = 0;
+
+    hide_progress();
+    if (!error && is_root() && report_check_sort(report, writer))
+        status = EXIT_USAGE;
+    else if (error || (strict && report->span_faults))
+        status = 1;
+    else if (is_root())
+        status = write_report(report, writer, path, html ? &timeline : NULL) != 0;
+    timeline_free(&timeline);
+    return status;
 }
 
 static int run(int argc, char **argv)
@@ -65,14 +86,13 @@ static int run(int argc, char **argv)
                                             FORMAT_OPTIONS,
                                             LAST_OPTIONS};
     struct report report = {0};
-    struct timeline timeline = {0};
     struct table_writer writer = {.top = SIZE_MAX};
     const char *path = NULL, *table = NULL;
     bool html = false, strict = false, parallel = false;
 
     for (int option; (option = next_option(argc, argv, "o:h", options, &writer)) != -1;) {
         if (option & VIEW)
-            report.views |= option ^ VIEW;
+            report.views |= option & ~VIEW;
         else if (option == STRICT)
             strict = true;
         else if (option == PARALLEL)
@@ -84,7 +104,8 @@ static int run(int argc, char **argv)
         html |= option == HTML;
     }
     report.has_top = writer.top != SIZE_MAX;
-    writer.top = report.has_top ? writer.top : 0;
+    if (!report.has_top)
+        writer.top = 0;
     if (html && (table || writer.top || writer.sort))
         misused(
             "--html has all rows of its tables, so --table, --top and --sort do not go with it");
@@ -99,18 +120,14 @@ static int run(int argc, char **argv)
         report.views = writer.format == TABLE_CSV ? VIEW_FLAT : VIEW_DEFAULT;
     writer.is_plain = parallel; /* mpirun gives each process a terminal, wherever its output goes */
     const char *folder = trace_argument(argc, argv);
-    if ((parallel && partitions_join()) || open_for_analysis(folder, &report.trace))
+    if (parallel && partitions_join() != 0)
         return 1;
-    int error = html ? timeline_read(&timeline, &report) : report_read(&report);
-    bool refused = strict && report.span_faults;
-    hide_progress();
-    bool is_misused = !error && is_root() && report_check_sort(&report, &writer);
-    if (!error && !refused && !is_misused && is_root())
-        error = write_report(&report, &writer, path, html ? &timeline : NULL);
-    timeline_free(&timeline);
+    if (open_for_analysis(folder, &report.trace))
+        return 1;
+    int status = read_and_write(&report, &writer, path, html, strict);
     report_free(&report);
     trace_close(report.trace);
-    return is_misused ? EXIT_USAGE : error || refused;
+    return status;
 }
 
 const struct command report_command = {

@@ -1,3 +1,4 @@
+/* `tare stat`: reads counters while a command runs, and prints how much they rose. */
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
@@ -21,23 +22,25 @@ static const struct column columns[] = {{"name", "event", COLUMN_TEXT, true},
                                         {0}};
 
 enum {
-    SCREENFUL = 24
+    SCREENFUL = 24 /* rows */
 };
 
-struct counting {
+struct stat_run {
     struct table_writer writer;
     struct watch watch;
-    long long *previous;
-    uint64_t interval, start, shown; /* `shown` counts from `start` */
-    bool hide_idle;
+    long long *previous; /* by event: its value in the latest table */
+    uint64_t interval;   /* ns between tables, or 0 for the totals alone */
+    uint64_t start;      /* on CLOCK_MONOTONIC */
+    uint64_t shown;      /* the time of the latest table, in ns since `start` */
+    bool hide_idle;      /* leaves out the events that have not moved */
 };
 
-static void print_rows(struct counting *counting, uint64_t now)
+static void print_rows(struct stat_run *state, uint64_t now)
 {
-    long long *previous = counting->previous;
-    double seconds = (double)(now - counting->shown) / 1e9;
+    long long *previous = state->previous;
+    double seconds = (double)(now - state->shown) / 1e9;
 
-    EACH (reading, &counting->watch.readings) {
+    EACH (reading, &state->watch.readings) {
         const struct tare_event_info *info = &reading->event->info;
         long double value = reading->value - (info->gauge ? 0 : *previous);
         long double rate = info->gauge ? NAN : value / seconds;
@@ -45,63 +48,75 @@ static void print_rows(struct counting *counting, uint64_t now)
         OWNED *rate_text = info->gauge ? NULL : amount_text(rate, info->unit, "/s");
         struct count_text status = status_words(reading->status);
         *previous++ = reading->value;
-        if (value != 0 || reading->status || !counting->hide_idle)
-            ROW(&counting->writer, WORDS(reading->event->name), {value_text, value, 0},
-                WORDS(info->unit), {rate_text, rate, 0}, WORDS(status.text),
-                FIGURE(counting->shown / 1e9L), FIGURE(now / 1e9L));
+        if (value != 0 || reading->status || !state->hide_idle)
+            ROW(&state->writer, WORDS(reading->event->name), {.text = value_text, .number = value},
+                WORDS(info->unit), {.text = rate_text, .number = rate}, WORDS(status.text),
+                FIGURE(state->shown / 1e9L), FIGURE(now / 1e9L));
     }
-    counting->shown = now;
+    state->shown = now;
 }
 
-/* People get a table each time, and programs more rows of the one table. */
-static void show(struct counting *counting, const char *heading, uint64_t now)
+/* Text has a new table each time. CSV and JSON have one table, which gets more rows. */
+static void show(struct stat_run *state, const char *heading, uint64_t now)
 {
     OWNED *title = text_of("%s %s", heading, tare_format_duration((double)now).text);
-    bool own_table = counting->writer.format == TABLE_TEXT;
+    bool own_table = state->writer.format == TABLE_TEXT;
 
     if (own_table)
-        table_begin(&counting->writer, NULL, title, columns);
-    print_rows(counting, now);
+        table_begin(&state->writer, NULL, title, columns);
+    print_rows(state, now);
     if (own_table)
-        table_end(&counting->writer);
-    fflush(counting->writer.out);
+        table_end(&state->writer);
+    fflush(state->writer.out);
 }
 
-static uint64_t read_now(struct counting *counting)
+static uint64_t read_now(struct stat_run *state)
 {
-    watch_read(&counting->watch, true);
-    return counting->watch.read_ns - counting->start;
+    watch_read(&state->watch, true);
+    return state->watch.read_ns - state->start;
 }
 
-static void count(struct counting *counting, struct child *child)
+static void count(struct stat_run *state, struct child *child)
 {
-    uint64_t due = counting->interval ? counting->start + counting->interval : UINT64_MAX / 2;
-    uint64_t poll = counting->watch.poll_ns ? counting->watch.poll_ns : UINT64_MAX / 4;
-    bool for_people = counting->writer.format == TABLE_TEXT;
+    uint64_t due = state->interval ? state->start + state->interval : NO_DEADLINE;
+    uint64_t poll = state->watch.poll_ns ? state->watch.poll_ns : NO_DEADLINE;
+    bool for_people = state->writer.format == TABLE_TEXT;
 
     if (!for_people)
-        table_begin(&counting->writer, "events", NULL, columns);
+        table_begin(&state->writer, "events", NULL, columns);
     while (!child_wait(child, MIN(due, clock_ns(CLOCK_MONOTONIC) + poll))) {
-        uint64_t now = read_now(counting);
-        if (counting->start + now >= due) {
-            show(counting, "Until", now);
-            due = next_deadline(due, counting->interval);
+        uint64_t now = read_now(state);
+        if (state->start + now >= due) {
+            show(state, "Until", now);
+            due = next_deadline(due, state->interval);
         }
     }
-    uint64_t now = read_now(counting);
-    if (counting->interval)
-        show(counting, "Until", now);
-    if (for_people || !counting->interval) {
-        memset(counting->previous, 0, counting->watch.readings.count * sizeof *counting->previous);
-        counting->shown = 0;
-        show(counting, "Totals over", now);
+    uint64_t now = read_now(state);
+    if (state->interval)
+        show(state, "Until", now);
+    if (for_people || !state->interval) {
+        memset(state->previous, 0, state->watch.readings.count * sizeof *state->previous);
+        state->shown = 0;
+        show(state, "Totals over", now);
     }
     if (!for_people)
-        table_end(&counting->writer);
-    tables_end(&counting->writer);
+        table_end(&state->writer);
+    tables_end(&state->writer);
 }
 
-static int measure(struct counting *counting, const event_list *events, char **command,
+/* Standard output belongs to the command, unless "-" asks for it. */
+static int open_output(struct table_writer *writer, const char *path, bool has_command)
+{
+    if (!path)
+        writer->out = has_command ? stderr : stdout;
+    else if (strcmp(path, "-") == 0)
+        writer->out = stdout;
+    else
+        writer->out = fopen(path, "we");
+    return writer->out ? 0 : cannot_write(path, errno);
+}
+
+static int measure(struct stat_run *state, const event_list *events, char **command,
                    const char *path)
 {
     struct child child;
@@ -110,21 +125,21 @@ static int measure(struct counting *counting, const event_list *events, char **c
         return 1;
     allow_many_descriptors();
     watch_without_sampler();
-    int error = watch_start(&counting->watch, events, child.pid);
-    counting->writer.out = command[0] && !path ? stderr : stdout;
-    if (!error && path && strcmp(path, "-") != 0 && !(counting->writer.out = fopen(path, "we")))
-        error = cannot_write(path, errno);
+    int error = watch_start(&state->watch, events, child.pid);
+    if (!error)
+        error = open_output(&state->writer, path, command[0] != NULL);
     if (error) {
         child_cancel(&child);
         return 1;
     }
-    counting->hide_idle &= counting->watch.readings.count > SCREENFUL;
-    counting->previous = NEW(long long, events->count);
-    counting->start = counting->watch.read_ns;
+    if (state->watch.readings.count <= SCREENFUL)
+        state->hide_idle = false;
+    state->previous = NEW(long long, events->count);
+    state->start = state->watch.read_ns;
     child_release(&child);
-    count(counting, &child);
-    error = stream_finish(counting->writer.out, path ? path : "the totals");
-    free(counting->previous);
+    count(state, &child);
+    error = stream_finish(state->writer.out, path ? path : "the totals");
+    free(state->previous);
     int status = child_status(&child);
     return status ? status : error != 0;
 }
@@ -133,28 +148,30 @@ static int run(int argc, char **argv)
 {
     static const struct option options[] = {VALUED("events", 'e'), VALUED("interval", 'I'),
                                             VALUED("output", 'o'), FORMAT_OPTIONS, LAST_OPTIONS};
-    struct counting counting = {0};
+    struct stat_run state = {0};
     event_list events = {0};
     const char *path = NULL;
     int error = 0;
 
     for (int option;
-         (option = next_option(argc, argv, "+e:I:o:h", options, &counting.writer)) != -1;) {
-        if (option == 'e')
-            error = error ? error : events_find(&events, optarg);
-        else if (option == 'I')
-            counting.interval = interval_argument(optarg);
-        else
+         (option = next_option(argc, argv, "+e:I:o:h", options, &state.writer)) != -1;) {
+        if (option == 'I')
+            state.interval = interval_argument(optarg);
+        else if (option == 'o')
             path = optarg;
+        else if (!error)
+            error = events_find(&events, optarg);
     }
     if (!error && !events.count) {
-        error = has_libtare() ? events_find(&events, "timing:::clock:wall_ns") : 0;
+        if (has_libtare())
+            error = events_find(&events, "timing:::clock:wall_ns");
         events_find_default(&events);
-        counting.hide_idle = counting.writer.format == TABLE_TEXT;
+        state.hide_idle = state.writer.format == TABLE_TEXT;
     }
-    error = error ? error : events_add_energy(&events);
-    int status = error ? 1 : measure(&counting, &events, argv + optind, path);
-    watch_end(&counting.watch);
+    if (!error)
+        error = events_add_energy(&events);
+    int status = error ? 1 : measure(&state, &events, argv + optind, path);
+    watch_end(&state.watch);
     free(events.items);
     return status;
 }

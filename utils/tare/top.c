@@ -1,3 +1,4 @@
+/* `tare top`: the screen and the keys. The figures come from analysis/live.h. */
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -11,6 +12,11 @@
 #include "base/clock.h"
 #include "command.h"
 
+/* The terminal's alternate screen, with no cursor and no wrapping of lines; and back. */
+#define ENTER_SCREEN "\033[?1049h\033[?25l\033[?7l"
+#define LEAVE_SCREEN "\033[?7h\033[?25h\033[?1049l"
+#define CLEAR_SCREEN "\033[H\033[J"
+
 static volatile sig_atomic_t interrupted;
 static struct termios saved_terminal;
 static bool has_keys;
@@ -22,7 +28,7 @@ static void interrupt(int number)
 
 static void restore_screen(void)
 {
-    fputs("\033[?7h\033[?25h\033[?1049l", stdout);
+    fputs(LEAVE_SCREEN, stdout);
     if (has_keys)
         tcsetattr(STDIN_FILENO, TCSANOW, &saved_terminal);
 }
@@ -35,7 +41,7 @@ static void take_screen(void)
     raw.c_cc[VSUSP] = _POSIX_VDISABLE;
     if (has_keys)
         tcsetattr(STDIN_FILENO, TCSANOW, &raw);
-    fputs("\033[?1049h\033[?25l\033[?7l", stdout); /* the other screen, no cursor, no wrapping */
+    fputs(ENTER_SCREEN, stdout);
 }
 
 static void draw(const struct live *live, bool on_screen)
@@ -49,7 +55,7 @@ static void draw(const struct live *live, bool on_screen)
 
     if (on_screen) {
         ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-        fputs("\033[H\033[J", stdout);
+        fputs(CLEAR_SCREEN, stdout);
     }
     printf("%zu of %zu processes running, %zu threads%s\n", live->running,
            live->trace->processes.count, live->trace->threads.count, on_screen ? "; q quits" : "");
@@ -57,7 +63,7 @@ static void draw(const struct live *live, bool on_screen)
     fflush(stdout);
 }
 
-/* Whether to go on. */
+/* Returns false if the user wants to quit. */
 static bool pause_for(uint64_t interval)
 {
     struct pollfd keys = {.fd = has_keys ? STDIN_FILENO : -1, .events = POLLIN};
@@ -69,19 +75,29 @@ static bool pause_for(uint64_t interval)
     return !interrupted && key != 'q' && key != 'Q';
 }
 
-static int watch(struct live *live, uint64_t interval, uint64_t frames)
+/* A trace with no process yet may still get one. */
+static bool has_ended(const struct live *live)
 {
-    bool on_screen = isatty(STDOUT_FILENO), going = true;
+    return live->trace->processes.count && !live->running;
+}
+
+/* `frames` is 0 for no limit. */
+static int follow(struct live *live, uint64_t interval, uint64_t frames)
+{
+    bool on_screen = isatty(STDOUT_FILENO);
     int error = live_update(live);
 
-    if (on_screen && !error)
+    if (error)
+        return error;
+    if (on_screen)
         take_screen();
-    else
-        on_screen = false;
-    while (!error && going) {
+    for (uint64_t frame = 1; !error; frame++) {
         draw(live, on_screen);
-        going = --frames && (live->running || !live->trace->processes.count) && pause_for(interval);
-        error = going ? live_update(live) : 0;
+        if (frame == frames || has_ended(live))
+            break;
+        if (!pause_for(interval))
+            break;
+        error = live_update(live);
     }
     if (on_screen) {
         restore_screen();
@@ -94,7 +110,7 @@ static int run(int argc, char **argv)
 {
     static const struct option options[] = {VALUED("interval", 'I'), VALUED("frames", 'n'),
                                             LAST_OPTIONS};
-    uint64_t interval = 1000 * MS, frames = 0;
+    uint64_t interval = SECOND, frames = 0;
     struct live live = {0};
 
     for (int option; (option = next_option(argc, argv, "I:n:h", options, NULL)) != -1;) {
@@ -108,7 +124,7 @@ static int run(int argc, char **argv)
     signal(SIGINT, interrupt);
     signal(SIGTERM, interrupt);
     signal(SIGQUIT, interrupt);
-    int error = watch(&live, interval, frames);
+    int error = follow(&live, interval, frames);
     live_free(&live);
     return error != 0;
 }

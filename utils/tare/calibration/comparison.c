@@ -1,5 +1,6 @@
 #include "comparison.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <unistd.h>
 
@@ -15,10 +16,8 @@ enum {
     PAIRS_MAX = 10000
 };
 
-#define SECOND (1000 * MS)
-
 struct comparison {
-    struct turns turns;
+    struct calibration_runs runs;
     struct table_writer writer;
     double precision; /* percent */
     uint64_t time_limit;
@@ -26,22 +25,24 @@ struct comparison {
 
 static double precision_argument(const char *text)
 {
-    uint64_t share;
+    uint64_t parts;
 
-    if (tare_parse_share(text, &share) != 0)
+    if (tare_parse_share(text, &parts) != 0)
         misused("'%s' is not %s", text, TARE_SHARE_WANTED);
-    return 100 * (double)share / TARE_WHOLE_SHARE;
+    return 100 * (double)parts / TARE_WHOLE_SHARE;
 }
 
-static void pass_to_record(struct turns *turns, int code)
+static void pass_to_record(struct calibration_runs *runs, int code)
 {
     const struct option *option = record_options;
 
-    while (option->val != code)
+    while (option->name && option->val != code)
         option++;
-    *PUSH(&turns->options) = option->has_arg != no_argument && optarg
-                                 ? text_of("--%s=%s", option->name, optarg)
-                                 : text_of("--%s", option->name);
+    assert(option->name);
+    if (option->has_arg != no_argument && optarg)
+        *PUSH(&runs->options) = text_of("--%s=%s", option->name, optarg);
+    else
+        *PUSH(&runs->options) = text_of("--%s", option->name);
 }
 
 static void parse(int argc, char **argv, struct comparison *comparison)
@@ -61,16 +62,16 @@ static void parse(int argc, char **argv, struct comparison *comparison)
         else if (option == TIME_LIMIT)
             comparison->time_limit = duration_argument(optarg, SECOND);
         else if (option == 'o')
-            comparison->turns.folder = optarg;
+            comparison->runs.folder = optarg;
         else
-            pass_to_record(&comparison->turns, option);
+            pass_to_record(&comparison->runs, option);
     }
     free(options.items);
     if (optind == argc)
         misused("give a command after --");
     if (!tare_is_first_rank())
         misused("the launcher belongs in the command: tare calibrate -- mpirun ...");
-    comparison->turns.command = argv + optind;
+    comparison->runs.command = argv + optind;
 }
 
 static void show_progress(const char *text)
@@ -86,14 +87,16 @@ static int take_pairs(struct comparison *comparison, pair_list *pairs)
 
     do {
         OWNED *progress = text_of("tare: pair %zu", pairs->count + 1);
-        struct pair pair;
+        struct timed_pair pair;
         show_progress(progress);
-        int error = turns_take_pair(&comparison->turns, &pair);
+        int error = runs_take_pair(&comparison->runs, &pair);
         show_progress("");
-        if (error == -EINTR && !pairs->count)
+        if (error == -EINTR && pairs->count)
+            return 0;
+        if (error == -EINTR)
             tare_log("interrupted before the first pair of runs has ended");
         if (error)
-            return error == -EINTR && pairs->count ? 0 : error;
+            return error;
         *PUSH(pairs) = pair;
         elapsed = clock_ns(CLOCK_MONOTONIC) - start;
     } while (elapsed + elapsed / pairs->count <= comparison->time_limit &&
@@ -108,14 +111,15 @@ int compare_runs(int argc, char **argv)
     pair_list pairs = {0};
 
     parse(argc, argv, &comparison);
-    int error = turns_open(&comparison.turns);
-    error = error ? error : take_pairs(&comparison, &pairs);
-    turns_close(&comparison.turns);
+    int error = runs_open(&comparison.runs);
+    if (!error)
+        error = take_pairs(&comparison, &pairs);
+    runs_close(&comparison.runs);
     if (!error)
         results_print(&comparison.writer, &pairs, comparison.precision);
-    EACH (option, &comparison.turns.options)
+    EACH (option, &comparison.runs.options)
         free(*option);
-    free(comparison.turns.options.items);
+    free(comparison.runs.options.items);
     free(pairs.items);
     return error == -EINVAL ? EXIT_USAGE : error != 0;
 }

@@ -1,5 +1,7 @@
 #include "results.h"
 
+#include <assert.h>
+
 #include "analysis/memory.h"
 #include "base/number.h"
 
@@ -7,19 +9,23 @@ enum {
     STEADY_PAIRS_MIN = 12 /* fewer may agree by chance */
 };
 
+#define TAIL_CHANCE 0.025 /* at each end of a 95% confidence interval */
+
 /* With its 95% confidence interval, which is NAN for fewer than six values. */
 struct median {
     double value, low, high;
 };
 
-struct results {
+struct calibration_results {
     double bare, traced, compensated; /* ns */
     struct median overhead, error;    /* percent of the bare run */
     double width;                     /* of the runs' intervals, in percent */
 
-    /* In how many pairs the interval has held the bare run; the same without the machine's noise;
-     * and in how many it would have, had it lain around the bare run of the pair before. */
-    double held, held_without_noise, held_by_bare;
+    /* In how many pairs the interval of `tare compensate` contained: */
+    double held;               /* the bare run's time */
+    double held_without_noise; /* the time that the median error implies */
+    double held_by_bare;       /* the bare time, if the interval lay around the previous bare one */
+
     unsigned caveats;
 };
 
@@ -37,69 +43,77 @@ static long values_outside(size_t count)
     for (long below = 0;; below++) {
         chance += exp(lgamma(all + 1) - lgamma((double)below + 1) -
                       lgamma(all - (double)below + 1) - all * M_LN2);
-        if (chance > 0.025)
+        if (chance > TAIL_CHANCE)
             return below - 1;
     }
 }
 
-static struct median median_of(const pair_list *pairs, double (*figure)(const struct pair *))
+static struct median median_of(const pair_list *pairs, double (*figure)(const struct timed_pair *))
 {
     size_t count = pairs->count;
     double *values = NEW(double, count);
     long outside = values_outside(count);
 
+    assert(count > 0);
     for (size_t i = 0; i < count; i++)
         values[i] = figure(&pairs->items[i]);
     qsort(values, count, sizeof *values, by_value);
-    struct median median = {(values[(count - 1) / 2] + values[count / 2]) / 2,
-                            outside < 0 ? NAN : values[outside],
-                            outside < 0 ? NAN : values[count - 1 - outside]};
+    struct median median = {
+        .value = (values[(count - 1) / 2] + values[count / 2]) / 2, .low = NAN, .high = NAN};
+    if (outside >= 0) {
+        median.low = values[outside];
+        median.high = values[count - 1 - outside];
+    }
     free(values);
     return median;
 }
 
-static double bare_of(const struct pair *pair)
+static double bare_of(const struct timed_pair *pair)
 {
     return pair->bare;
 }
 
-static double overhead_of(const struct pair *pair)
+static double overhead_of(const struct timed_pair *pair)
 {
     return 100 * (pair->traced.traced / pair->bare - 1);
 }
 
-static double error_of(const struct pair *pair)
+static double error_of(const struct timed_pair *pair)
 {
     return 100 * (pair->traced.compensated / pair->bare - 1);
 }
 
-static double width_of(const struct pair *pair)
+static double width_of(const struct timed_pair *pair)
 {
     return 100 * (pair->traced.high - pair->traced.low) / pair->traced.compensated;
 }
 
-static double holds(struct estimate estimate, double ns)
+/* 1 or 0, for a count; NAN without an estimate. */
+static double count_if_within(struct estimate estimate, double ns)
 {
-    return isnan(estimate.compensated) ? NAN : estimate.low <= ns && ns <= estimate.high;
+    if (isnan(estimate.compensated))
+        return NAN;
+    return estimate.low <= ns && ns <= estimate.high ? 1 : 0;
 }
 
-static struct results results_of(const pair_list *pairs)
+static struct calibration_results results_of(const pair_list *pairs)
 {
-    struct results results = {.bare = median_of(pairs, bare_of).value,
-                              .overhead = median_of(pairs, overhead_of),
-                              .error = median_of(pairs, error_of),
-                              .width = median_of(pairs, width_of).value};
+    struct calibration_results results = {.bare = median_of(pairs, bare_of).value,
+                                          .overhead = median_of(pairs, overhead_of),
+                                          .error = median_of(pairs, error_of),
+                                          .width = median_of(pairs, width_of).value};
 
     /* Medians of their own would contradict the percentages where the machine changes speed. */
     results.traced = results.bare * (1 + results.overhead.value / 100);
     results.compensated = results.bare * (1 + results.error.value / 100);
     EACH (pair, pairs) {
         struct estimate estimate = pair->traced;
-        const struct pair *before = pair > pairs->items ? pair - 1 : pair + pairs->count - 1;
-        results.held += holds(estimate, pair->bare);
+        const struct timed_pair *before = pair > pairs->items ? pair - 1 : pair + pairs->count - 1;
+        results.held += count_if_within(estimate, pair->bare);
         results.held_without_noise +=
-            holds(estimate, estimate.compensated / (1 + results.error.value / 100));
-        results.held_by_bare += holds(estimate, estimate.compensated * pair->bare / before->bare);
+            count_if_within(estimate, estimate.compensated / (1 + results.error.value / 100));
+        results.held_by_bare +=
+            count_if_within(estimate, estimate.compensated * pair->bare / before->bare);
         results.caveats |= estimate.caveats;
     }
     if (pairs->count == 1)
@@ -119,7 +133,7 @@ bool results_are_steady(const pair_list *pairs, double precision)
            is_within(median_of(pairs, error_of), precision);
 }
 
-static void tell_median(FILE *out, const char *what, double ns, struct median median)
+static void print_median_line(FILE *out, const char *what, double ns, struct median median)
 {
     fprintf(out, "%-12s %9s  %+6.1f%%", what, tare_format_duration(ns).text, median.value);
     if (!isnan(median.low))
@@ -127,7 +141,7 @@ static void tell_median(FILE *out, const char *what, double ns, struct median me
     fputc('\n', out);
 }
 
-static void tell_of_intervals(FILE *out, const struct results *results, size_t pairs)
+static void print_interval_lines(FILE *out, const struct calibration_results *results, size_t pairs)
 {
     fprintf(out,
             "The interval of `tare compensate` was %.1f%% wide, and held the bare run in %.0f of "
@@ -140,24 +154,25 @@ static void tell_of_intervals(FILE *out, const struct results *results, size_t p
                 results->held_by_bare, results->held_without_noise);
 }
 
-static void tell_people(FILE *out, const struct results *results, size_t pairs, bool is_steady)
+static void print_text(FILE *out, const struct calibration_results *results, size_t pairs,
+                       bool is_steady)
 {
     fprintf(out, "%-12s %9s\n", "bare", tare_format_duration(results->bare).text);
-    tell_median(out, "traced", results->traced, results->overhead);
+    print_median_line(out, "traced", results->traced, results->overhead);
     if (!isnan(results->compensated))
-        tell_median(out, "compensated", results->compensated, results->error);
+        print_median_line(out, "compensated", results->compensated, results->error);
     fprintf(out, "\nThese are the medians of %zu %s of runs%s.\n", pairs,
             pairs == 1 ? "pair" : "pairs",
             is_steady ? "" : ", and are not steady yet; --time-limit allows more");
     if (isnan(results->compensated))
         fputs("The trace has no events, so there is nothing to compensate.\n", out);
     else
-        tell_of_intervals(out, results, pairs);
+        print_interval_lines(out, results, pairs);
     caveats_tell(out, results->caveats);
 }
 
-static void print_medians(struct table_writer *writer, const struct results *results, size_t pairs,
-                          bool is_steady)
+static void print_medians(struct table_writer *writer, const struct calibration_results *results,
+                          size_t pairs, bool is_steady)
 {
     static const struct column columns[] = {{.key = "pairs", .type = COLUMN_NUMBER},
                                             {.key = "steady", .type = COLUMN_NUMBER},
@@ -212,11 +227,13 @@ static void print_caveats(struct table_writer *writer, unsigned caveats)
 
 void results_print(struct table_writer *writer, const pair_list *pairs, double precision)
 {
-    struct results results = results_of(pairs);
+    struct calibration_results results = results_of(pairs);
     bool is_steady = results_are_steady(pairs, precision);
 
-    if (writer->format == TABLE_TEXT)
-        return tell_people(writer->out, &results, pairs->count, is_steady);
+    if (writer->format == TABLE_TEXT) {
+        print_text(writer->out, &results, pairs->count, is_steady);
+        return;
+    }
     print_medians(writer, &results, pairs->count, is_steady);
     print_pairs(writer, pairs);
     print_caveats(writer, results.caveats);

@@ -48,8 +48,10 @@ int cpu_describe(const char *name, struct named_event *event)
 
 bool cpu_is_per_process(const struct named_event *event)
 {
-    if (event->source || event->code >= SOFTWARE_CODES)
-        return !event->source;
+    if (event->source)
+        return false;
+    if (event->code >= SOFTWARE_CODES)
+        return true;
     const PAPI_component_info_t *component = PAPI_get_component_info(event->code);
     return component && strcmp(component->name, "perf_event") == 0;
 }
@@ -58,22 +60,25 @@ int cpu_create(const struct named_event *event, pid_t command)
 {
     int set = PAPI_NULL;
 
-    if (check(PAPI_create_eventset(&set), event->name) ||
-        check(PAPI_assign_eventset_component(set, event->code), event->name))
+    if (check(PAPI_create_eventset(&set), event->name))
+        return -EIO;
+    if (check(PAPI_assign_eventset_component(set, event->code), event->name))
         return -EIO;
     if (!cpu_is_per_process(event))
         return set;
     PAPI_option_t option = {.inherit = {.eventset = set, .inherit = PAPI_INHERIT_ALL}};
-    return check(PAPI_set_opt(PAPI_INHERIT, &option), event->name) ||
-                   check(PAPI_attach(set, command), event->name)
-               ? -EIO
-               : set;
+    if (check(PAPI_set_opt(PAPI_INHERIT, &option), event->name))
+        return -EIO;
+    if (check(PAPI_attach(set, command), event->name))
+        return -EIO;
+    return set;
 }
 
 int cpu_add(int set, const struct named_event *event)
 {
-    return check(PAPI_add_named_event(set, event->name), event->name) ? -EIO
-                                                                      : PAPI_num_events(set) - 1;
+    if (check(PAPI_add_named_event(set, event->name), event->name))
+        return -EIO;
+    return PAPI_num_events(set) - 1;
 }
 
 int cpu_start(int set)

@@ -1,5 +1,6 @@
 #include "list.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 #include "../libraries.h"
@@ -9,7 +10,7 @@
 
 static struct catalogue catalogue(void)
 {
-    return (struct catalogue){event_sources(), cpu_describe};
+    return (struct catalogue){.sources = event_sources(), .describe_other = cpu_describe};
 }
 
 bool events_find_listed(event_list *events, const char *pattern)
@@ -36,23 +37,31 @@ void events_find_default(event_list *events)
     events_match(catalogue(), events, patterns, DEFAULT_GLOB);
 }
 
-static char obstacle[1024];
+/* A source returns only an errno. It tells the user which file failed, and what to do about it,
+ * through its log, so that is where the text for `tare list --check` has to come from. */
+static char logged_reason[EVENT_REASON_SIZE];
 
-static void keep_obstacle(const char *line, size_t length)
+static void keep_reason(const char *line, size_t length)
 {
-    size_t prefix = strlen("tare: ");
+    size_t prefix = strlen("tare: "), newline = 1;
 
-    snprintf(obstacle, sizeof obstacle, "%.*s", (int)(length - prefix - 1), line + prefix);
+    snprintf(logged_reason, sizeof logged_reason, "%.*s", (int)(length - prefix - newline),
+             line + prefix);
 }
 
-const char *event_obstacle(const struct named_event *event)
+int event_try(const struct named_event *event, char reason[EVENT_REASON_SIZE])
 {
+    assert(event->source);
     struct tare_set *set = must(event->source->create());
 
-    obstacle[0] = '\0';
-    redirect_logs(keep_obstacle);
-    int slot = event->source->add(set, event->code);
+    logged_reason[0] = '\0';
+    redirect_logs(keep_reason);
+    int result = event->source->add(set, event->code);
     redirect_logs(NULL);
     event->source->destroy(set);
-    return slot >= 0 ? NULL : obstacle[0] ? obstacle : tare_error_text(slot);
+    if (result >= 0)
+        return 0;
+    snprintf(reason, EVENT_REASON_SIZE, "%s",
+             logged_reason[0] ? logged_reason : tare_error_text(result));
+    return result;
 }

@@ -1,10 +1,15 @@
-/* The command's lists of events, from tare's sources and from PAPI. */
+/* Turns the names and globs of a command line into lists of events, from tare's sources and from
+ * PAPI.
+ *
+ * Ownership: the caller frees the items of a list.
+ * Threads: tare's main thread only. */
 #pragma once
 
 #include "events/lookup.h"
 
 enum {
-    DEFAULT_GLOB = -1
+    DEFAULT_GLOB = -1, /* the `glob` of the events from events_find_default */
+    EVENT_REASON_SIZE = 1024
 };
 
 /* Appends the listed events that a glob matches, and returns whether there are any. */
@@ -16,5 +21,6 @@ int events_find(event_list *events, const char *list);
 /* Appends traffic, disk and energy totals. This user may be unable to read some. */
 void events_find_default(event_list *events);
 
-/* NULL if the event can be read, or else why not, until the next call. */
-const char *event_obstacle(const struct named_event *event);
+/* Opens an event of one of tare's sources, and closes it again. After an error, `reason` has the
+ * cause and the remedy, for the user. Nothing is logged. */
+int event_try(const struct named_event *event, char reason[EVENT_REASON_SIZE]);

@@ -6,19 +6,22 @@
 #include "base/log.h"
 #include "base/names.h"
 
-struct candidate {
-    struct reading *reading;
-    ARRAY(char *) lines;
+/* An event that may go into a total. Its lines are paths that say what it counts; see `extent` in
+ * base/source.h. */
+struct total_candidate {
+    struct watched_event *reading;
+    ARRAY(char *) lines; /* they point into `text` */
     char *text;
     bool included; /* other events count all that it does, and more */
 };
 
-/* The lines of the events that count, and the paths above those. */
-struct covered {
-    struct tare_names wholly, partly;
+/* What the chosen events count. */
+struct covered_paths {
+    struct tare_names wholly; /* their lines */
+    struct tare_names partly; /* the paths above those */
 };
 
-static void split_extent(struct candidate *candidate)
+static void split_extent(struct total_candidate *candidate)
 {
     char *rest;
 
@@ -29,13 +32,16 @@ static void split_extent(struct candidate *candidate)
 
 static int by_preference(const void *left, const void *right)
 {
-    const struct candidate *a = left, *b = right;
+    const struct total_candidate *a = left, *b = right;
     int order = COMPARE(a->reading->event->info.last_resort, b->reading->event->info.last_resort);
 
-    return order                              ? order
-           : a->included != b->included       ? COMPARE(a->included, b->included)
-           : a->lines.count != b->lines.count ? COMPARE(b->lines.count, a->lines.count)
-                                              : COMPARE(a->reading, b->reading);
+    if (order)
+        return order;
+    if (a->included != b->included)
+        return COMPARE(a->included, b->included);
+    if (a->lines.count != b->lines.count)
+        return COMPARE(b->lines.count, a->lines.count);
+    return COMPARE(a->reading, b->reading);
 }
 
 static bool cut_last_part(char *path)
@@ -57,14 +63,14 @@ static bool lies_below(const struct tare_names *lines, const char *line)
     return false;
 }
 
-static void mark_included(struct candidate *candidates, size_t count)
+static void mark_included(struct total_candidate *candidates, size_t count)
 {
     struct tare_names lines = {0};
 
     for (size_t i = 0; i < count; i++)
         EACH (line, &candidates[i].lines)
             if (!candidates[i].reading->event->info.last_resort)
-                must(tare_names_add(&lines, *line) >= 0 ? &lines : NULL);
+                number_of_text(&lines, *line);
     for (size_t i = 0; i < count; i++) {
         candidates[i].included = true;
         EACH (line, &candidates[i].lines)
@@ -73,15 +79,17 @@ static void mark_included(struct candidate *candidates, size_t count)
     tare_names_free(&lines);
 }
 
-static bool cover(struct covered *covered, const struct candidate *candidate)
+/* Chooses the candidate, and returns true, unless a chosen event counts any of the same. */
+static bool choose_if_new(struct covered_paths *covered, const struct total_candidate *candidate)
 {
     const struct named_event *event = candidate->reading->event;
     size_t repeated = 0, overlapping = 0;
 
     EACH (line, &candidate->lines) {
-        repeated +=
-            tare_names_find(&covered->wholly, *line) >= 0 || lies_below(&covered->wholly, *line);
-        overlapping += tare_names_find(&covered->partly, *line) >= 0;
+        if (tare_names_find(&covered->wholly, *line) >= 0 || lies_below(&covered->wholly, *line))
+            repeated++;
+        if (tare_names_find(&covered->partly, *line) >= 0)
+            overlapping++;
     }
     if (repeated || overlapping) {
         if (repeated < candidate->lines.count && !event->info.last_resort)
@@ -90,18 +98,17 @@ static bool cover(struct covered *covered, const struct candidate *candidate)
         return false;
     }
     EACH (line, &candidate->lines) {
-        bool added = tare_names_add(&covered->wholly, *line) >= 0;
-        while (added && cut_last_part(*line))
-            added = tare_names_add(&covered->partly, *line) >= 0;
-        must(added ? covered : NULL);
+        number_of_text(&covered->wholly, *line);
+        while (cut_last_part(*line))
+            number_of_text(&covered->partly, *line);
     }
     return true;
 }
 
 void totals_choose(struct watch *watch)
 {
-    ARRAY(struct candidate) candidates = {0};
-    struct covered covered = {0};
+    ARRAY(struct total_candidate) candidates = {0};
+    struct covered_paths covered = {0};
 
     EACH (reading, &watch->readings) {
         const struct named_event *event = reading->event;
@@ -109,14 +116,14 @@ void totals_choose(struct watch *watch)
         char *text = has_extents && !event->info.gauge ? event->source->extent(event->code) : NULL;
         reading->in_total = !has_extents;
         if (text)
-            *PUSH(&candidates) = (struct candidate){.reading = reading, .text = text};
+            *PUSH(&candidates) = (struct total_candidate){.reading = reading, .text = text};
     }
     EACH (candidate, &candidates)
         split_extent(candidate);
     mark_included(candidates.items, candidates.count);
     SORT(&candidates, by_preference);
     EACH (candidate, &candidates) {
-        candidate->reading->in_total = cover(&covered, candidate);
+        candidate->reading->in_total = choose_if_new(&covered, candidate);
         free(candidate->lines.items);
         free(candidate->text);
     }

@@ -1,4 +1,8 @@
-/* Which events a total of bytes or of energy adds up, so that it counts nothing twice. */
+/* Chooses the events that a total of bytes or of energy adds up, so that it counts nothing
+ * twice: a bond and its interfaces, say, or a package and its cores.
+ *
+ * Ownership: it keeps nothing.
+ * Threads: one thread at a time. */
 #pragma once
 
 #include "watch.h"

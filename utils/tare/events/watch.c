@@ -16,16 +16,17 @@
 
 enum {
     METER_POLL_NS = 50000000, /* the time over which Grace's meters average */
-    METER_GAP_NS = 1000000000
+    METER_GAP_NS = 1000000000 /* after a longer time between reads, a meter's energy is stale */
 };
 
-struct group {
+/* Events that one call reads. */
+struct event_group {
     const struct named_event *first;
-    struct tare_set *set;
-    int handle; /* PAPI's set, or a software event's descriptor */
+    struct tare_set *set; /* NULL unless they are of one of tare's sources */
+    int handle;           /* otherwise PAPI's set, or a software event's descriptor */
     int count;
-    bool failed;
-    const long long *values;
+    bool failed;             /* a read of `handle` */
+    const long long *values; /* the array of `set`, or `own_values` */
     long long *own_values;
 };
 
@@ -51,28 +52,43 @@ static int read_software(int fd, long long *value)
     return read(fd, value, sizeof *value) == sizeof *value ? 0 : -EIO;
 }
 
-static bool belongs(const struct group *group, const struct named_event *event)
+static bool can_join(const struct event_group *group, const struct named_event *event)
 {
-    return group->first->source == event->source &&
-           group->count < (event->source ? event->source->set_max : TARE_SET_MAX) &&
-           !is_software(event) && (event->source || group->first->code == event->code);
+    if (group->first->source != event->source || is_software(event))
+        return false;
+    if (event->source)
+        return group->count < event->source->set_max;
+    /* For an event of PAPI, `code` is its component. */
+    return group->first->code == event->code && group->count < TARE_SET_MAX;
 }
 
-static struct group *group_for(struct watch *watch, const struct named_event *event, pid_t command)
+static struct event_group *group_for(struct watch *watch, const struct named_event *event,
+                                     pid_t command)
 {
     EACH (group, &watch->groups)
-        if (belongs(group, event))
+        if (can_join(group, event))
             return group;
 
-    struct group *group = PUSH(&watch->groups);
+    struct event_group *group = PUSH(&watch->groups);
     group->first = event;
     if (event->source) {
         group->set = must(event->source->create());
     } else {
-        group->handle = (is_software(event) ? open_software : cpu_create)(event, command);
+        group->handle =
+            is_software(event) ? open_software(event, command) : cpu_create(event, command);
         group->values = group->own_values = NEW(long long, TARE_SET_MAX);
     }
     return group->handle < 0 ? NULL : group;
+}
+
+/* Returns the event's slot. */
+static int add_to_group(struct event_group *group, const struct named_event *event)
+{
+    if (event->source)
+        return event->source->add(group->set, event->code);
+    if (is_software(event))
+        return 0;
+    return cpu_add(group->handle, event);
 }
 
 static int add(struct watch *watch, const struct named_event *event, pid_t command)
@@ -87,17 +103,15 @@ static int add(struct watch *watch, const struct named_event *event, pid_t comma
         tare_log("%s counts a command; give one after --", event->name);
         return -EINVAL;
     }
-    struct group *group = group_for(watch, event, command);
+    struct event_group *group = group_for(watch, event, command);
     if (!group)
         return -EIO;
-    int slot = group->set           ? event->source->add(group->set, event->code)
-               : is_software(event) ? 0
-                                    : cpu_add(group->handle, event);
+    int slot = add_to_group(group, event);
     if (slot < 0)
         return slot;
     group->count++;
     *PUSH(&watch->readings) =
-        (struct reading){.event = event, .group = group - watch->groups.items, .slot = slot};
+        (struct watched_event){.event = event, .group = group - watch->groups.items, .slot = slot};
     uint64_t poll_ns = event->integrated ? METER_POLL_NS : event->info.poll_ms * UINT64_C(1000000);
     if (poll_ns && (!watch->poll_ns || poll_ns < watch->poll_ns))
         watch->poll_ns = poll_ns;
@@ -121,7 +135,9 @@ static int add_default(struct watch *watch, const struct named_event *event, pid
     redirect_logs(log_nowhere);
     int error = add(watch, event, command);
     redirect_logs(NULL);
-    return is_shortage(error) ? add(watch, event, command) : 0;
+    if (!is_shortage(error))
+        return 0;
+    return add(watch, event, command); /* again, to log it */
 }
 
 /* The events of one glob are next to each other. */
@@ -130,13 +146,26 @@ static int add_all(struct watch *watch, const event_list *events, pid_t command)
     bool glob_has_any = false;
 
     EACH (event, events) {
-        int error = (event->glob == DEFAULT_GLOB ? add_default : add)(watch, event, command);
-        bool last = event + 1 == events->items + events->count || event[1].glob != event->glob;
-        if (error && (!event->glob || is_shortage(error) || (last && !glob_has_any)))
+        int error = event->glob == DEFAULT_GLOB ? add_default(watch, event, command)
+                                                : add(watch, event, command);
+        bool ends_glob = event + 1 == events->items + events->count || event[1].glob != event->glob;
+        if (!error)
+            glob_has_any = true;
+        else if (!event->glob || is_shortage(error) || (ends_glob && !glob_has_any))
             return error;
-        glob_has_any = !last && (glob_has_any || !error);
+        if (ends_glob)
+            glob_has_any = false;
     }
     return 0;
+}
+
+static int start_group(const struct event_group *group)
+{
+    if (group->set)
+        return group->first->source->start(group->set);
+    if (is_software(group->first))
+        return 0;
+    return cpu_start(group->handle);
 }
 
 int watch_start(struct watch *watch, const event_list *events, pid_t command)
@@ -144,9 +173,10 @@ int watch_start(struct watch *watch, const event_list *events, pid_t command)
     int error = add_all(watch, events, command);
 
     EACH (group, &watch->groups)
-        if (!error && !is_software(group->first))
-            error = group->set ? group->first->source->start(group->set) : cpu_start(group->handle);
-    /* A start can take long. The baselines are taken as a read is, so that all count as long. */
+        if (!error)
+            error = start_group(group);
+    /* A start can take long. So the baselines are taken afterwards, in the order of a read, and all
+     * events count for the same time. */
     watch->read_ns = clock_ns(CLOCK_MONOTONIC);
     EACH (group, &watch->groups)
         if (!error && group->set)
@@ -156,7 +186,7 @@ int watch_start(struct watch *watch, const event_list *events, pid_t command)
 
 /* A meter gives its mean over the time just past. Where that is not known, the energy is stale from
  * then on. */
-static void integrate(struct reading *reading, long long microwatts, int status, uint64_t ns)
+static void integrate(struct watched_event *reading, long long microwatts, int status, uint64_t ns)
 {
     bool stale = reading->status & TARE_STALE || status & TARE_READ_FAILED || ns > METER_GAP_NS;
 
@@ -165,25 +195,41 @@ static void integrate(struct reading *reading, long long microwatts, int status,
     reading->status = status | (stale ? TARE_STALE : 0);
 }
 
+static void read_group(struct event_group *group, bool fresh)
+{
+    const struct tare_source *source = group->first->source;
+
+    if (group->failed)
+        return;
+    if (source && fresh)
+        source->read_fresh(group->set, &group->values);
+    else if (source)
+        source->read(group->set, &group->values);
+    else if (is_software(group->first))
+        group->failed = read_software(group->handle, group->own_values) != 0;
+    else
+        group->failed = cpu_read(group->handle, group->own_values) != 0;
+}
+
+static int status_of(const struct event_group *group, int slot)
+{
+    if (group->set)
+        return group->first->source->status(group->set, slot);
+    return group->failed ? TARE_READ_FAILED : 0;
+}
+
 void watch_read(struct watch *watch, bool fresh)
 {
     uint64_t previous_ns = watch->read_ns;
 
     if (fresh)
         watch->read_ns = clock_ns(CLOCK_MONOTONIC);
-    EACH (group, &watch->groups) {
-        const struct tare_source *source = group->first->source;
-        if (source)
-            (fresh ? source->read_fresh : source->read)(group->set, &group->values);
-        else if (!group->failed)
-            group->failed = (is_software(group->first) ? read_software : cpu_read)(
-                                group->handle, group->own_values) != 0;
-    }
+    EACH (group, &watch->groups)
+        read_group(group, fresh);
     EACH (reading, &watch->readings) {
-        const struct group *group = &watch->groups.items[reading->group];
+        const struct event_group *group = &watch->groups.items[reading->group];
         long long value = group->values[reading->slot];
-        int status = group->set ? reading->event->source->status(group->set, reading->slot)
-                                : group->failed * TARE_READ_FAILED;
+        int status = status_of(group, reading->slot);
         if (reading->event->integrated) {
             integrate(reading, value, status, watch->read_ns - previous_ns);
         } else {

@@ -1,4 +1,9 @@
-/* Reads any mix of events together, in as many sets as that takes. */
+/* A watch reads any mix of events together. It sorts them into as many groups as that takes:
+ * sets of tare's sources, event sets of PAPI, and software events of the kernel.
+ *
+ * Ownership: a watch points into its list of events, which must outlive it. watch_end frees the
+ * rest, also after a failure of watch_start.
+ * Threads: one thread at a time. */
 #pragma once
 
 #include <stdint.h>
@@ -6,20 +11,20 @@
 
 #include "list.h"
 
-struct reading {
+struct watched_event {
     const struct named_event *event;
-    long long value;
-    int status;
-    size_t group;
-    int slot;
+    long long value;    /* of the latest read: the rise since the start, or a gauge's value */
+    int status;         /* enum tare_status */
+    size_t group;       /* an index of the watch's groups */
+    int slot;           /* an index of that group's values */
     bool in_total;      /* see totals.h */
     double microjoules; /* of a power meter */
 };
 
 /* All zero is a watch with no events. */
 struct watch {
-    ARRAY(struct reading) readings;
-    ARRAY(struct group) groups;
+    ARRAY(struct watched_event) readings;
+    ARRAY(struct event_group) groups;
     uint64_t poll_ns; /* if not 0, how often it must be read to see each wrap */
     uint64_t read_ns; /* when the last fresh read, or the baseline, began */
 };

@@ -40,7 +40,8 @@ static void preload(const char *library)
         prepend("LD_PRELOAD", library);
 }
 
-/* A runtime takes the first tool that is willing, and that must stay the user's own. */
+/* An OpenMP runtime takes the first tool of the list that accepts. Ours comes last, so that the
+ * user's own keeps working. */
 static void offer_ompt_tool(void)
 {
     const char *others = getenv("OMP_TOOL_LIBRARIES");
@@ -65,23 +66,24 @@ static void offer_python_module(char *const *command)
         append("PYTHONPATH", TARE_PYTHON_FALLBACK);
 }
 
-void adapters_load(struct adapters wishes, char *const *command)
+void adapters_load(struct adapter_options options, char *const *command)
 {
-    if (wishes.timers) /* behind the others, which look at who has called them */
+    if (options.timers) /* behind the others, which look at who has called them */
         preload(TIMERS);
-    if (!wishes.no_openmp) {
+    if (!options.no_openmp) {
         offer_ompt_tool();
         preload(GOMP_WRAPPERS);
     }
-    if (!wishes.no_mpi)
+    if (!options.no_mpi)
         preload(MPI_WRAPPERS);
-    if (!wishes.no_pthreads)
+    if (!options.no_pthreads)
         preload(PTHREAD_WRAPPERS);
-    if (!wishes.no_kokkos)
+    if (!options.no_kokkos)
         preload(KOKKOS_OFFER);
     preload(PAPI_WRAPPERS);
     preload(FUNCTION_HOOKS);
     offer_python_module(command);
-    /* AddressSanitizer refuses to follow any library, lest that define malloc. Ours do not. */
+    /* AddressSanitizer refuses to be loaded after another library, which might define malloc. Ours
+     * do not. */
     prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
 }

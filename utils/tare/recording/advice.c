@@ -9,118 +9,122 @@
 #include "base/log.h"
 #include "base/printable.h"
 #include "base/signals.h"
+#include "exclusions.h"
 #include "record/job.h"
 #include "record/settings.h"
-#include "remedies.h"
 
-#define SHARE_TOO_HIGH 0.2
+#define FRACTION_TOO_HIGH 0.2 /* of the run, in function probes */
 
 enum {
     FILES_TRIED = 4 /* so that a job of any size waits no longer than a small one */
 };
 
-/* For a shell, and for the terminal. */
+/* Quoted for a shell, and with no bytes that a terminal would obey. */
 static void print_quoted(FILE *out, const char *text)
 {
     OWNED *printable = text_of("%s", text);
 
     tare_make_printable(printable);
     fputc('\'', out);
-    for (const char *at = printable; *at; at++)
-        fputs(*at == '\'' ? "'\\''" : (char[]){*at, '\0'}, out);
+    for (const char *at = printable; *at; at++) {
+        if (*at == '\'')
+            fputs("'\\''", out);
+        else
+            fputc(*at, out);
+    }
     fputs("'\n", out);
 }
 
 /* Rounded down, as 100 would say that none is left. */
-static double percent_of_calls(const struct burden *burden, struct remedy remedy)
+static double percent_of_calls(const struct function_costs *costs, struct exclusion_list exclusions)
 {
-    return floor(1000 * (double)remedy.calls / (double)burden->calls) / 10;
+    return floor(1000 * (double)exclusions.calls / (double)costs->calls) / 10;
 }
 
-static void print_filter(FILE *out, const struct burden *burden)
+static void print_filter(FILE *out, const struct function_costs *costs)
 {
-    struct remedy remedy = remedy_filter(burden, getenv("TARE_FUNCTIONS"));
+    struct exclusion_list exclusions = exclusions_for_filter(costs, getenv("TARE_FUNCTIONS"));
 
-    if (remedy.calls) {
+    if (exclusions.calls) {
         fprintf(out,
                 "tare: this filter leaves out short and frequent functions, %.1f%% of the calls:\n"
                 "  --functions ",
-                percent_of_calls(burden, remedy));
-        print_quoted(out, remedy.list);
+                percent_of_calls(costs, exclusions));
+        print_quoted(out, exclusions.list);
     }
-    free(remedy.list);
+    free(exclusions.list);
 }
 
-static void print_gcc_flags(FILE *out, const struct burden *burden)
+static void print_gcc_flags(FILE *out, const struct function_costs *costs)
 {
-    struct remedy remedy = remedy_gcc(burden);
+    struct exclusion_list exclusions = exclusions_for_gcc(costs);
     bool has_library = false;
 
-    EACH (function, &burden->functions)
-        has_library |=
-            function->verdict == VERDICT_TOO_HOT && is_of_standard_library(function->name);
-    if (remedy.calls)
+    EACH (function, &costs->functions)
+        if (function->rating == FUNCTION_TOO_HOT && is_of_standard_library(function->name))
+            has_library = true;
+    if (exclusions.calls)
         fprintf(out, "tare: with GCC, add this, which leaves out %.1f%% of the calls:\n",
-                percent_of_calls(burden, remedy));
+                percent_of_calls(costs, exclusions));
     if (has_library)
         fputs("  -finstrument-functions-exclude-file-list=/include/c++/\n", out);
-    if (remedy.list) {
+    if (exclusions.list) {
         fputs("  -finstrument-functions-exclude-function-list=", out);
-        print_quoted(out, remedy.list);
+        print_quoted(out, exclusions.list);
     }
-    if (remedy.missing) {
-        OWNED *name = text_of("%.200s", remedy.missing);
+    if (exclusions.missing) {
+        OWNED *name = text_of("%.200s", exclusions.missing);
         tare_make_printable(name);
         fprintf(out,
                 "tare: for GCC, give __attribute__((no_instrument_function)) to what no list "
                 "names, first to %s\n",
                 name);
     }
-    free(remedy.list);
+    free(exclusions.list);
 }
 
 /* In one write, as other ranks may be writing too. tare_log would cut a long list. */
-static void print_remedies(const struct burden *burden)
+static void print_ways_to_exclude(const struct function_costs *costs)
 {
     OWNED *text = NULL;
     size_t size;
     FILE *out = must(open_memstream(&text, &size));
 
-    print_filter(out, burden);
+    print_filter(out, costs);
     fputs("tare: --budget 5% limits the cost too, and needs no list\n"
           "tare: a function that is left out still calls its hooks, which only a new build avoids\n"
           "tare: with clang, replace -finstrument-functions by:\n"
           "  -finstrument-functions-after-inlining\n",
           out);
-    print_gcc_flags(out, burden);
+    print_gcc_flags(out, costs);
     if (fclose(out) == 0 && tare_stderr_is_unchanged())
         tare_write_quietly(STDERR_FILENO, text, size);
 }
 
-static void advise(const struct burden *burden, const struct trace_process *process)
+static void advise(const struct function_costs *costs, const struct trace_process *process)
 {
     tare_log("function probes took about %.0f%% of the run of %s (an estimate from the stored cost "
              "of a probe)",
-             100 * burden->share, process->label);
-    if (burden->seen < 1)
+             100 * costs->fraction, process->label);
+    if (costs->fraction_read < 1)
         tare_log("that and what follows rest on the first %.0f%% or so of its events, so the next "
                  "run may add to the lists",
-                 fmin(fmax(100 * burden->seen, 1), 99));
-    print_remedies(burden);
+                 fmin(fmax(100 * costs->fraction_read, 1), 99));
+    print_ways_to_exclude(costs);
 }
 
 /* Returns whether the file has functions. names_store has said so if it cannot be read. */
 static bool consider(const char *path)
 {
     struct trace *trace;
-    struct burden burden = {0};
+    struct function_costs costs = {0};
 
-    bool is_weighed = trace_open(path, &trace) == 0 && burden_weigh(&burden, trace) == 0;
-    if (is_weighed && burden.share > SHARE_TOO_HIGH)
-        advise(&burden, &trace->processes.items[0]);
-    free(burden.functions.items);
+    bool is_read = trace_open(path, &trace) == 0 && function_costs_read(&costs, trace) == 0;
+    if (is_read && costs.fraction > FRACTION_TOO_HIGH)
+        advise(&costs, &trace->processes.items[0]);
+    free(costs.functions.items);
     trace_close(trace);
-    return burden.functions.count;
+    return costs.functions.count > 0;
 }
 
 struct sized_file {
@@ -135,7 +139,7 @@ static int compare_sizes(const void *left, const void *right)
     return COMPARE(b->size, a->size);
 }
 
-/* The largest file that has functions speaks for the run. */
+/* The largest file that has functions stands for the whole run. */
 static void consider_largest(const path_list *files)
 {
     ARRAY(struct sized_file) sized = {0};
@@ -158,7 +162,7 @@ static bool is_set(const char *variable)
     return value && *value;
 }
 
-void advice_log(const struct folder *folder)
+void advice_log(const struct recording_folder *folder)
 {
     path_list files = {0};
 

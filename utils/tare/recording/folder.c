@@ -32,10 +32,11 @@ static void list_folder(path_list *files, const char *folder, bool with_samples)
 {
     DIR *listing = opendir(folder);
 
-    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+    if (!listing)
+        return;
+    for (const struct dirent *entry; (entry = readdir(listing));)
         add_if_wanted(files, folder, entry->d_name, with_samples);
-    if (listing)
-        closedir(listing);
+    closedir(listing);
 }
 
 void folder_list(path_list *files, const char *folder)
@@ -101,7 +102,9 @@ static bool is_earlier(const char *path, uint64_t run)
 {
     struct trace_header header;
 
-    return trace_peek(path, &header) ? !tare_run_follows(header.run, run) : access(path, R_OK) != 0;
+    if (!trace_peek(path, &header))
+        return access(path, R_OK) != 0;
+    return !tare_run_follows(header.run, run);
 }
 
 static void remove_control(const char *folder)
@@ -145,7 +148,7 @@ static int replace_other_job(const char *folder, uint64_t job)
 }
 
 /* Each rank removes only its own, as another may still be in that round or before it. */
-static int replace_last_round(const struct folder *folder, struct claimant who)
+static int replace_last_round(const struct recording_folder *folder, struct claimant who)
 {
     char last[PATH_MAX];
     path_list files = {0};
@@ -157,7 +160,7 @@ static int replace_last_round(const struct folder *folder, struct claimant who)
     return remove_earlier(&files, tare_claim_run(folder->claim.path));
 }
 
-static int take(struct folder *folder, struct claimant who, bool replace)
+static int take(struct recording_folder *folder, struct claimant who, bool replace)
 {
     const char *outer = getenv(CLAIM_VARIABLE);
 
@@ -167,34 +170,46 @@ static int take(struct folder *folder, struct claimant who, bool replace)
         return 0;
     }
     int error = tare_claim_take(&folder->claim, folder->path, who, replace);
-    if (error == -EEXIST && replace && !(error = replace_other_job(folder->path, who.job)))
-        error = tare_claim_take(&folder->claim, folder->path, who, replace);
-    return !error && replace && folder->claim.round ? replace_last_round(folder, who) : error;
+    if (error == -EEXIST && replace) {
+        error = replace_other_job(folder->path, who.job);
+        if (!error)
+            error = tare_claim_take(&folder->claim, folder->path, who, replace);
+    }
+    if (!error && replace && folder->claim.round)
+        error = replace_last_round(folder, who);
+    return error;
 }
 
-static int take_at(struct folder *folder, const char *path, struct claimant who, bool replace)
+static int take_at(struct recording_folder *folder, const char *path, struct claimant who,
+                   bool replace)
 {
     int error = tare_make_folders(path);
 
     free(folder->path);
-    folder->path = error ? NULL : realpath(path, NULL);
-    if (!error)
-        error = folder->path ? take(folder, who, replace) : -errno;
+    folder->path = NULL;
+    if (error)
+        return error;
+    folder->path = realpath(path, NULL);
+    if (!folder->path)
+        return -errno;
+    error = take(folder, who, replace);
     return error == -EALREADY ? -EEXIST : error;
 }
 
-int folder_prepare(struct folder *folder, const char *wanted, bool replace)
+int folder_prepare(struct recording_folder *folder, const char *wanted, bool replace)
 {
     struct tare_job job = tare_job();
     uint64_t self = clock_ns(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40;
-    struct claimant who = {job.id ? job.id : self, job.rank ? job.rank : self, self};
+    struct claimant who = {
+        .job = job.id ? job.id : self, .rank = job.rank ? job.rank : self, .starter = self};
     OWNED *path = text_of("%s", wanted ? wanted : DEFAULT_FOLDER);
-    int error;
 
-    *folder = (struct folder){.in_job = job.id != 0};
-    for (int number = 2; (error = take_at(folder, path, who, replace)) == -EEXIST && !wanted;) {
+    *folder = (struct recording_folder){.in_job = job.id != 0};
+    int error = take_at(folder, path, who, replace);
+    for (int number = 2; error == -EEXIST && !wanted; number++) {
         free(path);
-        path = text_of(DEFAULT_FOLDER ".%d", number++);
+        path = text_of(DEFAULT_FOLDER ".%d", number);
+        error = take_at(folder, path, who, replace);
     }
     if (error == -EEXIST)
         tare_log("%s holds an earlier trace, or the start of one; name another folder, or give "
@@ -210,9 +225,7 @@ bool file_has_ended(const struct trace_header *header, pid_t command)
     char host[sizeof header->host] = "";
 
     gethostname(host, sizeof host - 1);
-    if (strcmp(host, header->host) != 0)
-        return header->end_ticks;
-    if (header->pid == getpid())
-        return header->end_ticks;
+    if (strcmp(host, header->host) != 0 || header->pid == getpid())
+        return header->end_ticks != 0;
     return header->pid == command || (header->end_ticks && kill(header->pid, 0) != 0);
 }

@@ -1,11 +1,16 @@
-/* The folder of a recording. The ranks of a job each call these at once, with no lock. */
+/* The folder of a recording: takes it for this run, removes an earlier one, and lists its files.
+ * A claim is a file in it that lists the trace files of one `tare record`; see record/claim.h.
+ *
+ * Ownership: the caller frees the folder's `path`, also after a failure, and each list with
+ * path_list_free.
+ * Threads: one thread at a time. The ranks of a job all call these at once, with no lock. */
 #pragma once
 
 #include "base/array.h"
 #include "format/reader.h"
 #include "record/claim.h"
 
-struct folder {
+struct recording_folder {
     char *path; /* absolute, from malloc */
     struct claim claim;
     bool in_job; /* other ranks may record into it too */
@@ -13,7 +18,7 @@ struct folder {
 };
 
 /* Makes sure that `wanted` holds no other run, or for NULL picks a name. Failures are logged. */
-int folder_prepare(struct folder *folder, const char *wanted, bool replace);
+int folder_prepare(struct recording_folder *folder, const char *wanted, bool replace);
 
 typedef ARRAY(char *) path_list;
 
@@ -21,11 +26,11 @@ typedef ARRAY(char *) path_list;
 void folder_list(path_list *files, const char *folder);
 
 /* Appends those that the processes of one claim have made. Returns an error if the claim is gone,
- * or 1 if its command has launched a job. The list then lacks those whose nodes appended at once.
- */
+ * or 1 if its command has launched a job. The list may then lack files, as several nodes that
+ * append to the claim at once can overwrite each other's lines. */
 int folder_list_claimed(path_list *files, const char *folder, const char *claim);
 
-/* The size to which --max-size holds each file, or 0. */
+/* The limit of --max-size for each file, or 0. */
 uint64_t folder_file_cap(void);
 
 /* The flags that --summary and --no-mmap, or their variables, give each file. */

@@ -32,7 +32,8 @@ static bool is_plain(const char *entry)
     return !entry[strspn(entry, plain)];
 }
 
-/* These start the daemons with the environment, and with no shell that would take quotes off. */
+/* These start Open MPI's daemons with the environment, and with no shell that would take quotes
+ * off. */
 static bool has_resource_manager(void)
 {
     return getenv("SLURM_JOBID") || getenv("PBS_ENVIRONMENT") || getenv("LSB_JOBID");
@@ -60,8 +61,14 @@ static void append(char **text, const char *more)
 static void append_quoted(char **text, const char *entry)
 {
     append(text, "'");
-    for (; *entry; entry++)
-        append(text, *entry == '\'' ? "'\\''" : *entry == ' ' ? " ''" : (char[]){*entry, '\0'});
+    for (; *entry; entry++) {
+        if (*entry == '\'')
+            append(text, "'\\''");
+        else if (*entry == ' ')
+            append(text, " ''");
+        else
+            append(text, (char[]){*entry, '\0'});
+    }
     append(text, "'");
 }
 
@@ -77,9 +84,14 @@ static void forward_for_open_mpi_4(void)
     OWNED *command = text_of("%.*senv ", head, agent);
 
     for (char **entry = environ; *entry; entry++) {
-        if (!is_ours(*entry) || !(is_plain(*entry) || can_be_quoted(*entry)))
+        if (!is_ours(*entry))
             continue;
-        (is_plain(*entry) ? append : append_quoted)(&command, *entry);
+        if (is_plain(*entry))
+            append(&command, *entry);
+        else if (can_be_quoted(*entry))
+            append_quoted(&command, *entry);
+        else
+            continue;
         append(&command, " ");
     }
     append(&command, agent + head);

@@ -16,24 +16,33 @@ static int append_names(const struct trace *trace, const struct trace_process *p
         return error;
     EACH (id, &process->looked_up) {
         const struct trace_name *name = &trace->names.items[trace_name_of(process, *id)];
-        tare_file_define(&file, (struct trace_definition){*id, name->kind, name->flags}, name->text,
-                         NULL);
+        struct trace_definition definition = {
+            .name = *id, .kind = name->kind, .flags = name->flags};
+        tare_file_define(&file, definition, name->text, NULL);
     }
     return tare_file_close(&file);
 }
 
-/* Closes the trace. Files of samples are the recorder's own, and so have ended. */
-static void store(struct trace *trace, pid_t command)
+static bool can_append(const struct trace_process *process, pid_t command)
 {
-    int error = 0;
+    if (process->truncated || process->is_packed || process->header.stop_cause)
+        return false;
+    /* Files of samples are the recorder's own, and so have ended. */
+    return process->header.flags & FILE_CODE || file_has_ended(&process->header, command);
+}
 
-    EACH (process, &trace->processes)
-        if (!error && process->looked_up.count && !process->truncated && !process->is_packed &&
-            !process->header.stop_cause &&
-            (process->header.flags & FILE_CODE || file_has_ended(&process->header, command)) &&
-            (error = append_names(trace, process)))
+static void store_and_close(struct trace *trace, pid_t command)
+{
+    EACH (process, &trace->processes) {
+        if (!process->looked_up.count || !can_append(process, command))
+            continue;
+        int error = append_names(trace, process);
+        if (error) {
             tare_log("names cannot be stored in %s, so reading it needs the same binaries: %s",
                      process->path, tare_error_text(error));
+            break;
+        }
+    }
     trace_close(trace);
 }
 
@@ -42,7 +51,7 @@ static void store_in(const char *path, pid_t command)
     struct trace *trace;
 
     if (access(path, F_OK) == 0 && logged(trace_open(path, &trace)) == 0)
-        store(trace, command);
+        store_and_close(trace, command);
 }
 
 void names_store_sampled(const path_list *files)
@@ -51,11 +60,12 @@ void names_store_sampled(const path_list *files)
 
     /* If files have been removed, that has a message of its own. */
     if (files->count && trace_open_files(files->items, files->count, &trace) == 0)
-        store(trace, 0);
+        store_and_close(trace, 0);
 }
 
-/* Read as one, the files share the work on each binary. A rank reads only its own. */
-void names_store(const struct folder *folder, pid_t command)
+/* If the files are opened as one trace, each binary is read only once. A rank of a job reads only
+ * its own files. */
+void names_store(const struct recording_folder *folder, pid_t command)
 {
     path_list files = {0};
     bool launched_job = folder_list_claimed(&files, folder->path, folder->claim.path) > 0;

@@ -3,7 +3,7 @@
 #include "analysis/memory.h"
 #include "format/packed.h"
 
-void pack_files(const struct folder *folder, pid_t command)
+void pack_files(const struct recording_folder *folder, pid_t command)
 {
     path_list files = {0};
     struct trace_header header;

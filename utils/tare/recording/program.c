@@ -69,10 +69,9 @@ static bool read_header(const char *path, ElfW(Ehdr) * header, bool *has_loader)
 static const char *linkage(const char *path)
 {
     ElfW(Ehdr) theirs, ours;
-    bool has_loader = false;
+    bool has_loader = false, unused = false;
 
-    if (!read_header(path, &theirs, &has_loader) ||
-        !read_header("/proc/self/exe", &ours, &(bool){false}))
+    if (!read_header(path, &theirs, &has_loader) || !read_header("/proc/self/exe", &ours, &unused))
         return NULL;
     if (theirs.e_machine != ours.e_machine || theirs.e_ident[EI_CLASS] != ours.e_ident[EI_CLASS])
         return "is built for another architecture";
@@ -83,7 +82,9 @@ static const char *linkage(const char *path)
 const char *program_obstacle(const char *word)
 {
     OWNED *path = find(word);
-    const char *obstacle = path ? privilege(path) : NULL;
 
-    return obstacle || !path ? obstacle : linkage(path);
+    if (!path)
+        return NULL;
+    const char *obstacle = privilege(path);
+    return obstacle ? obstacle : linkage(path);
 }

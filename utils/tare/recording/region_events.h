@@ -1,4 +1,8 @@
-/* The option --region-events. */
+/* The option --region-events: checks its list before the command starts, and passes it on as
+ * TARE_REGION_EVENTS.
+ *
+ * Ownership: the caller frees the list.
+ * Threads: tare's main thread only. It changes the environment. */
 #pragma once
 
 /* Appends to a list from malloc, which starts as NULL. */

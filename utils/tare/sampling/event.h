@@ -1,4 +1,8 @@
-/* What a source of samples tells about the command's processes. */
+/* What a source of samples tells about the command's processes: a sample, or a change that is
+ * needed to place later samples.
+ *
+ * Ownership: `text` belongs to the source, and lasts until tasks_add returns.
+ * Threads: it has only data. */
 #pragma once
 
 #include <stdbool.h>
@@ -21,6 +25,6 @@ struct task_event {
     uint64_t address; /* of a sample, or where a mapping starts */
     uint64_t size, offset;
     const char *text; /* a mapping's path or kind, or a program's name */
-    uint32_t periods; /* for which a sample stands */
+    uint32_t periods; /* how many sampling periods a sample stands for */
     bool in_kernel;
 };

@@ -29,8 +29,9 @@ static struct mapped_file *file_for(pid_t pid, const char *path)
     uint64_t *number = map_at(&file_numbers, tare_hash_text(path), stamp);
 
     if (!*number) {
-        struct mapped_file *file = *PUSH(&files) = NEW(struct mapped_file, 1);
+        struct mapped_file *file = NEW(struct mapped_file, 1);
         *file = (struct mapped_file){.path = text_of("%s", path), .stamp = stamp};
+        *PUSH(&files) = file;
         *number = files.count;
     }
     return files.items[*number - 1];
@@ -38,8 +39,10 @@ static struct mapped_file *file_for(pid_t pid, const char *path)
 
 void mappings_add(mappings *list, const struct task_event *mapped)
 {
-    struct mapping added = {mapped->address, mapped->address + mapped->size, mapped->offset,
-                            file_for(mapped->pid, mapped->text)};
+    struct mapping added = {.start = mapped->address,
+                            .end = mapped->address + mapped->size,
+                            .offset = mapped->offset,
+                            .file = file_for(mapped->pid, mapped->text)};
     size_t kept = 0;
 
     EACH (mapping, list)
@@ -58,6 +61,7 @@ mappings mappings_copy(const mappings *list)
     return copy;
 }
 
+/* A line of /proc/PID/maps is "START-END r-xp OFFSET DEVICE INODE PATH". */
 static void add_line(mappings *list, pid_t pid, char *line)
 {
     struct task_event mapped = {.pid = pid};
@@ -98,13 +102,16 @@ static void read_segments(struct mapped_file *file)
     file->is_tried = true;
     if (fd < 0)
         return;
-    if (pread(fd, &header, sizeof header, 0) == sizeof header &&
-        memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_phentsize == sizeof segment)
-        for (size_t i = 0; i < header.e_phnum; i++)
-            if (pread(fd, &segment, sizeof segment, (off_t)(header.e_phoff + i * sizeof segment)) ==
-                    sizeof segment &&
-                segment.p_type == PT_LOAD && segment.p_flags & PF_X)
-                *PUSH(&file->segments) = segment;
+    bool is_elf = pread(fd, &header, sizeof header, 0) == sizeof header &&
+                  memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
+                  header.e_phentsize == sizeof segment;
+    for (size_t i = 0; is_elf && i < header.e_phnum; i++) {
+        off_t offset = (off_t)(header.e_phoff + i * sizeof segment);
+        if (pread(fd, &segment, sizeof segment, offset) != sizeof segment)
+            continue;
+        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+            *PUSH(&file->segments) = segment;
+    }
     close(fd);
 }
 
@@ -124,8 +131,8 @@ struct mapped_place mappings_find(const mappings *list, uint64_t address)
         const struct mapping *mapping = &list->items[i];
         if (address >= mapping->start && address < mapping->end)
             return (struct mapped_place){
-                mapping->file,
-                address_in(mapping->file, address - mapping->start + mapping->offset)};
+                .file = mapping->file,
+                .address = address_in(mapping->file, address - mapping->start + mapping->offset)};
     }
     return (struct mapped_place){0};
 }

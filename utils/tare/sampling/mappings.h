@@ -1,4 +1,9 @@
-/* The executable memory of a sampled process, and the binaries behind it. One thread at a time. */
+/* The executable memory of a sampled process, and the binaries behind it. It turns the address
+ * of a sample into one within a binary.
+ *
+ * Ownership: the caller frees the items of a list. The mapped files belong to this module, for
+ * all lists together, until mappings_forget_files.
+ * Threads: one thread at a time. */
 #pragma once
 
 #include <link.h>
@@ -14,7 +19,7 @@ struct mapped_file {
     /* Copied at its first sample: a mapping of it would raise SIGBUS if the command cut the file.
      * There are none if it cannot be read. */
     ARRAY(ElfW(Phdr)) segments;
-    bool is_tried;
+    bool is_tried; /* `segments` has been read, or could not be */
 };
 
 struct mapping {

@@ -1,5 +1,6 @@
 #include "perf_source.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <sched.h>
@@ -18,8 +19,10 @@
 enum {
     LARGE_RING = 128 << 10,
     SMALL_RING = 8 << 10,
-    FULL_MARGIN = 512
+    FULL_MARGIN = 512 /* a ring with less room than this may have lacked it for a record */
 };
+
+#define TRIAL_PERIOD_NS 1000000
 
 struct perf_ring {
     int fd;
@@ -28,16 +31,16 @@ struct perf_ring {
     bool may_have_lost; /* it was full, and the kernel tells of a loss only with its next record */
 };
 
-/* The fields of records, after their header. All but a sample end with `struct origin`. */
-struct origin {
+/* The fields of records, after their header. All but a sample end with `struct perf_origin`. */
+struct perf_origin {
     uint32_t pid, tid;
     uint64_t time;
 };
 
-union record {
+union perf_fields {
     struct {
         uint64_t address;
-        struct origin origin;
+        struct perf_origin origin;
     } sample;
     struct {
         uint32_t pid, tid;
@@ -55,12 +58,12 @@ union record {
 };
 
 /* A record that has been copied out of its ring. */
-struct copy {
+struct copied_record {
     uint64_t time, order;
     struct perf_event_header *header;
 };
 
-typedef ARRAY(struct copy) copies;
+typedef ARRAY(struct copied_record) copied_records;
 
 static struct perf_event_attr attributes(uint64_t period_ns, bool with_kernel)
 {
@@ -84,20 +87,20 @@ static int open_event(struct perf_event_attr attr, pid_t pid, int cpu)
     return fd < 0 ? -errno : fd;
 }
 
-int perf_source_permission(void)
+int perf_source_permission(bool *with_kernel)
 {
-    int fd = open_event(attributes(1000000, true), 0, -1);
-    bool with_kernel = fd >= 0;
+    int fd = open_event(attributes(TRIAL_PERIOD_NS, true), 0, -1);
 
-    if (!with_kernel)
-        fd = open_event(attributes(1000000, false), 0, -1);
+    *with_kernel = fd >= 0;
+    if (fd < 0)
+        fd = open_event(attributes(TRIAL_PERIOD_NS, false), 0, -1);
     if (fd < 0)
         return fd;
     close(fd);
-    return with_kernel;
+    return 0;
 }
 
-/* Takes a smaller one if the limit is near. */
+/* Takes a smaller ring if the limit on locked memory is near. */
 static int add_ring(struct perf_source *source, struct perf_event_attr attr, pid_t command, int cpu,
                     size_t size)
 {
@@ -105,7 +108,8 @@ static int add_ring(struct perf_source *source, struct perf_event_attr attr, pid
     struct perf_ring ring = {.size = MAX(size, page)};
 
     attr.wakeup_watermark = ring.size / 4;
-    if ((ring.fd = open_event(attr, command, cpu)) < 0)
+    ring.fd = open_event(attr, command, cpu);
+    if (ring.fd < 0)
         return ring.fd;
     ring.control = mmap(NULL, page + ring.size, PROT_READ | PROT_WRITE, MAP_SHARED, ring.fd, 0);
     if (ring.control == MAP_FAILED) {
@@ -113,20 +117,21 @@ static int add_ring(struct perf_source *source, struct perf_event_attr attr, pid
         return size > SMALL_RING ? add_ring(source, attr, command, cpu, size / 4) : -ENOMEM;
     }
     *PUSH(&source->rings) = ring;
-    *PUSH(&source->polls) = (struct pollfd){ring.fd, POLLIN, 0};
+    *PUSH(&source->polls) = (struct pollfd){.fd = ring.fd, .events = POLLIN};
     return 0;
 }
 
-struct processors {
-    int count;
-    size_t size;
-    cpu_set_t *bound, *allowed;
+struct cpu_masks {
+    int count;          /* of processors in each mask */
+    size_t size;        /* in bytes */
+    cpu_set_t *bound;   /* this process's affinity, which the command inherits */
+    cpu_set_t *allowed; /* its cpuset */
 };
 
 /* A program may leave its binding, but not its cpuset. Asking for all processors shows that. */
-static struct processors find_processors(void)
+static struct cpu_masks find_processors(void)
 {
-    struct processors found = {.count = MAX(get_nprocs_conf(), CPU_SETSIZE)};
+    struct cpu_masks found = {.count = MAX(get_nprocs_conf(), CPU_SETSIZE)};
 
     found.size = CPU_ALLOC_SIZE(found.count);
     found.bound = must(calloc(1, found.size));
@@ -152,17 +157,18 @@ int perf_source_open(struct perf_source *source, pid_t command, uint64_t period_
                      bool with_kernel)
 {
     struct perf_event_attr attr = attributes(period_ns, with_kernel);
-    struct processors processors = find_processors();
+    struct cpu_masks processors = find_processors();
     int error = 0;
 
     attr.inherit = attr.enable_on_exec = attr.watermark = attr.sample_id_all = 1;
     attr.mmap = attr.comm = attr.comm_exec = attr.task = 1;
     *source = (struct perf_source){.clock_offset = namespace_offset()};
-    for (int cpu = 0; !error && cpu < processors.count; cpu++)
-        if (CPU_ISSET_S(cpu, processors.size, processors.allowed))
-            error = add_ring(source, attr, command, cpu,
-                             CPU_ISSET_S(cpu, processors.size, processors.bound) ? LARGE_RING
-                                                                                 : SMALL_RING);
+    for (int cpu = 0; !error && cpu < processors.count; cpu++) {
+        if (!CPU_ISSET_S(cpu, processors.size, processors.allowed))
+            continue;
+        bool is_expected = CPU_ISSET_S(cpu, processors.size, processors.bound);
+        error = add_ring(source, attr, command, cpu, is_expected ? LARGE_RING : SMALL_RING);
+    }
     free(processors.bound);
     free(processors.allowed);
     if (error)
@@ -170,17 +176,19 @@ int perf_source_open(struct perf_source *source, pid_t command, uint64_t period_
     return error;
 }
 
-static void *copy_out(const struct perf_ring *ring, uint64_t position, void *copy, size_t size)
+/* The bytes may wrap around the end of the ring. */
+static void copy_out(const struct perf_ring *ring, uint64_t position, void *copy, size_t size)
 {
     const char *data = (const char *)ring->control + getpagesize();
     size_t start = position % ring->size, first = MIN(size, ring->size - start);
 
-    memcpy(mempcpy(copy, data + start, first), data, size - first);
-    return copy;
+    assert(size <= ring->size);
+    memcpy(copy, data + start, first);
+    memcpy((char *)copy + first, data, size - first);
 }
 
 static void copy_records(const struct perf_source *source, struct perf_ring *ring, uint64_t until,
-                         copies *records)
+                         copied_records *records)
 {
     /* Acquire: the records before the head are whole. */
     uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
@@ -191,21 +199,24 @@ static void copy_records(const struct perf_source *source, struct perf_ring *rin
     for (struct perf_event_header header; tail < head; tail += header.size) {
         copy_out(ring, tail, &header, sizeof header);
         copy_out(ring, tail + header.size - sizeof time, &time, sizeof time);
-        if ((time += source->clock_offset) >= until)
+        time += source->clock_offset;
+        if (time >= until)
             break;
-        struct copy copy = {time, records->count,
-                            copy_out(ring, tail, NEW(char, header.size), header.size)};
+        struct copied_record copy = {
+            .time = time, .order = records->count, .header = must(malloc(header.size))};
+        copy_out(ring, tail, copy.header, header.size);
         *PUSH(records) = copy;
     }
     /* Release: they have been read before the kernel overwrites them. */
     __atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
 }
 
-static void give(struct tasks *tasks, const struct copy *copy)
+static void add_to_tasks(struct tasks *tasks, const struct copied_record *copy)
 {
     const struct perf_event_header *header = copy->header;
-    const union record *record = (const union record *)(header + 1);
-    const struct origin *origin = (const struct origin *)((const char *)header + header->size) - 1;
+    const union perf_fields *record = (const union perf_fields *)(header + 1);
+    const struct perf_origin *origin =
+        (const struct perf_origin *)((const char *)header + header->size) - 1;
     struct task_event event = {.time = copy->time, .pid = origin->pid, .tid = origin->tid};
 
     switch (header->type) {
@@ -238,8 +249,10 @@ static void give(struct tasks *tasks, const struct copy *copy)
     case PERF_RECORD_LOST:
         tasks->output.lost += record->lost.count;
         return;
+    case PERF_RECORD_THROTTLE:
+        tasks->output.lost++;
+        return;
     default:
-        tasks->output.lost += header->type == PERF_RECORD_THROTTLE;
         return;
     }
     tasks_add(tasks, &event);
@@ -247,25 +260,26 @@ static void give(struct tasks *tasks, const struct copy *copy)
 
 static int by_time(const void *left, const void *right)
 {
-    const struct copy *a = left, *b = right;
+    const struct copied_record *a = left, *b = right;
 
     return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->order, b->order);
 }
 
 void perf_source_read(struct perf_source *source, struct tasks *tasks, uint64_t until)
 {
-    copies records = {0};
+    copied_records records = {0};
 
     EACH (ring, &source->rings)
         copy_records(source, ring, until, &records);
     SORT(&records, by_time);
     EACH (record, &records) {
-        give(tasks, record);
+        add_to_tasks(tasks, record);
         free(record->header);
     }
     free(records.items);
     EACH (ring, &source->rings)
-        tasks->output.lost += until == UINT64_MAX && ring->may_have_lost;
+        if (until == UINT64_MAX && ring->may_have_lost)
+            tasks->output.lost++;
 }
 
 void perf_source_close(struct perf_source *source)

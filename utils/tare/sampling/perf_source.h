@@ -1,5 +1,9 @@
-/* Samples a command and all that it starts through perf_event, from outside. One thread at a time.
- */
+/* Samples a command and all that it starts through perf_event, from outside the command. The
+ * kernel writes records into one ring buffer for each processor.
+ *
+ * Ownership: perf_source_close releases the rings and the lists. It accepts a source that is all
+ * zero.
+ * Threads: one thread at a time. */
 #pragma once
 
 #include <poll.h>
@@ -13,8 +17,8 @@ struct perf_source {
     int64_t clock_offset;       /* of our time namespace, which perf_event ignores */
 };
 
-/* Whether this process may sample: 1 with the kernel's part, 0 without, or a negative errno. */
-int perf_source_permission(void);
+/* 0 if this process may sample. `with_kernel` then says whether also inside the kernel. */
+int perf_source_permission(bool *with_kernel);
 
 /* Sampling starts at the command's next exec. */
 int perf_source_open(struct perf_source *source, pid_t command, uint64_t period_ns,

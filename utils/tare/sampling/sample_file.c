@@ -26,7 +26,8 @@ struct sample_file {
 
 static void note_error(struct sample_output *output, int error)
 {
-    output->error = output->error ? output->error : error;
+    if (!output->error)
+        output->error = error;
 }
 
 static struct trace_header header_for(const struct sample_output *output, pid_t pid, uint64_t began)
@@ -74,19 +75,23 @@ void sample_file_set_command(struct sample_file *file, const char *command)
 
 static int define(struct sample_file *file, uint32_t id, struct mapped_place place)
 {
-    struct trace_definition definition = {id, KIND_FUNCTION, NAME_PLACE};
+    struct trace_definition definition = {.name = id, .kind = KIND_FUNCTION, .flags = NAME_PLACE};
     const char *label = basename(place.file->path);
     char unit[TRACE_TEXT_MAX + 1];
 
     if (!place.address)
         return tare_file_define(&file->file, definition, label, NULL);
     OWNED *text = text_of("%s+%#" PRIx64, label, place.address);
-    code_format(unit, &(struct code){place.file->path, place.file->stamp, {place.address}, 1, 0});
+    struct code code = {.path = place.file->path,
+                        .stamp = place.file->stamp,
+                        .addresses = {place.address},
+                        .depth = 1};
+    code_format(unit, &code);
     definition.flags |= NAME_CODE;
     return tare_file_define(&file->file, definition, text, unit);
 }
 
-/* 0 if the file has no room for it. */
+/* The id of the name that stands for the sample's place, or 0 if the file has no room for it. */
 static uint32_t id_of(struct sample_file *file, const struct task_event *sample,
                       struct mapped_place place)
 {
@@ -107,7 +112,8 @@ static uint32_t id_of(struct sample_file *file, const struct task_event *sample,
     uint32_t id = file->ids.count + 1;
     if (id > TRACE_NAMES_MAX || define(file, id, place) != 0)
         return 0;
-    return *map_at(&file->ids, (uintptr_t)place.file, place.address) = id;
+    *map_at(&file->ids, (uintptr_t)place.file, place.address) = id;
+    return id;
 }
 
 static struct tare_stream *stream_of(struct sample_file *file, pid_t tid, uint64_t time)
@@ -135,6 +141,13 @@ static bool add_to_tally(struct sample_file *file, const struct task_event *samp
     return true;
 }
 
+static void add_to_stream(struct sample_file *file, const struct task_event *sample, uint32_t id)
+{
+    for (uint32_t i = 0; i < sample->periods; i++)
+        tare_stream_put(stream_of(file, sample->tid, sample->time), sample->time, TRACE_MARK, 0,
+                        &id, sizeof id);
+}
+
 static void count_lost(struct sample_file *file)
 {
     file->file.header->dropped += file->output->lost;
@@ -149,11 +162,13 @@ void sample_file_add(struct sample_file *file, const struct task_event *sample,
 
     count_lost(file);
     output->samples += sample->periods;
-    if (!id || (output->is_summary && !add_to_tally(file, sample, id)))
+    bool is_stored = id != 0;
+    if (is_stored && output->is_summary)
+        is_stored = add_to_tally(file, sample, id);
+    else if (is_stored)
+        add_to_stream(file, sample, id);
+    if (!is_stored)
         file->file.header->dropped += sample->periods;
-    for (uint32_t i = 0; id && !output->is_summary && i < sample->periods; i++)
-        tare_stream_put(stream_of(file, sample->tid, sample->time), sample->time, TRACE_MARK, 0,
-                        &id, sizeof id);
 }
 
 static void close_stream(struct tare_stream *stream)

@@ -1,4 +1,8 @@
-/* Writes one process's samples, as format/code_file.h describes. One thread at a time. */
+/* Writes one process's samples of code, as format/code_file.h describes.
+ *
+ * Ownership: sample_file_close frees the file. Its path stays in the output's `paths`, for the
+ * owner of that to free.
+ * Threads: one thread at a time. */
 #pragma once
 
 #include "../recording/folder.h"
@@ -6,7 +10,7 @@
 
 /* What all files of a recording have in common, and what has become of them. */
 struct sample_output {
-    const struct folder *folder;
+    const struct recording_folder *folder;
     const char *source; /* CODE_FROM_*, or NULL if nothing is sampled */
     uint64_t period_ns;
     bool is_summary;

@@ -32,29 +32,37 @@ static void give_up(struct code_sampler *sampler, const char *cause, const char 
         tare_log("hot code is not sampled: %s%s", cause, advice);
 }
 
-void code_sampler_prepare(struct code_sampler *sampler, struct sample_wishes wishes,
-                          const struct folder *folder)
+static void prepare_timers(struct code_sampler *sampler)
+{
+    int error = timer_source_open(&sampler->timers, sampler->tasks.output.period_ns);
+
+    if (error) {
+        give_up(sampler, tare_error_text(error), "");
+        return;
+    }
+    sampler->method = SAMPLER_TIMERS;
+    sampler->tasks.reads_proc = true;
+    sampler->tasks.output.source = CODE_FROM_TIMERS;
+}
+
+void code_sampler_prepare(struct code_sampler *sampler, struct code_sampling_options options,
+                          const struct recording_folder *folder)
 {
     struct sample_output *output = &sampler->tasks.output;
 
     *sampler = (struct code_sampler){.tasks.output.folder = folder};
     output->is_summary = tare_is_switched_on("TARE_SUMMARY");
-    if (!wishes.hz || folder->nested) /* the outer recorder samples all that it has started */
+    if (!options.hz || folder->nested) /* the outer recorder samples all that it has started */
         return;
-    output->period_ns = 1000000000 / wishes.hz;
-    int result = perf_source_permission();
-    if (result >= 0) {
+    output->period_ns = 1000000000 / options.hz;
+    int error = perf_source_permission(&sampler->with_kernel);
+    if (!error) {
         sampler->method = SAMPLER_PERF;
-        sampler->with_kernel = result;
-        output->source = result ? CODE_FROM_PERF : CODE_FROM_USER_PERF;
-    } else if (!wishes.is_asked) {
-        give_up(sampler, cause_of(result), "; --sample uses timers, and --no-sample is silent");
-    } else if ((result = timer_source_open(&sampler->timers, output->period_ns))) {
-        give_up(sampler, tare_error_text(result), "");
+        output->source = sampler->with_kernel ? CODE_FROM_PERF : CODE_FROM_USER_PERF;
+    } else if (options.is_explicit) {
+        prepare_timers(sampler);
     } else {
-        sampler->method = SAMPLER_TIMERS;
-        sampler->tasks.reads_proc = true;
-        output->source = CODE_FROM_TIMERS;
+        give_up(sampler, cause_of(error), "; --sample uses timers, and --no-sample is silent");
     }
 }
 
@@ -63,7 +71,7 @@ static void *read_perf(void *argument)
     struct code_sampler *sampler = argument;
     __auto_type polls = &sampler->perf.polls;
 
-    *PUSH(polls) = (struct pollfd){sampler->stop, POLLIN, 0};
+    *PUSH(polls) = (struct pollfd){.fd = sampler->stop, .events = POLLIN};
     while (!polls->items[polls->count - 1].revents) {
         perf_source_read(&sampler->perf, &sampler->tasks,
                          clock_ns(CLOCK_MONOTONIC_RAW) - SETTLED_NS);
@@ -79,7 +87,7 @@ static void *read_perf(void *argument)
 static void *read_timers(void *argument)
 {
     struct code_sampler *sampler = argument;
-    struct pollfd stop = {sampler->stop, POLLIN, 0};
+    struct pollfd stop = {.fd = sampler->stop, .events = POLLIN};
 
     while (!stop.revents) {
         poll(&stop, 1, TIMERS_PAUSE_MS);
@@ -90,7 +98,8 @@ static void *read_timers(void *argument)
 
 static int start_thread(struct code_sampler *sampler)
 {
-    if ((sampler->stop = eventfd(0, EFD_CLOEXEC)) < 0)
+    sampler->stop = eventfd(0, EFD_CLOEXEC);
+    if (sampler->stop < 0)
         return -errno;
     int error = pthread_create(&sampler->thread, NULL,
                                sampler->method == SAMPLER_PERF ? read_perf : read_timers, sampler);
@@ -108,14 +117,18 @@ static void start_sampling(struct code_sampler *sampler, pid_t command)
         error = perf_source_open(&sampler->perf, command, sampler->tasks.output.period_ns,
                                  sampler->with_kernel);
     if (error)
-        return give_up(sampler, error == -EMFILE ? tare_error_text(error) : cause_of(error), "");
-    if (sampler->method != SAMPLER_OFF && (error = start_thread(sampler))) {
+        give_up(sampler, error == -EMFILE ? tare_error_text(error) : cause_of(error), "");
+    if (sampler->method == SAMPLER_OFF)
+        return;
+    error = start_thread(sampler);
+    if (error) {
         perf_source_close(&sampler->perf);
         give_up(sampler, tare_error_text(error), "");
     }
 }
 
-/* Only the recorder knows how long a script has taken. */
+/* A file with no samples, for the command line and its start and end. If the command is a script,
+ * only the recorder knows how long it has taken. */
 static void open_command_file(struct code_sampler *sampler, char *const *command)
 {
     struct sample_output *output = &sampler->tasks.output;

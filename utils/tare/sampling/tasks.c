@@ -1,5 +1,6 @@
 #include "tasks.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -12,8 +13,10 @@
 #define KNOWN_AGE_NS UINT64_C(1000000000)
 
 struct task_process {
-    char program[16];
-    uint64_t began, latest, mappings_time;
+    char program[16]; /* as long as the kernel keeps a name */
+    uint64_t began;
+    uint64_t latest;        /* the time of its latest sample */
+    uint64_t mappings_time; /* when /proc was last read */
     uint32_t threads;
     mappings mappings;
     struct sample_file *file;
@@ -35,6 +38,7 @@ static void release(struct task_process *process, uint64_t time)
     free(process);
 }
 
+/* It replaces an earlier process with the same pid, as after an exec. */
 static struct task_process *begin(struct tasks *tasks, const struct task_event *event,
                                   const char *program)
 {
@@ -48,24 +52,41 @@ static struct task_process *begin(struct tasks *tasks, const struct task_event *
     return process;
 }
 
+/* The event that began a process may have been lost. */
+static struct task_process *find_or_begin(struct tasks *tasks, const struct task_event *event)
+{
+    struct task_process *process = find(tasks, event->pid);
+
+    return process ? process : begin(tasks, event, "");
+}
+
 static void add_fork(struct tasks *tasks, const struct task_event *event)
 {
     struct task_process *parent = find(tasks, event->parent);
 
-    if (parent && event->parent == event->pid)
-        parent->threads++;
-    else if (parent)
-        begin(tasks, event, parent->program)->mappings = mappings_copy(&parent->mappings);
-    else
+    if (!parent) {
         begin(tasks, event, "");
+    } else if (event->parent == event->pid) {
+        parent->threads++;
+    } else {
+        struct task_process *child = begin(tasks, event, parent->program);
+        child->mappings = mappings_copy(&parent->mappings);
+    }
 }
 
-static void add_exit(struct tasks *tasks, struct task_process *process,
-                     const struct task_event *event)
+static void add_exit(struct tasks *tasks, const struct task_event *event)
 {
+    struct task_process *process = find(tasks, event->pid);
+
+    if (!process)
+        return;
     if (process->file)
         sample_file_end_thread(process->file, event->tid);
-    if (tasks->reads_proc || --process->threads)
+    if (tasks->reads_proc)
+        return;
+    assert(process->threads > 0);
+    process->threads--;
+    if (process->threads > 0)
         return;
     release(process, event->time);
     tare_map_remove(&tasks->processes, event->pid, 0);
@@ -99,8 +120,6 @@ static void add_sample(struct tasks *tasks, struct task_process *process,
 
 void tasks_add(struct tasks *tasks, const struct task_event *event)
 {
-    struct task_process *process = find(tasks, event->pid);
-
     switch (event->type) {
     case TASK_FORKED:
         add_fork(tasks, event);
@@ -109,14 +128,13 @@ void tasks_add(struct tasks *tasks, const struct task_event *event)
         begin(tasks, event, event->text);
         break;
     case TASK_EXITED:
-        if (process)
-            add_exit(tasks, process, event);
+        add_exit(tasks, event);
         break;
     case TASK_MAPPED:
-        mappings_add(&(process ? process : begin(tasks, event, ""))->mappings, event);
+        mappings_add(&find_or_begin(tasks, event)->mappings, event);
         break;
     case TASK_SAMPLED:
-        add_sample(tasks, process ? process : begin(tasks, event, ""), event);
+        add_sample(tasks, find_or_begin(tasks, event), event);
     }
 }
 
@@ -130,7 +148,8 @@ void tasks_sweep(struct tasks *tasks)
             *PUSH(&gone) = (pid_t)entry->a;
     }
     EACH (pid, &gone) {
-        struct task_process *process = must(find(tasks, *pid));
+        struct task_process *process = find(tasks, *pid);
+        assert(process);
         release(process, process->latest);
         tare_map_remove(&tasks->processes, *pid, 0);
     }

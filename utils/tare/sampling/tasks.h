@@ -1,5 +1,8 @@
-/* Follows the command's processes, and gives each one's samples to a file of its own, which is made
- * at the first. One thread at a time. */
+/* Follows the command's processes and threads, which Linux calls tasks. Each process's samples
+ * go to a file of its own, which is made at its first sample.
+ *
+ * Ownership: tasks_close closes the files and frees all but the paths in `output`.
+ * Threads: one thread at a time. */
 #pragma once
 
 #include "sample_file.h"

@@ -22,7 +22,7 @@ int timer_source_open(struct timer_source *source, uint64_t period_ns)
         close(fd);
         return error;
     }
-    *source = (struct timer_source){fd, memory};
+    *source = (struct timer_source){.fd = fd, .shared = memory};
     source->shared->period_ns = period_ns;
     OWNED *value = text_of("/proc/%d/fd/%d %s", getpid(), fd, name);
     setenv(TIMERS_VARIABLE, value, 1);
@@ -36,7 +36,7 @@ static int by_time(const void *left, const void *right)
     return COMPARE(a->message.time, b->message.time);
 }
 
-static void give(struct tasks *tasks, struct timer_slot *slot)
+static void add_to_tasks(struct tasks *tasks, struct timer_slot *slot)
 {
     static const enum task_event_type types[] = {[TIMER_SAMPLE] = TASK_SAMPLED,
                                                  [TIMER_EXECUTED] = TASK_EXECUTED,
@@ -48,10 +48,17 @@ static void give(struct tasks *tasks, struct timer_slot *slot)
     message->text[sizeof message->text - 1] = '\0';
     /* As /proc has it, so that a library has one name. */
     OWNED *path = slot->news == TIMER_MAPPED ? realpath(message->text, NULL) : NULL;
-    tasks_add(tasks, &(struct task_event){types[slot->news], message->time, message->pid,
-                                          message->tid, message->parent, message->address,
-                                          message->size, message->offset,
-                                          path ? path : message->text, message->periods, false});
+    struct task_event event = {.type = types[slot->news],
+                               .time = message->time,
+                               .pid = message->pid,
+                               .tid = message->tid,
+                               .parent = message->parent,
+                               .address = message->address,
+                               .size = message->size,
+                               .offset = message->offset,
+                               .text = path ? path : message->text,
+                               .periods = message->periods};
+    tasks_add(tasks, &event);
 }
 
 void timer_source_read(struct timer_source *source, struct tasks *tasks)
@@ -69,7 +76,7 @@ void timer_source_read(struct timer_source *source, struct tasks *tasks)
     tasks->output.lost += atomic_exchange(&shared->lost, 0);
     SORT(&full, by_time);
     EACH (slot, &full)
-        give(tasks, slot);
+        add_to_tasks(tasks, slot);
     free(full.items);
     tasks_sweep(tasks);
 }

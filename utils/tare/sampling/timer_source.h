@@ -1,4 +1,8 @@
-/* Takes the samples of libtare-timers, which runs inside the command. One thread at a time. */
+/* Takes the samples of libtare-timers, which runs inside the command and writes them into shared
+ * memory. It is used where perf_event is not allowed.
+ *
+ * Ownership: timer_source_close releases the shared memory.
+ * Threads: one thread at a time. The command's processes write meanwhile. */
 #pragma once
 
 #include "adapters/timers/slots.h"

@@ -1,5 +1,6 @@
-#include "burden.h"
+#include "function_costs.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
@@ -22,12 +23,15 @@ enum {
 /* A function that takes less of the time is not missed. */
 #define NOTICEABLE 0.001
 
+/* The estimate may exceed the run. The program's own time is taken to be at least this much. */
+#define OWN_FRACTION_MIN 0.05
+
 /* What has been read of one thread. */
-struct reading {
+struct thread_cost {
     uint64_t events, bytes;
-    double cost; /* ns, of function probes */
-    int64_t until;
-    bool is_cut;
+    double cost;   /* ns, of function probes */
+    int64_t until; /* the time of the last event that was read */
+    bool is_cut;   /* it has more events than were read */
 };
 
 bool is_of_standard_library(const char *name)
@@ -43,20 +47,20 @@ bool is_of_standard_library(const char *name)
 }
 
 /* A thinned thread has run its probes for the calls that it left out, too. */
-static void add_tallies(struct reading *reading, const struct trace_thread *thread, double probe_ns,
-                        struct traced_function *by_name)
+static void add_tallies(struct thread_cost *sums, const struct trace_thread *thread,
+                        double probe_ns, struct traced_function *by_name)
 {
-    *reading = (struct reading){.events = reading->events, .until = thread->end};
+    *sums = (struct thread_cost){.events = sums->events, .until = thread->end};
     EACH (tally, &thread->tallies) {
         if (!by_name[tally->name].name)
             continue;
         by_name[tally->name].calls += tally->calls;
         by_name[tally->name].ns += (double)tally->total_ns;
-        reading->cost += 2 * probe_ns * (double)tally->calls;
+        sums->cost += 2 * probe_ns * (double)tally->calls;
     }
 }
 
-static int read_thread(struct reading *reading, struct trace *trace, uint32_t index, uint64_t most,
+static int read_thread(struct thread_cost *sums, struct trace *trace, uint32_t index, uint64_t most,
                        struct traced_function *by_name)
 {
     const struct trace_thread *thread = &trace->threads.items[index];
@@ -67,15 +71,19 @@ static int read_thread(struct reading *reading, struct trace *trace, uint32_t in
     struct trace_event event;
     int result;
 
-    while ((result = trace_next(cursor, &event)) > 0 && reading->events++ < most) {
+    while ((result = trace_next(cursor, &event)) > 0) {
+        sums->events++;
+        if (sums->events > most)
+            break;
         double cost = ledger_charge(&ledger, &event);
         bool is_region = event.type == TRACE_BEGIN || event.type == TRACE_END;
-        reading->bytes += is_region ? REGION_BYTES : RECORD_BYTES + event.payload_size;
-        reading->until = event.time;
-        stalled += event.type == TRACE_STALL ? (double)event.duration : 0;
+        sums->bytes += is_region ? REGION_BYTES : RECORD_BYTES + event.payload_size;
+        sums->until = event.time;
+        if (event.type == TRACE_STALL)
+            stalled += (double)event.duration;
         if (!is_region || !by_name[event.name].name || thread->tallies.count)
             continue;
-        reading->cost += cost;
+        sums->cost += cost;
         probes++;
         double *at_begin = AT(&stalled_at_begin, event.depth);
         if (event.type == TRACE_BEGIN) {
@@ -87,38 +95,39 @@ static int read_thread(struct reading *reading, struct trace *trace, uint32_t in
     }
     free(stalled_at_begin.items);
     trace_cursor_close(cursor);
-    reading->is_cut = result > 0;
-    /* Their part of making the file grow. The limit keeps out tare's start in a short run. */
-    if (reading->bytes)
-        reading->cost +=
-            fmin(stalled * REGION_BYTES * probes / (double)reading->bytes, reading->cost);
+    sums->is_cut = result > 0;
+    /* The thread has stalled while its file grew, and the probes get their part of that by their
+     * bytes. The limit keeps out tare's start in a short run. */
+    if (sums->bytes)
+        sums->cost += fmin(stalled * REGION_BYTES * probes / (double)sums->bytes, sums->cost);
     if (thread->tallies.count)
-        add_tallies(reading, thread, ledger.region, by_name);
+        add_tallies(sums, thread, ledger.region, by_name);
     return MIN(result, 0);
 }
 
 /* The start of a run may be unlike the rest, so it is not the time that tells how many events were
  * not read, but the size of the file. Returns the part that was read. */
-static double add_unread(struct reading *readings, const struct trace *trace)
+static double add_unread(struct thread_cost *by_thread, const struct trace *trace)
 {
     double unread_bytes = (double)trace->processes.items[0].header.size, read = 0, all = 0;
     size_t cut = 0;
 
     for (size_t i = 0; i < trace->threads.count; i++) {
-        uint64_t unused = MIN(readings[i].bytes + TRACE_BLOCK, TRACE_CHUNK_MAX); /* at most */
-        unread_bytes -= (double)(readings[i].bytes + unused);
-        cut += readings[i].is_cut;
+        uint64_t unused = MIN(by_thread[i].bytes + TRACE_BLOCK, TRACE_CHUNK_MAX); /* at most */
+        unread_bytes -= (double)(by_thread[i].bytes + unused);
+        if (by_thread[i].is_cut)
+            cut++;
     }
     for (size_t i = 0; i < trace->threads.count; i++) {
         const struct trace_thread *thread = &trace->threads.items[i];
-        struct reading *reading = &readings[i];
-        double events = (double)reading->events;
+        struct thread_cost *sums = &by_thread[i];
+        double events = (double)sums->events;
         double unread = thread->tallies.count ? 0 : (double)thread->dropped;
-        if (reading->is_cut)
-            unread += fmax(1, events * unread_bytes / (double)cut / (double)reading->bytes);
+        if (sums->is_cut)
+            unread += fmax(1, events * unread_bytes / (double)cut / (double)sums->bytes);
         if (events > 0)
-            reading->cost =
-                fmin(reading->cost * (1 + unread / events), (double)(thread->end - thread->start));
+            sums->cost =
+                fmin(sums->cost * (1 + unread / events), (double)(thread->end - thread->start));
         read += events;
         all += events + unread;
     }
@@ -126,17 +135,17 @@ static double add_unread(struct reading *readings, const struct trace *trace)
 }
 
 /* The costs of threads add up only where one has ended before the other starts. */
-static double cost_of_run(const struct reading *readings, const struct trace *trace)
+static double cost_of_run(const struct thread_cost *by_thread, const struct trace *trace)
 {
     const struct trace_thread *threads = trace->threads.items;
     size_t count = trace->threads.count;
-    double *from = NEW(double, count + 1);
+    double *from = NEW(double, count + 1); /* the highest cost of threads from this one on */
 
     for (size_t i = count; i-- > 0;) {
         size_t next = i + 1;
         while (next < count && threads[next].start < threads[i].end)
             next++;
-        from[i] = fmax(from[i + 1], readings[i].cost + from[next]);
+        from[i] = fmax(from[i + 1], by_thread[i].cost + from[next]);
     }
     double cost = from[0];
     free(from);
@@ -150,64 +159,68 @@ static int compare_calls(const void *left, const void *right)
     return a->calls != b->calls ? COMPARE(b->calls, a->calls) : strcmp(a->name, b->name);
 }
 
-/* The most called are to blame, until few calls are left. A function's time does not tell that
- * alone, as it includes the probes of those that it calls. */
-static void judge(struct burden *burden, double read_ns)
+/* The most called functions are too hot, until the remaining calls cost little. A function's time
+ * does not tell that alone, as it includes the probes of those that it calls. */
+static void classify(struct function_costs *costs, double read_ns)
 {
-    EACH (function, &burden->functions)
-        burden->calls += function->calls;
-    double left = (double)burden->calls;
-    double own_time_in_calls = left * fmax(1 - burden->share, 0.05) / burden->share;
+    assert(costs->fraction > 0);
+    EACH (function, &costs->functions)
+        costs->calls += function->calls;
+    double left = (double)costs->calls;
+    /* The program's own time, in units of what the probes of one call cost. */
+    double own_time_in_calls = left * fmax(1 - costs->fraction, OWN_FRACTION_MIN) / costs->fraction;
 
-    SORT(&burden->functions, compare_calls);
-    EACH (function, &burden->functions) {
+    SORT(&costs->functions, compare_calls);
+    EACH (function, &costs->functions) {
         bool is_short = function->ns < SHORT_NS * (double)function->calls;
-        bool tells = !is_short && function->ns >= NOTICEABLE * read_ns;
+        bool is_informative = !is_short && function->ns >= NOTICEABLE * read_ns;
         if (left > own_time_in_calls * (is_short ? TOLERATED_IF_SHORT : TOLERATED))
-            function->verdict = VERDICT_TOO_HOT;
-        else if ((tells || !function->calls) && !is_of_standard_library(function->name))
-            function->verdict = VERDICT_KEEP;
+            function->rating = FUNCTION_TOO_HOT;
+        else if ((is_informative || !function->calls) && !is_of_standard_library(function->name))
+            function->rating = FUNCTION_KEEP;
         left -= (double)function->calls;
     }
 }
 
-static int weigh(struct burden *burden, struct trace *trace, struct traced_function *by_name)
+static int read_threads(struct function_costs *costs, struct trace *trace,
+                        struct traced_function *by_name)
 {
-    struct reading *readings = NEW(struct reading, trace->threads.count);
+    struct thread_cost *by_thread = NEW(struct thread_cost, trace->threads.count);
     uint64_t left = EVENTS_MAX;
     int64_t until = trace->end;
     int error = 0;
 
     /* The first thread is often the only busy one, so it gets what the others leave. */
     for (size_t i = trace->threads.count; !error && i-- > 0;) {
-        error = read_thread(&readings[i], trace, i, MAX(left / (i + 1), 1), by_name);
-        left -= MIN(left, readings[i].events);
-        until = readings[i].is_cut ? MIN(until, readings[i].until) : until;
+        error = read_thread(&by_thread[i], trace, i, MAX(left / (i + 1), 1), by_name);
+        left -= MIN(left, by_thread[i].events);
+        if (by_thread[i].is_cut)
+            until = MIN(until, by_thread[i].until);
     }
-    burden->seen = add_unread(readings, trace);
-    burden->share = cost_of_run(readings, trace) / (double)MAX(trace->end, 1);
+    costs->fraction_read = add_unread(by_thread, trace);
+    costs->fraction = cost_of_run(by_thread, trace) / (double)MAX(trace->end, 1);
     for (size_t i = 0; i < trace->names.count; i++)
         if (by_name[i].name)
-            *PUSH(&burden->functions) = by_name[i];
-    if (burden->share > 0)
-        judge(burden, (double)until);
-    free(readings);
+            *PUSH(&costs->functions) = by_name[i];
+    if (costs->fraction > 0)
+        classify(costs, (double)until);
+    free(by_thread);
     return error;
 }
 
-int burden_weigh(struct burden *burden, struct trace *trace)
+int function_costs_read(struct function_costs *costs, struct trace *trace)
 {
     struct traced_function *by_name = NEW(struct traced_function, trace->names.count);
     bool has_functions = false;
 
-    *burden = (struct burden){.seen = 1};
+    *costs = (struct function_costs){.fraction_read = 1};
     for (size_t i = 0; i < trace->names.count; i++) {
         if (trace->names.items[i].kind == KIND_FUNCTION) {
             by_name[i].name = trace->names.items[i].text;
             has_functions = true;
         }
     }
-    int error = has_functions ? weigh(burden, trace, by_name) : 0;
+    int error = has_functions ? read_threads(costs, trace, by_name) : 0;
     free(by_name);
     return error;
 }

@@ -1,4 +1,4 @@
-#include "outcome.h"
+#include "missing.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -17,7 +17,7 @@ enum {
     FEW_SAMPLES = 20 /* as any program takes to start */
 };
 
-int outcome_listen(const struct folder *folder)
+int missing_listen(const struct recording_folder *folder)
 {
     struct sockaddr_un address = tare_claim_address(folder->claim.path);
     int fd = folder->nested ? -1 : socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
@@ -29,7 +29,7 @@ int outcome_listen(const struct folder *folder)
     return fd;
 }
 
-static void log_lost_claim(const struct folder *folder, int error)
+static void log_lost_claim(const struct recording_folder *folder, int error)
 {
     if (access(folder->path, F_OK) != 0 && errno == ENOENT)
         tare_log("the trace is lost: %s was removed or renamed while the command ran",
@@ -47,18 +47,22 @@ static bool log_removed(const path_list *files)
     const char *first = NULL;
     size_t count = 0;
 
-    EACH (file, files)
-        if (access(*file, F_OK) != 0 && errno == ENOENT && !count++)
+    EACH (file, files) {
+        if (access(*file, F_OK) == 0 || errno != ENOENT)
+            continue;
+        if (!first)
             first = *file;
+        count++;
+    }
     if (count)
         tare_log(
             "the trace has lost %zu of its %zu files, such as %s: removed or renamed while the "
             "command ran",
             count, files->count, first);
-    return count;
+    return count > 0;
 }
 
-static bool log_complaints(const struct folder *folder, int listener)
+static bool log_complaints(const struct recording_folder *folder, int listener)
 {
     struct complaint first, other;
 
@@ -73,7 +77,7 @@ static bool log_complaints(const struct folder *folder, int listener)
     return true;
 }
 
-static void log_nothing(const struct folder *folder, char *const *command, bool left_out,
+static void log_nothing(const struct recording_folder *folder, char *const *command, bool left_out,
                         uint64_t samples)
 {
     const char *what = samples > FEW_SAMPLES ? "only hot code" : "nothing";
@@ -109,7 +113,10 @@ static void log_missing_of(rank_counts traced, const char *folder)
         for (next = first; next < traced.count && traced.items[next] < jobs;)
             next++;
         missing += next - first;
-        if (next == first || ranges++ >= RANGES_SHOWN)
+        if (next == first)
+            continue;
+        ranges++;
+        if (ranges > RANGES_SHOWN)
             continue;
         end += sprintf(end, "%s%zu", end > list ? ", " : "", first);
         if (next - first > 1)
@@ -125,7 +132,7 @@ static void log_missing_of(rank_counts traced, const char *folder)
 static void log_missing_ranks(const path_list *files, const char *folder)
 {
     ARRAY(rank_counts) sizes = {0};
-    struct tare_map numbers = {0};
+    struct tare_map numbers = {0}; /* a job's size -> index in `sizes` + 1 */
 
     EACH (file, files) {
         struct trace_header header;
@@ -133,9 +140,11 @@ static void log_missing_ranks(const path_list *files, const char *folder)
             header.ranks > RANKS_MAX)
             continue;
         uint64_t *number = map_at(&numbers, header.ranks, 0);
-        *number = *number ? *number : sizes.count + 1;
+        if (!*number)
+            *number = sizes.count + 1;
         rank_counts *traced = AT(&sizes, *number - 1);
-        (void)AT(traced, header.ranks - 1);
+        if (ARRAY_EXTEND(traced, header.ranks))
+            out_of_memory();
         ++*AT(traced, header.rank);
     }
     EACH (traced, &sizes) {
@@ -147,15 +156,17 @@ static void log_missing_ranks(const path_list *files, const char *folder)
 }
 
 /* A rank of a job looks only at its own files, and never lists the folder. */
-bool outcome_log(const struct folder *folder, int listener, char *const *command, bool left_out,
-                 uint64_t samples)
+bool missing_log(const struct recording_folder *folder, int listener, char *const *command,
+                 bool left_out, uint64_t samples)
 {
     path_list own = {0}, all = {0};
     int launched = folder_list_claimed(&own, folder->path, folder->claim.path);
-    bool lost = launched < 0 || log_removed(&own);
+    bool lost = launched < 0;
 
-    if (launched < 0)
+    if (lost)
         log_lost_claim(folder, launched);
+    else
+        lost = log_removed(&own);
     if (!folder->in_job || launched > 0)
         folder_list(&all, folder->path);
     if (!lost)

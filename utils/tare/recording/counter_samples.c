@@ -1,4 +1,4 @@
-#include "samples.h"
+#include "counter_samples.h"
 
 #include <unistd.h>
 
@@ -16,20 +16,25 @@ enum {
     FLUSH_INTERVAL_NS = 1000000000
 };
 
-static void define(struct samples *samples, uint32_t id, const struct reading *reading)
+static void define(struct counter_samples *samples, uint32_t id,
+                   const struct watched_event *reading)
 {
     const struct named_event *event = reading->event;
-    unsigned flags = event->info.gauge * NAME_GAUGE | !reading->in_total * NAME_MIRROR |
-                     cpu_is_per_process(event) * NAME_PER_PROCESS;
+    struct trace_definition definition = {.name = id, .kind = KIND_COUNTER};
 
-    if (tare_file_define(&samples->file, (struct trace_definition){id, KIND_COUNTER, flags},
-                         event->name, event->info.unit))
+    if (event->info.gauge)
+        definition.flags |= NAME_GAUGE;
+    if (!reading->in_total)
+        definition.flags |= NAME_MIRROR;
+    if (cpu_is_per_process(event))
+        definition.flags |= NAME_PER_PROCESS;
+    if (tare_file_define(&samples->file, definition, event->name, event->info.unit))
         tare_stream_stop(&samples->stream);
 }
 
 /* Without mappings, a block reaches the file only when it is full, which may take minutes. Until
  * then `tare top` would show no counters, and a kill would lose them. */
-static void flush_if_due(struct samples *samples)
+static void flush_if_due(struct counter_samples *samples)
 {
     if (samples->watch.read_ns < samples->flush_due)
         return;
@@ -38,7 +43,7 @@ static void flush_if_due(struct samples *samples)
     samples->flush_due = samples->watch.read_ns + FLUSH_INTERVAL_NS;
 }
 
-static void store_sample(struct samples *samples)
+static void store_sample(struct counter_samples *samples)
 {
     uint64_t before = tare_clock_ticks();
     uint32_t id = 0;
@@ -46,7 +51,8 @@ static void store_sample(struct samples *samples)
     watch_read(&samples->watch, true);
     uint64_t middle = before + (tare_clock_ticks() - before) / 2;
     EACH (reading, &samples->watch.readings) {
-        struct trace_sample sample = {++id, reading->value};
+        id++;
+        struct trace_sample sample = {id, reading->value};
         tare_stream_put(&samples->stream, middle, TRACE_SAMPLE, reading->status, &sample,
                         sizeof sample);
     }
@@ -54,10 +60,10 @@ static void store_sample(struct samples *samples)
     flush_if_due(samples);
 }
 
-int samples_open(struct samples *samples, const char *folder, const event_list *events,
-                 pid_t command)
+int counter_samples_open(struct counter_samples *samples, const char *folder,
+                         const event_list *events, pid_t command)
 {
-    *samples = (struct samples){0};
+    *samples = (struct counter_samples){0};
     int error = watch_start(&samples->watch, events, command);
     if (error)
         return error;
@@ -74,8 +80,9 @@ int samples_open(struct samples *samples, const char *folder, const event_list *
     return 0;
 }
 
-/* A summary has the first and the last. Those between only keep counters from wrapping unseen. */
-void samples_take(struct samples *samples)
+/* A summary stores only the first and the last sample. The reads between them keep counters from
+ * wrapping unseen. */
+void counter_samples_take(struct counter_samples *samples)
 {
     if (tare_is_switched_on("TARE_SUMMARY"))
         watch_read(&samples->watch, true);
@@ -83,7 +90,7 @@ void samples_take(struct samples *samples)
         store_sample(samples);
 }
 
-void samples_close(struct samples *samples)
+void counter_samples_close(struct counter_samples *samples)
 {
     store_sample(samples);
     tare_stream_close(&samples->stream);
