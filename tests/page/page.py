@@ -115,7 +115,7 @@ class Page(Browser):
         text = self.run(f"getComputedStyle(document.body).getPropertyValue('--{name}')")
         return tuple(bytes.fromhex(text.strip()[1:]))
 
-    def shares(self, row_id, name, other):
+    def fractions(self, row_id, name, other):
         """By column, how much has the colour `name`, where all the rest has `other`."""
         own, rest = self.colour(name), self.colour(other)
         channel = max(range(3), key=lambda i: abs(own[i] - rest[i]))

@@ -20,17 +20,17 @@ run 200
 """
 
 
-def true_shares(calls, begin, end, width):
-    shares, scale = [0.0] * width, width / (end - begin)
+def true_fractions(calls, begin, end, width):
+    fractions, scale = [0.0] * width, width / (end - begin)
     for _, _, first, last in calls:
         left, right = max((first - begin) * scale, 0), min((last - begin) * scale, width)
         for x in range(int(left), min(int(right) + 1, width) if right > left else 0):
-            shares[x] += min(right, x + 1) - max(left, x)
-    return shares
+            fractions[x] += min(right, x + 1) - max(left, x)
+    return fractions
 
 
 class Lammps(PageTest):
-    def test_each_pixel_has_its_true_shares(self):
+    def test_each_pixel_has_its_true_fractions(self):
         with open("melt", "w") as file:
             file.write(MELT)
         path = make_page("lammps", "mpi 2 tare record -o lammps -- lmp -in melt -log none")
@@ -40,9 +40,9 @@ class Lammps(PageTest):
         self.page.open(path, address(from_=begin, to=end, messages=0))
         self.assertIn("MPI, with its waits", self.page.text("#legend"))
         for rank in 0, 1:
-            drawn = self.page.shares(f"p{rank}", "mpi", "outside")
-            wanted = true_shares([call for call in calls if call[1] == rank], begin, end, len(drawn))
-            self.assertGreater(sum(0.02 < share < 0.98 for share in wanted), 20)
+            drawn = self.page.fractions(f"p{rank}", "mpi", "outside")
+            wanted = true_fractions([call for call in calls if call[1] == rank], begin, end, len(drawn))
+            self.assertGreater(sum(0.02 < fraction < 0.98 for fraction in wanted), 20)
             self.assertLess(max(abs(a - b) for a, b in zip(drawn, wanted)), 0.01)
 
 
@@ -101,8 +101,8 @@ class Messages(PageTest):
         for messages in 0, 1:
             self.page.open(self.path, address(messages=messages))
             drawn.append([self.page.columns(row) for row in ("p0", "p1")])
-        for rank, share in (0, 0.1), (1, 0.9):
-            column = self.page.column_of(sent + share * (received - sent))
+        for rank, fraction in (0, 0.1), (1, 0.9):
+            column = self.page.column_of(sent + fraction * (received - sent))
             self.assertNotEqual(drawn[0][rank][column], drawn[1][rank][column])
             self.assertEqual(drawn[0][1 - rank][column], drawn[1][1 - rank][column])
 
@@ -125,7 +125,7 @@ class Zoom(PageTest):
             self.assertEqual(lines[0], name)
             self.assertAlmostEqual(ns_of(lines[1].split(",")[0]) / (end - begin), 1, delta=0.006)
 
-    def test_merged_boxes_look_merged_and_keep_their_shares(self):
+    def test_merged_boxes_look_merged_and_keep_their_fractions(self):
         path = make_page("long", "tare record --no-sample -o long -- ./programs calls 2500000")
         self.assertLessEqual(os.path.getsize(path), 10e6)
         self.page.open(path, address())
@@ -133,7 +133,7 @@ class Zoom(PageTest):
         self.assertIn("merged calls", self.page.text("#legend"))
         tables = report("long")
         in_steps = next(row["total_ns"] for row in tables["regions"] if row["name"] == "step")
-        drawn = self.page.shares("p0", "region", "outside")
+        drawn = self.page.fractions("p0", "region", "outside")
         self.assertAlmostEqual(sum(drawn) / len(drawn), in_steps / tables["run"][0]["duration_ns"], delta=0.01)
 
         self.page.press("ArrowDown", "ArrowDown")

@@ -152,16 +152,16 @@ class Tables(PageTest):
     def test_every_frame_can_be_reached(self):
         self.page.open(self.path, address(view="flame"))
         reached = self.page.run("""await (async ({change}, {draw}) => {
-            const labels = new Set(), gatherings = [0];
+            const labels = new Set(), groups = [0];
             const zoom = regions => (change({regions}), draw());
-            for (const index of gatherings) {
+            for (const index of groups) {
                 zoom(index);
                 const buttons = [...document.querySelectorAll("#flame-regions button")];
                 for (const button of buttons.slice(buttons.findIndex(one => one.tabIndex === 0) + 1)) {
                     labels.add(button.ariaLabel);
                     if (/^\\d+ shorter/.test(button.ariaLabel)) {
                         button.click();
-                        gatherings.push((await import("view")).view.regions);
+                        groups.push((await import("view")).view.regions);
                     }
                 }
             }

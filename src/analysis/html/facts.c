@@ -14,7 +14,7 @@ static void put_text(FILE *out, const char *before, const char *text)
     fprintf(out, "%s%s", before, quoted ? quoted : "null");
 }
 
-static const char *truth(bool is_true)
+static const char *json_bool(bool is_true)
 {
     return is_true ? "true" : "false";
 }
@@ -70,8 +70,8 @@ static void put_process(const struct trace_process *process, const struct omissi
     fprintf(out,
             ",\"rank\":%d,\"job\":%u,\"isSampler\":%s,\"isThinned\":%s,\"wasPaused\":%s,"
             "\"doubtfulKinds\":%u,\"pauses\":[",
-            process->header.rank, process->job, truth(is_sampler(process)),
-            truth(process->header.flags & FILE_THINNED), truth(trace_was_paused(process)),
+            process->header.rank, process->job, json_bool(is_sampler(process)),
+            json_bool(process->header.flags & FILE_THINNED), json_bool(trace_was_paused(process)),
             omissions->doubtful_kinds);
     EACH (pause, &omissions->pauses)
         fprintf(out, "%s[%" PRId64 ",%" PRId64 "]", pause == omissions->pauses.items ? "" : ",",
@@ -86,8 +86,8 @@ static void put_thread(const struct trace_thread *traced, const struct timeline_
     fprintf(out,
             ",\"process\":%u,\"number\":%u,\"begin\":%" PRId64 ",\"end\":%" PRId64
             ",\"isCutShort\":%s,\"idlesOutside\":%s}",
-            traced->process, number, thread->begin, thread->end, truth(thread->is_cut_short),
-            truth(thread->idles_outside));
+            traced->process, number, thread->begin, thread->end, json_bool(thread->is_cut_short),
+            json_bool(thread->idles_outside));
 }
 
 void write_facts(const struct report *report, const struct timeline *timeline, const char *log,
@@ -97,8 +97,8 @@ void write_facts(const struct report *report, const struct timeline *timeline, c
     uint32_t *numbers = number_threads(trace);
 
     fprintf(out, "{\"end\":%" PRId64 ",\"isSummary\":%s,\"isPathEstimate\":%s,", report->clocks.end,
-            truth(is_summary(trace)),
-            truth(report->causes.is_partial || report->causes.is_estimate));
+            json_bool(is_summary(trace)),
+            json_bool(report->causes.is_partial || report->causes.is_estimate));
     put_notices(report, log, out);
     fputs("\"names\":[", out);
     EACH (name, &trace->names) {

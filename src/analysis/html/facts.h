@@ -1,5 +1,8 @@
-/* All of the page's data but the bulk of its timeline, as the JSON that script/trace.js describes.
- */
+/* Writes the page's data, except for the bulk of its timeline, as the JSON that script/trace.js
+ * describes.
+ *
+ * Ownership: it keeps nothing.
+ * Threads: one thread at a time. */
 #pragma once
 
 #include "analysis/html/timeline.h"

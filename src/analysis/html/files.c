@@ -2,9 +2,9 @@
 
 /* clang-format off */
 #define EACH_MODULE(use) \
-    use(calls) use(commands) use(details) use(dom) use(find) use(flame) use(frames) use(kinds) \
-    use(legend) use(main) use(overlays) use(paint) use(panes) use(plots) use(rows) use(shares) \
-    use(summary) use(table) use(tables) use(text) use(timeline) use(tooltip) use(trace) \
+    use(calls) use(commands) use(details) use(dom) use(find) use(flame) use(fractions) \
+    use(frames) use(kinds) use(legend) use(main) use(overlays) use(paint) use(panes) use(plots) \
+    use(rows) use(summary) use(table) use(tables) use(text) use(timeline) use(tooltip) use(trace) \
     use(traffic) use(unpack) use(view)
 /* clang-format on */
 
@@ -20,4 +20,4 @@ EMBED(embedded_css, "page.css")
 EACH_MODULE(EMBED_MODULE)
 
 const char *const page_html = embedded_html, *const page_css = embedded_css;
-const struct module page_modules[] = {EACH_MODULE(LIST_MODULE){0}};
+const struct script_module page_modules[] = {EACH_MODULE(LIST_MODULE){0}};

@@ -1,11 +1,15 @@
-/* The page's own files, which are part of the command. */
+/* The page's own files: its HTML, its style sheet and its scripts. The assembler embeds them in
+ * the command.
+ *
+ * Ownership: the texts are static.
+ * Threads: they are constant. */
 #pragma once
 
-struct module {
+struct script_module {
     const char *name, *text;
 };
 
 extern const char *const page_html, *const page_css;
 
 /* Those of script/, and then one without a name. */
-extern const struct module page_modules[];
+extern const struct script_module page_modules[];

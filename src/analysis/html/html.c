@@ -1,6 +1,7 @@
 /* The page is page.html, page.css, each part of the data, and the modules of script/. */
 #include "analysis/html/html.h"
 
+#include <assert.h>
 #include <sys/param.h>
 #include <zlib.h>
 
@@ -9,12 +10,15 @@
 #include "analysis/open.h"
 
 enum {
-    DATA_BYTES_MAX = 7300000,    /* which makes a page of under 10 MB, in base 64 */
-    TIMELINE_BYTES_MIN = 3000000 /* however large the tables are */
+    DATA_BYTES_MAX = 7300000,     /* which makes a page of under 10 MB, in base 64 */
+    TIMELINE_BYTES_MIN = 3000000, /* however large the tables are */
+
+    /* Calls matter most, so they may be this many times as large as another part. */
+    CALLS_PREFERENCE = 8
 };
 
-/* Those of the timeline come first. */
-enum part {
+/* The parts of the data, each compressed by itself. Those of the timeline come first. */
+enum page_part {
     CALLS,
     CRITICAL_PATH,
     OPERATIONS,
@@ -25,73 +29,89 @@ enum part {
     PAGE_PARTS
 };
 
-struct bytes {
+struct part_bytes {
     char *items;
     size_t count;
 };
 
-static void write_part(enum part part, const struct report *report, struct timeline *timeline,
+static void write_part(enum page_part part, const struct report *report, struct timeline *timeline,
                        FILE *out)
 {
     switch (part) {
     case CALLS:
-        return tracks_write(&timeline->calls, out);
+        tracks_write(&timeline->calls, out);
+        break;
     case CRITICAL_PATH:
-        return tracks_write(&timeline->critical_path, out);
+        tracks_write(&timeline->critical_path, out);
+        break;
     case OPERATIONS:
-        return intervals_write_operations(&timeline->operations, out);
+        intervals_write_operations(&timeline->operations, out);
+        break;
     case SPANS:
-        return intervals_write_spans(&timeline->spans, out);
+        intervals_write_spans(&timeline->spans, out);
+        break;
     case SERIES:
-        return series_write(&timeline->series, out);
+        series_write(&timeline->series, out);
+        break;
     case TABLES:
-        return write_tables(report, out);
+        write_tables(report, out);
+        break;
     default:
-        return write_facts(report, timeline, kept_log(), out);
+        write_facts(report, timeline, kept_log(), out);
+        break;
     }
 }
 
-static bool reduce_part(enum part part, struct timeline *timeline)
+static bool reduce_part(enum page_part part, struct timeline *timeline)
 {
-    if (part == CALLS || part == CRITICAL_PATH)
-        return tracks_reduce(part == CALLS ? &timeline->calls : &timeline->critical_path);
-    if (part == SERIES)
+    switch (part) {
+    case CALLS:
+        return tracks_reduce(&timeline->calls);
+    case CRITICAL_PATH:
+        return tracks_reduce(&timeline->critical_path);
+    case OPERATIONS:
+        return intervals_reduce(&timeline->operations);
+    case SPANS:
+        return intervals_reduce(&timeline->spans);
+    default:
+        assert(part == SERIES);
         return series_reduce(&timeline->series);
-    return intervals_reduce(part == SPANS ? &timeline->spans : &timeline->operations);
+    }
 }
 
-static struct bytes compressed_part(enum part part, const struct report *report,
-                                    struct timeline *timeline)
+static struct part_bytes compressed_part(enum page_part part, const struct report *report,
+                                         struct timeline *timeline)
 {
-    struct bytes plain;
+    struct part_bytes plain;
     FILE *out = must(open_memstream(&plain.items, &plain.count));
 
     write_part(part, report, timeline, out);
-    if (ferror(out) | fclose(out))
+    bool has_failed = ferror(out);
+    if (fclose(out) != 0 || has_failed)
         out_of_memory();
     uLongf size = compressBound(plain.count);
     char *items = NEW(char, size);
     if (compress((Bytef *)items, &size, (const Bytef *)plain.items, plain.count) != Z_OK)
         out_of_memory();
     free(plain.items);
-    return (struct bytes){items, size};
+    return (struct part_bytes){items, size};
 }
 
-/* Single calls matter most, so they may be several times as large as another part. */
-static enum part part_to_reduce(const struct bytes *parts)
+static enum page_part part_to_reduce(const struct part_bytes *parts)
 {
-    enum part largest = CRITICAL_PATH;
+    enum page_part largest = CRITICAL_PATH;
 
-    for (enum part part = largest; part < TABLES; part++)
-        largest = parts[part].count > parts[largest].count ? part : largest;
-    return parts[CALLS].count / 8 > parts[largest].count ? CALLS : largest;
+    for (enum page_part part = largest; part < TABLES; part++)
+        if (parts[part].count > parts[largest].count)
+            largest = part;
+    return parts[CALLS].count / CALLS_PREFERENCE > parts[largest].count ? CALLS : largest;
 }
 
-static bool is_too_large(const struct bytes *parts)
+static bool is_too_large(const struct part_bytes *parts)
 {
     size_t timeline = 0;
 
-    for (enum part part = 0; part < TABLES; part++)
+    for (enum page_part part = 0; part < TABLES; part++)
         timeline += parts[part].count;
     return timeline > TIMELINE_BYTES_MIN &&
            timeline + parts[TABLES].count + parts[FACTS].count > DATA_BYTES_MAX;
@@ -115,7 +135,7 @@ static void put_base64(const char *bytes, size_t count, FILE *out)
 static void put_modules(FILE *out)
 {
     fputs("<script type=\"importmap\">{\"imports\": {", out);
-    for (const struct module *module = page_modules; module->name; module++) {
+    for (const struct script_module *module = page_modules; module->name; module++) {
         fprintf(out, "%s\n\"%s\": \"data:text/javascript;base64,",
                 module == page_modules ? "" : ",", module->name);
         put_base64(module->text, strlen(module->text), out);
@@ -128,19 +148,19 @@ void html_write(const struct report *report, struct timeline *timeline, FILE *ou
 {
     static const char *const names[PAGE_PARTS] = {"calls",  "path",   "operations", "spans",
                                                   "series", "tables", "facts"};
-    struct bytes parts[PAGE_PARTS];
+    struct part_bytes parts[PAGE_PARTS];
 
-    for (enum part part = 0; part < PAGE_PARTS; part++)
+    for (enum page_part part = 0; part < PAGE_PARTS; part++)
         parts[part] = compressed_part(part, report, timeline);
     while (is_too_large(parts)) {
-        enum part part = part_to_reduce(parts);
+        enum page_part part = part_to_reduce(parts);
         if (!reduce_part(part, timeline))
             break;
         free(parts[part].items);
         parts[part] = compressed_part(part, report, timeline);
     }
     fprintf(out, "%s<style>\n%s</style>\n", page_html, page_css);
-    for (enum part part = 0; part < PAGE_PARTS; part++) {
+    for (enum page_part part = 0; part < PAGE_PARTS; part++) {
         fprintf(out, "<script type=\"text/plain\" id=\"%s-data\">", names[part]);
         put_base64(parts[part].items, parts[part].count, out);
         fputs("</script>\n", out);

@@ -1,4 +1,8 @@
-/* The page of `tare report --html`. Only with HAVE_ZLIB. */
+/* Writes the page of `tare report --html`: one file with all its data and scripts. It is built
+ * only with HAVE_ZLIB.
+ *
+ * Ownership: the caller has the report, the timeline and the stream.
+ * Threads: one thread at a time. */
 #pragma once
 
 #include "analysis/html/timeline.h"

@@ -1,5 +1,6 @@
 #include "analysis/html/intervals.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #include "analysis/html/numbers.h"
@@ -12,18 +13,22 @@ static int by_thread_and_end(const void *left, const void *right)
 {
     const struct interval *a = left, *b = right;
 
-    return a->thread != b->thread ? COMPARE(a->thread, b->thread)
-           : a->end != b->end     ? COMPARE(a->end, b->end)
-                                  : COMPARE(a->serial, b->serial);
+    if (a->thread != b->thread)
+        return COMPARE(a->thread, b->thread);
+    if (a->end != b->end)
+        return COMPARE(a->end, b->end);
+    return COMPARE(a->serial, b->serial);
 }
 
 static int longest_first(const void *left, const void *right)
 {
     const struct interval *a = left, *b = right;
-    int order = a->lost != b->lost ? COMPARE(b->lost, a->lost)
-                                   : COMPARE(b->end - b->begin, a->end - a->begin);
 
-    return order ? order : by_thread_and_end(a, b);
+    if (a->lost != b->lost)
+        return COMPARE(b->lost, a->lost);
+    if (a->end - a->begin != b->end - b->begin)
+        return COMPARE(b->end - b->begin, a->end - a->begin);
+    return by_thread_and_end(a, b);
 }
 
 static void keep_longest(struct intervals *intervals, size_t count)
@@ -36,6 +41,7 @@ static void keep_longest(struct intervals *intervals, size_t count)
 
 static void add(struct intervals *intervals, const struct interval *interval)
 {
+    assert(!intervals->is_full || intervals->kept.count >= INTERVALS_MAX);
     intervals->count++;
     if (intervals->is_full &&
         longest_first(interval, &intervals->kept.items[INTERVALS_MAX - 1]) > 0)
@@ -49,8 +55,12 @@ static void add(struct intervals *intervals, const struct interval *interval)
 
 void intervals_add_span(void *intervals, const struct span *span)
 {
-    add(intervals, &(struct interval){span->begin, span->end, span->serial, span->begin_thread,
-                                      span->name, .is_unfinished = span->unfinished});
+    add(intervals, &(struct interval){.begin = span->begin,
+                                      .end = span->end,
+                                      .serial = span->serial,
+                                      .thread = span->begin_thread,
+                                      .name = span->name,
+                                      .is_unfinished = span->unfinished});
 }
 
 /* An operation belongs to the thread on which it ends. */
@@ -88,7 +98,7 @@ static void restart(void *context)
 
 struct edge_consumer intervals_consumer(struct intervals *intervals)
 {
-    return (struct edge_consumer){intervals, restart, .edge = add_edge};
+    return (struct edge_consumer){.context = intervals, .restart = restart, .edge = add_edge};
 }
 
 void intervals_collect(struct intervals *intervals)
@@ -104,10 +114,10 @@ bool intervals_reduce(struct intervals *intervals)
     size_t before = intervals->kept.count;
 
     keep_longest(intervals, before / 2);
-    return before;
+    return before > 0;
 }
 
-/* Like numbers stand together, which compresses better. */
+/* Each field is written for all intervals in a row, which compresses better. */
 #define PUT_EACH(put, figure)                                                                      \
     EACH (item, &intervals->kept)                                                                  \
     put(out, figure)

@@ -1,5 +1,9 @@
-/* Spans, or the operations of MPI, in bounded memory. Where they are too many, those that have
- * waited longest stay, and then the longest. The choice does not depend on their order. */
+/* Spans, or the operations of MPI, for the page's timeline, in bounded memory. Where they are
+ * too many, those that have waited longest stay, and then the longest. The choice does not
+ * depend on the order in which they come.
+ *
+ * Ownership: it copies what it is given, and intervals_free releases that.
+ * Threads: one thread at a time. */
 #pragma once
 
 #include <stdio.h>
@@ -18,11 +22,11 @@ struct interval {
 
     /* Of an operation. */
     uint8_t kind;     /* enum operation_kind */
-    uint32_t partner; /* its thread + 1, or 0 */
+    uint32_t partner; /* the partner's thread + 1, or 0 */
     int32_t peer, tag;
     uint64_t bytes;
-    int64_t lost;
-    int64_t sent; /* of a receive with a partner */
+    int64_t lost; /* ns of waiting */
+    int64_t sent; /* when the send began, for a receive with a partner; else `end` */
 };
 
 /* All zero is empty. */

@@ -1,6 +1,6 @@
 libanalysis_la_SOURCES += src/analysis/html/facts.c src/analysis/html/intervals.c \
 	src/analysis/html/omissions.c src/analysis/html/series.c src/analysis/html/timeline.c \
-	src/analysis/html/tracks.c
+	src/analysis/html/boxes.c
 
 if HAVE_ZLIB
 libanalysis_la_SOURCES += src/analysis/html/files.c src/analysis/html/html.c

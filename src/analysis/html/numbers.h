@@ -1,4 +1,8 @@
-/* The bulk of the page's data is lists of numbers, which script/unpack.js reads. */
+/* Writes numbers in a compact form. The bulk of the page's data is lists of them, which
+ * script/unpack.js reads.
+ *
+ * Ownership: it allocates nothing.
+ * Threads: one thread for each stream, which it does not lock. */
 #pragma once
 
 #include <endian.h>

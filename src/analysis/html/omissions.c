@@ -1,33 +1,35 @@
 #include "analysis/html/omissions.h"
 
-#include "analysis/html/tracks.h"
+#include "analysis/html/boxes.h"
 
 /* Without the waits and the work within them, these would pass for forking and for idling. */
 #define TEAM_KINDS (1 << BOX_OPENMP_RUNTIME | 1 << BOX_IDLE)
 
-struct searching {
+struct pause_search {
     const struct trace *trace;
     struct omissions *omissions;
-    int64_t latest_call, end;
-    uint32_t notes;
+    int64_t latest_call; /* the time of the latest event of MPI */
+    int64_t end;         /* of the run */
+    uint32_t pause_events;
     bool is_paused;
 };
 
 static void visit(void *context, const struct trace_event *event)
 {
-    struct searching *searching = context;
-    struct omissions *omissions = searching->omissions;
+    struct pause_search *search = context;
+    struct omissions *omissions = search->omissions;
 
     if (event->type == TRACE_PAUSED) {
-        if (!searching->is_paused)
-            *PUSH(&omissions->pauses) = (struct pause){searching->latest_call, searching->end};
-        searching->is_paused = true;
-        searching->notes++;
-    } else if (searching->trace->names.items[event->name].kind == KIND_MPI) {
-        if (searching->is_paused && event->type == TRACE_BEGIN)
+        if (!search->is_paused)
+            *PUSH(&omissions->pauses) = (struct pause){search->latest_call, search->end};
+        search->is_paused = true;
+        search->pause_events++;
+    } else if (search->trace->names.items[event->name].kind == KIND_MPI) {
+        if (search->is_paused && event->type == TRACE_BEGIN) {
             AT(&omissions->pauses, omissions->pauses.count - 1)->until = event->time;
-        searching->is_paused &= event->type != TRACE_BEGIN;
-        searching->latest_call = event->time;
+            search->is_paused = false;
+        }
+        search->latest_call = event->time;
     }
 }
 
@@ -36,15 +38,18 @@ static void visit(void *context, const struct trace_event *event)
 static int find_pauses(struct omissions *omissions, const struct report *report, uint32_t index)
 {
     const struct trace_process *process = &report->trace->processes.items[index];
-    uint32_t control = process->header.control,
-             switches = control / CONTROL_EPOCH + !!(control & CONTROL_PAUSED);
-    struct searching searching = {report->trace, omissions, .end = report->clocks.end};
+    uint32_t control = process->header.control;
+    uint32_t switches = control / CONTROL_EPOCH;
+    struct pause_search search = {
+        .trace = report->trace, .omissions = omissions, .end = report->clocks.end};
     struct trace_cursor *cursor = must(trace_read_thread(report->trace, process->first_thread,
                                                          REGION_TYPES | TRACE_TYPE(TRACE_PAUSED)));
 
+    if (control & CONTROL_PAUSED) /* the end of the process ends its last pause */
+        switches++;
     trace_cursor_correct(cursor, report->clocks.by_process[index]);
-    int error = trace_pass(cursor, visit, &searching);
-    if (2 * searching.notes < switches || control & CONTROL_KINDS)
+    int error = trace_pass(cursor, visit, &search);
+    if (2 * search.pause_events < switches || control & CONTROL_KINDS)
         omissions->pauses.count = 0;
     return error;
 }

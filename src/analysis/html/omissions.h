@@ -1,4 +1,8 @@
-/* Where a process's trace leaves calls out, so that the page does not show that time as work. */
+/* Finds where a process's trace leaves calls out, so that the page does not show that time as
+ * work.
+ *
+ * Ownership: the caller frees the items of each `pauses`, also after a failure.
+ * Threads: one thread at a time. */
 #pragma once
 
 #include "analysis/report/report.h"

@@ -1,5 +1,6 @@
 #include "analysis/html/series.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #include "analysis/counters.h"
@@ -23,8 +24,10 @@ static struct series_point *keep_extremes(const struct series_point *first,
             not_finite = point;
             continue;
         }
-        lowest = lowest && lowest->value <= point->value ? lowest : point;
-        highest = highest && highest->value > point->value ? highest : point;
+        if (!lowest || point->value < lowest->value)
+            lowest = point;
+        if (!highest || point->value >= highest->value)
+            highest = point;
     }
     for (const struct series_point *point = first; point < end; point++)
         if (point == lowest || point == highest || point == not_finite)
@@ -46,11 +49,15 @@ static void thin(struct series *series, int64_t resolution)
     struct series_point *first = series->points.items, *kept = first,
                         *end = first + series->points.count;
 
+    assert(resolution > 0);
     while (first < end) {
         struct series_point *next = first;
         while (next < end && next->time / resolution == first->time / resolution)
             next++;
-        kept = (series->type == SERIES_MARKS ? keep_sum : keep_extremes)(first, next, kept);
+        if (series->type == SERIES_MARKS)
+            kept = keep_sum(first, next, kept);
+        else
+            kept = keep_extremes(first, next, kept);
         first = next;
     }
     series->points.capacity = series->points.count = kept - series->points.items;
@@ -85,9 +92,9 @@ static enum series_type type_of(const struct trace *trace, const struct trace_ev
 {
     if (event->type == TRACE_MARK)
         return SERIES_MARKS;
-    return event->type == TRACE_VALUE || trace->names.items[event->name].flags & NAME_GAUGE
-               ? SERIES_VALUES
-               : SERIES_RATES;
+    if (event->type == TRACE_VALUE || trace->names.items[event->name].flags & NAME_GAUGE)
+        return SERIES_VALUES;
+    return SERIES_RATES;
 }
 
 static double take_sample(struct series *series, const struct trace_event *event)
@@ -104,24 +111,34 @@ static double take_sample(struct series *series, const struct trace_event *event
     return event->flags & TARE_READ_FAILED ? NAN : (double)event->sample;
 }
 
+static double take_value(struct series *series, const struct trace_event *event)
+{
+    if (event->type == TRACE_MARK)
+        return 1;
+    if (event->type != TRACE_VALUE)
+        return take_sample(series, event);
+    if (!isfinite(event->value))
+        series->not_finite++;
+    return event->value;
+}
+
 void series_add(struct series_set *set, const struct trace *trace, const struct trace_event *event)
 {
     enum series_type type = type_of(trace, event);
     uint64_t *number = map_at(&set->numbers, (uint64_t)event->thread << 2 | type, event->name);
 
     if (!*number) {
-        *PUSH(&set->list) = (struct series){event->thread, event->name, .type = type};
+        *PUSH(&set->list) =
+            (struct series){.thread = event->thread, .name = event->name, .type = type};
         *number = set->list.count;
     }
     struct series *series = AT(&set->list, *number - 1);
-    double value = event->type == TRACE_MARK    ? 1
-                   : event->type == TRACE_VALUE ? event->value
-                                                : take_sample(series, event);
+    double value = take_value(series, event);
 
     series->count++;
-    series->not_finite += event->type == TRACE_VALUE && !isfinite(value);
     *APPEND(&series->points) = (struct series_point){event->time, value};
-    if (++set->points > MAX(POINTS_MAX, 2 * set->points_kept_last))
+    set->points++;
+    if (set->points > MAX(POINTS_MAX, 2 * set->points_kept_last))
         series_reduce(set);
 }
 

@@ -1,5 +1,9 @@
-/* Marks, values and counters over time, in bounded memory. Where they are too many, each slice of
- * time keeps its lowest and its highest value, and the number of its marks. */
+/* Marks, values and counters over time, for the page's plots, in bounded memory. Where they are
+ * too many, time is cut into slices, and each keeps its lowest and its highest value, and the
+ * number of its marks.
+ *
+ * Ownership: it copies what it is given, and series_free releases that.
+ * Threads: one thread at a time. */
 #pragma once
 
 #include <stdio.h>
@@ -23,6 +27,8 @@ struct series {
     enum series_type type;
     uint64_t count, not_finite; /* of all that were recorded */
     ARRAY(struct series_point) points;
+
+    /* Of a counter's latest sample. */
     int64_t latest_time, latest_sample;
     int latest_status;
 };
@@ -31,8 +37,9 @@ struct series {
 struct series_set {
     ARRAY(struct series) list;
     struct tare_map numbers; /* thread and type, name -> index + 1 */
-    size_t points, points_kept_last;
-    int64_t resolution; /* the length of a slice; 0 while all points are kept */
+    size_t points;           /* in all series */
+    size_t points_kept_last; /* by the latest series_reduce */
+    int64_t resolution;      /* the length of a slice; 0 while all points are kept */
 };
 
 /* Takes events of POINT_TYPES, in each thread's order. */

@@ -1,14 +1,17 @@
-// Calls and spans as lanes: lists of boxes that are in order and do not overlap.
+// Calls and spans as boxes. A level is one line of the timeline: boxes that are in order and do not overlap.
+// A thread has a level for each depth of its calls, and a process as many as its overlapping spans need.
 import {BOX_KINDS} from "kinds";
 
 /** @import {Numbers} from "unpack" */
 /** @import {Intervals} from "trace" */
 
-const SHARE_ONE = 16383;
+// As in boxes.c.
+const FRACTION_ONE = 16383;
+const HEAD_UNFINISHED = 1, HEAD_MERGED = 2, HEAD_DEPTH_SHIFT = 2;
 
-/** The fields of a merged box's contents. The last is the share of each kind in its time. */
-export const CALLS = 0, HAS_OTHER_NAMES = 1, SHARES = 2;
-const FIELDS = SHARES + BOX_KINDS;
+/** The fields of a merged box's contents. From FRACTIONS on, each kind has its fraction of the box's time. */
+export const CALLS = 0, HAS_OTHER_NAMES = 1, FRACTIONS = 2;
+const FIELDS = FRACTIONS + BOX_KINDS;
 
 /** A box is an index of these arrays. */
 export class Boxes {
@@ -26,7 +29,7 @@ export class Boxes {
     }
 }
 
-/** @typedef {{boxes: Boxes, first: number, end: number}} Lane */
+/** @typedef {{boxes: Boxes, first: number, end: number}} Level */
 
 /**
  * The first index from `first` on whose value is at least `least`, or `end`.
@@ -45,8 +48,8 @@ export function firstAtLeast(rising, least, first = 0, end = rising.length) {
 }
 
 /**
- * The part of a lane that touches these times.
- * @type {(lane: Lane, from: number, to: number) => Lane}
+ * The part of a level that touches these times.
+ * @type {(level: Level, from: number, to: number) => Level}
  */
 export function within({boxes, first, end}, from, to) {
     first = firstAtLeast(boxes.end, from, first, end);
@@ -55,24 +58,26 @@ export function within({boxes, first, end}, from, to) {
 
 /**
  * The box that takes most of these times, or -1.
- * @type {(lane: Lane, from: number, to: number) => number}
+ * @type {(level: Level, from: number, to: number) => number}
  */
-export function chiefBox(lane, from, to) {
-    const {boxes, first, end} = within(lane, from, to);
-    let chief = -1, most = -Infinity;
+export function widestBox(level, from, to) {
+    const {boxes, first, end} = within(level, from, to);
+    let widest = -1, most = -Infinity;
     for (let box = first; box < end; box++) {
         const overlap = Math.min(boxes.end[box], to) - Math.max(boxes.begin[box], from);
-        if (overlap > most)
-            [chief, most] = [box, overlap];
+        if (overlap > most) {
+            widest = box;
+            most = overlap;
+        }
     }
-    return chief;
+    return widest;
 }
 
 /**
- * Lanes that are still empty, and lie one after the other from `first` on.
- * @type {(boxes: Boxes, first: number, counts: number[]) => Lane[]}
+ * Levels that are still empty, and lie one after the other from `first` on.
+ * @type {(boxes: Boxes, first: number, counts: number[]) => Level[]}
  */
-function emptyLanes(boxes, first, counts) {
+function emptyLevels(boxes, first, counts) {
     return Array.from(counts, (count = 0) => {
         first += count;
         return {boxes, first: first - count, end: first - count};
@@ -80,28 +85,33 @@ function emptyLanes(boxes, first, counts) {
 }
 
 /**
- * What tracks.c writes, as each thread's lanes by depth.
+ * What boxes.c writes, as each thread's levels by depth.
  * @param {Numbers} numbers
  */
-export function readTracks(numbers) {
+export function readBoxes(numbers) {
     const resolution = numbers.next(), counts = [...numbers.list(numbers.next())];
     const total = counts.reduce((sum, count) => sum + count, 0), boxes = new Boxes(total);
     const [heads, names, steps, lengths] = [0, 1, 2, 3].map(() => numbers.list(total));
     let next = 0, merged = 0;
 
-    const lanes = counts.map(count => {
+    const levels = counts.map(count => {
         /** @type {number[]} */
         const byDepth = [];
-        for (let i = next; i < next + count; i++)
-            byDepth[heads[i] >> 2] = (byDepth[heads[i] >> 2] ?? 0) + 1;
-        const own = emptyLanes(boxes, next, byDepth), withoutParent = own.map(lane => lane.first);
+        for (let i = next; i < next + count; i++) {
+            const depth = heads[i] >> HEAD_DEPTH_SHIFT;
+            byDepth[depth] = (byDepth[depth] ?? 0) + 1;
+        }
+        const own = emptyLevels(boxes, next, byDepth);
+        // A box follows those within it, so it is the parent of all one level deeper that have none yet.
+        const withoutParent = own.map(level => level.first);
         for (let time = 0, end = next + count; next < end; next++) {
-            const depth = heads[next] >> 2, box = own[depth].end++;
-            boxes.end[box] = time += steps[next];
+            const depth = heads[next] >> HEAD_DEPTH_SHIFT, box = own[depth].end++;
+            time += steps[next];
+            boxes.end[box] = time;
             boxes.begin[box] = time - lengths[next];
             boxes.name[box] = names[next];
-            boxes.isUnfinished[box] = heads[next] & 1;
-            if (heads[next] & 2)
+            boxes.isUnfinished[box] = heads[next] & HEAD_UNFINISHED;
+            if (heads[next] & HEAD_MERGED)
                 boxes.merged[box] = FIELDS * merged++;
             while (depth + 1 < own.length && withoutParent[depth + 1] < own[depth + 1].end)
                 boxes.parent[withoutParent[depth + 1]++] = names[next];
@@ -109,38 +119,38 @@ export function readTracks(numbers) {
         return own;
     });
     boxes.contents = numbers.list(FIELDS * merged)
-        .map((number, i) => i % FIELDS >= SHARES ? number / SHARE_ONE : number);
-    return {resolution, boxes, lanes};
+        .map((number, i) => i % FIELDS >= FRACTIONS ? number / FRACTION_ONE : number);
+    return {resolution, boxes, levels};
 }
 
 /**
- * Puts some spans into as few lanes as hold them.
- * @type {(spans: Intervals & {name: Float64Array, isUnfinished: Float64Array}, chosen: number[]) => Lane[]}
+ * Puts some spans into as few levels as hold them.
+ * @type {(spans: Intervals & {name: Float64Array, isUnfinished: Float64Array}, chosen: number[]) => Level[]}
  */
-export function spanLanes(spans, chosen) {
+export function spanLevels(spans, chosen) {
     const byBegin = [...chosen].sort((a, b) => spans.begin[a] - spans.begin[b]);
     const byEnd = [...byBegin].sort((a, b) => spans.end[a] - spans.end[b]);
     const boxes = new Boxes(chosen.length);
     /** @type {Map<number, number>} */
-    const laneOf = new Map();
+    const levelOf = new Map();
     /** @type {number[]} */
     const free = [], counts = /** @type {number[]} */ ([]);
     let ended = 0;
 
     for (const span of byBegin) {
-        while (laneOf.has(byEnd[ended]) && spans.end[byEnd[ended]] <= spans.begin[span])
-            free.push(laneOf.get(byEnd[ended++]) ?? 0);
-        const lane = free.pop() ?? counts.push(0) - 1;
-        laneOf.set(span, lane);
-        counts[lane]++;
+        while (levelOf.has(byEnd[ended]) && spans.end[byEnd[ended]] <= spans.begin[span])
+            free.push(levelOf.get(byEnd[ended++]) ?? 0);
+        const level = free.pop() ?? counts.length;
+        levelOf.set(span, level);
+        counts[level] = (counts[level] ?? 0) + 1;
     }
-    const lanes = emptyLanes(boxes, 0, counts);
-    for (const [span, lane] of laneOf) {
-        const box = lanes[lane].end++;
+    const levels = emptyLevels(boxes, 0, counts);
+    for (const [span, level] of levelOf) {
+        const box = levels[level].end++;
         boxes.begin[box] = spans.begin[span];
         boxes.end[box] = spans.end[span];
         boxes.name[box] = spans.name[span];
         boxes.isUnfinished[box] = spans.isUnfinished[span];
     }
-    return lanes;
+    return levels;
 }

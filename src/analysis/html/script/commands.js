@@ -1,7 +1,7 @@
 // What the keys, the pointer and the buttons do to the timeline.
 import {firstAtLeast} from "calls";
 import {boxAt, describe} from "details";
-import {byId, clamp, inputById, obeyKey} from "dom";
+import {byId, clamp, inputById, handleKey} from "dom";
 import {framing, selectNextFound} from "find";
 import {axisPane, GUTTER, nsPerPixel, plotPane, rowPane, timeAt, xOf} from "panes";
 import {listedRows, plotRows, rowsById, toggling} from "rows";
@@ -12,7 +12,10 @@ import {change, redrawSoon, runEnd, view} from "view";
 /** @import {Pane} from "panes" */
 /** @import {Row} from "rows" */
 
-const CLICK_DISTANCE_MAX = 3;
+const CLICK_DISTANCE_MAX = 3; // pixels; a pointer that moves further is dragging
+const WHEEL_PER_DOUBLING = 150; // pixels of scrolling that zoom by a factor of 2
+const PAGE_ROWS = 15;
+const PANS_PER_WINDOW = 5, STEPS_PER_WINDOW = 50; // presses of a key that cross the window
 
 const windowLength = () => view.to - view.from;
 
@@ -29,6 +32,9 @@ const showAll = () => change({from: 0, to: runEnd});
 /** @param {number} ns */
 const pan = ns => change({from: view.from + ns, to: view.to + ns});
 
+/** @param {number} direction 1 or -1 */
+const panByKey = direction => pan(direction * windowLength() / PANS_PER_WINDOW);
+
 /** @param {number} steps */
 function selectRow(steps) {
     const rows = [...listedRows(), ...plotRows], now = rows.findIndex(row => row.id === view.row);
@@ -37,17 +43,17 @@ function selectRow(steps) {
 }
 
 /**
- * The middle of the next box of a lane, or the next mark or value.
+ * The middle of the next box of a level, or the next mark or value.
  * @type {(row: Row, now: number, direction: number) => number[]}
  */
 function nextTimes(row, now, direction) {
-    if (row.lanes.length === 1) {
-        const [{boxes, first, end}] = row.lanes, near = firstAtLeast(boxes.end, now, first, end);
+    if (row.levels.length === 1) {
+        const [{boxes, first, end}] = row.levels, near = firstAtLeast(boxes.end, now, first, end);
         return [near - 1, near, near + 1, near + 2].filter(box => box >= first && box < end)
             .map(box => (boxes.begin[box] + boxes.end[box]) / 2);
     }
     const lists = [...row.series, ...row.threads.flatMap(thread => marks[thread])];
-    const step = row.type === "plot" ? [] : [clamp(now + direction * windowLength() / 50, 0, runEnd)];
+    const step = row.type === "plot" ? [] : [clamp(now + direction * windowLength() / STEPS_PER_WINDOW, 0, runEnd)];
     return [...step, ...lists.map(({times}) =>
         direction > 0 ? times[firstAtLeast(times, Math.floor(now) + 1)] : times[firstAtLeast(times, now) - 1])];
 }
@@ -55,8 +61,10 @@ function nextTimes(row, now, direction) {
 /** @param {number} direction 1 or -1 */
 function selectNextTime(direction) {
     const row = rowsById.get(view.row), now = focusTime();
-    if (!row)
-        return pan(direction * windowLength() / 5);
+    if (!row) {
+        panByKey(direction);
+        return;
+    }
     const [at] = nextTimes(row, now, direction).filter(time => direction * (time - now) > 0)
         .sort((a, b) => direction * (a - b));
     if (at === undefined)
@@ -70,7 +78,7 @@ function selectNextTime(direction) {
 function zoomToBox(row, from, to) {
     const found = boxAt(row, from, to);
     if (found)
-        change(framing(found.lane.boxes.begin[found.box], found.lane.boxes.end[found.box]));
+        change(framing(found.level.boxes.begin[found.box], found.level.boxes.end[found.box]));
     else
         zoom(4, from);
 }
@@ -90,11 +98,11 @@ export const timelineKeys = {
 };
 
 const panes = byId("panes");
-panes.addEventListener("keydown", event => obeyKey(event, {
-    ShiftArrowLeft: () => pan(-windowLength() / 5), ShiftArrowRight: () => pan(windowLength() / 5),
+panes.addEventListener("keydown", event => handleKey(event, {
+    ShiftArrowLeft: () => panByKey(-1), ShiftArrowRight: () => panByKey(1),
     ArrowLeft: () => selectNextTime(-1), ArrowRight: () => selectNextTime(1),
     ArrowUp: () => selectRow(-1), ArrowDown: () => selectRow(1),
-    PageUp: () => selectRow(-15), PageDown: () => selectRow(15),
+    PageUp: () => selectRow(-PAGE_ROWS), PageDown: () => selectRow(PAGE_ROWS),
     Home: () => selectRow(-Infinity), End: () => selectRow(Infinity),
     Enter: enterSelection, " ": enterSelection,
     Escape: () => change({row: "", at: -1})
@@ -117,10 +125,15 @@ function pointedAt(pane, {clientX, clientY}) {
 
 /** After each drawing too, since something else may now lie under the pointer. */
 export function updateTooltip() {
-    const {x, row, from, to} = pointer && !drag?.hasMoved ? pointedAt(pointer.pane, pointer) : {};
-    if (!pointer || !row || x === undefined || from === undefined || to === undefined)
-        return hideTooltip();
-    showTooltip(x < GUTTER ? [row.title] : describe(row, from, to), pointer.clientX, pointer.clientY);
+    if (!pointer || drag?.hasMoved) {
+        hideTooltip();
+        return;
+    }
+    const {x, row, from, to} = pointedAt(pointer.pane, pointer);
+    if (row)
+        showTooltip(x < GUTTER ? [row.title] : describe(row, from, to), pointer.clientX, pointer.clientY);
+    else
+        hideTooltip();
 }
 
 /** The pixels that are being dragged over on the axis. */
@@ -133,8 +146,8 @@ function click(pane, event) {
     const {x, row, from, to} = pointedAt(pane, event), found = row && boxAt(row, from, to);
     if (row && x < GUTTER)
         change({row: row.id, toggled: toggling(row.children.length ? [row] : [])});
-    else if (row && found && row.lanes.length)
-        change({row: row.id, at: (found.lane.boxes.begin[found.box] + found.lane.boxes.end[found.box]) / 2});
+    else if (row && found && row.levels.length)
+        change({row: row.id, at: (found.level.boxes.begin[found.box] + found.level.boxes.end[found.box]) / 2});
     else if (row)
         change({row: row.id, at: Math.round((from + to) / 2)});
 }
@@ -182,7 +195,7 @@ function listenTo(pane) {
     canvas.addEventListener("wheel", event => {
         const sideways = event.shiftKey ? event.deltaX + event.deltaY : event.deltaX;
         if (event.ctrlKey || event.metaKey)
-            zoom(2 ** (-event.deltaY / 150), Math.max(pointedAt(pane, event).from, view.from));
+            zoom(2 ** (-event.deltaY / WHEEL_PER_DOUBLING), Math.max(pointedAt(pane, event).from, view.from));
         else if (event.shiftKey || Math.abs(sideways) > Math.abs(event.deltaY))
             pan(sideways * nsPerPixel());
         else
@@ -199,4 +212,4 @@ byId("zoom-all").onclick = showAll;
 byId("messages").onchange = () => change({messages: Number(inputById("messages").checked)});
 byId("path").onchange = () => change({path: Number(inputById("path").checked)});
 byId("find").oninput = () => change({find: inputById("find").value});
-byId("find").onkeydown = event => obeyKey(event, {Enter: timelineKeys.n, ShiftEnter: timelineKeys.N});
+byId("find").onkeydown = event => handleKey(event, {Enter: timelineKeys.n, ShiftEnter: timelineKeys.N});

@@ -45,7 +45,7 @@ export function freshPen(canvas, width, height) {
  * @param {KeyboardEvent} event
  * @param {Record<string, () => void>} actions
  */
-export function obeyKey(event, actions) {
+export function handleKey(event, actions) {
     const name = (event.shiftKey && event.key.length > 1 ? "Shift" : "") + event.key;
     if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented ||
         !Object.hasOwn(actions, name))

@@ -48,12 +48,16 @@ function best(names, score) {
     /** @type {(row: Row, begin: number, end: number) => void} */
     const consider = (row, begin, end) => {
         const own = score(begin, end, row);
-        if (own > highest)
-            [place, highest] = [{row, begin, end}, own];
+        if (own > highest) {
+            place = {row, begin, end};
+            highest = own;
+        }
     };
     for (const row of rowsById.values()) {
-        const {boxes, first, end} = row.lanes.length === 1 ? row.lanes[0] : {first: 0, end: 0};
-        for (let box = first; boxes && box < end; box++)
+        if (row.levels.length !== 1)
+            continue;
+        const [{boxes, first, end}] = row.levels;
+        for (let box = first; box < end; box++)
             if (names[boxes.name[box]])
                 consider(row, boxes.begin[box], boxes.end[box]);
     }
@@ -83,7 +87,8 @@ export function framing(begin, end) {
 
 /** @param {number} direction 1 or -1 */
 export function selectNextFound(direction) {
-    const now = view.at >= 0 ? view.at : direction > 0 ? view.from - 1 : view.to + 1;
+    const edge = direction > 0 ? view.from - 1 : view.to + 1;
+    const now = view.at >= 0 ? view.at : edge;
     const place = best(foundNames(), (begin, end) => {
         const distance = direction * ((begin + end) / 2 - now);
         return distance > 0 ? -distance : -Infinity;

@@ -1,5 +1,5 @@
 // Draws the flame graphs. The outermost frames are at the top.
-import {byId, element, obeyKey} from "dom";
+import {byId, element, handleKey} from "dom";
 import {isName, viewOfName} from "find";
 import {graphsOfReport} from "frames";
 import {backgroundOf, kindEntry} from "legend";
@@ -34,19 +34,26 @@ class Graph {
 
     /** @param {Frame} frame */
     showSelection(frame) {
-        const way = link("Show it in the timeline", () => viewOfName(frame.region, -1));
-        this.selection.replaceChildren(this.describe(frame).join(" · "), " ", isName(frame.region) ? way : "");
+        const toTimeline = link("Show it in the timeline", () => viewOfName(frame.region, -1));
+        this.selection.replaceChildren(this.describe(frame).join(" · "), " ", isName(frame.region) ? toTimeline : "");
     }
 
     /** @param {Frame} frame */
     keysOf(frame) {
         const siblings = frame.parent?.children ?? [], at = siblings.indexOf(frame);
         /** @param {Frame | null | undefined} other */
-        const focus = other => () => other && this.buttons.get(other)?.focus();
+        const focus = other => () => {
+            if (other)
+                this.buttons.get(other)?.focus();
+        };
+        const showInTimeline = () => {
+            if (isName(frame.region))
+                change(viewOfName(frame.region, -1));
+        };
         return {ArrowUp: focus(frame.parent), ArrowDown: focus(frame.children[0]),
                 ArrowLeft: focus(siblings[at - 1]), ArrowRight: focus(siblings[at + 1]),
                 Escape: () => change({[this.key]: this.top().parent?.index ?? 0}),
-                t: () => isName(frame.region) && change(viewOfName(frame.region, -1))};
+                t: showInTimeline};
     }
 
     /** @type {(frame: Frame, level: number, left: number, width: number) => void} */
@@ -56,7 +63,7 @@ class Graph {
         const button = element("button", {
             tabIndex: -1, ariaLabel: this.describe(frame).join(", "),
             onclick: () => change({[this.key]: frame.index}),
-            onkeydown: event => obeyKey(event, this.keysOf(frame)),
+            onkeydown: event => handleKey(event, this.keysOf(frame)),
             onpointermove: event => showTooltip(this.describe(frame), event.clientX, event.clientY),
             onpointerleave: hideTooltip,
             onfocus: () => this.showSelection(frame)
@@ -74,7 +81,7 @@ class Graph {
         const isTop = frame === this.top(), right = left + width;
         let levels = level + 1;
         this.addButton(frame, level, left, width);
-        for (const child of frame.isGathering && !isTop ? [] : frame.children) {
+        for (const child of frame.isGroup && !isTop ? [] : frame.children) {
             // Every frame can be reached from its parent.
             const own = Math.max(width * child.ns / frame.ns, isTop ? WIDTH_MIN : 0);
             if (!(own >= WIDTH_MIN) || level === LEVELS_MAX)
@@ -117,6 +124,6 @@ export const hasFlames = offered.length > 0;
 let graphs;
 
 export function drawFlames() {
-    graphs ??= offered.map(({key, title, frames}) => new Graph(key === "code" ? key : "regions", title, frames()));
+    graphs ??= offered.map(({key, title, frames}) => new Graph(key, title, frames()));
     graphs.forEach(graph => graph.draw());
 }

@@ -14,38 +14,41 @@ import {facts, tableOf} from "trace";
  * @property {number} kind
  * @property {number} ns
  * @property {string[]} notes
- * @property {boolean} isGathering it stands for its children until it is zoomed into
+ * @property {boolean} isGroup it stands for its children until it is zoomed into
  * @property {Frame | null} parent
  * @property {Frame[]} children
  */
 
-const SHARE_MIN = 0.003; // of its parent, below which a frame cannot be seen
-const GATHERED_MAX = 100;
+const FRACTION_MIN = 0.003; // of its parent, below which a frame cannot be seen
+const GROUP_SIZE_MAX = 100;
 
 const kindOfName = new Map(facts.names.map(({text, kind}) => [text, kind]));
 
 /** @type {(frames: Frame[], parent: Frame | null, name: string, more?: Partial<Frame>) => Frame} */
 function addFrame(frames, parent, name, more = {}) {
     const frame = {index: frames.length, name, region: parent?.region ?? "", kind: parent?.kind ?? OUTSIDE,
-                   ns: 0, notes: [], isGathering: false, parent, children: [], ...more};
+                   ns: 0, notes: [], isGroup: false, parent, children: [], ...more};
     parent?.children.push(frame);
     frames.push(frame);
     return frame;
 }
 
-/** @type {(frames: Frame[], parent: Frame) => void} */
-function gatherNarrowChildren(frames, parent) {
+/**
+ * Puts the children that are too narrow to be seen into groups, and those again if need be.
+ * @type {(frames: Frame[], parent: Frame) => void}
+ */
+function groupNarrowChildren(frames, parent) {
     for (;;) {
-        const narrow = parent.children.filter(child => child.ns < SHARE_MIN * parent.ns);
+        const narrow = parent.children.filter(child => child.ns < FRACTION_MIN * parent.ns);
         if (narrow.length < 2)
             return;
         parent.children.length -= narrow.length;
-        for (let first = 0; first < narrow.length; first += GATHERED_MAX) {
-            const children = narrow.slice(first, first + GATHERED_MAX);
-            const gathering = addFrame(frames, parent, `${children.length} shorter`, {
-                kind: children[0].kind, isGathering: true, children,
+        for (let first = 0; first < narrow.length; first += GROUP_SIZE_MAX) {
+            const children = narrow.slice(first, first + GROUP_SIZE_MAX);
+            const group = addFrame(frames, parent, `${children.length} shorter`, {
+                kind: children[0].kind, isGroup: true, children,
                 ns: children.reduce((sum, child) => sum + child.ns, 0)});
-            children.forEach(child => child.parent = gathering);
+            children.forEach(child => child.parent = group);
         }
         parent.children.sort((a, b) => b.ns - a.ns);
     }
@@ -58,7 +61,7 @@ function laidOut(/** @type {Frame[]} */ frames) {
         frame.ns = Math.max(frame.ns, frame.children.reduce((sum, child) => sum + child.ns, 0));
     }
     for (const frame of frames)
-        gatherNarrowChildren(frames, frame);
+        groupNarrowChildren(frames, frame);
     return frames;
 }
 
@@ -134,12 +137,19 @@ export function graphsOfReport() {
     const [tree, regions, code] = ["tree", "regions", "code"].map(tableOf);
     const isFlat = facts.isSummary || facts.processes.some(process => process.isThinned);
     const lacksCalls = facts.processes.some(process => process.wasPaused);
-    return [
-        isFlat && regions && {key: "regions", frames: () => framesOfRegions(regions),
-                              title: "Self time by region, since the trace lacks the paths of some calls"},
-        !isFlat && tree && {key: "regions", frames: () => framesOfTree(tree), title:
-            `Regions by call path, summed over threads${lacksCalls ? ", without the calls during pauses" : ""}`},
-        code && {key: "code", frames: () => framesOfCode(code),
-                 title: "Sampled CPU time by region, function and line"}
-    ].filter(graph => !!graph);
+    /** @type {{key: "regions" | "code", title: string, frames: () => Frame[]}[]} */
+    const graphs = [];
+
+    if (isFlat && regions)
+        graphs.push({key: "regions", frames: () => framesOfRegions(regions),
+                     title: "Self time by region, since the trace lacks the paths of some calls"});
+    if (!isFlat && tree) {
+        const caveat = lacksCalls ? ", without the calls during pauses" : "";
+        graphs.push({key: "regions", frames: () => framesOfTree(tree),
+                     title: `Regions by call path, summed over threads${caveat}`});
+    }
+    if (code)
+        graphs.push({key: "code", frames: () => framesOfCode(code),
+                     title: "Sampled CPU time by region, function and line"});
+    return graphs;
 }

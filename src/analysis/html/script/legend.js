@@ -1,9 +1,9 @@
 // What the timeline's colours and signs mean, and what it leaves out.
-import {SHARES} from "calls";
+import {FRACTIONS} from "calls";
 import {colour, element} from "dom";
+import {shownKinds} from "fractions";
 import {BOX_KINDS, FOUND, KINDS, OUTSIDE, SPAN, UNKNOWN} from "kinds";
 import {hasPath, pathName} from "paint";
-import {shownKinds} from "shares";
 import {counted, duration, number} from "text";
 import {calls, criticalPath, facts, MARKS, operations, series, spans} from "trace";
 import {view} from "view";
@@ -12,14 +12,17 @@ function findUsedKinds() {
     const used = new Set(spans.count ? [SPAN] : []), {name, merged, contents} = calls.boxes;
     facts.threads.forEach(({process, isCutShort}, thread) => {
         let bits = facts.processes[process].isSampler ? 0 : 1 << OUTSIDE;
-        for (const {first, end} of calls.lanes[thread] ?? []) {
+        for (const {first, end} of calls.levels[thread] ?? []) {
             for (let box = first; box < end; box++) {
                 bits |= 1 << facts.names[name[box]].kind;
                 for (let kind = 0; merged[box] >= 0 && kind < BOX_KINDS; kind++)
-                    bits |= Number(contents[merged[box] + SHARES + kind] > 0) << kind;
+                    if (contents[merged[box] + FRACTIONS + kind] > 0)
+                        bits |= 1 << kind;
             }
         }
-        shownKinds(thread).forEach((shown, kind) => bits >> kind & 1 && used.add(shown));
+        for (const [kind, shown] of shownKinds(thread).entries())
+            if (bits >> kind & 1)
+                used.add(shown);
         if ((isCutShort || facts.processes[process].pauses.length) && bits)
             used.add(UNKNOWN);
     });
@@ -30,7 +33,7 @@ const usedKinds = findUsedKinds();
 
 /** @type {(background: string, label: string, sign?: string) => HTMLElement} */
 function entry(background, label, sign = "") {
-    const sample = element("i", {className: sign && "sign"}, sign);
+    const sample = element("i", {className: sign ? "sign" : ""}, sign);
     sample.style.background = background;
     return element("li", {}, sample, label);
 }

@@ -1,6 +1,6 @@
 // The page's frame: its title, notices, views and theme.
 import {timelineKeys} from "commands";
-import {byId, element, obeyKey} from "dom";
+import {byId, element, handleKey} from "dom";
 import {drawFlames, hasFlames} from "flame";
 import {listedRows, plotRows} from "rows";
 import {drawSummary} from "summary";
@@ -25,7 +25,9 @@ const views = [
     {key: "flame", title: "Flame graph", sections: ["flame"], focus: ".flames [tabindex='0']"},
     {key: "traffic", title: "Traffic", sections: ["traffic"], focus: "#matrix"},
     {key: "tables", title: "Tables", sections: ["tables"], focus: "#table-key"}];
-const offered = views.filter(({key}) => ({timeline: hasTimeline, flame: hasFlames, traffic: hasTraffic})[key] ?? true);
+/** @type {Record<string, boolean>} */
+const isOffered = {summary: true, timeline: hasTimeline, flame: hasFlames, traffic: hasTraffic, tables: true};
+const offered = views.filter(({key}) => isOffered[key]);
 const tabs = offered.map(one => Object.assign(link(one.title, () => ({view: one.key})),
                                               {title: `Key: ${views.indexOf(one) + 1}`}));
 
@@ -39,7 +41,8 @@ export function draw() {
     document.documentElement.dataset.theme = isDark() ? "dark" : "light";
     document.body.dataset.view = current.key;
     byId("theme").textContent = isDark() ? "Light" : "Dark";
-    tabs.forEach((tab, i) => tab.ariaCurrent = offered[i] === current ? "page" : null);
+    for (const [i, tab] of tabs.entries())
+        tab.ariaCurrent = offered[i] === current ? "page" : null;
     for (const id of /** @type {(keyof SECTIONS)[]} */ (Object.keys(SECTIONS)))
         byId(id).hidden = !current.sections.includes(id);
     current.sections.forEach(id => SECTIONS[id]());
@@ -54,9 +57,11 @@ const toggleTheme = () => change({theme: isDark() ? "light" : "dark"});
 const showKeys = () => /** @type {HTMLDialogElement} */ (byId("keys")).showModal();
 
 addEventListener("keydown", event => {
-    if (event.target instanceof HTMLInputElement && event.target.type === "search")
-        return obeyKey(event, {ArrowDown: () => byId(view.view === "tables" ? "table-key" : "panes").focus()});
-    obeyKey(event, {
+    if (event.target instanceof HTMLInputElement && event.target.type === "search") {
+        handleKey(event, {ArrowDown: () => byId(view.view === "tables" ? "table-key" : "panes").focus()});
+        return;
+    }
+    handleKey(event, {
         ...currentView().sections.includes("timeline") ? timelineKeys : {},
         ...Object.fromEntries(offered.map(one => [views.indexOf(one) + 1, () => change({view: one.key})])),
         "/": () => byId(view.view === "tables" ? "filter" : "find").focus(),

@@ -8,6 +8,7 @@ import {view} from "view";
 
 /** The width of the rows' labels. */
 export const GUTTER = 168;
+export const AXIS_HEIGHT = 22;
 
 export class Pane {
     /** @param {string} id @param {() => Row[]} rows */
@@ -64,7 +65,7 @@ let width = 1;
 
 /** Once for each drawing, since it makes the browser lay out the page. */
 export function measurePanes() {
-    axisPane.extent.style.height = "22px";
+    axisPane.extent.style.height = `${AXIS_HEIGHT}px`;
     rowPane.fitRows();
     plotPane.fitRows();
     const shown = [rowPane, plotPane].find(pane => pane.rows().length) ?? axisPane;

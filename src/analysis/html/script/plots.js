@@ -27,14 +27,14 @@ function valueText(value, {name, type}, digits) {
 /** Whether a value holds until the next, which it may not across a pause. @param {Series} series */
 const holds = ({thread}) => !processOf(thread).wasPaused;
 
-/** @param {Series[]} list */
+/** By column of pixels, the lowest and the highest value of these series. @param {Series[]} list */
 function bandOf(list) {
     const width = timeWidth(), scale = 1 / nsPerPixel();
     const lows = new Float64Array(width).fill(Infinity), highs = new Float64Array(width).fill(-Infinity);
     const isNotFinite = new Uint8Array(width);
 
     for (const one of list) {
-        const {type, times, values, notFinite} = one, next = Number(holds(one));
+        const {type, times, values, notFinite} = one, next = holds(one) ? 1 : 0;
         const end = Math.min(firstAtLeast(times, view.to + 1) + 1, times.length);
         for (let i = Math.max(firstAtLeast(times, view.from) - 1, 0); i < end; i++) {
             // A rate holds since the point before, and a value until the next.
@@ -45,7 +45,8 @@ function bandOf(list) {
             const first = clamp(Math.floor((from - view.from) * scale), 0, width - 1);
             const last = Math.min(Math.floor((to - view.from) * scale), width - 1);
             if (!Number.isFinite(values[i])) {
-                isNotFinite[first] |= Number(notFinite > 0 && from >= view.from);
+                if (notFinite > 0 && from >= view.from)
+                    isNotFinite[first] = 1;
                 continue;
             }
             for (let x = first, value = values[i]; x <= last; x++) {
@@ -68,7 +69,7 @@ function extentOf(row) {
     const lowest = Math.min(...bands.map(band => Math.min(...band.lows)));
     const highest = Math.max(...bands.map(band => Math.max(...band.highs)));
     const leastAboveZero = Math.min(...bands.map(({lows, highs}) =>
-        Math.min(...lows.map((low, x) => low > 0 ? low : highs[x] > 0 ? highs[x] : Infinity))));
+        Math.min(...lows.filter(low => low > 0), ...highs.filter(high => high > 0))));
     const isLog = lowest >= 0 && highest / leastAboveZero >= LOG_RATIO_MIN && row.series[0].type !== RATES;
     // On a log scale, zero lies at the bottom. Else halves are taken, whose difference cannot overflow.
     const bottom = isLog && lowest === 0 ? leastAboveZero / 10 : lowest;
@@ -82,7 +83,9 @@ function extentOf(row) {
 /** @type {(pen: CanvasRenderingContext2D, series: Series, yOf: (value: number) => number) => void} */
 function drawDots(pen, {type, times, values}, yOf) {
     const first = firstAtLeast(times, view.from), end = firstAtLeast(times, view.to + 1);
-    for (let i = first; type !== RATES && end - first <= DOTS_MAX && i < end; i++)
+    if (type === RATES || end - first > DOTS_MAX)
+        return;
+    for (let i = first; i < end; i++)
         if (Number.isFinite(values[i]))
             pen.fillRect(Math.floor(xOf(times[i])) - 2, yOf(values[i]) - 2, 5, 4);
 }
@@ -114,11 +117,14 @@ function drawPlot(pen, row) {
         drawKey(pen, row);
     pen.fillStyle = colour("waiting");
     for (const {isNotFinite} of bands)
-        isNotFinite.forEach((is, x) => is && pen.fillRect(GUTTER + x - 1, top + 1, 3, MARGIN + 2));
+        for (let x = 0; x < isNotFinite.length; x++)
+            if (isNotFinite[x])
+                pen.fillRect(GUTTER + x - 1, top + 1, 3, MARGIN + 2);
     pen.fillStyle = colour("line");
     pen.fillRect(0, top + row.height - 1, GUTTER + timeWidth(), 1);
     if (lowest > highest)
         return;
+    // Enough digits to tell the two apart.
     const digits = DIGITS.few / 2 + Math.ceil(Math.log10(Math.abs(highest) / (highest - lowest))) || 0;
     const [min, max] = [lowest, highest].map(value =>
         valueText(value, row.series[0], clamp(digits, DIGITS.few, DIGITS.all)));

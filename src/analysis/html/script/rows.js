@@ -1,8 +1,8 @@
-// The timeline's rows: a tree of groups, processes, threads and their lanes, and then the plots.
+// The timeline's rows: a tree of groups, processes, threads and their levels, and then the plots.
 import {MARKS, calls, facts, series, spans, threadLabel, threadsOf} from "trace";
 import {view} from "view";
 
-/** @import {Lane} from "calls" */
+/** @import {Level} from "calls" */
 /** @import {Series} from "trace" */
 
 /**
@@ -12,7 +12,7 @@ import {view} from "view";
  * @property {string} label
  * @property {string} title which says in full whose it is
  * @property {number[]} threads
- * @property {Lane[]} lanes one of calls, or any number of spans
+ * @property {Level[]} levels a row of calls has one, and a row of spans any number
  * @property {Series[]} series of a plot
  * @property {Row[]} children
  * @property {Row | null} parent
@@ -32,7 +32,7 @@ export const rowsById = new Map();
 /** @type {(type: Row["type"], id: string, label: string, more: Partial<Row>) => Row} */
 function makeRow(type, id, label, more) {
     /** @type {Row} */
-    const row = {type, id, label, title: label, threads: [], lanes: [], series: [], children: [],
+    const row = {type, id, label, title: label, threads: [], levels: [], series: [], children: [],
                  parent: null, isOpenAtFirst: false, height: HEIGHTS[type], top: 0, indent: 0, ...more};
     row.children.forEach(child => child.parent = row);
     rowsById.set(id, row);
@@ -57,28 +57,28 @@ function grouped(rows) {
 }
 
 /** @param {number} thread */
-const laneRows = thread => (calls.lanes[thread] ?? []).map((lane, depth) =>
+const levelRows = thread => (calls.levels[thread] ?? []).map((level, depth) =>
     makeRow("calls", `t${thread}.${depth}`, `depth ${depth + 1}`,
-            {title: threadLabel(thread), threads: [thread], lanes: [lane]}));
+            {title: threadLabel(thread), threads: [thread], levels: [level]}));
 
 /** @param {number} process */
 function spanRows(process) {
-    const lanes = spans.lanes[process], title = `spans of ${facts.processes[process].label}`;
-    const children = lanes.length < 2 ? [] : lanes.map((lane, i) =>
-        makeRow("spans", `s${process}.${i}`, `lane ${i + 1}`, {title, lanes: [lane]}));
-    return lanes.length ? [makeRow("spans", `s${process}`, "spans", {title, lanes, children})] : [];
+    const levels = spans.levels[process], title = `spans of ${facts.processes[process].label}`;
+    const children = levels.length < 2 ? [] : levels.map((level, i) =>
+        makeRow("spans", `s${process}.${i}`, `lane ${i + 1}`, {title, levels: [level]}));
+    return levels.length ? [makeRow("spans", `s${process}`, "spans", {title, levels, children})] : [];
 }
 
 /** @param {number} thread */
 const threadRow = thread => makeRow("threads", `t${thread}`, `thread ${facts.threads[thread].number}`,
-    {title: threadLabel(thread), threads: [thread], children: laneRows(thread)});
+    {title: threadLabel(thread), threads: [thread], children: levelRows(thread)});
 
 /** @param {number} process */
 function processRow(process) {
     const {label, host} = facts.processes[process];
     const threads = [...threadsOf[process]]
         .sort((a, b) => facts.threads[a].number - facts.threads[b].number);
-    const inner = threads.length === 1 ? laneRows(threads[0]) : grouped(threads.map(threadRow));
+    const inner = threads.length === 1 ? levelRows(threads[0]) : grouped(threads.map(threadRow));
     return makeRow("threads", `p${process}`, label,
                    {title: `${label} on ${host}`, threads, children: [...inner, ...spanRows(process)]});
 }
@@ -108,7 +108,8 @@ function unfoldWhatFits(rows) {
         threadRows.forEach(row => row.isOpenAtFirst = true);
         for (const row of fewestFirst.filter(row => row.type === "spans")) {
             row.isOpenAtFirst = height + heightOf(row.children) <= FIRST_HEIGHT_MAX;
-            height += row.isOpenAtFirst ? heightOf(row.children) : 0;
+            if (row.isOpenAtFirst)
+                height += heightOf(row.children);
         }
         rows = threadRows.flatMap(row => row.children);
     }

@@ -1,4 +1,4 @@
-// One table of the report, as html_table.c writes it, and its rows' ways to the timeline.
+// One table of the report, as html_table.c writes it, and the links from its rows to the timeline.
 import {element} from "dom";
 import {isName, processOfRank, viewOfMessage, viewOfName} from "find";
 import {duration, number, size} from "text";
@@ -17,15 +17,28 @@ const INDENT_MAX = 40;
 
 /** @type {(cell: Cell, column: Column) => string} */
 export function cellText(cell, {type}) {
+    if (Array.isArray(cell))
+        return cell[0];
     if (typeof cell !== "number")
-        return Array.isArray(cell) ? cell[0] : cell ?? "";
-    if (type === "ns" || type === "bytes")
-        return type === "ns" ? duration(cell) : size(cell);
-    return type === "percent" ? `${cell.toFixed(1)}%` : number(cell, 4);
+        return cell ?? "";
+    switch (type) {
+    case "ns":
+        return duration(cell);
+    case "bytes":
+        return size(cell);
+    case "percent":
+        return `${cell.toFixed(1)}%`;
+    default:
+        return number(cell, 4);
+    }
 }
 
 /** Its number or its text, or null if it has none. @param {Cell} cell */
-export const cellValue = cell => Array.isArray(cell) ? cell[1] : cell === "" ? null : cell;
+export function cellValue(cell) {
+    if (Array.isArray(cell))
+        return cell[1];
+    return cell === "" ? null : cell;
+}
 
 /**
  * Gives the value of a row's cell by its column's key.
@@ -52,7 +65,7 @@ const processOfLabel = new Map(facts.processes.map(({label}, process) => [label,
  * What shows a row in the timeline, if that has anything of it.
  * @type {(table: Table, row: Cell[]) => (() => Partial<import("view").View>) | undefined}
  */
-function wayToTimeline(table, row) {
+function timelineViewOf(table, row) {
     const get = (/** @type {string} */ key) => reader(table, key)(row) ?? "";
     if (table.key === "traffic")
         return () => viewOfMessage(Number(get("sender")), Number(get("receiver")));
@@ -110,11 +123,11 @@ export class TableElement {
     add(rows, isTree) {
         const {table} = this, depthOf = reader(table, "depth");
         for (const row of rows) {
-            const follow = wayToTimeline(table, row);
+            const follow = timelineViewOf(table, row);
             this.element.append(element("tbody", {}, ...this.lines(column => {
-                const text = cellText(row[column], table.columns[column]), isName = column === this.linked;
-                const cell = element("td", {}, isName && follow ? link(text, follow) : text);
-                if (isName && isTree && depthOf(row))
+                const text = cellText(row[column], table.columns[column]), isLinked = column === this.linked;
+                const cell = element("td", {}, isLinked && follow ? link(text, follow) : text);
+                if (isLinked && isTree && depthOf(row))
                     cell.style.paddingLeft = `${0.5 + Math.min(Number(depthOf(row)), INDENT_MAX) * 0.8}em`;
                 return cell;
             })));

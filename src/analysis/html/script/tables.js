@@ -47,15 +47,21 @@ function sortOf(/** @type {Table} */ table) {
 /** @type {(table: Table, column: number) => HTMLElement} */
 function heading(table, column) {
     const {title, type} = table.columns[column], sort = sortOf(table);
-    const orders = [type === "text" ? `${column}` : `-${column}`, type === "text" ? `-${column}` : `${column}`, ""];
+    // Clicks go through these in turn: text starts with A, and figures with the largest.
+    const orders = type === "text" ? [`${column}`, `-${column}`, ""] : [`-${column}`, `${column}`, ""];
     const next = orders[orders.indexOf(view.sort) + 1] ?? orders[0];
-    return element("th", {ariaSort: sort?.column !== column ? null : sort.direction > 0 ? "ascending" : "descending"},
-                   element("button", {id: `sort-${column}`, onclick: () => change({sort: next})}, title));
+    const button = element("button", {id: `sort-${column}`, onclick: () => change({sort: next})}, title);
+    const cell = element("th", {}, button);
+    if (sort?.column === column)
+        cell.ariaSort = sort.direction > 0 ? "ascending" : "descending";
+    return cell;
 }
 
 const more = byId("more-rows");
-const endWatcher = new IntersectionObserver(changes => changes.at(-1)?.isIntersecting && more.click(),
-                                            {rootMargin: "400px"});
+const endWatcher = new IntersectionObserver(changes => {
+    if (changes.at(-1)?.isIntersecting)
+        more.click();
+}, {rootMargin: "400px"});
 let drawn = "";
 
 export function drawTables() {
@@ -69,7 +75,8 @@ export function drawTables() {
     let added = 0;
 
     function addRows() {
-        shown.add(rows.slice(added, added += BATCH), !sort && !view.filter);
+        shown.add(rows.slice(added, added + BATCH), !sort && !view.filter);
+        added += BATCH;
         more.hidden = added >= rows.length;
         more.textContent = `${number(rows.length - added)} more`;
         // It tells only of changes, and the end may still be in view.

@@ -1,13 +1,19 @@
 // Figures and names for people, in the units of the text report.
 
+/** As many as make three digits, after rounding. @param {number} magnitude */
+function decimalsOf(magnitude) {
+    if (magnitude >= 99.95)
+        return 0;
+    return magnitude >= 9.995 ? 1 : 2;
+}
+
 /** @type {(value: number, step: number, units: string[]) => string} */
 function scaled(value, step, units) {
     let unit = 0;
     for (; Math.abs(value) >= 999.5 && unit + 1 < units.length; unit++)
         value /= step;
-    const size = Math.abs(value);
-    const isWhole = (unit === 0 && Number.isInteger(size)) || size >= 99.95;
-    return `${value.toFixed(isWhole ? 0 : size >= 9.995 ? 1 : 2)} ${units[unit]}`;
+    const isWhole = unit === 0 && Number.isInteger(value);
+    return `${value.toFixed(isWhole ? 0 : decimalsOf(Math.abs(value)))} ${units[unit]}`;
 }
 
 const TIME_UNITS = ["ns", "us", "ms", "s"];
@@ -18,9 +24,9 @@ export const duration = ns => scaled(ns, 1000, TIME_UNITS);
 /** @param {number} bytes */
 export const size = bytes => scaled(bytes, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
 
-/** @param {number} share from 0 to 1 */
-export const percent = share =>
-    `${share > 0 && share < 0.001 ? (100 * share).toPrecision(1) : (100 * share).toFixed(1)}%`;
+/** @param {number} fraction from 0 to 1 */
+export const percent = fraction =>
+    `${fraction > 0 && fraction < 0.001 ? (100 * fraction).toPrecision(1) : (100 * fraction).toFixed(1)}%`;
 
 const grouped = new Intl.NumberFormat("en-US");
 

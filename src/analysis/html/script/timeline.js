@@ -6,7 +6,8 @@ import {foundNames} from "find";
 import {legendEntries, limitsText} from "legend";
 import {drawMarks, drawMessages} from "overlays";
 import {hasPath, LETTER_WIDTH, paintRows} from "paint";
-import {axisPane, GUTTER, measurePanes, nsPerPixel, paneOf, plotPane, rowPane, timeWidth, xOf} from "panes";
+import {AXIS_HEIGHT, axisPane, GUTTER, measurePanes, nsPerPixel, paneOf, plotPane, rowPane, timeWidth,
+        xOf} from "panes";
 import {drawPlots} from "plots";
 import {isOpen, rowsById} from "rows";
 import {duration, moment, shortened} from "text";
@@ -26,7 +27,7 @@ function drawAxis() {
 
     pen.fillStyle = colour("line");
     if (range)
-        pen.fillRect(range[0], 0, range[1] - range[0], 22);
+        pen.fillRect(range[0], 0, range[1] - range[0], AXIS_HEIGHT);
     pen.fillStyle = colour("faint");
     for (let time = Math.ceil(view.from / step) * step; time < view.to; time += step) {
         const x = Math.round(xOf(time)), label = moment(time, step, view.to);
@@ -51,14 +52,14 @@ function drawLabel(pen, pane, row) {
 
 /** @type {(pen: CanvasRenderingContext2D, pane: Pane) => void} */
 function drawSelection(pen, pane) {
-    const row = rowsById.get(view.row), found = row?.lanes.length ? boxAt(row, view.at, view.at) : undefined;
+    const row = rowsById.get(view.row), found = row?.levels.length ? boxAt(row, view.at, view.at) : undefined;
     pen.fillStyle = pen.strokeStyle = colour("accent");
     if (view.at >= 0)
         pen.fillRect(Math.round(xOf(view.at)), 0, 1, pane.scroller.clientHeight);
     if (!row || !found || !pane.visibleRows().includes(row))
         return;
-    const left = Math.max(xOf(found.lane.boxes.begin[found.box]), 0);
-    const right = Math.min(xOf(found.lane.boxes.end[found.box]), 2 * (GUTTER + timeWidth()));
+    const left = Math.max(xOf(found.level.boxes.begin[found.box]), 0);
+    const right = Math.min(xOf(found.level.boxes.end[found.box]), 2 * (GUTTER + timeWidth()));
     pen.lineWidth = 2;
     pen.strokeRect(left, pane.topOf(row), right - left, row.height - 1);
 }

@@ -1,5 +1,5 @@
 // All that the page knows of its trace. Times are ns since its start.
-import {readTracks, spanLanes} from "calls";
+import {readBoxes, spanLevels} from "calls";
 import {jsonOf, numbersOf, summed} from "unpack";
 
 /** @import {Numbers} from "unpack" */
@@ -46,8 +46,8 @@ import {jsonOf, numbersOf, summed} from "unpack";
  */
 
 /** As enum series_type, and as enum operation_kind. */
-export const MARKS = 0, VALUES = 1, RATES = 2;
-export const SEND = 0, RECEIVE = 1, PROBE = 2, COLLECTIVE = 3;
+export const MARKS = 0, RATES = 2;
+export const SEND = 0, RECEIVE = 1, COLLECTIVE = 3;
 
 /**
  * What intervals.c writes first. They are in the order of their threads, and then of their ends.
@@ -74,13 +74,13 @@ function readOperations(numbers) {
             sent: numbers.signedList(count).map((ns, i) => end[i] - ns)};
 }
 
-/** @type {(numbers: Numbers, facts: Facts) => Intervals & {lanes: import("calls").Lane[][]}} */
+/** @type {(numbers: Numbers, facts: Facts) => Intervals & {levels: import("calls").Level[][]}} */
 function readSpans(numbers, facts) {
     const intervals = readIntervals(numbers), {count, thread} = intervals;
     const all = {...intervals, name: numbers.list(count), isUnfinished: numbers.list(count)};
     const byProcess = facts.processes.map(() => /** @type {number[]} */ ([]));
     thread.forEach((own, span) => byProcess[facts.threads[own].process].push(span));
-    return {...intervals, lanes: byProcess.map(chosen => spanLanes(all, chosen))};
+    return {...intervals, levels: byProcess.map(chosen => spanLevels(all, chosen))};
 }
 
 /** @param {Numbers} numbers */
@@ -104,8 +104,8 @@ const [callNumbers, pathNumbers, operationNumbers, spanNumbers, seriesNumbers] =
 /** @type {[Facts, {answers: Table[], tables: Table[]}]} */
 export const [facts, report] = await Promise.all([jsonOf("facts"), jsonOf("tables")]);
 
-export const calls = readTracks(await callNumbers);
-export const criticalPath = readTracks(await pathNumbers);
+export const calls = readBoxes(await callNumbers);
+export const criticalPath = readBoxes(await pathNumbers);
 export const operations = readOperations(await operationNumbers);
 export const spans = readSpans(await spanNumbers, facts);
 export const series = readSeries(await seriesNumbers);

@@ -1,5 +1,6 @@
-// The heat map of point-to-point messages. Of many ranks, a cell has a block, into which it zooms.
-import {byId, clamp, colour, freshPen, inputById, obeyKey} from "dom";
+// The heat map of point-to-point messages. With many ranks, a cell stands for a block of them, and a
+// click zooms into it.
+import {byId, clamp, colour, freshPen, inputById, handleKey} from "dom";
 import {viewOfMessage} from "find";
 import {reader} from "table";
 import {counted, size} from "text";
@@ -30,7 +31,8 @@ let pairs;
 
 /** The part that is in view, summed by cell. */
 function sumCells() {
-    const {senders, receivers, ranks: all, ...amounts} = pairs ??= readPairs();
+    pairs ??= readPairs();
+    const {senders, receivers, ranks: all, ...amounts} = pairs;
     const ranks = clamp(Math.round(view.ranks) || all, 1, all), block = Math.ceil(ranks / CELLS_MAX);
     const count = Math.ceil(ranks / block);
     const [sender, receiver] = [view.sender, view.receiver].map(first => clamp(Math.round(first), 0, all - ranks));
@@ -82,7 +84,8 @@ function drawAxes(pen) {
 }
 
 export function drawTraffic() {
-    const {count, width, messages, bytes} = cells = sumCells(), isBytes = view.measure !== "messages";
+    cells = sumCells();
+    const {count, width, messages, bytes} = cells, isBytes = view.measure !== "messages";
     const amounts = isBytes ? bytes : messages, used = amounts.filter((_, at) => messages[at] > 0);
     const least = Math.min(...used), most = Math.max(...used), side = MARGIN + count * width + 16;
     const pen = freshPen(canvas, side, side);
@@ -90,11 +93,11 @@ export function drawTraffic() {
     const [blank, full] = [colour("stripe"), colour("accent")], selected = selectedCell();
 
     amounts.forEach((amount, at) => {
-        const share = most > least ? Math.log((amount + 1) / (least + 1)) / Math.log((most + 1) / (least + 1)) : 1;
+        const fraction = most > least ? Math.log((amount + 1) / (least + 1)) / Math.log((most + 1) / (least + 1)) : 1;
         // Nearly equal amounts must not look far apart.
         const faintest = Math.max(FAINTEST, least / (most || 1));
         pen.fillStyle = messages[at] ? full : blank;
-        pen.globalAlpha = messages[at] ? faintest + (1 - faintest) * share : 1;
+        pen.globalAlpha = messages[at] ? faintest + (1 - faintest) * fraction : 1;
         pen.fillRect(MARGIN + at % count * width, MARGIN + Math.floor(at / count) * width, width - 1, width - 1);
     });
     pen.globalAlpha = 1;
@@ -139,7 +142,7 @@ canvas.addEventListener("click", event => {
     if (cell)
         enter(cell);
 });
-canvas.addEventListener("keydown", event => obeyKey(event, {
+canvas.addEventListener("keydown", event => handleKey(event, {
     ArrowUp: moving(-1, 0), ArrowDown: moving(1, 0), ArrowLeft: moving(0, -1), ArrowRight: moving(0, 1),
     Enter: () => enter(selectedCell()), t: () => enter(selectedCell()), Escape: showAll
 }));

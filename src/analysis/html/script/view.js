@@ -30,7 +30,9 @@ let frame = 0, addressTimer = 0;
 export const onChange = listener => listeners.push(listener);
 
 export function redrawSoon() {
-    frame ||= requestAnimationFrame(() => {
+    if (frame)
+        return;
+    frame = requestAnimationFrame(() => {
         frame = 0;
         listeners.forEach(listener => listener());
     });
@@ -76,12 +78,17 @@ export function change(changes) {
  * @param {() => Partial<View>} changes
  */
 export function link(text, changes) {
-    const anchor = element("a", {href: "#"}, text), aim = () => anchor.href = addressWith(changes());
-    anchor.addEventListener("pointerdown", aim);
-    anchor.addEventListener("contextmenu", aim);
+    const anchor = element("a", {href: "#"}, text);
+    const setAddress = () => {
+        anchor.href = addressWith(changes());
+    };
+    anchor.addEventListener("pointerdown", setAddress);
+    anchor.addEventListener("contextmenu", setAddress);
     anchor.addEventListener("click", event => {
-        if (event.ctrlKey || event.metaKey || event.shiftKey)
-            return void aim();
+        if (event.ctrlKey || event.metaKey || event.shiftKey) {
+            setAddress(); // the browser opens it elsewhere
+            return;
+        }
         event.preventDefault();
         change(changes());
     });

@@ -1,5 +1,9 @@
-/* Each thread's calls, in bounded memory. Where they are too many, short neighbours become one box
- * that keeps their number and their time by kind. */
+/* Each thread's calls, as the boxes that the page's timeline draws, in bounded memory. Where
+ * they are too many, short neighbours are merged into one box, which keeps their number and
+ * their time by kind.
+ *
+ * Ownership: it copies each box, and thread_boxes_free releases all.
+ * Threads: one thread at a time. */
 #pragma once
 
 #include <stdio.h>
@@ -8,7 +12,7 @@
 
 /* As KINDS in script/kinds.js. */
 enum box_kind {
-    BOX_OUTSIDE, /* any region */
+    BOX_OUTSIDE, /* time outside any region */
     BOX_REGION,
     BOX_OPENMP_WORK,
     BOX_OPENMP_RUNTIME,
@@ -36,17 +40,18 @@ struct box {
 typedef ARRAY(struct box) box_list;
 
 /* The caller sets `limit`, and the rest to zero. */
-struct tracks {
-    size_t limit, weight; /* a single call weighs 1, and a merged box more */
+struct thread_boxes {
+    size_t limit;  /* of `weight` */
+    size_t weight; /* a measure of their size: a single call counts 1, and a merged box more */
     ARRAY(box_list) by_thread;
     int64_t resolution; /* what lies within less time than this is merged */
 };
 
 /* `calls` is more than 1 for a run of polls. */
-void tracks_add(struct tracks *tracks, uint32_t thread, struct box box, uint64_t calls);
+void thread_boxes_add(struct thread_boxes *all, uint32_t thread, struct box box, uint64_t calls);
 
 /* Merges until they weigh less. False if they cannot. */
-bool tracks_reduce(struct tracks *tracks);
+bool tracks_reduce(struct thread_boxes *all);
 
-void tracks_write(const struct tracks *tracks, FILE *out);
-void tracks_free(struct tracks *tracks);
+void tracks_write(const struct thread_boxes *all, FILE *out);
+void thread_boxes_free(struct thread_boxes *all);
