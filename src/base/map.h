@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 /* About 2^64 and 2^32 divided by the golden ratio. A product with one has well mixed high bits. */
-#define HASH_MULTIPLIER 0x9e3779b97f4a7c15
+#define HASH_MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
 #define HASH_MULTIPLIER_32 0x9e3779b1
 
 struct tare_map_entry {
