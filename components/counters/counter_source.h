@@ -25,6 +25,10 @@
     {                                                                                              \
         return native_table_extent(&table, code);                                                  \
     }                                                                                              \
+    static int check(int code, char *reason, size_t size)                                          \
+    {                                                                                              \
+        return set_check(&table, code, reason, size);                                              \
+    }                                                                                              \
     static void forget_events(void)                                                                \
     {                                                                                              \
         native_table_clear(&table);                                                                \
@@ -53,4 +57,5 @@
         .read_or = set_read_or,                                                                    \
         .tolerate_failures = set_tolerate_failures,                                                \
         .extent = extent,                                                                          \
+        .check = check,                                                                            \
     }

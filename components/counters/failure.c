@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/log.h"
 #include "counters/tree.h"
 
 struct failure failure_of(int error, const char *text)
@@ -44,27 +43,31 @@ static const char *remedy_for(int error)
     }
 }
 
-void failure_log(const char *path, struct failure failure)
+void failure_explain(const struct reason *reason, const char *path, struct failure failure)
 {
     if (failure.error == FILE_OUTSIDE_ROOT)
-        tare_log("%s lies outside %s; give a path that is relative to it and stays inside", path,
-                 tare_sysfs_root());
+        GIVE_REASON(reason,
+                    "%s lies outside %s; give a path that is relative to it and stays inside", path,
+                    tare_sysfs_root());
     else if (failure.error == FILE_NOT_REGULAR)
-        tare_log("%s is not a regular file; name a file that holds one number", path);
+        GIVE_REASON(reason, "%s is not a regular file; name a file that holds one number", path);
     else if (failure.error == FILE_NO_NUMBER && !failure.text[0])
-        tare_log("%s is empty; the device has no such counter now, so check it or leave this event "
-                 "out",
-                 path);
+        GIVE_REASON(
+            reason,
+            "%s is empty; the device has no such counter now, so check it or leave this event "
+            "out",
+            path);
     else if (failure.error == FILE_NO_NUMBER)
-        tare_log("%s holds \"%s\" and not the number wanted (%s); leave this event out", path,
-                 failure.text,
-                 *failure.text == '-' ? "only a gauge can be negative" : "a whole one, of 64 bits");
+        GIVE_REASON(reason, "%s holds \"%s\" and not the number wanted (%s); leave this event out",
+                    path, failure.text,
+                    *failure.text == '-' ? "only a gauge can be negative"
+                                         : "a whole one, of 64 bits");
     else
-        tare_log("cannot read %s: %s; %s", path, tare_error_text(failure.error),
-                 remedy_for(failure.error));
+        GIVE_REASON(reason, "cannot read %s: %s; %s", path, tare_error_text(failure.error),
+                    remedy_for(failure.error));
 }
 
 void failure_log_error(const char *path, int error)
 {
-    failure_log(path, (struct failure){.error = error});
+    failure_explain(NULL, path, (struct failure){.error = error});
 }

@@ -5,6 +5,9 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdio.h>
+
+#include "base/log.h"
 
 /* Errors for which there is no errno. They lie below all negative errnos. */
 enum {
@@ -29,6 +32,21 @@ struct failure failure_of(int error, const char *text);
  * performance management agent (PMA). */
 bool failure_is_unserved(const struct failure *failure);
 
-/* One line with file, cause and remedy. */
-void failure_log(const char *path, struct failure failure);
+/* Room for a line that tells the user why an event cannot be read. */
+struct reason {
+    char *text;
+    size_t size;
+};
+
+/* Prints such a line into `reason` or, if that is NULL, into the log. */
+#define GIVE_REASON(reason, ...)                                                                   \
+    do {                                                                                           \
+        if (reason)                                                                                \
+            snprintf((reason)->text, (reason)->size, __VA_ARGS__);                                 \
+        else                                                                                       \
+            tare_log(__VA_ARGS__);                                                                 \
+    } while (0)
+
+/* One line with file, cause and remedy, as by GIVE_REASON. */
+void failure_explain(const struct reason *reason, const char *path, struct failure failure);
 void failure_log_error(const char *path, int error);

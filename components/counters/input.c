@@ -80,7 +80,7 @@ static void note_failure(struct input *input, int error, const char *text)
     if (input->is_failing)
         return;
     if (input->file->failing_inputs++ == 0)
-        failure_log(input->file->term.path, failure_of(error, text));
+        failure_explain(NULL, input->file->term.path, failure_of(error, text));
     input->is_failing = true;
 }
 

@@ -135,13 +135,15 @@ int port_nearest(const struct native_event *event, const struct failure *failure
     return MIN(nearest, 0);
 }
 
-void port_log_failure(const struct native_event *event, int error)
+void port_explain_failure(const struct reason *reason, const struct native_event *event, int error)
 {
     if (error == -ENETDOWN)
-        tare_log("%s: no port that has it is active (`tare list` shows their states); bring a link "
-                 "up, or name a port",
-                 event->name);
+        GIVE_REASON(
+            reason,
+            "%s: no port that has it is active (`tare list` shows their states); bring a link "
+            "up, or name a port",
+            event->name);
     else
-        tare_log("%s: cannot find the nearest port: %s; name a port", event->name,
-                 tare_error_text(error));
+        GIVE_REASON(reason, "%s: cannot find the nearest port: %s; name a port", event->name,
+                    tare_error_text(error));
 }

@@ -29,8 +29,8 @@ bool port_wants_all_or_local(const struct scan *scan, const char *prefix);
 int port_nearest(const struct native_event *event, const struct failure *failures,
                  const char **port);
 
-/* Logs an error of port_nearest. */
-void port_log_failure(const struct native_event *event, int error);
+/* For an error of port_nearest. */
+void port_explain_failure(const struct reason *reason, const struct native_event *event, int error);
 
 /* A row of `tare list`. */
 struct tare_port {

@@ -98,18 +98,18 @@ void set_destroy(struct tare_set *handle)
     free(set);
 }
 
-static int find_free_slot(struct counter_set *set)
+static int find_free_slot(struct counter_set *set, const struct reason *reason)
 {
     size_t slot = 0;
 
     while (slot < set->slots.count && set->slots.items[slot].term_count)
         slot++;
     if (slot == COUNTER_SET_MAX) {
-        tare_log("a set holds at most %d events", COUNTER_SET_MAX);
+        GIVE_REASON(reason, "a set holds at most %d events", COUNTER_SET_MAX);
         return -ENOSPC;
     }
     if (ARRAY_EXTEND(&set->values, slot + 1) || ARRAY_EXTEND(&set->slots, slot + 1)) {
-        tare_log("there is no memory for another event");
+        GIVE_REASON(reason, "there is no memory for another event");
         return -ENOMEM;
     }
     return (int)slot;
@@ -123,25 +123,26 @@ static int errno_of_add(int error)
     return error == -ENOENT ? -ENODEV : error;
 }
 
-int set_add(struct tare_set *handle, int code)
+static int add_event(struct counter_set *set, int code, const struct reason *reason)
 {
     COUNTERS_LOCKED;
-    struct counter_set *set = set_of(handle);
     struct native_event *event = native_table_event(set->table, code);
 
     if (!event)
         return -ENOENT;
     if (event->mixed_units && !native_event_is_local(event)) {
-        tare_log("%s cannot be summed: the ports count it in different units; use all:tx_bytes or "
-                 "all:rx_bytes",
-                 event->name);
+        GIVE_REASON(
+            reason,
+            "%s cannot be summed: the ports count it in different units; use all:tx_bytes or "
+            "all:rx_bytes",
+            event->name);
         return -EINVAL;
     }
-    int index = find_free_slot(set);
+    int index = find_free_slot(set, reason);
     if (index < 0)
         return index;
     struct counter_slot *slot = &set->slots.items[index];
-    int error = slot_fill(slot, set->reader, set->table, event, set->tolerates_failures);
+    int error = slot_fill(slot, set->reader, set->table, event, set->tolerates_failures, reason);
     if (error) {
         drop_free_slots_at_end(set);
         return errno_of_add(error);
@@ -151,6 +152,27 @@ int set_add(struct tare_set *handle, int code)
     slot->is_status = code_is_status(code);
     set->values.items[index] = 0;
     return index;
+}
+
+int set_add(struct tare_set *handle, int code)
+{
+    return add_event(set_of(handle), code, NULL);
+}
+
+int set_check(struct native_table *table, int code, char *reason, size_t size)
+{
+    struct tare_set *handle = set_create(table);
+    int result = -ENOMEM;
+
+    reason[0] = '\0';
+    if (handle)
+        result = add_event(set_of(handle), code, &(struct reason){reason, size});
+    set_destroy(handle);
+    if (result >= 0)
+        return 0;
+    if (!reason[0])
+        snprintf(reason, size, "%s", tare_error_text(result));
+    return result;
 }
 
 static int status_of(const struct counter_set *set, size_t slot)

@@ -25,6 +25,7 @@ struct slot_term;
 struct tare_set *set_create(struct native_table *table);
 void set_destroy(struct tare_set *handle);
 int set_add(struct tare_set *handle, int code);
+int set_check(struct native_table *table, int code, char *reason, size_t size);
 void set_remove(struct tare_set *handle, int slot);
 int set_start(struct tare_set *handle);
 int set_reset(struct tare_set *handle);

@@ -24,11 +24,11 @@ struct counter_slot {
     bool is_status;      /* the event is a ":status", whose value is the flags */
 };
 
-/* Opens the event's files and reads them. A failure is logged. With `tolerates_failures`, a file
- * that fails while another set has it open is accepted, as one that has failed in mid-run.
+/* Opens the event's files and reads them. A failure goes to `reason`. With `tolerates_failures`, a
+ * file that fails while another set has it open is accepted, as one that has failed in mid-run.
  * Both need the lock, and are in slot_fill.c. */
 int slot_fill(struct counter_slot *slot, struct file_reader *reader, struct native_table *table,
-              struct native_event *event, bool tolerates_failures);
+              struct native_event *event, bool tolerates_failures, const struct reason *reason);
 void slot_empty(struct counter_slot *slot, struct file_reader *reader);
 
 void slot_take_baseline(struct counter_slot *slot);

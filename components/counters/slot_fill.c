@@ -10,6 +10,7 @@ struct slot_request {
     struct file_reader *reader;
     struct native_event *event;
     bool tolerates_failures;
+    const struct reason *reason;
     struct failure *failures; /* one for each of the event's files */
 };
 
@@ -60,10 +61,11 @@ static bool may_omit(const struct slot_request *request, size_t index)
            failure_is_unserved(&request->failures[index]);
 }
 
-/* Logs the file's failure, and returns its error. */
+/* Explains the file's failure, and returns its error. */
 static int refuse(const struct slot_request *request, size_t index)
 {
-    failure_log(request->event->files.items[index].term.path, request->failures[index]);
+    failure_explain(request->reason, request->event->files.items[index].term.path,
+                    request->failures[index]);
     return request->failures[index].error;
 }
 
@@ -107,7 +109,7 @@ static int add_nearest_port(const struct slot_request *request)
         if (error == -ENETDOWN && failed >= 0)
             break;
         if (error) {
-            port_log_failure(request->event, error);
+            port_explain_failure(request->reason, request->event, error);
             return error;
         }
         failed = add_files_of_port(request, port);
@@ -124,7 +126,7 @@ static void report_omitted_ports(const struct slot_request *request, struct nati
         const struct failure *failure = &request->failures[i];
         if (!failure->error)
             continue;
-        if (!file->omission_logged)
+        if (!file->omission_logged && !request->reason)
             tare_log("%s leaves out a port that has no such counter: %s gives \"%s\"",
                      request->event->name, file->term.path,
                      failure->text[0] ? failure->text : tare_error_text(failure->error));
@@ -134,19 +136,20 @@ static void report_omitted_ports(const struct slot_request *request, struct nati
 }
 
 int slot_fill(struct counter_slot *slot, struct file_reader *reader, struct native_table *table,
-              struct native_event *event, bool tolerates_failures)
+              struct native_event *event, bool tolerates_failures, const struct reason *reason)
 {
     struct slot_request request = {.slot = slot,
                                    .reader = reader,
                                    .event = event,
                                    .tolerates_failures = tolerates_failures,
+                                   .reason = reason,
                                    .failures = calloc(event->files.count, sizeof(struct failure))};
     int error = -ENOMEM;
 
     slot->term_count = 0;
     slot->terms = calloc(event->files.count, sizeof *slot->terms);
     if (!slot->terms || !request.failures)
-        failure_log_error(event->files.items->term.path, error);
+        failure_explain(reason, event->files.items->term.path, (struct failure){.error = error});
     else if (native_event_is_local(event))
         error = add_nearest_port(&request);
     else

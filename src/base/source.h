@@ -71,10 +71,12 @@ struct tare_source {
     void (*stop)(struct tare_set *set);
 
     /* Points `values` at the set's own array, indexed by slot, also when it fails. No lock,
-     * allocation or stdio, and errno is kept: PAPI's overflow calls it from a signal handler. */
+     * allocation or stdio, and errno is kept: PAPI's overflow calls it from a signal handler.
+     * Only the first read of a sampled set after a fork locks, to start the sampler again. */
     int (*read)(struct tare_set *set, const long long **values);
 
-    /* The same, but never served from a sampler's memory. */
+    /* The same, but never served from a sampler's memory, for which a sampled set takes the lock.
+     */
     int (*read_fresh)(struct tare_set *set, const long long **values);
 
     /* The slot's `enum tare_status` flags as of the last read. */
@@ -99,6 +101,10 @@ struct tare_source {
      * one is a line of the other, or a path below it. NULL if the event belongs in no total, and in
      * a source that has no such events. */
     char *(*extent)(int code);
+
+    /* Tries what `add` does, in a set of its own. After an error, `reason` has the line that `add`
+     * would have logged. NULL in a source whose events can always be added. */
+    int (*check)(int code, char *reason, size_t size);
 };
 
 extern const struct tare_source tare_infiniband_source, tare_sysfs_source, tare_timing_source;

@@ -1,6 +1,7 @@
 /* `tare list`: prints this machine's events and the ports of its InfiniBand adapters. */
 #include <string.h>
 
+#include "base/printable.h"
 #include "command.h"
 #include "counters/ports.h"
 #include "events/list.h"
@@ -47,12 +48,13 @@ static void print_event(const struct named_event *event, const char *verdict, co
 
 static void check_event(const struct named_event *event)
 {
-    char reason[EVENT_REASON_SIZE];
+    char reason[1024];
 
-    if (event_try(event, reason) == 0) {
+    if (!event->source->check || event->source->check(event->code, reason, sizeof reason) == 0) {
         OWNED *shown = text_of("ok: %s", event->info.description);
         print_event(event, "ok", shown);
     } else {
+        tare_make_printable(reason);
         OWNED *verdict = text_of("unavailable: %s", reason);
         print_event(event, verdict, verdict);
     }

@@ -8,8 +8,7 @@
 #include "events/lookup.h"
 
 enum {
-    DEFAULT_GLOB = -1, /* the `glob` of the events from events_find_default */
-    EVENT_REASON_SIZE = 1024
+    DEFAULT_GLOB = -1 /* the `glob` of the events from events_find_default */
 };
 
 /* Appends the listed events that a glob matches, and returns whether there are any. */
@@ -20,7 +19,3 @@ int events_find(event_list *events, const char *list);
 
 /* Appends traffic, disk and energy totals. This user may be unable to read some. */
 void events_find_default(event_list *events);
-
-/* Opens an event of one of tare's sources, and closes it again. After an error, `reason` has the
- * cause and the remedy, for the user. Nothing is logged. */
-int event_try(const struct named_event *event, char reason[EVENT_REASON_SIZE]);
