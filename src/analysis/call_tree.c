@@ -1,18 +1,23 @@
 #include "analysis/call_tree.h"
 
+#include <assert.h>
+
 #include "analysis/partitions/partitions.h"
 
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t name)
 {
     uint64_t *child = map_at(&tree->children, parent, name);
 
-    if (!*child) {
-        uint32_t depth = AT(&tree->paths, parent)->depth + 1,
-                 sibling = tree->paths.items[parent].first_child;
-        *child = tree->paths.items[parent].first_child = tree->paths.count;
-        *PUSH(&tree->paths) = (struct call_path){
-            .name = name, .parent = parent, .depth = depth, .next_sibling = sibling};
-    }
+    if (*child)
+        return *child;
+    struct call_path *above = AT(&tree->paths, parent);
+    struct call_path added = {.name = name,
+                              .parent = parent,
+                              .depth = above->depth + 1,
+                              .next_sibling = above->first_child};
+    *child = tree->paths.count;
+    above->first_child = *child;
+    *PUSH(&tree->paths) = added;
     return *child;
 }
 
@@ -25,12 +30,15 @@ void call_tree_collect(struct call_tree *tree)
         if (!is_root())
             SEND_TO(ROOT, *path);
     for (struct packets received = partitions_exchange(NULL); TAKE(&received, &other);) {
-        numbers.count = other.depth ? numbers.count : 0;
-        uint32_t number =
-            other.depth ? call_tree_child(tree, *AT(&numbers, other.parent), other.name) : 0;
+        if (!other.depth) { /* path 0, with which the next partition's tree starts */
+            numbers.count = 0;
+            *PUSH(&numbers) = 0;
+            continue;
+        }
+        assert(other.parent < numbers.count);
+        uint32_t number = call_tree_child(tree, numbers.items[other.parent], other.name);
         *PUSH(&numbers) = number;
-        if (number)
-            ADD_SUMS(&tree->paths.items[number].sums, other.sums);
+        ADD_SUMS(&tree->paths.items[number].sums, other.sums);
     }
     free(numbers.items);
 }

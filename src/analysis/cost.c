@@ -1,31 +1,41 @@
+/* A processor runs a part of a probe beside the program's own instructions, which is said to hide
+ * that part. How much it hides depends on the core. The factors here were fitted to measurements;
+ * see "What was calibrated" in tare-performance(7). */
 #include "analysis/cost.h"
 
 #include <string.h>
 #include <sys/param.h>
 
 enum {
-    EVENTS_MIN = 500,         /* with fewer, too much depends on where the latest timed call fell */
-    CALLS_PER_EVENT = 4,      /* any more were made while recording was off */
-    HIDDEN_BY_WIDE_CORE = 135 /* additions, of each call of a runtime's adapter */
+    EVENTS_MIN = 500,    /* with fewer, too much depends on where the latest timed call fell */
+    CALLS_PER_EVENT = 4, /* any more were made while recording was off */
+
+    /* These are counted in additions, whose time follows the speed of the core. */
+    HIDDEN_BY_WIDE_CORE = 135, /* of each call of a runtime's adapter */
+    INTEL_HOOK_EXTRA = 15,     /* what a hook costs beyond its timed part, on a free core */
+    INTEL_HOOK_IF_SHARED = 35  /* and so much more on a shared one */
 };
 
 /* What an adapter cannot time: the way into it, the runtime's own code for tools, and the misses
  * of the cache that no longer overlap. It is in additions for each call, so that it follows the
  * speed of the core, and was calibrated once for each runtime; see tare-performance(7). */
-static const struct doubted around_ompt = {330, 130, 130}, around_gomp = {185, 100, 90},
-                            around_mpi = {250, 65, 85};
+static const struct doubted around_ompt = {.ns = 330, .less = 130, .more = 130};
+static const struct doubted around_gomp = {.ns = 185, .less = 100, .more = 90};
+static const struct doubted around_mpi = {.ns = 250, .less = 65, .more = 85};
 
-/* The doubt about a cost that was measured only outside the program. */
-static const struct doubted probe_alone = {1, 0.3, 0.3}, adapter_alone = {1, 0.3, 3};
+/* The bounds for each ns of a cost that was measured only outside the program. */
+static const struct doubted probe_alone = {.ns = 1, .less = 0.3, .more = 0.3};
+static const struct doubted adapter_alone = {.ns = 1, .less = 0.3, .more = 3};
 
-/* A probe that runs beside the program's own instructions costs between the least and the whole,
- * or more where it keeps them from running beside each other, or less where they wait for
- * memory. */
+/* `whole` is the time of a probe alone, and `least` what it was seen to add beside other work. The
+ * truth mostly lies between them. It is more where the probe keeps the program's instructions from
+ * running beside each other, and less where they wait for memory. */
 static struct doubted cost_of_region(double least, double whole)
 {
-    if (least >= whole) /* as where no burst has shown it, so most of the probe may be hidden */
-        return (struct doubted){whole, 0.9 * whole, 0.5 * whole};
-    return (struct doubted){least, fmax(0.3 * whole, 0.9 * least), 3 * whole - least};
+    if (least >= whole) /* the least was not measured, so most of the probe may be hidden */
+        return (struct doubted){.ns = whole, .less = 0.9 * whole, .more = 0.5 * whole};
+    return (struct doubted){
+        .ns = least, .less = fmax(0.3 * whole, 0.9 * least), .more = 3 * whole - least};
 }
 
 static double ns_of(const struct ledger *ledger, uint32_t milliticks)
@@ -34,9 +44,10 @@ static double ns_of(const struct ledger *ledger, uint32_t milliticks)
 }
 
 /* From 0 for a free core to 1 for one that another hardware thread keeps busy. */
-static double sharing_of(const struct ledger *ledger, const struct trace_whole_cost *cost)
+static double core_sharing(const struct ledger *ledger, const struct trace_whole_cost *cost)
 {
-    double when_free = ledger->is_intel ? 3.4 : 3.9, when_shared = ledger->is_intel ? 2.2 : 3.3;
+    const double when_free = ledger->is_intel ? 3.4 : 3.9; /* additions a cycle */
+    const double when_shared = ledger->is_intel ? 2.2 : 3.3;
     double additions_a_cycle = cost->cycle_milliticks / fmax(cost->addition_milliticks, 1);
 
     return fmin(fmax((when_free - additions_a_cycle) / (when_free - when_shared), 0), 1);
@@ -45,42 +56,50 @@ static double sharing_of(const struct ledger *ledger, const struct trace_whole_c
 /* From 0 to 1. A wide core runs more of a probe beside the program, unless it is shared. */
 static double extra_room_of(const struct ledger *ledger, const struct trace_whole_cost *cost)
 {
-    return ledger->is_wide_amd ? 1 - sharing_of(ledger, cost) : 0;
+    return ledger->is_wide_amd ? 1 - core_sharing(ledger, cost) : 0;
 }
 
-/* A hook is timed between two reads of the clock, which hide a part of its other work. A program
- * does not hide that, but a part of the hook's own read: the more, the less of the other work
- * shows, since the core then has room to spare. */
+/* A hook consists of one read of the clock and other work. It is timed between two more reads,
+ * which hide a part of that other work, so this part is added. In a program, a part of the hook's
+ * own read is hidden instead, and is taken off. That part is largest where there is little other
+ * work, since the core then has room to spare. */
 static double hook_with_hidden_read(double timed, double clock)
 {
-    double read = fmin(timed, clock), other_work = timed - read;
-    double hidden_by_timing = fmin(1.3 * other_work, clock / 2),
-           hidden_by_program = fmax(0.42 * read - 2 * other_work, 0.17 * read);
+    const double hidden_per_shown_ns = 1.3;
+    const double most_of_read = 0.42, least_of_read = 0.17;
+    double read = fmin(timed, clock);
+    double other_work = timed - read;
+    double hidden_by_timing = fmin(hidden_per_shown_ns * other_work, clock / 2);
+    double hidden_by_program = fmax(most_of_read * read - 2 * other_work, least_of_read * read);
 
     return timed + hidden_by_timing - hidden_by_program;
 }
 
 static double ns_of_hook(const struct ledger *ledger, const struct trace_whole_cost *cost)
 {
-    double timed = ns_of(ledger, cost->adapters[ADAPTER_FUNCTIONS].milliticks),
-           addition = ns_of(ledger, cost->addition_milliticks);
+    const double hidden_by_wide_core = 0.07;
+    double timed = ns_of(ledger, cost->adapters[ADAPTER_FUNCTIONS].milliticks);
+    double addition = ns_of(ledger, cost->addition_milliticks);
 
     if (ledger->is_intel) /* its cores hide nothing of the read */
-        return timed + (15 + 35 * sharing_of(ledger, cost)) * addition;
-    return hook_with_hidden_read(timed, ledger->clock) * (1 - 0.07 * extra_room_of(ledger, cost));
+        return timed +
+               (INTEL_HOOK_EXTRA + INTEL_HOOK_IF_SHARED * core_sharing(ledger, cost)) * addition;
+    return hook_with_hidden_read(timed, ledger->clock) *
+           (1 - hidden_by_wide_core * extra_room_of(ledger, cost));
 }
 
 static struct doubted cost_of_hook(const struct ledger *ledger, const struct trace_whole_cost *cost)
 {
     double least = ns_of(ledger, cost->least_milliticks);
-    bool burst_showed_least = cost->least_milliticks < cost->alone.region_milliticks;
-    double ns = fmax(ns_of_hook(ledger, cost), burst_showed_least ? least : 0);
+    bool least_was_measured = cost->least_milliticks < cost->alone.region_milliticks;
+    double ns = fmax(ns_of_hook(ledger, cost), least_was_measured ? least : 0);
     /* Only a program that may hide nearly all of a hook is likely to come near the least. */
     double may_be_hidden = ns > least ? 1 - least / ns : 0;
+    double fraction_less = fmax(pow(may_be_hidden, 3), 0.15);
+    /* On Intel's cores, the read delays other work for long in some programs. */
+    double fraction_more = ledger->is_intel ? 0.5 : 0.12;
 
-    /* On Intel's cores, the read holds up other work for long in some programs. */
-    return (struct doubted){ns, fmax(pow(may_be_hidden, 3), 0.15) * ns,
-                            (ledger->is_intel ? 0.5 : 0.12) * ns};
+    return (struct doubted){.ns = ns, .less = fraction_less * ns, .more = fraction_more * ns};
 }
 
 static struct doubted cost_of_call(const struct ledger *ledger, const struct trace_whole_cost *cost,
@@ -99,35 +118,37 @@ static struct doubted cost_of_call(const struct ledger *ledger, const struct tra
     } else {
         /* The library hides one read of the clock, or on a free core of Intel's all of this. */
         doubted_add(&whole, around_mpi, addition);
-        hidden += ledger->is_intel ? (1 - sharing_of(ledger, cost)) * whole.ns : ledger->clock;
+        hidden += ledger->is_intel ? (1 - core_sharing(ledger, cost)) * whole.ns : ledger->clock;
     }
     whole.ns = fmax(whole.ns - hidden, 0) + ns_of(ledger, cost->adapters[adapter].milliticks);
     return whole;
 }
 
-static void set_cost_of_event(struct account *account)
+static void set_cost_of_event(struct source_costs *costs)
 {
-    if (account->events < EVENTS_MIN || !(account->timed.ns > 0))
+    if (costs->events < EVENTS_MIN || !(costs->timed.ns > 0))
         return;
-    account->each = (struct doubted){0};
-    doubted_add(&account->each, account->timed,
-                fmin(1 / (double)account->events, CALLS_PER_EVENT / (double)account->calls));
-    account->timed = (struct doubted){0};
-    account->events = account->settled_events = account->calls = 0;
-    account->is_timed = true;
+    costs->each = (struct doubted){0};
+    doubted_add(&costs->each, costs->timed,
+                fmin(1 / (double)costs->events, CALLS_PER_EVENT / (double)costs->calls));
+    costs->timed = (struct doubted){0};
+    costs->events = 0;
+    costs->earlier_events = 0;
+    costs->calls = 0;
+    costs->is_timed = true;
 }
 
 struct doubted ledger_total(const struct ledger *ledger, enum payer payer)
 {
-    const struct account *account = &ledger->accounts[payer];
-    struct doubted total = account->settled;
+    const struct source_costs *costs = &ledger->accounts[payer];
+    struct doubted total = costs->earlier;
 
-    if (account->is_timed || (payer == PAYER_PROBES && ledger->has_whole_costs))
-        doubted_add(&total, account->each, (double)(account->events - account->settled_events));
+    if (costs->is_timed || (payer == PAYER_PROBES && ledger->has_whole_costs))
+        doubted_add(&total, costs->each, (double)(costs->events - costs->earlier_events));
     else
-        doubted_add(&total, payer == PAYER_PROBES ? probe_alone : adapter_alone, account->charged);
-    if (!account->is_timed)
-        total.ns = account->settled.ns + account->charged;
+        doubted_add(&total, payer == PAYER_PROBES ? probe_alone : adapter_alone, costs->probe_ns);
+    if (!costs->is_timed)
+        total.ns = costs->earlier.ns + costs->probe_ns;
     return total;
 }
 
@@ -144,9 +165,9 @@ void ledger_take_costs(struct ledger *ledger, const struct trace_event *event)
         return;
     memcpy(&cost, event->payload, MIN(event->payload_size, sizeof cost));
     for (enum payer payer = 0; payer < PAYERS; payer++) {
-        ledger->accounts[payer].settled = ledger_total(ledger, payer);
-        ledger->accounts[payer].charged = 0;
-        ledger->accounts[payer].settled_events = ledger->accounts[payer].events;
+        ledger->accounts[payer].earlier = ledger_total(ledger, payer);
+        ledger->accounts[payer].probe_ns = 0;
+        ledger->accounts[payer].earlier_events = ledger->accounts[payer].events;
     }
     ledger->region = ns_of(ledger, cost.alone.region_milliticks);
     ledger->record = ns_of(ledger, cost.alone.record_milliticks);
@@ -160,10 +181,10 @@ void ledger_take_costs(struct ledger *ledger, const struct trace_event *event)
         cost_of_region(ns_of(ledger, cost.least_milliticks), ledger->region);
     ledger->region = ledger->accounts[PAYER_PROBES].each.ns;
     for (enum trace_adapter adapter = 0; adapter < TRACE_ADAPTERS; adapter++) {
-        struct account *account = &ledger->accounts[payers[adapter]];
-        doubted_add(&account->timed, cost_of_call(ledger, &cost, adapter),
+        struct source_costs *costs = &ledger->accounts[payers[adapter]];
+        doubted_add(&costs->timed, cost_of_call(ledger, &cost, adapter),
                     cost.adapters[adapter].calls);
-        account->calls += cost.adapters[adapter].calls;
+        costs->calls += cost.adapters[adapter].calls;
     }
     for (enum payer payer = 0; payer < PAYERS; payer++)
         set_cost_of_event(&ledger->accounts[payer]);

@@ -1,4 +1,9 @@
-/* What recording cost one thread, event by event, by the costs that the trace has stored. */
+/* Works out what recording cost one thread, event by event. While a program runs, tare measures its
+ * own probes and adapters from time to time, and stores the results in TRACE_COST records. Each
+ * event is charged by the latest of those. tare-performance(7) explains the figures.
+ *
+ * Ownership: it allocates nothing. The state for a thread points to the trace's names.
+ * Threads: any, but one at a time for the state of each traced thread. */
 #pragma once
 
 #include "analysis/pass.h"
@@ -25,25 +30,32 @@ static inline void doubted_add(struct doubted *sum, struct doubted part, double 
     sum->more += part.more * factor;
 }
 
-struct account {
-    bool is_timed;
-    struct doubted each; /* of its events */
+/* The costs of one of those four. An adapter times some of its own calls, and once there are enough
+ * of them, their cost is spread over its events. Until then, an event costs a bare probe. */
+struct source_costs {
+    bool is_timed;       /* `each` comes from an adapter's timed calls */
+    struct doubted each; /* the cost of one event */
 
-    uint64_t events, calls; /* since `each` was set; the calls are the adapter's */
-    struct doubted timed;   /* of those calls */
+    /* Since `each` was last set from timed calls. */
+    uint64_t events, calls; /* the calls are the adapter's */
+    struct doubted timed;   /* the cost of those calls */
 
-    double charged;          /* for bare probes since the latest TRACE_COST, */
-    uint64_t settled_events; /* at which there were so many `events` */
-    struct doubted settled;  /* and this had been charged */
+    double probe_ns;         /* charged for bare probes since the latest TRACE_COST */
+    struct doubted earlier;  /* all that was charged before that record */
+    uint64_t earlier_events; /* `events` at that record */
 };
 
+/* The state for one thread. */
 struct ledger {
     const struct trace_name *names;
     double ns_per_tick;
-    double region, record, clock; /* ns */
-    int64_t clock_read;           /* the time of the latest */
-    bool has_whole_costs, is_intel, is_wide_amd;
-    struct account accounts[PAYERS];
+    double region;           /* the ns of a begin or an end */
+    double record;           /* of any other probe */
+    double clock;            /* of a read of the clock, which both include */
+    int64_t last_clock_read; /* its time; another event at that time has needed none */
+    bool has_whole_costs;    /* the latest TRACE_COST was a struct trace_whole_cost */
+    bool is_intel, is_wide_amd;
+    struct source_costs accounts[PAYERS];
 };
 
 static inline struct ledger ledger_for(const struct trace *trace,
@@ -58,10 +70,10 @@ static inline struct ledger ledger_for(const struct trace *trace,
 /* For a TRACE_COST. */
 void ledger_take_costs(struct ledger *ledger, const struct trace_event *event);
 
-/* All that has been charged to one payer. */
+/* All that has been charged so far for the events of one source. */
 struct doubted ledger_total(const struct ledger *ledger, enum payer payer);
 
-HOT enum payer payer_of(const struct ledger *ledger, const struct trace_event *event)
+HOT enum payer cost_source_of(const struct ledger *ledger, const struct trace_event *event)
 {
     static const uint8_t by_kind[] = {
         [KIND_FUNCTION] = PAYER_FUNCTIONS, [KIND_OMP] = PAYER_OPENMP,
@@ -74,24 +86,30 @@ HOT enum payer payer_of(const struct ledger *ledger, const struct trace_event *e
     }
     if (is_type(event->type, TEAM_TYPES | TRACE_TYPE(OPENMP_CREATION)))
         return PAYER_OPENMP;
-    return is_type(event->type, MESSAGE_TYPES) ? PAYER_MPI : PAYER_PROBES;
+    if (is_type(event->type, MESSAGE_TYPES))
+        return PAYER_MPI;
+    return PAYER_PROBES;
 }
 
-/* The ns that tare used just before this event: in a stall, or for the calls of a run. */
+/* The ns that tare used just before this event: in a stall, or for a run of calls that the trace
+ * has as one. The begin and the end of that one are charged as usual. */
 static inline double ledger_spent(struct ledger *ledger, const struct trace_event *event)
 {
-    struct account *mpi = &ledger->accounts[PAYER_MPI];
+    struct source_costs *mpi = &ledger->accounts[PAYER_MPI];
     uint64_t calls;
 
+    if (event->type == TRACE_STALL)
+        return (double)event->duration;
     if (event->type != TRACE_CALLS || !PAYLOAD(event, &calls) || !calls)
-        return event->type == TRACE_STALL ? (double)event->duration : 0;
+        return 0;
     double ns = 2 * (double)(calls - 1) * (mpi->is_timed ? mpi->each.ns : ledger->region);
     mpi->events += 2 * (calls - 1);
-    mpi->charged += ns;
+    mpi->probe_ns += ns;
     return ns;
 }
 
-/* The ns that a TRACE_READING has taken: after its time, and before the thread's next. */
+/* The ns that reading counters has taken, for a TRACE_READING; else 0. They lie between the event's
+ * time and the thread's next. */
 static inline double ledger_reading(const struct ledger *ledger, const struct trace_event *event)
 {
     return event->type == TRACE_READING ? payload_word(event->payload, 0) * ledger->ns_per_tick : 0;
@@ -104,9 +122,9 @@ HOT double cost_of_probe(struct ledger *ledger, const struct trace_event *event)
 
     if (event->implied)
         return 0;
-    if (event->time == ledger->clock_read)
+    if (event->time == ledger->last_clock_read)
         return ns > ledger->clock ? ns - ledger->clock : 0;
-    ledger->clock_read = event->time;
+    ledger->last_clock_read = event->time;
     return ns;
 }
 
@@ -121,13 +139,14 @@ HOT double ledger_charge(struct ledger *ledger, const struct trace_event *event)
     }
     if (event->type == TRACE_END && RARELY(event->flags))
         return 0; /* no probe of its own ended it */
-    struct account *account = &ledger->accounts[payer_of(ledger, event)];
-    bool counts = !is_type(event->type, MESSAGE_TYPES | TEAM_TYPES);
+    struct source_costs *costs = &ledger->accounts[cost_source_of(ledger, event)];
+    bool only_describes = is_type(event->type, MESSAGE_TYPES | TEAM_TYPES);
 
-    account->events += counts;
-    if (account->is_timed)
-        return counts ? account->each.ns : 0;
+    if (!only_describes)
+        costs->events++;
+    if (costs->is_timed)
+        return only_describes ? 0 : costs->each.ns;
     double ns = cost_of_probe(ledger, event);
-    account->charged += ns;
+    costs->probe_ns += ns;
     return ns;
 }

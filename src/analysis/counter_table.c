@@ -7,9 +7,14 @@
 static uint64_t owner_of(const struct trace *trace, const struct trace_process *process,
                          const struct trace_counter *counter)
 {
-    if (counter->scope == SCOPE_NODE)
+    switch (counter->scope) {
+    case SCOPE_NODE: /* odd, so that it is never 0 */
         return (tare_hash_text(process->header.host) + 2 * counter->files) | 1;
-    return counter->scope == SCOPE_PROCESS ? process - trace->processes.items + 1 : 0;
+    case SCOPE_PROCESS:
+        return process - trace->processes.items + 1;
+    default:
+        return 0;
+    }
 }
 
 void counter_table_fill(struct counter_table *table, const struct trace *trace)
@@ -18,17 +23,15 @@ void counter_table_fill(struct counter_table *table, const struct trace *trace)
     struct trace_counter counter;
 
     table->process_count = trace->processes.count;
-    table->by_process = NEW(__typeof__(*table->by_process), table->process_count);
+    table->by_process = NEW(counter_uses, table->process_count);
     EACH (process, &trace->processes) {
-        __auto_type uses = &table->by_process[process - trace->processes.items];
+        counter_uses *uses = &table->by_process[process - trace->processes.items];
         EACH (property, &process->properties) {
             if (strcmp(property->key, COUNTER_PROPERTY) != 0)
                 continue;
             if (uses->count == REGION_COUNTERS_MAX || !counter_parse(&counter, property->value))
                 break;
-            int index = tare_names_add(&names, counter.name);
-            if (index < 0)
-                out_of_memory();
+            uint32_t index = number_of_text(&names, counter.name);
             struct trace_counter *known = AT(&table->counters, index);
             counter.renewal_ns = MAX(counter.renewal_ns, known->renewal_ns);
             *known = counter;

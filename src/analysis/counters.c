@@ -5,16 +5,17 @@
 #include <sys/param.h>
 
 #include "analysis/nodes.h"
-#include "base/source.h"
 
 /* How long a region has been open on a node. */
-struct presence {
-    uint32_t name, open;
-    int64_t since, time;
-    bool listed;
+struct open_time {
+    uint32_t name;
+    uint32_t open;    /* calls, on all threads */
+    int64_t since;    /* when it was last opened, or the interval began */
+    int64_t time;     /* for which it was open in this interval before that */
+    bool in_interval; /* it is in the observer's list of that name */
 };
 
-struct fraction {
+struct open_fraction {
     uint32_t name;
     double of_interval;
 };
@@ -22,40 +23,47 @@ struct fraction {
 /* A sampling process, and the regions that it sees. */
 struct observer {
     int64_t last_sample;
-    struct tare_map indexes; /* name -> index + 1 */
-    ARRAY(struct presence) presences;
-    ARRAY(uint32_t) listed;           /* those that were open in this interval */
-    ARRAY(struct fraction) fractions; /* of the interval that has just ended */
+    struct tare_map indexes; /* name -> index of `regions` */
+    ARRAY(struct open_time) regions;
+    ARRAY(uint32_t) in_interval; /* the indexes of those that were open in this interval */
+    ARRAY(struct open_fraction) fractions; /* of the interval that has just ended */
 };
 
-/* Of each process, the samplers of its node's counters and of its own, as their index + 1. */
-struct observers_of {
+/* A process may sample counters of its whole node, and of the command that it has started. */
+struct sampler_observers {
+    struct observer of_node, of_command;
+};
+
+/* The two processes whose samples a process's regions take part in: their index + 1, or 0. */
+struct sampled_by {
     uint32_t node, command;
 };
 
-struct sharing {
+/* The state of counters_read. */
+struct attribution {
     struct counters *counters;
     const struct trace *trace;
-    struct observer *observers; /* two for each process: of its node, and of its command */
-    struct observers_of *observers_of;
-    struct tare_map series; /* process, name -> index + 1 */
-    struct tare_map rises;  /* on this node */
+    struct sampler_observers *observers; /* by process */
+    struct sampled_by *sampled_by;       /* by process */
+    struct tare_map series;              /* process, name -> index of the counters' series */
+    struct tare_map rises;               /* as in struct counters, but of the node being read */
 };
 
 static void observe(struct observer *observer, const struct trace_event *event)
 {
-    uint64_t *index = map_at(&observer->indexes, event->name, 0);
+    size_t index = map_index(&observer->indexes, event->name, 0, observer->regions.count);
+    struct open_time *region = AT(&observer->regions, index);
 
-    *index = *index ? *index : observer->presences.count + 1;
-    struct presence *presence = AT(&observer->presences, *index - 1);
-    if (!presence->listed)
-        *PUSH(&observer->listed) = *index - 1;
-    presence->listed = true;
-    presence->name = event->name;
-    if (event->type == TRACE_BEGIN && presence->open++ == 0)
-        presence->since = event->time;
-    if (event->type == TRACE_END && --presence->open == 0)
-        presence->time += event->time - presence->since;
+    if (!region->in_interval)
+        *PUSH(&observer->in_interval) = index;
+    region->in_interval = true;
+    region->name = event->name;
+    if (event->type == TRACE_BEGIN) {
+        if (region->open++ == 0)
+            region->since = event->time;
+    } else if (--region->open == 0) {
+        region->time += event->time - region->since;
+    }
 }
 
 static void end_interval(struct observer *observer, int64_t now)
@@ -63,18 +71,18 @@ static void end_interval(struct observer *observer, int64_t now)
     size_t still_open = 0;
 
     observer->fractions.count = 0;
-    EACH (index, &observer->listed) {
-        struct presence *presence = &observer->presences.items[*index];
-        int64_t time = presence->time + (presence->open ? now - presence->since : 0);
-        *PUSH(&observer->fractions) =
-            (struct fraction){presence->name, (double)time / (double)(now - observer->last_sample)};
-        presence->since = now;
-        presence->time = 0;
-        presence->listed = presence->open;
-        if (presence->open)
-            observer->listed.items[still_open++] = *index;
+    EACH (index, &observer->in_interval) {
+        struct open_time *region = &observer->regions.items[*index];
+        int64_t time = region->time + (region->open ? now - region->since : 0);
+        *PUSH(&observer->fractions) = (struct open_fraction){
+            region->name, (double)time / (double)(now - observer->last_sample)};
+        region->since = now;
+        region->time = 0;
+        region->in_interval = region->open > 0;
+        if (region->open)
+            observer->in_interval.items[still_open++] = *index;
     }
-    observer->listed.count = still_open;
+    observer->in_interval.count = still_open;
     observer->last_sample = now;
 }
 
@@ -86,37 +94,38 @@ static void add_rise(struct tare_map *rises, uint32_t region, uint32_t counter, 
     memcpy(bits, &rise, sizeof rise);
 }
 
-static void share_rise(struct sharing *sharing, const struct observer *observer, uint32_t counter,
-                       double rise)
+static void attribute_rise(struct attribution *attribution, const struct observer *observer,
+                           uint32_t counter, double rise)
 {
     EACH (fraction, &observer->fractions) {
-        add_rise(&sharing->rises, fraction->name, counter, rise * fraction->of_interval);
+        add_rise(&attribution->rises, fraction->name, counter, rise * fraction->of_interval);
     }
 }
 
-static void add_sample(struct sharing *sharing, uint32_t process, const struct trace_event *event)
+static void add_sample(struct attribution *attribution, uint32_t process,
+                       const struct trace_event *event)
 {
-    struct observer *observer =
-        &sharing->observers[2 * process +
-                            !!(sharing->trace->names.items[event->name].flags & NAME_PER_PROCESS)];
-    uint64_t *index = map_at(&sharing->series, process, event->name);
+    unsigned name_flags = attribution->trace->names.items[event->name].flags;
+    struct sampler_observers *both = &attribution->observers[process];
+    struct observer *observer = name_flags & NAME_PER_PROCESS ? &both->of_command : &both->of_node;
+    size_t index =
+        map_index(&attribution->series, process, event->name, attribution->counters->series.count);
+    struct counter_series *series = AT(&attribution->counters->series, index);
 
-    *index = *index ? *index : sharing->counters->series.count + 1;
-    struct counter_series *series = AT(&sharing->counters->series, *index - 1);
     if (event->time > observer->last_sample)
         end_interval(observer, event->time);
     if (!series->samples)
         *series = (struct counter_series){.process = process,
                                           .name = event->name,
-                                          .order = *index,
+                                          .order = index + 1,
                                           .first_time = event->time,
                                           .min = event->sample,
                                           .max = event->sample};
-    else if (!(sharing->trace->names.items[event->name].flags & NAME_GAUGE))
-        share_rise(sharing, observer, event->name,
-                   rise_is_known(series->last_status, event->flags)
-                       ? (double)event->sample - (double)series->last
-                       : NAN);
+    else if (!(name_flags & NAME_GAUGE))
+        attribute_rise(attribution, observer, event->name,
+                       rise_is_known(series->last_status, event->flags)
+                           ? (double)event->sample - (double)series->last
+                           : NAN);
     series->samples++;
     series->last_time = event->time;
     series->last = event->sample;
@@ -129,83 +138,94 @@ static void add_sample(struct sharing *sharing, uint32_t process, const struct t
 
 static void visit(void *context, const struct trace_event *event)
 {
-    struct sharing *sharing = context;
-    uint32_t process = sharing->trace->threads.items[event->thread].process;
-    struct observers_of observers = sharing->observers_of[process];
+    struct attribution *attribution = context;
+    uint32_t process = attribution->trace->threads.items[event->thread].process;
+    struct sampled_by samplers = attribution->sampled_by[process];
 
-    if (event->type == TRACE_SAMPLE)
-        return add_sample(sharing, process, event);
-    if (observers.node)
-        observe(&sharing->observers[2 * (observers.node - 1)], event);
-    if (observers.command)
-        observe(&sharing->observers[2 * (observers.command - 1) + 1], event);
+    if (event->type == TRACE_SAMPLE) {
+        add_sample(attribution, process, event);
+        return;
+    }
+    if (samplers.node)
+        observe(&attribution->observers[samplers.node - 1].of_node, event);
+    if (samplers.command)
+        observe(&attribution->observers[samplers.command - 1].of_command, event);
 }
 
-static bool samples(const struct trace *trace, const struct trace_process *process,
-                    unsigned per_process)
+static bool samples_scope(const struct trace *trace, const struct trace_process *process,
+                          enum counter_scope scope)
 {
     EACH (name, &process->names)
         if (*name != TRACE_NO_NAME && trace->names.items[*name].kind == KIND_COUNTER &&
-            (trace->names.items[*name].flags & NAME_PER_PROCESS) == per_process)
+            sampled_scope(&trace->names.items[*name]) == scope)
             return true;
     return false;
 }
 
-/* A process's own sampler is its parent, or else the node's only one. */
-static void find_observers(struct sharing *sharing)
-{
-    enum {
-        NODE = -1,
-        ANY = -2,
-        COUNT = -3
-    };
-    const struct trace *trace = sharing->trace;
-    struct tare_map samplers = {0}; /* host, and a pid or one of the above -> process + 1 */
+/* The sampling processes on one host. Each is an index + 1, or 0. */
+struct host_samplers {
+    uint32_t of_node;
+    uint32_t of_command; /* the last of them */
+    uint32_t commands;   /* how many sample one */
+};
 
-    EACH (process, &trace->processes) {
-        uint64_t host = tare_hash_text(process->header.host),
-                 link = process - trace->processes.items + 1;
-        if (samples(trace, process, 0))
-            *map_at(&samplers, host, NODE) = link;
-        if (!samples(trace, process, NAME_PER_PROCESS))
-            continue;
-        *map_at(&samplers, host, process->header.pid) = link;
-        *map_at(&samplers, host, ANY) = link;
-        ++*map_at(&samplers, host, COUNT);
+/* The sampler of a process's command is its parent, or else the only one on its host. */
+static void find_samplers(struct attribution *attribution)
+{
+    const struct trace *trace = attribution->trace;
+    struct host_samplers *hosts = NEW(struct host_samplers, trace->processes.count);
+    struct tare_map host_indexes = {0};
+    struct tare_map by_pid = {0}; /* host, pid -> the sampler of a command, as its index + 1 */
+
+    for (uint32_t i = 0; i < trace->processes.count; i++) {
+        const struct trace_process *process = &trace->processes.items[i];
+        size_t host = map_index(&host_indexes, tare_hash_text(process->header.host), 0, i);
+        if (samples_scope(trace, process, SCOPE_NODE))
+            hosts[host].of_node = i + 1;
+        if (samples_scope(trace, process, SCOPE_PROCESS)) {
+            *map_at(&by_pid, host, process->header.pid) = i + 1;
+            hosts[host].of_command = i + 1;
+            hosts[host].commands++;
+        }
     }
-    EACH (process, &trace->processes) {
-        uint64_t host = tare_hash_text(process->header.host);
-        struct observers_of *observers = &sharing->observers_of[process - trace->processes.items];
-        observers->node = *map_at(&samplers, host, NODE);
-        observers->command =
-            *map_at(&samplers, host,
-                    *map_at(&samplers, host, COUNT) == 1 ? ANY : process->header.parent_pid);
+    for (uint32_t i = 0; i < trace->processes.count; i++) {
+        const struct trace_header *header = &trace->processes.items[i].header;
+        size_t host = map_index(&host_indexes, tare_hash_text(header->host), 0, i);
+        struct sampled_by *samplers = &attribution->sampled_by[i];
+        samplers->node = hosts[host].of_node;
+        if (hosts[host].commands == 1)
+            samplers->command = hosts[host].of_command;
+        else
+            samplers->command = *map_at(&by_pid, host, header->parent_pid);
     }
-    tare_map_free(&samplers);
+    tare_map_free(&by_pid);
+    tare_map_free(&host_indexes);
+    free(hosts);
 }
 
 static bool is_sampled(const void *context, uint32_t process)
 {
-    const struct sharing *sharing = context;
+    const struct attribution *attribution = context;
 
-    return sharing->observers_of[process].node || sharing->observers_of[process].command ||
-           samples(sharing->trace, &sharing->trace->processes.items[process], NAME_PER_PROCESS);
+    return attribution->sampled_by[process].node || attribution->sampled_by[process].command ||
+           samples_scope(attribution->trace, &attribution->trace->processes.items[process],
+                         SCOPE_PROCESS);
 }
 
 /* Each node's rises go to the root by themselves, so that it always adds them in one order. */
-static int read_nodes(struct sharing *sharing, struct trace *trace)
+static int read_nodes(struct attribution *attribution, struct trace *trace)
 {
-    node_list nodes = nodes_of_partition(trace, is_sampled, sharing);
+    node_list nodes = nodes_of_partition(trace, is_sampled, attribution);
     int error = 0;
 
     EACH (node, &nodes) {
         if (!error)
             error = trace_pass(read_node(trace, node, REGION_TYPES | TRACE_TYPE(TRACE_SAMPLE)),
-                               visit, sharing);
-        for (size_t i = 0; i < sharing->rises.capacity; i++)
-            if (sharing->rises.entries[i].used)
-                SEND_TO(ROOT, sharing->rises.entries[i]);
-        tare_map_free(&sharing->rises);
+                               visit, attribution);
+        for (size_t i = 0; i < attribution->rises.capacity; i++)
+            if (attribution->rises.entries[i].used)
+                SEND_TO(ROOT, attribution->rises.entries[i]);
+        tare_map_free(&attribution->rises);
     }
     nodes_free(&nodes);
     return error;
@@ -215,21 +235,32 @@ static int by_first_sample(const void *left, const void *right)
 {
     const struct counter_series *a = left, *b = right;
 
-    return a->first_time != b->first_time ? COMPARE(a->first_time, b->first_time)
-           : a->process != b->process     ? COMPARE(a->process, b->process)
-                                          : COMPARE(a->order, b->order);
+    if (a->first_time != b->first_time)
+        return COMPARE(a->first_time, b->first_time);
+    if (a->process != b->process)
+        return COMPARE(a->process, b->process);
+    return COMPARE(a->order, b->order);
+}
+
+static void free_observer(struct observer *observer)
+{
+    tare_map_free(&observer->indexes);
+    free(observer->regions.items);
+    free(observer->in_interval.items);
+    free(observer->fractions.items);
 }
 
 int counters_read(struct counters *counters, struct trace *trace)
 {
-    struct sharing sharing = {.counters = counters,
-                              .trace = trace,
-                              .observers = NEW(struct observer, 2 * trace->processes.count),
-                              .observers_of = NEW(struct observers_of, trace->processes.count)};
+    struct attribution attribution = {.counters = counters,
+                                      .trace = trace,
+                                      .observers =
+                                          NEW(struct sampler_observers, trace->processes.count),
+                                      .sampled_by = NEW(struct sampled_by, trace->processes.count)};
     struct tare_map_entry rise;
 
-    find_observers(&sharing);
-    struct progress_of_partitions progress = {.error = read_nodes(&sharing, trace)};
+    find_samplers(&attribution);
+    struct progress_of_partitions progress = {.error = read_nodes(&attribution, trace)};
     for (struct packets received = partitions_exchange(&progress); TAKE(&received, &rise);)
         add_rise(&counters->rises, rise.a, rise.b, double_of_bits(rise.value));
     PARTITIONS_COLLECT(&counters->series);
@@ -238,16 +269,13 @@ int counters_read(struct counters *counters, struct trace *trace)
         counters->interval =
             fmax(counters->interval, (double)(series->last_time - series->first_time) /
                                          (double)MAX(series->samples - 1, 1));
-    for (struct observer *observer = sharing.observers;
-         observer < sharing.observers + 2 * trace->processes.count; observer++) {
-        tare_map_free(&observer->indexes);
-        free(observer->presences.items);
-        free(observer->listed.items);
-        free(observer->fractions.items);
+    for (size_t i = 0; i < trace->processes.count; i++) {
+        free_observer(&attribution.observers[i].of_node);
+        free_observer(&attribution.observers[i].of_command);
     }
-    tare_map_free(&sharing.series);
-    free(sharing.observers);
-    free(sharing.observers_of);
+    tare_map_free(&attribution.series);
+    free(attribution.observers);
+    free(attribution.sampled_by);
     return progress.error;
 }
 

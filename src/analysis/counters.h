@@ -1,5 +1,11 @@
-/* Sums a trace's counter samples, and shares each rise among the regions that were open on its node
- * meanwhile, in proportion to time. Threads that are in one region at once count once. */
+/* Sums the samples that `tare record` has taken of counters at intervals. A counter's rise between
+ * two samples is attributed to the regions that were open on its node meanwhile, each by the
+ * fraction of the interval for which it was open. Threads that are in one region at once count
+ * once.
+ *
+ * Ownership: the caller owns the struct, and counters_free releases what counters_read has put in
+ * it.
+ * Threads: one only, as for everything that uses partitions.h. */
 #pragma once
 
 #include "analysis/pass.h"
@@ -27,7 +33,9 @@ struct counters {
 int counters_read(struct counters *counters, struct trace *trace);
 void counters_free(struct counters *counters);
 
-/* A failed counter holds its value, and makes up for that when it recovers. Stale never clears. */
+/* Whether the rise between two samples with these statuses was measured. A counter that fails keeps
+ * its old value, and jumps when it recovers. TARE_STALE stays set, so it spoils only the
+ * rise in which it appears. */
 static inline bool rise_is_known(int status_before, int status)
 {
     return !((status_before | status) & TARE_READ_FAILED) && !(status & TARE_SATURATED) &&
@@ -36,10 +44,10 @@ static inline bool rise_is_known(int status_before, int status)
 
 static inline double double_of_bits(uint64_t bits)
 {
-    double share;
+    double value;
 
-    __builtin_memcpy(&share, &bits, sizeof share);
-    return share;
+    __builtin_memcpy(&value, &bits, sizeof value);
+    return value;
 }
 
 static inline enum counter_scope sampled_scope(const struct trace_name *counter)

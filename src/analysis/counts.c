@@ -8,20 +8,20 @@
 static void add_thread(struct counts *counts, const struct trace *trace, uint32_t number)
 {
     const struct trace_thread *thread = &trace->threads.items[number];
-    __auto_type uses = &counts->table.by_process[thread->process];
-    struct tare_map rows = {0}; /* name, counter -> index + 1 */
+    const counter_uses *uses = &counts->table.by_process[thread->process];
+    struct tare_map rows = {0}; /* name, counter -> index of `counts->threads` */
 
     EACH (count, &thread->counts) {
         if (count->counter >= uses->count)
             continue;
         struct counter_use use = uses->items[count->counter];
-        uint64_t *row = map_at(&rows, count->name, use.index);
-        if (!*row) {
-            *PUSH(&counts->threads) = (struct thread_count){
-                number, use.owner, {.name = count->name, .counter = use.index}};
-            *row = counts->threads.count;
-        }
-        count_add(&counts->threads.items[*row - 1].count, count);
+        size_t row = map_index(&rows, count->name, use.index, counts->threads.count);
+        if (row == counts->threads.count)
+            *PUSH(&counts->threads) =
+                (struct thread_count){.thread = number,
+                                      .owner = use.owner,
+                                      .count = {.name = count->name, .counter = use.index}};
+        count_add(&counts->threads.items[row].count, count);
     }
     tare_map_free(&rows);
 }
@@ -30,15 +30,20 @@ static int by_row_owner_and_time(const void *left, const void *right)
 {
     const struct thread_count *a = left, *b = right;
 
-    return a->count.name != b->count.name         ? COMPARE(a->count.name, b->count.name)
-           : a->count.counter != b->count.counter ? COMPARE(a->count.counter, b->count.counter)
-           : a->owner != b->owner                 ? COMPARE(a->owner, b->owner)
-           : a->count.first != b->count.first     ? COMPARE(a->count.first, b->count.first)
-                                                  : COMPARE(a->thread, b->thread);
+    if (a->count.name != b->count.name)
+        return COMPARE(a->count.name, b->count.name);
+    if (a->count.counter != b->count.counter)
+        return COMPARE(a->count.counter, b->count.counter);
+    if (a->owner != b->owner)
+        return COMPARE(a->owner, b->owner);
+    if (a->count.first != b->count.first)
+        return COMPARE(a->count.first, b->count.first);
+    return COMPARE(a->thread, b->thread);
 }
 
-/* Threads whose values do not agree, as after a wrap between their starts, give no sum in bounds.
- */
+/* Where threads have overlapped, `owned` is a lower bound of the rise and their plain `sum` an
+ * upper one. `joint` is exact, and is taken if it lies between them. It does not if the threads'
+ * values disagree, as when the counter has wrapped between their starts. */
 static void take_joint_count(struct trace_count *owned, const struct trace_count *joint,
                              const struct trace_count *sum)
 {
@@ -56,40 +61,54 @@ static uint64_t key_of(const struct trace_count *count)
     return (uint64_t)count->name << 32 | count->counter;
 }
 
-/* Returns whether the threads of any have overlapped. */
+/* Sums the rows from `first` on that have its region, counter and owner. Returns the next row. */
+static size_t sum_owner(const struct counts *counts, size_t first, struct trace_count *owned,
+                        struct trace_count *plain_sum)
+{
+    const struct thread_count *rows = counts->threads.items;
+    enum counter_scope scope = counts->table.counters.items[rows[first].count.counter].scope;
+    size_t i = first + 1;
+
+    *owned = rows[first].count;
+    *plain_sum = rows[first].count;
+    for (; i < counts->threads.count; i++) {
+        if (key_of(&rows[i].count) != key_of(owned) || rows[i].owner != rows[first].owner)
+            break;
+        count_add_thread(owned, &rows[i].count, scope);
+        count_add(plain_sum, &rows[i].count);
+    }
+    return i;
+}
+
+/* From the threads' sorted rows. Returns whether threads have overlapped in any region. */
 static bool sum_regions(struct counts *counts, const joint_counts *joints)
 {
-    struct tare_map by_key = {0};
+    const struct thread_count *rows = counts->threads.items;
+    struct tare_map joint_indexes = {0}; /* key_of, owner -> index of `joints` */
     bool overlaps = false;
 
     EACH (joint, joints)
-        *map_at(&by_key, key_of(&joint->count), joint->owner) = (uintptr_t)&joint->count;
+        *map_at(&joint_indexes, key_of(&joint->count), joint->owner) = joint - joints->items;
     counts->regions.count = 0;
-    for (size_t i = 0; i < counts->threads.count;) {
-        const struct thread_count *rows = counts->threads.items, *first = &rows[i++];
-        struct trace_count owned = first->count, sum = owned;
-        for (; i < counts->threads.count && key_of(&rows[i].count) == key_of(&owned) &&
-               rows[i].owner == first->owner;
-             i++) {
-            count_add_thread(&owned, &rows[i].count,
-                             counts->table.counters.items[owned.counter].scope);
-            count_add(&sum, &rows[i].count);
-        }
-        const uint64_t *joint = tare_map_find(&by_key, key_of(&owned), first->owner);
-        overlaps |= owned.status & COUNT_OVERLAPPING;
+    for (size_t first = 0, next; first < counts->threads.count; first = next) {
+        struct trace_count owned, plain_sum;
+        next = sum_owner(counts, first, &owned, &plain_sum);
+        if (owned.status & COUNT_OVERLAPPING)
+            overlaps = true;
+        const uint64_t *joint = tare_map_find(&joint_indexes, key_of(&owned), rows[first].owner);
         if (joint)
-            take_joint_count(&owned, (const struct trace_count *)*joint, &sum);
-        if (first > rows && key_of(&first[-1].count) == key_of(&owned))
+            take_joint_count(&owned, &joints->items[*joint].count, &plain_sum);
+        if (first > 0 && key_of(&rows[first - 1].count) == key_of(&owned))
             count_add(&counts->regions.items[counts->regions.count - 1], &owned);
         else
             *PUSH(&counts->regions) = owned;
     }
-    tare_map_free(&by_key);
+    tare_map_free(&joint_indexes);
     return overlaps;
 }
 
-/* Compensation moves each thread by its own amount. */
-static bool has_order_of_readings(const struct trace *trace)
+/* A summary has no readings, and compensation moves each thread by its own amount. */
+static bool readings_are_in_order(const struct trace *trace)
 {
     EACH (process, &trace->processes)
         if (process->header.flags & (FILE_SUMMARY | FILE_COMPENSATED))
@@ -110,7 +129,7 @@ int counts_read(struct counts *counts, struct trace *trace)
     SORT(&counts->threads, by_row_owner_and_time);
     uint64_t overlaps = sum_regions(counts, &joints);
     partitions_sum(&overlaps, 1);
-    if (!overlaps || !has_order_of_readings(trace))
+    if (!overlaps || !readings_are_in_order(trace))
         return 0;
     int error = overlaps_read(&joints, trace, &counts->table);
     sum_regions(counts, &joints);

@@ -1,4 +1,8 @@
-/* Sums the counters that regions have read themselves. */
+/* Sums the counters that regions have read at their begins and ends, by thread and by region. The
+ * totals of each thread come from the reader. For counters that are sampled, see counters.h.
+ *
+ * Ownership: the caller owns the struct, and counts_free releases what counts_read has put in it.
+ * Threads: one only, as for everything that uses partitions.h. */
 #pragma once
 
 #include "analysis/counter_table.h"

@@ -1,5 +1,11 @@
-/* Numbered items by a key, the least first. Equal keys go by item. */
+/* A priority queue of numbered items: the one with the least key comes out first, and of equal keys
+ * the lowest number.
+ *
+ * Ownership: all zero is an empty heap, and the caller frees its `items`.
+ * Threads: any, but one at a time for each heap. */
 #pragma once
+
+#include <assert.h>
 
 #include "analysis/memory.h"
 
@@ -8,15 +14,14 @@ struct heap_item {
     uint32_t item;
 };
 
-/* All zero is empty; free(heap.items) releases it. */
-typedef ARRAY(struct heap_item) heap;
+typedef ARRAY(struct heap_item) min_heap;
 
 static inline bool heap_precedes(struct heap_item a, struct heap_item b)
 {
     return a.key != b.key ? a.key < b.key : a.item < b.item;
 }
 
-static inline void heap_push(heap *heap, int64_t key, uint32_t item)
+static inline void heap_push(min_heap *heap, int64_t key, uint32_t item)
 {
     struct heap_item added = {key, item};
     size_t i = heap->count;
@@ -27,18 +32,21 @@ static inline void heap_push(heap *heap, int64_t key, uint32_t item)
     heap->items[i] = added;
 }
 
-/* It must not be empty. */
-static inline uint32_t heap_pop(heap *heap)
+static inline uint32_t heap_pop(min_heap *heap)
 {
-    struct heap_item *items = heap->items, moved = items[--heap->count];
-    uint32_t least = items->item;
+    assert(heap->count);
+    struct heap_item *items = heap->items;
+    struct heap_item moved = items[--heap->count];
+    uint32_t least = items[0].item;
     size_t i = 0;
 
-    for (size_t child; (child = 2 * i + 1) < heap->count; i = child) {
-        child += child + 1 < heap->count && heap_precedes(items[child + 1], items[child]);
+    for (size_t child = 1; child < heap->count; child = 2 * i + 1) {
+        if (child + 1 < heap->count && heap_precedes(items[child + 1], items[child]))
+            child++;
         if (!heap_precedes(items[child], moved))
             break;
         items[i] = items[child];
+        i = child;
     }
     items[i] = moved;
     return least;

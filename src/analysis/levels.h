@@ -1,4 +1,9 @@
-/* Turns the readings of counters into values for the begins and ends that they belong to. */
+/* Follows the counters that regions read. The trace has each reading as a record of its own, with
+ * the rises since the thread's previous one. This turns them into values for the begin or the end
+ * that comes next.
+ *
+ * Ownership: the caller owns the struct and its table, and levels_free releases the rest.
+ * Threads: any, but one at a time for each struct. */
 #pragma once
 
 #include "analysis/counter_table.h"

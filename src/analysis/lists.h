@@ -1,5 +1,10 @@
-/* A hash table of lists, by a pair of numbers. It is inline and has no empty lists, since a message
- * passes through several such tables, and most of their keys are used once. */
+/* A hash table from a pair of numbers to a list, or to a single item. It is inline and keeps no
+ * empty lists, since a message passes through several such tables, and most of their keys are used
+ * once.
+ *
+ * Ownership: the caller owns the items, and frees the table's `entries`. A pointer to an entry
+ * lasts until the next addition or removal.
+ * Threads: any, but one at a time for each table. */
 #pragma once
 
 #include "analysis/memory.h"
@@ -15,7 +20,7 @@ struct list {
     void *first, *last;
 };
 
-/* All zero is empty; free(lists.entries) releases it. A change moves the entries. */
+/* All zero is empty. The capacity is a power of two. */
 struct lists {
     struct list *entries;
     uint32_t count, capacity;
@@ -26,6 +31,7 @@ struct lists {
          (entry) && (entry) < (table)->entries + (table)->capacity; (entry)++)                     \
         if ((entry)->first)
 
+/* Where the search for a key starts. */
 HOT uint32_t list_home(const struct lists *lists, struct list_key key)
 {
     uint64_t hash = (key.a + key.b * 0x9e3779b97f4a7c15) * 0xd6e8feb86659fd93;
@@ -33,7 +39,7 @@ HOT uint32_t list_home(const struct lists *lists, struct list_key key)
     return (hash >> 32) * lists->capacity >> 32;
 }
 
-/* The key's entry, or the free one where it belongs. */
+/* The key's entry, or the free one where it belongs. The table must have a capacity. */
 HOT struct list *list_probe(const struct lists *lists, struct list_key key)
 {
     for (uint32_t i = list_home(lists, key);; i = (i + 1) & (lists->capacity - 1)) {
@@ -43,16 +49,19 @@ HOT struct list *list_probe(const struct lists *lists, struct list_key key)
     }
 }
 
+/* NULL if the key has no entry. */
 HOT struct list *list_find(const struct lists *lists, struct list_key key)
 {
-    struct list *list = lists->count ? list_probe(lists, key) : NULL;
+    if (!lists->count)
+        return NULL;
+    struct list *list = list_probe(lists, key);
 
-    return list && list->first ? list : NULL;
+    return list->first ? list : NULL;
 }
 
 void lists_grow(struct lists *lists);
 
-/* If its `first` is NULL, it is new, and the caller must set that. */
+/* The key's entry. If its `first` is NULL, it is new, and the caller must set that. */
 HOT struct list *list_add(struct lists *lists, struct list_key key)
 {
     if (RARELY(2 * lists->count >= lists->capacity))
@@ -68,11 +77,14 @@ HOT struct list *list_add(struct lists *lists, struct list_key key)
 
 HOT void list_remove(struct lists *lists, struct list *list)
 {
-    uint32_t mask = lists->capacity - 1, hole = list - lists->entries;
+    uint32_t mask = lists->capacity - 1;
+    uint32_t hole = list - lists->entries;
 
     /* Pull back each later entry whose probe would otherwise stop at the hole. */
     for (uint32_t i = (hole + 1) & mask; lists->entries[i].first; i = (i + 1) & mask) {
-        if (((i - list_home(lists, lists->entries[i].key)) & mask) >= ((i - hole) & mask)) {
+        uint32_t from_home = (i - list_home(lists, lists->entries[i].key)) & mask;
+        uint32_t from_hole = (i - hole) & mask;
+        if (from_home >= from_hole) {
             lists->entries[hole] = lists->entries[i];
             hole = i;
         }

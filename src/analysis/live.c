@@ -16,7 +16,7 @@ struct last_sample {
 };
 
 /* What a thread's tallies of one name held at the last update, with the running one's time. */
-struct tallied {
+struct previous_tally {
     uint64_t calls;
     int64_t self;
 };
@@ -28,12 +28,11 @@ struct live_region {
 
 struct live_thread {
     struct trace_cursor *cursor;
-    int64_t counted; /* until when */
-    bool ended;
+    int64_t counted; /* the time up to which its regions' self times have been added */
     struct weighing weighing;
     ARRAY(struct live_region) stack;
-    ARRAY(struct tallied) tallied;     /* by tally */
-    ARRAY(struct last_sample) samples; /* by name */
+    ARRAY(struct previous_tally) tallied; /* by tally */
+    ARRAY(struct last_sample) samples;    /* by name */
 };
 
 struct live_name {
@@ -44,13 +43,17 @@ struct live_name {
     double level; /* a counter's rate, or a gauge's value */
 };
 
+/* Whether one on another host has died cannot be seen from here. */
 static bool is_running(const struct trace_process *process)
 {
     char host[HOST_NAME_MAX + 1] = "";
 
     gethostname(host, HOST_NAME_MAX);
-    return trace_is_unfinished(process) && (strcmp(host, process->header.host) != 0 ||
-                                            kill(process->header.pid, 0) == 0 || errno != ESRCH);
+    if (!trace_is_unfinished(process))
+        return false;
+    if (strcmp(host, process->header.host) != 0)
+        return true;
+    return kill(process->header.pid, 0) == 0 || errno != ESRCH;
 }
 
 static const struct live_region *innermost(const struct live_thread *thread)
@@ -90,10 +93,10 @@ static void read_tallies(struct live *live, struct live_thread *thread,
                          const struct trace_thread *known, int64_t now)
 {
     EACH (tally, &known->tallies) {
-        struct tallied *before = AT(&thread->tallied, tally - known->tallies.items);
-        struct tallied after = {
-            tally->calls, (int64_t)tally->self_ns +
-                              (tally->running_since ? MAX(now - tally->running_since, 0) : 0)};
+        struct previous_tally *before = AT(&thread->tallied, tally - known->tallies.items);
+        struct previous_tally after = {tally->calls, (int64_t)tally->self_ns};
+        if (tally->running_since)
+            after.self += MAX(now - tally->running_since, 0);
         add_calls(live, tally->name, (double)after.calls - (double)before->calls);
         live->names.items[tally->name].recent_self += (double)MAX(after.self - before->self, 0);
         live->names.items[tally->name].around_samples |= tally->around_samples;
@@ -107,10 +110,11 @@ static void add_levels(struct live *live, const struct live_thread *thread,
 {
     for (size_t name = 0; name < thread->samples.count; name++) {
         struct last_sample now = thread->samples.items[name];
-        struct last_sample then =
-            name < known && before[name].time ? before[name] : (struct last_sample){live->since, 0};
+        struct last_sample then = {.time = live->since};
         if (!now.time)
             continue;
+        if (name < known && before[name].time)
+            then = before[name];
         live->names.items[name].sampled = true;
         if (live->trace->names.items[name].flags & NAME_GAUGE)
             live->names.items[name].level = (double)now.value;
@@ -148,19 +152,33 @@ static int catch_up(struct live *live, struct live_thread *thread)
     return logged(result);
 }
 
+/* The first interval reaches back to the start of the trace, and the last ends with it. */
+static void start_interval(struct live *live, int64_t now)
+{
+    const struct trace *trace = live->trace;
+    bool is_first = !live->until;
+
+    live->since = is_first ? now : live->until;
+    live->running = 0;
+    EACH (process, &trace->processes) {
+        if (is_running(process))
+            live->running++;
+        if (is_first)
+            live->since = MIN(live->since, process->start);
+    }
+    if (live->running || !trace->processes.count)
+        live->until = now;
+    else
+        live->until = MAX(trace->end, live->since + 1);
+}
+
 int live_update(struct live *live)
 {
     struct trace *trace = live->trace;
     int64_t now = (int64_t)clock_ns(CLOCK_REALTIME);
     int error = logged(trace_refresh(trace));
 
-    live->since = live->until ? live->until : now;
-    live->running = 0;
-    EACH (process, &trace->processes) {
-        live->running += is_running(process);
-        live->since = live->until ? live->since : MIN(live->since, process->start);
-    }
-    live->until = live->running || !trace->processes.count ? now : MAX(trace->end, live->since + 1);
+    start_interval(live, now);
     for (uint32_t i = 0; i < trace->names.count; i++) {
         struct live_name *name = AT(&live->names, i);
         *name = (struct live_name){.name = i,
@@ -178,19 +196,20 @@ int live_update(struct live *live)
         if (!thread->cursor)
             thread->cursor = must(trace_read_thread(trace, i, ALL_TYPES));
         error = catch_up(live, thread);
-        /* A region that is still open is as hot as one that has ended. */
+        /* The time of a region that is still open counts too. */
         if (!trace->threads.items[i].dropped && is_running(process))
             count_until(live, thread, now);
     }
     return error;
 }
 
-static int by_heat(const void *left, const void *right)
+static int by_recent_time(const void *left, const void *right)
 {
     const struct live_name *a = left, *b = right;
 
-    return a->recent_self != b->recent_self ? COMPARE(b->recent_self, a->recent_self)
-                                            : COMPARE(b->calls, a->calls);
+    if (a->recent_self != b->recent_self)
+        return COMPARE(b->recent_self, a->recent_self);
+    return COMPARE(b->calls, a->calls);
 }
 
 static size_t print_counters(const struct live *live, struct table_writer *writer, size_t rows)
@@ -231,15 +250,17 @@ void live_print(const struct live *live, struct table_writer *writer, size_t row
         if (name->calls > 0 && !partial[name->name])
             *PUSH(&hot) = *name;
     EACH (name, &hot)
-        name->recent_self = name->around_samples ? 0 : name->recent_self;
-    SORT(&hot, by_heat);
+        if (name->around_samples)
+            name->recent_self = 0;
+    SORT(&hot, by_recent_time);
     table_begin(writer, NULL, "Regions (100% is one thread)", columns);
-    for (size_t i = 0; i < MIN(rows, hot.count); i++)
-        ROW(writer,
-            FIGURE(hot.items[i].around_samples ? NAN : 100.0L * hot.items[i].recent_self / window),
-            FIGURE(1e9L * hot.items[i].recent_calls / window), FIGURE(rint(hot.items[i].calls)),
-            WORDS(hot.items[i].is_estimate ? "estimate" : NULL),
-            WORDS(live->trace->names.items[hot.items[i].name].text));
+    for (size_t i = 0; i < MIN(rows, hot.count); i++) {
+        const struct live_name *name = &hot.items[i];
+        ROW(writer, FIGURE(name->around_samples ? NAN : 100.0L * name->recent_self / window),
+            FIGURE(1e9L * name->recent_calls / window), FIGURE(rint(name->calls)),
+            WORDS(name->is_estimate ? "estimate" : NULL),
+            WORDS(live->trace->names.items[name->name].text));
+    }
     table_end(writer);
     free(hot.items);
     free(partial);

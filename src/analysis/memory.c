@@ -22,7 +22,9 @@ char *text_of(const char *format, ...)
     va_start(arguments, format);
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return must(length < 0 ? NULL : text);
+    if (length < 0)
+        out_of_memory();
+    return text;
 }
 
 /* The heap is grown once, and keeps that room. It takes no memory until it is used. */
@@ -30,7 +32,7 @@ void prefer_huge_pages(size_t size)
 {
     enum {
         HUGE_PAGE = 2 << 20,
-        USUAL_MMAP_MAX = 65536
+        USUAL_MMAP_MAX = 65536 /* glibc's default */
     };
 
     if (size < 4 * HUGE_PAGE)
@@ -39,7 +41,9 @@ void prefer_huge_pages(size_t size)
     mallopt(M_MMAP_MAX, 0);
     char *room = malloc(size);
     mallopt(M_MMAP_MAX, USUAL_MMAP_MAX);
-    if (room)
-        madvise(room + -(uintptr_t)room % HUGE_PAGE, size - HUGE_PAGE, MADV_HUGEPAGE);
+    if (room) {
+        size_t to_next_page = -(uintptr_t)room % HUGE_PAGE;
+        madvise(room + to_next_page, size - HUGE_PAGE, MADV_HUGEPAGE);
+    }
     free(room);
 }

@@ -10,14 +10,13 @@ node_list nodes_of_partition(const struct trace *trace,
     for (uint32_t i = 0; i < trace->processes.count; i++) {
         if (!is_wanted(context, i))
             continue;
-        uint64_t *number =
-            map_at(&numbers, tare_hash_text(trace->processes.items[i].header.host), 0);
-        *number = *number ? *number : numbers.count;
-        node_processes *node = AT(&all, *number - 1);
+        uint64_t host = tare_hash_text(trace->processes.items[i].header.host);
+        node_processes *node = AT(&all, map_index(&numbers, host, 0, all.count));
         *PUSH(node) = i;
     }
     EACH (node, &all) {
-        if ((size_t)(node - all.items) * partitions.count / all.count == partitions.own)
+        size_t partition = (size_t)(node - all.items) * partitions.count / all.count;
+        if (partition == partitions.own)
             *PUSH(&own) = *node;
         else
             free(node->items);

@@ -7,7 +7,7 @@
 #include "base/clock.h"
 
 enum {
-    THREAD_MEMORY = 128 << 10,
+    THREAD_MEMORY = 128 << 10, /* about what an analysis needs for each thread of the trace */
     PROGRESS_DELAY_NS = 500000000,
     PROGRESS_PERIOD_NS = 100000000,
 };
@@ -20,7 +20,8 @@ static void show_progress(double passes)
 {
     uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
-    next_progress_ns = next_progress_ns ? next_progress_ns : now + PROGRESS_DELAY_NS;
+    if (!next_progress_ns)
+        next_progress_ns = now + PROGRESS_DELAY_NS;
     if (now < next_progress_ns)
         return;
     fprintf(stderr, "\rtare: reading the trace, pass %d: %d%%\033[K", (int)passes + 1,
@@ -40,9 +41,10 @@ static void log_without_progress(const char *line, size_t length)
 {
     hide_progress();
     fwrite(line, 1, length, stderr);
-    for (size_t i = 0; log_copy.count && i < length; i++) {
-        log_copy.items[log_copy.count - 1] = line[i];
-        *PUSH(&log_copy) = '\0';
+    if (log_copy.count) {
+        size_t end = log_copy.count - 1;
+        GROW(&log_copy, log_copy.count + length);
+        memcpy(log_copy.items + end, line, length);
     }
 }
 
@@ -57,19 +59,17 @@ const char *kept_log(void)
     return log_copy.count ? log_copy.items : "";
 }
 
-/* Whatever fails in one partition fails in all, and the lowest of those that have a cause logs it.
- */
+/* A failure in one partition is one in all. Only the first of those that failed logs its cause. */
 static int agree_on(int error)
 {
-    struct progress_of_partitions progress = {.earliest = error ? (double)partitions.own : INFINITY,
-                                              .error = error};
+    double first_failed = partitions_least(error ? (double)partitions.own : INFINITY);
 
-    partitions_exchange(&progress);
-    if (progress.earliest == partitions.own)
+    if (first_failed == partitions.own)
         logged(error);
-    return progress.error;
+    return partitions_agree(error);
 }
 
+/* Each partition skims a part of the files, and opens the trace from the digests of all. */
 static int open_partition(const char *path, struct trace **trace)
 {
     ARRAY(char) digests = {0};
@@ -81,8 +81,9 @@ static int open_partition(const char *path, struct trace **trace)
         SEND_TO(EVERY_PARTITION, size);
         partitions_send(EVERY_PARTITION, digest, size);
         for (struct packets received = partitions_exchange(NULL); TAKE(&received, &size);) {
-            AT(&digests, digests.count + size - 1);
-            packets_copy(&received, digests.items + digests.count - size, size);
+            size_t end = digests.count;
+            GROW(&digests, end + size);
+            packets_copy(&received, digests.items + end, size);
         }
         error = agree_on(trace_open_partition(path, partitions.own, partitions.count, digests.items,
                                               digests.count, trace));
@@ -94,10 +95,13 @@ static int open_partition(const char *path, struct trace **trace)
 
 int open_for_analysis(const char *path, struct trace **trace)
 {
-    *trace = NULL;
-    int error =
-        partitions.count > 1 ? open_partition(path, trace) : logged(trace_open(path, trace));
+    int error;
 
+    *trace = NULL;
+    if (partitions.count > 1)
+        error = open_partition(path, trace);
+    else
+        error = logged(trace_open(path, trace));
     if (error) {
         trace_close(*trace);
         return error;

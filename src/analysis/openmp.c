@@ -7,7 +7,7 @@
 #include "analysis/edges/teams.h"
 
 /* An open region. */
-struct level {
+struct team_region {
     enum team_role role;
     uint32_t name;
     uint32_t task; /* the depth + 1 of the implicit task that it is or lies in, or 0 */
@@ -18,19 +18,19 @@ struct level {
 };
 
 struct team_thread {
-    int64_t last;
-    ARRAY(struct level) stack;
+    int64_t last; /* the time of its latest event */
+    ARRAY(struct team_region) stack;
 };
 
 /* What the members that have passed a barrier did before it, and in it. */
-struct phase {
+struct barrier_phase {
     double work, most, wait;
     uint32_t members, barrier, task; /* the last two are names */
     struct weight weight;
 };
 
 /* One name in one process. */
-struct row {
+struct name_figures {
     double figures[TEAM_FIGURES];
     uint64_t seen, tallied_calls, tallied_ns;
     int64_t absent;  /* members of its teams that are not in the trace */
@@ -39,10 +39,11 @@ struct row {
     bool is_estimate, is_unknown;
 };
 
-struct reading {
-    enum team_role *roles;
-    ARRAY(uint32_t) names; /* that have a role */
-    struct row *rows;
+/* The state of openmp_read. */
+struct team_summing {
+    enum team_role *roles;     /* by name */
+    ARRAY(uint32_t) names;     /* that have a role */
+    struct name_figures *rows; /* by name, for the process that is being read */
     struct team_thread *threads;
     struct teams teams;
     struct tare_map forks; /* a running team -> the name of its parallel region */
@@ -50,43 +51,48 @@ struct reading {
     struct pool pool;
 };
 
-static struct level *top_of(const struct team_thread *thread)
+static struct team_region *top_of(const struct team_thread *thread)
 {
     return thread->stack.count ? &thread->stack.items[thread->stack.count - 1] : NULL;
 }
 
-static struct level *task_of(const struct team_thread *thread, const struct level *level)
+static struct team_region *task_of(const struct team_thread *thread,
+                                   const struct team_region *region)
 {
-    return level && level->task ? &thread->stack.items[level->task - 1] : NULL;
+    return region && region->task ? &thread->stack.items[region->task - 1] : NULL;
 }
 
-static void spend(struct reading *reading, const struct level *task, enum team_figure use,
-                  double time)
+/* end_fork counts all of a team's time as the runtime's, so each other use is taken off that. */
+static void move_from_runtime(struct team_summing *summing, const struct team_region *task,
+                              enum team_figure use, double time)
 {
-    reading->rows[task->name].figures[use] += time;
-    reading->rows[task->name].figures[TEAM_RUNTIME] -= time;
+    summing->rows[task->name].figures[use] += time;
+    summing->rows[task->name].figures[TEAM_RUNTIME] -= time;
 }
 
-static void pass_time(struct reading *reading, struct level *task, bool works, int64_t ns,
-                      struct weight weight)
+static void pass_time(struct team_summing *summing, struct team_region *task, bool works,
+                      int64_t ns, struct weight weight)
 {
-    reading->rows[task->name].is_estimate |= weight.is_estimate;
-    reading->rows[task->name].is_unknown |= weight.misses_time;
+    summing->rows[task->name].is_estimate |= weight.is_estimate;
+    summing->rows[task->name].is_unknown |= weight.misses_time;
     if (!works)
         return;
     task->work += (double)ns * weight.time;
-    spend(reading, task, TEAM_WORK, (double)ns * weight.time);
+    move_from_runtime(summing, task, TEAM_WORK, (double)ns * weight.time);
 }
 
-static void count_phase(struct reading *reading, const struct phase *phase)
+static void add_imbalance(struct name_figures *row, const struct barrier_phase *phase)
 {
-    struct row *row = &reading->rows[phase->barrier];
+    row->figures[TEAM_SLOWEST] += phase->most;
+    row->figures[TEAM_IMBALANCE] += phase->most - phase->work / phase->members;
+}
 
-    for (int i = 0; i < 2; i++) {
-        double *figures = (i ? row : &reading->rows[phase->task])->figures;
-        figures[TEAM_SLOWEST] += phase->most;
-        figures[TEAM_IMBALANCE] += phase->most - phase->work / phase->members;
-    }
+static void count_phase(struct team_summing *summing, const struct barrier_phase *phase)
+{
+    struct name_figures *row = &summing->rows[phase->barrier];
+
+    add_imbalance(&summing->rows[phase->task], phase);
+    add_imbalance(row, phase);
     row->figures[TEAM_CALLS] += phase->weight.calls;
     row->figures[TEAM_WORK] += phase->work;
     row->figures[TEAM_BARRIER_WAIT] += phase->wait;
@@ -94,24 +100,27 @@ static void count_phase(struct reading *reading, const struct phase *phase)
 }
 
 /* Some members never came, as when the region was cancelled. */
-static void count_open_phases(struct reading *reading)
+static void count_open_phases(struct team_summing *summing)
 {
-    EACH_LIST (entry, &reading->phases) {
-        const struct phase *phase = entry->first;
-        count_phase(reading, phase);
-        reading->rows[phase->barrier].is_estimate = reading->rows[phase->task].is_estimate = true;
+    EACH_LIST (entry, &summing->phases) {
+        const struct barrier_phase *phase = entry->first;
+        count_phase(summing, phase);
+        summing->rows[phase->barrier].is_estimate = true;
+        summing->rows[phase->task].is_estimate = true;
     }
 }
 
-static void pass_barrier(struct reading *reading, struct level *task, const struct level *barrier,
-                         const struct edge *edge)
+static void pass_barrier(struct team_summing *summing, struct team_region *task,
+                         const struct team_region *barrier, const struct edge *edge)
 {
-    struct list *entry = list_add(&reading->phases, (struct list_key){edge->wait_group.key, 0});
+    struct list *entry = list_add(&summing->phases, (struct list_key){edge->wait_group.key, 0});
+    struct barrier_phase *phase = entry->first;
 
-    if (!entry->first)
-        *(struct phase *)(entry->first = pool_take(&reading->pool, sizeof(struct phase))) =
-            (struct phase){0};
-    struct phase *phase = entry->first;
+    if (!phase) {
+        phase = pool_take(&summing->pool, sizeof *phase);
+        *phase = (struct barrier_phase){0};
+        entry->first = phase;
+    }
     phase->work += task->work;
     phase->most = fmax(phase->most, task->work);
     phase->wait += edge->waited;
@@ -120,33 +129,34 @@ static void pass_barrier(struct reading *reading, struct level *task, const stru
     phase->task = task->name;
     phase->weight = barrier->weight;
     task->work = 0;
-    reading->rows[barrier->name].seen++;
+    summing->rows[barrier->name].seen++;
     if (!edge->is_last)
         return;
-    count_phase(reading, phase);
-    pool_give(&reading->pool, phase);
-    list_remove(&reading->phases, entry);
+    count_phase(summing, phase);
+    pool_give(&summing->pool, phase);
+    list_remove(&summing->phases, entry);
 }
 
 static void add_edge(void *context, const struct edge *edge)
 {
-    struct reading *reading = context;
-    const struct team_thread *thread = &reading->threads[thread_of(edge->end)];
-    struct level *task = task_of(thread, top_of(thread));
+    struct team_summing *summing = context;
+    const struct team_thread *thread = &summing->threads[thread_of(edge->end)];
+    struct team_region *task = task_of(thread, top_of(thread));
 
     if (!task || edge->cause == WAIT_FORK)
         return;
-    spend(reading, task, edge->cause == WAIT_BARRIER ? TEAM_BARRIER_WAIT : TEAM_OTHER_WAIT,
-          edge->waited);
+    move_from_runtime(summing, task,
+                      edge->cause == WAIT_BARRIER ? TEAM_BARRIER_WAIT : TEAM_OTHER_WAIT,
+                      edge->waited);
     if (edge->members)
-        pass_barrier(reading, task, top_of(thread), edge);
+        pass_barrier(summing, task, top_of(thread), edge);
 }
 
-static void end_fork(struct reading *reading, const struct level *fork, int64_t elapsed)
+static void end_fork(struct team_summing *summing, const struct team_region *fork, int64_t elapsed)
 {
-    struct row *region = &reading->rows[fork->name];
+    struct name_figures *region = &summing->rows[fork->name];
 
-    tare_map_remove(&reading->forks, fork->team, 0);
+    tare_map_remove(&summing->forks, fork->team, 0);
     region->seen++;
     region->is_unknown |= fork->team && !fork->member.size;
     region->threads = MAX(region->threads, fork->member.size);
@@ -157,67 +167,72 @@ static void end_fork(struct reading *reading, const struct level *fork, int64_t 
 
 /* A combined construct gives the tasks of its league and of its teams one name, so a task is
  * counted under the name of its fork where that is known. */
-static void join_team(struct reading *reading, struct level *task, bool has_parent)
+static void join_team(struct team_summing *summing, struct team_region *task, bool has_parent)
 {
-    const uint64_t *fork = tare_map_find(&reading->forks, task->member.team, 0);
+    const uint64_t *fork = tare_map_find(&summing->forks, task->member.team, 0);
 
     if (has_parent && task->member.index == 0 && task[-1].role == ROLE_FORK) {
-        task[-1].member = task->member;
-        task[-1].weight = task->weight;
-        reading->rows[task[-1].name].absent += task->member.size;
-        reading->rows[task->name].region = task[-1].name + 1;
+        struct team_region *parent = &task[-1];
+        parent->member = task->member;
+        parent->weight = task->weight;
+        summing->rows[parent->name].absent += task->member.size;
+        summing->rows[task->name].region = parent->name + 1;
     }
     if (fork)
         task->name = *fork;
-    reading->rows[task->name].absent--;
+    summing->rows[task->name].absent--;
 }
 
 /* To the team around it, all of an inner team's time is work. */
-static void end_level(struct reading *reading, struct team_thread *thread,
-                      const struct level *level, const struct trace_event *event)
+static void end_region(struct team_summing *summing, struct team_thread *thread,
+                       const struct team_region *region, const struct trace_event *event)
 {
     thread->stack.count--;
-    struct level *outer = task_of(thread, top_of(thread));
+    struct team_region *outer = task_of(thread, top_of(thread));
 
-    if (level->role == ROLE_FORK)
-        end_fork(reading, level, event->time - event->begin);
-    if (level->role == ROLE_TASK && outer)
-        pass_time(reading, outer, true, event->time - event->begin,
-                  teams_weight(&reading->teams, event->thread));
+    if (region->role == ROLE_FORK)
+        end_fork(summing, region, event->time - event->begin);
+    if (region->role == ROLE_TASK && outer)
+        pass_time(summing, outer, true, event->time - event->begin,
+                  teams_weight(&summing->teams, event->thread));
 }
 
 static void visit(void *context, const struct trace_event *event)
 {
-    struct reading *reading = context;
-    struct team_thread *thread = &reading->threads[event->thread];
-    struct level *top = top_of(thread), *task = task_of(thread, top);
+    struct team_summing *summing = context;
+    struct team_thread *thread = &summing->threads[event->thread];
+    struct team_region *top = top_of(thread);
+    struct team_region *task = task_of(thread, top);
 
     if (task)
-        pass_time(reading, task, top->role < ROLE_BARRIER, event->time - thread->last,
-                  teams_weight(&reading->teams, event->thread));
+        pass_time(summing, task, !is_waiting_role(top->role), event->time - thread->last,
+                  teams_weight(&summing->teams, event->thread));
     thread->last = event->time;
-    teams_add(&reading->teams, event);
+    teams_add(&summing->teams, event);
     if (event->type == TRACE_BEGIN) {
-        struct level level = {reading->roles[event->name], event->name, top ? top->task : 0,
-                              .weight = teams_weight(&reading->teams, event->thread)};
-        level.task = level.role == ROLE_TASK ? event->depth + 1 : level.task;
-        *PUSH(&thread->stack) = level;
+        struct team_region region = {.role = summing->roles[event->name],
+                                     .name = event->name,
+                                     .task = top ? top->task : 0,
+                                     .weight = teams_weight(&summing->teams, event->thread)};
+        if (region.role == ROLE_TASK)
+            region.task = event->depth + 1;
+        *PUSH(&thread->stack) = region;
     } else if (!top) {
         return;
     } else if (event->type == TRACE_END) {
-        end_level(reading, thread, top, event);
+        end_region(summing, thread, top, event);
     } else if (event->type == OPENMP_OMISSION && task) {
-        reading->rows[task->name].is_unknown = true;
+        summing->rows[task->name].is_unknown = true;
         task->work = NAN;
     } else if (event->type == OPENMP_FORK && top->role == ROLE_FORK && PAYLOAD(event, &top->team)) {
-        *map_at(&reading->forks, top->team, 0) = top->name;
+        *map_at(&summing->forks, top->team, 0) = top->name;
     } else if (event->type == OPENMP_MEMBER && top->role == ROLE_TASK &&
                PAYLOAD(event, &top->member)) {
-        join_team(reading, top, event->depth > 1);
+        join_team(summing, top, event->depth > 1);
     }
 }
 
-static void move_to_region(const struct row *task, struct row *region)
+static void move_to_region(const struct name_figures *task, struct name_figures *region)
 {
     for (int i = TEAM_WORK; i < TEAM_FIGURES; i++)
         region->figures[i] += task->figures[i];
@@ -227,7 +242,7 @@ static void move_to_region(const struct row *task, struct row *region)
 }
 
 /* Tallies count the calls that thinning has left out. */
-static void settle_row(struct row *row, enum team_role role)
+static void apply_tallies(struct name_figures *row, enum team_role role)
 {
     bool is_thinned = row->tallied_calls > row->seen && (role == ROLE_FORK || role == ROLE_BARRIER);
 
@@ -235,8 +250,9 @@ static void settle_row(struct row *row, enum team_role role)
         row->figures[TEAM_CALLS] = (double)row->tallied_calls;
         row->figures[TEAM_ELAPSED] = (double)row->tallied_ns;
     }
-    for (int i = TEAM_WORK; (is_thinned || row->is_unknown || row->absent) && i < TEAM_FIGURES; i++)
-        row->figures[i] = NAN;
+    if (is_thinned || row->is_unknown || row->absent)
+        for (int i = TEAM_WORK; i < TEAM_FIGURES; i++)
+            row->figures[i] = NAN;
 }
 
 static void add_profile(struct team_profile *sum, const struct team_profile *part)
@@ -247,71 +263,74 @@ static void add_profile(struct team_profile *sum, const struct team_profile *par
     sum->threads = MAX(sum->threads, part->threads);
 }
 
-static void finish_process(struct reading *reading, struct team_profile *profiles)
+static void finish_process(struct team_summing *summing, struct team_profile *profiles)
 {
-    count_open_phases(reading);
-    EACH (name, &reading->names)
-        if (reading->rows[*name].region)
-            move_to_region(&reading->rows[*name], &reading->rows[reading->rows[*name].region - 1]);
-    EACH (name, &reading->names) {
-        struct row *row = &reading->rows[*name];
+    count_open_phases(summing);
+    EACH (name, &summing->names)
+        if (summing->rows[*name].region)
+            move_to_region(&summing->rows[*name], &summing->rows[summing->rows[*name].region - 1]);
+    EACH (name, &summing->names) {
+        struct name_figures *row = &summing->rows[*name];
         struct team_profile part = {.is_estimate = row->is_estimate, .threads = row->threads};
-        settle_row(row, reading->roles[*name]);
+        apply_tallies(row, summing->roles[*name]);
         for (int i = 0; i < TEAM_FIGURES; i++)
             part.figures[i] = summable(row->figures[i]);
         add_profile(&profiles[*name], &part);
-        *row = (struct row){0};
+        *row = (struct name_figures){0};
     }
-    teams_free(&reading->teams);
-    tare_map_free(&reading->forks);
-    free(reading->phases.entries);
-    pool_free(&reading->pool);
-    reading->phases = (struct lists){0};
-    reading->pool = (struct pool){0};
+    teams_free(&summing->teams);
+    tare_map_free(&summing->forks);
+    free(summing->phases.entries);
+    pool_free(&summing->pool);
+    summing->phases = (struct lists){0};
+    summing->pool = (struct pool){0};
 }
 
-static int read_teams(struct reading *reading, struct trace *trace, uint32_t index,
+static int read_teams(struct team_summing *summing, struct trace *trace, uint32_t index,
                       struct team_profile *profiles)
 {
     const struct trace_process *process = &trace->processes.items[index];
-    struct edge_consumer consumer = {reading, .edge = add_edge};
+    struct edge_consumer consumer = {.context = summing, .edge = add_edge};
 
-    reading->teams = (struct teams){trace, index, reading->roles, &consumer, .wait_groups = 0};
-    int error = trace_pass(read_process(trace, index, TEAMS_READ_TYPES, NULL), visit, reading);
+    summing->teams = (struct teams){
+        .trace = trace, .process = index, .roles = summing->roles, .consumer = &consumer};
+    int error = trace_pass(read_process(trace, index, TEAMS_READ_TYPES, NULL), visit, summing);
     for (uint32_t i = process->first_thread; i < process->first_thread + process->thread_count;
          i++) {
         EACH (tally, &trace->threads.items[i].tallies) {
-            reading->rows[tally->name].tallied_calls += tally->calls;
-            reading->rows[tally->name].tallied_ns += tally->total_ns;
+            summing->rows[tally->name].tallied_calls += tally->calls;
+            summing->rows[tally->name].tallied_ns += tally->total_ns;
         }
-        free(reading->threads[i].stack.items);
+        free(summing->threads[i].stack.items);
     }
-    finish_process(reading, profiles);
+    finish_process(summing, profiles);
     return error;
 }
 
 int openmp_read(struct team_profile *profiles, struct trace *trace)
 {
-    struct reading reading = {.roles = team_roles(trace),
-                              .rows = NEW(struct row, trace->names.count),
-                              .threads = NEW(struct team_thread, trace->threads.count)};
+    struct team_summing summing = {.roles = team_roles(trace),
+                                   .rows = NEW(struct name_figures, trace->names.count),
+                                   .threads = NEW(struct team_thread, trace->threads.count)};
     struct progress_of_partitions progress = {0};
     struct team_profile part;
 
     for (uint32_t i = 0; i < trace->names.count; i++)
-        if (reading.roles[i] != ROLE_WORK)
-            *PUSH(&reading.names) = i;
+        if (summing.roles[i] != ROLE_WORK)
+            *PUSH(&summing.names) = i;
     EACH_IN_PARTITION (i, trace)
-        progress.error = progress.error ? progress.error : read_teams(&reading, trace, i, profiles);
-    EACH (name, &reading.names)
+        if (!progress.error)
+            progress.error = read_teams(&summing, trace, i, profiles);
+    EACH (name, &summing.names)
         if (!is_root())
             SEND_TO(ROOT, profiles[*name]);
+    /* Each other partition has sent one for each of those names, in the same order. */
     struct packets received = partitions_exchange(&progress);
-    for (size_t i = 0; reading.names.count && TAKE(&received, &part); i++)
-        add_profile(&profiles[reading.names.items[i % reading.names.count]], &part);
-    free(reading.names.items);
-    free(reading.threads);
-    free(reading.rows);
-    free(reading.roles);
+    for (size_t i = 0; summing.names.count && TAKE(&received, &part); i++)
+        add_profile(&profiles[summing.names.items[i % summing.names.count]], &part);
+    free(summing.names.items);
+    free(summing.threads);
+    free(summing.rows);
+    free(summing.roles);
     return progress.error;
 }

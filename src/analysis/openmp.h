@@ -1,4 +1,8 @@
-/* Where the threads of each parallel region spent their time. */
+/* Sums where the threads of each OpenMP parallel region spent their time: in work, in waits or in
+ * the runtime. It also sums the work before each barrier, and how uneven that was.
+ *
+ * Ownership: the caller allocates the profiles, zeroed, and frees them. Nothing else is kept.
+ * Threads: one only, as for everything that uses partitions.h. */
 #pragma once
 
 #include "analysis/pass.h"
@@ -22,6 +26,6 @@ struct team_profile {
     uint32_t threads; /* the largest team */
 };
 
-/* Every partition calls it, with one for each of the trace's names, and the root gets those of all.
- */
+/* `profiles` has one for each of the trace's names. Every partition calls it, and the root gets the
+ * sums of all. */
 int openmp_read(struct team_profile *profiles, struct trace *trace);

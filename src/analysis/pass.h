@@ -1,4 +1,8 @@
-/* One reading of some of a trace's events. */
+/* What every analysis needs to make a pass, which is one reading of some of a trace's events: the
+ * loop over a cursor, and small questions about processes and threads.
+ *
+ * Ownership: trace_pass closes the cursor that it is given. Nothing else is kept.
+ * Threads: one only, that of the trace. */
 #pragma once
 
 #include <errno.h>
@@ -8,7 +12,7 @@
 #include "base/number.h"
 #include "format/reader.h"
 
-/* Logs the cause of a reader's error. */
+/* Returns a result of the reader's, and logs the cause if it is an error. */
 static inline int logged(int result)
 {
     if (result < 0)
@@ -35,7 +39,9 @@ trace_pass(struct trace_cursor *cursor,
 static inline struct trace_cursor *read_process(struct trace *trace, uint32_t process,
                                                 uint64_t types, const struct trace_clock *clocks)
 {
-    return must(trace_read(trace, (struct trace_selection){types, &process, 1, .clocks = clocks}));
+    return must(trace_read(
+        trace, (struct trace_selection){
+                   .types = types, .processes = &process, .process_count = 1, .clocks = clocks}));
 }
 
 /* For the indexes of the processes that this partition analyses. */
@@ -43,7 +49,7 @@ static inline struct trace_cursor *read_process(struct trace *trace, uint32_t pr
     for (uint32_t index = (trace)->partition.first_process;                                        \
          (index) < (trace)->partition.first_process + (trace)->partition.processes; (index)++)
 
-/* Copies an adapter's payload, unless it is too short. */
+/* Copies an adapter's payload into `*value`. False if it is too short. */
 #define PAYLOAD(event, value)                                                                      \
     ((event)->payload_size >= sizeof *(value) &&                                                   \
      __builtin_memcpy(value, (event)->payload, sizeof *(value)))
@@ -58,15 +64,17 @@ static inline const struct trace_process *process_of_thread(const struct trace *
  * does not say. It searches the properties, so keep the result. */
 static inline int64_t process_began(const struct trace_process *process)
 {
+    const uint64_t before_max = INT64_MAX / 8; /* so that sums of times cannot overflow */
     const char *text = trace_property(process, TRACE_BEFORE);
     uint64_t before;
 
-    if (!text || tare_parse_count(text, &before) || before > INT64_MAX / 8)
+    if (!text || tare_parse_count(text, &before) || before > before_max)
         return process->start;
     int64_t began = process->anchor_time - (int64_t)before;
     return began < process->start ? began : process->start;
 }
 
+/* Whether it is tare's own sampler of counters, and so no part of the program. */
 static inline bool is_sampler(const struct trace_process *process)
 {
     return process->header.flags & FILE_SAMPLER;
@@ -81,6 +89,7 @@ static inline bool is_sliced(const struct trace_process *process)
     return false;
 }
 
+/* Ranks come first among the processes. */
 static inline bool has_ranks(const struct trace *trace)
 {
     return trace->processes.count && trace->processes.items->header.rank >= 0;
@@ -102,6 +111,7 @@ static inline bool has_switched_off(const struct trace *trace, enum trace_kind k
     return false;
 }
 
+/* Logs that a summary cannot be `done`, as in "exported", and returns the error. */
 static inline int refuse_summary(const char *done)
 {
     if (is_root())

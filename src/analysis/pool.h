@@ -1,4 +1,8 @@
-/* Many small objects of one size, which come and go by the million. */
+/* An allocator for small objects of one size, which come and go by the million.
+ *
+ * Ownership: an object stays in place until pool_give takes it back. pool_free releases all, also
+ * those that are still in use.
+ * Threads: any, but one at a time for each pool. */
 #pragma once
 
 #include "analysis/memory.h"
@@ -16,7 +20,7 @@ static inline void pool_give(struct pool *pool, void *object)
     pool->spare = object;
 }
 
-/* It is not cleared. */
+/* The object is not zeroed. `size` is the same in each call, and a multiple of a pointer's. */
 static inline void *pool_take(struct pool *pool, size_t size)
 {
     enum {
@@ -24,7 +28,8 @@ static inline void *pool_take(struct pool *pool, size_t size)
     };
 
     if (!pool->spare) {
-        char *block = *PUSH(&pool->blocks) = must(aligned_alloc(CACHE_LINE, size * BLOCK_OBJECTS));
+        char *block = must(aligned_alloc(CACHE_LINE, size * BLOCK_OBJECTS));
+        *PUSH(&pool->blocks) = block;
         for (size_t i = BLOCK_OBJECTS; i-- > 0;)
             pool_give(pool, block + i * size);
     }
@@ -34,7 +39,6 @@ static inline void *pool_take(struct pool *pool, size_t size)
     return object;
 }
 
-/* With all its objects. */
 static inline void pool_free(struct pool *pool)
 {
     EACH (block, &pool->blocks)

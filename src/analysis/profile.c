@@ -7,10 +7,10 @@
 #include "analysis/weights.h"
 #include "format/reader/inline.h"
 
-struct open_call {
-    int64_t children;
-    double overhead; /* the thread's, at the begin */
-    uint32_t path;
+struct profiled_call {
+    int64_t children; /* the time in the regions directly inside it */
+    double overhead;  /* the thread's, at the begin */
+    uint32_t path;    /* in the call tree, or 0 if that is not wanted */
     bool around_samples;
     bool in_team;   /* it is, or lies in, a parallel region that this thread has forked */
     uint64_t calls; /* that a run stands for, or 0 */
@@ -25,50 +25,62 @@ struct thread_sums {
     bool is_estimate, around_samples;
 };
 
-struct local {
-    struct thread_sums sums, tallied;
-    uint32_t open;
+/* One name in the process that is being read. */
+struct name_in_process {
+    /* Of the thread that is being read. */
+    struct thread_sums sums, tallied; /* from its events, and from its tallies */
+    uint32_t open;                    /* calls; more than one in a recursion */
+    int64_t in_teams;                 /* see uses_add; it has no weight */
+    int64_t latest_begin;
+
+    /* Of the whole process. */
     bool listed, has_calls;
-    int64_t in_teams, latest_begin; /* the first is a part of its self time, with no weight */
     int64_t rank_total;
     struct value_sums values;
 };
 
-struct summing {
+/* The state of profile_read. */
+struct region_summing {
     struct profile *profile;
     const struct trace *trace;
     struct ledger ledger;
     struct weighing weighing;
-    double overhead;
-    double reading; /* the overhead that follows `reading_time`, when all its ends are over */
-    int64_t reading_time;
+    double overhead;      /* tare's cost on this thread so far */
+    double reading;       /* that of reading counters, until charge_counter_read adds it */
+    int64_t reading_time; /* when they were read */
     uint64_t events, types;
     bool has_estimates;
-    struct local *locals;
-    ARRAY(uint32_t) listed;        /* the names that this process has used */
-    ARRAY(struct open_call) stack; /* by depth + 1 */
+    struct name_in_process *names;
+    ARRAY(uint32_t) listed;            /* the names that this process has used */
+    ARRAY(struct profiled_call) stack; /* by depth + 1 */
     ARRAY(struct thread_sums) by_path;
     ARRAY(uint32_t) paths; /* that this thread has used */
 };
 
 static struct sums summable_sums(struct thread_sums sums)
 {
-    return (struct sums){sums.calls,       sums.unfinished,         sums.total,
-                         sums.self,        summable(sums.overhead), summable(sums.unseen_calls),
-                         sums.is_estimate, sums.around_samples};
+    return (struct sums){.calls = sums.calls,
+                         .unfinished = sums.unfinished,
+                         .total = sums.total,
+                         .self = sums.self,
+                         .overhead = summable(sums.overhead),
+                         .unseen_calls = summable(sums.unseen_calls),
+                         .is_estimate = sums.is_estimate,
+                         .around_samples = sums.around_samples};
 }
 
-static inline struct local *local_of(struct summing *summing, uint32_t name)
+static inline struct name_in_process *name_state(struct region_summing *summing, uint32_t name)
 {
-    struct local *local = &summing->locals[name];
+    struct name_in_process *state = &summing->names[name];
 
-    if (!local->listed)
+    if (!state->listed)
         *PUSH(&summing->listed) = name;
-    local->listed = true;
-    return local;
+    state->listed = true;
+    return state;
 }
 
-HOT void settle_reading(struct summing *summing, const struct trace_event *event)
+/* Counters are read after the time is taken, so the regions that end at that time do not pay. */
+HOT void charge_counter_read(struct region_summing *summing, const struct trace_event *event)
 {
     if (RARELY(summing->reading) &&
         (event->time > summing->reading_time || event->type == TRACE_BEGIN)) {
@@ -77,33 +89,37 @@ HOT void settle_reading(struct summing *summing, const struct trace_event *event
     }
 }
 
-HOT void begin(struct summing *summing, const struct trace_event *event)
+HOT void begin(struct region_summing *summing, const struct trace_event *event)
 {
-    struct open_call *call = AT(&summing->stack, event->depth + 1);
+    struct profiled_call *call = AT(&summing->stack, event->depth + 1);
+    struct profiled_call *parent = call - 1;
 
     weighing_follow(&summing->weighing, summing->trace, event);
-    *call = (struct open_call){
+    bool forks = summing->profile->uses.by_name[event->name] == USE_FORK;
+    *call = (struct profiled_call){
         .overhead = summing->overhead,
-        .in_team = call[-1].in_team | (summing->profile->uses.by_name[event->name] == USE_FORK),
+        .in_team = parent->in_team || forks,
         .weight = weight_of(&summing->weighing, &summing->trace->names.items[event->name])};
-    call[-1].around_samples |=
-        call->weight.is_estimate && call->weight.time != call[-1].weight.time;
+    if (call->weight.is_estimate && call->weight.time != parent->weight.time)
+        parent->around_samples = true;
     if (summing->profile->by_path)
-        call->path = call_tree_child(&summing->profile->tree, call[-1].path, event->name);
-    local_of(summing, event->name)->open++;
+        call->path = call_tree_child(&summing->profile->tree, parent->path, event->name);
+    name_state(summing, event->name)->open++;
 }
 
 static struct thread_sums weighed(struct thread_sums sums, struct weight weight)
 {
+    const double ns_max = 0x1p62; /* so that it fits, whatever weight the trace has */
+
     sums.unseen_calls = (double)sums.calls * (weight.calls - 1);
-    sums.total = llround(fmin((double)sums.total * weight.time, 0x1p62));
-    sums.self = llround(fmin((double)sums.self * weight.time, 0x1p62));
+    sums.total = llround(fmin((double)sums.total * weight.time, ns_max));
+    sums.self = llround(fmin((double)sums.self * weight.time, ns_max));
     sums.overhead *= weight.time;
     sums.is_estimate = true;
     return sums;
 }
 
-static void add_to_path(struct summing *summing, uint32_t path, struct thread_sums more)
+static void add_to_path(struct region_summing *summing, uint32_t path, struct thread_sums more)
 {
     struct thread_sums *sums = AT(&summing->by_path, path);
 
@@ -112,37 +128,40 @@ static void add_to_path(struct summing *summing, uint32_t path, struct thread_su
     ADD_SUMS(sums, more);
 }
 
-HOT void end(struct summing *summing, const struct trace_event *event)
+HOT void end(struct region_summing *summing, const struct trace_event *event)
 {
-    struct open_call *call = AT(&summing->stack, event->depth + 1);
-    struct local *local = &summing->locals[event->name];
+    struct profiled_call *call = AT(&summing->stack, event->depth + 1);
+    struct name_in_process *state = &summing->names[event->name];
     int64_t elapsed = event->time - event->begin;
     struct spread *spread = &summing->profile->names[event->name].region_spread;
-    struct thread_sums sums = {call->calls ? call->calls : 1,
-                               event->flags != 0,
-                               elapsed,
-                               elapsed - call->children,
-                               summing->overhead - call->overhead,
+    struct thread_sums sums = {.calls = call->calls ? call->calls : 1,
+                               .unfinished = event->flags != 0,
+                               .total = elapsed,
+                               .self = elapsed - call->children,
+                               .overhead = summing->overhead - call->overhead,
                                .around_samples = call->around_samples};
 
-    local->in_teams += (uint64_t)(call->in_team ? sums.self : 0);
-    local->latest_begin = event->begin;
+    if (call->in_team)
+        state->in_teams += (uint64_t)sums.self;
+    state->latest_begin = event->begin;
     weighing_follow(&summing->weighing, summing->trace, event);
     if (call->weight.is_estimate)
         sums = weighed(sums, call->weight);
     call[-1].children += (uint64_t)elapsed;
     if (call->path)
         add_to_path(summing, call->path, sums);
-    if (--local->open)
-        sums.total = 0, sums.overhead = 0;
-    ADD_SUMS(&local->sums, sums);
+    if (--state->open) { /* the outermost call of a recursion has this time too */
+        sums.total = 0;
+        sums.overhead = 0;
+    }
+    ADD_SUMS(&state->sums, sums);
     if (call->calls > 1)
         spread->has_runs = true;
     else
         spread_add(spread, elapsed);
 }
 
-static void change_weight(struct summing *summing, const struct trace_event *event)
+static void change_weight(struct region_summing *summing, const struct trace_event *event)
 {
     weighing_follow(&summing->weighing, summing->trace, event);
     if (summing->weighing.task && summing->weighing.weight.is_estimate)
@@ -164,17 +183,17 @@ static void add_values(struct value_sums *sums, struct value_sums more)
 
 static struct value_sums one_value(uint32_t name, double value)
 {
-    bool is_finite = isfinite(value);
-
-    return (struct value_sums){name, is_finite, !is_finite, value, value, value};
+    if (!isfinite(value))
+        return (struct value_sums){.name = name, .not_finite = 1};
+    return (struct value_sums){.name = name, .count = 1, .min = value, .max = value, .sum = value};
 }
 
-static void add_other(struct summing *summing, const struct trace_event *event)
+static void add_other(struct region_summing *summing, const struct trace_event *event)
 {
     if (event->type == TRACE_MARK)
         summing->profile->names[event->name].marks++;
     else if (event->type == TRACE_VALUE)
-        add_values(&local_of(summing, event->name)->values, one_value(event->name, event->value));
+        add_values(&name_state(summing, event->name)->values, one_value(event->name, event->value));
     else if (event->type == TRACE_CALLS)
         (void)PAYLOAD(event, &AT(&summing->stack, event->depth)->calls);
     else if (event->type == OPENMP_WEIGHT)
@@ -183,14 +202,15 @@ static void add_other(struct summing *summing, const struct trace_event *event)
         summing->reading_time = event->time;
     summing->reading += ledger_reading(&summing->ledger, event);
     summing->overhead += ledger_spent(&summing->ledger, event);
-    summing->events -= !is_type(event->type, PROGRAM_TYPES);
+    if (!is_type(event->type, PROGRAM_TYPES)) /* visit counts every event, since that is quicker */
+        summing->events--;
 }
 
 HOT void visit(void *context, const struct trace_event *event)
 {
-    struct summing *summing = context;
+    struct region_summing *summing = context;
 
-    settle_reading(summing, event);
+    charge_counter_read(summing, event);
     if (event->type == TRACE_BEGIN)
         begin(summing, event);
     else if (event->type == TRACE_END)
@@ -202,10 +222,10 @@ HOT void visit(void *context, const struct trace_event *event)
     summing->events++;
 }
 
-static void add_tally(struct summing *summing, const struct trace_total *tally)
+static void add_tally(struct region_summing *summing, const struct trace_total *tally)
 {
-    struct thread_sums *tallied = &local_of(summing, tally->name)->tallied,
-                       more = {tally->calls,
+    struct thread_sums *tallied = &name_state(summing, tally->name)->tallied;
+    struct thread_sums more = {tally->calls,
                                tally->unfinished,
                                (int64_t)tally->total_ns,
                                (int64_t)tally->self_ns,
@@ -219,28 +239,31 @@ static void add_tally(struct summing *summing, const struct trace_total *tally)
                      (int64_t)tally->max_ns);
 }
 
-static void finish_thread(struct summing *summing, const struct trace *trace, uint32_t thread)
+static void finish_thread(struct region_summing *summing, const struct trace *trace,
+                          uint32_t thread)
 {
     struct profile *profile = summing->profile;
 
     EACH (tally, &trace->threads.items[thread].tallies)
         add_tally(summing, tally);
     EACH (name, &summing->listed) {
-        struct local *local = &summing->locals[*name];
-        local->tallied.unfinished = MAX(local->tallied.unfinished, local->sums.unfinished);
-        if (local->tallied.calls && local->tallied.calls >= local->sums.calls)
-            local->sums = local->tallied;
-        struct sums sums = summable_sums(local->sums);
+        struct name_in_process *state = &summing->names[*name];
+        state->tallied.unfinished = MAX(state->tallied.unfinished, state->sums.unfinished);
+        if (state->tallied.calls && state->tallied.calls >= state->sums.calls)
+            state->sums = state->tallied;
+        struct sums sums = summable_sums(state->sums);
         if (profile->by_thread && sums.calls)
-            *PUSH(&profile->threads) = (struct thread_profile){thread, *name, sums};
+            *PUSH(&profile->threads) =
+                (struct thread_profile){.thread = thread, .name = *name, .sums = sums};
         ADD_SUMS(&profile->names[*name].regions, sums);
         if (sums.calls)
-            uses_add(&profile->uses, *name, &sums, local->in_teams, local->latest_begin);
-        summing->has_estimates |= local->sums.is_estimate;
-        local->rank_total += (uint64_t)local->sums.total;
-        local->has_calls |= sums.calls || local->tallied.calls;
-        local->sums = local->tallied = (struct thread_sums){0};
-        local->in_teams = 0;
+            uses_add(&profile->uses, *name, &sums, state->in_teams, state->latest_begin);
+        summing->has_estimates |= state->sums.is_estimate;
+        state->rank_total += (uint64_t)state->sums.total;
+        state->has_calls |= sums.calls || state->tallied.calls;
+        state->sums = (struct thread_sums){0};
+        state->tallied = (struct thread_sums){0};
+        state->in_teams = 0;
     }
     uses_end_thread(&profile->uses,
                     summing->ledger.region > 0 ? summing->overhead + summing->reading : NAN);
@@ -266,21 +289,23 @@ static void add_ranks(struct rank_sums *sums, struct rank_sums more)
     sums->count += more.count;
 }
 
-static void finish_process(struct summing *summing, int32_t rank)
+static void finish_process(struct region_summing *summing, int32_t rank)
 {
     EACH (index, &summing->listed) {
-        struct local *local = &summing->locals[*index];
-        int64_t total = local->rank_total;
-        add_ranks(&summing->profile->names[*index].ranks,
-                  (struct rank_sums){total, total, total, rank >= 0 && local->has_calls, rank});
-        if (local->values.count || local->values.not_finite)
-            *PUSH(&summing->profile->values) = local->values;
-        *local = (struct local){0};
+        struct name_in_process *state = &summing->names[*index];
+        int64_t total = state->rank_total;
+        if (rank >= 0 && state->has_calls)
+            add_ranks(&summing->profile->names[*index].ranks,
+                      (struct rank_sums){
+                          .min = total, .max = total, .sum = total, .count = 1, .slowest = rank});
+        if (state->values.count || state->values.not_finite)
+            *PUSH(&summing->profile->values) = state->values;
+        *state = (struct name_in_process){0};
     }
     summing->listed.count = 0;
 }
 
-static int read_threads(struct summing *summing, struct trace *trace,
+static int read_threads(struct region_summing *summing, struct trace *trace,
                         const struct trace_process *process)
 {
     int error = 0;
@@ -301,7 +326,7 @@ static int read_threads(struct summing *summing, struct trace *trace,
     return error;
 }
 
-static int pool_totals(struct profile *profile, const struct summing *summing, int error)
+static int exchange_totals(struct profile *profile, const struct region_summing *summing, int error)
 {
     struct progress_of_partitions progress = {.error = error};
     struct {
@@ -316,7 +341,8 @@ static int pool_totals(struct profile *profile, const struct summing *summing, i
         has_estimates |= part.has_estimates;
     }
     EACH (process, &summing->trace->processes)
-        profile->ranks += process->header.rank >= 0;
+        if (process->header.rank >= 0)
+            profile->ranks++;
     profile->lacks_tasks = has_switched_off(summing->trace, KIND_OMP_TASK);
     profile->partial = names_left_partial(summing->trace, has_estimates);
     return progress.error;
@@ -324,16 +350,18 @@ static int pool_totals(struct profile *profile, const struct summing *summing, i
 
 int profile_read(struct profile *profile, struct trace *trace)
 {
-    struct summing summing = {
-        .profile = profile, .trace = trace, .locals = NEW(struct local, trace->names.count)};
+    struct region_summing summing = {.profile = profile,
+                                     .trace = trace,
+                                     .names = NEW(struct name_in_process, trace->names.count)};
     int error = 0;
 
     profile->names = NEW(struct name_profile, trace->names.count);
     uses_open(&profile->uses, trace);
     EACH_IN_PARTITION (i, trace)
-        error = error ? error : read_threads(&summing, trace, &trace->processes.items[i]);
-    error = pool_totals(profile, &summing, error);
-    free(summing.locals);
+        if (!error)
+            error = read_threads(&summing, trace, &trace->processes.items[i]);
+    error = exchange_totals(profile, &summing, error);
+    free(summing.names);
     free(summing.listed.items);
     free(summing.stack.items);
     free(summing.by_path.items);
@@ -341,7 +369,7 @@ int profile_read(struct profile *profile, struct trace *trace)
     return error;
 }
 
-static void post_name(const struct name_profile *name)
+static void send_name(const struct name_profile *name)
 {
     SEND_TO(ROOT, *name);
     if (name->region_spread.histogram)
@@ -355,10 +383,11 @@ static void take_spread(struct spread *spread, const struct spread *other, struc
     if (other->has_limits)
         spread_widen(spread, other->min, other->max);
     spread->has_runs |= other->has_runs;
-    if (other->histogram && !spread->histogram)
+    if (!other->histogram) /* an address in the other partition, which only tells that it has one */
+        return;
+    if (!spread->histogram)
         spread->histogram = NEW(struct histogram, 1);
-    if (other->histogram)
-        histogram_take(spread->histogram, received);
+    histogram_take(spread->histogram, received);
 }
 
 void profile_collect(struct profile *profile, const struct trace *trace)
@@ -370,7 +399,7 @@ void profile_collect(struct profile *profile, const struct trace *trace)
         const struct name_profile *name = &profile->names[index];
         if (name->regions.calls || name->spans.calls || name->marks) {
             SEND_TO(ROOT, index);
-            post_name(name);
+            send_name(name);
         }
     }
     for (struct packets received = partitions_exchange(NULL);
@@ -392,16 +421,24 @@ void profile_collect(struct profile *profile, const struct trace *trace)
 }
 
 /* A worker seems to idle in the teams that are left out, and the spans of tasks have no weights. */
+static bool is_left_partial(const struct trace_name *name, bool has_estimates, bool lacks_tasks)
+{
+    if (name->flags & NAME_SWITCHED_OFF)
+        return true;
+    if (name->kind == KIND_OMP)
+        return has_estimates && openmp_name_is(name->text, OPENMP_IDLE);
+    if (name->kind == KIND_OMP_TASK)
+        return (has_estimates || lacks_tasks) && openmp_name_is(name->text, OPENMP_TASK);
+    return false;
+}
+
 bool *names_left_partial(const struct trace *trace, bool has_estimates)
 {
-    bool *partial = NEW(bool, trace->names.count),
-         lacks_tasks = has_estimates || has_switched_off(trace, KIND_OMP_TASK);
+    bool *partial = NEW(bool, trace->names.count);
+    bool lacks_tasks = has_switched_off(trace, KIND_OMP_TASK);
 
-    EACH (name, &trace->names)
-        partial[name - trace->names.items] =
-            name->flags & NAME_SWITCHED_OFF ||
-            (has_estimates && name->kind == KIND_OMP && openmp_name_is(name->text, OPENMP_IDLE)) ||
-            (lacks_tasks && name->kind == KIND_OMP_TASK && openmp_name_is(name->text, OPENMP_TASK));
+    for (size_t i = 0; i < trace->names.count; i++)
+        partial[i] = is_left_partial(&trace->names.items[i], has_estimates, lacks_tasks);
     return partial;
 }
 

@@ -1,4 +1,8 @@
-/* Sums a trace's regions: by name, by rank, by thread, by call path and by use. */
+/* Sums the calls and times of a trace's regions: by name, by rank, by thread, by call path, and by
+ * what the time was used for. It also sums marks and values.
+ *
+ * Ownership: the caller owns the struct, and profile_free releases what is in it.
+ * Threads: one only, as for everything that uses partitions.h. */
 #pragma once
 
 #include "analysis/call_tree.h"
@@ -14,14 +18,16 @@ bool *names_left_partial(const struct trace *trace, bool has_estimates);
 struct spread {
     int64_t min, max;
     bool has_limits;
-    bool has_runs;               /* of calls with only one time, so the rest says little */
+    bool has_runs; /* some calls were timed together, as one run, and are not in these figures */
     struct histogram *histogram; /* of those in the trace; NULL if there are none */
 };
 
 static inline void spread_widen(struct spread *spread, int64_t min, int64_t max)
 {
-    spread->min = spread->has_limits && spread->min < min ? spread->min : min;
-    spread->max = spread->has_limits && spread->max > max ? spread->max : max;
+    if (!spread->has_limits || min < spread->min)
+        spread->min = min;
+    if (!spread->has_limits || max > spread->max)
+        spread->max = max;
     spread->has_limits = true;
 }
 
@@ -35,7 +41,8 @@ static inline void spread_add(struct spread *spread, int64_t ns)
 
 struct value_sums {
     uint32_t name;
-    uint64_t count, not_finite; /* the first is of the finite ones, as are the figures */
+    uint64_t count; /* of the finite values, as are the figures */
+    uint64_t not_finite;
     double min, max;
     long double sum; /* of doubles, it does not overflow */
 };
@@ -60,10 +67,10 @@ struct thread_profile {
     struct sums sums;
 };
 
-/* The caller sets the two wishes, and the rest to zero. */
+/* The caller sets `by_thread` to get `threads`, `by_path` to get `tree`, and the rest to zero. */
 struct profile {
     bool by_thread, by_path;
-    struct name_profile *names;
+    struct name_profile *names; /* by name */
     ARRAY(struct thread_profile) threads;
     struct call_tree tree;
     struct uses uses;
@@ -74,9 +81,10 @@ struct profile {
     uint64_t events, types; /* `types` is a sum of TRACE_TYPE */
 };
 
-/* Every partition calls both. The first sums its own processes, but for `spans`, which it leaves to
- * the caller; the fields from `ranks` on are those of all. The second gives the root all the rest.
- */
+/* Every partition calls it, and sums its own processes. The fields from `ranks` on are those of all
+ * partitions. The sums of spans are left to the caller. */
 int profile_read(struct profile *profile, struct trace *trace);
+
+/* Every partition calls it after that, and the root gets the sums of all. */
 void profile_collect(struct profile *profile, const struct trace *trace);
 void profile_free(struct profile *profile, const struct trace *trace);

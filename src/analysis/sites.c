@@ -4,6 +4,11 @@
 
 #define READ_TYPES (REGION_TYPES | TRACE_TYPE(TRACE_CALLER) | TRACE_TYPE(TRACE_CALLS))
 
+/* The flags of struct site_sums that hold for all sites of one process. */
+struct site_gaps {
+    bool is_partial, is_thinned;
+};
+
 static void add_sums(struct site_sums *sums, struct site_sums more)
 {
     sums->calls += more.calls;
@@ -38,43 +43,50 @@ static void restart(void *context)
 
     sites_free(sites);
     sites->by_name = NEW(struct site_sums, sites->trace->names.count);
-    sites->gaps = NEW(struct site_sums, sites->trace->processes.count);
+    sites->gaps = NEW(struct site_gaps, sites->trace->processes.count);
 }
 
 struct edge_consumer sites_consumer(struct sites *sites)
 {
     restart(sites);
-    return (struct edge_consumer){sites, restart, add_edge, .gap = add_gap, .needs_sites = true};
+    return (struct edge_consumer){.context = sites,
+                                  .restart = restart,
+                                  .edge = add_edge,
+                                  .gap = add_gap,
+                                  .needs_sites = true};
 }
 
-struct open_call {
+struct open_site_call {
     uint32_t name, site;
-    uint64_t calls;
+    uint64_t calls; /* that a run stands for, or 0 */
 };
 
-struct counting {
+/* The state of count_calls, for one thread at a time. */
+struct site_counting {
     struct sites *sites;
-    struct site_sums gaps;
-    ARRAY(struct open_call) stack; /* by depth + 1 */
-    uint32_t *open;                /* by name, in this thread */
+    struct site_gaps gaps;
+    ARRAY(struct open_site_call) stack; /* by depth + 1 */
+    uint32_t *open;                     /* by name, in this thread */
 };
 
 /* As in the profile, a call inside another of the same function adds no time. */
-static void end_call(struct counting *counting, const struct trace_event *event)
+static void end_call(struct site_counting *counting, const struct trace_event *event)
 {
-    const struct open_call *call = AT(&counting->stack, event->depth + 1);
-    struct site_sums more = counting->gaps;
+    const struct open_site_call *call = AT(&counting->stack, event->depth + 1);
+    struct site_sums more = {.calls = call->calls ? call->calls : 1,
+                             .is_partial = counting->gaps.is_partial,
+                             .is_thinned = counting->gaps.is_thinned};
 
-    more.calls = call->calls ? call->calls : 1;
-    more.total_ns = --counting->open[event->name] ? 0 : event->time - event->begin;
+    if (--counting->open[event->name] == 0)
+        more.total_ns = event->time - event->begin;
     if (counting->sites->trace->names.items[event->name].kind == KIND_MPI)
         add_sums(&counting->sites->by_name[call->site], more);
 }
 
 static void visit(void *context, const struct trace_event *event)
 {
-    struct counting *counting = context;
-    struct open_call *innermost = AT(&counting->stack, event->depth);
+    struct site_counting *counting = context;
+    struct open_site_call *innermost = AT(&counting->stack, event->depth);
 
     if (event->type == TRACE_CALLS) {
         (void)PAYLOAD(event, &innermost->calls);
@@ -82,7 +94,8 @@ static void visit(void *context, const struct trace_event *event)
         if (counting->sites->trace->names.items[event->name].callee == innermost->name)
             innermost->site = event->name;
     } else if (event->type == TRACE_BEGIN) {
-        *AT(&counting->stack, event->depth + 1) = (struct open_call){event->name, event->name, 0};
+        *AT(&counting->stack, event->depth + 1) =
+            (struct open_site_call){.name = event->name, .site = event->name};
         counting->open[event->name]++;
     } else {
         end_call(counting, event);
@@ -92,7 +105,7 @@ static void visit(void *context, const struct trace_event *event)
 static int count_calls(struct sites *sites)
 {
     struct trace *trace = sites->trace;
-    struct counting counting = {sites, .open = NEW(uint32_t, trace->names.count)};
+    struct site_counting counting = {.sites = sites, .open = NEW(uint32_t, trace->names.count)};
     int error = 0;
 
     for (uint32_t i = 0; !error && i < trace->partition.threads; i++) {

@@ -1,4 +1,9 @@
-/* Sums the MPI calls of each place in the program, and what they have waited. */
+/* Sums the MPI calls of each call site, which is a place in the program that calls MPI, and the
+ * time that they have waited. The waits come from the edges, and the calls from a pass of their
+ * own.
+ *
+ * Ownership: the caller owns the struct and its trace, and sites_free releases the rest.
+ * Threads: one only, as for everything that uses partitions.h. */
 #pragma once
 
 #include "analysis/edges/edge.h"
@@ -16,12 +21,12 @@ struct sites {
 
     /* By the name of the caller. Calls whose caller is not known are under their own name. */
     struct site_sums *by_name;
-    struct site_sums *gaps; /* by process: only the flags, which hold for all its sites */
+    struct site_gaps *gaps; /* by process */
 };
 
 struct edge_consumer sites_consumer(struct sites *sites);
 
-/* Every partition calls it after the edges. The root then has the sums of all. A failure is logged.
- */
+/* Every partition calls it once the consumer has had the edges. The root then has the sums of all.
+ * A failure is logged. */
 int sites_read(struct sites *sites);
 void sites_free(struct sites *sites);

@@ -7,14 +7,14 @@
 /* Links are a slot's index + 1. */
 struct span_slot {
     struct span span;
-    uint32_t below;    /* open with the same key, or the next free one */
-    uint64_t silences; /* its process's, at the begin */
+    uint32_t below;         /* open with the same key, or the next free one */
+    uint64_t interruptions; /* its process's, at the begin */
 };
 
 /* While recording is off or has no room, ends and begins go missing. What is open then can no
  * longer be paired, and a lone end after it is no fault. */
 struct span_process {
-    uint64_t silences;
+    uint64_t interruptions;
 };
 
 static struct span_process *process_state(struct spans *spans, uint32_t thread)
@@ -50,15 +50,15 @@ static void open_span(struct spans *spans, const struct trace_event *event)
     struct span_slot *slot = AT(&spans->slots, index);
 
     spans->free_slot = slot->below;
-    *slot = (struct span_slot){{.id = event->id,
-                                .serial = spans->serials++,
-                                .name = event->name,
-                                .begin_thread = event->thread,
-                                .end_thread = event->thread,
-                                .unfinished = true,
-                                .begin = event->time},
-                               *link,
-                               process_state(spans, event->thread)->silences};
+    *slot = (struct span_slot){.span = {.id = event->id,
+                                        .serial = spans->serials++,
+                                        .name = event->name,
+                                        .begin_thread = event->thread,
+                                        .end_thread = event->thread,
+                                        .unfinished = true,
+                                        .begin = event->time},
+                               .below = *link,
+                               .interruptions = process_state(spans, event->thread)->interruptions};
     *link = index + 1;
     if (spans->opened)
         spans->opened(spans->context, &slot->span);
@@ -75,61 +75,66 @@ static void close_span(struct spans *spans, struct span_slot *slot, const struct
         *map_at(&spans->open, scope_of(spans, event), event->id) = slot->below;
     else
         tare_map_remove(&spans->open, scope_of(spans, event), event->id);
-    slot->span.unfinished = false;
+    slot->span.unfinished = false; /* so that spans_finish passes over the free slot */
     slot->below = spans->free_slot;
     spans->free_slot = slot - spans->slots.items + 1;
 }
 
-/* An event that does not fit is taken only if `forced`. */
+/* A begin fits if no span with its key is open, and an end if one is. One that does not fit is
+ * taken only if `forced`. Returns whether it was taken. */
 static bool take(struct spans *spans, const struct trace_event *event, bool forced)
 {
     const struct span_process *process = process_state(spans, event->thread);
     struct span_slot *open = latest_open(spans, event);
-    bool begins = event->type == TRACE_SPAN_BEGIN, fits = begins == !open;
-    bool doubtful = open && open->silences != process->silences;
+    bool begins = event->type == TRACE_SPAN_BEGIN;
+    bool fits = begins ? !open : open != NULL;
+    bool was_interrupted = open && open->interruptions != process->interruptions;
 
     if (!fits && !forced)
         return false;
-    if (!fits && !(begins ? doubtful : process->silences))
-        note_fault(spans, event, open ? &open->span : NULL);
-    if (open && (!begins || doubtful))
-        close_span(spans, open, event, doubtful);
+    if (begins && open && !was_interrupted)
+        note_fault(spans, event, &open->span);
+    if (!begins && !open && !process->interruptions)
+        note_fault(spans, event, NULL);
+    if (open && (!begins || was_interrupted))
+        close_span(spans, open, event, was_interrupted);
     if (begins)
         open_span(spans, event);
     return true;
 }
 
-/* Threads' events of one time come in no particular order, so those that did not fit get further
- * turns. */
-static void settle_ties(struct spans *spans)
+/* The events of different threads at one time come in no particular order, so those that did not
+ * fit are tried again. In the last turn they are taken as they are. */
+static void retry_deferred(struct spans *spans)
 {
     enum {
         TURNS = 8
     };
 
-    for (int turn = 1; spans->tied.count; turn++) {
+    for (int turn = 1; spans->deferred.count; turn++) {
         size_t left = 0;
-        EACH (event, &spans->tied)
+        EACH (event, &spans->deferred)
             if (!take(spans, event, turn == TURNS))
-                spans->tied.items[left++] = *event;
-        spans->tied.count = left;
+                spans->deferred.items[left++] = *event;
+        spans->deferred.count = left;
     }
 }
 
 void spans_add(struct spans *spans, const struct trace_event *event)
 {
-    if (spans->tied.count && event->time > spans->tied.items->time)
-        settle_ties(spans);
+    if (spans->deferred.count && event->time > spans->deferred.items->time)
+        retry_deferred(spans);
     if (event->type == TRACE_PAUSED || event->type == TRACE_GAP)
-        process_state(spans, event->thread)->silences++;
-    else if ((event->type == TRACE_SPAN_BEGIN || event->type == TRACE_SPAN_END) &&
-             !take(spans, event, false))
-        *PUSH(&spans->tied) = *event;
+        process_state(spans, event->thread)->interruptions++;
+    if (event->type != TRACE_SPAN_BEGIN && event->type != TRACE_SPAN_END)
+        return;
+    if (!take(spans, event, false))
+        *PUSH(&spans->deferred) = *event;
 }
 
 void spans_finish(struct spans *spans)
 {
-    settle_ties(spans);
+    retry_deferred(spans);
     EACH (slot, &spans->slots) {
         slot->span.end = spans->end;
         if (slot->span.unfinished)
@@ -137,7 +142,7 @@ void spans_finish(struct spans *spans)
     }
     tare_map_free(&spans->open);
     free(spans->slots.items);
-    free(spans->tied.items);
+    free(spans->deferred.items);
     free(spans->processes.items);
 }
 
@@ -150,14 +155,14 @@ int spans_read(struct spans *spans, struct trace_cursor *cursor)
 {
     int error = trace_pass(cursor, visit, spans);
 
-    settle_ties(spans);
+    retry_deferred(spans);
     return error;
 }
 
 static void log_fault(const struct trace *trace, const struct span_fault *fault)
 {
     const struct trace_event *event = &fault->event;
-    const struct span *open = fault->open.unfinished ? &fault->open : NULL;
+    const struct span *open = event->type == TRACE_SPAN_BEGIN ? &fault->open : NULL;
     OWNED *cause = open ? text_of("while still open from %s at %" PRId64 " ns",
                                   trace->threads.items[open->begin_thread].label, open->begin)
                         : text_of("with no begin");
@@ -171,14 +176,14 @@ static void log_fault(const struct trace *trace, const struct span_fault *fault)
 void spans_log_faults(struct spans *spans)
 {
     struct span_fault fault;
-    uint64_t logged = 0;
+    uint64_t shown = 0;
 
     for (size_t i = 0; i < spans->faults && i < COUNT_OF(spans->first_faults); i++)
         SEND_TO(ROOT, spans->first_faults[i]);
     for (struct packets received = partitions_exchange(NULL);
-         logged < COUNT_OF(spans->first_faults) && TAKE(&received, &fault); logged++)
+         shown < COUNT_OF(spans->first_faults) && TAKE(&received, &fault); shown++)
         log_fault(spans->trace, &fault);
     partitions_sum(&spans->faults, 1);
-    if (is_root() && spans->faults > logged)
-        tare_log("%" PRIu64 " more span events do not pair up", spans->faults - logged);
+    if (is_root() && spans->faults > shown)
+        tare_log("%" PRIu64 " more span events do not pair up", spans->faults - shown);
 }

@@ -1,4 +1,9 @@
-/* Pairs the begins and ends of spans in time order, in memory that follows how many are open. */
+/* Pairs the begins and ends of spans, in time order. Unlike a region, a span may end on another
+ * thread of its process, and is known by its name and id. Memory follows the number that are open.
+ *
+ * Ownership: the caller owns the struct, and spans_finish releases what is in it. A span that is
+ * given to a callback lasts for that call.
+ * Threads: one only, as for everything that uses partitions.h. */
 #pragma once
 
 #include "analysis/pass.h"
@@ -16,7 +21,7 @@ struct span {
 /* An id that is begun again, or an end with no begin. */
 struct span_fault {
     struct trace_event event;
-    struct span open; /* `unfinished` if there is one */
+    struct span open; /* for a begin: the span that is still open */
 };
 
 /* The caller sets the first five, and the rest to zero. */
@@ -30,10 +35,10 @@ struct spans {
     uint64_t faults;
     struct span_fault first_faults[10];
     uint64_t serials;
-    struct tare_map open; /* key -> slot + 1 of the latest */
+    struct tare_map open; /* process and name, id -> the slot + 1 of the latest */
     ARRAY(struct span_slot) slots;
-    uint32_t free_slot;
-    ARRAY(struct trace_event) tied;
+    uint32_t free_slot;                 /* the first of a list, plus 1 */
+    ARRAY(struct trace_event) deferred; /* of the latest time, which have not fitted yet */
     ARRAY(struct span_process) processes;
 };
 
@@ -46,6 +51,6 @@ int spans_read(struct spans *spans, struct trace_cursor *cursor);
 /* Closes what is still open, at the trace's end, and releases the memory. */
 void spans_finish(struct spans *spans);
 
-/* Every partition calls it after that. `faults` becomes that of all, and the root logs the first.
- */
+/* Every partition calls it after spans_finish. `faults` becomes the sum of all, and the root logs
+ * the first few. */
 void spans_log_faults(struct spans *spans);

@@ -1,5 +1,6 @@
 #include "analysis/store.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -9,31 +10,42 @@
 #include "base/signals.h"
 
 enum {
-    MEMORY = 64 << 20,
+    MEMORY = 64 << 20, /* for the pages of all rows, unless they are at their smallest */
     PAGE_MIN = 4 << 10,
     PAGE_MAX = 32 << 10
 };
 
-struct store *store_open(size_t item_size, size_t threads, const char *folder)
+static bool is_good_page_size(size_t size, size_t rows_in_use)
+{
+    return size <= PAGE_MIN || (size <= PAGE_MAX && size * STORE_PAGES * rows_in_use <= MEMORY);
+}
+
+struct store *store_open(size_t item_size, size_t rows_in_use, const char *folder)
 {
     struct store *store = NEW(struct store, 1);
     int bits = 0;
 
-    while (item_size << (bits + 1) <= PAGE_MIN ||
-           (item_size << (bits + 1) <= PAGE_MAX &&
-            (item_size << (bits + 1)) * STORE_PAGES * threads <= MEMORY))
+    assert(item_size);
+    while (is_good_page_size(item_size << (bits + 1), rows_in_use))
         bits++;
-    folder = folder ? folder : getenv("TMPDIR");
-    *store = (struct store){item_size, item_size << bits, bits,
-                            .folder = folder && *folder ? folder : "/tmp", .fd = -1};
+    if (!folder)
+        folder = getenv("TMPDIR");
+    if (!folder || !*folder)
+        folder = "/tmp";
+    *store = (struct store){.item_size = item_size,
+                            .page_size = item_size << bits,
+                            .page_bits = bits,
+                            .folder = folder,
+                            .fd = -1};
     return store;
 }
 
 static void fail(struct store *store, int error)
 {
-    if (!store->error)
-        tare_log("cannot keep a temporary file in %s: %s", store->folder, tare_error_text(error));
-    store->error = store->error ? store->error : -abs(error);
+    if (store->error)
+        return;
+    tare_log("cannot keep a temporary file in %s: %s", store->folder, tare_error_text(error));
+    store->error = -abs(error);
 }
 
 static void make_file(struct store *store)
@@ -56,11 +68,14 @@ static void save(struct store *store, struct store_row *row, const struct store_
 
     if (store->fd < 0 && !store->error)
         make_file(store);
-    if (!*place && !(*place = ++store->places))
+    if (!*place)
+        *place = ++store->places;
+    if (!*place) /* the number has wrapped */
         fail(store, EFBIG);
-    int error = store->error ? 0
-                             : tare_write_quietly_at(store->fd, page->items, store->page_size,
-                                                     offset_of(store, *place));
+    if (store->error)
+        return;
+    int error =
+        tare_write_quietly_at(store->fd, page->items, store->page_size, offset_of(store, *place));
     if (error)
         fail(store, error);
 }
@@ -78,9 +93,9 @@ static void load(struct store *store, const struct store_row *row, struct store_
     memset(page->items, 0, store->page_size);
 }
 
-struct store_page *store_bring_page(struct store *store, uint32_t thread, uint64_t number)
+struct store_page *store_bring_page(struct store *store, uint32_t row_number, uint64_t number)
 {
-    struct store_row *row = AT(&store->rows, thread);
+    struct store_row *row = AT(&store->rows, row_number);
     size_t i = 0;
 
     while (i < STORE_PAGES - 1 && row->pages[i].items && row->pages[i].number != number)
@@ -89,8 +104,10 @@ struct store_page *store_bring_page(struct store *store, uint32_t thread, uint64
     if (!page.items || page.number != number) {
         if (page.is_changed)
             save(store, row, &page);
-        page = (struct store_page){page.items ? page.items : must(malloc(store->page_size)), number,
-                                   false};
+        if (!page.items)
+            page.items = must(malloc(store->page_size));
+        page.number = number;
+        page.is_changed = false;
         load(store, row, &page);
     }
     for (; i > 0; i--)

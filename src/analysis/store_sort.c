@@ -1,5 +1,6 @@
 #include "analysis/store_sort.h"
 
+#include <assert.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -9,17 +10,17 @@ enum {
     RUN_ITEMS = 1 << 16 /* that are sorted in memory */
 };
 
-struct row {
+struct row_to_sort {
     struct store *store;
     uint32_t number;
 };
 
-static int64_t key_at(struct row row, uint64_t index)
+static int64_t key_at(struct row_to_sort row, uint64_t index)
 {
     return *(const int64_t *)store_read(row.store, row.number, index);
 }
 
-static bool is_sorted(struct row row, uint64_t count)
+static bool is_sorted(struct row_to_sort row, uint64_t count)
 {
     int64_t previous = INT64_MIN;
 
@@ -36,10 +37,14 @@ static void merge(const struct heap_item *from, size_t middle, size_t end, struc
 {
     size_t left = 0, right = middle;
 
-    while (left < middle && right < end)
-        *to++ = from[right].key < from[left].key ? from[right++] : from[left++];
-    memcpy(mempcpy(to, from + left, (middle - left) * sizeof *to), from + right,
-           (end - right) * sizeof *to);
+    while (left < middle && right < end) {
+        if (from[right].key < from[left].key)
+            *to++ = from[right++];
+        else
+            *to++ = from[left++];
+    }
+    to = mempcpy(to, from + left, (middle - left) * sizeof *to);
+    memcpy(to, from + right, (end - right) * sizeof *to);
 }
 
 /* Unlike qsort, it is stable. Returns `keys` or `spare`. */
@@ -55,7 +60,7 @@ static struct heap_item *sort_keys(struct heap_item *keys, struct heap_item *spa
     return keys;
 }
 
-static void sort_run(struct row row, uint64_t first, size_t count)
+static void sort_run(struct row_to_sort row, uint64_t first, size_t count)
 {
     size_t size = row.store->item_size;
     char *items = must(malloc(count * size));
@@ -73,12 +78,12 @@ static void sort_run(struct row row, uint64_t first, size_t count)
     free(items);
 }
 
-static int merge_runs(struct row row, uint64_t count)
+static int merge_runs(struct row_to_sort row, uint64_t count)
 {
     size_t size = row.store->item_size;
     struct store *merged = store_open(size, 1, row.store->folder);
     ARRAY(uint64_t) next = {0}; /* by run */
-    heap runs = {0};
+    min_heap runs = {0};
 
     for (uint64_t first = 0; first < count; first += RUN_ITEMS) {
         heap_push(&runs, key_at(row, first), next.count);
@@ -88,7 +93,8 @@ static int merge_runs(struct row row, uint64_t count)
         uint32_t run = heap_pop(&runs);
         uint64_t *index = AT(&next, run);
         memcpy(store_write(merged, 0, i), store_read(row.store, row.number, *index), size);
-        if (++*index < count && *index % RUN_ITEMS)
+        ++*index;
+        if (*index < count && *index % RUN_ITEMS != 0)
             heap_push(&runs, key_at(row, *index), run);
     }
     for (uint64_t i = 0; i < count; i++)
@@ -102,8 +108,9 @@ static int merge_runs(struct row row, uint64_t count)
 
 int store_sort(struct store *store, uint32_t number, uint64_t count)
 {
-    struct row row = {store, number};
+    struct row_to_sort row = {store, number};
 
+    assert(store->item_size >= sizeof(int64_t));
     if (is_sorted(row, count))
         return 0;
     for (uint64_t first = 0; first < count; first += RUN_ITEMS)

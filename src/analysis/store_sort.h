@@ -1,4 +1,7 @@
-/* Sorts a row of a store, in memory that does not follow its length. */
+/* Sorts a row of a store, which may be larger than memory.
+ *
+ * Ownership: it frees all that it allocates, and the row is sorted in place.
+ * Threads: as for the store. */
 #pragma once
 
 #include "analysis/store.h"

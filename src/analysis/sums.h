@@ -1,4 +1,7 @@
-/* The calls of a region, and their times. */
+/* The calls of a region and their times, as profiles sum them.
+ *
+ * Ownership: it allocates nothing.
+ * Threads: any; it has no state. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,15 +12,21 @@ struct sums {
     uint64_t calls, unfinished;
     int64_t total, self;
     long double overhead;     /* NAN where calls were left out of the trace */
-    long double unseen_calls; /* for which sampled ones stand, beyond `calls` */
+    long double unseen_calls; /* those that a budget has left out, and that `calls` stand for */
     bool is_estimate;
-    bool around_samples; /* `self` is not known */
+    bool around_samples; /* a budget has left out regions inside it, so `self` is not known */
 };
 
-/* For any struct with these fields. Sums wrap on purpose, so that no trace can make them overflow.
- */
+/* For any struct with these fields. Times are added as unsigned numbers, so that a damaged trace
+ * can make them wrap, but not overflow. */
 #define ADD_SUMS(sums, more)                                                                       \
-    ((sums)->calls += (more).calls, (sums)->unfinished += (more).unfinished,                       \
-     (sums)->total += (uint64_t)(more).total, (sums)->self += (uint64_t)(more).self,               \
-     (sums)->overhead += (more).overhead, (sums)->unseen_calls += (more).unseen_calls,             \
-     (sums)->is_estimate |= (more).is_estimate, (sums)->around_samples |= (more).around_samples)
+    do {                                                                                           \
+        (sums)->calls += (more).calls;                                                             \
+        (sums)->unfinished += (more).unfinished;                                                   \
+        (sums)->total += (uint64_t)(more).total;                                                   \
+        (sums)->self += (uint64_t)(more).self;                                                     \
+        (sums)->overhead += (more).overhead;                                                       \
+        (sums)->unseen_calls += (more).unseen_calls;                                               \
+        (sums)->is_estimate |= (more).is_estimate;                                                 \
+        (sums)->around_samples |= (more).around_samples;                                           \
+    } while (0)

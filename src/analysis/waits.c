@@ -1,20 +1,27 @@
 #include "analysis/waits.h"
 
+#include <assert.h>
+
 #include "analysis/pass.h"
 
 static struct waits *waits_of(struct exchange *exchange, uint32_t process)
 {
-    return &exchange->waits.items[process - exchange->trace->partition.first_process];
+    uint32_t index = process - exchange->trace->partition.first_process;
+
+    assert(index < exchange->waits.count);
+    return &exchange->waits.items[index];
 }
 
 HOT void add_traffic(struct exchange *exchange, struct traffic more)
 {
     struct list *entry = list_add(&exchange->pairs, (struct list_key){more.sender, more.receiver});
-
-    if (RARELY(!entry->first))
-        *(struct traffic *)(entry->first = pool_take(&exchange->pool, sizeof more)) =
-            (struct traffic){.sender = more.sender, .receiver = more.receiver};
     struct traffic *pair = entry->first;
+
+    if (RARELY(!pair)) {
+        pair = pool_take(&exchange->pool, sizeof *pair);
+        *pair = (struct traffic){.sender = more.sender, .receiver = more.receiver};
+        entry->first = pair;
+    }
     pair->messages += more.messages;
     pair->bytes += more.bytes;
     pair->unmatched += more.unmatched;
@@ -31,12 +38,19 @@ static void add_edge(void *context, const struct edge *edge)
         waits->ns[edge->cause] += (uint64_t)edge->lost; /* it may wrap, but not overflow */
         waits->is_partial[edge->cause] |= edge->lacks_partner;
     }
+    /* A message is counted at its send, unless only its receive is in the trace. */
     if (transfer->kind == OPERATION_SEND)
-        add_traffic(exchange, (struct traffic){transfer->rank, transfer->peer, 1, transfer->bytes,
-                                               edge->lacks_partner});
+        add_traffic(exchange, (struct traffic){.sender = transfer->rank,
+                                               .receiver = transfer->peer,
+                                               .messages = 1,
+                                               .bytes = transfer->bytes,
+                                               .unmatched = edge->lacks_partner});
     else if (transfer->kind == OPERATION_RECEIVE && edge->lacks_partner && is_known(edge->end))
-        add_traffic(exchange,
-                    (struct traffic){transfer->peer, transfer->rank, 1, transfer->bytes, 1});
+        add_traffic(exchange, (struct traffic){.sender = transfer->peer,
+                                               .receiver = transfer->rank,
+                                               .messages = 1,
+                                               .bytes = transfer->bytes,
+                                               .unmatched = 1});
 }
 
 static void add_gap(void *exchange, uint32_t process, enum gap gap)
@@ -54,22 +68,23 @@ static void restart(void *context)
 
     exchange_free(exchange);
     *exchange = (struct exchange){.trace = exchange->trace};
-    if (exchange->trace->partition.processes)
-        AT(&exchange->waits, exchange->trace->partition.processes - 1);
+    GROW(&exchange->waits, exchange->trace->partition.processes);
 }
 
 struct edge_consumer exchange_consumer(struct exchange *exchange)
 {
     restart(exchange);
-    return (struct edge_consumer){exchange, restart, add_edge, .gap = add_gap};
+    return (struct edge_consumer){
+        .context = exchange, .restart = restart, .edge = add_edge, .gap = add_gap};
 }
 
 static int by_ranks(const void *left, const void *right)
 {
     const struct traffic *a = left, *b = right;
 
-    return a->sender != b->sender ? COMPARE(a->sender, b->sender)
-                                  : COMPARE(a->receiver, b->receiver);
+    if (a->sender != b->sender)
+        return COMPARE(a->sender, b->sender);
+    return COMPARE(a->receiver, b->receiver);
 }
 
 /* A summary has no messages, but what each thread has sent. */
@@ -78,8 +93,11 @@ static void add_tallies(struct exchange *exchange, const struct trace *trace)
     for (uint32_t i = trace->partition.first_thread;
          i < trace->partition.first_thread + trace->partition.threads; i++)
         EACH (sent, &trace->threads.items[i].traffic)
-            add_traffic(exchange, (struct traffic){process_of_thread(trace, i)->header.rank,
-                                                   sent->peer, sent->messages, sent->bytes, 0});
+            add_traffic(exchange,
+                        (struct traffic){.sender = process_of_thread(trace, i)->header.rank,
+                                         .receiver = sent->peer,
+                                         .messages = sent->messages,
+                                         .bytes = sent->bytes});
 }
 
 void exchange_collect(struct exchange *exchange)

@@ -1,4 +1,7 @@
-/* Sums the edges of MPI: each rank's waits, and the traffic between ranks. */
+/* Sums the edges of MPI: each rank's waits by cause, and the messages between each two ranks.
+ *
+ * Ownership: the caller owns the struct and its trace, and exchange_free releases the rest.
+ * Threads: one only, as for everything that uses partitions.h. */
 #pragma once
 
 #include "analysis/edges/edge.h"
@@ -22,7 +25,7 @@ struct exchange {
     ARRAY(struct waits) waits;     /* by process */
     ARRAY(struct traffic) traffic; /* the pairs that have any, sorted */
 
-    struct lists pairs;
+    struct lists pairs; /* sender, receiver -> struct traffic, in the pool */
     struct pool pool;
 };
 

@@ -8,21 +8,33 @@
 #include "format/code.h"
 #include "format/reader/inline.h"
 
-enum purpose {
+/* Not INT64_MIN, so that a later time less this one does not overflow. */
+#define BEFORE_ALL_TIMES (-(INT64_C(1) << 62))
+
+enum charge_purpose {
     FOR_CHARGE,     /* the thread's own work */
     FOR_COMPARISON, /* with that of a partner */
     FOR_CRITICAL_PATH
 };
 
-/* From this time on, the thread's work counts for more or for less. */
-struct change {
+/* From this time on, the replayed thread's work counts for more or for less in the sums of
+ * `thread`. */
+struct rate_change {
     int64_t time;
     uint64_t rate; /* the sum wraps */
     uint32_t thread;
-    enum purpose purpose;
+    enum charge_purpose purpose;
 };
 
-struct walk {
+/* The sum of the changes so far for one thread and purpose. */
+struct current_rate {
+    uint64_t rate;
+    uint32_t thread;
+    enum charge_purpose purpose;
+};
+
+/* Goes through one thread's events, waits, samples and changes of rate side by side. */
+struct thread_replay {
     struct activities *activities;
     struct wait_graph *graph;
     const struct code_samples *samples;
@@ -33,49 +45,53 @@ struct walk {
     uint64_t change_count, next_change;
     uint32_t next_wait;
     bool is_waiting;
-    int64_t now, due;           /* `due` is the next change, or the next begin or end of a wait */
-    ARRAY(struct change) rates; /* that hold now */
+    int64_t now, due; /* `due` is the next change, or the next begin or end of a wait */
+    ARRAY(struct current_rate) rates; /* those that are not 0 */
     struct sample_cursor cursor;
     ARRAY(uint32_t) open; /* regions, by depth + 1 */
     uint32_t region;
-    struct trace_event outermost; /* a begin that is held until its call site is known */
-    bool is_held;
+    struct trace_event outermost; /* a begin, delayed until the next event tells its call site */
+    bool is_delayed;
 
-    int64_t *unsettled; /* the time since the latest change, by slot_of */
-    ARRAY(uint32_t) unsettled_regions;
+    int64_t *uncounted; /* the ns since the latest change of a rate, by region_index */
+    ARRAY(uint32_t) uncounted_regions;
 };
 
-HOT size_t slot_of(uint32_t region)
+/* Index 0 is for no region. Each name then has two: for the time in it, and for that before it. */
+HOT size_t region_index(uint32_t region)
 {
     if (region == TRACE_NO_NAME)
         return 0;
-    return 1 + 2 * (size_t)(region & ~BEFORE_REGION) + (region >= BEFORE_REGION);
+    size_t inside = 1 + 2 * (size_t)(region & ~BEFORE_REGION);
+
+    return region & BEFORE_REGION ? inside + 1 : inside;
 }
 
 static void add_activity(struct activities *activities, struct activity more)
 {
-    uint64_t *number =
-        map_at(&activities->numbers, more.thread, (uint64_t)more.region << 32 | more.function);
+    size_t index = map_index(&activities->numbers, more.thread,
+                             (uint64_t)more.region << 32 | more.function, activities->list.count);
 
-    if (!*number) {
-        *PUSH(&activities->list) = (struct activity){more.thread, more.region, more.function, 0, 0};
-        *number = activities->list.count;
-    }
-    struct activity *sum = &activities->list.items[*number - 1];
+    if (index == activities->list.count)
+        *PUSH(&activities->list) = (struct activity){
+            .thread = more.thread, .region = more.region, .function = more.function};
+    struct activity *sum = &activities->list.items[index];
     sum->excess += (uint64_t)more.excess;
     sum->critical += (uint64_t)more.critical;
 }
 
-static void count_time(struct walk *walk, uint32_t region, uint32_t function, int64_t ns)
+static void count_time(struct thread_replay *replay, uint32_t region, uint32_t function, int64_t ns)
 {
-    EACH (rate, &walk->rates) {
-        struct activity more = {rate->thread, region, function, 0, 0};
+    EACH (rate, &replay->rates) {
+        struct activity more = {.thread = rate->thread, .region = region, .function = function};
         int64_t cost = cost_at_rate(rate->rate, ns);
         if (rate->purpose == FOR_CRITICAL_PATH)
             more.critical = cost;
+        else if (rate->purpose == FOR_CHARGE)
+            more.excess = cost;
         else
-            more.excess = rate->purpose == FOR_CHARGE ? cost : -cost;
-        add_activity(walk->activities, more);
+            more.excess = -cost;
+        add_activity(replay->activities, more);
     }
 }
 
@@ -87,199 +103,215 @@ static int length_without_clone(const char *function)
 
     for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
         const char *suffix = strstr(function, suffixes[i]);
-        length = suffix ? MIN(length, (size_t)(suffix - function)) : length;
+        if (suffix)
+            length = MIN(length, (size_t)(suffix - function));
     }
     return (int)length;
 }
 
-static uint32_t function_of(struct walk *walk, uint32_t place)
+static uint32_t function_of(struct thread_replay *replay, uint32_t place)
 {
-    uint32_t *function = AT(&walk->functions, place);
+    uint32_t *function = AT(&replay->functions, place);
 
     if (!*function) {
-        OWNED *fields = text_of("%s", walk->samples->places.texts.items[place]);
+        OWNED *fields = text_of("%s", replay->samples->places.texts.items[place]);
         struct code_place split = code_place_split(fields);
         const char *symbol = split.function ? split.function : "";
         OWNED *text = text_of("%.*s%s%s", length_without_clone(symbol), symbol,
                               split.inlined ? "\t" : "", split.inlined ? split.inlined : "");
-        *function = number_of_text(&walk->activities->functions, text) + 1;
+        *function = number_of_text(&replay->activities->functions, text) + 1;
     }
     return *function - 1;
 }
 
-static void take_samples(struct walk *walk, int64_t until)
+static void take_samples(struct thread_replay *replay, int64_t until)
 {
     struct trace_clock clock =
-        walk->graph->clocks->by_process[walk->graph->trace->threads.items[walk->thread].process];
+        replay->graph->clocks
+            ->by_process[replay->graph->trace->threads.items[replay->thread].process];
     int64_t stored = clock.count ? trace_stored_time(clock, until) : until;
 
-    for (const struct code_sample *sample; (sample = sample_before(&walk->cursor, stored));)
-        if (!walk->is_waiting)
-            count_time(walk, is_before_region(walk->region) ? TRACE_NO_NAME : walk->region,
-                       function_of(walk, sample->place), sample->ns);
+    for (const struct code_sample *sample; (sample = sample_before(&replay->cursor, stored));)
+        if (!replay->is_waiting)
+            count_time(replay, is_before_region(replay->region) ? TRACE_NO_NAME : replay->region,
+                       function_of(replay, sample->place), sample->ns);
 }
 
 /* Nothing changes before `until`. */
-HOT void pass_time(struct walk *walk, int64_t until)
+HOT void pass_time(struct thread_replay *replay, int64_t until)
 {
-    if (until <= walk->now)
+    if (until <= replay->now)
         return;
-    if (samples_are_left(&walk->cursor))
-        take_samples(walk, until);
-    if (walk->rates.count && !walk->is_waiting) {
-        int64_t *unsettled = &walk->unsettled[slot_of(walk->region)];
-        if (!*unsettled)
-            *APPEND(&walk->unsettled_regions) = walk->region;
-        *unsettled += until - walk->now;
+    if (samples_are_left(&replay->cursor))
+        take_samples(replay, until);
+    if (replay->rates.count && !replay->is_waiting) {
+        int64_t *uncounted = &replay->uncounted[region_index(replay->region)];
+        if (!*uncounted)
+            *APPEND(&replay->uncounted_regions) = replay->region;
+        *uncounted += until - replay->now;
     }
-    walk->now = until;
+    replay->now = until;
 }
 
-static void settle(struct walk *walk)
+static void count_uncounted(struct thread_replay *replay)
 {
     int64_t outside = 0;
 
-    EACH (region, &walk->unsettled_regions) {
-        int64_t *ns = &walk->unsettled[slot_of(*region)];
-        count_time(walk, *region, NO_FUNCTION, *ns);
-        outside += is_before_region(*region) ? *ns : 0;
+    EACH (region, &replay->uncounted_regions) {
+        int64_t *ns = &replay->uncounted[region_index(*region)];
+        count_time(replay, *region, NO_FUNCTION, *ns);
+        if (is_before_region(*region))
+            outside += *ns;
         *ns = 0;
     }
-    walk->unsettled_regions.count = 0;
+    replay->uncounted_regions.count = 0;
     if (outside)
-        count_time(walk, TRACE_NO_NAME, NO_FUNCTION, outside);
+        count_time(replay, TRACE_NO_NAME, NO_FUNCTION, outside);
 }
 
-static void change_rate(struct walk *walk, struct change change)
+static void change_rate(struct thread_replay *replay, struct rate_change change)
 {
-    settle(walk);
-    EACH (rate, &walk->rates) {
+    count_uncounted(replay);
+    EACH (rate, &replay->rates) {
         if (rate->thread != change.thread || rate->purpose != change.purpose)
             continue;
-        if (!(rate->rate += change.rate))
-            *rate = walk->rates.items[--walk->rates.count];
+        rate->rate += change.rate;
+        if (!rate->rate)
+            *rate = replay->rates.items[--replay->rates.count];
         return;
     }
-    *PUSH(&walk->rates) = change;
+    *PUSH(&replay->rates) = (struct current_rate){
+        .rate = change.rate, .thread = change.thread, .purpose = change.purpose};
 }
 
 /* Does what is due, and finds what comes next. */
-static void take_changes(struct walk *walk)
+static void take_changes(struct thread_replay *replay)
 {
-    uint32_t row = own_row(walk->thread);
+    uint32_t row = own_row(replay->thread);
 
-    walk->due = INT64_MAX;
-    walk->is_waiting = false;
-    for (; walk->next_wait < walk->graph->rows[row].count; walk->next_wait++) {
-        const struct wait *wait = wait_at(walk->graph, row, walk->next_wait);
-        if (wait->until > walk->now) {
-            walk->is_waiting = wait->begin <= walk->now;
-            walk->due = walk->is_waiting ? wait->until : wait->begin;
+    replay->due = INT64_MAX;
+    replay->is_waiting = false;
+    for (; replay->next_wait < replay->graph->rows[row].count; replay->next_wait++) {
+        const struct thread_wait *wait = wait_at(replay->graph, row, replay->next_wait);
+        if (wait->until > replay->now) {
+            replay->is_waiting = wait->begin <= replay->now;
+            replay->due = replay->is_waiting ? wait->until : wait->begin;
             break;
         }
     }
-    for (; walk->next_change < walk->change_count; walk->next_change++) {
-        struct change change =
-            *(const struct change *)store_read(walk->changes, 0, walk->next_change);
-        if (change.time > walk->now) {
-            walk->due = MIN(walk->due, change.time);
+    for (; replay->next_change < replay->change_count; replay->next_change++) {
+        struct rate_change change =
+            *(const struct rate_change *)store_read(replay->changes, 0, replay->next_change);
+        if (change.time > replay->now) {
+            replay->due = MIN(replay->due, change.time);
             break;
         }
-        change_rate(walk, change);
+        change_rate(replay, change);
     }
 }
 
-static void take_changes_until(struct walk *walk, int64_t time)
+static void take_changes_until(struct thread_replay *replay, int64_t time)
 {
-    while (walk->due <= time) {
-        pass_time(walk, walk->due);
-        take_changes(walk);
+    while (replay->due <= time) {
+        pass_time(replay, replay->due);
+        take_changes(replay);
     }
 }
 
-HOT void change_region(struct walk *walk, int64_t time, uint32_t region)
+HOT void change_region(struct thread_replay *replay, int64_t time, uint32_t region)
 {
-    if (walk->due <= time)
-        take_changes_until(walk, time);
-    pass_time(walk, time);
-    walk->region = region;
+    if (replay->due <= time)
+        take_changes_until(replay, time);
+    pass_time(replay, time);
+    replay->region = region;
 }
 
 HOT void visit(void *context, const struct trace_event *event)
 {
-    struct walk *walk = context;
+    struct thread_replay *replay = context;
 
-    if (walk->is_held) {
-        walk->is_held = false;
-        walk->region =
-            BEFORE_REGION | (event->type == TRACE_CALLER ? event->name : walk->outermost.name);
-        change_region(walk, walk->outermost.time, walk->outermost.name);
+    if (replay->is_delayed) {
+        /* The time since the last region is only counted now, when it is known what it led to. */
+        replay->is_delayed = false;
+        replay->region =
+            BEFORE_REGION | (event->type == TRACE_CALLER ? event->name : replay->outermost.name);
+        change_region(replay, replay->outermost.time, replay->outermost.name);
     }
     if (event->type == TRACE_END)
-        change_region(walk, event->time, *AT(&walk->open, event->depth));
+        change_region(replay, event->time, *AT(&replay->open, event->depth));
     if (event->type != TRACE_BEGIN)
         return;
-    *AT(&walk->open, event->depth + 1) = event->name;
-    walk->is_held = !event->depth;
-    if (walk->is_held)
-        walk->outermost = *event;
+    *AT(&replay->open, event->depth + 1) = event->name;
+    replay->is_delayed = !event->depth;
+    if (replay->is_delayed)
+        replay->outermost = *event;
     else
-        change_region(walk, event->time, event->name);
+        change_region(replay, event->time, event->name);
 }
 
-static void add_changes(struct walk *walk, struct charge charge, uint32_t thread,
-                        enum purpose purpose)
+static void add_changes(struct thread_replay *replay, struct charge charge, uint32_t thread,
+                        enum charge_purpose purpose)
 {
     if (!charge.rate || charge.from >= charge.until)
         return;
-    *(struct change *)store_write(walk->changes, 0, walk->change_count++) =
-        (struct change){charge.from, charge.rate, thread, purpose};
-    *(struct change *)store_write(walk->changes, 0, walk->change_count++) =
-        (struct change){charge.until, -charge.rate, thread, purpose};
+    *(struct rate_change *)store_write(replay->changes, 0, replay->change_count++) =
+        (struct rate_change){
+            .time = charge.from, .rate = charge.rate, .thread = thread, .purpose = purpose};
+    *(struct rate_change *)store_write(replay->changes, 0, replay->change_count++) =
+        (struct rate_change){
+            .time = charge.until, .rate = -charge.rate, .thread = thread, .purpose = purpose};
 }
 
-static int list_changes(struct walk *walk)
+static int list_changes(struct thread_replay *replay)
 {
-    const struct wait_graph *graph = walk->graph;
-    uint32_t thread = walk->thread;
+    const struct wait_graph *graph = replay->graph;
+    uint32_t thread = replay->thread;
 
-    walk->change_count = 0;
+    replay->change_count = 0;
     for (uint32_t i = 0; i < graph->rows[own_row(thread)].count; i++) {
-        const struct wait *wait = wait_at(graph, own_row(thread), i);
-        add_changes(walk, (struct charge){wait->from, wait->begin, work_rate(wait)}, wait->partner,
-                    FOR_COMPARISON);
+        const struct thread_wait *wait = wait_at(graph, own_row(thread), i);
+        add_changes(
+            replay,
+            (struct charge){.from = wait->from, .until = wait->begin, .rate = work_rate(wait)},
+            wait->partner, FOR_COMPARISON);
     }
     for (uint64_t i = graph->threads[thread].charges; i-- > 0;) {
         struct charge charge = *(const struct charge *)store_read(graph->charges, thread, i);
-        if (charge.rate)
-            add_changes(walk, charge, thread, FOR_CHARGE);
+        if (charge.rate != ON_CRITICAL_PATH)
+            add_changes(replay, charge, thread, FOR_CHARGE);
         else
-            add_changes(walk, (struct charge){charge.from, charge.until, RATE_ONE}, thread,
-                        FOR_CRITICAL_PATH);
+            add_changes(
+                replay,
+                (struct charge){.from = charge.from, .until = charge.until, .rate = RATE_ONE},
+                thread, FOR_CRITICAL_PATH);
     }
-    return store_sort(walk->changes, 0, walk->change_count);
+    return store_sort(replay->changes, 0, replay->change_count);
 }
 
-static int read_thread(struct walk *walk, uint32_t thread)
+static int read_thread(struct thread_replay *replay, uint32_t thread)
 {
-    struct wait_graph *graph = walk->graph;
+    struct wait_graph *graph = replay->graph;
 
-    walk->thread = thread;
-    int error = list_changes(walk);
-    if (error || !walk->change_count)
+    replay->thread = thread;
+    int error = list_changes(replay);
+    if (error || !replay->change_count)
         return error;
-    walk->next_change = walk->next_wait = 0;
-    walk->now = walk->due = -(INT64_C(1) << 62);
-    walk->cursor = (struct sample_cursor){walk->samples, thread, 0};
-    walk->region = *AT(&walk->open, 0) = TRACE_NO_NAME;
+    replay->next_change = 0;
+    replay->next_wait = 0;
+    replay->now = BEFORE_ALL_TIMES;
+    replay->due = BEFORE_ALL_TIMES;
+    replay->cursor =
+        (struct sample_cursor){.samples = replay->samples, .thread = thread, .taken = 0};
+    replay->region = TRACE_NO_NAME;
+    *AT(&replay->open, 0) = TRACE_NO_NAME;
 
     struct trace_cursor *cursor = must(trace_read_thread(
         graph->trace, thread, REGION_TYPES | MESSAGE_TYPES | TRACE_TYPE(TRACE_CALLER)));
     trace_cursor_correct(cursor,
                          graph->clocks->by_process[graph->trace->threads.items[thread].process]);
-    error = logged(trace_visit(cursor, UINT64_MAX, visit, walk));
+    error = logged(trace_visit(cursor, UINT64_MAX, visit, replay));
     trace_cursor_close(cursor);
-    take_changes_until(walk, INT64_MAX - 1);
+    take_changes_until(replay, INT64_MAX - 1);
     return error;
 }
 
@@ -307,21 +339,26 @@ int activities_read(struct activities *activities, struct wait_graph *graph,
                     const struct code_samples *samples)
 {
     struct activities found = {0};
-    struct walk walk = {&found, graph, samples,
-                        .changes = store_open(sizeof(struct change), 1, NULL),
-                        .unsettled = NEW(int64_t, 2 * graph->trace->names.count + 1)};
+    struct thread_replay replay = {.activities = &found,
+                                   .graph = graph,
+                                   .samples = samples,
+                                   .changes = store_open(sizeof(struct rate_change), 1, NULL),
+                                   .uncounted = NEW(int64_t, 2 * graph->trace->names.count + 1)};
     int error = 0;
 
     EACH_THREAD_IN_PARTITION (thread, graph->trace)
-        error = error ? error : read_thread(&walk, thread);
-    error = send_to_owners(activities, &found, graph, error ? error : store_error(walk.changes));
+        if (!error)
+            error = read_thread(&replay, thread);
+    if (!error)
+        error = store_error(replay.changes);
+    error = send_to_owners(activities, &found, graph, error);
     activities_free(&found);
-    store_close(walk.changes);
-    free(walk.functions.items);
-    free(walk.rates.items);
-    free(walk.open.items);
-    free(walk.unsettled);
-    free(walk.unsettled_regions.items);
+    store_close(replay.changes);
+    free(replay.functions.items);
+    free(replay.rates.items);
+    free(replay.open.items);
+    free(replay.uncounted);
+    free(replay.uncounted_regions.items);
     return error;
 }
 

@@ -1,3 +1,7 @@
+#include "analysis/causes/causes.h"
+
+#include <assert.h>
+
 #include "analysis/causes/graph.h"
 
 struct edge_consumer causes_consumer(struct causes *causes, struct trace *trace,
@@ -12,8 +16,11 @@ struct edge_consumer causes_consumer(struct causes *causes, struct trace *trace,
 /* After a store has failed, its items make no sense. */
 static int agree(const struct wait_graph *graph, int error)
 {
-    error = error ? error : store_error(graph->waits);
-    return partitions_agree(error ? error : store_error(graph->charges));
+    if (!error)
+        error = store_error(graph->waits);
+    if (!error)
+        error = store_error(graph->charges);
+    return partitions_agree(error);
 }
 
 static int charge_threads(struct wait_graph *graph, critical_stretches *path)
@@ -45,10 +52,12 @@ int causes_find(struct causes *causes, const struct code_samples *samples)
 {
     struct wait_graph *graph = causes->graph;
     struct activities activities = {0};
+
+    assert(graph); /* causes_consumer has made it */
     int error = charge_threads(graph, causes->keeps_path ? &causes->path : NULL);
     uint64_t doubts[] = {graph->is_partial, graph->is_estimate};
-
-    error = error ? error : agree(graph, activities_read(&activities, graph, samples));
+    if (!error)
+        error = agree(graph, activities_read(&activities, graph, samples));
     if (!error)
         rows_make(causes, graph, &activities);
     partitions_sum(doubts, COUNT_OF(doubts));

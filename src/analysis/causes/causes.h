@@ -1,5 +1,10 @@
 /* Follows each wait back to the work that caused it, through chains of waits, and finds the
- * critical path. What is not in use goes to temporary files, so memory follows the threads. */
+ * critical path. What is not in use goes to temporary files, so memory follows the number of
+ * threads. graph.h has the steps.
+ *
+ * Ownership: causes_free releases all, including the rows' texts. The trace and the clocks must
+ * last until causes_find has returned.
+ * Threads: one only, as for everything that uses partitions.h. */
 #pragma once
 
 #include "analysis/clocks/clocks.h"
@@ -43,6 +48,7 @@ struct causes {
 struct edge_consumer causes_consumer(struct causes *causes, struct trace *trace,
                                      const struct clocks *clocks);
 
-/* Every partition calls it after those, and the root gets all rows. A failure is logged. */
+/* Every partition calls it once the consumer has had those edges, and the root gets all rows. A
+ * failure is logged. */
 int causes_find(struct causes *causes, const struct code_samples *samples);
 void causes_free(struct causes *causes);

@@ -1,3 +1,4 @@
+/* The store of waits and charges that graph.h describes, and the searches in it. */
 #include "analysis/causes/graph.h"
 
 #include <sys/param.h>
@@ -17,19 +18,20 @@ void graph_clear(struct wait_graph *graph)
     struct trace *trace = graph->trace;
 
     graph_free(graph);
-    *graph = (struct wait_graph){trace,
-                                 graph->clocks,
-                                 store_open(sizeof(struct wait), trace->partition.threads, NULL),
-                                 store_open(sizeof(struct charge), STORE_SMALL_PAGES, NULL),
-                                 .rows = NEW(struct wait_row, own_row(trace->threads.count)),
-                                 .threads = NEW(struct charged_thread, trace->threads.count)};
+    *graph = (struct wait_graph){
+        .trace = trace,
+        .clocks = graph->clocks,
+        .waits = store_open(sizeof(struct thread_wait), trace->partition.threads, NULL),
+        .charges = store_open(sizeof(struct charge), STORE_SMALL_PAGES, NULL),
+        .rows = NEW(struct wait_row, own_row(trace->threads.count)),
+        .threads = NEW(struct charged_thread, trace->threads.count)};
 }
 
 /* Searches follow each other closely, so this one spreads out from the last. */
 uint32_t waits_before(struct wait_graph *graph, uint32_t thread, int64_t time)
 {
     uint32_t row = own_row(thread);
-    int64_t count = graph->rows[row].count, low = graph->rows[row].finger, high = low;
+    int64_t count = graph->rows[row].count, low = graph->rows[row].last_found, high = low;
 
     for (int64_t step = 1; low > 0 && wait_at(graph, row, low - 1)->until >= time; step *= 2) {
         high = low - 1;
@@ -46,14 +48,17 @@ uint32_t waits_before(struct wait_graph *graph, uint32_t thread, int64_t time)
         else
             high = middle;
     }
-    return graph->rows[row].finger = low;
+    graph->rows[row].last_found = low;
+    return low;
 }
 
 int64_t waited_in(const struct wait_graph *graph, uint32_t thread, uint32_t count)
 {
-    const struct wait *last = count ? wait_at(graph, own_row(thread), count - 1) : NULL;
+    if (!count)
+        return 0;
+    const struct thread_wait *last = wait_at(graph, own_row(thread), count - 1);
 
-    return last ? last->waited_before + last->until - last->begin : 0;
+    return last->waited_before + last->until - last->begin;
 }
 
 int64_t thread_began(const struct wait_graph *graph, uint32_t number)
@@ -65,20 +70,30 @@ int64_t thread_began(const struct wait_graph *graph, uint32_t number)
                        number == process->first_thread ? process_began(process) : thread->start);
 }
 
-/* The members of a collective all charge the same time. */
-void add_charge(struct wait_graph *graph, uint32_t thread, struct charge charge)
+/* All members of a collective charge the same time, so it may be added to a recent charge. */
+static bool merge_charge(struct wait_graph *graph, uint32_t thread, struct charge charge)
 {
     enum {
         LOOK_BACK = 2 * ROW_BATCH
     };
-    uint64_t *count = &graph->threads[thread].charges;
+    uint64_t count = graph->threads[thread].charges;
 
-    for (uint64_t i = *count; charge.rate && i-- > 0 && *count - i <= LOOK_BACK;) {
-        const struct charge *other = store_read(graph->charges, thread, i);
+    for (uint64_t back = 1; back <= MIN(count, LOOK_BACK); back++) {
+        const struct charge *other = store_read(graph->charges, thread, count - back);
         if (other->from == charge.from && other->until == charge.until) {
-            ((struct charge *)store_write(graph->charges, thread, i))->rate += charge.rate;
-            return;
+            struct charge *merged = store_write(graph->charges, thread, count - back);
+            merged->rate += charge.rate;
+            return true;
         }
     }
-    *(struct charge *)store_write(graph->charges, thread, (*count)++) = charge;
+    return false;
+}
+
+void add_charge(struct wait_graph *graph, uint32_t thread, struct charge charge)
+{
+    if (charge.rate != ON_CRITICAL_PATH && merge_charge(graph, thread, charge))
+        return;
+    struct charge *added = store_write(graph->charges, thread, graph->threads[thread].charges++);
+
+    *added = charge;
 }

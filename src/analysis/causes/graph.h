@@ -1,5 +1,6 @@
-/* What the files of this folder share: every thread's waits, each with the thread that it waited
- * for. They pass through the files in this order:
+/* What the files of this folder have in common: every thread's waits, each with the thread that it
+ * waited for, its partner. A wait's cost is the time that was lost in it. In the end, all cost is
+ * charged to times in which some thread worked. The waits pass through the files in this order:
  *
  *   waits.c      takes them from the edges (see sources.h), and puts each thread's in order
  *   split.c      finds how much of each is due to the partner's work, and to the partner's waits
@@ -8,8 +9,10 @@
  *   activity.c   finds what the threads were doing in the times that have been charged
  *   rows.c       divides each thread's charge among its regions and functions
  *
- * Times are on the aligned clocks. Sums are integers, so the order of packets makes no difference.
- */
+ * Times are on the aligned clocks. Sums are integers, so the order of packets does not matter.
+ *
+ * Ownership: causes.c owns the graph. A pointer to a wait lasts until the next wait is looked up.
+ * Threads: one only, as for everything that uses partitions.h. */
 #pragma once
 
 #include "analysis/causes/causes.h"
@@ -17,7 +20,7 @@
 
 #define NO_PARTNER UINT32_MAX
 #define NO_FUNCTION UINT32_MAX
-#define SINCE_IN_STEP INT64_MIN
+#define SINCE_IN_STEP INT64_MIN /* in place of a time that split.c has yet to find */
 
 enum {
     ROW_BATCH = 16,        /* waits of one row that are taken in one go */
@@ -25,7 +28,14 @@ enum {
     RATE_ONE = 1 << 30     /* a rate is the ns of cost for one ns of time, in this unit */
 };
 
-struct wait {
+/* How a wait's cost divides, between the partner's own waits and its work. */
+struct split {
+    uint32_t first, end; /* the partner's waits since the wait's `from` */
+    float passed;        /* their part of the cost */
+    float per_work;      /* the other part, over the ns by which the partner's work was longer */
+};
+
+struct thread_wait {
     int64_t until; /* when the partner came */
     int64_t begin;
     int64_t cost;          /* the time lost in it; after backward.c, also that lost through it */
@@ -36,17 +46,13 @@ struct wait {
     int64_t from;
     uint32_t partner; /* a thread */
 
-    /* Of the later waits that pass cost on to earlier ones of this row. */
-    uint32_t pending;     /* those that end with this one, and have yet to do so */
-    uint64_t rate_change; /* from this wait back; the sum wraps */
+    /* Other threads' waits pass cost on to ranges of this row's waits, each at some rate. */
+    uint32_t pending;     /* the ranges that end with this wait, and whose rate has yet to come */
+    uint64_t rate_change; /* of the sum of those rates, from this wait back; it wraps to subtract */
 
     union {
-        struct split {
-            uint32_t first, end; /* the partner's waits in that time */
-            float passed;        /* their part of the cost */
-            float per_work;      /* the other part, over the ns by which its work was longer */
-        } split;
-        int64_t between_polls; /* before split.c */
+        struct split split;    /* after split.c */
+        int64_t between_polls; /* before it: the ns between the polls that led up to the wait */
         uint32_t name;         /* of its region, where it has no partner */
     };
 };
@@ -55,7 +61,7 @@ struct wait {
  * outside its parallel regions. Nobody waits for the second. */
 struct wait_row {
     uint32_t count;
-    uint32_t finger; /* where the latest search has ended */
+    uint32_t last_found; /* where the latest search has ended */
 };
 
 static inline uint32_t own_row(uint32_t thread)
@@ -73,15 +79,17 @@ static inline uint32_t thread_of_row(uint32_t row)
     return row / 2;
 }
 
-/* A time in which a thread's work is charged, or for a rate of 0 lies on the critical path. */
+/* A time in which a thread's work is charged, or lies on the critical path. */
 struct charge {
     int64_t from, until;
-    uint64_t rate;
+    uint64_t rate; /* or ON_CRITICAL_PATH */
 };
 
+#define ON_CRITICAL_PATH 0 /* no work is charged at this rate */
+
 struct charged_thread {
-    int64_t cost; /* of all its work */
-    uint64_t charges;
+    int64_t cost;         /* of all its work */
+    uint64_t charges;     /* how many it has in the store */
     double between_polls; /* in all its waits */
 };
 
@@ -105,13 +113,12 @@ static inline uint32_t partition_of(const struct wait_graph *graph, uint32_t thr
     return process_of_thread(graph->trace, thread)->partition;
 }
 
-/* Both are good until the next call. */
-HOT const struct wait *wait_at(const struct wait_graph *graph, uint32_t row, uint32_t index)
+HOT const struct thread_wait *wait_at(const struct wait_graph *graph, uint32_t row, uint32_t index)
 {
     return store_read(graph->waits, row, index);
 }
 
-HOT struct wait *wait_to_change(struct wait_graph *graph, uint32_t row, uint32_t index)
+HOT struct thread_wait *wait_to_change(struct wait_graph *graph, uint32_t row, uint32_t index)
 {
     return store_write(graph->waits, row, index);
 }
@@ -132,8 +139,8 @@ static inline int64_t cost_at_rate(uint64_t rate, int64_t ns)
     return ns_of((double)rate * (double)ns / RATE_ONE);
 }
 
-/* At which the partner's work is charged, and the waiter's own work is set against that. */
-static inline uint64_t work_rate(const struct wait *wait)
+/* The rate at which the partner's work is charged, and at which the waiter's own is taken off. */
+static inline uint64_t work_rate(const struct thread_wait *wait)
 {
     return wait->partner == NO_PARTNER ? 0 : rate_of((double)wait->cost * wait->split.per_work);
 }
@@ -153,7 +160,7 @@ int64_t thread_began(const struct wait_graph *graph, uint32_t thread);
 
 void add_charge(struct wait_graph *graph, uint32_t thread, struct charge charge);
 
-/* waits.c: the consumer takes the edges of MPI, and then the function reads all others. */
+/* waits.c. The consumer takes the edges of MPI, and waits_complete then reads all others. */
 struct edge_consumer waits_consumer(struct wait_graph *graph);
 int waits_complete(struct wait_graph *graph);
 
@@ -178,8 +185,8 @@ struct activity {
     int64_t critical; /* its time on the critical path */
 };
 
-/* All zero is empty. A function's text has a tab and the inlined ones after it, if there are any.
- */
+/* All zero is empty. A function's text may have a tab after its name, and then the functions
+ * that were inlined at that place. */
 struct activities {
     ARRAY(struct activity) list;
     struct tare_map numbers;

@@ -1,5 +1,8 @@
 /* How the edges of each provider become waits. Where a wait was interrupted, as by tasks or by the
- * work between polls, it is taken to be one stretch that ends with the partner. */
+ * work between polls, it is taken to be one stretch of time that ends when the partner comes.
+ *
+ * Ownership: each `open` allocates what its `close` frees. The graph and `roles` must last as long.
+ * Threads: any, but one at a time for each graph. */
 #pragma once
 
 #include "analysis/causes/graph.h"
@@ -8,13 +11,14 @@
 #include "analysis/efficiency/placement.h"
 
 /* waits.c. A wait of no length is left out. */
-void add_wait(struct wait_graph *graph, uint32_t row, struct wait wait);
+void add_wait(struct wait_graph *graph, uint32_t row, struct thread_wait wait);
 
 /* The wait of so many ns that ends with this edge's partner, or with the edge if it has none. */
-struct wait wait_of(const struct edge *edge, double ns);
+struct thread_wait wait_of(const struct edge *edge, double ns);
 
-/* It has lost nothing, but both threads are in step after it, and the critical path may pass. */
-void add_meeting(struct wait_graph *graph, const struct edge *edge, double begin);
+/* A wait without a cost. Both threads are in step after it, and the critical path may go through
+ * it to the partner. */
+void add_sync_point(struct wait_graph *graph, const struct edge *edge, double begin);
 
 static inline bool has_other_partner(const struct edge *edge)
 {

@@ -5,13 +5,15 @@
 #define JOIN_GAP_NS 1e6
 
 struct creator_state {
-    uint32_t children;           /* that it has created and not joined */
-    double parent_since, waited; /* since the first of those, and its waits since then */
-    ARRAY(struct point) joined;  /* the ends of those in its latest row of joins */
+    uint32_t children;          /* that it has created and not joined */
+    double parent_since;        /* when it created the first of those */
+    double waited;              /* in its waits since then */
+    ARRAY(struct point) joined; /* the ends of those in its latest row of joins */
     double joined_until;
 
-    struct edge timeouts; /* the latest, and in `waited` the length of all in its row */
-    bool has_regions;     /* other than these waits */
+    struct edge last_timeout; /* of the latest timed waits that ran out, one after the other */
+    double timed_out;         /* the length of all of those; 0 once they are added */
+    bool has_regions;         /* other than these waits */
 };
 
 struct thread_waits {
@@ -34,17 +36,21 @@ static void end_joins(struct thread_waits *waits, struct creator_state *parent)
     struct point last = {-INFINITY, 0};
 
     EACH (end, &parent->joined)
-        last = end->time > last.time ? *end : last;
+        if (end->time > last.time)
+            last = *end;
     EACH (end, &parent->joined)
         if (end->time > (double)thread_began(waits->graph, thread_of(last)))
             add_wait(waits->graph, own_row(thread_of(*end)),
-                     (struct wait){(int64_t)last.time, (int64_t)end->time,
-                                   ns_of(last.time - end->time), .from = SINCE_IN_STEP,
-                                   .partner = thread_of(last)});
+                     (struct thread_wait){.until = (int64_t)last.time,
+                                          .begin = (int64_t)end->time,
+                                          .cost = ns_of(last.time - end->time),
+                                          .from = SINCE_IN_STEP,
+                                          .partner = thread_of(last)});
     parent->joined.count = 0;
 }
 
-/* Until it was created, it has waited for its parent as long as its eldest sibling has run. */
+/* A new thread counts as having waited for its parent since that created its first child, so that
+ * it is not charged for starting late. */
 static void add_start(struct thread_waits *waits, const struct edge *edge)
 {
     if (!has_other_partner(edge))
@@ -55,61 +61,67 @@ static void add_start(struct thread_waits *waits, const struct edge *edge)
         parent->parent_since = edge->partner.time;
         parent->waited = 0;
     }
-    add_meeting(waits->graph, edge, parent->parent_since - 1);
+    add_sync_point(waits->graph, edge, parent->parent_since - 1);
 }
 
-static void add_lost(struct thread_waits *waits, const struct edge *edge, double earlier)
+/* Without a partner, all of the wait is lost. */
+static double lost_in(const struct edge *edge)
 {
-    struct wait wait =
-        wait_of(edge, earlier + (is_known(edge->partner) ? edge->lost : edge->waited));
+    return is_known(edge->partner) ? edge->lost : edge->waited;
+}
+
+static void add_lost(struct thread_waits *waits, const struct edge *edge, double ns)
+{
+    struct thread_wait wait = wait_of(edge, ns);
 
     if (edge->cause == WAIT_MUTEX)
         wait.from = wait.begin;
     add_wait(waits->graph, own_row(thread_of(edge->end)), wait);
 }
 
-/* A thread that has hardly worked since it created others is only there to join them. */
+/* A thread that has worked for less than a tenth of the time since it created others is only there
+ * to join them, and loses nothing. */
 static void add_join(struct thread_waits *waits, struct creator_state *state,
                      const struct edge *edge)
 {
     double worked = edge->start.time - state->parent_since - state->waited;
 
     if (state->children && worked < (edge->end.time - state->parent_since) / 10)
-        add_meeting(waits->graph, edge, edge->start.time);
+        add_sync_point(waits->graph, edge, edge->start.time);
     else
-        add_lost(waits, edge, 0);
+        add_lost(waits, edge, lost_in(edge));
     if (!has_other_partner(edge))
         return;
     if (edge->start.time > state->joined_until + JOIN_GAP_NS)
         end_joins(waits, state);
     *PUSH(&state->joined) = edge->partner;
     state->joined_until = edge->end.time;
-    state->children -= state->children > 0;
+    if (state->children)
+        state->children--;
 }
 
 static void end_timeouts(struct thread_waits *waits, struct creator_state *state)
 {
-    if (state->timeouts.waited)
-        add_lost(waits, &state->timeouts, 0);
-    state->timeouts.waited = 0;
+    if (state->timed_out)
+        add_lost(waits, &state->last_timeout, state->timed_out);
+    state->timed_out = 0;
 }
 
 /* A loop of timed waits with little between them is one wait, for the signal that ends it. */
 static void add_condition(struct thread_waits *waits, struct creator_state *state,
                           const struct edge *edge)
 {
-    const struct edge *before = &state->timeouts;
+    const struct edge *before = &state->last_timeout;
 
     if (before->name != edge->name ||
         edge->start.time - before->end.time > (before->end.time - before->start.time) / 2)
         end_timeouts(waits, state);
-    double earlier = before->waited;
     if (is_known(edge->partner)) {
-        add_lost(waits, edge, earlier);
-        state->timeouts.waited = 0;
+        add_lost(waits, edge, state->timed_out + edge->lost);
+        state->timed_out = 0;
     } else {
-        state->timeouts = *edge;
-        state->timeouts.waited += earlier;
+        state->last_timeout = *edge;
+        state->timed_out += edge->waited;
     }
 }
 
@@ -125,7 +137,7 @@ static void add_edge(void *context, const struct edge *edge)
     else if (edge->cause == WAIT_CONDITION)
         add_condition(waits, state, edge);
     else
-        add_lost(waits, edge, 0);
+        add_lost(waits, edge, lost_in(edge));
     state->waited += edge->waited;
 }
 
@@ -135,12 +147,12 @@ struct thread_waits *thread_waits_open(struct wait_graph *graph, uint32_t index)
     struct thread_waits *waits = NEW(struct thread_waits, 1);
 
     *waits = (struct thread_waits){
-        graph,
-        process,
-        (struct threads){.trace = graph->trace, .process = index, .consumer = &waits->consumer},
-        (struct edge_consumer){waits, .edge = add_edge},
-        NEW(struct creator_state, process->thread_count),
-        false};
+        .graph = graph,
+        .process = process,
+        .threads =
+            (struct threads){.trace = graph->trace, .process = index, .consumer = &waits->consumer},
+        .consumer = (struct edge_consumer){.context = waits, .edge = add_edge},
+        .states = NEW(struct creator_state, process->thread_count)};
     return waits;
 }
 
@@ -154,7 +166,7 @@ void thread_waits_add(struct thread_waits *waits, const struct trace_event *even
     waits->has_runtime |= kind == KIND_MPI || kind == KIND_OMP;
 }
 
-static void forgive_waits(struct wait_graph *graph, uint32_t thread)
+static void clear_costs(struct wait_graph *graph, uint32_t thread)
 {
     for (uint32_t i = 0; i < graph->rows[own_row(thread)].count; i++)
         wait_to_change(graph, own_row(thread), i)->cost = 0;
@@ -172,7 +184,7 @@ void thread_waits_close(struct thread_waits *waits, const struct thread_placemen
     }
     for (uint32_t i = 0; waits->has_runtime && i < count; i++)
         if (!waits->states[i].has_regions && has_hardly_run(&placements[i]))
-            forgive_waits(waits->graph, waits->process->first_thread + i);
+            clear_costs(waits->graph, waits->process->first_thread + i);
     threads_free(&waits->threads);
     free(waits->states);
     free(waits);

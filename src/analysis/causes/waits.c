@@ -4,7 +4,7 @@
 #include "analysis/causes/sources.h"
 #include "analysis/store_sort.h"
 
-void add_wait(struct wait_graph *graph, uint32_t row, struct wait wait)
+void add_wait(struct wait_graph *graph, uint32_t row, struct thread_wait wait)
 {
     if (graph->rows[row].count == UINT32_MAX)
         graph->is_partial = true;
@@ -12,10 +12,13 @@ void add_wait(struct wait_graph *graph, uint32_t row, struct wait wait)
         *wait_to_change(graph, row, graph->rows[row].count++) = wait;
 }
 
-struct wait wait_of(const struct edge *edge, double ns)
+struct thread_wait wait_of(const struct edge *edge, double ns)
 {
-    struct wait wait = {(int64_t)edge->end.time, .cost = ns_of(ns), .from = SINCE_IN_STEP,
-                        .partner = NO_PARTNER, .name = edge->name};
+    struct thread_wait wait = {.until = (int64_t)edge->end.time,
+                               .cost = ns_of(ns),
+                               .from = SINCE_IN_STEP,
+                               .partner = NO_PARTNER,
+                               .name = edge->name};
 
     if (has_other_partner(edge)) {
         wait.until = (int64_t)fmin(edge->partner.time, edge->end.time);
@@ -26,9 +29,9 @@ struct wait wait_of(const struct edge *edge, double ns)
     return wait;
 }
 
-void add_meeting(struct wait_graph *graph, const struct edge *edge, double begin)
+void add_sync_point(struct wait_graph *graph, const struct edge *edge, double begin)
 {
-    struct wait wait = wait_of(edge, 0);
+    struct thread_wait wait = wait_of(edge, 0);
 
     wait.begin = (int64_t)begin;
     if (has_other_partner(edge))
@@ -43,14 +46,16 @@ static void add_mpi_edge(void *context, const struct edge *edge)
 
     if (!is_known(edge->end))
         return;
-    if (is_start_or_stop(&edge->transfer) && edge->transfer.collective == COLLECTIVE_INIT)
-        return add_meeting(graph, edge, edge->since);
+    if (is_start_or_stop(&edge->transfer) && edge->transfer.collective == COLLECTIVE_INIT) {
+        add_sync_point(graph, edge, edge->since);
+        return;
+    }
     if (is_start_or_stop(&edge->transfer) && has_other_partner(edge))
         lost = fmin(edge->partner.time, edge->end.time) - edge->since;
     graph->is_partial |= edge->lacks_partner;
     if (!(lost > 0))
         return;
-    struct wait wait = wait_of(edge, lost);
+    struct thread_wait wait = wait_of(edge, lost);
     if (is_known(edge->poll) && wait.partner != NO_PARTNER) {
         wait.between_polls = MAX(wait.begin - (int64_t)fmax(edge->polled_from, edge->poll.time), 0);
         graph->threads[thread_of(edge->end)].between_polls += (double)wait.between_polls;
@@ -60,7 +65,8 @@ static void add_mpi_edge(void *context, const struct edge *edge)
 
 static void add_gap(void *graph, uint32_t process, enum gap gap)
 {
-    (void)process, (void)gap;
+    (void)process;
+    (void)gap;
     ((struct wait_graph *)graph)->is_partial = true;
 }
 
@@ -71,10 +77,11 @@ static void restart(void *graph)
 
 struct edge_consumer waits_consumer(struct wait_graph *graph)
 {
-    return (struct edge_consumer){graph, restart, add_mpi_edge, .gap = add_gap};
+    return (struct edge_consumer){
+        .context = graph, .restart = restart, .edge = add_mpi_edge, .gap = add_gap};
 }
 
-struct reading {
+struct process_waits {
     struct wait_graph *graph;
     struct team_waits *teams;
     struct thread_waits *threads;
@@ -82,11 +89,11 @@ struct reading {
 
 static void visit(void *context, const struct trace_event *event)
 {
-    struct reading *reading = context;
+    struct process_waits *waits = context;
 
-    team_waits_add(reading->teams, event);
-    thread_waits_add(reading->threads, event);
-    reading->graph->is_partial |= event->type == TRACE_GAP || event->type == OPENMP_OMISSION;
+    team_waits_add(waits->teams, event);
+    thread_waits_add(waits->threads, event);
+    waits->graph->is_partial |= event->type == TRACE_GAP || event->type == OPENMP_OMISSION;
 }
 
 static int read_within_process(struct wait_graph *graph, uint32_t index,
@@ -94,17 +101,18 @@ static int read_within_process(struct wait_graph *graph, uint32_t index,
                                const struct thread_placement *placements)
 {
     const struct trace_process *process = &graph->trace->processes.items[index];
-    struct reading reading = {graph, team_waits_open(graph, index, roles),
-                              thread_waits_open(graph, index)};
+    struct process_waits waits = {.graph = graph,
+                                  .teams = team_waits_open(graph, index, roles),
+                                  .threads = thread_waits_open(graph, index)};
     uint64_t types = TEAMS_READ_TYPES | TRACE_TYPE(TRACE_GAP);
 
     graph->is_estimate |= is_sliced(process);
     graph->is_partial |= process->header.flags & FILE_THINNED || process->header.control;
     int error = trace_pass(
         read_process(graph->trace, index, types | THREADS_READ_TYPES, graph->clocks->by_process),
-        visit, &reading);
-    team_waits_close(reading.teams);
-    thread_waits_close(reading.threads, placements);
+        visit, &waits);
+    team_waits_close(waits.teams);
+    thread_waits_close(waits.threads, placements);
     return error;
 }
 
@@ -112,10 +120,13 @@ static int read_within_process(struct wait_graph *graph, uint32_t index,
 static bool sleeps_between_polls(const struct charged_thread *thread,
                                  const struct thread_placement *placement)
 {
-    return placement->life - placement->ran - placement->ready > 0.8 * thread->between_polls;
+    const double nearly_all = 0.8;
+    double slept = placement->life - placement->ran - placement->ready;
+
+    return slept > nearly_all * thread->between_polls;
 }
 
-/* No time may lie in two waits. */
+/* Sorts the thread's waits, and cuts them so that no time lies in two. */
 static int put_in_order(struct wait_graph *graph, uint32_t thread,
                         const struct thread_placement *placement)
 {
@@ -125,7 +136,7 @@ static int put_in_order(struct wait_graph *graph, uint32_t thread,
     int64_t previous = INT64_MIN, waited = 0;
 
     for (uint32_t i = 0; i < graph->rows[row].count; i++) {
-        struct wait *wait = wait_to_change(graph, row, i);
+        struct thread_wait *wait = wait_to_change(graph, row, i);
         if (has_slept && wait->partner != NO_PARTNER) {
             wait->begin -= wait->between_polls;
             wait->cost += wait->between_polls;
@@ -142,10 +153,11 @@ static int complete_process(struct wait_graph *graph, uint32_t index, const enum
 {
     const struct trace_process *process = &graph->trace->processes.items[index];
     struct thread_placement *placements = NEW(struct thread_placement, process->thread_count);
+    int error = 0;
 
     placements_read(graph->trace, process, placements);
-    int error =
-        process->thread_count > 1 ? read_within_process(graph, index, roles, placements) : 0;
+    if (process->thread_count > 1)
+        error = read_within_process(graph, index, roles, placements);
     for (uint32_t i = 0; !error && i < process->thread_count; i++)
         error = put_in_order(graph, process->first_thread + i, &placements[i]);
     free(placements);
@@ -158,7 +170,8 @@ int waits_complete(struct wait_graph *graph)
     int error = 0;
 
     EACH_IN_PARTITION (i, graph->trace)
-        error = error ? error : complete_process(graph, i, roles);
+        if (!error)
+            error = complete_process(graph, i, roles);
     free(roles);
     return error;
 }

@@ -31,7 +31,7 @@ static uint32_t first_named(const struct process_index *index, const char *name)
 {
     OWNED *stem = text_of("%s", name);
 
-    for (int parts = 0; parts < 2; parts++) {
+    for (int parts = 0; parts < 2; parts++) { /* is_code_file_name has seen both dots */
         *strrchr(stem, '.') = '\0';
         const uint64_t *first = tare_map_find(&index->first, tare_hash_text(stem), 0);
         if (first)
@@ -40,7 +40,7 @@ static uint32_t first_named(const struct process_index *index, const char *name)
     return 0;
 }
 
-/* The first that has started its trace while it was sampled into this file. */
+/* Of the processes with the file's pid, the first that started its trace while it was sampled. */
 static uint32_t process_for(const struct trace *trace, const struct process_index *index,
                             uint32_t first, const char *path)
 {
@@ -70,19 +70,21 @@ static bool has_own_process(const struct trace *trace, const struct process_inde
     return false;
 }
 
-/* A partition looks only into the files that may be its own. */
+/* A partition looks only into the files that may be its own. A file whose pid no traced process has
+ * goes to the partition that its name picks. */
 static void add_if_own(code_files *files, const struct trace *trace,
                        const struct process_index *index, const char *name)
 {
-    uint32_t first = first_named(index, name), partition = tare_hash_text(name) % partitions.count;
+    uint32_t first = first_named(index, name);
+    uint32_t partition = tare_hash_text(name) % partitions.count;
 
     if (first && !has_own_process(trace, index, first))
         return;
     struct code_file file = {text_of("%s/%s", trace->path, name), NO_PROCESS};
     if (first) {
         file.process = process_for(trace, index, first, file.path);
-        partition =
-            trace->processes.items[file.process == NO_PROCESS ? first - 1 : file.process].partition;
+        uint32_t owner = file.process == NO_PROCESS ? first - 1 : file.process;
+        partition = trace->processes.items[owner].partition;
     }
     if (partition == partitions.own)
         *PUSH(files) = file;

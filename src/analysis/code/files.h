@@ -1,4 +1,8 @@
-/* Finds a trace's files of samples, and the process that each belongs to. */
+/* Finds the files in a trace's folder that have samples of program counters, and the traced process
+ * that each belongs to.
+ *
+ * Ownership: code_files_free releases the list and its paths.
+ * Threads: one only, that of the trace. */
 #pragma once
 
 #include "analysis/pass.h"

@@ -10,11 +10,11 @@ struct keyed_sum {
 
 struct sum_table {
     ARRAY(struct keyed_sum) sums;
-    struct tare_map numbers; /* place and region -> index + 1 */
+    struct tare_map numbers; /* place and region -> index of `sums` */
 };
 
 /* One thread's samples, beside its regions. */
-struct walk {
+struct sampled_thread {
     struct sum_table *table;
     const struct trace *trace;
     struct sample_cursor cursor;
@@ -26,44 +26,46 @@ struct walk {
 
 static void add(struct sum_table *table, struct keyed_sum more)
 {
-    uint64_t *number = map_at(&table->numbers, more.place, more.region);
+    size_t index = map_index(&table->numbers, more.place, more.region, table->sums.count);
+    struct keyed_sum *entry = AT(&table->sums, index);
 
-    if (!*number) {
-        *PUSH(&table->sums) = (struct keyed_sum){more.place, more.region, {0}};
-        *number = table->sums.count;
-    }
-    struct code_sum *sum = &AT(&table->sums, *number - 1)->sum;
-    sum->samples += more.sum.samples;
-    sum->ns += more.sum.ns;
+    entry->place = more.place;
+    entry->region = more.region;
+    entry->sum.samples += more.sum.samples;
+    entry->sum.ns += more.sum.ns;
 }
 
-HOT void take_samples(struct walk *walk, int64_t until)
+HOT void take_samples(struct sampled_thread *sampled, int64_t until)
 {
-    for (const struct code_sample *sample; (sample = sample_before(&walk->cursor, until));) {
-        uint32_t region = walk->innermost;
-        if (walk->is_sliced && region != TRACE_NO_NAME &&
-            openmp_name_is(walk->trace->names.items[region].text, OPENMP_IDLE))
+    for (const struct code_sample *sample; (sample = sample_before(&sampled->cursor, until));) {
+        uint32_t region = sampled->innermost;
+        if (sampled->is_sliced && region != TRACE_NO_NAME &&
+            openmp_name_is(sampled->trace->names.items[region].text, OPENMP_IDLE))
             region = TRACE_NO_NAME;
-        add(walk->table, (struct keyed_sum){sample->place, region, {1, sample->ns}});
+        add(sampled->table,
+            (struct keyed_sum){.place = sample->place, .region = region, .sum = {1, sample->ns}});
     }
 }
 
 HOT void visit(void *context, const struct trace_event *event)
 {
-    struct walk *walk = context;
+    struct sampled_thread *sampled = context;
 
     if (!is_type(event->type, REGION_TYPES) ||
-        (event->flags & END_UNFINISHED && event->time >= walk->cut_off))
+        (event->flags & END_UNFINISHED && event->time >= sampled->cut_off))
         return;
-    take_samples(walk, event->time);
-    if (event->type == TRACE_BEGIN)
-        walk->innermost = *AT(&walk->open, event->depth + 1) = event->name;
-    else
-        walk->innermost = *AT(&walk->open, event->depth);
+    take_samples(sampled, event->time);
+    if (event->type == TRACE_BEGIN) {
+        *AT(&sampled->open, event->depth + 1) = event->name;
+        sampled->innermost = event->name;
+    } else {
+        sampled->innermost = *AT(&sampled->open, event->depth);
+    }
 }
 
-/* After a kill or an exec, the reader ends open regions at the last event. They were still open at
- * any later sample, unless events may be missing. */
+/* The time from which the ends that the reader has made up are ignored. After a kill or an exec, it
+ * ends open regions at the last event. They were still open at any later sample, unless events may
+ * be missing. */
 static int64_t cut_off_time(const struct trace *trace, uint32_t number)
 {
     const struct trace_thread *thread = &trace->threads.items[number];
@@ -76,23 +78,23 @@ static int64_t cut_off_time(const struct trace *trace, uint32_t number)
 static int sum_thread(struct sum_table *table, struct trace *trace,
                       const struct code_samples *samples, uint32_t thread, bool by_region)
 {
-    struct walk walk = {table,
-                        trace,
-                        {samples, thread, 0},
-                        .innermost = TRACE_NO_NAME,
-                        .cut_off = cut_off_time(trace, thread),
-                        .is_sliced = is_sliced(process_of_thread(trace, thread))};
+    struct sampled_thread sampled = {.table = table,
+                                     .trace = trace,
+                                     .cursor = {samples, thread, 0},
+                                     .innermost = TRACE_NO_NAME,
+                                     .cut_off = cut_off_time(trace, thread),
+                                     .is_sliced = is_sliced(process_of_thread(trace, thread))};
     int error = 0;
 
     if (by_region) {
         struct trace_cursor *cursor =
             must(trace_read_thread(trace, thread, REGION_TYPES | MESSAGE_TYPES));
-        *AT(&walk.open, 0) = TRACE_NO_NAME;
-        error = logged(trace_visit(cursor, UINT64_MAX, visit, &walk));
+        *AT(&sampled.open, 0) = TRACE_NO_NAME;
+        error = logged(trace_visit(cursor, UINT64_MAX, visit, &sampled));
         trace_cursor_close(cursor);
     }
-    take_samples(&walk, INT64_MAX);
-    free(walk.open.items);
+    take_samples(&sampled, INT64_MAX);
+    free(sampled.open.items);
     return error;
 }
 
@@ -112,11 +114,17 @@ static int by_time(const void *left, const void *right)
     const struct hot_place *a = left, *b = right;
     int order = COMPARE(b->ns, a->ns);
 
-    order = order ? order : strcmp(a->function, b->function);
-    order = order ? order : compare_texts(a->file, b->file);
-    order = order ? order : COMPARE(a->line, b->line);
-    order = order ? order : compare_texts(a->inlined, b->inlined);
-    return order ? order : COMPARE(a->region, b->region);
+    if (!order)
+        order = strcmp(a->function, b->function);
+    if (!order)
+        order = compare_texts(a->file, b->file);
+    if (!order)
+        order = COMPARE(a->line, b->line);
+    if (!order)
+        order = compare_texts(a->inlined, b->inlined);
+    if (!order)
+        order = COMPARE(a->region, b->region);
+    return order;
 }
 
 static hot_places list_places(const struct sum_table *table, const struct tare_names *texts)
@@ -126,14 +134,14 @@ static hot_places list_places(const struct sum_table *table, const struct tare_n
     EACH (entry, &table->sums) {
         char *text = text_of("%s", texts->texts.items[entry->place]);
         struct code_place place = code_place_split(text);
-        *PUSH(&places) = (struct hot_place){place.function ? place.function : "",
-                                            place.inlined,
-                                            place.file,
-                                            place.line,
-                                            entry->region,
-                                            entry->sum.samples,
-                                            entry->sum.ns,
-                                            text};
+        *PUSH(&places) = (struct hot_place){.function = place.function ? place.function : "",
+                                            .inlined = place.inlined,
+                                            .file = place.file,
+                                            .line = place.line,
+                                            .region = entry->region,
+                                            .samples = entry->sum.samples,
+                                            .ns = entry->sum.ns,
+                                            .text = text};
     }
     SORT(&places, by_time);
     return places;
@@ -145,9 +153,9 @@ static hot_places list_functions(const hot_places *places)
     struct sum_table table = {0};
 
     EACH (place, places)
-        add(&table, (struct keyed_sum){number_of_text(&texts, place->function),
-                                       TRACE_NO_NAME,
-                                       {place->samples, place->ns}});
+        add(&table, (struct keyed_sum){.place = number_of_text(&texts, place->function),
+                                       .region = TRACE_NO_NAME,
+                                       .sum = {place->samples, place->ns}});
     hot_places functions = list_places(&table, &texts);
     free_table(&table);
     tare_names_free(&texts);
@@ -186,7 +194,9 @@ int hot_code_sum(struct hot_code *hot, struct trace *trace, const struct code_sa
     hot->facts = samples->facts;
     EACH (sum, &samples->loose)
         if (sum->samples)
-            add(&table, (struct keyed_sum){sum - samples->loose.items, TRACE_NO_NAME, *sum});
+            add(&table, (struct keyed_sum){.place = sum - samples->loose.items,
+                                           .region = TRACE_NO_NAME,
+                                           .sum = *sum});
     for (uint32_t i = 0; !error && samples->counts && i < trace->threads.count; i++)
         if (samples->counts[i])
             error = sum_thread(&table, trace, samples, i, hot->by_region);
@@ -200,7 +210,8 @@ int hot_code_read(struct hot_code *hot, struct trace *trace)
     struct code_samples samples;
     int error = code_samples_read(&samples, trace);
 
-    error = error ? error : hot_code_sum(hot, trace, &samples);
+    if (!error)
+        error = hot_code_sum(hot, trace, &samples);
     code_samples_free(&samples);
     return error;
 }

@@ -1,4 +1,9 @@
-/* Sums the samples of program counters by function and line, and by the region that was open. */
+/* Finds the hot code: sums the samples of program counters by function and line, and by the region
+ * that was open.
+ *
+ * Ownership: hot_code_free releases the places and their texts, which do not point into the
+ * samples.
+ * Threads: one only, as for everything that uses partitions.h. */
 #pragma once
 
 #include "analysis/code/samples.h"
@@ -16,7 +21,7 @@ typedef ARRAY(struct hot_place) hot_places;
 
 /* The caller sets `by_region`, and the rest to zero. */
 struct hot_code {
-    bool by_region;       /* which takes a reading of the events */
+    bool by_region;       /* which takes a pass over the events */
     hot_places places;    /* the hottest first */
     hot_places functions; /* the same, with only `function` of each place */
     uint64_t ns;          /* of all */

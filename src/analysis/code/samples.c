@@ -10,8 +10,10 @@
 
 #define NO_THREAD UINT32_MAX
 
-/* One thread of a file of samples. */
-struct reading {
+#define SURELY_SAMPLED_NS 1000000000 /* a process that lives so long gets a sample */
+
+/* A file of samples while it is read, one thread at a time. */
+struct opened_code_file {
     struct code_samples *samples;
     const struct trace *file;
     ARRAY(uint32_t) places; /* by the file's names, plus 1 */
@@ -20,35 +22,38 @@ struct reading {
     int64_t shift;   /* from the file's times to the trace's */
 };
 
-static uint32_t place_of(struct reading *reading, uint32_t name)
+static uint32_t place_of(struct opened_code_file *source, uint32_t name)
 {
-    uint32_t *place = AT(&reading->places, name);
+    uint32_t *place = AT(&source->places, name);
 
     if (!*place)
-        *place =
-            number_of_text(&reading->samples->places, reading->file->names.items[name].text) + 1;
+        *place = number_of_text(&source->samples->places, source->file->names.items[name].text) + 1;
     return *place - 1;
 }
 
-static void add_loose(struct reading *reading, uint32_t name, uint64_t count)
+static void add_loose(struct opened_code_file *source, uint32_t name, uint64_t count)
 {
-    struct code_sum *sum = AT(&reading->samples->loose, place_of(reading, name));
+    struct code_sum *sum = AT(&source->samples->loose, place_of(source, name));
 
     sum->samples += count;
-    sum->ns += count * reading->period_ns;
-    reading->samples->facts.samples += count;
+    sum->ns += count * source->period_ns;
+    source->samples->facts.samples += count;
 }
 
 static void add_sample(void *context, const struct trace_event *event)
 {
-    struct reading *reading = context;
-    struct code_samples *samples = reading->samples;
+    struct opened_code_file *source = context;
+    struct code_samples *samples = source->samples;
 
-    if (reading->thread == NO_THREAD)
-        return add_loose(reading, event->name, 1);
-    *(struct code_sample *)store_write(samples->store, reading->thread,
-                                       samples->counts[reading->thread]++) = (struct code_sample){
-        event->time + reading->shift, place_of(reading, event->name), reading->period_ns};
+    if (source->thread == NO_THREAD) {
+        add_loose(source, event->name, 1);
+        return;
+    }
+    struct code_sample *sample =
+        store_write(samples->store, source->thread, samples->counts[source->thread]++);
+    *sample = (struct code_sample){.time = event->time + source->shift,
+                                   .place = place_of(source, event->name),
+                                   .ns = source->period_ns};
     samples->facts.samples++;
 }
 
@@ -64,18 +69,19 @@ static struct tare_map threads_by_id(const struct trace *trace, const struct tra
     return threads;
 }
 
-static int read_threads(struct reading *reading, struct trace *file, const struct tare_map *known)
+static int read_threads(struct opened_code_file *source, struct trace *file,
+                        const struct tare_map *known)
 {
     int error = 0;
 
     for (uint32_t i = 0; !error && i < file->threads.count; i++) {
         const struct trace_thread *thread = &file->threads.items[i];
         const uint64_t *number = tare_map_find(known, thread->tid, 0);
-        reading->thread = number ? *number : NO_THREAD;
-        reading->samples->facts.lost += thread->dropped;
+        source->thread = number ? *number : NO_THREAD;
+        source->samples->facts.lost += thread->dropped;
         EACH (tally, &thread->tallies)
-            add_loose(reading, tally->name, tally->calls);
-        error = trace_pass(trace_read_thread(file, i, TRACE_TYPE(TRACE_MARK)), add_sample, reading);
+            add_loose(source, tally->name, tally->calls);
+        error = trace_pass(trace_read_thread(file, i, TRACE_TYPE(TRACE_MARK)), add_sample, source);
     }
     return error;
 }
@@ -106,16 +112,21 @@ static void note_file(struct code_facts *facts, const struct trace *file,
                       const struct trace_process *traced)
 {
     const struct trace_process *sampled = file->processes.items;
-    const char *command = trace_property(sampled, CODE_COMMAND),
-               *program = trace_property(sampled, "program");
+    const char *command = trace_property(sampled, CODE_COMMAND);
+    const char *program = trace_property(sampled, "program");
 
-    facts->files += !command;
+    if (!command)
+        facts->files++;
     facts->bytes += file->bytes;
     facts->lost += sampled->header.dropped;
-    facts->without_kernel += has_source(sampled, CODE_FROM_USER_PERF);
-    facts->by_timers += has_source(sampled, CODE_FROM_TIMERS);
-    facts->sampled_ranks += traced && traced->header.rank >= 0;
-    facts->unfinished_commands += command && !sampled->header.end_ticks;
+    if (has_source(sampled, CODE_FROM_USER_PERF))
+        facts->without_kernel++;
+    if (has_source(sampled, CODE_FROM_TIMERS))
+        facts->by_timers++;
+    if (traced && traced->header.rank >= 0)
+        facts->sampled_ranks++;
+    if (command && !sampled->header.end_ticks)
+        facts->unfinished_commands++;
     keep_changed(facts, trace_changed_binary(file));
     if (!traced && program)
         keep_longer(facts, sampled->end - sampled->start, command ? command : program);
@@ -127,17 +138,17 @@ static bool is_of_other_run(const struct trace_process *sampled, const struct tr
     EACH (process, &trace->processes)
         if (process->header.run == sampled->header.run)
             return false;
-    return trace->processes.count;
+    return trace->processes.count > 0;
 }
 
 static int read_opened(struct code_samples *samples, const struct trace *trace, uint32_t index,
                        struct trace *file)
 {
-    const struct trace_process *sampled = file->processes.items,
-                               *traced =
-                                   index == NO_PROCESS ? NULL : &trace->processes.items[index];
+    const struct trace_process *sampled = file->processes.items;
+    const struct trace_process *traced =
+        index == NO_PROCESS ? NULL : &trace->processes.items[index];
     const char *period = sampled ? trace_property(sampled, CODE_PERIOD) : NULL;
-    struct reading reading = {.samples = samples, .file = file};
+    struct opened_code_file source = {.samples = samples, .file = file};
     uint64_t period_ns;
 
     if (sampled && !traced && is_of_other_run(sampled, trace))
@@ -148,15 +159,15 @@ static int read_opened(struct code_samples *samples, const struct trace *trace, 
     }
     if (!period || tare_parse_count(period, &period_ns) != 0)
         return 0;
-    reading.period_ns = MIN(period_ns, UINT32_MAX);
+    source.period_ns = MIN(period_ns, UINT32_MAX);
     if (traced)
-        reading.shift = traced->anchor_time - sampled->anchor_time -
-                        (int64_t)(traced->header.first.ns - sampled->header.first.ns);
+        source.shift = traced->anchor_time - sampled->anchor_time -
+                       (int64_t)(traced->header.first.ns - sampled->header.first.ns);
     note_file(&samples->facts, file, traced);
     struct tare_map threads = threads_by_id(trace, traced);
-    int error = read_threads(&reading, file, &threads);
+    int error = read_threads(&source, file, &threads);
     tare_map_free(&threads);
-    free(reading.places.items);
+    free(source.places.items);
     return error;
 }
 
@@ -166,12 +177,13 @@ static int read_file(struct code_samples *samples, const struct trace *trace,
     struct trace *file;
     int error = logged(trace_open_files(&found->path, 1, &file));
 
-    error = error ? error : read_opened(samples, trace, found->process, file);
+    if (!error)
+        error = read_opened(samples, trace, found->process, file);
     trace_close(file);
     return error;
 }
 
-static int pool_facts(struct code_facts *facts, int error)
+static int merge_facts(struct code_facts *facts, int error)
 {
     struct progress_of_partitions progress = {.error = error};
     struct code_facts part;
@@ -200,7 +212,8 @@ static void log_notices(const struct code_facts *facts, const struct trace *trac
     uint64_t ranks = 0;
 
     EACH (process, &trace->processes)
-        ranks += process->header.rank >= 0 && process->end - process->start > 1000000000;
+        if (process->header.rank >= 0 && process->end - process->start > SURELY_SAMPLED_NS)
+            ranks++;
     if (facts->lost)
         tare_log("at least %" PRIu64 " samples of hot code were dropped while recording",
                  facts->lost);
@@ -226,11 +239,12 @@ int code_samples_read_quietly(struct code_samples *samples, const struct trace *
         samples->counts = NEW(uint64_t, trace->threads.count);
     }
     EACH (file, &files)
-        error = error ? error : read_file(samples, trace, file);
+        if (!error)
+            error = read_file(samples, trace, file);
     if (!error && samples->store)
         error = store_error(samples->store);
     code_files_free(&files);
-    return pool_facts(&samples->facts, error);
+    return merge_facts(&samples->facts, error);
 }
 
 int code_samples_read(struct code_samples *samples, const struct trace *trace)

@@ -1,4 +1,9 @@
-/* The samples of program counters, by the trace's threads and on its timeline. */
+/* Reads the samples of program counters, which have files of their own, and puts them on the
+ * trace's threads and its timeline. A sample's place is the function, file and line of its address.
+ *
+ * Ownership: reading fills the whole struct, and code_samples_free releases it, also after a
+ * failure.
+ * Threads: one only, as for everything that uses partitions.h. */
 #pragma once
 
 #include "analysis/pass.h"

@@ -18,7 +18,8 @@ static struct mpi_waits waits_of(const struct process_uses *process,
         return (struct mpi_waits){0, DOUBT_NO_MPI_WAITS};
     for (int cause = 0; cause < WAIT_MPI_CAUSES; cause++) {
         sum.ns += (double)waits->ns[cause];
-        sum.doubts |= waits->is_partial[cause] || !has_clocks ? DOUBT_SOME_MPI_WAITS : 0;
+        if (waits->is_partial[cause] || !has_clocks)
+            sum.doubts |= DOUBT_SOME_MPI_WAITS;
     }
     sum.ns = fmin(fmax(sum.ns, 0), process->parts[PART_MPI]);
     return sum;
@@ -46,20 +47,21 @@ struct division divide_time(const struct uses *uses, const struct exchange *exch
     for (enum time_part part = 0; part < PARTS; part++) {
         double ns = rint(division.parts[part]);
         division.total += ns;
-        division.parts[part] = ns > 0 || (is_measured[part] && !division.doubts) ? ns : NAN;
+        bool is_certain = is_measured[part] && !division.doubts; /* else a 0 would mislead */
+        division.parts[part] = ns > 0 || is_certain ? ns : NAN;
     }
     return division;
 }
 
 /* Times that each thread of a job, or of a process without a rank, is measured against. */
-struct job {
+struct job_limits {
     double threads;
     double runtime, most_useful, most_outside_mpi;
     double without_transfer; /* the runtime if messages took no time */
 };
 
 /* Each time is summed over all threads, so that their ratios are the efficiencies. */
-struct totals {
+struct efficiency_totals {
     double useful, outside_mpi, most_useful_in_rank;
     double runtime, most_useful, most_outside_mpi, without_transfer;
     double serial, masters_outside_mpi;
@@ -67,11 +69,11 @@ struct totals {
     bool has_openmp, has_threads, lacks_forks;
 };
 
-static void add_process(struct totals *totals, struct job *job, const struct process_uses *process,
-                        struct mpi_waits waits)
+static void add_process(struct efficiency_totals *totals, struct job_limits *job,
+                        const struct process_uses *process, struct mpi_waits waits)
 {
-    double runtime = fmax(process->runtime, process->most_useful),
-           outside_mpi = process->most_useful;
+    double runtime = fmax(process->runtime, process->most_useful);
+    double outside_mpi = process->most_useful;
 
     /* A rank that leaves MPI to one thread is useful while another computes. */
     if (process->doubts & DOUBT_THREAD_DETAIL)
@@ -94,12 +96,12 @@ static void add_process(struct totals *totals, struct job *job, const struct pro
     totals->has_threads |= process->threads > 1;
 }
 
-static struct totals sum_jobs(const struct uses *uses, const struct exchange *exchange,
-                              bool has_clocks)
+static struct efficiency_totals sum_jobs(const struct uses *uses, const struct exchange *exchange,
+                                         bool has_clocks)
 {
     const struct trace *trace = exchange->trace;
-    struct totals totals = {.doubts = trace->missing.count ? DOUBT_MISSING_RANKS : 0};
-    ARRAY(struct job) jobs = {0};
+    struct efficiency_totals totals = {.doubts = trace->missing.count ? DOUBT_MISSING_RANKS : 0};
+    ARRAY(struct job_limits) jobs = {0};
 
     EACH (process, &uses->processes) {
         struct mpi_waits waits = waits_of(process, exchange, has_clocks);
@@ -119,7 +121,7 @@ static struct totals sum_jobs(const struct uses *uses, const struct exchange *ex
     return totals;
 }
 
-static double share(double part, double whole)
+static double fraction(double part, double whole)
 {
     return whole > 0 ? fmin(part / whole, 1) : NAN;
 }
@@ -127,57 +129,67 @@ static double share(double part, double whole)
 static struct efficiency row_of(const char *model, double mean, double most, double runtime,
                                 unsigned doubts)
 {
-    struct efficiency row = {model, NAN, NAN, NAN, NAN, NAN, NAN, doubts};
+    struct efficiency row = {.model = model,
+                             .parallel = NAN,
+                             .load_balance = NAN,
+                             .communication = NAN,
+                             .serial = NAN,
+                             .serialisation = NAN,
+                             .transfer = NAN,
+                             .doubts = doubts};
 
     if (!(doubts & (DOUBT_GAPS | DOUBT_THREAD_DETAIL | DOUBT_MISSED_TIME))) {
-        row.parallel = share(mean, runtime);
-        row.load_balance = share(mean, most);
-        row.communication = share(most, runtime);
+        row.parallel = fraction(mean, runtime);
+        row.load_balance = fraction(mean, most);
+        row.communication = fraction(most, runtime);
     }
     return row;
 }
 
-static struct efficiency row_of_mpi(const struct totals *totals)
+static struct efficiency row_of_mpi(const struct efficiency_totals *totals)
 {
     struct efficiency row =
         row_of("MPI", totals->outside_mpi, totals->most_outside_mpi, totals->runtime,
                totals->doubts & (DOUBT_GAPS | DOUBT_UNFINISHED | DOUBT_MISSING_RANKS));
 
     if (!(totals->doubts & (DOUBT_GAPS | DOUBT_NO_MPI_WAITS | DOUBT_SOME_MPI_WAITS))) {
-        row.serialisation = share(totals->most_outside_mpi, totals->without_transfer);
-        row.transfer = share(totals->without_transfer, totals->runtime);
+        row.serialisation = fraction(totals->most_outside_mpi, totals->without_transfer);
+        row.transfer = fraction(totals->without_transfer, totals->runtime);
     }
     return row;
 }
 
-static struct efficiency row_of_threads(const struct totals *totals, const char *model, double most,
-                                        double runtime)
+static struct efficiency row_of_threads(const struct efficiency_totals *totals, const char *model,
+                                        double most, double runtime)
 {
     struct efficiency row =
         row_of(model, totals->useful, most, runtime,
                totals->doubts & ~(DOUBT_NO_MPI_WAITS | DOUBT_SOME_MPI_WAITS | DOUBT_COST));
 
     if (totals->has_openmp && !totals->lacks_forks && !(totals->doubts & DOUBT_GAPS))
-        row.serial = share(totals->serial, totals->masters_outside_mpi);
+        row.serial = fraction(totals->serial, totals->masters_outside_mpi);
     return row;
 }
 
 struct efficiencies efficiencies_of(const struct uses *uses, const struct exchange *exchange,
                                     bool has_clocks)
 {
-    struct totals totals = sum_jobs(uses, exchange, has_clocks);
+    struct efficiency_totals totals = sum_jobs(uses, exchange, has_clocks);
+    struct efficiencies all = {0};
 
-    if (!has_ranks(exchange->trace))
-        return (struct efficiencies){
-            {row_of_threads(&totals, "OpenMP", totals.most_useful, totals.runtime)},
-            totals.has_openmp};
-    if (!totals.has_openmp && !totals.has_threads)
-        return (struct efficiencies){{row_of_mpi(&totals)}, 1};
-    return (struct efficiencies){
-        {row_of_threads(&totals, totals.has_openmp ? "MPI+OpenMP" : "MPI+threads",
-                        totals.most_useful, totals.runtime),
-         row_of_mpi(&totals),
-         row_of_threads(&totals, totals.has_openmp ? "OpenMP" : "threads",
-                        totals.most_useful_in_rank, totals.outside_mpi)},
-        3};
+    if (!has_ranks(exchange->trace)) {
+        if (totals.has_openmp)
+            all.rows[all.count++] =
+                row_of_threads(&totals, "OpenMP", totals.most_useful, totals.runtime);
+    } else if (!totals.has_openmp && !totals.has_threads) {
+        all.rows[all.count++] = row_of_mpi(&totals);
+    } else {
+        const char *whole = totals.has_openmp ? "MPI+OpenMP" : "MPI+threads";
+        const char *in_rank = totals.has_openmp ? "OpenMP" : "threads";
+        all.rows[all.count++] = row_of_threads(&totals, whole, totals.most_useful, totals.runtime);
+        all.rows[all.count++] = row_of_mpi(&totals);
+        all.rows[all.count++] =
+            row_of_threads(&totals, in_rank, totals.most_useful_in_rank, totals.outside_mpi);
+    }
+    return all;
 }

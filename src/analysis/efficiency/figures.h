@@ -1,5 +1,9 @@
 /* How the time of all threads divides, and the POP efficiencies, as tare-efficiency(7) defines
- * them. They are for the root, after profile_collect and exchange_collect. NAN is not known. */
+ * them. They are for the root partition, once it has collected the profile and the waits of MPI. A
+ * figure that is not known is NAN.
+ *
+ * Ownership: the results are plain values, and their texts are constants.
+ * Threads: any; it only reads what it is given. */
 #pragma once
 
 #include "analysis/efficiency/uses.h"

@@ -5,19 +5,20 @@
 
 #include "analysis/output/text.h"
 
-#define NOTABLE_SHARE 0.1 /* of a thread's life, or of the run */
-#define NOTABLE_NS 20e6
+#define NOTABLE_FRACTION 0.1 /* of a thread's life, or of the run */
+#define NOTABLE_NS 20e6      /* that all threads together have waited for a processor */
 
-struct processors {
+struct processor_mask {
     cpu_set_t sets[TRACE_PROCESSORS_MAX / CPU_SETSIZE];
 };
 
-static bool parse_processors(const char *list, struct processors *processors)
+/* From a list such as "0-3,8". */
+static bool parse_processors(const char *list, struct processor_mask *processors)
 {
-    *processors = (struct processors){0};
+    *processors = (struct processor_mask){0};
     for (char *end; isdigit((unsigned char)*list); list = end + 1) {
-        unsigned long first = strtoul(list, &end, 10),
-                      last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
+        unsigned long first = strtoul(list, &end, 10);
+        unsigned long last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
         if (last < first || last >= TRACE_PROCESSORS_MAX)
             return false;
         while (first <= last)
@@ -28,7 +29,7 @@ static bool parse_processors(const char *list, struct processors *processors)
     return false;
 }
 
-static uint32_t count_of(const struct processors *processors)
+static uint32_t count_of(const struct processor_mask *processors)
 {
     return CPU_COUNT_S(sizeof processors->sets, processors->sets);
 }
@@ -48,8 +49,9 @@ static struct thread_placement parse(char *text)
     placement.life = take_ns(&text);
     placement.ran = take_ns(&text);
     placement.ready = take_ns(&text);
-    text += *text == ' ';
-    placement.binding = parse_processors(text, &(struct processors){0}) ? text : NULL;
+    if (*text == ' ')
+        text++;
+    placement.binding = parse_processors(text, &(struct processor_mask){0}) ? text : NULL;
     return placement;
 }
 
@@ -57,27 +59,28 @@ static struct thread_placement parse(char *text)
 void placements_read(const struct trace *trace, const struct trace_process *process,
                      struct thread_placement *placements)
 {
-    enum {
-        THREADS,
-        RECORDS
-    };
-    struct tare_map counts = {0}, indexes = {0};
+    struct tare_map threads_seen = {0}, records_seen = {0}; /* id -> how many so far */
+    struct tare_map indexes = {0}; /* id, n -> index of the process's threads */
 
     for (uint32_t i = 0; i < process->thread_count; i++) {
         int64_t tid = trace->threads.items[process->first_thread + i].tid;
-        *map_at(&indexes, tid, (*map_at(&counts, tid, THREADS))++) = i;
-        placements[i] = (struct thread_placement){NAN, NAN, NAN, NULL};
+        uint64_t nth = (*map_at(&threads_seen, tid, 0))++;
+        *map_at(&indexes, tid, nth) = i;
+        placements[i] =
+            (struct thread_placement){.life = NAN, .ran = NAN, .ready = NAN, .binding = NULL};
     }
     EACH (property, &process->properties) {
         if (strcmp(property->key, TRACE_PLACEMENT) != 0)
             continue;
         char *rest;
         int64_t tid = strtoll(property->value, &rest, 10);
-        const uint64_t *index = tare_map_find(&indexes, tid, (*map_at(&counts, tid, RECORDS))++);
+        uint64_t nth = (*map_at(&records_seen, tid, 0))++;
+        const uint64_t *index = tare_map_find(&indexes, tid, nth);
         if (index)
             placements[*index] = parse(rest);
     }
-    tare_map_free(&counts);
+    tare_map_free(&threads_seen);
+    tare_map_free(&records_seen);
     tare_map_free(&indexes);
 }
 
@@ -98,35 +101,35 @@ static size_t find_worst(const struct trace *trace, const struct thread_placemen
 
     for (size_t i = 0; i < trace->threads.count; i++) {
         const struct thread_placement *placement = &placements[i];
-        if (!placement->binding || !(placement->ready > NOTABLE_SHARE * placement->life))
+        if (!placement->binding || !(placement->ready > NOTABLE_FRACTION * placement->life))
             continue;
         sum += placement->ready;
         if (worst == none || placement->ready > placements[worst].ready)
             worst = i;
     }
-    return sum >= fmax(NOTABLE_NS, NOTABLE_SHARE * (double)trace->end) ? worst : none;
+    return sum >= fmax(NOTABLE_NS, NOTABLE_FRACTION * (double)trace->end) ? worst : none;
 }
 
 /* The threads that wanted one thread's processors in the middle of its life, itself included. */
-struct rivals {
+struct competitors {
     uint32_t threads, processes, ranks;
     uint32_t processors; /* that any of them may use */
 };
 
 static bool is_busy(const struct thread_placement *placement)
 {
-    return fmax(placement->ran, 0) + placement->ready > NOTABLE_SHARE * placement->life;
+    return fmax(placement->ran, 0) + placement->ready > NOTABLE_FRACTION * placement->life;
 }
 
-static struct rivals find_rivals(const struct trace *trace,
-                                 const struct thread_placement *placements, size_t of)
+static struct competitors find_competitors(const struct trace *trace,
+                                           const struct thread_placement *placements, size_t of)
 {
     const struct trace_thread *threads = trace->threads.items;
     const struct trace_process *latest = NULL;
     const char *host = process_of_thread(trace, of)->header.host;
     int64_t middle = threads[of].start + (threads[of].end - threads[of].start) / 2;
-    struct processors own, other, common, all = {0};
-    struct rivals rivals = {0};
+    struct processor_mask own, other, common, all = {0};
+    struct competitors competitors = {0};
 
     parse_processors(placements[of].binding, &own);
     for (size_t i = 0; i < trace->threads.count; i++) {
@@ -139,35 +142,41 @@ static struct rivals find_rivals(const struct trace *trace,
         if (!count_of(&common))
             continue;
         CPU_OR_S(sizeof all.sets, all.sets, all.sets, other.sets);
-        rivals.threads++;
-        rivals.processes += process != latest;
-        rivals.ranks += process != latest && process->header.rank >= 0;
+        competitors.threads++;
+        if (process == latest)
+            continue;
+        competitors.processes++;
+        if (process->header.rank >= 0)
+            competitors.ranks++;
         latest = process;
     }
-    rivals.processors = count_of(&all);
-    return rivals;
+    competitors.processors = count_of(&all);
+    return competitors;
 }
 
-static char *describe(const struct rivals *rivals, const struct trace_process *process,
+static char *describe(const struct competitors *competitors, const struct trace_process *process,
                       const struct thread_placement *worst)
 {
     double percent = fmin(100 * worst->ready / worst->life, 100);
     OWNED *host = text_printable(process->header.host, "");
-    OWNED *processors = rivals->processors == 1 ? text_of("processor %s", worst->binding)
-                                                : text_of("%u processors", rivals->processors);
+    OWNED *processors = competitors->processors == 1
+                            ? text_of("processor %s", worst->binding)
+                            : text_of("%u processors", competitors->processors);
 
-    if (rivals->threads <= rivals->processors)
+    if (competitors->threads <= competitors->processors)
         return text_of("threads on %s waited up to %.0f%% of their time for a processor, though "
                        "each could have its own; other programs may have used them",
                        host, percent);
-    if (rivals->processes == 1 && rivals->ranks)
+    if (competitors->processes == 1 && competitors->ranks)
         return text_of("oversubscribed: %u threads of rank %d are bound to %s and waited up to "
                        "%.0f%% of their time; give each rank more, as with mpirun --map-by "
                        "slot:PE=%u",
-                       rivals->threads, process->header.rank, processors, percent, rivals->threads);
+                       competitors->threads, process->header.rank, processors, percent,
+                       competitors->threads);
     return text_of("oversubscribed: %u %s share %s on %s and waited up to %.0f%% of their time",
-                   rivals->threads, rivals->threads == rivals->ranks ? "ranks" : "threads",
-                   processors, host, percent);
+                   competitors->threads,
+                   competitors->threads == competitors->ranks ? "ranks" : "threads", processors,
+                   host, percent);
 }
 
 char *oversubscription_text(const struct trace *trace)
@@ -177,8 +186,8 @@ char *oversubscription_text(const struct trace *trace)
     char *text = NULL;
 
     if (worst < trace->threads.count) {
-        struct rivals rivals = find_rivals(trace, placements, worst);
-        text = describe(&rivals, process_of_thread(trace, worst), &placements[worst]);
+        struct competitors competitors = find_competitors(trace, placements, worst);
+        text = describe(&competitors, process_of_thread(trace, worst), &placements[worst]);
     }
     free(placements);
     return text;

@@ -1,5 +1,8 @@
 /* Where each thread was allowed to run, how long it was off the processor, and whether threads were
- * short of processors. */
+ * short of processors. It comes from the properties that each thread leaves in its file.
+ *
+ * Ownership: the caller frees what is from malloc. A `binding` points into the trace.
+ * Threads: any; it only reads the trace's descriptions. */
 #pragma once
 
 #include "analysis/pass.h"
@@ -11,7 +14,7 @@ struct thread_placement {
     const char *binding; /* as in "0-3,8" */
 };
 
-/* As a helper thread: for at most 5% of its life, or it is not known. */
+/* Whether it has run for at most 5% of its life, as helpers do. True if that is not known. */
 static inline bool has_hardly_run(const struct thread_placement *placement)
 {
     return !(placement->ran > 0.05 * placement->life);

@@ -1,12 +1,15 @@
-/* What the threads of each process have used their time for. profile.c gives it each thread's sums
- * by name. A region's self time belongs to the use of its name, and time in no region is
- * computation. */
+/* Sums what the threads of each process have used their time for. profile.c gives it each thread's
+ * sums by name. A region's self time belongs to the use of its name, and time in no region is
+ * computation.
+ *
+ * Ownership: uses_open fills the caller's struct, and uses_free releases what is in it.
+ * Threads: any, but one at a time for each struct. */
 #pragma once
 
 #include "analysis/pass.h"
 #include "analysis/sums.h"
 
-enum use {
+enum time_use {
     USE_COMPUTATION,
     USE_CONSTRUCT, /* computation too, in OpenMP's loops, tasks and the like */
     USE_MEMBER,    /* and in its implicit tasks */
@@ -53,7 +56,7 @@ struct process_uses {
     double parts[PARTS]; /* summed over threads; PART_MPI still has its waits */
     double runtime;      /* its life, without USE_MPI_SETUP */
     double most_useful;  /* the computation of its busiest thread */
-    double most_mpi;     /* and the most that one has spent in USE_MPI */
+    double most_mpi;     /* the most that one thread has spent in USE_MPI */
 
     /* Summed over the threads that fork outermost teams, or of the first if none does. */
     double outside_mpi, serial;
@@ -71,13 +74,13 @@ struct thread_uses {
 
 /* uses_open fills it. */
 struct uses {
-    enum use *by_name;
+    enum time_use *by_name;
     struct thread_uses thread; /* that is being read */
     ARRAY(struct thread_uses) threads;
     ARRAY(struct process_uses) processes; /* those that are part of the program */
 };
 
-enum use use_of(const struct trace_name *name);
+enum time_use use_of(const struct trace_name *name);
 
 void uses_open(struct uses *uses, const struct trace *trace);
 
@@ -91,7 +94,7 @@ void uses_end_thread(struct uses *uses, double cost);
 void uses_end_process(struct uses *uses, const struct trace *trace, uint32_t process);
 void uses_free(struct uses *uses);
 
-/* The scripts and launchers around an MPI job are not. */
+/* Whether it is part of the program, as the scripts and launchers around an MPI job are not. */
 static inline bool is_of_program(const struct trace *trace, const struct trace_process *process)
 {
     return !is_sampler(process) && (process->header.rank >= 0 || !has_ranks(trace));

@@ -7,10 +7,10 @@
 #include "analysis/partitions/transport.h"
 #include "base/log.h"
 
-/* The first variable that is set counts. Either family may be built for PMIx. */
+/* The first launcher whose `rank` variable is set counts. Either family may be built for PMIx. */
 static const struct launcher {
-    const char *rank, *size;
-    const char *families[2];
+    const char *rank, *size; /* variables of the environment */
+    const char *families[2]; /* the second is taken if the first has no plugin */
 } launchers[] = {
     {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", {"openmpi"}},
     {"PMI_RANK", "PMI_SIZE", {"mpich"}},
@@ -31,7 +31,9 @@ static const char *family_for(const struct launcher *launcher)
 
     if (chosen && *chosen)
         return chosen;
-    return launcher->families[launcher->families[1] && access(first, F_OK) != 0];
+    if (launcher->families[1] && access(first, F_OK) != 0)
+        return launcher->families[1];
+    return launcher->families[0];
 }
 
 static int load(const char *family)
@@ -55,14 +57,22 @@ static int load(const char *family)
     return 0;
 }
 
+static const struct launcher *find_launcher(void)
+{
+    for (size_t i = 0; i < COUNT_OF(launchers); i++)
+        if (getenv(launchers[i].rank))
+            return &launchers[i];
+    return NULL;
+}
+
 int partitions_join(void)
 {
-    const struct launcher *launcher = launchers;
+    const struct launcher *launcher = find_launcher();
 
-    while (!getenv(launcher->rank))
-        if (++launcher == launchers + COUNT_OF(launchers))
-            return 0;
-    const char *size = getenv(launcher->size), *family = family_for(launcher);
+    if (!launcher)
+        return 0;
+    const char *size = getenv(launcher->size);
+    const char *family = family_for(launcher);
     long launched = size ? strtol(size, NULL, 10) : 0;
     int error = load(family);
     if (error || partitions.count >= launched)

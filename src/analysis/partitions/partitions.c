@@ -5,13 +5,14 @@
 #include "analysis/partitions/transport.h"
 
 enum {
+    WORD_BYTES = sizeof(uint64_t),
     KEPT_WORDS = 4 << 20 /* a larger buffer is seldom needed again */
 };
 
-typedef ARRAY(uint64_t) words;
+typedef ARRAY(uint64_t) word_buffer;
 
 /* What each partition tells each other before the packets. */
-struct notice {
+struct exchange_header {
     uint64_t words, words_for_all;
     struct progress_of_partitions progress;
 };
@@ -19,8 +20,10 @@ struct notice {
 struct partitions partitions = {.count = 1};
 
 static const struct transport *transport;
-static ARRAY(words) outboxes;
-static words for_all, inbox, joined;
+static ARRAY(word_buffer) outboxes; /* by partition */
+static word_buffer for_all;         /* the packets to EVERY_PARTITION */
+static word_buffer joined;          /* all outboxes in a row, during an exchange */
+static word_buffer inbox;
 
 void partitions_connect(const struct transport *chosen)
 {
@@ -34,42 +37,49 @@ void partitions_leave(void)
         transport->finish();
 }
 
-static void append(words *box, const void *packet, size_t size)
+static void append(word_buffer *buffer, const void *packet, size_t size)
 {
-    size_t start = box->count;
+    size_t start = buffer->count;
 
     if (!size)
         return;
-    AT(box, start + packet_size(size) / 8 - 1);
-    memcpy(box->items + start, packet, size);
+    GROW(buffer, start + packet_size(size) / WORD_BYTES);
+    memcpy(buffer->items + start, packet, size);
 }
 
 void partitions_send(uint32_t to, const void *packet, size_t size)
 {
-    append(to != EVERY_PARTITION ? AT(&outboxes, to) : &for_all, packet, size);
+    assert(to == EVERY_PARTITION || to < partitions.count);
+    if (to == EVERY_PARTITION)
+        append(&for_all, packet, size);
+    else
+        append(AT(&outboxes, to), packet, size);
 }
 
-static void empty(words *box)
+static void empty(word_buffer *buffer)
 {
-    box->count = 0;
-    if (box->capacity <= KEPT_WORDS)
+    buffer->count = 0;
+    if (buffer->capacity <= KEPT_WORDS)
         return;
-    free(box->items);
-    *box = (words){0};
+    free(buffer->items);
+    *buffer = (word_buffer){0};
 }
 
-static struct notice *swap_notices(struct progress_of_partitions *progress)
+static struct exchange_header *exchange_headers(struct progress_of_partitions *progress)
 {
-    struct notice *sent = NEW(struct notice, partitions.count),
-                  *received = NEW(struct notice, partitions.count);
+    struct exchange_header *sent = NEW(struct exchange_header, partitions.count);
+    struct exchange_header *received = NEW(struct exchange_header, partitions.count);
 
     for (uint32_t i = 0; i < partitions.count; i++)
-        sent[i] = (struct notice){outboxes.items[i].count, for_all.count, *progress};
-    transport->swap_equal(sent, received, sizeof *sent / 8);
+        sent[i] = (struct exchange_header){.words = outboxes.items[i].count,
+                                           .words_for_all = for_all.count,
+                                           .progress = *progress};
+    transport->all_to_all(sent, received, sizeof *sent / WORD_BYTES);
     progress->error = 0;
     for (uint32_t i = 0; i < partitions.count; i++) {
         progress->earliest = fmin(progress->earliest, received[i].progress.earliest);
-        progress->error = progress->error ? progress->error : received[i].progress.error;
+        if (!progress->error)
+            progress->error = received[i].progress.error;
         progress->is_busy |= received[i].progress.is_busy;
     }
     free(sent);
@@ -81,65 +91,71 @@ static void make_room(const int *counts, int *starts)
 {
     size_t end = inbox.count;
 
-    for (uint32_t i = 0; i < partitions.count; end += counts[i++])
+    for (uint32_t i = 0; i < partitions.count; i++) {
         starts[i] = (int)end;
+        end += counts[i];
+    }
     if (end > INT_MAX) /* 16 GiB */
         out_of_memory();
-    if (end)
-        AT(&inbox, end - 1);
+    GROW(&inbox, end);
 }
 
-static void swap_packets(const struct notice *notices)
+static void exchange_packets(const struct exchange_header *headers)
 {
-    int *sent_words = NEW(int, 4 * partitions.count), *sent_starts = sent_words + partitions.count,
-        *received_words = sent_starts + partitions.count,
-        *received_starts = received_words + partitions.count;
+    int *sent_words = NEW(int, partitions.count);
+    int *sent_starts = NEW(int, partitions.count);
+    int *received_words = NEW(int, partitions.count);
+    int *received_starts = NEW(int, partitions.count);
 
     for (uint32_t i = 0; i < partitions.count; i++) {
-        words *box = &outboxes.items[i];
+        word_buffer *buffer = &outboxes.items[i];
         sent_starts[i] = (int)joined.count;
-        sent_words[i] = (int)box->count;
-        append(&joined, box->items, 8 * box->count);
-        empty(box);
-        received_words[i] = (int)notices[i].words;
+        sent_words[i] = (int)buffer->count;
+        append(&joined, buffer->items, WORD_BYTES * buffer->count);
+        empty(buffer);
+        received_words[i] = (int)headers[i].words;
     }
     if (joined.count > INT_MAX || for_all.count > INT_MAX)
         out_of_memory();
     make_room(received_words, received_starts);
-    transport->swap(joined.items, sent_words, sent_starts, inbox.items, received_words,
-                    received_starts);
+    transport->all_to_all_varying(joined.items, sent_words, sent_starts, inbox.items,
+                                  received_words, received_starts);
     empty(&joined);
 
     size_t directed = inbox.count;
     for (uint32_t i = 0; i < partitions.count; i++)
-        received_words[i] = (int)notices[i].words_for_all;
+        received_words[i] = (int)headers[i].words_for_all;
     make_room(received_words, received_starts);
     if (inbox.count > directed)
-        transport->spread(for_all.items, (int)for_all.count, inbox.items, received_words,
-                          received_starts);
+        transport->all_gather(for_all.items, (int)for_all.count, inbox.items, received_words,
+                              received_starts);
     free(sent_words);
+    free(sent_starts);
+    free(received_words);
+    free(received_starts);
 }
 
 struct packets partitions_exchange(struct progress_of_partitions *progress)
 {
     struct progress_of_partitions unused = {0};
 
-    progress = progress ? progress : &unused;
-    AT(&outboxes, partitions.count - 1);
-    EACH (box, &outboxes)
-        progress->is_busy |= box->count > 0;
+    if (!progress)
+        progress = &unused;
+    GROW(&outboxes, partitions.count);
+    EACH (buffer, &outboxes)
+        progress->is_busy |= buffer->count > 0;
     progress->is_busy |= for_all.count > 0;
     empty(&inbox);
     if (partitions.count == 1) {
-        words posted = outboxes.items[0];
+        word_buffer sent = outboxes.items[0];
         outboxes.items[0] = inbox;
-        inbox = posted;
-        append(&inbox, for_all.items, 8 * for_all.count);
+        inbox = sent;
+        append(&inbox, for_all.items, WORD_BYTES * for_all.count);
     } else {
-        struct notice *notices = swap_notices(progress);
+        struct exchange_header *headers = exchange_headers(progress);
         if (progress->is_busy)
-            swap_packets(notices);
-        free(notices);
+            exchange_packets(headers);
+        free(headers);
     }
     empty(&for_all);
     if (!inbox.count)
@@ -153,6 +169,14 @@ int partitions_agree(int error)
 
     partitions_exchange(&progress);
     return progress.error;
+}
+
+double partitions_least(double value)
+{
+    struct progress_of_partitions progress = {.earliest = value};
+
+    partitions_exchange(&progress);
+    return progress.earliest;
 }
 
 void partitions_sum(uint64_t *numbers, size_t count)

@@ -1,8 +1,13 @@
-/* The processes that analyse one trace together, each its own partition. Unless partitions_join is
- * called, there is one. They work in turns: all post packets, and then all call
- * partitions_exchange. */
+/* Lets several processes analyse one trace together, under --parallel. Each takes a partition: some
+ * neighbouring processes of the trace. Unless partitions_join is called, there is one partition,
+ * which has all. They work in rounds: each sends packets, which are only queued, and then all call
+ * partitions_exchange, which delivers them.
+ *
+ * Ownership: a packet is copied when it is sent. Received packets last until the next exchange.
+ * Threads: one only, since the queues are the process's. */
 #pragma once
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -31,17 +36,19 @@ void partitions_connect(const struct transport *transport);
 
 /* `to` is a partition, this one included, or EVERY_PARTITION. */
 void partitions_send(uint32_t to, const void *packet, size_t size);
+
+/* Sends one object: a variable or a compound literal. */
 #define SEND_TO(to, ...) partitions_send(to, &(__VA_ARGS__), sizeof(__VA_ARGS__))
 
 /* What each partition knows before an exchange, and all know after it. */
 struct progress_of_partitions {
-    double earliest; /* the least of them */
+    double earliest; /* the least of all partitions' */
     int error;       /* that of the lowest partition that has one */
-    bool is_busy;    /* if any is, or has posted a packet */
+    bool is_busy;    /* if any is, or has sent a packet */
 };
 
-/* Packets by sender, and then in the order of posting; those to EVERY_PARTITION come after the
- * others. They last until the next exchange. */
+/* Packets by sender, and then in the order of sending; those to EVERY_PARTITION come after the
+ * others. */
 struct packets {
     const char *next, *end;
 };
@@ -49,9 +56,10 @@ struct packets {
 /* `progress` may be NULL. */
 struct packets partitions_exchange(struct progress_of_partitions *progress);
 
+/* Each packet is padded to whole words. */
 static inline size_t packet_size(size_t size)
 {
-    return (size + 7) / 8 * 8;
+    return (size + sizeof(uint64_t) - 1) / sizeof(uint64_t) * sizeof(uint64_t);
 }
 
 /* The next packet, which has this size; or NULL after the last. */
@@ -65,16 +73,27 @@ static inline const void *packets_take(struct packets *received, size_t size)
     return packet;
 }
 
-/* Copies it, since packets are aligned only to 8 bytes. */
+/* The same where an earlier packet has announced this one. */
+static inline const void *packets_take_expected(struct packets *received, size_t size)
+{
+    const void *packet = packets_take(received, size);
+
+    assert(packet);
+    return packet;
+}
+
+/* Copies the next packet, since packets are aligned only to 8 bytes. False after the last. */
 static inline bool packets_copy(struct packets *received, void *packet, size_t size)
 {
     const void *bytes = packets_take(received, size);
 
-    return bytes && memcpy(packet, bytes, size);
+    if (!bytes)
+        return false;
+    memcpy(packet, bytes, size);
+    return true;
 }
 
-#define NEXT_PACKET(received, type)                                                                \
-    ((const type *)must((void *)packets_take(received, sizeof(type))))
+#define NEXT_PACKET(received, type) ((const type *)packets_take_expected(received, sizeof(type)))
 #define TAKE(received, packet) packets_copy(received, packet, sizeof *(packet))
 
 static inline void send_text(uint32_t to, const char *text)
@@ -87,11 +106,20 @@ static inline void send_text(uint32_t to, const char *text)
 
 static inline const char *take_text(struct packets *received)
 {
-    return must((void *)packets_take(received, *NEXT_PACKET(received, size_t)));
+    size_t size = *NEXT_PACKET(received, size_t);
+
+    return packets_take_expected(received, size);
 }
 
-/* Each of these is an exchange, before which nothing has been posted. */
+/* Each of the rest is an exchange of its own, so all call it, with no packet queued. */
+
+/* The error of the lowest partition that has one, or 0. */
 int partitions_agree(int error);
+
+/* The least of all partitions' values. */
+double partitions_least(double value);
+
+/* Replaces each number by its sum over all partitions. */
 void partitions_sum(uint64_t *numbers, size_t count);
 
 /* Gives the root all items of an array, by partition, and leaves the others none. */
@@ -107,7 +135,8 @@ void partitions_sum(uint64_t *numbers, size_t count);
             packets_copy(&received_, PUSH(array), sizeof *(array)->items);                         \
     } while (0)
 
-/* Rounds one process's part of a sum, so that the parts add up alike in any order. */
+/* Rounds one process's part of a sum to a multiple of 1/256. Such parts add up exactly, and so give
+ * the same sum in any order. */
 static inline long double summable(double part)
 {
     return rint(part * 256) / 256;

@@ -1,5 +1,8 @@
 /* How the processes of a parallel analysis reach each other. Each family of MPI has a plugin with
- * one of these, so that `tare` itself needs no MPI. MPI ends the job if a transfer fails. */
+ * one of these, so that `tare` itself needs no MPI. MPI ends the job if a transfer fails.
+ *
+ * Ownership: the caller owns all buffers. The struct is the plugin's, which is never unloaded.
+ * Threads: only the one that has called `start`. */
 #pragma once
 
 #include <stdint.h>
@@ -11,14 +14,15 @@ struct transport {
     void (*start)(uint32_t *own, uint32_t *count);
 
     /* Each process gives each other `words` of 8 bytes, in the order of their numbers. */
-    void (*swap_equal)(const void *sent, void *received, int words);
+    void (*all_to_all)(const void *sent, void *received, int words);
 
     /* The same, with a number of words and a first word for each. */
-    void (*swap)(const void *sent, const int *sent_words, const int *sent_starts, void *received,
-                 const int *received_words, const int *received_starts);
+    void (*all_to_all_varying)(const void *sent, const int *sent_words, const int *sent_starts,
+                               void *received, const int *received_words,
+                               const int *received_starts);
 
     /* The same, where each process gives all the same words. */
-    void (*spread)(const void *sent, int words, void *received, const int *received_words,
-                   const int *received_starts);
+    void (*all_gather)(const void *sent, int words, void *received, const int *received_words,
+                       const int *received_starts);
     void (*finish)(void);
 };
