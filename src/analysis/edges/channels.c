@@ -1,19 +1,21 @@
-/* Pairs sends with receives. Each waits for the other in the receiver's partition, in the channel
- * of its envelope. A send from another partition comes as a packet, and is answered by one. */
+/* Pairs sends with receives. Whichever comes first waits for the other in the receiver's partition,
+ * in a channel, which is the queue for one envelope. A send from another partition comes as a
+ * packet, and is answered by one. */
+#include <assert.h>
 #include <sys/param.h>
 
 #include "analysis/edges/matching.h"
 
 struct send_packet {
-    struct operation *original;
+    struct mpi_operation *original; /* in the sender's partition, which alone may follow it */
     struct point start;
     struct transfer transfer;
     uint64_t skipped;
-    uint32_t address, partition;
+    uint32_t endpoint, partition;
 };
 
 struct received_packet {
-    struct operation *send;
+    struct mpi_operation *send;
     struct point start, end;
     struct time_range stall;
     bool is_taken;
@@ -27,58 +29,65 @@ static uint32_t job_of(const struct trace_process *process)
 
 static int by_job_and_rank(const void *left, const void *right)
 {
-    const struct address *a = left, *b = right;
+    const struct endpoint *a = left, *b = right;
 
-    return a->job != b->job ? COMPARE(a->job, b->job) : COMPARE(a->rank, b->rank);
+    if (a->job != b->job)
+        return COMPARE(a->job, b->job);
+    return COMPARE(a->rank, b->rank);
 }
 
-void addresses_find(struct matching *matching)
+/* A rank may have several processes, as after an exec, and they have one endpoint. */
+void endpoints_find(struct matching *matching)
 {
     size_t kept = 0;
 
     EACH (process, &matching->trace->processes)
         if (process->header.rank >= 0)
-            *PUSH(&matching->addresses) = (struct address){.job = job_of(process),
-                                                           .partition = process->partition,
-                                                           .rank = process->header.rank};
-    SORT(&matching->addresses, by_job_and_rank);
-    EACH (address, &matching->addresses) {
-        if (!kept || by_job_and_rank(address, &matching->addresses.items[kept - 1])) {
-            *map_at(&matching->address_numbers, address->job, address->rank) = kept;
-            matching->addresses.items[kept++] = *address;
+            *PUSH(&matching->endpoints) = (struct endpoint){.job = job_of(process),
+                                                            .partition = process->partition,
+                                                            .rank = process->header.rank};
+    SORT(&matching->endpoints, by_job_and_rank);
+    EACH (endpoint, &matching->endpoints) {
+        if (!kept || by_job_and_rank(endpoint, &matching->endpoints.items[kept - 1])) {
+            *map_at(&matching->endpoint_numbers, endpoint->job, endpoint->rank) = kept;
+            matching->endpoints.items[kept++] = *endpoint;
         }
-        matching->addresses.items[kept - 1].senders++;
-        matching->addresses.items[kept - 1].receivers++;
+        matching->endpoints.items[kept - 1].senders++;
+        matching->endpoints.items[kept - 1].receivers++;
     }
-    matching->addresses.count = kept;
+    matching->endpoints.count = kept;
 }
 
-static struct address *look_up(const struct matching *matching, uint32_t job, int32_t rank)
+static struct endpoint *look_up(const struct matching *matching, uint32_t job, int32_t rank)
 {
-    const uint64_t *number = tare_map_find(&matching->address_numbers, job, rank);
+    const uint64_t *number = tare_map_find(&matching->endpoint_numbers, job, rank);
 
-    return number ? &matching->addresses.items[*number] : NULL;
+    return number ? &matching->endpoints.items[*number] : NULL;
 }
 
-struct address *address_of(const struct matching *matching, const struct trace_process *process)
+struct endpoint *endpoint_of(const struct matching *matching, const struct trace_process *process)
 {
-    return look_up(matching, job_of(process), process->header.rank);
+    struct endpoint *endpoint = look_up(matching, job_of(process), process->header.rank);
+
+    assert(endpoint);
+    return endpoint;
 }
 
 /* Where no rank is missing, it needs no search. */
-HOT struct address *peer_of(const struct matching *matching, const struct address *own,
-                            int32_t peer)
+HOT struct endpoint *peer_of(const struct matching *matching, const struct endpoint *own,
+                             int32_t peer)
 {
-    size_t guess = (size_t)(own - matching->addresses.items) + peer - own->rank;
-    struct address *address =
-        guess < matching->addresses.count ? &matching->addresses.items[guess] : NULL;
+    size_t guess = (size_t)(own - matching->endpoints.items) + peer - own->rank;
 
-    return address && address->rank == peer && address->job == own->job
-               ? address
-               : look_up(matching, own->job, peer);
+    if (guess < matching->endpoints.count) {
+        struct endpoint *endpoint = &matching->endpoints.items[guess];
+        if (endpoint->rank == peer && endpoint->job == own->job)
+            return endpoint;
+    }
+    return look_up(matching, own->job, peer);
 }
 
-HOT void resolve_send(struct matching *matching, struct operation *send)
+HOT void resolve_send(struct matching *matching, struct mpi_operation *send)
 {
     if (send->has_ended)
         operation_resolve(matching, send);
@@ -86,21 +95,35 @@ HOT void resolve_send(struct matching *matching, struct operation *send)
         send->is_paired = true;
 }
 
-HOT void answer(struct matching *matching, struct operation *send, bool is_taken)
+HOT void count_message(struct message_counts *counts, const struct transfer *transfer,
+                       bool is_matched)
 {
-    matching->counts.messages++;
-    matching->counts.unmatched += !is_taken;
-    matching->counts.outside += send->transfer.peer == TRACE_MPI_OUTSIDE;
+    counts->messages++;
+    if (!is_matched)
+        counts->unmatched++;
+    if (transfer->peer == TRACE_MPI_OUTSIDE)
+        counts->outside++;
+}
+
+/* For a copy, the answer goes back to the sender's partition. */
+HOT void finish_send(struct matching *matching, struct mpi_operation *send, bool is_taken)
+{
+    count_message(&matching->counts, &send->transfer, is_taken);
     send->lacks_partner = !is_taken;
-    if (send->rank)
-        return resolve_send(matching, send);
+    if (send->rank) {
+        resolve_send(matching, send);
+        return;
+    }
     SEND_PACKET(send->partition, PACKET_RECEIVED,
-                (struct received_packet){send->original, send->partner, send->partner_end,
-                                         send->receiver_stall, is_taken});
+                (struct received_packet){.send = send->original,
+                                         .start = send->partner,
+                                         .end = send->partner_end,
+                                         .stall = send->receiver_stall,
+                                         .is_taken = is_taken});
     pool_give(pool_for(matching, OPERATION_SEND), send);
 }
 
-HOT void meet(struct operation *waiter, const struct operation *send)
+HOT void set_sender(struct mpi_operation *waiter, const struct mpi_operation *send)
 {
     waiter->lacks_partner = !send;
     if (!send)
@@ -112,71 +135,75 @@ HOT void meet(struct operation *waiter, const struct operation *send)
 }
 
 /* `send` is NULL if none is in the trace. */
-HOT void deliver(struct matching *matching, struct operation *receive, const struct operation *send)
+HOT void finish_receive(struct matching *matching, struct mpi_operation *receive,
+                        const struct mpi_operation *send)
 {
-    struct operation *probe = receive->probe;
+    struct mpi_operation *probe = receive->probe;
 
-    meet(receive, send);
-    receive->waiters = receive->is_bound;
+    set_sender(receive, send);
+    receive->waiters = receive->is_bound ? 1 : 0;
     if (RARELY(probe)) {
-        meet(probe, send);
-        receive->waiters = probe->waiters = receive->waiters + probe->is_bound;
+        set_sender(probe, send);
+        if (probe->is_bound)
+            receive->waiters++;
+        probe->waiters = receive->waiters;
         operation_resolve(matching, probe);
     }
     if (send && is_known(receive->end) && !receive->is_uncertain)
         matching->order->ordered(matching->order->context, send->start, receive->end);
-    if (!send && is_known(receive->end)) {
-        matching->counts.messages++;
-        matching->counts.unmatched++;
-        matching->counts.outside += receive->transfer.peer == TRACE_MPI_OUTSIDE;
-    }
+    if (!send && is_known(receive->end))
+        count_message(&matching->counts, &receive->transfer, false);
     operation_resolve(matching, receive);
 }
 
 /* `send` may be NULL. */
-HOT void pair(struct matching *matching, struct operation *send, struct operation *receive)
+HOT void pair(struct matching *matching, struct mpi_operation *send, struct mpi_operation *receive)
 {
     if (!receive->has_ended) {
         receive->is_paired = true;
-        receive->next = send;
+        receive->paired_send = send;
         return;
     }
-    if (RARELY(!send))
-        return deliver(matching, receive, NULL);
+    if (RARELY(!send)) {
+        finish_receive(matching, receive, NULL);
+        return;
+    }
     send->partner = receive->start;
     send->partner_end = receive->end;
     send->receiver_stall = receive->receiver_stall;
-    deliver(matching, receive, send);
-    answer(matching, send, true);
+    finish_receive(matching, receive, send);
+    finish_send(matching, send, true);
 }
 
-static void leave_alone(struct matching *matching, struct operation *operation)
+static void resolve_unpaired(struct matching *matching, struct mpi_operation *operation)
 {
     if (operation->transfer.kind == OPERATION_SEND)
-        answer(matching, operation, false);
+        finish_send(matching, operation, false);
     else
         pair(matching, NULL, operation);
 }
 
-void channel_finish(struct matching *matching, struct operation *ended)
+void channel_finish(struct matching *matching, struct mpi_operation *ended)
 {
     if (ended->transfer.kind == OPERATION_SEND)
         operation_resolve(matching, ended);
     else
-        pair(matching, ended->next, ended);
+        pair(matching, ended->paired_send, ended);
 }
 
-/* Returns whether `new` has had its turn. An operation that was skipped has one too. */
-HOT bool take_turns(struct matching *matching, struct lists *channels, struct list *channel,
-                    struct operation *new)
+/* The channel has operations of the other kind than `added`. Messages that passed unrecorded take
+ * their places in the order too, and an operation that falls on one of them has no partner in the
+ * trace. Returns false if the channel has run empty before it was the turn of `added`. */
+HOT bool pair_with_first(struct matching *matching, struct lists *channels, struct list *channel,
+                         struct mpi_operation *added)
 {
-    for (struct operation *first = channel->first, *next; first; first = next) {
-        uint64_t both = MIN(first->skipped, new->skipped);
+    for (struct mpi_operation *first = channel->first, *next; first; first = next) {
+        uint64_t both = MIN(first->skipped, added->skipped);
         first->skipped -= both;
-        new->skipped -= both;
+        added->skipped -= both;
         if (RARELY(first->skipped)) {
             first->skipped--;
-            leave_alone(matching, new);
+            resolve_unpaired(matching, added);
             return true;
         }
         next = drop_first(channels, channel);
@@ -184,75 +211,82 @@ HOT bool take_turns(struct matching *matching, struct lists *channels, struct li
             prefetched(next->next, sizeof *next);
             prefetched(next->call, sizeof *next->call);
         }
-        if (MOSTLY(!new->skipped)) {
-            bool sends = new->transfer.kind == OPERATION_SEND;
-            pair(matching, sends ? new : first, sends ? first : new);
+        if (MOSTLY(!added->skipped)) {
+            bool sends = added->transfer.kind == OPERATION_SEND;
+            pair(matching, sends ? added : first, sends ? first : added);
             return true;
         }
-        new->skipped--;
-        leave_alone(matching, first);
+        added->skipped--;
+        resolve_unpaired(matching, first);
     }
     return false;
 }
 
-static bool has_ended(const struct matching *matching, const struct address *address,
-                      const struct operation *waiting)
+static bool partner_cannot_come(const struct matching *matching, const struct endpoint *endpoint,
+                                const struct mpi_operation *waiting)
 {
     if (waiting->transfer.kind == OPERATION_SEND)
-        return !address->receivers;
-    const struct address *sender = peer_of(matching, address, waiting->transfer.peer);
+        return !endpoint->receivers;
+    const struct endpoint *sender = peer_of(matching, endpoint, waiting->transfer.peer);
     return !sender || !sender->senders;
 }
 
-static void enter(struct matching *matching, struct address *address, int32_t sender,
-                  struct operation *new)
+static void enter(struct matching *matching, struct endpoint *endpoint, int32_t sender,
+                  struct mpi_operation *added)
 {
-    struct list_key key = {new->transfer.communicator, pattern_of(sender, new->transfer.tag)};
-    struct list *channel = list_find(&address->channels, key);
+    struct list_key key = {added->transfer.communicator, pattern_of(sender, added->transfer.tag)};
+    struct list *channel = list_find(&endpoint->channels, key);
 
-    if (channel && ((struct operation *)channel->first)->transfer.kind != new->transfer.kind &&
-        take_turns(matching, &address->channels, channel, new))
-        return;
-    if (RARELY(has_ended(matching, address, new)))
-        leave_alone(matching, new);
+    if (channel) {
+        const struct mpi_operation *first = channel->first;
+        bool has_partners = first->transfer.kind != added->transfer.kind;
+        if (has_partners && pair_with_first(matching, &endpoint->channels, channel, added))
+            return;
+    }
+    if (RARELY(partner_cannot_come(matching, endpoint, added)))
+        resolve_unpaired(matching, added);
     else
-        append_operation(list_add(&address->channels, key), new);
+        append_operation(list_add(&endpoint->channels, key), added);
 }
 
-void channel_send(struct matching *matching, struct operation *send)
+void channel_send(struct matching *matching, struct mpi_operation *send)
 {
-    struct address *address = peer_of(matching, send->rank->address, send->transfer.peer);
+    struct endpoint *endpoint = peer_of(matching, send->rank->endpoint, send->transfer.peer);
 
-    if (!address)
-        leave_alone(matching, send);
-    else if (address->partition == partitions.own)
-        enter(matching, address, send->transfer.rank, send);
+    if (!endpoint)
+        resolve_unpaired(matching, send);
+    else if (endpoint->partition == partitions.own)
+        enter(matching, endpoint, send->transfer.rank, send);
     else
-        SEND_PACKET(address->partition, PACKET_SEND,
-                    (struct send_packet){send, send->start, send->transfer, send->skipped,
-                                         address - matching->addresses.items, partitions.own});
+        SEND_PACKET(endpoint->partition, PACKET_SEND,
+                    (struct send_packet){.original = send,
+                                         .start = send->start,
+                                         .transfer = send->transfer,
+                                         .skipped = send->skipped,
+                                         .endpoint = endpoint - matching->endpoints.items,
+                                         .partition = partitions.own});
 }
 
-void channel_receive(struct matching *matching, struct operation *receive)
+void channel_receive(struct matching *matching, struct mpi_operation *receive)
 {
-    enter(matching, receive->rank->address, receive->transfer.peer, receive);
+    enter(matching, receive->rank->endpoint, receive->transfer.peer, receive);
 }
 
-void channels_tell_end(struct matching *matching, const struct address *address)
+void channels_tell_end(struct matching *matching, const struct endpoint *endpoint)
 {
-    SEND_PACKET(EVERY_PARTITION, PACKET_ENDED, (uint64_t){address - matching->addresses.items});
+    SEND_PACKET(EVERY_PARTITION, PACKET_ENDED, (uint64_t){endpoint - matching->endpoints.items});
 }
 
 static void take_send(struct matching *matching, const struct send_packet *packet)
 {
-    struct operation *copy = pool_take(pool_for(matching, OPERATION_SEND), sizeof *copy);
+    struct mpi_operation *copy = pool_take(pool_for(matching, OPERATION_SEND), sizeof *copy);
 
-    *copy = (struct operation){.start = packet->start,
-                               .transfer = packet->transfer,
-                               .skipped = packet->skipped,
-                               .original = packet->original,
-                               .partition = packet->partition};
-    enter(matching, &matching->addresses.items[packet->address], copy->transfer.rank, copy);
+    *copy = (struct mpi_operation){.start = packet->start,
+                                   .transfer = packet->transfer,
+                                   .skipped = packet->skipped,
+                                   .original = packet->original,
+                                   .partition = packet->partition};
+    enter(matching, &matching->endpoints.items[packet->endpoint], copy->transfer.rank, copy);
 }
 
 static void take_received(struct matching *matching, const struct received_packet *packet)
@@ -271,33 +305,36 @@ void channels_take(struct matching *matching, enum packet_kind kind, struct pack
     } else if (kind == PACKET_RECEIVED) {
         take_received(matching, NEXT_PACKET(received, struct received_packet));
     } else {
-        matching->addresses.items[*NEXT_PACKET(received, uint64_t)].senders--;
+        assert(kind == PACKET_ENDED);
+        struct endpoint *ended = &matching->endpoints.items[*NEXT_PACKET(received, uint64_t)];
+        assert(ended->senders);
+        ended->senders--;
         matching->has_new_ends = true;
     }
 }
 
-static void sweep_address(struct matching *matching, struct address *address)
+static void sweep_endpoint(struct matching *matching, struct endpoint *endpoint)
 {
     struct lists open = {0};
 
-    EACH_LIST (channel, &address->channels) {
-        if (!has_ended(matching, address, channel->first)) {
+    EACH_LIST (channel, &endpoint->channels) {
+        if (!partner_cannot_come(matching, endpoint, channel->first)) {
             *list_add(&open, channel->key) = *channel;
             continue;
         }
-        for (struct operation *operation = channel->first, *next; operation; operation = next) {
+        for (struct mpi_operation *operation = channel->first, *next; operation; operation = next) {
             next = operation->next;
-            leave_alone(matching, operation);
+            resolve_unpaired(matching, operation);
         }
     }
-    free(address->channels.entries);
-    address->channels = open;
+    free(endpoint->channels.entries);
+    endpoint->channels = open;
 }
 
 void channels_sweep(struct matching *matching)
 {
     matching->has_new_ends = false;
     EACH (rank, &matching->ranks)
-        if (rank->address->channels.count)
-            sweep_address(matching, rank->address);
+        if (rank->endpoint->channels.count)
+            sweep_endpoint(matching, rank->endpoint);
 }

@@ -1,47 +1,59 @@
-/* Brings the members of a collective together. The partitions take turns at that, by its sequence.
- */
+/* Brings the members of a collective together, and finds whom each has waited for. A giver is a
+ * member whose data others may need, and a taker one that needs some: in a broadcast the root gives
+ * and the others take, and in a barrier all do both. A taker waits until its last giver has
+ * started. The collective's sequence number picks the partition that does this, to spread the
+ * work. */
+#include <assert.h>
+
 #include "analysis/edges/matching.h"
 
-struct member {
-    struct operation *operation; /* in its own partition */
+enum {
+    /* Members ahead, for which outcome_packet has the operation and its call prefetched. */
+    PREFETCH_CALL = 4,
+    PREFETCH_OPERATION = 8
+};
+
+struct collective_member {
+    struct mpi_operation *operation; /* in its own partition */
     struct point start, end;
     uint64_t communicator;
     uint32_t sequence, size, rank, partition;
-    uint8_t kind, flow;
+    uint8_t kind, flow; /* `operation` and `flow` of struct trace_collective */
     bool is_root, is_blocking, sends, receives, is_large;
     bool is_bound;
-    uint32_t follows; /* this many of the givers */
+    uint32_t awaited; /* it has waited for so many of the first givers */
 };
 
-struct met_packet {
-    struct operation *operation;
-    const struct operation *soon, *later; /* to prefetch, since they have left the cache by now */
+struct outcome_packet {
+    struct mpi_operation *operation;
+    const struct mpi_operation *soon;
+    const struct mpi_operation *later; /* to prefetch, since they have left the cache by now */
     struct point partner;
     struct wait_group_name wait_group;
     uint32_t root;
     bool lacks_partner, is_bound;
 };
 
-struct meeting {
-    ARRAY(struct member) members;
+struct open_collective {
+    ARRAY(struct collective_member) members;
 };
 
 /* A member whose start others may need. */
 struct giver {
-    const struct member *member;
-    const struct member *latest; /* of the givers up to this one */
-    uint32_t waiters;            /* that follow exactly these */
-    uint64_t wait_group;         /* at which they do */
+    const struct collective_member *member;
+    const struct collective_member *latest; /* of the givers up to this one */
+    uint32_t waiters;                       /* the takers that wait for exactly these */
+    uint64_t wait_group;                    /* at which they do */
 };
 
 typedef ARRAY(struct giver) givers;
 
-static bool gives(const struct member *member)
+static bool gives(const struct collective_member *member)
 {
     return member->flow != FLOW_NONE && (member->flow != FLOW_ONE_TO_ALL || member->is_root);
 }
 
-static bool takes(const struct member *member)
+static bool takes(const struct collective_member *member)
 {
     return is_known(member->end) && member->flow != FLOW_NONE &&
            (member->flow != FLOW_ALL_TO_ONE || member->is_root) &&
@@ -49,7 +61,7 @@ static bool takes(const struct member *member)
 }
 
 /* Members that have nothing to exchange need not wait for each other. */
-static bool must_wait(const struct member *taker, const struct member *giver)
+static bool must_wait(const struct collective_member *taker, const struct collective_member *giver)
 {
     if (!gives(giver) || !takes(taker))
         return false;
@@ -78,10 +90,11 @@ static bool must_wait(const struct member *taker, const struct member *giver)
     }
 }
 
-static int compare_starts(const struct member *a, const struct member *b)
+static int compare_starts(const struct collective_member *a, const struct collective_member *b)
 {
-    return a->start.time != b->start.time ? COMPARE(a->start.time, b->start.time)
-                                          : COMPARE(thread_of(a->start), thread_of(b->start));
+    if (a->start.time != b->start.time)
+        return COMPARE(a->start.time, b->start.time);
+    return COMPARE(thread_of(a->start), thread_of(b->start));
 }
 
 static int by_start(const void *left, const void *right)
@@ -94,26 +107,31 @@ static int by_rank(const void *left, const void *right)
 {
     const struct giver *a = left, *b = right;
 
-    return a->member->rank != b->member->rank ? COMPARE(a->member->rank, b->member->rank)
-                                              : by_start(a, b);
+    if (a->member->rank != b->member->rank)
+        return COMPARE(a->member->rank, b->member->rank);
+    return by_start(a, b);
 }
 
 static void find_latest(givers *list)
 {
-    EACH (giver, list)
-        giver->latest = giver > list->items && compare_starts(giver[-1].latest, giver->member) > 0
-                            ? giver[-1].latest
-                            : giver->member;
+    const struct collective_member *latest = NULL;
+
+    EACH (giver, list) {
+        if (!latest || compare_starts(latest, giver->member) <= 0)
+            latest = giver->member;
+        giver->latest = latest;
+    }
 }
 
-/* They are in an order in which each taker follows the first few. Mostly all follow all, and then
- * any order will do. */
-static givers list_givers(const struct meeting *meeting, bool is_prefix,
-                          const struct member *first_out)
+/* In an order in which each taker waits for the first few. Mostly every taker waits for all, and
+ * then any order will do. `is_prefix` is for a scan, and `first_out` is the taker that leaves
+ * before all others. */
+static givers list_givers(const struct open_collective *collective, bool is_prefix,
+                          const struct collective_member *first_out)
 {
     givers list = {0};
 
-    EACH (member, &meeting->members)
+    EACH (member, &collective->members)
         if (gives(member))
             *APPEND(&list) = (struct giver){.member = member};
     find_latest(&list);
@@ -126,11 +144,14 @@ static givers list_givers(const struct meeting *meeting, bool is_prefix,
 }
 
 /* Of those that it may need: all, or for a prefix the lower ranks. */
-static uint32_t count_needed(const givers *list, const struct member *taker, bool is_prefix)
+static uint32_t count_needed(const givers *list, const struct collective_member *taker,
+                             bool is_prefix)
 {
     uint32_t low = 0, high = list->count;
 
-    while (is_prefix && low < high) {
+    if (!is_prefix)
+        return list->count;
+    while (low < high) {
         uint32_t middle = low + (high - low) / 2;
         if (list->items[middle].member->rank < taker->rank)
             low = middle + 1;
@@ -140,32 +161,42 @@ static uint32_t count_needed(const givers *list, const struct member *taker, boo
     return high;
 }
 
-/* A member that has left before one of them came has not needed that one, unless the clocks are
- * wrong. */
-static void follow_givers(givers *list, struct member *taker, bool is_prefix)
+/* How many of the first `count` givers, from the front, have all started by this time. */
+static uint32_t count_started(const givers *list, uint32_t count, double time)
 {
-    uint32_t low = 0, high = taker->follows = count_needed(list, taker, is_prefix);
+    uint32_t low = 0, high = count;
 
-    if (!high)
-        return;
-    const struct member *latest = list->items[high - 1].latest;
-    if (latest->start.time > taker->end.time && must_wait(taker, latest))
-        return;
-    while (latest->start.time > taker->end.time && low < high) {
+    while (low < high) {
         uint32_t middle = low + (high - low) / 2;
-        if (list->items[middle].latest->start.time <= taker->end.time)
+        if (list->items[middle].latest->start.time <= time)
             low = middle + 1;
         else
             high = middle;
     }
-    taker->follows = high;
-    taker->is_bound = high;
-    if (high)
-        list->items[high - 1].waiters++;
+    return high;
 }
 
-/* A wait group stands after each giver that is the last for someone, and opens the next wait group.
- */
+/* A taker that has left before a giver came has not needed that one. If it must have, the clocks
+ * are wrong, and it is bound to none. */
+static void find_awaited(givers *list, struct collective_member *taker, bool is_prefix)
+{
+    taker->awaited = count_needed(list, taker, is_prefix);
+    if (!taker->awaited)
+        return;
+    const struct collective_member *latest = list->items[taker->awaited - 1].latest;
+
+    if (latest->start.time > taker->end.time) {
+        if (must_wait(taker, latest))
+            return;
+        taker->awaited = count_started(list, taker->awaited, taker->end.time);
+    }
+    taker->is_bound = taker->awaited > 0;
+    if (taker->is_bound)
+        list->items[taker->awaited - 1].waiters++;
+}
+
+/* Each giver that is some taker's last closes a wait group. The arrivals at that are the givers
+ * since the previous group, and the opening of the previous group itself. */
 static void name_wait_groups(struct matching *matching, givers *list)
 {
     size_t first = 0, needed = list->count;
@@ -175,11 +206,14 @@ static void name_wait_groups(struct matching *matching, givers *list)
     for (size_t last = 0; last < needed; last++) {
         if (!list->items[last].waiters)
             continue;
+        uint32_t arrivals = last + 1 - first;
+        if (first > 0)
+            arrivals++;
         struct arrival arrival = {
             .wait_group = {wait_group_key(WAIT_GROUP_OF_COLLECTIVE, partitions.own,
                                           ++matching->wait_groups),
                            partitions.own},
-            .crowd = last + 1 - first + (first > 0),
+            .crowd = arrivals,
             .waiters = list->items[last].waiters,
             .opens_next = last + 1 < needed};
         list->items[last].wait_group = arrival.wait_group.key;
@@ -190,21 +224,23 @@ static void name_wait_groups(struct matching *matching, givers *list)
     }
 }
 
-static void give_order(const struct matching *matching, const struct member *taker,
-                       const struct member *giver)
+static void give_order(const struct matching *matching, const struct collective_member *taker,
+                       const struct collective_member *giver)
 {
     if (must_wait(taker, giver))
         matching->order->ordered(matching->order->context, giver->start, taker->end);
 }
 
-/* Each member is compared with one other, and the worst pair is added if it is out of order. */
-static void give_orders(const struct matching *matching, const struct meeting *meeting,
-                        const struct member *chosen, const givers *list,
-                        const struct member *first_out)
+/* Tells the clocks what it proves. All pairs would be too many, so each member is compared with the
+ * chosen one, and the worst pair is added if it is out of order. */
+static void give_orders(const struct matching *matching, const struct open_collective *collective,
+                        const struct collective_member *chosen, const givers *list,
+                        const struct collective_member *first_out)
 {
-    const struct member *latest = list->count ? list->items[list->count - 1].latest : NULL;
+    const struct collective_member *latest =
+        list->count ? list->items[list->count - 1].latest : NULL;
 
-    EACH (member, &meeting->members) {
+    EACH (member, &collective->members) {
         give_order(matching, member, chosen);
         give_order(matching, chosen, member);
         if (chosen->is_blocking && chosen->flow == FLOW_ALL_TO_ALL && is_known(member->end) &&
@@ -215,50 +251,60 @@ static void give_orders(const struct matching *matching, const struct meeting *m
         give_order(matching, first_out, latest);
 }
 
-/* The root, or else the first. */
-static const struct member *choose_member(const struct meeting *meeting)
+/* The root, or else the one with the lowest thread. */
+static const struct collective_member *choose_member(const struct open_collective *collective)
 {
-    const struct member *chosen = must(meeting->members.items);
+    const struct collective_member *chosen = collective->members.items;
 
-    EACH (member, &meeting->members)
-        if (member->is_root != chosen->is_root
-                ? member->is_root
-                : thread_of(member->start) < thread_of(chosen->start))
+    assert(chosen);
+    EACH (member, &collective->members) {
+        if (member->is_root == chosen->is_root) {
+            if (thread_of(member->start) < thread_of(chosen->start))
+                chosen = member;
+        } else if (member->is_root) {
             chosen = member;
+        }
+    }
     return chosen;
 }
 
-static const struct member *first_to_leave(const struct meeting *meeting)
+static bool leaves_earlier(const struct collective_member *a, const struct collective_member *b)
 {
-    const struct member *first = NULL;
+    if (a->end.time != b->end.time)
+        return a->end.time < b->end.time;
+    return thread_of(a->end) < thread_of(b->end);
+}
 
-    EACH (member, &meeting->members)
-        if (takes(member) && (!first || (member->end.time != first->end.time
-                                             ? member->end.time < first->end.time
-                                             : thread_of(member->end) < thread_of(first->end))))
+static const struct collective_member *first_to_leave(const struct open_collective *collective)
+{
+    const struct collective_member *first = NULL;
+
+    EACH (member, &collective->members)
+        if (takes(member) && (!first || leaves_earlier(member, first)))
             first = member;
     return first;
 }
 
-static double last_start(const struct meeting *meeting)
+static double last_start(const struct open_collective *collective)
 {
     double last = -INFINITY;
 
-    EACH (member, &meeting->members)
-        last = member->start.time > last ? member->start.time : last;
+    EACH (member, &collective->members)
+        if (member->start.time > last)
+            last = member->start.time;
     return last;
 }
 
 /* One that only gives may have waited for those who take, but MPI does not tell for which. */
-static bool hides_wait(const struct member *member, double last)
+static bool hides_wait(const struct collective_member *member, double last)
 {
     return member->flow == FLOW_NONE ||
-           (!member->follows && member->is_large && member->start.time < last);
+           (!member->awaited && member->is_large && member->start.time < last);
 }
 
-static void take_met(struct matching *matching, const struct met_packet *packet)
+static void take_outcome(struct matching *matching, const struct outcome_packet *packet)
 {
-    struct operation *operation = packet->operation;
+    struct mpi_operation *operation = packet->operation;
 
     prefetched(packet->later, sizeof *operation);
     prefetched(packet->soon ? packet->soon->call : NULL, sizeof *operation->call);
@@ -271,95 +317,105 @@ static void take_met(struct matching *matching, const struct met_packet *packet)
 }
 
 /* NULL unless it is in the same partition. */
-static const struct operation *operation_after(const struct meeting *meeting,
-                                               const struct member *member, size_t places)
+static const struct mpi_operation *operation_after(const struct open_collective *collective,
+                                                   const struct collective_member *member,
+                                                   size_t places)
 {
-    return member + places < meeting->members.items + meeting->members.count &&
-                   member[places].partition == member->partition
-               ? member[places].operation
-               : NULL;
+    size_t index = (size_t)(member - collective->members.items) + places;
+
+    if (index >= collective->members.count || member[places].partition != member->partition)
+        return NULL;
+    return member[places].operation;
 }
 
-static void end_meeting(struct matching *matching, struct meeting *meeting)
+static void end_collective(struct matching *matching, struct open_collective *collective)
 {
-    const struct member *chosen = choose_member(meeting), *first_out = first_to_leave(meeting);
-    bool is_prefix = chosen->flow == FLOW_PREFIX, is_whole = meeting->members.count >= chosen->size;
-    givers list = list_givers(meeting, is_prefix, first_out);
-    double last = last_start(meeting);
+    const struct collective_member *chosen = choose_member(collective);
+    const struct collective_member *first_out = first_to_leave(collective);
+    bool is_prefix = chosen->flow == FLOW_PREFIX;
+    bool is_whole = collective->members.count >= chosen->size;
+    givers list = list_givers(collective, is_prefix, first_out);
+    double last = last_start(collective);
+    uint32_t root = 0; /* as in struct transfer */
 
+    if (chosen->is_root)
+        root = matching->trace->threads.items[thread_of(chosen->start)].process + 1;
     matching->counts.collectives++;
-    matching->counts.incomplete += !is_whole;
-    give_orders(matching, meeting, chosen, &list, first_out);
-    EACH (member, &meeting->members)
+    if (!is_whole)
+        matching->counts.incomplete++;
+    give_orders(matching, collective, chosen, &list, first_out);
+    EACH (member, &collective->members)
         if (takes(member))
-            follow_givers(&list, member, is_prefix);
+            find_awaited(&list, member, is_prefix);
     name_wait_groups(matching, &list);
-    EACH (member, &meeting->members) {
-        struct met_packet packet = {
-            member->operation,
-            operation_after(meeting, member, 4),
-            operation_after(meeting, member, 8),
-            .root = chosen->is_root
-                        ? matching->trace->threads.items[thread_of(chosen->start)].process + 1
-                        : 0,
-            .lacks_partner = !is_whole || hides_wait(member, last),
-            .is_bound = member->is_bound};
-        if (member->follows && list.items) {
-            packet.partner = list.items[member->follows - 1].latest->start;
-            packet.wait_group = (struct wait_group_name){list.items[member->follows - 1].wait_group,
-                                                         partitions.own};
+    EACH (member, &collective->members) {
+        struct outcome_packet packet = {.operation = member->operation,
+                                        .soon = operation_after(collective, member, PREFETCH_CALL),
+                                        .later =
+                                            operation_after(collective, member, PREFETCH_OPERATION),
+                                        .root = root,
+                                        .lacks_partner = !is_whole || hides_wait(member, last),
+                                        .is_bound = member->is_bound};
+        if (member->awaited) {
+            assert(member->awaited <= list.count);
+            const struct giver *giver = &list.items[member->awaited - 1];
+            packet.partner = giver->latest->start;
+            packet.wait_group = (struct wait_group_name){giver->wait_group, partitions.own};
         }
         if (member->partition == partitions.own)
-            take_met(matching, &packet);
+            take_outcome(matching, &packet);
         else
-            SEND_PACKET(member->partition, PACKET_MET, packet);
+            SEND_PACKET(member->partition, PACKET_OUTCOME, packet);
     }
     free(list.items);
-    free(meeting->members.items);
-    free(meeting);
+    free(collective->members.items);
+    free(collective);
 }
 
 static bool is_complete(const struct matching *matching, const struct list *entry)
 {
-    const struct meeting *meeting = entry->first;
+    const struct open_collective *collective = entry->first;
 
-    return meeting->members.count >= (matching->has_census ? census_members(matching, entry->key)
-                                                           : meeting->members.items->size);
+    if (matching->has_member_counts)
+        return collective->members.count >= members_in_trace(matching, entry->key);
+    return collective->members.count >= collective->members.items[0].size;
 }
 
-static void take_member(struct matching *matching, const struct member *member)
+static void take_member(struct matching *matching, const struct collective_member *member)
 {
-    struct list *entry =
-        list_add(&matching->meetings, (struct list_key){member->communicator, member->sequence});
-    struct meeting *meeting = entry->first = entry->first ? entry->first : NEW(struct meeting, 1);
+    struct list *entry = list_add(&matching->open_collectives,
+                                  (struct list_key){member->communicator, member->sequence});
 
-    struct member *added = APPEND(&meeting->members);
+    if (!entry->first)
+        entry->first = NEW(struct open_collective, 1);
+    struct open_collective *collective = entry->first;
+    struct collective_member *added = APPEND(&collective->members);
     *added = *member;
     prefetched(added + 1, 2 * sizeof *added);
     if (!is_complete(matching, entry))
         return;
-    list_remove(&matching->meetings, entry);
-    end_meeting(matching, meeting);
+    list_remove(&matching->open_collectives, entry);
+    end_collective(matching, collective);
 }
 
-void collective_join(struct matching *matching, struct operation *operation)
+void collective_join(struct matching *matching, struct mpi_operation *operation)
 {
     const struct trace_collective *call = operation->member;
-    struct member member = {.operation = operation,
-                            .start = operation->start,
-                            .end = operation->end,
-                            .communicator = operation->transfer.communicator,
-                            .sequence = call->sequence,
-                            .size = call->communicator.size,
-                            .rank = call->communicator.rank,
-                            .partition = partitions.own,
-                            .kind = call->operation,
-                            .flow = call->flow,
-                            .is_root = call->root == operation->transfer.rank,
-                            .is_blocking = operation->transfer.flags & REQUEST_BLOCKING,
-                            .sends = call->sent,
-                            .receives = call->received,
-                            .is_large = call->sent >= WAITS_BYTES};
+    struct collective_member member = {.operation = operation,
+                                       .start = operation->start,
+                                       .end = operation->end,
+                                       .communicator = operation->transfer.communicator,
+                                       .sequence = call->sequence,
+                                       .size = call->communicator.size,
+                                       .rank = call->communicator.rank,
+                                       .partition = partitions.own,
+                                       .kind = call->operation,
+                                       .flow = call->flow,
+                                       .is_root = call->root == operation->transfer.rank,
+                                       .is_blocking = operation->transfer.flags & REQUEST_BLOCKING,
+                                       .sends = call->sent,
+                                       .receives = call->received,
+                                       .is_large = call->sent >= UNBUFFERED_BYTES};
     uint32_t partition = (member.communicator + member.sequence) % partitions.count;
 
     operation->transfer.collective = call->operation;
@@ -373,21 +429,21 @@ void collective_join(struct matching *matching, struct operation *operation)
 void collectives_take(struct matching *matching, enum packet_kind kind, struct packets *received)
 {
     if (kind == PACKET_MEMBER)
-        take_member(matching, NEXT_PACKET(received, struct member));
+        take_member(matching, NEXT_PACKET(received, struct collective_member));
     else
-        take_met(matching, NEXT_PACKET(received, struct met_packet));
+        take_outcome(matching, NEXT_PACKET(received, struct outcome_packet));
 }
 
 void collectives_sweep(struct matching *matching, bool all)
 {
     struct lists open = {0};
 
-    EACH_LIST (entry, &matching->meetings) {
+    EACH_LIST (entry, &matching->open_collectives) {
         if (all || is_complete(matching, entry))
-            end_meeting(matching, entry->first);
+            end_collective(matching, entry->first);
         else
             *list_add(&open, entry->key) = *entry;
     }
-    free(matching->meetings.entries);
-    matching->meetings = open;
+    free(matching->open_collectives.entries);
+    matching->open_collectives = open;
 }

@@ -1,6 +1,11 @@
-/* Who waited for whom. Each provider turns one kind of input into edges: messages.h for MPI,
- * teams.h for OpenMP, threads.h for POSIX threads, and compensate/dump for the text of pj_dump.
- * Waits, compensation and the exports' arrows consume them, and derive nothing themselves. */
+/* An edge says that one operation of a thread, such as a receive or a barrier, needed an event of
+ * another thread, its partner, and how much time it lost until that came. Each provider turns one
+ * kind of input into edges: messages.h for MPI, teams.h for OpenMP, threads.h for POSIX threads,
+ * and compensate/dump for the text of pj_dump. Consumers, such as the sums of waits, compensation
+ * and the exports' arrows, take them as they are and pair nothing themselves.
+ *
+ * Ownership: an edge or an arrival is the provider's, and lasts only for the consumer's call.
+ * Threads: a provider calls its consumer on the thread that has called it. */
 #pragma once
 
 #include "format/reader.h"
@@ -12,9 +17,8 @@ enum wait_cause {
     WAIT_MPI_CAUSES,
     WAIT_FORK = WAIT_MPI_CAUSES, /* a team's member starts when its master has forked */
     WAIT_BARRIER,
-    WAIT_OTHER, /* for a lock or a turn; the trace does not say whose, so a partner is only likely
-                 */
-    WAIT_TASKS, /* the same for tasks */
+    WAIT_OTHER, /* for a lock or an ordered section of OpenMP; the partner is a guess */
+    WAIT_TASKS, /* for OpenMP's tasks; the partner is a guess too */
     WAIT_START, /* a POSIX thread starts when another has created it */
     WAIT_JOIN,
     WAIT_MUTEX, /* or a read-write lock */
@@ -53,7 +57,9 @@ struct time_range {
     double from, until;
 };
 
-/* Those who wait for the same events meet at a wait group, which one partition keeps. */
+/* A wait group joins those who wait for the same events, so that a collective needs only one edge
+ * for each member. Each such event is an arrival at the group, which opens once all have come. One
+ * partition keeps the group. */
 struct wait_group_name {
     uint64_t key;
     uint32_t partition;
@@ -66,14 +72,19 @@ enum wait_group_kind {
     WAIT_GROUP_OF_SPAN
 };
 
+enum {
+    WAIT_GROUP_KIND_BITS = 2
+};
+
+/* The owner is a thread, a process or a partition, by the kind, and numbers its groups. */
 static inline uint64_t wait_group_key(enum wait_group_kind kind, uint32_t owner, uint64_t number)
 {
-    return (number << TRACE_THREAD_BITS | owner) << 2 | kind;
+    return (number << TRACE_THREAD_BITS | owner) << WAIT_GROUP_KIND_BITS | kind;
 }
 
 static inline uint32_t wait_group_owner(uint64_t key)
 {
-    return (key >> 2) % (1 << TRACE_THREAD_BITS);
+    return (key >> WAIT_GROUP_KIND_BITS) % (1 << TRACE_THREAD_BITS);
 }
 
 /* An event that others wait for. */
@@ -81,11 +92,11 @@ struct arrival {
     struct point point;
     struct wait_group_name wait_group;
 
-    /* Both are 0 at the wait group of a team, for which it is not known beforehand. It has all that
-     * have arrived so far, and lasts until its last edge. */
+    /* For a team these two are not known beforehand, and are 0. Its group waits for all that have
+     * arrived so far, and lasts until the edge that `is_last`. */
     uint32_t crowd;   /* the arrivals that open the wait group */
     uint32_t waiters; /* the edges that pass it */
-    bool opens_next;  /* it is itself an arrival at the wait group with the next number */
+    bool opens_next;  /* the group's opening is an arrival at the group with the next number */
 };
 
 static inline uint64_t next_wait_group_key(uint64_t key)
@@ -105,11 +116,12 @@ struct transfer {
     uint64_t communicator; /* differs between jobs */
     uint64_t bytes;
     uint64_t ordinal;   /* among the sends of the sender's process, from 0 */
-    int32_t rank, peer; /* in MPI_COMM_WORLD */
+    int32_t rank, peer; /* in MPI_COMM_WORLD; the peer of a collective is its root */
     int32_t tag;
-    uint32_t root;       /* of a collective: its process + 1, or 0 */
-    uint8_t collective;  /* enum trace_operation */
-    uint8_t kind, flags; /* those of its first record */
+    uint32_t root;      /* of a collective: its process + 1, or 0 */
+    uint8_t collective; /* enum trace_operation */
+    uint8_t kind;       /* enum operation_kind */
+    uint8_t flags;      /* those of its first record */
 };
 
 /* Ranks start and stop when their launcher lets them, which is not the program's doing. */
@@ -129,33 +141,32 @@ struct edge {
     double lost;              /* until the partner came; no time is in two edges */
     enum wait_cause cause;
     uint32_t name;      /* of the call or the construct, or TRACE_NO_NAME */
-    bool lacks_partner; /* one is not in the trace or not known, so more may have been lost */
+    bool lacks_partner; /* a partner is missing or unknown, so more may have been lost */
     bool is_bound;      /* it cannot end before `wait_group` opens */
     struct wait_group_name wait_group;
 
     /* Only of MPI. */
     struct transfer transfer;
-    uint32_t
-        site; /* with `needs_sites`, the name of the call's caller if it has one; else `name` */
-    bool was_probed;                  /* so the probe has waited, and not this receive */
+    uint32_t site;   /* with `needs_sites`, the name of the call's site if known; else `name` */
+    bool was_probed; /* so the probe has waited, and not this receive */
     struct time_range receiver_stall; /* of a send: the latest before its receive ended */
 
-    /* The polls between these times belong to `lost`. The first of them is no earlier than `poll`.
-     */
+    /* A poll is a test or a probe that has found nothing. Those between these two times belong to
+     * `lost`, and the first of them is no earlier than `poll`. */
     struct point poll;
     double polled_from, polled_until;
 
-    /* Not of MPI: all its time but for the tasks that it ran. This and `lost` are weighted
-     * under a budget, and NAN if a task may have been left out. */
+    /* Not of MPI. `waited` is all its time but for the tasks that it ran. That and `lost` are
+     * weighted under a budget, and NAN if a task may have been left out. */
     double waited;
-    uint32_t members;
-    bool is_last; /* at its wait group */
+    uint32_t members; /* of its team, at a fork or a barrier */
+    bool is_last;     /* no other edge passes its wait group after it */
 };
 
 /* Why a process has waits that are in no edge. */
 enum gap {
-    GAP_SILENCE, /* a pause, dropped events, or the end of the recording inside a call */
-    GAP_THINNING,
+    GAP_SILENCE,    /* a pause, dropped events, or the end of the recording inside a call */
+    GAP_THINNING,   /* calls were left out of the trace to keep it small */
     GAP_COLLECTIVES /* calls that involve other ranks, and are only regions */
 };
 
@@ -163,7 +174,7 @@ enum gap {
  * thread that it concerns. */
 struct edge_consumer {
     void *context;
-    void (*restart)(void *context); /* the stream starts, maybe again and with other times */
+    void (*restart)(void *context); /* the edges start, maybe again and with other times */
     void (*edge)(void *context, const struct edge *edge);
     void (*arrival)(void *context, const struct arrival *arrival);
     void (*gap)(void *context, uint32_t process, enum gap gap);

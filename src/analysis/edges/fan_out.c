@@ -27,7 +27,8 @@ static void give_gap(void *context, uint32_t process, enum gap gap)
 
 struct edge_consumer fan_out_consumer(struct fan_out *fan_out)
 {
-    struct edge_consumer all = {fan_out, restart, give_edge, .gap = give_gap};
+    struct edge_consumer all = {
+        .context = fan_out, .restart = restart, .edge = give_edge, .gap = give_gap};
 
     for (size_t i = 0; i < fan_out->count; i++)
         all.needs_sites |= fan_out->consumers[i].needs_sites;

@@ -1,5 +1,6 @@
-/* Reads the ranks side by side, a batch of events at a time. A rank whose operations pile up rests
- * until their partners have been read, so all stay abreast whatever their clocks say. */
+/* Reads the ranks side by side, a batch of events at a time. A rank with many operations that still
+ * lack their partner is passed over until the partners have been read. So no rank gets far ahead of
+ * the others, whatever their clocks say. */
 #include "analysis/edges/messages.h"
 
 #include <inttypes.h>
@@ -11,7 +12,7 @@ enum {
     ROUND_EVENTS = 1 << 20, /* of one partition */
     BATCH_MIN = 512,
     BATCH_MAX = 2048,
-    MEETINGS_USUAL = 32
+    OPEN_COLLECTIVES_USUAL = 32
 };
 
 #define READ_TYPES                                                                                 \
@@ -58,15 +59,16 @@ static void add_rank(struct matching *matching, uint32_t index)
     *rank = (struct rank){.process = index,
                           .first_thread = process->first_thread,
                           .salt = salt_of(process),
-                          .address = address_of(matching, process),
+                          .endpoint = endpoint_of(matching, process),
                           .cursor = read_process(matching->trace, index, types, matching->clocks),
-                          .callers = NEW(struct caller, process->thread_count),
+                          .callers = NEW(struct calling_thread, process->thread_count),
                           .is_thinned = process->header.flags & FILE_THINNED,
                           .may_pause = was_switched(process) || !process->header.control};
     rank->may_skip = rank->is_thinned || was_switched(process) || process->header.dropped;
     rank->has_one_thread = process->thread_count == 1;
     for (uint32_t i = 0; i < process->thread_count; i++) {
-        rank->callers[i].site = rank->callers[i].name = TRACE_NO_NAME;
+        rank->callers[i].name = TRACE_NO_NAME;
+        rank->callers[i].site = TRACE_NO_NAME;
         rank->may_skip |= matching->trace->threads.items[process->first_thread + i].dropped > 0;
     }
     note_calls(matching, rank);
@@ -84,7 +86,7 @@ static void start_matching(struct matching *matching)
         matching->is_poll[i] = is_call_of(name, "MPI_Test") || is_call_of(name, "MPI_Iprobe") ||
                                is_call_of(name, "MPI_Improbe");
     }
-    addresses_find(matching);
+    endpoints_find(matching);
     EACH_IN_PARTITION (i, trace)
         if (trace->processes.items[i].header.rank >= 0)
             add_rank(matching, i);
@@ -96,48 +98,53 @@ static void free_rank(const struct matching *matching, struct rank *rank)
         free(rank->callers[i].polls.runs.items);
     free(rank->callers);
     free(rank->requests.entries);
-    free(rank->held_sends.entries);
-    free(rank->held_receives.entries);
-    free(rank->untold_wildcards.items);
-    tare_map_free(&rank->skipped[0]);
-    tare_map_free(&rank->skipped[1]);
+    free(rank->queued_sends.entries);
+    free(rank->queued_receives.entries);
+    free(rank->unsettled_wildcards.items);
+    tare_map_free(&rank->skipped_sends);
+    tare_map_free(&rank->skipped_receives);
 }
 
 static void free_matching(struct matching *matching)
 {
     EACH (rank, &matching->ranks)
         free_rank(matching, rank);
-    EACH (address, &matching->addresses)
-        free(address->channels.entries);
+    EACH (endpoint, &matching->endpoints)
+        free(endpoint->channels.entries);
     free(matching->ranks.items);
-    free(matching->addresses.items);
-    free(matching->meetings.entries);
-    free(matching->census.items);
+    free(matching->endpoints.items);
+    free(matching->open_collectives.entries);
+    free(matching->member_counts.items);
     free(matching->is_call);
     free(matching->is_poll);
-    tare_map_free(&matching->address_numbers);
-    for (int i = 0; i < 2; i++) {
-        pool_free(&matching->operations[i]);
-        pool_free(&matching->calls[i]);
-    }
+    tare_map_free(&matching->endpoint_numbers);
+    pool_free(&matching->for_messages.operations);
+    pool_free(&matching->for_messages.calls);
+    pool_free(&matching->for_collectives.operations);
+    pool_free(&matching->for_collectives.calls);
     pool_free(&matching->members);
 }
 
-/* Those that were no later than `released` a batch ago read on, whatever their backlog. After an
- * error, all end, so that what is in flight takes its usual way out. */
+/* Ranks that were no later than `released` a batch ago read on, whatever their backlog. After an
+ * error, all end, so that the operations in flight are freed in the usual way. */
 static struct progress_of_partitions read_batches(struct matching *matching, double released,
                                                   int error)
 {
     uint32_t batch = MIN(MAX(ROUND_EVENTS / (matching->ranks.count + 1), BATCH_MIN), BATCH_MAX);
-    struct progress_of_partitions progress = {INFINITY, error, false};
+    struct progress_of_partitions progress = {.earliest = INFINITY, .error = error};
 
     EACH (rank, &matching->ranks) {
-        if (rank->cursor &&
-            (rank->backlog < batch / 2 || (double)rank->time_before <= released || error)) {
-            int result = error ? 0 : rank_read(matching, rank, batch);
+        if (!rank->cursor)
+            continue;
+        if (progress.error) {
+            rank_end(matching, rank);
+            progress.is_busy = true;
+        } else if (rank->backlog < batch / 2 || (double)rank->time_before <= released) {
+            int result = rank_read(matching, rank, batch);
             if (result <= 0)
                 rank_end(matching, rank);
-            progress.error = error = result < 0 ? result : error;
+            if (result < 0)
+                progress.error = result;
             progress.is_busy = true;
         }
         if (rank->cursor)
@@ -146,14 +153,14 @@ static struct progress_of_partitions read_batches(struct matching *matching, dou
     return progress;
 }
 
-static void exchange(struct matching *matching, struct progress_of_partitions *progress)
+static void exchange_and_take(struct matching *matching, struct progress_of_partitions *progress)
 {
     struct packets received = partitions_exchange(progress);
 
     for (uint64_t kind; TAKE(&received, &kind);) {
         if (kind == PACKET_ARRIVAL)
             give_arrival(matching, NEXT_PACKET(&received, struct arrival));
-        else if (kind == PACKET_MEMBER || kind == PACKET_MET)
+        else if (kind == PACKET_MEMBER || kind == PACKET_OUTCOME)
             collectives_take(matching, kind, &received);
         else
             channels_take(matching, kind, &received);
@@ -161,30 +168,33 @@ static void exchange(struct matching *matching, struct progress_of_partitions *p
 }
 
 /* Whether collectives are among what the ranks wait for, in any partition. */
-static bool meetings_pile_up(const struct matching *matching)
+static bool collectives_pile_up(const struct matching *matching)
 {
-    uint64_t meetings = matching->meetings.count;
+    uint64_t open_collectives = matching->open_collectives.count;
 
-    partitions_sum(&meetings, 1);
-    return meetings > MEETINGS_USUAL;
+    partitions_sum(&open_collectives, 1);
+    return open_collectives > OPEN_COLLECTIVES_USUAL;
 }
 
 static int read_ranks(struct matching *matching)
 {
     double released = -INFINITY;
+    int error = 0;
 
-    for (int error = 0;;) {
+    for (;;) {
         struct progress_of_partitions progress = read_batches(matching, released, error);
-        exchange(matching, &progress);
+        exchange_and_take(matching, &progress);
         error = progress.error;
-        released = progress.is_busy ? -INFINITY : progress.earliest;
-        if (released == INFINITY)
-            return error;
-        if (progress.is_busy)
+        if (progress.is_busy) {
+            released = -INFINITY;
             continue;
-        /* All rest, so they wait for what is missing, or for what is still far ahead. */
-        if (!error && !matching->has_census && meetings_pile_up(matching)) {
-            error = census_take(matching);
+        }
+        if (progress.earliest == INFINITY) /* all ranks have ended */
+            return error;
+        /* All were passed over, so their partners are missing, or are still far ahead. */
+        released = progress.earliest;
+        if (!error && !matching->has_member_counts && collectives_pile_up(matching)) {
+            error = member_counts_read(matching);
             collectives_sweep(matching, false);
         }
         if (matching->has_new_ends)
@@ -204,7 +214,7 @@ static void finish_matching(struct matching *matching)
     collectives_sweep(matching, true);
     do {
         progress = (struct progress_of_partitions){0};
-        exchange(matching, &progress);
+        exchange_and_take(matching, &progress);
     } while (progress.is_busy);
 }
 

@@ -1,21 +1,23 @@
-/* While recording is off, a rank counts the messages of each envelope, and tells the count with the
- * next one that it records. A receive that is open when a pause begins may end in it, and be
- * counted, or after it. */
+/* Keeps sends and receives in step across a pause. While recording is off, a rank counts the
+ * messages of each envelope, and writes the count with the next one that it records. A receive that
+ * is open when a pause begins may end in the pause, and so be in that count, or may end after
+ * it. */
 #include <sys/param.h>
 
 #include "analysis/edges/matching.h"
 
-/* Receives stay open from the ordinal `first_kept` on. */
+/* Receives that were passed on, or whose ordinal is at least `first_kept`, stay open. */
 static void give_up_requests(struct matching *matching, struct rank *rank, uint64_t first_kept,
                              bool only_receives)
 {
     struct lists open = {0};
 
     EACH_LIST (entry, &rank->requests) {
-        struct operation *operation = entry->first;
-        if (operation->transfer.kind == OPERATION_RECEIVE
-                ? operation->transfer.ordinal >= first_kept || operation->goes_ahead
-                : only_receives)
+        struct mpi_operation *operation = entry->first;
+        bool stays = only_receives;
+        if (operation->transfer.kind == OPERATION_RECEIVE)
+            stays = operation->transfer.ordinal >= first_kept || operation->is_passed_on;
+        if (stays)
             *list_add(&open, entry->key) = *entry;
         else
             operation_give_up(matching, operation);
@@ -32,33 +34,39 @@ void pause_begin(struct matching *matching, struct rank *rank)
     rank->may_skip = true;
     rank->paused_at = rank->receives;
     if (!rank->next_check)
-        rank->next_check = rank->receives + OVERDUE;
+        rank->next_check = rank->receives + OVERDUE_RECEIVES;
 }
 
 /* Those that are overdue are taken to have ended in the pause. */
 void pauses_check(struct matching *matching, struct rank *rank)
 {
-    uint64_t recent = rank->receives - OVERDUE;
+    uint64_t recent = rank->receives - OVERDUE_RECEIVES;
 
-    rank->next_check = recent < rank->paused_at ? rank->paused_at + OVERDUE : 0;
+    rank->next_check = recent < rank->paused_at ? rank->paused_at + OVERDUE_RECEIVES : 0;
     give_up_requests(matching, rank, MIN(recent, rank->paused_at), true);
+}
+
+static struct tare_map *skipped_of(struct rank *rank, bool receives)
+{
+    return receives ? &rank->skipped_receives : &rank->skipped_sends;
 }
 
 void skipped_add(struct rank *rank, struct trace_skipped skipped, bool receives)
 {
-    *map_at(&rank->skipped[receives], skipped.envelope.communicator + rank->salt,
+    *map_at(skipped_of(rank, receives), skipped.envelope.communicator + rank->salt,
             pattern_of(skipped.envelope.peer, skipped.envelope.tag)) += skipped.count;
 }
 
-uint64_t skipped_take(const struct operation *operation)
+uint64_t skipped_take(const struct mpi_operation *operation)
 {
     struct tare_map *skipped =
-        &operation->rank->skipped[operation->transfer.kind == OPERATION_RECEIVE];
+        skipped_of(operation->rank, operation->transfer.kind == OPERATION_RECEIVE);
     struct list_key envelope = envelope_of(operation);
     const uint64_t *found = tare_map_find(skipped, envelope.a, envelope.b);
-    uint64_t count = found ? *found : 0;
 
-    if (found)
-        tare_map_remove(skipped, envelope.a, envelope.b);
+    if (!found)
+        return 0;
+    uint64_t count = *found;
+    tare_map_remove(skipped, envelope.a, envelope.b);
     return count;
 }

@@ -1,5 +1,6 @@
 #include "analysis/edges/polls.h"
 
+#include <assert.h>
 #include <math.h>
 #include <sys/param.h>
 
@@ -24,7 +25,8 @@ static double polls_until(const struct polls *polls, double time)
     if (!low)
         return 0;
     const struct poll_run *run = &runs[low - 1];
-    double earlier = low > 1 ? (double)run[-1].polled : 0, within = (double)run->polled - earlier;
+    double earlier = low > 1 ? (double)run[-1].polled : 0;
+    double within = (double)run->polled - earlier;
     if (time >= (double)run->end)
         return earlier + within;
     return earlier + rint(within * (time - (double)run->begin) / (double)(run->end - run->begin));
@@ -34,22 +36,25 @@ static void merge_neighbours(struct polls *polls)
 {
     struct poll_run *runs = polls->runs.items;
 
+    assert(polls->runs.count % 2 == 0);
     polls->runs.count /= 2;
     for (size_t i = 0; i < polls->runs.count; i++)
-        runs[i] = (struct poll_run){runs[2 * i].begin, runs[2 * i + 1].end, runs[2 * i + 1].polled};
+        runs[i] = (struct poll_run){.begin = runs[2 * i].begin,
+                                    .end = runs[2 * i + 1].end,
+                                    .polled = runs[2 * i + 1].polled};
 }
 
 void polls_add(struct polls *polls, int64_t begin, struct point end)
 {
-    if (polls->runs.count == RUNS_MAX)
-        merge_neighbours(polls);
     struct poll_run last = {0};
 
+    if (polls->runs.count == RUNS_MAX)
+        merge_neighbours(polls);
     if (polls->runs.count)
         last = polls->runs.items[polls->runs.count - 1];
     else
         polls->first = end;
-    struct poll_run run = {MAX(begin, last.end), .polled = last.polled};
+    struct poll_run run = {.begin = MAX(begin, last.end), .polled = last.polled};
     run.end = MAX((int64_t)end.time, run.begin);
     run.polled += run.end - run.begin;
     *PUSH(&polls->runs) = run;

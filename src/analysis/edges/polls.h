@@ -1,18 +1,22 @@
-/* When one thread was in tests and probes that found nothing. */
+/* Remembers when one thread was polling: in MPI's tests and probes that found nothing. That time is
+ * a wait too, for the message that comes in the end.
+ *
+ * Ownership: all zero is no polls, and the caller frees `runs.items`.
+ * Threads: any, but one at a time for each struct. */
 #pragma once
 
 #include "analysis/edges/edge.h"
 
 struct poll_run {
     int64_t begin, end;
-    int64_t polled; /* the time in polls until its end */
+    int64_t polled; /* the time in polls of this run and all earlier ones */
 };
 
-/* All zero is none; free(polls.runs.items) releases it. Past some thousand runs, neighbours are
+/* Past some thousand runs, neighbours are
  * merged, and their polls are taken to be spread evenly. */
 struct polls {
     ARRAY(struct poll_run) runs;
-    struct point first;
+    struct point first; /* the end of the first run */
 };
 
 /* In time order. */

@@ -1,4 +1,6 @@
-/* Turns one rank's records into operations. */
+/* Turns one rank's records into operations. An operation starts with one record and ends with
+ * another, and the id of its request connects the two. */
+#include <assert.h>
 #include <sys/param.h>
 
 #include "analysis/edges/matching.h"
@@ -6,13 +8,20 @@
 
 /* Keeps the requests of collectives apart from those of messages. */
 enum request_space {
-    MESSAGES,
-    COLLECTIVES
+    MESSAGE_REQUESTS,
+    COLLECTIVE_REQUESTS
 };
 
+enum {
+    PREFETCHED_ENTRIES = 32 /* of each of a rank's tables, before a batch */
+};
+
+/* Any large odd factor would do. */
 uint64_t salt_of(const struct trace_process *process)
 {
-    return trace_property(process, TRACE_MPI_JOB) ? process->job * UINT64_C(0xd6e8feb86659fd93) : 0;
+    if (!trace_property(process, TRACE_MPI_JOB))
+        return 0;
+    return process->job * UINT64_C(0xd6e8feb86659fd93);
 }
 
 static void give_joined(const struct matching *matching, const struct rank *rank,
@@ -23,17 +32,17 @@ static void give_joined(const struct matching *matching, const struct rank *rank
         matching->consumer->joined(matching->consumer->context, rank->process, communicator);
 }
 
-HOT struct operation *new_operation(struct matching *matching, struct rank *rank,
-                                    enum operation_kind kind, struct trace_envelope envelope,
-                                    unsigned flags)
+HOT struct mpi_operation *new_operation(struct matching *matching, struct rank *rank,
+                                        enum operation_kind kind, struct trace_envelope envelope,
+                                        unsigned flags)
 {
-    static const struct operation none;
-    struct operation *operation = pool_take(pool_for(matching, kind), sizeof *operation);
+    static const struct mpi_operation none;
+    struct mpi_operation *operation = pool_take(pool_for(matching, kind), sizeof *operation);
 
     *operation = none;
     operation->rank = rank;
     operation->transfer = (struct transfer){.communicator = envelope.communicator + rank->salt,
-                                            .rank = rank->address->rank,
+                                            .rank = rank->endpoint->rank,
                                             .peer = envelope.peer,
                                             .tag = envelope.tag,
                                             .kind = kind,
@@ -41,13 +50,13 @@ HOT struct operation *new_operation(struct matching *matching, struct rank *rank
     return operation;
 }
 
-HOT void end_operation(struct matching *matching, struct operation *operation)
+HOT void end_operation(struct matching *matching, struct mpi_operation *operation)
 {
     operation->has_ended = true;
     operation->rank->backlog++;
     if (operation->transfer.kind == OPERATION_COLLECTIVE)
         collective_join(matching, operation);
-    else if (!operation->goes_ahead)
+    else if (!operation->is_passed_on)
         turn_end(matching, operation);
     else if (operation->is_paired)
         channel_finish(matching, operation);
@@ -55,9 +64,9 @@ HOT void end_operation(struct matching *matching, struct operation *operation)
 
 /* Its completion is not in the trace. A receive may then have been counted among the skipped ones,
  * or have got no message that is known. */
-void operation_give_up(struct matching *matching, struct operation *operation)
+void operation_give_up(struct matching *matching, struct mpi_operation *operation)
 {
-    if (operation->transfer.kind == OPERATION_RECEIVE && !operation->goes_ahead)
+    if (operation->transfer.kind == OPERATION_RECEIVE && !operation->is_passed_on)
         operation->is_cancelled = operation->transfer.ordinal < operation->rank->paused_at ||
                                   operation->rank->may_cancel || has_wildcard(operation->pattern);
     /* If it has got a message after all, those behind it are paired wrongly. */
@@ -66,21 +75,22 @@ void operation_give_up(struct matching *matching, struct operation *operation)
     end_operation(matching, operation);
 }
 
-HOT void open_request(struct matching *matching, struct operation *operation,
+HOT void open_request(struct matching *matching, struct mpi_operation *operation,
                       enum request_space space, uint32_t request)
 {
     struct list *entry = list_add(&operation->rank->requests, (struct list_key){request, space});
-    struct operation *earlier = entry->first;
+    struct mpi_operation *earlier = entry->first;
 
     entry->first = operation;
     if (RARELY(earlier))
         operation_give_up(matching, earlier);
 }
 
-HOT struct operation *close_request(struct rank *rank, enum request_space space, uint32_t request)
+HOT struct mpi_operation *close_request(struct rank *rank, enum request_space space,
+                                        uint32_t request)
 {
     struct list *entry = list_find(&rank->requests, (struct list_key){request, space});
-    struct operation *operation = entry ? entry->first : NULL;
+    struct mpi_operation *operation = entry ? entry->first : NULL;
 
     if (entry)
         list_remove(&rank->requests, entry);
@@ -90,18 +100,22 @@ HOT struct operation *close_request(struct rank *rank, enum request_space space,
 HOT void start_message(struct matching *matching, struct rank *rank, enum operation_kind kind,
                        const struct trace_message *message, unsigned flags, struct point point)
 {
-    struct operation *operation = new_operation(matching, rank, kind, message->envelope, flags);
+    struct mpi_operation *operation = new_operation(matching, rank, kind, message->envelope, flags);
 
     operation->start = point;
     operation->transfer.bytes = message->bytes;
-    operation->transfer.ordinal = kind == OPERATION_SEND ? rank->sends++ : rank->receives++;
-    if (kind == OPERATION_SEND && RARELY(rank->skipped[0].count))
-        operation->skipped = skipped_take(operation);
+    if (kind == OPERATION_SEND) {
+        operation->transfer.ordinal = rank->sends++;
+        if (RARELY(rank->skipped_sends.count))
+            operation->skipped = skipped_take(operation);
+    } else {
+        operation->transfer.ordinal = rank->receives++;
+    }
     turn_take(matching, rank, operation);
-    open_request(matching, operation, MESSAGES, message->request);
+    open_request(matching, operation, MESSAGE_REQUESTS, message->request);
 }
 
-HOT void post_receive(struct matching *matching, struct rank *rank, struct caller *caller,
+HOT void post_receive(struct matching *matching, struct rank *rank, struct calling_thread *caller,
                       const struct trace_message *message, unsigned flags, struct point point)
 {
     start_message(matching, rank, OPERATION_RECEIVE, message, flags, point);
@@ -112,19 +126,19 @@ static void start_collective(struct matching *matching, struct rank *rank,
                              const struct trace_collective *call, unsigned flags,
                              struct point point)
 {
-    struct operation *operation =
-        new_operation(matching, rank, OPERATION_COLLECTIVE,
-                      (struct trace_envelope){call->communicator.id, call->root, 0}, flags);
+    struct trace_envelope envelope = {.communicator = call->communicator.id, .peer = call->root};
+    struct mpi_operation *operation =
+        new_operation(matching, rank, OPERATION_COLLECTIVE, envelope, flags);
 
     operation->start = point;
-    operation->member = pool_take(&matching->members, roundup(sizeof *call, 8));
+    operation->member = pool_take(&matching->members, roundup(sizeof *call, sizeof(void *)));
     *operation->member = *call;
     give_joined(matching, rank, call->communicator);
-    open_request(matching, operation, COLLECTIVES, collective_request(*call));
+    open_request(matching, operation, COLLECTIVE_REQUESTS, collective_request(*call));
 }
 
-HOT void complete(struct matching *matching, struct caller *caller, struct operation *operation,
-                  struct point point)
+HOT void complete(struct matching *matching, struct calling_thread *caller,
+                  struct mpi_operation *operation, struct point point)
 {
     operation->end = point;
     if (!matching->consumer->edge)
@@ -132,13 +146,14 @@ HOT void complete(struct matching *matching, struct caller *caller, struct opera
     call_add(matching, caller, operation);
     if (MOSTLY(caller->name != TRACE_NO_NAME))
         return;
+    /* The call is not in the trace, so no end of it will come. */
     if (operation->rank->is_thinned)
         give_gap(matching, operation->rank, GAP_THINNING);
     call_end(matching, caller);
 }
 
-/* A request that has started after them is not what they were about. */
-HOT bool ends_polls(const struct caller *caller, const struct operation *ended)
+/* Whether the thread's polls may have been for this operation: not if it has started after them. */
+HOT bool ends_polls(const struct calling_thread *caller, const struct mpi_operation *ended)
 {
     const struct polls *polls = &caller->polls;
 
@@ -146,12 +161,13 @@ HOT bool ends_polls(const struct caller *caller, const struct operation *ended)
            ended->start.time < (double)polls->runs.items[polls->runs.count - 1].end;
 }
 
-HOT void end_receive(struct matching *matching, struct rank *rank, struct caller *caller,
+HOT void end_receive(struct matching *matching, struct rank *rank, struct calling_thread *caller,
                      const struct trace_message *message, unsigned flags, struct point point)
 {
-    struct operation *receive = close_request(rank, MESSAGES, message->request);
+    struct mpi_operation *receive = close_request(rank, MESSAGE_REQUESTS, message->request);
 
     if (RARELY(!receive || receive->transfer.kind != OPERATION_RECEIVE)) {
+        /* Its post is not in the trace, as after a pause. */
         if (receive)
             operation_give_up(matching, receive);
         receive = new_operation(matching, rank, OPERATION_RECEIVE, message->envelope, flags);
@@ -162,7 +178,7 @@ HOT void end_receive(struct matching *matching, struct rank *rank, struct caller
     receive->transfer.tag = message->envelope.tag;
     receive->transfer.bytes = message->bytes;
     receive->receiver_stall = caller->stall;
-    if (RARELY(rank->skipped[1].count) && !receive->goes_ahead)
+    if (RARELY(rank->skipped_receives.count) && !receive->is_passed_on)
         receive->skipped = skipped_take(receive);
     caller->has_received |= ends_polls(caller, receive);
     if (!(flags & REQUEST_ABANDONED))
@@ -172,39 +188,42 @@ HOT void end_receive(struct matching *matching, struct rank *rank, struct caller
         pauses_check(matching, rank);
 }
 
-HOT void end_request(struct matching *matching, struct rank *rank, struct caller *caller,
+HOT void end_request(struct matching *matching, struct rank *rank, struct calling_thread *caller,
                      uint32_t request, unsigned flags, struct point point)
 {
-    struct operation *operation =
-        close_request(rank, flags & REQUEST_COLLECTIVE ? COLLECTIVES : MESSAGES, request);
+    struct mpi_operation *operation = close_request(
+        rank, flags & REQUEST_COLLECTIVE ? COLLECTIVE_REQUESTS : MESSAGE_REQUESTS, request);
+    /* A receive that has got a message ends in end_receive. */
     bool is_void =
         flags & REQUEST_CANCELLED || (operation && operation->transfer.kind == OPERATION_RECEIVE);
+    bool is_blocking_send = (flags & (REQUEST_BLOCKING | REQUEST_COLLECTIVE)) == REQUEST_BLOCKING;
 
-    if ((flags & (REQUEST_BLOCKING | REQUEST_COLLECTIVE)) != REQUEST_BLOCKING)
+    if (!is_blocking_send)
         caller->has_received |= !operation || ends_polls(caller, operation);
     if (!operation)
         return;
-    operation->is_cancelled = is_void && !operation->goes_ahead;
+    operation->is_cancelled = is_void && !operation->is_passed_on;
     if (!is_void && !(flags & REQUEST_ABANDONED))
         complete(matching, caller, operation, point);
     end_operation(matching, operation);
 }
 
 /* A matched probe has posted the receive of its message in the same call. */
-static struct operation *receive_posted_by(const struct rank *rank, const struct caller *caller)
+static struct mpi_operation *receive_posted_by(const struct rank *rank,
+                                               const struct calling_thread *caller)
 {
     const struct list *entry =
-        list_find(&rank->requests, (struct list_key){caller->posted, MESSAGES});
-    struct operation *posted = entry && caller->posted ? entry->first : NULL;
+        list_find(&rank->requests, (struct list_key){caller->posted, MESSAGE_REQUESTS});
+    struct mpi_operation *posted = entry && caller->posted ? entry->first : NULL;
 
     return posted && posted->transfer.kind == OPERATION_RECEIVE ? posted : NULL;
 }
 
-static void add_probe(struct matching *matching, struct rank *rank, struct caller *caller,
+static void add_probe(struct matching *matching, struct rank *rank, struct calling_thread *caller,
                       struct trace_envelope envelope, unsigned flags, struct point point)
 {
-    struct operation *probe = new_operation(matching, rank, OPERATION_PROBE, envelope, flags),
-                     *receive = receive_posted_by(rank, caller);
+    struct mpi_operation *probe = new_operation(matching, rank, OPERATION_PROBE, envelope, flags);
+    struct mpi_operation *receive = receive_posted_by(rank, caller);
 
     caller->has_received = true;
     complete(matching, caller, probe, point);
@@ -221,16 +240,17 @@ static void add_probe(struct matching *matching, struct rank *rank, struct calle
     end_operation(matching, probe);
 }
 
-static void add_polls(struct matching *matching, struct rank *rank, struct caller *caller,
+static void add_polls(struct matching *matching, struct rank *rank, struct calling_thread *caller,
                       uint64_t calls, struct point point)
 {
     if (caller->name == TRACE_NO_NAME)
         return;
     polls_add(&caller->polls, caller->begin, point);
-    rank->polls += matching->is_poll[caller->name] ? calls - 1 : 0;
+    if (matching->is_poll[caller->name]) /* change_call has counted the first */
+        rank->polls += calls - 1;
 }
 
-HOT void add_record(struct matching *matching, struct rank *rank, struct caller *caller,
+HOT void add_record(struct matching *matching, struct rank *rank, struct calling_thread *caller,
                     const struct trace_event *event)
 {
     struct point point = point_at((double)event->time, event->thread, ++caller->numbered);
@@ -263,7 +283,8 @@ HOT void add_record(struct matching *matching, struct rank *rank, struct caller 
         give_joined(matching, rank, communicator);
 }
 
-HOT void change_call(struct matching *matching, struct rank *rank, struct caller *caller,
+/* At the begin or the end of an MPI call. */
+HOT void change_call(struct matching *matching, struct rank *rank, struct calling_thread *caller,
                      const struct trace_event *event)
 {
     if (caller->call)
@@ -277,52 +298,55 @@ HOT void change_call(struct matching *matching, struct rank *rank, struct caller
         give_gap(matching, rank, GAP_SILENCE);
     caller->posted = 0;
     caller->begin = event->time;
-    caller->site = caller->name = event->type == TRACE_BEGIN ? event->name : TRACE_NO_NAME;
-    rank->polls += event->type == TRACE_BEGIN && matching->is_poll[event->name];
+    caller->name = event->type == TRACE_BEGIN ? event->name : TRACE_NO_NAME;
+    caller->site = caller->name;
+    if (event->type == TRACE_BEGIN && matching->is_poll[event->name])
+        rank->polls++;
 }
 
-struct reading {
+struct rank_batch {
     struct matching *matching;
     struct rank *rank;
-    int64_t time;
+    int64_t time; /* of the latest event */
 };
 
 HOT void visit(void *context, const struct trace_event *event)
 {
-    struct reading *reading = context;
-    struct rank *rank = reading->rank;
-    struct caller *caller = &rank->callers[event->thread - rank->first_thread];
+    struct rank_batch *batch = context;
+    struct rank *rank = batch->rank;
+    struct calling_thread *caller = &rank->callers[event->thread - rank->first_thread];
 
-    reading->time = event->time;
+    batch->time = event->time;
     if (event->type == TRACE_BEGIN || event->type == TRACE_END) {
-        if (reading->matching->is_call[event->name])
-            change_call(reading->matching, rank, caller, event);
+        if (batch->matching->is_call[event->name])
+            change_call(batch->matching, rank, caller, event);
     } else if (event->type == TRACE_PAUSED || event->type == TRACE_GAP) {
         if (event->type == TRACE_GAP || rank->may_pause)
-            pause_begin(reading->matching, rank);
+            pause_begin(batch->matching, rank);
     } else if (event->type == TRACE_STALL) {
         caller->stall =
             (struct time_range){(double)(event->time - event->duration), (double)event->time};
     } else if (event->type == TRACE_CALLER) {
-        if (reading->matching->trace->names.items[event->name].callee == caller->name)
+        if (batch->matching->trace->names.items[event->name].callee == caller->name)
             caller->site = event->name;
     } else {
-        add_record(reading->matching, rank, caller, event);
+        add_record(batch->matching, rank, caller, event);
     }
 }
 
 int rank_read(struct matching *matching, struct rank *rank, uint32_t events)
 {
-    struct reading reading = {matching, rank, rank->time};
-    const struct lists *tables[] = {&rank->requests, &rank->held_sends, &rank->held_receives,
-                                    &rank->address->channels};
+    struct rank_batch batch = {.matching = matching, .rank = rank, .time = rank->time};
+    const struct lists *tables[] = {&rank->requests, &rank->queued_sends, &rank->queued_receives,
+                                    &rank->endpoint->channels};
 
     for (size_t i = 0; i < COUNT_OF(tables); i++)
-        prefetched(tables[i]->entries, MIN(tables[i]->capacity, 32) * sizeof(struct list));
-    int result = trace_visit(rank->cursor, events, visit, &reading);
+        prefetched(tables[i]->entries,
+                   MIN(tables[i]->capacity, PREFETCHED_ENTRIES) * sizeof(struct list));
+    int result = trace_visit(rank->cursor, events, visit, &batch);
 
     rank->time_before = rank->time;
-    rank->time = reading.time;
+    rank->time = batch.time;
     return logged(result);
 }
 
@@ -333,18 +357,21 @@ static uint64_t tallied_polls(const struct matching *matching, const struct rank
 
     for (uint32_t i = 0; i < trace->processes.items[rank->process].thread_count; i++)
         EACH (tally, &trace->threads.items[rank->first_thread + i].tallies)
-            calls += matching->is_poll[tally->name] ? tally->calls : 0;
+            if (matching->is_poll[tally->name])
+                calls += tally->calls;
     return calls;
 }
 
 void rank_end(struct matching *matching, struct rank *rank)
 {
+    assert(rank->cursor);
     trace_cursor_close(rank->cursor);
     rank->cursor = NULL;
     EACH_LIST (entry, &rank->requests)
         operation_give_up(matching, entry->first);
     if (rank->is_thinned && rank->polls < tallied_polls(matching, rank))
         give_gap(matching, rank, GAP_THINNING);
-    rank->address->receivers -= !rank->untold_wildcards.count;
-    channels_tell_end(matching, rank->address);
+    if (!rank->unsettled_wildcards.count) /* else wildcards_settle still brings receives */
+        rank->endpoint->receivers--;
+    channels_tell_end(matching, rank->endpoint);
 }

@@ -1,5 +1,6 @@
 #include "analysis/edges/threads.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "analysis/pass.h"
@@ -14,7 +15,7 @@ struct open_wait {
     struct point latest_wake; /* of its condition variable */
     bool is_alone;            /* at its barrier */
     uint64_t wait_group;      /* of that round; else 0 */
-    struct thread_state *previous, *next;
+    struct thread_state *previous, *next; /* among the waiters for its object */
 };
 
 /* What a thread has last done with a lock that others wait for. */
@@ -27,17 +28,16 @@ struct lock_use {
 struct thread_state {
     uint32_t number;
     uint64_t events;
-    uint64_t object;
+    uint64_t object; /* its pthread_t */
     struct point end;
     bool is_waiting;
     struct open_wait wait;
     struct lock_use lock;
 };
 
-/* Runs a statement with each `waiter` for an object. */
-#define EACH_WAITER(threads, key)                                                                  \
-    for (struct thread_state *waiter = value_of(&(threads)->waiters, key); waiter;                 \
-         waiter = waiter->wait.next)
+#define EACH_WAITER(waiter, threads, key)                                                          \
+    for (struct thread_state *waiter = value_of(&(threads)->waiters, key); (waiter);               \
+         (waiter) = (waiter)->wait.next)
 
 static void *value_of(const struct lists *table, struct list_key key)
 {
@@ -80,9 +80,12 @@ static void dequeue(struct threads *threads, struct thread_state *thread)
     struct list *queue = list_probe(&threads->waiters, key_of_wait(&thread->wait));
     struct thread_state *previous = thread->wait.previous, *next = thread->wait.next;
 
+    assert(thread->is_waiting && queue->first);
     thread->is_waiting = false;
-    if (!previous && !next)
-        return list_remove(&threads->waiters, queue);
+    if (!previous && !next) {
+        list_remove(&threads->waiters, queue);
+        return;
+    }
     if (previous)
         previous->wait.next = next;
     else
@@ -96,13 +99,17 @@ static void dequeue(struct threads *threads, struct thread_state *thread)
 /* The waiters of the open round are the last of the queue, and have no partner yet. */
 static void arrive(struct threads *threads, struct open_wait *wait)
 {
-    const uint64_t after_teams = UINT64_C(1) << 37; /* whose wait groups are of the same kind */
+    /* The wait groups of OpenMP's teams are of the same kind, and have lower numbers than this. */
+    const uint64_t after_teams = UINT64_C(1) << 37;
     const struct thread_state *previous = wait->previous;
 
-    wait->wait_group =
-        previous && !is_known(previous->wait.partner)
-            ? previous->wait.wait_group
-            : wait_group_key(WAIT_GROUP_OF_TEAM, threads->process, after_teams + ++threads->rounds);
+    if (previous && !is_known(previous->wait.partner)) {
+        wait->wait_group = previous->wait.wait_group;
+    } else {
+        threads->rounds++;
+        wait->wait_group =
+            wait_group_key(WAIT_GROUP_OF_TEAM, threads->process, after_teams + threads->rounds);
+    }
     if (threads->consumer->arrival)
         threads->consumer->arrival(
             threads->consumer->context,
@@ -122,12 +129,12 @@ static void begin_wait(struct threads *threads, struct thread_state *thread,
 
     if (thread->is_waiting || event->flags >= THREADS_CONSTRUCTS || !PAYLOAD(event, &wait.record))
         return;
-    const struct thread_state *joined =
-        wait.construct == THREADS_JOIN
-            ? value_of(&threads->by_object, (struct list_key){wait.record.object, 0})
-            : NULL;
-    if (joined)
-        wait.partner = joined->end;
+    if (wait.construct == THREADS_JOIN) {
+        const struct thread_state *joined =
+            value_of(&threads->by_object, (struct list_key){wait.record.object, 0});
+        if (joined)
+            wait.partner = joined->end;
+    }
     thread->wait = wait;
     enqueue(threads, thread);
     if (wait.construct == THREADS_BARRIER)
@@ -137,17 +144,18 @@ static void begin_wait(struct threads *threads, struct thread_state *thread,
 static struct lock_use *use_of(struct thread_state *thread, uint64_t object)
 {
     if (thread->lock.object != object)
-        thread->lock = (struct lock_use){object, NAN, NAN};
+        thread->lock = (struct lock_use){.object = object, .waited_from = NAN, .unlocked_at = NAN};
     return &thread->lock;
 }
 
-/* A lock may pass through many hands during one wait, and an edge has one partner. A later holder
- * takes over if it explains more of the wait than it would hide: it explains the time for which it
- * has held the lock, and that for which it has itself waited, since its own edge leads further. */
+/* A lock may have many holders during one wait, but an edge has one partner. A later holder
+ * explains the time for which it has held the lock, and the time for which it has itself waited,
+ * since its own edge leads further back. It becomes the partner if that adds more of the wait than
+ * it leaves unexplained, or if the holders take turns and its own was not brief. */
 static bool takes_over(const struct open_wait *wait, const struct lock_use *use,
                        struct point unlock)
 {
-    const double brief_share = 0.1;
+    const double brief_fraction = 0.1;
 
     if (!is_known(wait->partner) || thread_of(wait->partner) == thread_of(unlock))
         return true;
@@ -155,7 +163,7 @@ static bool takes_over(const struct open_wait *wait, const struct lock_use *use,
     double hidden = fmin(use->waited_from, wait->partner.time) - wait->start.time;
     bool has_held_before = use->unlocked_at >= wait->start.time;
     return added >= hidden ||
-           (has_held_before && added > brief_share * (unlock.time - wait->start.time));
+           (has_held_before && added > brief_fraction * (unlock.time - wait->start.time));
 }
 
 static void unlock(struct threads *threads, struct thread_state *thread, uint64_t object,
@@ -163,16 +171,16 @@ static void unlock(struct threads *threads, struct thread_state *thread, uint64_
 {
     struct lock_use *use = use_of(thread, object);
 
-    EACH_WAITER (threads, key_of(object, THREADS_MUTEX))
+    EACH_WAITER (waiter, threads, key_of(object, THREADS_MUTEX))
         if (waiter != thread && takes_over(&waiter->wait, use, now))
             waiter->wait.partner = now;
-    *use = (struct lock_use){object, NAN, now.time};
+    *use = (struct lock_use){.object = object, .waited_from = NAN, .unlocked_at = now.time};
 }
 
 /* To the earliest waiter that could have got it, and has no other. */
 static void give_signal(struct threads *threads, struct list_key key, struct point signal)
 {
-    EACH_WAITER (threads, key) {
+    EACH_WAITER (waiter, threads, key) {
         if (!is_known(waiter->wait.partner) && waiter->wait.start.time <= signal.time) {
             waiter->wait.partner = signal;
             waiter->wait.has_signal = true;
@@ -187,11 +195,13 @@ static void wake(struct threads *threads, struct thread_state *thread,
     struct point now = point_in(thread, event->time);
     struct list_key key = key_of(object, THREADS_CONDITION);
 
-    if (event->flags == WAKE_UNLOCK)
-        return unlock(threads, thread, object, now);
+    if (event->flags == WAKE_UNLOCK) {
+        unlock(threads, thread, object, now);
+        return;
+    }
     if (event->flags == WAKE_SIGNAL)
         give_signal(threads, key, now);
-    EACH_WAITER (threads, key) {
+    EACH_WAITER (waiter, threads, key) {
         waiter->wait.latest_wake = now;
         if (event->flags == WAKE_BROADCAST && !is_known(waiter->wait.partner))
             waiter->wait.partner = now;
@@ -203,7 +213,7 @@ static struct point signal_for(struct threads *threads, const struct open_wait *
 {
     if (is_known(wait->partner))
         return wait->partner;
-    EACH_WAITER (threads, key_of_wait(wait)) {
+    EACH_WAITER (waiter, threads, key_of_wait(wait)) {
         struct point signal = waiter->wait.partner;
         if (waiter->wait.has_signal && signal.time >= wait->start.time) {
             waiter->wait.partner = (struct point){0};
@@ -220,13 +230,13 @@ static void close_round(struct threads *threads, struct list_key key)
     struct point last = {0};
     size_t members = 0;
 
-    EACH_WAITER (threads, key) {
+    EACH_WAITER (waiter, threads, key) {
         if (!is_known(waiter->wait.partner)) {
             last = waiter->wait.start;
             members++;
         }
     }
-    EACH_WAITER (threads, key) {
+    EACH_WAITER (waiter, threads, key) {
         if (!is_known(waiter->wait.partner)) {
             waiter->wait.partner = last;
             waiter->wait.is_alone = members == 1;
@@ -234,6 +244,7 @@ static void close_round(struct threads *threads, struct list_key key)
     }
 }
 
+/* Where no unlock was seen, the partner is the thread that held the mutex when the wait began. */
 static struct point holder_for(const struct threads *threads, const struct thread_state *thread,
                                int64_t now)
 {
@@ -253,15 +264,19 @@ static struct point partner_of(struct threads *threads, struct thread_state *thr
 
     switch (wait->construct) {
     case THREADS_CONDITION:
-        if (gave_up && wait->has_signal)
+        if (!gave_up)
+            return signal_for(threads, wait);
+        if (wait->has_signal)
             give_signal(threads, key_of_wait(wait), wait->partner);
-        return gave_up ? (struct point){0} : signal_for(threads, wait);
+        return (struct point){0};
     case THREADS_BARRIER:
         if (!is_known(wait->partner))
             close_round(threads, key_of_wait(wait));
-        /* glibc makes the last arrival the serial one, so that was not in the trace. */
-        return wait->is_alone && wait->outcome != OUTCOME_SERIAL ? (struct point){0}
-                                                                 : wait->partner;
+        /* glibc makes the last arrival the serial thread. So if the only one in the trace is not
+         * that, the last is missing. */
+        if (wait->is_alone && wait->outcome != OUTCOME_SERIAL)
+            return (struct point){0};
+        return wait->partner;
     case THREADS_JOIN:
         return gave_up ? (struct point){0} : wait->partner;
     default:
@@ -337,7 +352,7 @@ static void start_thread(struct threads *threads, struct thread_state *thread,
 static void end_thread(struct threads *threads, struct thread_state *thread, struct point now)
 {
     thread->end = now;
-    EACH_WAITER (threads, key_of(thread->object, THREADS_JOIN))
+    EACH_WAITER (waiter, threads, key_of(thread->object, THREADS_JOIN))
         if (!is_known(waiter->wait.partner) || waiter->wait.partner.time < waiter->wait.start.time)
             waiter->wait.partner = now;
 }

@@ -3,7 +3,10 @@
  *
  * `waited` is a wait's whole length, and `lost` the part before its partner, or 0 if it has none.
  * The partner of a join may lie before the wait. That of a barrier's last arrival is its own start.
- * Only a barrier has a wait group, one for each round. */
+ * Only a barrier has a wait group, one for each round.
+ *
+ * Ownership: the caller owns the struct and all that it sets in it. threads_free releases the rest.
+ * Threads: any, but one at a time for each struct. */
 #pragma once
 
 #include "analysis/edges/edge.h"
@@ -26,7 +29,7 @@ struct threads {
     struct lists creations;      /* number -> struct point, until that thread starts */
     struct lists by_tid;         /* -> struct thread_state */
     struct lists by_object;      /* pthread_t -> struct thread_state */
-    uint64_t rounds;
+    uint64_t rounds;             /* of all barriers so far */
 };
 
 /* Give it at least the events of THREADS_READ_TYPES, in time order. */

@@ -1,21 +1,22 @@
-/* MPI keeps the order of messages with one envelope, so its n-th send meets its n-th posted
- * receive. But only its end tells whether an operation was cancelled, and what a wildcard has met.
- * Where either is possible, each goes on to its channel only after the earlier ones that may belong
- * there too; the others go at their start. A probe stands in the same row, just before the receive
- * that gets its message. */
+/* Passes sends and receives on to their channels in the order in which MPI pairs them. The n-th
+ * send with an envelope meets the n-th receive that was posted for it. But only the end of an
+ * operation tells whether it was cancelled, and which message a wildcard has got. Where either is
+ * possible, an operation is queued, and has its turn after the earlier ones that may belong in its
+ * channel too. The others are passed on at their start. A probe stands in the receives' queue, just
+ * before the receive that gets its message. */
 #include "analysis/edges/matching.h"
 
-static struct list_key posted_as(const struct operation *receive)
+static struct list_key posted_as(const struct mpi_operation *receive)
 {
     return (struct list_key){receive->transfer.communicator, receive->pattern};
 }
 
-HOT uint32_t caller_of(const struct operation *receive)
+HOT uint32_t posting_thread(const struct mpi_operation *receive)
 {
     return thread_of(receive->transfer.kind == OPERATION_PROBE ? receive->end : receive->start);
 }
 
-static void discard(struct matching *matching, struct operation *cancelled)
+static void discard(struct matching *matching, struct mpi_operation *cancelled)
 {
     if (cancelled->transfer.kind == OPERATION_RECEIVE && cancelled->probe) {
         cancelled->probe->lacks_partner = true;
@@ -24,35 +25,50 @@ static void discard(struct matching *matching, struct operation *cancelled)
     operation_free(matching, cancelled);
 }
 
-/* Then each of its receives has a turn, and in the order of posting. */
+/* Whether each of its receives gets a message that is recorded, in the order of posting. */
 HOT bool receives_in_order(const struct rank *rank)
 {
     return !rank->may_cancel && !rank->may_skip && !rank->has_racing_threads;
 }
 
-/* A receive that is overdue would keep all later ones in memory. */
-HOT bool may_leave(struct operation *first)
+/* Whether the first receive of a queue may leave it. One that is overdue would keep all later ones
+ * in memory, so it leaves while it is open if its channel is certain, and is then marked as
+ * passed on. */
+HOT bool allow_to_leave(struct mpi_operation *first)
 {
-    if (first->has_ended || first->goes_ahead)
+    if (first->has_ended || first->is_passed_on)
         return true;
-    return first->goes_ahead = first->transfer.ordinal + OVERDUE <= first->rank->receives &&
-                               receives_in_order(first->rank) && !has_wildcard(first->pattern);
+    bool is_overdue = first->transfer.ordinal + OVERDUE_RECEIVES <= first->rank->receives;
+
+    first->is_passed_on =
+        is_overdue && receives_in_order(first->rank) && !has_wildcard(first->pattern);
+    return first->is_passed_on;
 }
 
-static void release_sends(struct matching *matching, struct operation *send)
+/* The unrecorded sends before a cancelled one then come before the next. */
+static void discard_send(struct matching *matching, struct mpi_operation *send,
+                         struct mpi_operation *next)
 {
-    struct lists *lists = &send->rank->held_sends;
-    struct list *held = list_probe(lists, envelope_of(send));
+    struct list_key envelope = envelope_of(send);
 
-    for (send = held->first; send && send->has_ended;) {
-        struct operation *next = drop_first(lists, held);
-        if (send->is_cancelled && send->skipped && next)
-            next->skipped += send->skipped;
-        else if (send->is_cancelled && send->skipped)
-            *map_at(&send->rank->skipped[0], envelope_of(send).a, envelope_of(send).b) +=
-                send->skipped;
+    if (next)
+        next->skipped += send->skipped;
+    else if (send->skipped)
+        *map_at(&send->rank->skipped_sends, envelope.a, envelope.b) += send->skipped;
+    discard(matching, send);
+}
+
+/* Passes on the sends at the front of this one's queue, as far as they have ended. */
+static void release_sends(struct matching *matching, const struct mpi_operation *ended)
+{
+    struct lists *queues = &ended->rank->queued_sends;
+    struct list *queue = list_probe(queues, envelope_of(ended));
+    struct mpi_operation *send = queue->first;
+
+    while (send && send->has_ended) {
+        struct mpi_operation *next = drop_first(queues, queue);
         if (send->is_cancelled)
-            discard(matching, send);
+            discard_send(matching, send, next);
         else
             channel_send(matching, send);
         send = next;
@@ -60,28 +76,32 @@ static void release_sends(struct matching *matching, struct operation *send)
 }
 
 /* An earlier receive of another pattern that may have taken a message with this one's envelope. */
-static struct operation *rival_of(const struct operation *receive)
+static struct mpi_operation *earlier_candidate(const struct mpi_operation *receive)
 {
-    for (int any = 0; any < 4; any++) {
-        const struct list *held = list_find(
-            &receive->rank->held_receives,
-            (struct list_key){receive->transfer.communicator,
-                              pattern_of(any & 1 ? TRACE_MPI_ANY : receive->transfer.peer,
-                                         any & 2 ? TRACE_MPI_ANY : receive->transfer.tag)});
-        struct operation *first = held ? held->first : NULL;
-        if (first && first->transfer.ordinal < receive->transfer.ordinal)
+    const struct transfer *transfer = &receive->transfer;
+    const uint64_t patterns[] = {
+        pattern_of(transfer->peer, transfer->tag), pattern_of(TRACE_MPI_ANY, transfer->tag),
+        pattern_of(transfer->peer, TRACE_MPI_ANY), pattern_of(TRACE_MPI_ANY, TRACE_MPI_ANY)};
+
+    for (size_t i = 0; i < COUNT_OF(patterns); i++) {
+        const struct list *queue =
+            list_find(&receive->rank->queued_receives,
+                      (struct list_key){transfer->communicator, patterns[i]});
+        struct mpi_operation *first = queue ? queue->first : NULL;
+        if (first && first->transfer.ordinal < transfer->ordinal)
             return first;
     }
     return NULL;
 }
 
-static bool is_unsettled(const struct operation *receive)
+/* Of one that has ended: whether it still has a wildcard, and is left to wildcards.c. */
+static bool is_unsettled(const struct mpi_operation *receive)
 {
     return !receive->is_cancelled && !receive->is_uncertain && has_wildcard(envelope_of(receive).b);
 }
 
 /* Only the first probe that finds a message has waited for it. */
-static void keep_probe(struct matching *matching, struct operation *probe)
+static void keep_probe(struct matching *matching, struct mpi_operation *probe)
 {
     struct list *entry = list_add(&probe->rank->probes, envelope_of(probe));
 
@@ -91,7 +111,7 @@ static void keep_probe(struct matching *matching, struct operation *probe)
         entry->first = probe;
 }
 
-HOT void attach_probe(struct matching *matching, struct operation *receive)
+HOT void attach_probe(struct matching *matching, struct mpi_operation *receive)
 {
     struct list *entry = list_find(&receive->rank->probes, envelope_of(receive));
 
@@ -103,101 +123,134 @@ HOT void attach_probe(struct matching *matching, struct operation *receive)
     list_remove(&receive->rank->probes, entry);
 }
 
-HOT void pass_on(struct matching *matching, struct operation *receive)
+HOT void pass_on(struct matching *matching, struct mpi_operation *receive)
 {
-    if (RARELY(receive->transfer.kind == OPERATION_PROBE))
-        return keep_probe(matching, receive);
-    if (RARELY(receive->is_cancelled))
-        return discard(matching, receive);
-    attach_probe(matching, receive);
-    channel_receive(matching, receive);
+    if (RARELY(receive->transfer.kind == OPERATION_PROBE)) {
+        keep_probe(matching, receive);
+    } else if (RARELY(receive->is_cancelled)) {
+        discard(matching, receive);
+    } else {
+        attach_probe(matching, receive);
+        channel_receive(matching, receive);
+    }
 }
 
 /* Mostly nothing can come between it and its channel. */
-HOT bool has_its_turn(const struct rank *rank, const struct operation *started)
+HOT bool has_its_turn(const struct rank *rank, const struct mpi_operation *started)
 {
     if (started->transfer.kind == OPERATION_SEND)
         return !rank->may_cancel;
     return started->transfer.kind == OPERATION_RECEIVE && rank->has_one_thread &&
-           receives_in_order(rank) && !rank->held_receives.count && !rank->skipped[1].count &&
-           !has_wildcard(envelope_of(started).b);
+           receives_in_order(rank) && !rank->queued_receives.count &&
+           !rank->skipped_receives.count && !has_wildcard(envelope_of(started).b);
 }
 
-void turn_take(struct matching *matching, struct rank *rank, struct operation *started)
+HOT void queue_receive(struct rank *rank, struct mpi_operation *receive)
+{
+    struct list *queue = list_add(&rank->queued_receives, envelope_of(receive));
+    const struct mpi_operation *last = queue->first ? queue->last : NULL;
+
+    receive->pattern = queue->key.b;
+    receive->may_race = last && (last->may_race || posting_thread(last) != posting_thread(receive));
+    rank->has_racing_threads |= receive->may_race;
+    if (has_wildcard(receive->pattern))
+        rank->wildcards++;
+    append_operation(queue, receive);
+}
+
+void turn_take(struct matching *matching, struct rank *rank, struct mpi_operation *started)
 {
     bool sends = started->transfer.kind == OPERATION_SEND;
 
     if (MOSTLY(has_its_turn(rank, started))) {
-        started->goes_ahead = true;
-        if (sends)
-            return channel_send(matching, started);
-        started->pattern = envelope_of(started).b;
-        return pass_on(matching, started);
+        started->is_passed_on = true;
+        if (sends) {
+            channel_send(matching, started);
+        } else {
+            started->pattern = envelope_of(started).b;
+            pass_on(matching, started);
+        }
+    } else if (sends) {
+        append_operation(list_add(&rank->queued_sends, envelope_of(started)), started);
+    } else {
+        queue_receive(rank, started);
     }
-    struct list *held =
-        list_add(sends ? &rank->held_sends : &rank->held_receives, envelope_of(started));
-
-    if (!sends) {
-        const struct operation *last = held->first ? held->last : NULL;
-        started->pattern = held->key.b;
-        started->may_race = last && (last->may_race || caller_of(last) != caller_of(started));
-        rank->has_racing_threads |= started->may_race;
-        rank->wildcards += has_wildcard(started->pattern);
-    }
-    append_operation(held, started);
 }
 
-/* `ready` is the first of its pattern, and may leave. Others are linked to it as they become so. */
-static void release_receives(struct matching *matching, struct operation *ready, struct list *held)
+/* The receive stays first in its queue until the earlier one has left. */
+static void block_behind(struct mpi_operation *receive, struct mpi_operation *earlier)
+{
+    receive->is_uncertain |= posting_thread(earlier) != posting_thread(receive);
+    receive->rank->has_racing_threads |= receive->is_uncertain;
+    receive->next_blocked = earlier->blocked;
+    earlier->blocked = receive;
+}
+
+/* Takes a receive from the front of its queue. Those that may leave after it are put in front of
+ * `ready`, a list through `next_blocked`, which is returned. */
+HOT struct mpi_operation *leave_queue(struct mpi_operation *receive, struct list *queue,
+                                      struct mpi_operation *ready)
+{
+    struct rank *rank = receive->rank;
+    struct mpi_operation *next = drop_first(&rank->queued_receives, queue);
+
+    if (has_wildcard(receive->pattern))
+        rank->wildcards--;
+    if (next && allow_to_leave(next) && !is_unsettled(next)) {
+        next->next_blocked = ready;
+        ready = next;
+    }
+    for (struct mpi_operation *blocked = receive->blocked; blocked; blocked = next) {
+        next = blocked->next_blocked;
+        blocked->next_blocked = ready;
+        ready = blocked;
+    }
+    return ready;
+}
+
+/* `ready` is the first of `queue`, and may leave. Passes it on, and after it those that
+ * nothing else delays. */
+static void release_receives(struct matching *matching, struct mpi_operation *ready,
+                             struct list *queue)
 {
     struct rank *rank = ready->rank;
 
-    for (ready->next_blocked = NULL; ready; held = NULL) {
-        struct operation *receive = ready, *rival = rank->wildcards && !receive->is_cancelled
-                                                        ? rival_of(receive)
-                                                        : NULL;
+    ready->next_blocked = NULL;
+    while (ready) {
+        struct mpi_operation *receive = ready;
+        struct mpi_operation *earlier = NULL;
         ready = receive->next_blocked;
-        if (rival) {
-            receive->is_uncertain |= caller_of(rival) != caller_of(receive);
-            rank->has_racing_threads |= receive->is_uncertain;
-            receive->next_blocked = rival->blocked;
-            rival->blocked = receive;
-            continue;
+        if (rank->wildcards && !receive->is_cancelled)
+            earlier = earlier_candidate(receive);
+        if (earlier) {
+            block_behind(receive, earlier);
+        } else {
+            if (!queue)
+                queue = list_probe(&rank->queued_receives, posted_as(receive));
+            ready = leave_queue(receive, queue, ready);
+            pass_on(matching, receive);
         }
-        struct operation *next =
-            drop_first(&rank->held_receives,
-                       held ? held : list_probe(&rank->held_receives, posted_as(receive)));
-        rank->wildcards -= has_wildcard(receive->pattern);
-        if (next && may_leave(next) && !is_unsettled(next)) {
-            next->next_blocked = ready;
-            ready = next;
-        }
-        for (struct operation *blocked = receive->blocked; blocked; blocked = next) {
-            next = blocked->next_blocked;
-            blocked->next_blocked = ready;
-            ready = blocked;
-        }
-        pass_on(matching, receive);
+        queue = NULL; /* the next one may have another */
     }
 }
 
-static void release_if_first(struct matching *matching, struct operation *receive)
+static void release_if_first(struct matching *matching, struct mpi_operation *receive)
 {
-    struct list *held = list_probe(&receive->rank->held_receives, posted_as(receive));
-    struct operation *first = held->first;
+    struct list *queue = list_probe(&receive->rank->queued_receives, posted_as(receive));
+    struct mpi_operation *first = queue->first;
 
     if (first != receive)
         receive->is_uncertain |= receive->may_race;
-    if (first == receive || (!first->has_ended && !first->goes_ahead && may_leave(first)))
-        release_receives(matching, first, held);
+    if (first == receive || (!first->has_ended && !first->is_passed_on && allow_to_leave(first)))
+        release_receives(matching, first, queue);
 }
 
-void turn_end(struct matching *matching, struct operation *ended)
+void turn_end(struct matching *matching, struct mpi_operation *ended)
 {
     if (ended->transfer.kind == OPERATION_SEND)
         release_sends(matching, ended);
     else if (RARELY(is_unsettled(ended)))
-        *PUSH(&ended->rank->untold_wildcards) = ended;
+        *PUSH(&ended->rank->unsettled_wildcards) = ended;
     else
         release_if_first(matching, ended);
 }
@@ -205,7 +258,7 @@ void turn_end(struct matching *matching, struct operation *ended)
 void turns_give_up_probes(struct matching *matching, struct rank *rank)
 {
     EACH_LIST (entry, &rank->probes) {
-        ((struct operation *)entry->first)->lacks_partner = true;
+        ((struct mpi_operation *)entry->first)->lacks_partner = true;
         operation_resolve(matching, entry->first);
     }
     free(rank->probes.entries);

@@ -97,12 +97,12 @@ static size_t place_of_receive(const struct job *job, uint64_t message)
 
 TEST(an_overdue_receive_holds_back_no_others)
 {
-    open_pair(3 * OVERDUE);
+    open_pair(3 * OVERDUE_RECEIVES);
     test_events(receiver, 1, "5 mark another_thread");
     put_request(10, TRACE_MPI_POST, 5);
-    put_exact_receives(2, 3 * OVERDUE);
+    put_exact_receives(2, 3 * OVERDUE_RECEIVES);
     put_request(9000001, TRACE_MPI_RECEIVE, 5);
-    const struct job *job = expect_pairs(3 * OVERDUE);
+    const struct job *job = expect_pairs(3 * OVERDUE_RECEIVES);
     ck_assert_uint_lt(place_of_receive(job, 2), place_of_receive(job, 1));
 }
 
@@ -116,19 +116,19 @@ TEST(a_receive_that_is_never_waited_for_keeps_its_turn)
 
 TEST(a_receive_that_has_ended_in_a_pause_is_given_up)
 {
-    open_pair(2 * OVERDUE);
+    open_pair(2 * OVERDUE_RECEIVES);
     put_request(10, TRACE_MPI_POST, 5);
     put_pause(500, 1);
-    put_exact_receives(2, 2 * OVERDUE);
-    expect_pairs(2 * OVERDUE - 1);
+    put_exact_receives(2, 2 * OVERDUE_RECEIVES);
+    expect_pairs(2 * OVERDUE_RECEIVES - 1);
 }
 
 TEST(an_overdue_receive_may_still_end_in_a_pause)
 {
-    open_pair(2 * OVERDUE);
+    open_pair(2 * OVERDUE_RECEIVES);
     put_request(10, TRACE_MPI_POST, 5);
     put_request(20, TRACE_MPI_POST, 6);
-    for (uint64_t i = 0; i < OVERDUE; i++)
+    for (uint64_t i = 0; i < OVERDUE_RECEIVES; i++)
         PUT_RECORD(receiver, 0, 30, TRACE_MPI_POST, 0,
                    (struct trace_message){10 + i, {1, 0, 3}, 0});
     put_request(501, TRACE_MPI_RECEIVE, 5);
@@ -139,9 +139,9 @@ TEST(an_overdue_receive_may_still_end_in_a_pause)
 
 TEST(an_overdue_receive_of_another_thread_leaves_the_pairs_uncertain)
 {
-    open_pair(2 * OVERDUE);
+    open_pair(2 * OVERDUE_RECEIVES);
     PUT_RECORD(receiver, 1, 10, TRACE_MPI_POST, 0, (struct trace_message){5, {1, 0, 7}, 0});
-    for (uint64_t i = 1; i < 2 * OVERDUE; i++) {
+    for (uint64_t i = 1; i < 2 * OVERDUE_RECEIVES; i++) {
         put_request(100 * i, TRACE_MPI_POST, 1);
         put_request(100 * i + 50, TRACE_MPI_RECEIVE, 1);
     }
@@ -223,13 +223,13 @@ static void put_broadcast(struct test_process *process, uint32_t rank, uint64_t 
 {
     put_call(process, begin, "MPI_Bcast");
     PUT_RECORD(process, 0, begin, TRACE_MPI_COLLECTIVE, REQUEST_BLOCKING | REQUEST_WHOLE,
-               (struct trace_collective){1,
-                                         {1, rank, 2},
-                                         0,
-                                         COLLECTIVE_BCAST,
-                                         FLOW_ONE_TO_ALL,
-                                         rank ? 0 : 1 << 20,
-                                         rank ? 1 << 20 : 0});
+               (struct trace_collective){.sequence = 1,
+                                         .communicator = {1, rank, 2},
+                                         .root = 0,
+                                         .operation = COLLECTIVE_BCAST,
+                                         .flow = FLOW_ONE_TO_ALL,
+                                         .sent = rank ? 0 : 1 << 20,
+                                         .received = rank ? 1 << 20 : 0});
     tare_stream_end(test_stream(process, 0), 400, 0);
 }
 
