@@ -18,7 +18,7 @@ libanalysis_la_SOURCES += src/analysis/output/html_table.c src/analysis/output/o
 	src/analysis/output/shorten.c
 libanalysis_la_SOURCES += src/analysis/clocks/chains.c src/analysis/clocks/clocks.c \
 	src/analysis/clocks/evidence.c src/analysis/clocks/line.c src/analysis/clocks/outliers.c \
-	src/analysis/clocks/pooling.c src/analysis/clocks/repair.c
+	src/analysis/clocks/merge.c src/analysis/clocks/repair.c
 libanalysis_la_SOURCES += src/analysis/edges/calls.c src/analysis/edges/member_counts.c \
 	src/analysis/edges/channels.c src/analysis/edges/collectives.c src/analysis/edges/messages.c \
 	src/analysis/edges/pauses.c src/analysis/edges/polls.c src/analysis/edges/records.c \

@@ -1,23 +1,27 @@
-/* Two nodes that have exchanged messages both ways get a line between their clocks, and each node
- * takes the chain of lines to rank 0's that is most certain. */
+/* Two nodes that have exchanged messages both ways get a link: a line between their clocks. Each
+ * node then takes the chain of links to rank 0's node that is most certain. */
+#include <math.h>
+
 #include "analysis/clocks/evidence.h"
 #include "analysis/clocks/line.h"
-#include "analysis/pass.h"
 
 #define SHIFT_MAX 1e17 /* years; more comes only from a damaged file */
+#define DRIFT_MAX 0.5  /* of a whole chain; likewise */
 
-struct link {
+struct node_link {
     uint32_t low, high;
     struct clock_line line; /* from high's clock to low's */
 };
 
-typedef ARRAY(struct link) links;
+typedef ARRAY(struct node_link) links;
 
 static int by_time(const void *left, const void *right)
 {
     const struct clock_bound *a = left, *b = right;
 
-    return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->offset, b->offset);
+    if (a->time != b->time)
+        return COMPARE(a->time, b->time);
+    return COMPARE(a->offset, b->offset);
 }
 
 /* Of the lower node's clock against the higher one's. From malloc. */
@@ -26,11 +30,13 @@ static clock_bounds bounds_of(const struct node_pair *pair)
     clock_bounds bounds = {0};
 
     for (size_t i = 0; pair && i < COUNT_OF(pair->proofs); i++) {
-        struct proof proof = pair->proofs[i];
-        if (proof.delay < INFINITY)
-            *PUSH(&bounds) = pair->from < pair->to
-                                 ? (struct clock_bound){proof.time, -proof.delay}
-                                 : (struct clock_bound){proof.time - proof.delay, proof.delay};
+        struct delay_proof proof = pair->proofs[i];
+        if (proof.delay == INFINITY)
+            continue;
+        if (pair->from < pair->to)
+            *PUSH(&bounds) = (struct clock_bound){proof.time, -proof.delay};
+        else
+            *PUSH(&bounds) = (struct clock_bound){proof.time - proof.delay, proof.delay};
     }
     SORT(&bounds, by_time);
     return bounds;
@@ -41,14 +47,17 @@ static links fit_links(const struct evidence *evidence)
     links found = {0};
 
     EACH (entry, &evidence->pairs) {
-        const struct node_pair *up = *entry,
-                               *down = evidence_find(evidence, up->to, up->from, false);
+        const struct node_pair *up = *entry;
+        const struct node_pair *down = evidence_find(evidence, up->to, up->from, false);
         if (up->is_hint || up->from > up->to || !down)
             continue;
-        clock_bounds lower = bounds_of(up), upper = bounds_of(down),
-                     hints = bounds_of(evidence_find(evidence, up->from, up->to, true));
-        *PUSH(&found) = (struct link){up->from, up->to,
-                                      clock_fit(lower, upper, hints, (double)evidence->trace->end)};
+        clock_bounds lower = bounds_of(up);
+        clock_bounds upper = bounds_of(down);
+        clock_bounds hints = bounds_of(evidence_find(evidence, up->from, up->to, true));
+        *PUSH(&found) = (struct node_link){
+            .low = up->from,
+            .high = up->to,
+            .line = clock_fit(lower, upper, hints, (double)evidence->trace->end)};
         free(lower.items);
         free(upper.items);
         free(hints.items);
@@ -56,27 +65,29 @@ static links fit_links(const struct evidence *evidence)
     return found;
 }
 
-/* Takes `step` and then `known` in place of `line`, if that is more certain. */
+/* Takes `step` and then `known` in place of `line`, if that is more certain. Each step adds 1 ns,
+ * so that going round in a circle never is. */
 static bool improve(struct clock_line *line, struct clock_line step, struct clock_line known)
 {
-    struct clock_line chain = {known.scale * step.scale, known.scale * step.shift + known.shift,
-                               known.uncertainty + step.uncertainty + 1};
+    struct clock_line chain = {.scale = known.scale * step.scale,
+                               .shift = known.scale * step.shift + known.shift,
+                               .uncertainty = known.uncertainty + step.uncertainty + 1};
     bool better = chain.uncertainty < line->uncertainty && fabs(chain.shift) < SHIFT_MAX &&
-                  fabs(chain.scale - 1) < 0.5;
+                  fabs(chain.scale - 1) < DRIFT_MAX;
 
     if (better)
         *line = chain;
     return better;
 }
 
-/* The uncertainty stays infinite where no chain leads from a node that has a line. */
+/* A node's uncertainty stays infinite if no chain leads to it from a node that has a line. */
 static void follow_links(const links *all, struct clock_line *lines)
 {
     for (bool changed = true; changed;) {
         changed = false;
         EACH (link, all) {
-            struct clock_line down = link->line,
-                              up = {1 / down.scale, -down.shift / down.scale, down.uncertainty};
+            struct clock_line down = link->line;
+            struct clock_line up = {1 / down.scale, -down.shift / down.scale, down.uncertainty};
             changed |= improve(&lines[link->high], down, lines[link->low]);
             changed |= improve(&lines[link->low], up, lines[link->high]);
         }
@@ -108,9 +119,12 @@ static void note_facts(struct clocks *clocks, const struct trace *trace,
     for (size_t i = 0; i < trace->processes.count; i++) {
         struct clock_line line = lines[clocks->nodes[i]];
         if (clocks->nodes[i] && line.uncertainty < SHIFT_MAX)
-            clocks->facts[i] = (struct clock_facts){
-                (int64_t)(raw_origin(&processes[i], line) - raw_origin(processes, lines[0])),
-                1 / line.scale - 1, (uint64_t)ceil(line.uncertainty), .is_aligned = true};
+            clocks->facts[i] =
+                (struct clock_facts){.offset_ns = (int64_t)(raw_origin(&processes[i], line) -
+                                                            raw_origin(processes, lines[0])),
+                                     .drift = 1 / line.scale - 1,
+                                     .uncertainty_ns = (uint64_t)ceil(line.uncertainty),
+                                     .is_aligned = true};
     }
 }
 
@@ -120,7 +134,8 @@ void clocks_fit_lines(struct clocks *clocks, const struct evidence *evidence)
     links all = fit_links(evidence);
 
     for (size_t node = 0; node < clocks->by_node.count; node++)
-        lines[node] = (struct clock_line){1, 0, node ? INFINITY : 0};
+        lines[node] =
+            (struct clock_line){.scale = 1, .shift = 0, .uncertainty = node ? INFINITY : 0};
     follow_links(&all, lines);
     note_facts(clocks, evidence->trace, lines);
     /* Nodes that have no chain to rank 0, as those of another job, are aligned among themselves. */

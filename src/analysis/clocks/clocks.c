@@ -20,9 +20,11 @@ static struct clock_facts stored_facts(const struct trace_process *process, uint
     /* Compensation gives each file a sync, with no uncertainty if its node was not aligned. */
     bool is_measured = node == 0 || (process->header.sync_count && process->clock_uncertainty_ns);
 
-    return (struct clock_facts){process->clock_offset_ns, process->clock_drift,
-                                process->clock_uncertainty_ns, is_measured,
-                                is_measured || process->clock_uncertainty_ns};
+    return (struct clock_facts){.offset_ns = process->clock_offset_ns,
+                                .drift = process->clock_drift,
+                                .uncertainty_ns = process->clock_uncertainty_ns,
+                                .is_measured = is_measured,
+                                .is_aligned = is_measured || process->clock_uncertainty_ns};
 }
 
 /* After the nodes' clocks have changed. */
@@ -44,8 +46,8 @@ static void start_at_zero(struct clocks *clocks, const struct trace *trace)
     for (uint32_t i = 0; i < trace->processes.count; i++) {
         clocks->by_process[i] = clocks->by_node.items[clocks->nodes[i]];
         clocks->end = MAX(clocks->end, clocks_time(clocks, i, trace->processes.items[i].end));
-        clocks->unaligned +=
-            trace->processes.items[i].header.rank >= 0 && !clocks->facts[i].is_aligned;
+        if (trace->processes.items[i].header.rank >= 0 && !clocks->facts[i].is_aligned)
+            clocks->unaligned++;
     }
 }
 
@@ -54,12 +56,13 @@ void clocks_open(struct clocks *clocks, const struct trace *trace)
     size_t count = trace->processes.count;
     struct tare_map numbers = {0};
 
-    *clocks = (struct clocks){NEW(struct trace_clock, count), NEW(struct clock_facts, count),
+    *clocks = (struct clocks){.by_process = NEW(struct trace_clock, count),
+                              .facts = NEW(struct clock_facts, count),
                               .nodes = NEW(uint32_t, count)};
     for (size_t i = 0; i < count; i++) {
-        uint64_t *number = map_at(&numbers, trace->processes.items[i].header.clock_domain, 0);
-        *number = *number ? *number : numbers.count;
-        AT(&clocks->by_node, clocks->nodes[i] = *number - 1);
+        uint64_t domain = trace->processes.items[i].header.clock_domain;
+        clocks->nodes[i] = map_index(&numbers, domain, 0, clocks->by_node.count);
+        GROW(&clocks->by_node, clocks->nodes[i] + 1);
         clocks->facts[i] = stored_facts(&trace->processes.items[i], clocks->nodes[i]);
     }
     tare_map_free(&numbers);
@@ -76,12 +79,13 @@ void clocks_close(struct clocks *clocks)
     free(clocks->nodes);
 }
 
+/* The state of clocks_align. */
 struct alignment {
     struct clocks *clocks;
     struct trace *trace;
     struct evidence evidence;
     struct message_counts counts;
-    double wander;
+    double wander; /* the most by which a repair has made one node's shift vary over the run */
 };
 
 static int read_evidence(struct alignment *alignment, const struct edge_consumer *consumer)
@@ -93,7 +97,7 @@ static int read_evidence(struct alignment *alignment, const struct edge_consumer
     struct order_consumer order = evidence_consumer(&alignment->evidence);
     int error = messages_read(alignment->trace, alignment->clocks->by_process,
                               consumer ? consumer : &nobody, &order, &alignment->counts);
-    evidence_pool_counts(&alignment->evidence);
+    evidence_merge_counts(&alignment->evidence);
     return error;
 }
 
@@ -104,28 +108,28 @@ static void repair(struct alignment *alignment, const struct evidence *evidence)
 }
 
 /* The evidence of the stored clocks shows most of what the lines leave out of order, and mending
- * that now saves a reading. */
+ * that now saves a pass. */
 static void fit_lines(struct alignment *alignment)
 {
     const struct trace_clock *nodes = alignment->clocks->by_node.items;
     struct evidence moved;
 
-    evidence_pool_pairs(&alignment->evidence);
+    evidence_merge_pairs(&alignment->evidence);
     evidence_drop_outliers(&alignment->evidence);
     clocks_fit_lines(alignment->clocks, &alignment->evidence);
     start_at_zero(alignment->clocks, alignment->trace);
     evidence_open(&moved, alignment->trace, alignment->clocks);
     EACH (entry, &alignment->evidence.pairs) {
         const struct node_pair *pair = *entry;
-        for (const struct proof *proof = pair->proofs;
+        for (const struct delay_proof *proof = pair->proofs;
              proof < pair->proofs + COUNT_OF(pair->proofs); proof++) {
             if (pair->is_hint || proof->delay == INFINITY)
                 continue;
-            int64_t later = trace_corrected_time(nodes[pair->to], (int64_t)proof->time),
-                    earlier = trace_corrected_time(nodes[pair->from],
-                                                   (int64_t)(proof->time - proof->delay));
+            int64_t later = trace_corrected_time(nodes[pair->to], (int64_t)proof->time);
+            int64_t earlier =
+                trace_corrected_time(nodes[pair->from], (int64_t)(proof->time - proof->delay));
             evidence_add(&moved, pair->from, pair->to,
-                         (struct proof){(double)later, (double)(later - earlier)});
+                         (struct delay_proof){(double)later, (double)(later - earlier)});
         }
     }
     evidence_list_pairs(&moved);
@@ -134,6 +138,7 @@ static void fit_lines(struct alignment *alignment)
     evidence_close(&moved);
 }
 
+/* Whether the clocks were measured against each other during the run. */
 static bool has_syncs(const struct trace *trace)
 {
     EACH (process, &trace->processes)
@@ -180,12 +185,17 @@ int clocks_align(struct clocks *clocks, struct trace *trace, const struct edge_c
 
     if (!has_ranks(trace))
         return 0;
-    if (may_move && !has_syncs(trace) && !(error = read_evidence(&alignment, NULL)))
-        fit_lines(&alignment);
-    for (int repairs = 0; !error && !(error = read_evidence(&alignment, consumer)); repairs++) {
-        if (!may_move || !alignment.evidence.reversed_between_nodes || repairs == REPAIRS_MAX)
+    if (may_move && !has_syncs(trace)) {
+        error = read_evidence(&alignment, NULL);
+        if (!error)
+            fit_lines(&alignment);
+    }
+    for (int repairs = 0; !error; repairs++) {
+        error = read_evidence(&alignment, consumer);
+        if (error || !may_move || !alignment.evidence.reversed_between_nodes ||
+            repairs == REPAIRS_MAX)
             break;
-        evidence_pool_pairs(&alignment.evidence);
+        evidence_merge_pairs(&alignment.evidence);
         if (!evidence_drop_outliers(&alignment.evidence))
             break;
         repair(&alignment, &alignment.evidence);

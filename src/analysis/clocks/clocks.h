@@ -1,6 +1,9 @@
 /* Aligns the clocks of a trace's nodes by what its messages prove: none arrives before it is sent.
  * The trace stays as it is. Whoever compares times of different nodes gives cursors these clocks.
- */
+ *
+ * Ownership: clocks_close releases all. The knots of `by_process` are those of `by_node`, and
+ * clocks_align replaces them.
+ * Threads: one only, as for everything that uses partitions.h. */
 #pragma once
 
 #include "analysis/edges/edge.h"
@@ -29,8 +32,8 @@ void clocks_open(struct clocks *clocks, const struct trace *trace);
 void clocks_close(struct clocks *clocks);
 
 /* Every partition calls it. It reads the messages up to four times, and logs what it could not
- * repair. The last reading only confirms the clocks, so `consumer`, unless it is NULL, gets the
- * edges of that one for free. */
+ * repair. The last pass only confirms the clocks, so it also gives `consumer` its edges, unless
+ * that is NULL. The consumer is restarted for each pass that may be the last. */
 int clocks_align(struct clocks *clocks, struct trace *trace, const struct edge_consumer *consumer);
 
 static inline int64_t clocks_time(const struct clocks *clocks, uint32_t process, int64_t stored)

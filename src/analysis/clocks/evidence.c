@@ -1,13 +1,13 @@
 #include "analysis/clocks/evidence.h"
 
+#include <math.h>
 #include <sys/param.h>
-
-#include "analysis/pass.h"
 
 void evidence_open(struct evidence *evidence, const struct trace *trace,
                    const struct clocks *clocks)
 {
-    int64_t *starts = NEW(int64_t, clocks->by_node.count), longest = 0;
+    int64_t *starts = NEW(int64_t, clocks->by_node.count);
+    int64_t longest = 0;
 
     for (size_t node = 0; node < clocks->by_node.count; node++)
         starts[node] = INT64_MAX;
@@ -18,8 +18,10 @@ void evidence_open(struct evidence *evidence, const struct trace *trace,
         longest = MAX(longest, clocks_time(clocks, i, trace->processes.items[i].end) -
                                    starts[clocks->nodes[i]]);
     int64_t slice = longest / SLICES + 2;
-    *evidence = (struct evidence){trace, clocks, (double)slice,
-                                  NEW(struct node_evidence, clocks->by_node.count), .table = {0}};
+    *evidence = (struct evidence){.trace = trace,
+                                  .clocks = clocks,
+                                  .slice = (double)slice,
+                                  .nodes = NEW(struct node_evidence, clocks->by_node.count)};
     for (size_t node = 0; node < clocks->by_node.count; node++)
         evidence->nodes[node].first_slice = starts[node] / slice;
     free(starts);
@@ -47,12 +49,15 @@ struct node_pair *evidence_find(const struct evidence *evidence, uint32_t from, 
     return entry ? entry->first : NULL;
 }
 
-/* The lowest are chosen: node 0, with which all are aligned, and then any, as if by lot. */
-static uint64_t lot_of(uint32_t a, uint32_t b)
+/* A node keeps the partners for which this is lowest: node 0, with which all are aligned, and then
+ * any. A hash makes that choice even, and the same in every partition. */
+static uint64_t priority_of(uint32_t a, uint32_t b)
 {
+    if (a == 0 || b == 0)
+        return a + b;
     uint64_t mixed = ((uint64_t)MIN(a, b) << 32 | MAX(a, b)) * 0x9e3779b97f4a7c15;
 
-    return !a || !b ? a + b : (mixed ^ mixed >> 32) * 0xd6e8feb86659fd93;
+    return (mixed ^ mixed >> 32) * 0xd6e8feb86659fd93;
 }
 
 static bool has_partner(const struct evidence *evidence, uint32_t node, uint32_t partner)
@@ -77,21 +82,24 @@ static void drop_pairs(struct evidence *evidence, uint32_t a, uint32_t b)
     }
 }
 
-/* The partners are sorted by lot. */
+/* Returns whether the node has the partner afterwards. Its partners are sorted by priority_of. */
 static bool offer(struct evidence *evidence, uint32_t node, uint32_t partner)
 {
-    uint32_t *partners = evidence->nodes[node].partners,
-             *count = &evidence->nodes[node].partner_count;
-    uint64_t lot = lot_of(node, partner);
+    uint32_t *partners = evidence->nodes[node].partners;
+    uint32_t *count = &evidence->nodes[node].partner_count;
+    uint64_t priority = priority_of(node, partner);
 
-    if (*count == PARTNERS && lot > lot_of(node, partners[PARTNERS - 1]))
+    if (*count == PARTNERS && priority > priority_of(node, partners[PARTNERS - 1]))
         return false;
     if (has_partner(evidence, node, partner))
         return true;
-    if (*count == PARTNERS && !has_partner(evidence, partners[--*count], node))
-        drop_pairs(evidence, node, partners[*count]);
+    if (*count == PARTNERS) {
+        uint32_t dropped = partners[--*count];
+        if (!has_partner(evidence, dropped, node))
+            drop_pairs(evidence, node, dropped);
+    }
     uint32_t place = (*count)++;
-    for (; place && lot < lot_of(node, partners[place - 1]); place--)
+    for (; place && priority < priority_of(node, partners[place - 1]); place--)
         partners[place] = partners[place - 1];
     partners[place] = partner;
     return true;
@@ -99,7 +107,8 @@ static bool offer(struct evidence *evidence, uint32_t node, uint32_t partner)
 
 bool evidence_offer(struct evidence *evidence, uint32_t a, uint32_t b)
 {
-    bool has_b = offer(evidence, a, b), has_a = offer(evidence, b, a);
+    bool has_b = offer(evidence, a, b);
+    bool has_a = offer(evidence, b, a);
 
     return has_a || has_b;
 }
@@ -110,31 +119,35 @@ static struct node_pair *pair_of(struct evidence *evidence, uint32_t from, uint3
 {
     struct node_pair *pair = evidence_find(evidence, from, to, is_hint);
 
-    if (MOSTLY(pair) || !evidence_offer(evidence, from, to))
+    if (MOSTLY(pair))
         return pair;
-    pair = list_add(&evidence->table, key_of(from, to, is_hint))->first =
-        must(malloc(sizeof *pair));
+    if (!evidence_offer(evidence, from, to))
+        return NULL;
+    pair = must(malloc(sizeof *pair));
+    list_add(&evidence->table, key_of(from, to, is_hint))->first = pair;
     *pair = (struct node_pair){.from = from, .to = to, .is_hint = is_hint};
     for (size_t i = 0; i < COUNT_OF(pair->proofs); i++)
-        pair->proofs[i] = (struct proof){INFINITY, INFINITY};
+        pair->proofs[i] = (struct delay_proof){INFINITY, INFINITY};
     return pair;
 }
 
-/* Of hints, the tightest would be no fair sample. */
-static bool is_better(struct proof new, struct proof kept, bool is_hint)
+/* The shortest delay is best. Of hints that would be no fair sample, so there the earliest is. */
+static bool is_better(struct delay_proof added, struct delay_proof kept, bool is_hint)
 {
-    bool by_time = is_hint ? new.time != kept.time : new.delay == kept.delay;
-
-    return by_time ? new.time < kept.time : new.delay < kept.delay;
+    if (is_hint && added.time != kept.time)
+        return added.time < kept.time;
+    if (added.delay != kept.delay)
+        return added.delay < kept.delay;
+    return added.time < kept.time;
 }
 
-void evidence_keep(struct evidence *evidence, uint32_t from, uint32_t to, struct proof proof,
+void evidence_keep(struct evidence *evidence, uint32_t from, uint32_t to, struct delay_proof proof,
                    bool is_hint)
 {
     int64_t slice = (int64_t)(proof.time / evidence->slice) - evidence->nodes[to].first_slice;
     struct node_pair *pair = pair_of(evidence, from, to, is_hint);
 
-    slice = MIN(MAX(slice, 0), SLICES + 1);
+    slice = MIN(MAX(slice, 0), NODE_SLICES - 1);
     if (pair && is_better(proof, pair->proofs[slice], is_hint))
         pair->proofs[slice] = proof;
     if (is_hint || proof.delay >= 0)
@@ -145,11 +158,12 @@ void evidence_keep(struct evidence *evidence, uint32_t from, uint32_t to, struct
         *worst = (struct reversal){proof, from};
 }
 
-void evidence_add(struct evidence *evidence, uint32_t from, uint32_t to, struct proof proof)
+void evidence_add(struct evidence *evidence, uint32_t from, uint32_t to, struct delay_proof proof)
 {
     if (proof.delay < 0) {
         evidence->reversed++;
-        evidence->reversed_between_nodes += from != to;
+        if (from != to)
+            evidence->reversed_between_nodes++;
         evidence->worst = fmax(evidence->worst, -proof.delay);
     }
     if (from != to)
@@ -164,32 +178,38 @@ static uint32_t node_of(const struct evidence *evidence, struct point point)
 static void add_order(void *evidence, struct point earlier, struct point later)
 {
     evidence_add(evidence, node_of(evidence, earlier), node_of(evidence, later),
-                 (struct proof){later.time, later.time - earlier.time});
+                 (struct delay_proof){later.time, later.time - earlier.time});
+}
+
+static void keep_hint(struct evidence *evidence, struct point on_lower_node, struct point on_higher)
+{
+    evidence_keep(evidence, node_of(evidence, on_lower_node), node_of(evidence, on_higher),
+                  (struct delay_proof){on_higher.time, on_higher.time - on_lower_node.time}, true);
 }
 
 static void add_hint(void *evidence, struct point a, struct point b)
 {
-    struct point low = node_of(evidence, a) < node_of(evidence, b) ? a : b,
-                 high = node_of(evidence, a) < node_of(evidence, b) ? b : a;
-
-    if (node_of(evidence, a) != node_of(evidence, b))
-        evidence_keep(evidence, node_of(evidence, low), node_of(evidence, high),
-                      (struct proof){high.time, high.time - low.time}, true);
+    if (node_of(evidence, a) < node_of(evidence, b))
+        keep_hint(evidence, a, b);
+    else if (node_of(evidence, b) < node_of(evidence, a))
+        keep_hint(evidence, b, a);
 }
 
 struct order_consumer evidence_consumer(struct evidence *evidence)
 {
-    return (struct order_consumer){evidence, add_order, add_hint};
+    return (struct order_consumer){.context = evidence, .ordered = add_order, .together = add_hint};
 }
 
 static int by_nodes(const void *left, const void *right)
 {
-    const struct node_pair *a = *(struct node_pair *const *)left,
-                           *b = *(struct node_pair *const *)right;
+    const struct node_pair *a = *(struct node_pair *const *)left;
+    const struct node_pair *b = *(struct node_pair *const *)right;
 
-    return a->from != b->from ? COMPARE(a->from, b->from)
-           : a->to != b->to   ? COMPARE(a->to, b->to)
-                              : COMPARE(a->is_hint, b->is_hint);
+    if (a->from != b->from)
+        return COMPARE(a->from, b->from);
+    if (a->to != b->to)
+        return COMPARE(a->to, b->to);
+    return COMPARE(a->is_hint, b->is_hint);
 }
 
 void evidence_list_pairs(struct evidence *evidence)

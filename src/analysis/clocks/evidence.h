@@ -1,6 +1,12 @@
-/* What messages prove about the clocks of each two nodes. Of each slice of time only the tightest
- * proof is kept, and of each node only some partners, so its size follows the nodes alone. What is
- * kept does not depend on the order in which it comes. */
+/* What messages prove about the clocks of each two nodes. A message is received after it is sent,
+ * so its delay by the two clocks limits their offset: that is a proof. The run is cut into slices
+ * of time. Of each slice only the proof with the shortest delay is kept, and of each node only some
+ * partners, so the size follows the nodes alone. What is kept does not depend on the order in which
+ * it comes.
+ *
+ * Ownership: evidence_close releases all; the trace and the clocks must last until then. A pair is
+ * freed as soon as both its nodes have taken other partners.
+ * Threads: one only, as for everything that uses partitions.h. */
 #pragma once
 
 #include "analysis/clocks/clocks.h"
@@ -8,19 +14,25 @@
 #include "analysis/lists.h"
 
 enum {
-    SLICES = 128, /* in the longest life of a node; one that starts within a slice needs two more */
+    SLICES = 128,             /* in the longest life of a node */
+    NODE_SLICES = SLICES + 2, /* since a life starts and ends within one */
     PARTNERS = 16
 };
 
 /* At `time` of the clock of `to`, something happened there `delay` after something on `from`. */
-struct proof {
+struct delay_proof {
     double time, delay; /* `delay` is INFINITY in an empty slice */
 };
 
 struct node_pair {
     uint32_t from, to;
-    bool is_hint; /* they are only likely to have happened at once; `from` is the lower */
-    struct proof proofs[SLICES + 2];
+    bool is_hint; /* no proofs, but events that were likely simultaneous; `from` is the lower */
+    struct delay_proof proofs[NODE_SLICES];
+};
+
+struct reversal {
+    struct delay_proof proof;
+    uint32_t from;
 };
 
 struct node_evidence {
@@ -28,10 +40,7 @@ struct node_evidence {
     uint32_t partners[PARTNERS], partner_count; /* a pair is kept if either node has the other */
 
     /* Of all partners, the proof that is most out of order. `delay` is 0 in an empty slice. */
-    struct reversal {
-        struct proof proof;
-        uint32_t from;
-    } reversals[SLICES + 2];
+    struct reversal reversals[NODE_SLICES];
 };
 
 struct evidence {
@@ -39,12 +48,12 @@ struct evidence {
     const struct clocks *clocks;
     double slice; /* its length; all start at multiples */
     struct node_evidence *nodes;
-    struct lists table;
+    struct lists table;              /* from, to and is_hint -> struct node_pair */
     ARRAY(struct node_pair *) pairs; /* sorted, once they are listed */
 
     /* Ends that seem to come before the starts that they need. */
     uint64_t reversed, reversed_between_nodes;
-    double worst;
+    double worst; /* the most ns by which one does */
 };
 
 /* For times on these clocks. */
@@ -53,23 +62,23 @@ void evidence_open(struct evidence *evidence, const struct trace *trace,
 void evidence_close(struct evidence *evidence);
 
 struct order_consumer evidence_consumer(struct evidence *evidence);
-void evidence_add(struct evidence *evidence, uint32_t from, uint32_t to, struct proof proof);
+void evidence_add(struct evidence *evidence, uint32_t from, uint32_t to, struct delay_proof proof);
 
 /* As evidence_add, but nothing is counted. */
-void evidence_keep(struct evidence *evidence, uint32_t from, uint32_t to, struct proof proof,
+void evidence_keep(struct evidence *evidence, uint32_t from, uint32_t to, struct delay_proof proof,
                    bool is_hint);
 
 /* Offers each node to the other as a partner. Returns whether their pair is kept. */
 bool evidence_offer(struct evidence *evidence, uint32_t a, uint32_t b);
 void evidence_list_pairs(struct evidence *evidence);
 
-/* pooling.c. Every partition calls these. Each then has the counts of all, or has listed the pairs
+/* merge.c. Every partition calls these. Each then has the counts of all, or has listed the pairs
  * of all. */
-void evidence_pool_counts(struct evidence *evidence);
-void evidence_pool_pairs(struct evidence *evidence);
+void evidence_merge_counts(struct evidence *evidence);
+void evidence_merge_pairs(struct evidence *evidence);
 
-/* outliers.c: drops the proofs that no clock explains, and tells whether others are out of order.
- */
+/* outliers.c: drops the proofs that no clock explains, and returns whether any of those that
+ * are left is out of order. */
 bool evidence_drop_outliers(struct evidence *evidence);
 
 /* NULL if there is none. */

@@ -1,7 +1,8 @@
-/* For a given drift, the bounds leave an interval of offsets at time 0. Its ends are concave and
- * convex in the drift, so each question here is a search for one peak. */
+/* For a given drift, the bounds leave an interval of offsets at time 0. Its upper end is concave in
+ * the drift and its lower end convex, so its width has one peak, which a ternary search finds. */
 #include "analysis/clocks/line.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "analysis/memory.h"
@@ -14,19 +15,20 @@ enum {
 };
 
 /* `sign` is 1 for lower bounds and -1 for upper ones. */
-struct side {
+struct bound_hull {
     const struct clock_bound *bounds;
     size_t count;
     double sign;
 };
 
 /* Only the corners of the convex hull can be the tightest for some drift. */
-static struct side hull(struct clock_bound *bounds, size_t count, double sign)
+static struct bound_hull hull_of(struct clock_bound *bounds, size_t count, double sign)
 {
     size_t kept = 0;
 
     for (size_t i = 0; i < count; i++) {
         struct clock_bound c = bounds[i];
+        assert(!kept || bounds[kept - 1].time <= c.time);
         for (; kept >= 2; kept--) {
             struct clock_bound a = bounds[kept - 2], b = bounds[kept - 1];
             double turn = (b.offset - a.offset) * (c.time - a.time) -
@@ -36,37 +38,37 @@ static struct side hull(struct clock_bound *bounds, size_t count, double sign)
         }
         bounds[kept++] = c;
     }
-    return (struct side){bounds, kept, sign};
+    return (struct bound_hull){.bounds = bounds, .count = kept, .sign = sign};
 }
 
 /* The tightest bound on the offset at `time`. */
-static double limit(const struct side *side, double drift, double time)
+static double limit(const struct bound_hull *hull, double drift, double time)
 {
     double tightest = -INFINITY;
 
-    for (size_t i = 0; i < side->count; i++)
-        tightest = fmax(tightest, side->sign * (side->bounds[i].offset +
-                                                drift * (time - side->bounds[i].time)));
-    return side->sign * tightest;
+    for (size_t i = 0; i < hull->count; i++)
+        tightest = fmax(tightest, hull->sign * (hull->bounds[i].offset +
+                                                drift * (time - hull->bounds[i].time)));
+    return hull->sign * tightest;
 }
 
 /* How far the limit of `upper` lies above that of `lower`. One that is NULL counts as 0. */
-struct gap {
-    const struct side *lower, *upper;
+struct offset_range {
+    const struct bound_hull *lower, *upper;
     double time;
 };
 
-static double width(struct gap gap, double drift)
+static double width(struct offset_range range, double drift)
 {
-    return (gap.upper ? limit(gap.upper, drift, gap.time) : 0) -
-           (gap.lower ? limit(gap.lower, drift, gap.time) : 0);
+    return (range.upper ? limit(range.upper, drift, range.time) : 0) -
+           (range.lower ? limit(range.lower, drift, range.time) : 0);
 }
 
-static double drift_of_widest(struct gap gap, double low, double high)
+static double drift_of_widest(struct offset_range range, double low, double high)
 {
     for (int step = 0; step < SEARCH_STEPS; step++) {
         double third = (high - low) / 3;
-        if (width(gap, low + third) < width(gap, high - third))
+        if (width(range, low + third) < width(range, high - third))
             low += third;
         else
             high -= third;
@@ -75,21 +77,29 @@ static double drift_of_widest(struct gap gap, double low, double high)
 }
 
 /* The last drift from `inside` towards `outside` that the bounds allow. */
-static double last_allowed(struct gap gap, double inside, double outside)
+static double last_allowed(struct offset_range range, double inside, double outside)
 {
     for (int step = 0; step < SEARCH_STEPS; step++) {
         double middle = (inside + outside) / 2;
-        *(width(gap, middle) >= 0 ? &inside : &outside) = middle;
+        if (width(range, middle) >= 0)
+            inside = middle;
+        else
+            outside = middle;
     }
     return inside;
 }
 
-/* The middle, but for what a few close messages leave open: most clocks drift little. */
+/* The middle of the drifts that are allowed. But a few close messages allow nearly any, and most
+ * clocks drift little, so it is at most twice the least that they need. */
 static double likely_drift(double low, double high)
 {
     double middle = (low + high) / 2;
 
-    return low > 0 ? fmin(middle, 2 * low) : high < 0 ? fmax(middle, 2 * high) : 0;
+    if (low > 0)
+        return fmin(middle, 2 * low);
+    if (high < 0)
+        return fmax(middle, 2 * high);
+    return 0;
 }
 
 static int by_offset(const void *left, const void *right)
@@ -100,7 +110,7 @@ static int by_offset(const void *left, const void *right)
 }
 
 /* Where one node is always late, one bound is loose by all of its delay, and the middle would halve
- * the wait. */
+ * the wait. So in a wide interval, the median of the hints is taken. */
 static double likely_shift(double low, double high, clock_bounds hints, double drift)
 {
     if (high - low < LATENCY_MAX_NS || !hints.count)
@@ -114,11 +124,12 @@ static double likely_shift(double low, double high, clock_bounds hints, double d
 struct clock_line clock_fit(clock_bounds lower_bounds, clock_bounds upper_bounds,
                             clock_bounds hints, double end)
 {
-    struct side lower = hull(lower_bounds.items, lower_bounds.count, 1),
-                upper = hull(upper_bounds.items, upper_bounds.count, -1);
-    struct gap both = {&lower, &upper, 0};
+    struct bound_hull lower = hull_of(lower_bounds.items, lower_bounds.count, 1);
+    struct bound_hull upper = hull_of(upper_bounds.items, upper_bounds.count, -1);
+    struct offset_range both = {.lower = &lower, .upper = &upper, .time = 0};
     double best = drift_of_widest(both, -DRIFT_MAX, DRIFT_MAX);
-    double low = last_allowed(both, best, -DRIFT_MAX), high = last_allowed(both, best, DRIFT_MAX);
+    double low = last_allowed(both, best, -DRIFT_MAX);
+    double high = last_allowed(both, best, DRIFT_MAX);
     double drift = likely_drift(low, high);
     double shift = likely_shift(limit(&lower, drift, 0), limit(&upper, drift, 0), hints, drift);
     /* The width is negative where a clock has wandered, so that no line fits. */
@@ -126,9 +137,10 @@ struct clock_line clock_fit(clock_bounds lower_bounds, clock_bounds upper_bounds
 
     for (int at_end = 0; at_end < 2; at_end++) {
         double time = at_end ? end : 0, offset = shift + drift * time;
-        struct gap above = {NULL, &upper, time}, below = {&lower, NULL, time};
+        struct offset_range above = {.lower = NULL, .upper = &upper, .time = time};
+        struct offset_range below = {&lower, NULL, time};
         uncertainty = fmax(uncertainty, width(above, drift_of_widest(above, low, high)) - offset);
         uncertainty = fmax(uncertainty, width(below, drift_of_widest(below, low, high)) + offset);
     }
-    return (struct clock_line){1 + drift, shift, uncertainty};
+    return (struct clock_line){.scale = 1 + drift, .shift = shift, .uncertainty = uncertainty};
 }

@@ -1,4 +1,8 @@
-/* The line that leads from one clock to another, from bounds on their difference. */
+/* Fits the straight line that turns the times of one clock into those of another, from lower and
+ * upper bounds on their difference.
+ *
+ * Ownership: it allocates nothing, but overwrites the caller's bounds.
+ * Threads: any; it has no state. */
 #pragma once
 
 #include "base/array.h"
@@ -16,6 +20,6 @@ struct clock_line {
     double uncertainty; /* no line that the bounds allow is further from it */
 };
 
-/* `lower` and `upper` are in the order of time and not empty. `hints` are offsets that are only
+/* `lower` and `upper` are in the order of time. `hints` are offsets that are only
  * likely. All three are overwritten. The uncertainty holds from time 0 to `end`. */
 struct clock_line clock_fit(clock_bounds lower, clock_bounds upper, clock_bounds hints, double end);

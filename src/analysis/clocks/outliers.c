@@ -1,5 +1,6 @@
-/* A way there and back takes no less than nothing, whatever the offset of the clocks. A proof that
- * is far from that, against the usual way back, is of a message that was paired wrongly. */
+/* Drops the proofs that come from messages which were paired wrongly. The delays from one node to
+ * another and back add up to at least 0, whatever the offset of their clocks. A proof that falls
+ * far short of that, taken with the median delay of the way back, cannot be right. */
 #include <math.h>
 
 #include "analysis/clocks/evidence.h"
@@ -32,7 +33,7 @@ static bool drop_below(struct node_pair *pair, double least)
 
     for (size_t i = 0; pair && i < COUNT_OF(pair->proofs); i++) {
         if (pair->proofs[i].delay < least)
-            pair->proofs[i] = (struct proof){INFINITY, INFINITY};
+            pair->proofs[i] = (struct delay_proof){INFINITY, INFINITY};
         is_reversed |= pair->proofs[i].delay < 0;
     }
     return is_reversed;
@@ -44,11 +45,12 @@ bool evidence_drop_outliers(struct evidence *evidence)
     bool is_reversed = false;
 
     EACH (entry, &evidence->pairs) {
-        struct node_pair *there = *entry,
-                         *back = evidence_find(evidence, there->to, there->from, false);
+        struct node_pair *there = *entry;
+        struct node_pair *back = evidence_find(evidence, there->to, there->from, false);
         if (there->is_hint || (back && there->from > there->to))
             continue;
-        double usual_there = usual_delay(there), usual_back = usual_delay(back);
+        double usual_there = usual_delay(there);
+        double usual_back = usual_delay(back);
         is_reversed |= drop_below(there, -usual_back - margin);
         is_reversed |= drop_below(back, -usual_there - margin);
     }

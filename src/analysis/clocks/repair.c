@@ -1,12 +1,15 @@
-/* Each pair of nodes gives a rule: the shift of `to` is at least that of `from`, less the shortest
- * delay. A clock that wanders gets a shift at each border between slices, by the rules of the two
- * slices there. All the shifts between two such borders then keep the rules of that slice. */
+/* Shifts clocks so that no message arrives before it is sent. Each pair of nodes gives a rule: the
+ * shift of `to` is at least that of `from`, less the shortest delay. If no constant shifts keep all
+ * rules, a clock wanders. Each node then gets a shift at each border between slices, by the rules
+ * of the two slices there, so that the shifts between two borders keep the rules of that slice. */
+#include <assert.h>
+#include <math.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "analysis/clocks/evidence.h"
-#include "analysis/pass.h"
 
-#define SHIFT_MAX 1e17
+#define SHIFT_MAX 1e17 /* years; more comes only from a damaged file */
 
 enum {
     SWEEPS_MAX = 64, /* so the time follows the pairs, also where no shifts keep all rules */
@@ -30,23 +33,26 @@ static void find_rules(rules *found, const struct evidence *evidence, int64_t fi
         const struct node_pair *pair = *entry;
         int64_t start = evidence->nodes[pair->to].first_slice;
         double delay = INFINITY;
-        for (int64_t i = MAX(first - start, 0);
-             !pair->is_hint && i <= MIN(last - start, SLICES + 1); i++)
+        if (pair->is_hint)
+            continue;
+        for (int64_t i = MAX(first - start, 0); i <= MIN(last - start, NODE_SLICES - 1); i++)
             delay = fmin(delay, pair->proofs[i].delay);
         if (delay < INFINITY)
-            *PUSH(found) = (struct rule){pair->from, pair->to, delay};
+            *PUSH(found) = (struct rule){.from = pair->from, .to = pair->to, .delay = delay};
     }
     for (uint32_t to = 0; to < evidence->clocks->by_node.count; to++) {
         const struct node_evidence *node = &evidence->nodes[to];
         for (int64_t i = MAX(first - node->first_slice, 0);
-             i <= MIN(last - node->first_slice, SLICES + 1); i++)
+             i <= MIN(last - node->first_slice, NODE_SLICES - 1); i++)
             if (node->reversals[i].proof.delay < 0)
-                *PUSH(found) =
-                    (struct rule){node->reversals[i].from, to, node->reversals[i].proof.delay};
+                *PUSH(found) = (struct rule){.from = node->reversals[i].from,
+                                             .to = to,
+                                             .delay = node->reversals[i].proof.delay};
     }
 }
 
-/* Sweeps go to and fro, since a chain of nodes may lie in either order. */
+/* Raises shifts until they keep all rules, and returns whether they do. It sweeps through the rules
+ * forwards and backwards in turn, since a chain of nodes may lie in either order. */
 static bool move_later(const rules *all, double *shifts)
 {
     for (int sweep = 0; sweep < SWEEPS_MAX; sweep++) {
@@ -66,6 +72,7 @@ static bool move_later(const rules *all, double *shifts)
     return false;
 }
 
+/* Where the rules contradict each other, both nodes of a broken one give way by half. */
 static void meet_halfway(const rules *all, double *shifts)
 {
     for (int sweep = 0; sweep < COMPROMISE_SWEEPS; sweep++) {
@@ -78,57 +85,70 @@ static void meet_halfway(const rules *all, double *shifts)
 }
 
 /* `shifts` has the nodes' at each of the borders, which lie `step` apart from time 0. */
-struct shifting {
+struct shift_table {
     double *shifts;
     size_t borders, nodes;
     int64_t step;
 };
 
-static double shift_at(const struct shifting *shifting, size_t border, size_t node)
+/* Against node 0, which stays where it is. */
+static double shift_at(const struct shift_table *table, size_t border, size_t node)
 {
-    const double *shifts = shifting->shifts + border * shifting->nodes;
+    const double *shifts = table->shifts + border * table->nodes;
 
+    assert(border < table->borders && node < table->nodes);
     return shifts[node] - shifts[0];
 }
 
-static void shift_by_slices(struct shifting *shifting, const struct evidence *evidence,
+static void shift_by_slices(struct shift_table *table, const struct evidence *evidence,
                             rules *found)
 {
-    int64_t slices = (int64_t)((double)evidence->clocks->end / evidence->slice) + 1,
-            width = slices / BORDERS_MAX + 1; /* above 1 only where nodes have run in turn */
-    size_t size = shifting->nodes * sizeof(double);
+    int64_t slices = (int64_t)((double)evidence->clocks->end / evidence->slice) + 1;
+    int64_t width = slices / BORDERS_MAX + 1; /* above 1 only where nodes have run in turn */
+    size_t size = table->nodes * sizeof(double);
+    double *no_shifts = NEW(double, table->nodes);
 
-    shifting->borders = slices / width + 2;
-    shifting->step = width * (int64_t)evidence->slice;
-    free(shifting->shifts);
-    shifting->shifts = NEW(double, shifting->borders * shifting->nodes);
-    for (size_t border = 0; border < shifting->borders; border++) {
-        double *shifts = shifting->shifts + border * shifting->nodes;
-        const double *before = border ? shifts - shifting->nodes : shifts + shifting->nodes;
+    table->borders = slices / width + 2;
+    table->step = width * (int64_t)evidence->slice;
+    free(table->shifts);
+    table->shifts = NEW(double, table->borders * table->nodes);
+    for (size_t border = 0; border < table->borders; border++) {
+        double *shifts = table->shifts + border * table->nodes;
+        const double *before = border ? shifts - table->nodes : no_shifts;
         find_rules(found, evidence, ((int64_t)border - 1) * width,
                    ((int64_t)border + 1) * width - 1);
-        if (move_later(found, memcpy(shifts, before, size)))
-            continue;
-        meet_halfway(found, memcpy(shifts, before, size));
+        memcpy(shifts, before, size);
+        if (!move_later(found, shifts)) {
+            memcpy(shifts, before, size);
+            meet_halfway(found, shifts);
+        }
     }
+    free(no_shifts);
 }
 
-static struct trace_clock shifted(struct trace_clock clock, const struct shifting *shifting,
+/* A clock without knots changes nothing, as does one with a knot of zeros. */
+static struct trace_clock shifted_evenly(struct trace_clock clock, int64_t shift)
+{
+    struct trace_clock result = {NEW(struct trace_knot, clock.count + 1), MAX(clock.count, 1)};
+
+    for (size_t i = 0; i < clock.count; i++)
+        result.knots[i] = clock.knots[i];
+    for (size_t i = 0; i < result.count; i++)
+        result.knots[i].corrected += shift;
+    return result;
+}
+
+static struct trace_clock shifted(struct trace_clock clock, const struct shift_table *table,
                                   size_t node)
 {
-    if (shifting->borders == 1) {
-        struct trace_clock same = {NEW(struct trace_knot, clock.count + 1), MAX(clock.count, 1)};
-        for (size_t i = 0; i < same.count; i++) {
-            same.knots[i] = clock.count ? clock.knots[i] : same.knots[i];
-            same.knots[i].corrected += llround(shift_at(shifting, 0, node));
-        }
-        return same;
-    }
-    struct trace_clock result = {NEW(struct trace_knot, shifting->borders), 0};
-    for (size_t border = 0; border < shifting->borders; border++) {
-        int64_t time = (int64_t)border * shifting->step;
+    if (table->borders == 1)
+        return shifted_evenly(clock, llround(shift_at(table, 0, node)));
+    struct trace_clock result = {NEW(struct trace_knot, table->borders), 0};
+
+    for (size_t border = 0; border < table->borders; border++) {
+        int64_t time = (int64_t)border * table->step;
         struct trace_knot knot = {trace_stored_time(clock, time),
-                                  time + llround(shift_at(shifting, border, node))};
+                                  time + llround(shift_at(table, border, node))};
         const struct trace_knot *last = result.count ? &result.knots[result.count - 1] : NULL;
         if (last && knot.stored <= last->stored)
             continue;
@@ -140,7 +160,8 @@ static struct trace_clock shifted(struct trace_clock clock, const struct shiftin
     return result;
 }
 
-/* A clock whose own measurements are wrong says so in their uncertainty already. */
+/* By how far each node was shifted. A clock that was measured during the run is left out, since its
+ * uncertainty already shows if those measurements disagree. */
 static void widen_uncertainties(struct clocks *clocks, const struct trace *trace,
                                 const double *furthest)
 {
@@ -152,30 +173,31 @@ static void widen_uncertainties(struct clocks *clocks, const struct trace *trace
 double clocks_repair(struct clocks *clocks, const struct evidence *evidence)
 {
     size_t nodes = clocks->by_node.count;
-    struct shifting shifting = {NEW(double, nodes), 1, nodes, 0};
-    double *furthest = NEW(double, nodes), wander = 0;
+    struct shift_table table = {.shifts = NEW(double, nodes), .borders = 1, .nodes = nodes};
+    double *furthest = NEW(double, nodes);
+    double wander = 0;
     rules found = {0};
 
     find_rules(&found, evidence, 0, INT64_MAX / 2);
-    if (!move_later(&found, shifting.shifts))
-        shift_by_slices(&shifting, evidence, &found);
+    if (!move_later(&found, table.shifts))
+        shift_by_slices(&table, evidence, &found);
     for (size_t node = 0; node < nodes; node++) {
         struct trace_clock *clock = &clocks->by_node.items[node], before = *clock;
         double low = INFINITY, high = -INFINITY;
-        for (size_t border = 0; border < shifting.borders; border++) {
-            low = fmin(low, shift_at(&shifting, border, node));
-            high = fmax(high, shift_at(&shifting, border, node));
+        for (size_t border = 0; border < table.borders; border++) {
+            low = fmin(low, shift_at(&table, border, node));
+            high = fmax(high, shift_at(&table, border, node));
         }
         furthest[node] = fmax(high, -low);
         wander = fmax(wander, high - low);
         if (furthest[node] == 0)
             continue;
-        *clock = shifted(before, &shifting, node);
+        *clock = shifted(before, &table, node);
         free(before.knots);
     }
     widen_uncertainties(clocks, evidence->trace, furthest);
     free(found.items);
     free(furthest);
-    free(shifting.shifts);
+    free(table.shifts);
     return wander;
 }
