@@ -21,8 +21,7 @@ TEST(work_that_both_did_is_not_charged_though_the_other_waited_meanwhile)
                      "1,0,extra,30,30\n1,0,usual,0,100\n0,0,(outside any region),0,1\n");
 }
 
-/* Each rank is kept waiting a step after the one before it, when that is at its usual work again.
- */
+/* Each rank is kept waiting a step after the one before it, when that is back at its usual work. */
 TEST(a_delay_that_runs_down_a_chain_is_charged_to_its_start)
 {
     enum {
@@ -54,8 +53,9 @@ TEST(a_delay_that_runs_down_a_chain_is_charged_to_its_start)
 
 TEST(a_wait_is_divided_between_the_partners_work_and_its_own_wait)
 {
-    struct test_process *first = open_rank(0, 3, 0), *second = open_rank(1, 3, 0),
-                        *third = open_rank(2, 3, 0);
+    struct test_process *first = open_rank(0, 3, 0);
+    struct test_process *second = open_rank(1, 3, 0);
+    struct test_process *third = open_rank(2, 3, 0);
 
     work(first, "a", 0, 60);
     put_send(first, 60, 60, 1, 0, 8, SEND_BUFFERED);

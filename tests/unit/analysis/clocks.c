@@ -64,7 +64,8 @@ static size_t count_reversed(const struct job *job)
 
     ck_assert(job->edges.count);
     EACH (edge, &job->edges)
-        count += edge->transfer.kind == OPERATION_RECEIVE && edge->partner.time > edge->end.time;
+        if (edge->transfer.kind == OPERATION_RECEIVE && edge->partner.time > edge->end.time)
+            count++;
     return count;
 }
 
@@ -91,8 +92,9 @@ TEST(messages_both_ways_give_offset_and_drift)
 
 TEST(a_node_is_aligned_through_another)
 {
-    struct node a = open_node(0, 3, 0, 0), b = open_node(1, 3, 7 * SECOND, -20e-6),
-                c = open_node(2, 3, -2 * SECOND, 80e-6);
+    struct node a = open_node(0, 3, 0, 0);
+    struct node b = open_node(1, 3, 7 * SECOND, -20e-6);
+    struct node c = open_node(2, 3, -2 * SECOND, 80e-6);
 
     for (int i = 1; i <= ROUNDS; i++) {
         exchange(a, b, i * SECOND);
@@ -123,8 +125,8 @@ TEST(threads_that_take_turns_on_an_envelope_align_nodes)
 TEST(threads_that_race_for_an_envelope_move_no_clock)
 {
     struct node a = open_node(0, 2, 0, 0), b = open_node(1, 2, SECOND, 0);
-    uint64_t first = (uint64_t)((ROUNDS + 0.2) * SECOND),
-             second = (uint64_t)((ROUNDS + 0.4) * SECOND);
+    uint64_t first = (uint64_t)((ROUNDS + 0.2) * SECOND);
+    uint64_t second = (uint64_t)((ROUNDS + 0.4) * SECOND);
 
     for (int i = 1; i <= ROUNDS; i++)
         exchange(a, b, i * SECOND);
@@ -183,15 +185,14 @@ TEST(messages_one_way_leave_the_offset_unknown)
     expect_part(report_text("trace", VIEW_RANKS, TABLE_CSV), "\n1,node,11000000000,,,,,,,0\n");
 }
 
-/* Its clock is up to `error` ahead or behind, in four waves, while messages pass every millisecond.
- */
+/* Its clock is up to `error` ahead or behind, in four waves, while messages pass every ms. */
 static void write_wandering_job(double error)
 {
     struct node a = open_node(0, 2, 0, 0), b = open_node(1, 2, SECOND, 0);
 
     for (int i = 1; i < 1000 * ROUNDS; i++) {
-        uint64_t time = 1000000 * (uint64_t)i,
-                 late = time + llround(error * sin(8 * M_PI * i / (1000 * ROUNDS)));
+        uint64_t time = 1000000 * (uint64_t)i;
+        uint64_t late = time + llround(error * sin(8 * M_PI * i / (1000 * ROUNDS)));
         put_send(a.process, time, time + 10, 1, 0, 8, 0);
         put_receive(b.process, late, late + 10 * LATENCY, 0, 0);
         put_send(b.process, late + 10 * LATENCY, late + 10 * LATENCY + 10, 0, 0, 8, 0);

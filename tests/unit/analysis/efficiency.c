@@ -68,9 +68,12 @@ static const char *time_text(void)
     ck_assert_int_eq(report_read(&report), 0);
     struct division time = divide_time(&report.profile.uses, &report.exchange, true);
     size_t length = 0;
-    for (enum time_part part = 0; part < PARTS; part++)
-        length += isnan(time.parts[part]) ? sprintf(text + length, "- ")
-                                          : sprintf(text + length, "%.0f ", time.parts[part]);
+    for (enum time_part part = 0; part < PARTS; part++) {
+        if (isnan(time.parts[part]))
+            length += sprintf(text + length, "- ");
+        else
+            length += sprintf(text + length, "%.0f ", time.parts[part]);
+    }
     sprintf(text + length, "on %d", (int)time.threads);
     report_free(&report);
     trace_close(report.trace);
@@ -260,7 +263,7 @@ TEST(dropped_events_leave_no_efficiency)
     expect_part(efficiency_csv(), "\nOpenMP,,,,,,,1,events were lost\n");
 }
 
-TEST(without_waits_only_the_serial_share_is_known)
+TEST(without_waits_only_the_serial_fraction_is_known)
 {
     struct test_process *process = open_with((struct trace_header){.control = 1 << KIND_OMP_SYNC});
 

@@ -52,13 +52,11 @@ void put_barrier(struct test_process *process, uint64_t begin, uint64_t end, uin
 
     begin_call(process, 0, begin, "MPI_Barrier");
     PUT_RECORD(process, 0, begin, TRACE_MPI_COLLECTIVE, REQUEST_BLOCKING,
-               (struct trace_collective){sequence,
-                                         {1, header->rank, header->ranks},
-                                         TRACE_MPI_ANY,
-                                         COLLECTIVE_BARRIER,
-                                         FLOW_ALL_TO_ALL,
-                                         0,
-                                         0});
+               (struct trace_collective){.sequence = sequence,
+                                         .communicator = {1, header->rank, header->ranks},
+                                         .root = TRACE_MPI_ANY,
+                                         .operation = COLLECTIVE_BARRIER,
+                                         .flow = FLOW_ALL_TO_ALL});
     end_call(process, end, REQUEST_COLLECTIVE, 1 + sequence);
 }
 
@@ -101,7 +99,8 @@ const struct job *read_job(const char *folder)
     ck_assert_int_eq(trace_open(folder, &job.trace), 0);
     clocks_open(&job.clocks, job.trace);
     ck_assert_int_eq(clocks_align(&job.clocks, job.trace,
-                                  &(struct edge_consumer){&job, forget_edges, .edge = keep_edge}),
+                                  &(struct edge_consumer){
+                                      .context = &job, .restart = forget_edges, .edge = keep_edge}),
                      0);
     return &job;
 }
@@ -123,13 +122,19 @@ const char *report_text(const char *folder, unsigned views, enum table_format fo
 
 const char *causes_text(void)
 {
+    enum {
+        KEPT_FIELDS = 5
+    };
     static char rows[1 << 16];
     const char *text = strchr(report_text("trace", VIEW_CAUSES, TABLE_CSV), '\n') + 1;
     char *end = rows;
 
     for (int field = 0; *text; text++) {
-        field = *text == '\n' ? 0 : field + (*text == ',');
-        if (field < 5)
+        if (*text == '\n')
+            field = 0;
+        if (*text == ',')
+            field++;
+        if (field < KEPT_FIELDS)
             *end++ = *text;
     }
     *end = '\0';

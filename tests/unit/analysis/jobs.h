@@ -1,4 +1,8 @@
-/* MPI jobs and OpenMP teams with chosen times. */
+/* Writes the traces of MPI jobs and OpenMP teams with chosen times, and reads them back as edges or
+ * as a report.
+ *
+ * Ownership: test_process_close ends a process. What is read back lasts until the next call.
+ * Threads: one only, since those results are static. */
 #pragma once
 
 #include "analysis/pass.h"
@@ -38,8 +42,7 @@ const struct job *read_job(const char *folder);
 /* The report on a folder, until the next call. */
 const char *report_text(const char *folder, unsigned views, enum table_format format);
 
-/* The CSV of the causes in "trace", without its heading, and each row only up to its critical time.
- */
+/* The CSV of the causes in "trace", without its heading, and each row up to its critical time. */
 const char *causes_text(void);
 
 #define expect_part(text, part)                                                                    \

@@ -1,5 +1,4 @@
-#include <sys/stat.h>
-
+/* How sends are paired with receives, and what their waits and polls add up to. */
 #include "analysis/compensate/trace.h"
 #include "jobs.h"
 

@@ -1,3 +1,4 @@
+/* How the begins and ends of spans are paired. */
 #include "analysis/spans.h"
 
 #include <inttypes.h>
@@ -103,7 +104,8 @@ TEST(random_programs_match_a_brute_force_model)
                         begins ? "begin" : "end", key % 2, key / 2);
             steps[time].key = key;
             steps[time].open = begins;
-            faults += fault;
+            if (fault)
+                faults++;
             if (!begins && partner >= 0) {
                 steps[partner].open = false;
                 pairs[paired][0] = partner;
@@ -112,9 +114,11 @@ TEST(random_programs_match_a_brute_force_model)
         }
         ck_assert_int_eq(match(process, folder), faults);
         ck_assert_int_ge(count, paired);
-        for (int i = 0; i < count; i++)
-            if (i < paired ? found[i].begin != pairs[i][0] || found[i].end != pairs[i][1]
-                           : !found[i].unfinished || !steps[found[i].begin].open)
-                ck_abort_msg("round %" PRIu64 ", span %d", round, i);
+        for (int i = 0; i < paired; i++)
+            if (found[i].begin != pairs[i][0] || found[i].end != pairs[i][1])
+                ck_abort_msg("round %" PRIu64 ", span %d has the wrong ends", round, i);
+        for (int i = paired; i < count; i++)
+            if (!found[i].unfinished || !steps[found[i].begin].open)
+                ck_abort_msg("round %" PRIu64 ", span %d was not left open", round, i);
     }
 }

@@ -1,3 +1,4 @@
+/* The containers of the analysis: stores, their sorting, steps of time, and tables of lists. */
 #include <unistd.h>
 
 #include "analysis/compensate/steps.h"
@@ -17,9 +18,10 @@ TEST(a_store_gives_back_what_was_written_in_any_order)
     uint64_t seed = 1;
 
     for (uint64_t i = 0; i < ITEMS; i++) {
-        uint64_t thread = test_random(&seed, THREADS),
-                 number = i % 50 ? i : test_random(&seed, ITEMS);
-        *(uint64_t *)store_write(store, thread, number) = model[thread][number] = seed;
+        uint64_t thread = test_random(&seed, THREADS);
+        uint64_t number = i % 50 ? i : test_random(&seed, ITEMS);
+        model[thread][number] = seed;
+        *(uint64_t *)store_write(store, thread, number) = seed;
     }
     for (uint32_t i = 0; i < THREADS * ITEMS; i++)
         if (*(const uint64_t *)store_read(store, i % THREADS, i / THREADS) !=
@@ -32,7 +34,7 @@ TEST(a_store_gives_back_what_was_written_in_any_order)
 
 TEST(a_row_that_is_longer_than_memory_is_sorted_and_equal_keys_keep_their_order)
 {
-    struct pair {
+    struct keyed_item {
         int64_t key;
         uint64_t place;
     } previous = {INT64_MIN, 0};
@@ -40,11 +42,11 @@ TEST(a_row_that_is_longer_than_memory_is_sorted_and_equal_keys_keep_their_order)
     uint64_t seed = 1, count = 2 * ITEMS, places = 0;
 
     for (uint64_t i = 0; i < count; i++) /* a falling stretch and a rising one, both uneven */
-        *(struct pair *)store_write(store, 1, i) =
-            (struct pair){llabs(ITEMS - (int64_t)i) / 2 - (int64_t)test_random(&seed, 100), i};
+        *(struct keyed_item *)store_write(store, 1, i) = (struct keyed_item){
+            llabs(ITEMS - (int64_t)i) / 2 - (int64_t)test_random(&seed, 100), i};
     ck_assert_int_eq(store_sort(store, 1, count), 0);
     for (uint64_t i = 0; i < count; i++) {
-        struct pair item = *(const struct pair *)store_read(store, 1, i);
+        struct keyed_item item = *(const struct keyed_item *)store_read(store, 1, i);
         if (item.key < previous.key || (item.key == previous.key && item.place <= previous.place))
             ck_abort_msg("item %lu is out of order", i);
         places += item.place;

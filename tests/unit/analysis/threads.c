@@ -6,21 +6,21 @@ enum {
     OBJECT = 0x1000
 };
 
-static struct test_process *process;
+static struct test_process *traced;
 static struct edge latest[8]; /* by thread, as the test numbers them */
 
 static void open_process(void)
 {
-    process = test_process_open("trace", (struct trace_header){0});
+    traced = test_process_open("trace", (struct trace_header){0});
 }
 
 static void put_wait(unsigned thread, enum threads_construct construct, uint64_t begin,
                      uint64_t end, enum threads_outcome outcome)
 {
-    struct tare_stream *stream = test_stream(process, thread);
+    struct tare_stream *stream = test_stream(traced, thread);
 
-    tare_stream_begin(stream, begin, test_define(process, "pthread:wait", KIND_PTHREAD, 0, ""));
-    PUT_RECORD(process, thread, begin, THREADS_WAIT, construct, (struct threads_wait){OBJECT, 0});
+    tare_stream_begin(stream, begin, test_define(traced, "pthread:wait", KIND_PTHREAD, 0, ""));
+    PUT_RECORD(traced, thread, begin, THREADS_WAIT, construct, (struct threads_wait){OBJECT, 0});
     if (outcome != OUTCOME_WOKEN)
         tare_stream_put(stream, end, THREADS_OUTCOME, outcome, NULL, 0);
     tare_stream_end(stream, end, 0);
@@ -28,13 +28,13 @@ static void put_wait(unsigned thread, enum threads_construct construct, uint64_t
 
 static void put_wake(unsigned thread, enum threads_wake wake, uint64_t time)
 {
-    PUT_RECORD(process, thread, time, THREADS_WAKE, wake, (uint64_t){OBJECT});
+    PUT_RECORD(traced, thread, time, THREADS_WAKE, wake, (uint64_t){OBJECT});
 }
 
 static void put_life(unsigned thread, uint64_t start, uint64_t end)
 {
-    PUT_RECORD(process, thread, start, THREADS_START, 0, (struct threads_start){thread, OBJECT});
-    tare_stream_put(test_stream(process, thread), end, TRACE_THREAD_END, 0, NULL, 0);
+    PUT_RECORD(traced, thread, start, THREADS_START, 0, (struct threads_start){thread, OBJECT});
+    tare_stream_put(test_stream(traced, thread), end, TRACE_THREAD_END, 0, NULL, 0);
 }
 
 static void keep_edge(void *context, const struct edge *edge)
@@ -57,10 +57,10 @@ static void read_edges(void)
 {
     struct trace *trace;
 
-    test_process_close(process, 10000);
+    test_process_close(traced, 10000);
     ck_assert_int_eq(trace_open("trace", &trace), 0);
-    struct threads threads = {.trace = trace,
-                              .consumer = &(struct edge_consumer){trace, .edge = keep_edge}};
+    struct threads threads = {
+        .trace = trace, .consumer = &(struct edge_consumer){.context = trace, .edge = keep_edge}};
     ck_assert_int_eq(trace_pass(trace_read(trace, EVERYTHING), add_to_threads, &threads), 0);
     ck_assert_uint_eq(threads.waiters.count, 0);
     threads_free(&threads);
@@ -156,7 +156,7 @@ TEST(a_join_finds_its_thread_although_others_have_the_same_handle)
 {
     open_process();
     put_life(1, 10, 20);
-    PUT_RECORD(process, 0, 30, THREADS_CREATE, 0, (uint64_t){2});
+    PUT_RECORD(traced, 0, 30, THREADS_CREATE, 0, (uint64_t){2});
     put_wait(0, THREADS_JOIN, 40, 300, OUTCOME_WOKEN);
     put_life(2, 50, 200);
     put_life(3, 250, 260);
@@ -171,17 +171,17 @@ TEST(a_join_finds_its_thread_although_others_have_the_same_handle)
 /* Its handle is its number. */
 static void put_child(unsigned thread, uint64_t start, const char *events)
 {
-    PUT_RECORD(process, 0, start, THREADS_CREATE, 0, (uint64_t){thread});
-    PUT_RECORD(process, thread, start, THREADS_START, 0, (struct threads_start){thread, thread});
-    test_events(process, thread, "%s", events);
+    PUT_RECORD(traced, 0, start, THREADS_CREATE, 0, (uint64_t){thread});
+    PUT_RECORD(traced, thread, start, THREADS_START, 0, (struct threads_start){thread, thread});
+    test_events(traced, thread, "%s", events);
 }
 
 static void put_join(unsigned child, uint64_t begin, uint64_t end)
 {
-    struct tare_stream *stream = test_stream(process, 0);
+    struct tare_stream *stream = test_stream(traced, 0);
 
-    tare_stream_begin(stream, begin, test_define(process, "pthread:join", KIND_PTHREAD, 0, ""));
-    PUT_RECORD(process, 0, begin, THREADS_WAIT, THREADS_JOIN, (struct threads_wait){child, 0});
+    tare_stream_begin(stream, begin, test_define(traced, "pthread:join", KIND_PTHREAD, 0, ""));
+    PUT_RECORD(traced, 0, begin, THREADS_WAIT, THREADS_JOIN, (struct threads_wait){child, 0});
     tare_stream_end(stream, end, 0);
 }
 
@@ -192,7 +192,7 @@ TEST(threads_that_end_early_have_waited_for_the_slow_one_and_their_parent_has_no
     put_child(2, 10, "10 begin extra; 310 end; 310 begin usual; 710 end; 710 exit");
     put_join(1, 10, 411);
     put_join(2, 411, 711);
-    test_process_close(process, 711);
+    test_process_close(traced, 711);
     expect_part(causes_text(), ",2,extra,300,300\n,2,usual,0,400\n");
 }
 
@@ -201,10 +201,10 @@ TEST(a_thread_that_is_created_late_is_not_charged_for_that)
     open_process();
     put_child(1, 1, "1 begin usual; 11 end");
     put_wait(1, THREADS_BARRIER, 11, 512, OUTCOME_WOKEN);
-    test_events(process, 0, "1 begin setup; 501 end");
+    test_events(traced, 0, "1 begin setup; 501 end");
     put_child(2, 501, "501 begin usual; 511 end");
     put_wait(2, THREADS_BARRIER, 511, 512, OUTCOME_SERIAL);
-    test_process_close(process, 512);
+    test_process_close(traced, 512);
     expect_part(causes_text(), ",0,setup,499,");
 }
 
@@ -214,19 +214,19 @@ TEST(timed_waits_in_a_row_are_charged_to_the_signal_that_ends_them)
     put_wait(1, THREADS_CONDITION, 0, 100, OUTCOME_GAVE_UP);
     put_wait(1, THREADS_CONDITION, 100, 200, OUTCOME_GAVE_UP);
     put_wait(1, THREADS_CONDITION, 200, 251, OUTCOME_WOKEN);
-    test_events(process, 0, "0 begin produce; 250 end");
+    test_events(traced, 0, "0 begin produce; 250 end");
     put_wake(0, WAKE_SIGNAL, 250);
-    test_process_close(process, 251);
+    test_process_close(traced, 251);
     expect_part(causes_text(), ",0,produce,250,250\n");
 }
 
 TEST(a_helper_that_sleeps_beside_mpi_loses_nothing)
 {
-    process = open_rank(0, 1, 0);
+    traced = open_rank(0, 1, 0);
     put_wait(1, THREADS_CONDITION, 0, 251, OUTCOME_WOKEN);
-    test_events(process, 0, "0 begin solve; 250 end");
+    test_events(traced, 0, "0 begin solve; 250 end");
     put_wake(0, WAKE_SIGNAL, 250);
-    put_barrier(process, 250, 251, 0);
-    test_process_close(process, 251);
+    put_barrier(traced, 250, 251, 0);
+    test_process_close(traced, 251);
     expect_part(causes_text(), "0,0,solve,0,250\n");
 }
