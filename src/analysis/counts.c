@@ -1,5 +1,6 @@
 #include "analysis/counts.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #include "analysis/overlaps.h"
@@ -96,8 +97,10 @@ static bool sum_regions(struct counts *counts, const joint_counts *joints)
         if (owned.status & COUNT_OVERLAPPING)
             overlaps = true;
         const uint64_t *joint = tare_map_find(&joint_indexes, key_of(&owned), rows[first].owner);
-        if (joint)
+        if (joint) {
+            assert(joints->items);
             take_joint_count(&owned, &joints->items[*joint].count, &plain_sum);
+        }
         if (first > 0 && key_of(&rows[first - 1].count) == key_of(&owned))
             count_add(&counts->regions.items[counts->regions.count - 1], &owned);
         else

@@ -1,5 +1,6 @@
 #include "analysis/open.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -83,6 +84,7 @@ static int open_partition(const char *path, struct trace **trace)
         for (struct packets received = partitions_exchange(NULL); TAKE(&received, &size);) {
             size_t end = digests.count;
             GROW(&digests, end + size);
+            assert(digests.items); /* no digest is empty */
             packets_copy(&received, digests.items + end, size);
         }
         error = agree_on(trace_open_partition(path, partitions.own, partitions.count, digests.items,

@@ -36,7 +36,7 @@ struct thread_state {
 };
 
 #define EACH_WAITER(waiter, threads, key)                                                          \
-    for (struct thread_state *waiter = value_of(&(threads)->waiters, key); (waiter);               \
+    for (__auto_type waiter = (struct thread_state *)value_of(&(threads)->waiters, key); (waiter); \
          (waiter) = (waiter)->wait.next)
 
 static void *value_of(const struct lists *table, struct list_key key)

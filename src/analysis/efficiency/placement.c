@@ -1,5 +1,6 @@
 #include "analysis/efficiency/placement.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <sched.h>
 
@@ -131,6 +132,7 @@ static struct competitors find_competitors(const struct trace *trace,
     struct processor_mask own, other, common, all = {0};
     struct competitors competitors = {0};
 
+    assert(placements[of].binding);
     parse_processors(placements[of].binding, &own);
     for (size_t i = 0; i < trace->threads.count; i++) {
         const struct trace_process *process = process_of_thread(trace, i);
