@@ -13,7 +13,7 @@ enum {
     PREFETCH_OPERATION = 8
 };
 
-struct collective_member {
+struct participant {
     struct mpi_operation *operation; /* in its own partition */
     struct point start, end;
     uint64_t communicator;
@@ -35,25 +35,25 @@ struct outcome_packet {
 };
 
 struct open_collective {
-    ARRAY(struct collective_member) members;
+    ARRAY(struct participant) members;
 };
 
 /* A member whose start others may need. */
 struct giver {
-    const struct collective_member *member;
-    const struct collective_member *latest; /* of the givers up to this one */
-    uint32_t waiters;                       /* the takers that wait for exactly these */
-    uint64_t wait_group;                    /* at which they do */
+    const struct participant *member;
+    const struct participant *latest; /* of the givers up to this one */
+    uint32_t waiters;                 /* the takers that wait for exactly these */
+    uint64_t wait_group;              /* at which they do */
 };
 
 typedef ARRAY(struct giver) givers;
 
-static bool gives(const struct collective_member *member)
+static bool gives(const struct participant *member)
 {
     return member->flow != FLOW_NONE && (member->flow != FLOW_ONE_TO_ALL || member->is_root);
 }
 
-static bool takes(const struct collective_member *member)
+static bool takes(const struct participant *member)
 {
     return is_known(member->end) && member->flow != FLOW_NONE &&
            (member->flow != FLOW_ALL_TO_ONE || member->is_root) &&
@@ -61,7 +61,7 @@ static bool takes(const struct collective_member *member)
 }
 
 /* Members that have nothing to exchange need not wait for each other. */
-static bool must_wait(const struct collective_member *taker, const struct collective_member *giver)
+static bool must_wait(const struct participant *taker, const struct participant *giver)
 {
     if (!gives(giver) || !takes(taker))
         return false;
@@ -90,7 +90,7 @@ static bool must_wait(const struct collective_member *taker, const struct collec
     }
 }
 
-static int compare_starts(const struct collective_member *a, const struct collective_member *b)
+static int compare_starts(const struct participant *a, const struct participant *b)
 {
     if (a->start.time != b->start.time)
         return COMPARE(a->start.time, b->start.time);
@@ -114,7 +114,7 @@ static int by_rank(const void *left, const void *right)
 
 static void find_latest(givers *list)
 {
-    const struct collective_member *latest = NULL;
+    const struct participant *latest = NULL;
 
     EACH (giver, list) {
         if (!latest || compare_starts(latest, giver->member) <= 0)
@@ -127,7 +127,7 @@ static void find_latest(givers *list)
  * then any order will do. `is_prefix` is for a scan, and `first_out` is the taker that leaves
  * before all others. */
 static givers list_givers(const struct open_collective *collective, bool is_prefix,
-                          const struct collective_member *first_out)
+                          const struct participant *first_out)
 {
     givers list = {0};
 
@@ -144,8 +144,7 @@ static givers list_givers(const struct open_collective *collective, bool is_pref
 }
 
 /* Of those that it may need: all, or for a prefix the lower ranks. */
-static uint32_t count_needed(const givers *list, const struct collective_member *taker,
-                             bool is_prefix)
+static uint32_t count_needed(const givers *list, const struct participant *taker, bool is_prefix)
 {
     uint32_t low = 0, high = list->count;
 
@@ -178,12 +177,12 @@ static uint32_t count_started(const givers *list, uint32_t count, double time)
 
 /* A taker that has left before a giver came has not needed that one. If it must have, the clocks
  * are wrong, and it is bound to none. */
-static void find_awaited(givers *list, struct collective_member *taker, bool is_prefix)
+static void find_awaited(givers *list, struct participant *taker, bool is_prefix)
 {
     taker->awaited = count_needed(list, taker, is_prefix);
     if (!taker->awaited)
         return;
-    const struct collective_member *latest = list->items[taker->awaited - 1].latest;
+    const struct participant *latest = list->items[taker->awaited - 1].latest;
 
     if (latest->start.time > taker->end.time) {
         if (must_wait(taker, latest))
@@ -224,8 +223,8 @@ static void name_wait_groups(struct matching *matching, givers *list)
     }
 }
 
-static void give_order(const struct matching *matching, const struct collective_member *taker,
-                       const struct collective_member *giver)
+static void give_order(const struct matching *matching, const struct participant *taker,
+                       const struct participant *giver)
 {
     if (must_wait(taker, giver))
         matching->order->ordered(matching->order->context, giver->start, taker->end);
@@ -234,11 +233,10 @@ static void give_order(const struct matching *matching, const struct collective_
 /* Tells the clocks what it proves. All pairs would be too many, so each member is compared with the
  * chosen one, and the worst pair is added if it is out of order. */
 static void give_orders(const struct matching *matching, const struct open_collective *collective,
-                        const struct collective_member *chosen, const givers *list,
-                        const struct collective_member *first_out)
+                        const struct participant *chosen, const givers *list,
+                        const struct participant *first_out)
 {
-    const struct collective_member *latest =
-        list->count ? list->items[list->count - 1].latest : NULL;
+    const struct participant *latest = list->count ? list->items[list->count - 1].latest : NULL;
 
     EACH (member, &collective->members) {
         give_order(matching, member, chosen);
@@ -252,9 +250,9 @@ static void give_orders(const struct matching *matching, const struct open_colle
 }
 
 /* The root, or else the one with the lowest thread. */
-static const struct collective_member *choose_member(const struct open_collective *collective)
+static const struct participant *choose_member(const struct open_collective *collective)
 {
-    const struct collective_member *chosen = collective->members.items;
+    const struct participant *chosen = collective->members.items;
 
     assert(chosen);
     EACH (member, &collective->members) {
@@ -268,16 +266,16 @@ static const struct collective_member *choose_member(const struct open_collectiv
     return chosen;
 }
 
-static bool leaves_earlier(const struct collective_member *a, const struct collective_member *b)
+static bool leaves_earlier(const struct participant *a, const struct participant *b)
 {
     if (a->end.time != b->end.time)
         return a->end.time < b->end.time;
     return thread_of(a->end) < thread_of(b->end);
 }
 
-static const struct collective_member *first_to_leave(const struct open_collective *collective)
+static const struct participant *first_to_leave(const struct open_collective *collective)
 {
-    const struct collective_member *first = NULL;
+    const struct participant *first = NULL;
 
     EACH (member, &collective->members)
         if (takes(member) && (!first || leaves_earlier(member, first)))
@@ -296,7 +294,7 @@ static double last_start(const struct open_collective *collective)
 }
 
 /* One that only gives may have waited for those who take, but MPI does not tell for which. */
-static bool hides_wait(const struct collective_member *member, double last)
+static bool hides_wait(const struct participant *member, double last)
 {
     return member->flow == FLOW_NONE ||
            (!member->awaited && member->is_large && member->start.time < last);
@@ -318,8 +316,7 @@ static void take_outcome(struct matching *matching, const struct outcome_packet 
 
 /* NULL unless it is in the same partition. */
 static const struct mpi_operation *operation_after(const struct open_collective *collective,
-                                                   const struct collective_member *member,
-                                                   size_t places)
+                                                   const struct participant *member, size_t places)
 {
     size_t index = (size_t)(member - collective->members.items) + places;
 
@@ -330,8 +327,8 @@ static const struct mpi_operation *operation_after(const struct open_collective 
 
 static void end_collective(struct matching *matching, struct open_collective *collective)
 {
-    const struct collective_member *chosen = choose_member(collective);
-    const struct collective_member *first_out = first_to_leave(collective);
+    const struct participant *chosen = choose_member(collective);
+    const struct participant *first_out = first_to_leave(collective);
     bool is_prefix = chosen->flow == FLOW_PREFIX;
     bool is_whole = collective->members.count >= chosen->size;
     givers list = list_givers(collective, is_prefix, first_out);
@@ -381,7 +378,7 @@ static bool is_complete(const struct matching *matching, const struct list *entr
     return collective->members.count >= collective->members.items[0].size;
 }
 
-static void take_member(struct matching *matching, const struct collective_member *member)
+static void take_member(struct matching *matching, const struct participant *member)
 {
     struct list *entry = list_add(&matching->open_collectives,
                                   (struct list_key){member->communicator, member->sequence});
@@ -389,7 +386,7 @@ static void take_member(struct matching *matching, const struct collective_membe
     if (!entry->first)
         entry->first = NEW(struct open_collective, 1);
     struct open_collective *collective = entry->first;
-    struct collective_member *added = APPEND(&collective->members);
+    struct participant *added = APPEND(&collective->members);
     *added = *member;
     prefetched(added + 1, 2 * sizeof *added);
     if (!is_complete(matching, entry))
@@ -401,21 +398,21 @@ static void take_member(struct matching *matching, const struct collective_membe
 void collective_join(struct matching *matching, struct mpi_operation *operation)
 {
     const struct trace_collective *call = operation->member;
-    struct collective_member member = {.operation = operation,
-                                       .start = operation->start,
-                                       .end = operation->end,
-                                       .communicator = operation->transfer.communicator,
-                                       .sequence = call->sequence,
-                                       .size = call->communicator.size,
-                                       .rank = call->communicator.rank,
-                                       .partition = partitions.own,
-                                       .kind = call->operation,
-                                       .flow = call->flow,
-                                       .is_root = call->root == operation->transfer.rank,
-                                       .is_blocking = operation->transfer.flags & REQUEST_BLOCKING,
-                                       .sends = call->sent,
-                                       .receives = call->received,
-                                       .is_large = call->sent >= UNBUFFERED_BYTES};
+    struct participant member = {.operation = operation,
+                                 .start = operation->start,
+                                 .end = operation->end,
+                                 .communicator = operation->transfer.communicator,
+                                 .sequence = call->sequence,
+                                 .size = call->communicator.size,
+                                 .rank = call->communicator.rank,
+                                 .partition = partitions.own,
+                                 .kind = call->operation,
+                                 .flow = call->flow,
+                                 .is_root = call->root == operation->transfer.rank,
+                                 .is_blocking = operation->transfer.flags & REQUEST_BLOCKING,
+                                 .sends = call->sent,
+                                 .receives = call->received,
+                                 .is_large = call->sent >= UNBUFFERED_BYTES};
     uint32_t partition = (member.communicator + member.sequence) % partitions.count;
 
     operation->transfer.collective = call->operation;
@@ -429,7 +426,7 @@ void collective_join(struct matching *matching, struct mpi_operation *operation)
 void collectives_take(struct matching *matching, enum packet_kind kind, struct packets *received)
 {
     if (kind == PACKET_MEMBER)
-        take_member(matching, NEXT_PACKET(received, struct collective_member));
+        take_member(matching, NEXT_PACKET(received, struct participant));
     else
         take_outcome(matching, NEXT_PACKET(received, struct outcome_packet));
 }

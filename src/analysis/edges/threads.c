@@ -35,9 +35,10 @@ struct thread_state {
     struct lock_use lock;
 };
 
-#define EACH_WAITER(waiter, threads, key)                                                          \
-    for (__auto_type waiter = (struct thread_state *)value_of(&(threads)->waiters, key); (waiter); \
-         (waiter) = (waiter)->wait.next)
+/* Runs a statement with each `waiter` for an object. */
+#define EACH_WAITER(threads, key)                                                                  \
+    for (struct thread_state *waiter = value_of(&(threads)->waiters, key); waiter;                 \
+         waiter = waiter->wait.next)
 
 static void *value_of(const struct lists *table, struct list_key key)
 {
@@ -171,7 +172,7 @@ static void unlock(struct threads *threads, struct thread_state *thread, uint64_
 {
     struct lock_use *use = use_of(thread, object);
 
-    EACH_WAITER (waiter, threads, key_of(object, THREADS_MUTEX))
+    EACH_WAITER (threads, key_of(object, THREADS_MUTEX))
         if (waiter != thread && takes_over(&waiter->wait, use, now))
             waiter->wait.partner = now;
     *use = (struct lock_use){.object = object, .waited_from = NAN, .unlocked_at = now.time};
@@ -180,7 +181,7 @@ static void unlock(struct threads *threads, struct thread_state *thread, uint64_
 /* To the earliest waiter that could have got it, and has no other. */
 static void give_signal(struct threads *threads, struct list_key key, struct point signal)
 {
-    EACH_WAITER (waiter, threads, key) {
+    EACH_WAITER (threads, key) {
         if (!is_known(waiter->wait.partner) && waiter->wait.start.time <= signal.time) {
             waiter->wait.partner = signal;
             waiter->wait.has_signal = true;
@@ -201,7 +202,7 @@ static void wake(struct threads *threads, struct thread_state *thread,
     }
     if (event->flags == WAKE_SIGNAL)
         give_signal(threads, key, now);
-    EACH_WAITER (waiter, threads, key) {
+    EACH_WAITER (threads, key) {
         waiter->wait.latest_wake = now;
         if (event->flags == WAKE_BROADCAST && !is_known(waiter->wait.partner))
             waiter->wait.partner = now;
@@ -213,7 +214,7 @@ static struct point signal_for(struct threads *threads, const struct open_wait *
 {
     if (is_known(wait->partner))
         return wait->partner;
-    EACH_WAITER (waiter, threads, key_of_wait(wait)) {
+    EACH_WAITER (threads, key_of_wait(wait)) {
         struct point signal = waiter->wait.partner;
         if (waiter->wait.has_signal && signal.time >= wait->start.time) {
             waiter->wait.partner = (struct point){0};
@@ -230,13 +231,13 @@ static void close_round(struct threads *threads, struct list_key key)
     struct point last = {0};
     size_t members = 0;
 
-    EACH_WAITER (waiter, threads, key) {
+    EACH_WAITER (threads, key) {
         if (!is_known(waiter->wait.partner)) {
             last = waiter->wait.start;
             members++;
         }
     }
-    EACH_WAITER (waiter, threads, key) {
+    EACH_WAITER (threads, key) {
         if (!is_known(waiter->wait.partner)) {
             waiter->wait.partner = last;
             waiter->wait.is_alone = members == 1;
@@ -352,7 +353,7 @@ static void start_thread(struct threads *threads, struct thread_state *thread,
 static void end_thread(struct threads *threads, struct thread_state *thread, struct point now)
 {
     thread->end = now;
-    EACH_WAITER (waiter, threads, key_of(thread->object, THREADS_JOIN))
+    EACH_WAITER (threads, key_of(thread->object, THREADS_JOIN))
         if (!is_known(waiter->wait.partner) || waiter->wait.partner.time < waiter->wait.start.time)
             waiter->wait.partner = now;
 }
