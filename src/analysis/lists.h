@@ -34,7 +34,7 @@ struct lists {
 /* Where the search for a key starts. */
 HOT uint32_t list_home(const struct lists *lists, struct list_key key)
 {
-    uint64_t hash = (key.a + key.b * 0x9e3779b97f4a7c15) * 0xd6e8feb86659fd93;
+    uint64_t hash = (key.a + key.b * HASH_MULTIPLIER) * 0xd6e8feb86659fd93;
 
     return (hash >> 32) * lists->capacity >> 32;
 }

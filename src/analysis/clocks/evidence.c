@@ -55,7 +55,7 @@ static uint64_t priority_of(uint32_t a, uint32_t b)
 {
     if (a == 0 || b == 0)
         return a + b;
-    uint64_t mixed = ((uint64_t)MIN(a, b) << 32 | MAX(a, b)) * 0x9e3779b97f4a7c15;
+    uint64_t mixed = ((uint64_t)MIN(a, b) << 32 | MAX(a, b)) * HASH_MULTIPLIER;
 
     return (mixed ^ mixed >> 32) * 0xd6e8feb86659fd93;
 }

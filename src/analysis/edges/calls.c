@@ -228,9 +228,9 @@ void call_add(struct matching *matching, struct calling_thread *caller, struct m
     struct completing_call *call = caller->call;
 
     if (caller->has_received && caller->polls.runs.count && !call->polls) {
-        call->polls = NEW(struct polls, 1);
+        call->polls = NEW(struct poll_history, 1);
         *call->polls = caller->polls;
-        caller->polls = (struct polls){0};
+        caller->polls = (struct poll_history){0};
     }
     call->unresolved++;
     ended->call = call;

@@ -65,7 +65,7 @@ struct completing_call {
     uint32_t name, site;
     struct pool *pool; /* that it came from */
     double begin, polls_since;
-    struct polls *polls;                            /* that have led up to it, or NULL */
+    struct poll_history *polls;                     /* that have led up to it, or NULL */
     struct mpi_operation *longest[WAIT_MPI_CAUSES]; /* the longest wait of each cause so far */
     double waited[WAIT_MPI_CAUSES];
 };
@@ -79,7 +79,7 @@ struct calling_thread {
     uint32_t posted;              /* the request of a receive that it has posted in that, or 0 */
     bool has_received;            /* in that, something has ended which polls may have been for */
     int64_t polls_since;          /* the end of the last such call */
-    struct polls polls;
+    struct poll_history polls;
     struct time_range stall; /* the latest */
     uint64_t numbered;       /* its events of NUMBERED_TYPES so far */
 };

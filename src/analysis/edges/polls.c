@@ -10,7 +10,7 @@ enum {
     RUNS_MAX = 4096
 };
 
-static double polls_until(const struct polls *polls, double time)
+static double polls_until(const struct poll_history *polls, double time)
 {
     const struct poll_run *runs = polls->runs.items;
     size_t low = 0, high = polls->runs.count;
@@ -32,7 +32,7 @@ static double polls_until(const struct polls *polls, double time)
     return earlier + rint(within * (time - (double)run->begin) / (double)(run->end - run->begin));
 }
 
-static void merge_neighbours(struct polls *polls)
+static void merge_neighbours(struct poll_history *polls)
 {
     struct poll_run *runs = polls->runs.items;
 
@@ -44,7 +44,7 @@ static void merge_neighbours(struct polls *polls)
                                     .polled = runs[2 * i + 1].polled};
 }
 
-void polls_add(struct polls *polls, int64_t begin, struct point end)
+void polls_add(struct poll_history *polls, int64_t begin, struct point end)
 {
     struct poll_run last = {0};
 
@@ -60,7 +60,7 @@ void polls_add(struct polls *polls, int64_t begin, struct point end)
     *PUSH(&polls->runs) = run;
 }
 
-double polls_between(const struct polls *polls, double from, double until)
+double polls_between(const struct poll_history *polls, double from, double until)
 {
     return from < until ? polls_until(polls, until) - polls_until(polls, from) : 0;
 }

@@ -14,13 +14,13 @@ struct poll_run {
 
 /* Past some thousand runs, neighbours are
  * merged, and their polls are taken to be spread evenly. */
-struct polls {
+struct poll_history {
     ARRAY(struct poll_run) runs;
     struct point first; /* the end of the first run */
 };
 
 /* In time order. */
-void polls_add(struct polls *polls, int64_t begin, struct point end);
+void polls_add(struct poll_history *polls, int64_t begin, struct point end);
 
 /* Their time between two moments. */
-double polls_between(const struct polls *polls, double from, double until);
+double polls_between(const struct poll_history *polls, double from, double until);

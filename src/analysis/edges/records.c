@@ -155,7 +155,7 @@ HOT void complete(struct matching *matching, struct calling_thread *caller,
 /* Whether the thread's polls may have been for this operation: not if it has started after them. */
 HOT bool ends_polls(const struct calling_thread *caller, const struct mpi_operation *ended)
 {
-    const struct polls *polls = &caller->polls;
+    const struct poll_history *polls = &caller->polls;
 
     return !polls->runs.count || ended->transfer.flags & REQUEST_BLOCKING ||
            ended->start.time < (double)polls->runs.items[polls->runs.count - 1].end;

@@ -72,7 +72,7 @@ TEST(a_barrier_loses_time_until_its_last_member_comes)
 
 TEST(endless_polls_take_bounded_memory_and_keep_their_sum)
 {
-    struct polls polls = {0};
+    struct poll_history polls = {0};
 
     for (int64_t i = 0; i < 1000000; i++)
         polls_add(&polls, 100 * i, point_at(100 * (double)i + 30, 0, 1 + i));
