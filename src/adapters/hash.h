@@ -8,9 +8,7 @@
 #include <stdint.h>
 
 #include "base/hot.h"
-
-/* 2^64 divided by the golden ratio. A product with it has top bits that depend on all of a key. */
-#define HASH_MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
+#include "base/map.h"
 
 /* The index of `key` in a table of 2^bits entries. */
 HOT size_t hash_index(uint64_t key, unsigned bits)

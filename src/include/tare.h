@@ -4,7 +4,8 @@
  * reported. With -DTARE_DISABLE everything compiles to nothing, and the program needs no libtare.
  *
  * Ownership: names are copied, handles last as long as the process, and there is nothing to free.
- * Threads: any thread, constructor, exit handler or signal handler may call every function. */
+ * Threads: any thread, constructor, exit handler or signal handler may call every function;
+ * tare(3) names the settings under which a first use calls malloc, which a handler must avoid. */
 #ifndef TARE_H
 #define TARE_H
 

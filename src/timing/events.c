@@ -10,11 +10,11 @@
 static const struct {
     const char *name, *unit, *description;
 } fields[] = {
-    [FIELD_CALLS] = {"calls", "calls", "Calls that have ended"},
-    [FIELD_TOTAL] = {"total_ns", "ns", "Time, with the regions within it,"},
-    [FIELD_SELF] = {"self_ns", "ns", "Time, without the regions within it,"},
-    [FIELD_MIN] = {"min_ns", "ns", "The shortest call so far"},
-    [FIELD_MAX] = {"max_ns", "ns", "The longest call so far"},
+    [FIELD_CALLS] = {"calls", "calls", "Finished calls"},
+    [FIELD_TOTAL] = {"total_ns", "ns", "Total time"},
+    [FIELD_SELF] = {"self_ns", "ns", "Self time (without inner regions)"},
+    [FIELD_MIN] = {"min_ns", "ns", "The shortest call"},
+    [FIELD_MAX] = {"max_ns", "ns", "The longest call"},
     [FIELD_WALL] = {"wall_ns", "ns", "Elapsed time"},
     [FIELD_THREAD_CPU] = {"thread_cpu_ns", "ns", "CPU time of the thread that started the set"},
     [FIELD_PROCESS_CPU] = {"process_cpu_ns", "ns", "CPU time of all threads of the process"},

@@ -148,10 +148,11 @@ static void print_interval_lines(FILE *out, const struct calibration_results *re
             "%zu.\n",
             results->width, results->held, pairs);
     if (pairs > 1)
-        fprintf(out,
-                "As bare runs differ from each other, a perfect estimate would reach about %.0f.\n"
-                "The interval was wide enough for the median error in %.0f.\n",
-                results->held_by_bare, results->held_without_noise);
+        fprintf(
+            out,
+            "Bare runs differ too: as wide an interval around the previous one held it in %.0f.\n"
+            "With the median error in every pair, it would have held in %.0f.\n",
+            results->held_by_bare, results->held_without_noise);
 }
 
 static void print_text(FILE *out, const struct calibration_results *results, size_t pairs,
@@ -165,7 +166,9 @@ static void print_text(FILE *out, const struct calibration_results *results, siz
             pairs == 1 ? "pair" : "pairs",
             is_steady ? "" : ", and are not steady yet; --time-limit allows more");
     if (isnan(results->compensated))
-        fputs("The trace has no events, so there is nothing to compensate.\n", out);
+        fputs("The trace has no single events (a summary has none), so there is nothing to "
+              "compensate.\n",
+              out);
     else
         print_interval_lines(out, results, pairs);
     caveats_tell(out, results->caveats);

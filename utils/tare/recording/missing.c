@@ -87,14 +87,15 @@ static void log_nothing(const struct recording_folder *folder, char *const *comm
     for (; *command; command++) {
         const char *obstacle = program_obstacle(*command);
         if (obstacle) {
-            tare_log("%s was recorded%s: %s %s, so tare cannot enter it", what, where, *command,
-                     obstacle);
+            tare_log("%s was recorded%s: %s %s, so tare cannot be loaded into it", what, where,
+                     *command, obstacle);
             return;
         }
     }
-    tare_log("%s was recorded%s: where tare could enter it, the command ran no region of %s", what,
-             where,
-             left_out ? "the kinds that were asked for" : "tare.h, threads, OpenMP, MPI or Kokkos");
+    tare_log(
+        "%s was recorded%s: in the processes that loaded tare, the command ran no region of %s",
+        what, where,
+        left_out ? "the kinds that were asked for" : "tare.h, threads, OpenMP, MPI or Kokkos");
 }
 
 /* How many processes have had each rank, in jobs of one size. */
