@@ -4,7 +4,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src/include -I$(srcdir)/src -I$(srcdir)/
 	-I$(srcdir)/tests -DTARE_LIBDIR='"$(libdir)"' -DPAPI_PRESETS='"$(PAPI_PRESETS)"' \
 	$(HWLOC_CFLAGS) $(MNL_CFLAGS) $(YAJL_CFLAGS) $(DW_CFLAGS) $(ZSTD_CFLAGS) $(OTF2_CFLAGS) $(PAPI_CFLAGS)
 # A probe reads back what was just stored word by word, on which a vector load would stall.
-AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra $(WERROR) -fno-semantic-interposition \
+AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow $(WERROR) -fno-semantic-interposition \
 	-fno-tree-vectorize
 AM_CXXFLAGS = -pthread -Wall -Wextra $(WERROR)
 

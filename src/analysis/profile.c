@@ -43,7 +43,7 @@ struct name_in_process {
 struct region_summing {
     struct profile *profile;
     const struct trace *trace;
-    struct ledger ledger;
+    struct thread_costs thread_costs;
     struct weighing weighing;
     double overhead;      /* tare's cost on this thread so far */
     double reading;       /* that of reading counters, until charge_counter_read adds it */
@@ -200,8 +200,8 @@ static void add_other(struct region_summing *summing, const struct trace_event *
         change_weight(summing, event);
     else if (event->type == TRACE_READING)
         summing->reading_time = event->time;
-    summing->reading += ledger_reading(&summing->ledger, event);
-    summing->overhead += ledger_spent(&summing->ledger, event);
+    summing->reading += thread_costs_reading(&summing->thread_costs, event);
+    summing->overhead += thread_costs_spent(&summing->thread_costs, event);
     if (!is_type(event->type, PROGRAM_TYPES)) /* visit counts every event, since that is quicker */
         summing->events--;
 }
@@ -217,7 +217,7 @@ HOT void visit(void *context, const struct trace_event *event)
         end(summing, event);
     else if (!is_type(event->type, MESSAGE_TYPES))
         add_other(summing, event);
-    summing->overhead += ledger_charge(&summing->ledger, event);
+    summing->overhead += thread_costs_charge(&summing->thread_costs, event);
     summing->types |= TRACE_TYPE(event->type);
     summing->events++;
 }
@@ -266,7 +266,7 @@ static void finish_thread(struct region_summing *summing, const struct trace *tr
         state->in_teams = 0;
     }
     uses_end_thread(&profile->uses,
-                    summing->ledger.region > 0 ? summing->overhead + summing->reading : NAN);
+                    summing->thread_costs.region > 0 ? summing->overhead + summing->reading : NAN);
     EACH (path, &summing->paths) {
         struct sums sums = summable_sums(summing->by_path.items[*path]);
         ADD_SUMS(&profile->tree.paths.items[*path].sums, sums);
@@ -313,7 +313,7 @@ static int read_threads(struct region_summing *summing, struct trace *trace,
     for (uint32_t i = process->first_thread;
          !error && i < process->first_thread + process->thread_count; i++) {
         summing->weighing = (struct weighing){0};
-        summing->ledger = ledger_for(trace, process);
+        summing->thread_costs = thread_costs_for(trace, process);
         summing->overhead = summing->reading = 0;
         struct trace_cursor *cursor =
             must(trace_read_thread(trace, i, ALL_TYPES & ~TRACE_TYPE(TRACE_CALLER)));

@@ -20,7 +20,7 @@ struct traffic {
 };
 
 /* All zero but for `trace`. */
-struct exchange {
+struct mpi_sums {
     const struct trace *trace;
     ARRAY(struct waits) waits;     /* by process */
     ARRAY(struct traffic) traffic; /* the pairs that have any, sorted */
@@ -29,8 +29,8 @@ struct exchange {
     struct pool pool;
 };
 
-struct edge_consumer exchange_consumer(struct exchange *exchange);
+struct edge_consumer mpi_sums_consumer(struct mpi_sums *mpi_sums);
 
 /* Every partition calls it after the edges. The root then has the sums of all. */
-void exchange_collect(struct exchange *exchange);
-void exchange_free(struct exchange *exchange);
+void mpi_sums_collect(struct mpi_sums *mpi_sums);
+void mpi_sums_free(struct mpi_sums *mpi_sums);

@@ -52,7 +52,7 @@ static size_t sign_length(const char *at)
     return strncmp(at - 1, ")<(", 3) == 0 ? 1 : 0;
 }
 
-/* As tare_glob_unit, but a bracket is one byte. */
+/* As tare_glob_piece_length, but a bracket is one byte. */
 static size_t token_length(const char *glob, const char *at)
 {
     if (*at == '\\' && at[1])
@@ -101,7 +101,7 @@ static size_t brackets_length(const char *glob, const char *open)
     return *open == '<' && is_in_identifier(*at) ? 0 : at - open;
 }
 
-size_t tare_glob_unit(const char *glob, const char *at)
+size_t tare_glob_piece_length(const char *glob, const char *at)
 {
     size_t length = *at && strchr("(<[{", *at) ? brackets_length(glob, at) : 0;
 
@@ -113,7 +113,7 @@ size_t tare_glob_span(const char *glob, const char *at, const char *separators)
     const char *end = at;
 
     while (!strchr(separators, *end))
-        end += tare_glob_unit(glob, end);
+        end += tare_glob_piece_length(glob, end);
     return end - at;
 }
 

@@ -15,7 +15,7 @@ enum {
 /* The length of the piece at `at` that no separator can split: an escaped character, the name of an
  * operator, a pair of brackets with all that is inside, or else one byte. `glob` is where the glob
  * starts. */
-size_t tare_glob_unit(const char *glob, const char *at);
+size_t tare_glob_piece_length(const char *glob, const char *at);
 
 /* The length from `at` to the first of `separators` that lies in no such piece, or to the end. */
 size_t tare_glob_span(const char *glob, const char *at, const char *separators);

@@ -87,16 +87,16 @@ int tare_parse_size(const char *text, uint64_t *bytes)
     return parse_scaled(text, units, bytes);
 }
 
-int tare_parse_share(const char *text, uint64_t *fraction)
+int tare_parse_percent(const char *text, uint64_t *fraction)
 {
     static const struct number_unit units[] = {
-        {"", TARE_WHOLE_SHARE / 100}, {"%", TARE_WHOLE_SHARE / 100}, {NULL, 0}};
+        {"", TARE_HUNDRED_PERCENT / 100}, {"%", TARE_HUNDRED_PERCENT / 100}, {NULL, 0}};
     uint64_t parsed = 0;
     int error = parse_scaled(text, units, &parsed);
 
     if (error)
         return error;
-    if (!parsed || parsed > TARE_WHOLE_SHARE)
+    if (!parsed || parsed > TARE_HUNDRED_PERCENT)
         return -ERANGE;
     *fraction = parsed;
     return 0;

@@ -13,10 +13,11 @@ int tare_parse_duration(const char *text, uint64_t default_ns, uint64_t *ns);
 /* "4096", "4k", "1.5 GiB", "10MB". Every prefix is a power of 1024. -EINVAL or -ERANGE. */
 int tare_parse_size(const char *text, uint64_t *bytes);
 
-/* "5%", "0.5 %" or "5", above 0 and up to 100, in parts of TARE_WHOLE_SHARE. -EINVAL or -ERANGE. */
-#define TARE_WHOLE_SHARE 1000000
-#define TARE_SHARE_WANTED "a percentage above 0 and up to 100, such as 5%"
-int tare_parse_share(const char *text, uint64_t *fraction);
+/* "5%", "0.5 %" or "5", above 0 and up to 100, in parts of TARE_HUNDRED_PERCENT. -EINVAL or
+ * -ERANGE. */
+#define TARE_HUNDRED_PERCENT 1000000
+#define TARE_PERCENT_WANTED "a percentage above 0 and up to 100, such as 5%"
+int tare_parse_percent(const char *text, uint64_t *fraction);
 
 /* A whole number with nothing after it. -EINVAL or -ERANGE. */
 int tare_parse_count(const char *text, uint64_t *count);

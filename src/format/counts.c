@@ -163,7 +163,7 @@ static void add_ratios(struct count_figures *figures, const struct trace_counter
         figures->watts = per_second * 1e-6;
     if (counter->role == COUNTS_CPU_TIME &&
         !is_distorted_by_reading(counter, count, per_second / 1e9))
-        figures->cpu_share = per_second / 1e9;
+        figures->cpu_per_wall = per_second / 1e9;
     if (cycles && cycles->calls == count->calls && corrected_of(cycles) > 0 &&
         counter->role == COUNTS_INSTRUCTIONS)
         figures->per_cycle = corrected_of(count) / corrected_of(cycles);
@@ -179,7 +179,7 @@ struct count_figures count_figures(const struct trace_counter *counter,
                                     .self = figure_of(count->self, count->self_status | doubt),
                                     .per_second = NAN,
                                     .watts = NAN,
-                                    .cpu_share = NAN,
+                                    .cpu_per_wall = NAN,
                                     .per_cycle = NAN,
                                     .status = count->status | count->self_status |
                                               (counter->renewal_ns ? COUNT_CACHED : 0),
@@ -233,8 +233,8 @@ struct count_text ratio_text(const char *unit, const struct count_figures *figur
 
     if (!isnan(figures->watts))
         return decimal_text(figures->watts, "W");
-    if (!isnan(figures->cpu_share))
-        return decimal_text(figures->cpu_share, "CPU/wall");
+    if (!isnan(figures->cpu_per_wall))
+        return decimal_text(figures->cpu_per_wall, "CPU/wall");
     if (!isnan(figures->per_cycle))
         return decimal_text(figures->per_cycle, "a cycle");
     if (!isnan(figures->per_second) && strcmp(unit, "bytes") == 0)

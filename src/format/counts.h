@@ -99,7 +99,7 @@ void count_compare_calls(struct trace_count *count, uint64_t calls);
 /* What is shown of a count. NAN is absent. */
 struct count_figures {
     long double value, self, corrected;
-    double per_second, watts, cpu_share, per_cycle;
+    double per_second, watts, cpu_per_wall, per_cycle;
     unsigned status;
     bool is_too_short; /* the counter cannot move within a call */
 };

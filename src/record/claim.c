@@ -177,7 +177,7 @@ static int take_folder(const char *folder, uint64_t job, bool by_force)
     return error ? error : 1;
 }
 
-int tare_claim_seize(const char *folder, uint64_t job)
+int tare_claim_take_by_force(const char *folder, uint64_t job)
 {
     return take_folder(folder, job, true);
 }

@@ -42,7 +42,7 @@ int tare_claim_take(struct claim *claim, const char *folder, struct claimant who
 
 /* Makes the folder this job's whatever it holds. Returns 1 to the one process that does so, and 0
  * to the job's others. */
-int tare_claim_seize(const char *folder, uint64_t job);
+int tare_claim_take_by_force(const char *folder, uint64_t job);
 
 void tare_claim_path(char path[PATH_MAX], const char *folder, struct claimant who, uint32_t round);
 bool tare_claim_is_in(const char *claim, const char *folder);

@@ -144,8 +144,8 @@ static void add_properties(struct tare_file *file)
     tare_file_property(file, "clock", tare_clock_name());
 }
 
-int tare_identified_file(struct tare_file *file, const char *folder, uint32_t flags,
-                         uint64_t max_size)
+int tare_create_process_file(struct tare_file *file, const char *folder, uint32_t flags,
+                             uint64_t max_size)
 {
     find_destination(folder);
     struct trace_header header = {.features = FEATURE_STEPS,

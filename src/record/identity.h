@@ -14,8 +14,8 @@ int tare_make_folders(const char *folder);
 
 /* Creates this process's file in `folder`, and the folder if need be. Where that holds another run,
  * the file goes to a folder inside it. The clock has been started. */
-int tare_identified_file(struct tare_file *file, const char *folder, uint32_t flags,
-                         uint64_t max_size);
+int tare_create_process_file(struct tare_file *file, const char *folder, uint32_t flags,
+                             uint64_t max_size);
 
 /* Equal for processes whose clocks agree: those of one boot of one node, in one time namespace. */
 uint64_t tare_clock_domain(const char *host);

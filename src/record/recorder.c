@@ -102,7 +102,7 @@ struct tare_file *recorder_start(void)
     if (has_tried_to_start || !settings.folder[0])
         return recorder_file();
     has_tried_to_start = true;
-    int error = tare_identified_file(&file, settings.folder, file_flags(), settings.max_size);
+    int error = tare_create_process_file(&file, settings.folder, file_flags(), settings.max_size);
     if (error) {
         tare_log("cannot write a trace in %s: %s; the program runs without one", settings.folder,
                  tare_error_text(error));
@@ -115,7 +115,7 @@ struct tare_file *recorder_start(void)
     return &file;
 }
 
-uint32_t recorder_names(void)
+uint32_t recorder_name_count(void)
 {
     return defined_names;
 }

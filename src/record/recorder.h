@@ -22,7 +22,7 @@ struct tare_file *recorder_start(void);
 struct tare_file *recorder_file(void);
 
 /* Names are defined in the order of their ids. Returns how many are; needs no lock. */
-uint32_t recorder_names(void);
+uint32_t recorder_name_count(void);
 int recorder_define_next(const char *name, enum trace_kind kind, const char *code);
 
 /* Notes that the budget has switched a region off. Nothing is done if its name is not defined. */

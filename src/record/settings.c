@@ -14,7 +14,7 @@
 #include "record/control.h"
 
 enum {
-    SUMMARY_BUDGET = TARE_WHOLE_SHARE / 20 /* 5%, unless TARE_BUDGET is set */
+    SUMMARY_BUDGET = TARE_HUNDRED_PERCENT / 20 /* 5%, unless TARE_BUDGET is set */
 };
 
 struct settings settings;
@@ -121,9 +121,9 @@ void settings_load(void)
     settings.max_size = load("TARE_MAX_SIZE", tare_parse_size, "a size such as 500M", 0);
     settings.unmapped = load("TARE_NO_MMAP", parse_switch, "0 or 1", false);
     settings.summary = load("TARE_SUMMARY", parse_switch, "0 or 1", false);
-    settings.budget = (double)load("TARE_BUDGET", tare_parse_share, TARE_SHARE_WANTED,
+    settings.budget = (double)load("TARE_BUDGET", tare_parse_percent, TARE_PERCENT_WANTED,
                                    settings.summary ? SUMMARY_BUDGET : 0) /
-                      TARE_WHOLE_SHARE;
+                      TARE_HUNDRED_PERCENT;
     settings.switches =
         CONTROL_KINDS & ~load("TARE_KINDS", tare_parse_kinds, TARE_KINDS_WANTED, CONTROL_KINDS);
     if (load("TARE_PAUSED", parse_switch, "0 or 1", false))

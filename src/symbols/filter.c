@@ -99,7 +99,7 @@ static size_t preamble_length(const char *glob)
 static bool is_template(struct glob_word word)
 {
     for (const char *at = word.text, *end; !strchr(SEPARATORS "*?", *at); at = end) {
-        end = at + tare_glob_unit(word.glob, at);
+        end = at + tare_glob_piece_length(word.glob, at);
         if ((*at == '<' && *end == '(') || end - word.glob >= GLOB_LENGTH_MAX)
             return true;
         if (*end == ' ' && tare_starts_with_word(at, "operator"))

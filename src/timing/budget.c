@@ -16,7 +16,7 @@ enum {
 /* Of the budget. The rest is for the probes that are always recorded. */
 #define FRACTION_FOR_DETAIL 0.6
 
-_Atomic uint8_t tare_strikes[TRACE_NAMES_MAX + 1];
+_Atomic uint8_t tare_overruns[TRACE_NAMES_MAX + 1];
 
 /* A linear congruential generator, with Knuth's constants for 64 bits. */
 uint32_t budget_random(struct budget *budget, uint32_t below)
@@ -47,7 +47,7 @@ static void count_overrun(struct thread *thread, tare_region_t region)
 {
     uint64_t since = tare_clock_ticks();
 
-    if (++tare_strikes[region] != OVERRUNS_TO_SWITCH_OFF)
+    if (++tare_overruns[region] != OVERRUNS_TO_SWITCH_OFF)
         return;
     tracing_define(thread, region);
     process_run_locked(note_switched_off, &region);

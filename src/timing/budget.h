@@ -33,18 +33,18 @@ enum {
 };
 
 /* The overruns of each region, by handle. */
-extern _Atomic uint8_t tare_strikes[TRACE_NAMES_MAX + 1];
+extern _Atomic uint8_t tare_overruns[TRACE_NAMES_MAX + 1];
 
 void tare_budget_review(tare_region_t region);
 
 HOT bool budget_has_switched_off(tare_region_t region)
 {
-    return atomic_load_explicit(&tare_strikes[region], memory_order_relaxed) >=
+    return atomic_load_explicit(&tare_overruns[region], memory_order_relaxed) >=
            OVERRUNS_TO_SWITCH_OFF;
 }
 
 /* Whether to record a call of a region of detail, which costs about so many probes. */
-HOT bool budget_admits(struct budget *budget, tare_region_t region, int probes)
+HOT bool budget_allows(struct budget *budget, tare_region_t region, int probes)
 {
     if (!budget->is_on)
         return true;
@@ -56,7 +56,7 @@ HOT bool budget_admits(struct budget *budget, tare_region_t region, int probes)
 }
 
 /* From now on all detail is recorded, and each call stands only for itself. */
-HOT void budget_unweigh(struct budget *budget)
+HOT void budget_reset_weight(struct budget *budget)
 {
     budget->is_left_out = false;
     budget->weight = 1;

@@ -147,7 +147,7 @@ struct trace_cost cost_measure(const struct thread *like, bool fenced)
     uint64_t idle = median_ticks(run_nothing, &scratch.recording.stream);
     cost.region_milliticks = milliticks(run_regions, idle);
     cost.clock_milliticks = fenced ? 0 : milliticks(run_clock_reads, idle);
-    if (!fenced && like->writes_events && recorder_names())
+    if (!fenced && like->writes_events && recorder_name_count())
         cost.record_milliticks = milliticks(run_records, idle);
     tare_this_thread = caller;
     return cost;

@@ -209,7 +209,7 @@ static struct trace_tally *add_tally(struct thread *thread, tare_region_t region
     struct recording *recording = &thread->recording;
     struct trace_tally *tally = NULL;
 
-    if (thread->traced && region <= recorder_names()) {
+    if (thread->traced && region <= recorder_name_count()) {
         /* TARE_REPORT needs each thread's own sums, so it reuses none of an earlier thread. */
         if (recording->is_shared && !profile_is_wanted())
             tally = tare_tallies_find(&recording->tallies, &recording->stream, TALLY_COUNTER,

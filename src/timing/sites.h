@@ -78,15 +78,15 @@ HOT struct site_slot *site_first_slot_in(const struct site_table *table, uint64_
            ((key / 16 + (key >> 32) * HASH_MULTIPLIER_32) & last);
 }
 
-HOT struct site_slot *site_home(uint64_t key)
+HOT struct site_slot *site_first_slot(uint64_t key)
 {
     return site_first_slot_in(atomic_load_explicit(&visible_sites, memory_order_relaxed), key);
 }
 
 /* The site if it lies in its first slot, else all zero. */
-HOT struct site site_at_home(uint64_t key)
+HOT struct site site_in_first_slot(uint64_t key)
 {
-    const struct site_slot *slot = site_home(key);
+    const struct site_slot *slot = site_first_slot(key);
 
     if (RARELY(atomic_load_explicit(&slot->key, memory_order_acquire) != key))
         return (struct site){0};
@@ -97,7 +97,7 @@ HOT struct site site_at_home(uint64_t key)
  * libtare is of another build. */
 HOT struct site site_find(uint64_t key, site_maker *make, const void *context)
 {
-    const struct site_slot *slot = site_home(key);
+    const struct site_slot *slot = site_first_slot(key);
 
     if (RARELY(atomic_load_explicit(&slot->key, memory_order_acquire) != key))
         return site_add(key, make, context);

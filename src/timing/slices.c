@@ -173,7 +173,7 @@ void tare_slices_choose(tare_region_t name)
         choose_stretch(usage, usage && usage->sampling->calls ? weight_in(&slices->barriers) : 1);
 }
 
-void tare_slices_turn(uint64_t now)
+void tare_slices_start_phase(uint64_t now)
 {
     struct thread *thread = tare_this_thread;
 
@@ -197,7 +197,7 @@ void slices_forget(void)
     tare_slice = (struct tare_slice){.weight = 1};
 }
 
-void tare_weigh(uint32_t weight, uint32_t sample, uint64_t ticks)
+void tare_set_weight(uint32_t weight, uint32_t sample, uint64_t ticks)
 {
     struct thread *thread = thread_attach();
 

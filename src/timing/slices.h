@@ -5,7 +5,7 @@
  *
  * Ownership: the state is part of the master's thread, and its sums are tallies.
  * Threads: the master chooses, and its team reads tare_slice. If a second master appears, slicing
- * ends. Each thread calls tare_weigh for itself. */
+ * ends. Each thread calls tare_set_weight for itself. */
 #pragma once
 
 #include "timing/budget.h"
@@ -54,7 +54,7 @@ uint32_t tare_slices_fork(tare_region_t task, uint64_t now);
 void tare_slices_choose(tare_region_t name);
 
 /* After that barrier, where the slice begins. */
-void tare_slices_turn(uint64_t now);
+void tare_slices_start_phase(uint64_t now);
 
 /* `barriers` is the team's count. */
 void tare_slices_join(uint32_t barriers, uint64_t now);
@@ -63,7 +63,7 @@ void tare_slices_join(uint32_t barriers, uint64_t now);
 void tare_slices_end(void);
 
 /* The calling thread's detail has this weight from `ticks` on, or with 0 from its latest event. */
-void tare_weigh(uint32_t weight, uint32_t sample, uint64_t ticks);
+void tare_set_weight(uint32_t weight, uint32_t sample, uint64_t ticks);
 
 /* In the child of a fork. */
 void slices_forget(void);

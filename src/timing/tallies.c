@@ -34,7 +34,7 @@ struct trace_tally *tally_add(struct thread *thread, enum tally_type type, uint3
     struct tally_request request = {
         .recording = &thread->recording, .type = type, .name = name, .sample = sample};
 
-    if (thread->has_no_room_for_tallies || (type != TALLY_TRAFFIC && name > recorder_names()))
+    if (thread->has_no_room_for_tallies || (type != TALLY_TRAFFIC && name > recorder_name_count()))
         return NULL;
     process_run_locked(add, &request);
     thread->has_no_room_for_tallies = !request.tally;

@@ -95,8 +95,8 @@ static void define_up_to(void *argument)
 {
     const tare_region_t *last = argument;
 
-    while (recorder_names() < *last) {
-        const struct region *region = registry_get(recorder_names() + 1);
+    while (recorder_name_count() < *last) {
+        const struct region *region = registry_get(recorder_name_count() + 1);
         if (recorder_define_next(region->name, region->kind, region->code) != 0)
             return;
     }
@@ -104,12 +104,12 @@ static void define_up_to(void *argument)
 
 void tracing_define(struct thread *thread, tare_region_t handle)
 {
-    if (handle > recorder_names() && !thread->recording.stream.full) {
+    if (handle > recorder_name_count() && !thread->recording.stream.full) {
         process_run_locked(define_up_to, &handle);
-        if (recorder_names() < handle)
+        if (recorder_name_count() < handle)
             tare_stream_stop(&thread->recording.stream);
     }
-    thread->defined_names = recorder_names();
+    thread->defined_names = recorder_name_count();
     thread->inline_names = MIN(thread->defined_names, STREAM_WORD_NAMES);
 }
 

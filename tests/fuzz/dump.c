@@ -23,7 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     FILE *text = fmemopen((void *)(data + text_start), size - text_start, "r");
     FILE *out = fopen("/dev/null", "w");
     struct dump dump = {.path = "trace", .overhead = 0.125, .sync_bytes = 4096, .lower = size % 2};
-    struct outcome outcome;
+    struct compensation_outcome outcome;
 
     tare_log_redirect(count_line);
     lines_logged = 0;

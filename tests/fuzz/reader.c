@@ -149,9 +149,9 @@ static void write_page_data(struct trace *trace, FILE *out)
     if (!timeline_read(&timeline, &report)) {
         write_tables(&report, out);
         write_facts(&report, &timeline, "", out);
-        tracks_reduce(&timeline.calls);
-        tracks_write(&timeline.calls, out);
-        tracks_write(&timeline.critical_path, out);
+        thread_boxes_reduce(&timeline.calls);
+        thread_boxes_write(&timeline.calls, out);
+        thread_boxes_write(&timeline.critical_path, out);
         series_reduce(&timeline.series);
         series_write(&timeline.series, out);
         intervals_write_operations(&timeline.operations, out);
@@ -170,7 +170,7 @@ static void analyse(struct trace *trace, size_t choice)
                             .filter = {.to = INT64_MAX, .min_duration = choice % 3}};
     struct table_writer writer = {.out = fopen("/dev/null", "w")};
     struct trace *compensated = NULL;
-    struct outcome outcome;
+    struct compensation_outcome outcome;
 
     if (choice % 5 < 1) {
         if (!report_read(&report))

@@ -25,7 +25,7 @@ struct compensate_options {
     bool lower, json;
 };
 
-static void print_text(const struct trace *trace, const struct outcome *outcome,
+static void print_text(const struct trace *trace, const struct compensation_outcome *outcome,
                        struct estimate estimate, bool lower)
 {
     printf("The run took %s traced, and about %s without tare%s: %.1f%% less.\n",
@@ -42,7 +42,7 @@ static void print_text(const struct trace *trace, const struct outcome *outcome,
         puts("Nothing was clamped.");
         return;
     }
-    const struct trace_thread *thread = &trace->threads.items[outcome->first_clamp_lane];
+    const struct trace_thread *thread = &trace->threads.items[outcome->first_clamp_thread];
     printf(CLAMPED "thread %d of %s, at %s.\n", outcome->clamps, thread->tid,
            basename(trace->processes.items[thread->process].path),
            tare_format_duration(outcome->first_clamp).text);
@@ -67,7 +67,7 @@ static void print_json(struct estimate estimate)
 
 /* The root makes the folder under a temporary name, and all partitions write into that. */
 static int write_recording(struct trace *trace, struct compensate_options options,
-                           struct outcome *outcome, struct estimate *estimate)
+                           struct compensation_outcome *outcome, struct estimate *estimate)
 {
     struct destination destination = {0};
     char draft[PATH_MAX];
@@ -89,7 +89,7 @@ static int write_recording(struct trace *trace, struct compensate_options option
 static int compensate_recording(const char *path, struct compensate_options options)
 {
     struct trace *trace;
-    struct outcome outcome = {0};
+    struct compensation_outcome outcome = {0};
     struct estimate estimate = {0};
     unsigned flags = 0;
     int error = open_for_analysis(path, &trace);
@@ -171,7 +171,8 @@ static int read_dump(struct dump *dump, const char *text_path, const char *copy_
     return error;
 }
 
-static int write_dump(struct dump *dump, const struct outcome *outcome, const char *path)
+static int write_dump(struct dump *dump, const struct compensation_outcome *outcome,
+                      const char *path)
 {
     struct destination destination;
     int error = destination_open_file(&destination, path);
@@ -186,7 +187,7 @@ static int write_dump(struct dump *dump, const struct outcome *outcome, const ch
              outcome->removed, outcome->after, outcome->before);
     if (outcome->clamps)
         tare_log(CLAMPED "%s, at %.9g", outcome->clamps,
-                 container_name(dump, outcome->first_clamp_lane), outcome->first_clamp);
+                 container_name(dump, outcome->first_clamp_thread), outcome->first_clamp);
     return 0;
 }
 
@@ -197,7 +198,7 @@ static int compensate_dump(char **arguments, struct compensate_options options)
                         .overhead = overhead_argument(arguments[2]),
                         .sync_bytes = size_argument(arguments[3]),
                         .lower = options.lower};
-    struct outcome outcome = {0};
+    struct compensation_outcome outcome = {0};
     int error = read_dump(&dump, arguments[0], arguments[1]);
 
     if (!error)

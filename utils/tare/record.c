@@ -120,8 +120,8 @@ static void set_variable(int option, const char *value)
         misused("'%s' is not " TARE_KINDS_WANTED, value);
     if (option == SKIP || option == EVERY || option == MAX_CALLS)
         count_argument(value);
-    if (option == BUDGET && tare_parse_share(value, &budget) != 0)
-        misused("'%s' is not %s", value, TARE_SHARE_WANTED);
+    if (option == BUDGET && tare_parse_percent(value, &budget) != 0)
+        misused("'%s' is not %s", value, TARE_PERCENT_WANTED);
     if (option == MAX_SIZE)
         size_argument(value);
     setenv(variables[option], value, 1);

@@ -88,7 +88,7 @@ static __attribute__((noinline)) void enter_generally(void *function, void *call
         next_enter(function, caller);
     if (!region)
         return;
-    if (budget_admits(&tare_this_thread->budget, region, PROBES))
+    if (budget_allows(&tare_this_thread->budget, region, PROBES))
         tare_begin(region);
     else
         tare_site_switch_off(key);
@@ -127,7 +127,7 @@ HOT void exit_function(tare_region_t region)
 HOT const struct site *quick_site(void *function, hook *next)
 {
     uint64_t key = site_key(SITE_FUNCTION, (uintptr_t)function);
-    const struct site_slot *slot = site_home(key);
+    const struct site_slot *slot = site_first_slot(key);
 
     if (RARELY(atomic_load_explicit(&slot->key, memory_order_acquire) != key || next))
         return NULL;

@@ -53,7 +53,7 @@ HOT void leave_team(const struct worker *worker, const struct team_join *latest)
         leave_at(worker, known_late(joined ? joined : tare_now()));
     }
     if (tare_this_thread->budget.is_on)
-        budget_unweigh(&tare_this_thread->budget);
+        budget_reset_weight(&tare_this_thread->budget);
 }
 
 static void finish(void *worker)

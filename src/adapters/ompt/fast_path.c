@@ -65,7 +65,7 @@ void fast_path_push_constructs(void)
 /* As region_of_call, but 0 unless it is found at the first try. */
 HOT tare_region_t known_region(enum construct construct, const void *address)
 {
-    return site_at_home(site_key(SITE_OMPT + construct, (uintptr_t)address - 1)).region;
+    return site_in_first_slot(site_key(SITE_OMPT + construct, (uintptr_t)address - 1)).region;
 }
 
 OUT_OF_LINE void general_parallel_begin(ompt_data_t *parallel, int flags, const void *address)

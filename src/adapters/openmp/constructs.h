@@ -85,6 +85,6 @@ HOT tare_region_t within_budget(enum construct construct, tare_region_t region)
     if (budget->is_left_out)
         return 0;
     if (construct == TASK)
-        return budget_admits(budget, construct_infos[region].body, TASK_PROBES) ? region : 0;
-    return budget_admits(budget, region, CONSTRUCT_PROBES) ? region : 0;
+        return budget_allows(budget, construct_infos[region].body, TASK_PROBES) ? region : 0;
+    return budget_allows(budget, region, CONSTRUCT_PROBES) ? region : 0;
 }

@@ -169,14 +169,15 @@ HOT void end_team(tare_region_t barrier, tare_region_t task, tare_region_t regio
             inline_end(step.ending[i], now);
 }
 
-/* Gives the calling thread the weight that the master has chosen. `ticks` is as for tare_weigh. */
+/* Gives the calling thread the weight that the master has chosen. `ticks` is as for
+ * tare_set_weight. */
 HOT void take_slice_weight(uint64_t ticks)
 {
     if (has_slices())
-        tare_weigh(atomic_load_explicit(&tare_slice.weight, memory_order_relaxed),
-                   atomic_load_explicit(&tare_slice.sample, memory_order_relaxed), ticks);
+        tare_set_weight(atomic_load_explicit(&tare_slice.weight, memory_order_relaxed),
+                        atomic_load_explicit(&tare_slice.sample, memory_order_relaxed), ticks);
     else
-        tare_weigh(1, 0, ticks);
+        tare_set_weight(1, 0, ticks);
 }
 
 HOT bool may_follow(const uint64_t *id)
@@ -256,7 +257,7 @@ HOT tare_region_t begin_member_task(struct team_position *position, const uint64
 HOT void end_member_task(const struct team_position *position)
 {
     if (position->sample)
-        budget_unweigh(&tare_this_thread->budget);
+        budget_reset_weight(&tare_this_thread->budget);
 }
 
 /* After a barrier's begin, which is not recorded if `region` is 0. */
@@ -293,7 +294,7 @@ HOT void depart(const struct team_position *position)
         return;
     uint64_t now = inline_now();
     if (!position->next.member.index)
-        tare_slices_turn(now);
+        tare_slices_start_phase(now);
     take_slice_weight(now);
 }
 
@@ -303,7 +304,7 @@ HOT tare_region_t begin_last_barrier(struct team_position *position, uint64_t no
     tare_region_t region = FOLLOWED_BARRIER;
 
     if (RARELY(position->is_sliced && position->next.ordinal >= SLICE_LENGTH))
-        tare_weigh(1, position->sample, now);
+        tare_set_weight(1, position->sample, now);
     if (!position->followed || !inline_begin_followed(now)) {
         position->next.member.team = team_of(position);
         position->followed = NULL;

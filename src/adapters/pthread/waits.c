@@ -34,7 +34,7 @@ tare_region_t wait_region(enum threads_construct construct, uintptr_t caller)
         return 0;
     tare_region_t region =
         site_find(site_key(SITE_PTHREAD + construct, place), name_wait, names[construct]).region;
-    if (!region || !budget_admits(&tare_this_thread->budget, region, WAIT_PROBES))
+    if (!region || !budget_allows(&tare_this_thread->budget, region, WAIT_PROBES))
         return 0;
     if (!tare_this_thread->first_usage)
         tare_prepare(region); /* which also records the name that the thread has by now */

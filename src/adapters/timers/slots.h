@@ -14,7 +14,7 @@
 #define TIMERS_VARIABLE "TARE_TIMERS"
 
 /* What a slot holds. */
-enum timer_news {
+enum timer_message_type {
     TIMER_FREE,
     TIMER_BUSY, /* a writer is filling it in */
     TIMER_SAMPLE,
@@ -33,7 +33,7 @@ struct timer_message {
 };
 
 struct timer_slot {
-    _Atomic uint32_t news; /* stored last */
+    _Atomic uint32_t type; /* stored last */
     struct timer_message message;
 };
 

@@ -65,7 +65,7 @@ static struct timer_slot *take_slot(void)
 {
     struct timer_slot *slot = &shared->slots[shared->taken++ % COUNT_OF(shared->slots)];
 
-    if (!atomic_compare_exchange_strong(&slot->news, &(uint32_t){TIMER_FREE}, TIMER_BUSY))
+    if (!atomic_compare_exchange_strong(&slot->type, &(uint32_t){TIMER_FREE}, TIMER_BUSY))
         return NULL;
     slot->message.pid = getpid();
     slot->message.tid = gettid();
@@ -73,7 +73,7 @@ static struct timer_slot *take_slot(void)
     return slot;
 }
 
-static void send_message(enum timer_news news)
+static void send_message(enum timer_message_type type)
 {
     struct timer_slot *slot = take_slot();
 
@@ -81,7 +81,7 @@ static void send_message(enum timer_news news)
         return;
     slot->message.parent = getppid();
     strncpy(slot->message.text, program_invocation_short_name, sizeof slot->message.text - 1);
-    slot->news = news;
+    slot->type = type;
 }
 
 static int send_mappings(struct dl_phdr_info *object, size_t size, void *program)
@@ -102,7 +102,7 @@ static int send_mappings(struct dl_phdr_info *object, size_t size, void *program
         slot->message.size = segment->p_memsz;
         slot->message.offset = segment->p_offset;
         memcpy(slot->message.text, path, strlen(path) + 1);
-        slot->news = TIMER_MAPPED;
+        slot->type = TIMER_MAPPED;
     }
     return 0;
 }
@@ -139,7 +139,7 @@ static void on_timer(int number, siginfo_t *info, void *context)
     shared->lost += due - periods;
     slot->message.address = program_counter(context);
     slot->message.periods = periods;
-    slot->news = TIMER_SAMPLE;
+    slot->type = TIMER_SAMPLE;
 }
 
 static void delete_timer(_Atomic int *entry)

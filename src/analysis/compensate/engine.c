@@ -45,7 +45,7 @@ struct engine_process {
     struct shift_limit limit; /* and what those allow */
     uint64_t wait_number;
     double throttled_at, throttled_before; /* measured times: the latest, and the one before */
-    struct outcome outcome;
+    struct compensation_outcome outcome;
 };
 
 struct engine {
@@ -138,11 +138,12 @@ HOT bool find_limit(struct engine *engine, struct engine_process *process,
     return true;
 }
 
-static void count_clamps(struct outcome *outcome, uint64_t clamps, double time, uint32_t thread)
+static void count_clamps(struct compensation_outcome *outcome, uint64_t clamps, double time,
+                         uint32_t thread)
 {
     if (clamps && (!outcome->clamps || time < outcome->first_clamp)) {
         outcome->first_clamp = time;
-        outcome->first_clamp_lane = thread;
+        outcome->first_clamp_thread = thread;
     }
     outcome->clamps += clamps;
 }
@@ -327,24 +328,24 @@ static int run_all(struct engine *engine)
 }
 
 /* The root gets that of all partitions. */
-static struct outcome sum_outcomes(const struct engine *engine)
+static struct compensation_outcome sum_outcomes(const struct engine *engine)
 {
-    ARRAY(struct outcome) parts = {0};
-    struct outcome sum = {0};
+    ARRAY(struct compensation_outcome) parts = {0};
+    struct compensation_outcome sum = {0};
 
     for (uint32_t i = 0; i < engine->input->processes; i++)
         *PUSH(&parts) = engine->processes[i].outcome;
     PARTITIONS_COLLECT(&parts);
     EACH (part, &parts) {
         sum.removed += part->removed;
-        count_clamps(&sum, part->clamps, part->first_clamp, part->first_clamp_lane);
+        count_clamps(&sum, part->clamps, part->first_clamp, part->first_clamp_thread);
     }
     free(parts.items);
     return sum;
 }
 
 int engine_run(const struct engine_input *input, struct moved_thread *threads,
-               struct outcome *outcome)
+               struct compensation_outcome *outcome)
 {
     struct engine engine = {
         .input = input,

@@ -62,7 +62,7 @@ static inline struct wait_action action_of_arrival(const struct arrival *arrival
                                                             : ACTION_ARRIVES,
                                 .partition = arrival->wait_group.partition,
                                 .wait_group = arrival->wait_group.key,
-                                .arrivals_needed = arrival->crowd,
+                                .arrivals_needed = arrival->arrivals_needed,
                                 .waiters = arrival->waiters};
 }
 
@@ -124,15 +124,15 @@ struct engine_input {
     void (*take)(void *context, uint32_t process, const struct timestamp *moved, size_t count);
 };
 
-struct outcome {
-    double before, after;      /* the run's duration; only for the text of pj_dump */
-    double removed;            /* the cost that has come off, summed over threads */
-    uint64_t clamps;           /* see move_event */
-    double first_clamp;        /* its measured time, */
-    uint32_t first_clamp_lane; /* and its thread */
+struct compensation_outcome {
+    double before, after;        /* the run's duration; only for the text of pj_dump */
+    double removed;              /* the cost that has come off, summed over threads */
+    uint64_t clamps;             /* see move_event */
+    double first_clamp;          /* its measured time, */
+    uint32_t first_clamp_thread; /* and its thread */
 };
 
 /* Every partition calls it with its own processes, and the root gets the outcome of all. `threads`
  * gets the last state of each. Returns the error of a `fill`, or -EDEADLK for a cycle. */
 int engine_run(const struct engine_input *input, struct moved_thread *threads,
-               struct outcome *outcome);
+               struct compensation_outcome *outcome);

@@ -73,8 +73,8 @@ static struct process_findings sum_of(const struct trace *trace,
 
     for (const struct process_findings *part = findings; part < findings + trace->processes.count;
          part++) {
-        for (enum payer payer = 0; payer < PAYERS; payer++)
-            doubted_add(&sum.costs[payer], part->costs[payer], 1);
+        for (enum cost_source cost_source = 0; cost_source < COST_SOURCES; cost_source++)
+            bounded_ns_add(&sum.costs[cost_source], part->costs[cost_source], 1);
         for (enum uncertainty doubt = 0; doubt < UNCERTAINTIES; doubt++) {
             sum.doubts[doubt].less = fmax(sum.doubts[doubt].less, part->doubts[doubt].less);
             sum.doubts[doubt].more = fmax(sum.doubts[doubt].more, part->doubts[doubt].more);
@@ -93,19 +93,19 @@ static struct process_findings sum_of(const struct trace *trace,
     return sum;
 }
 
-static double width_of(struct doubted doubt)
+static double width_of(struct bounded_ns doubt)
 {
     return doubt.less + doubt.more;
 }
 
-static struct doubted all_costs(const struct process_findings *sum)
+static struct bounded_ns all_costs(const struct process_findings *sum)
 {
-    struct doubted all = {.ns = sum->exact_cost,
-                          .less = sum->stretched / 2,
-                          .more = STALL_DOUBT * sum->exact_cost + sum->stretched / 2};
+    struct bounded_ns all = {.ns = sum->exact_cost,
+                             .less = sum->stretched / 2,
+                             .more = STALL_DOUBT * sum->exact_cost + sum->stretched / 2};
 
-    for (enum payer payer = 0; payer < PAYERS; payer++)
-        doubted_add(&all, sum->costs[payer], 1);
+    for (enum cost_source cost_source = 0; cost_source < COST_SOURCES; cost_source++)
+        bounded_ns_add(&all, sum->costs[cost_source], 1);
     return all;
 }
 
@@ -118,7 +118,8 @@ static double least_doubt(double compensated, double gain)
 
 /* The gain is in doubt by itself, and again by the fraction to which the costs are. The doubts
  * about costs were measured on whole runs, so they include the least doubt. */
-static struct estimate with_interval(double duration, struct doubted gain, struct doubted costs)
+static struct estimate with_interval(double duration, struct bounded_ns gain,
+                                     struct bounded_ns costs)
 {
     double compensated = duration - gain.ns;
     double min_doubt = least_doubt(compensated, gain.ns);
@@ -139,19 +140,20 @@ struct estimate estimate_run(const struct trace *trace, const struct clocks *clo
 {
     struct process_findings sum = sum_of(trace, findings);
     struct run_gain run = run_gain_of(trace, clocks, findings);
-    struct doubted costs = all_costs(&sum), hooks = sum.costs[PAYER_FUNCTIONS], gain = run.gain;
+    struct bounded_ns costs = all_costs(&sum), hooks = sum.costs[COST_OF_FUNCTIONS],
+                      gain = run.gain;
     double on_path =
         costs.ns > 0 ? gain.ns / costs.ns : 0; /* the fraction of costs that is gained */
     double of_starts = UNTIMED_OF_START * sum.start_cost, of_hooks = on_path * hooks.ns;
 
     for (enum uncertainty doubt = 0; doubt < UNCERTAINTIES; doubt++)
-        doubted_add(&gain, sum.doubts[doubt], 1);
+        bounded_ns_add(&gain, sum.doubts[doubt], 1);
     double own_work = run.duration - gain.ns;
     gain.more += of_starts + UNHIDDEN_HOOKS_DOUBT * fmax(of_hooks - own_work / 2, 0);
     gain.less += DENSE_HOOKS_DOUBT * fmax(of_hooks - own_work, 0);
     struct estimate estimate = with_interval(run.duration, gain, costs);
     double noticeable = NOTICEABLE * estimate.compensated;
-    double of_regions = on_path * (sum.costs[PAYER_PROBES].more + fmax(hooks.less, hooks.more));
+    double of_regions = on_path * (sum.costs[COST_OF_PROBES].more + fmax(hooks.less, hooks.more));
     double of_probes = on_path * (costs.ns - sum.exact_cost);
     bool applies[CAVEATS] = {
         [CAVEAT_INSTRUMENTED] = hooks.ns > 0,

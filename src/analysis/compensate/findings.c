@@ -42,7 +42,7 @@ void findings_open(const struct trace *trace, const struct trace_process *proces
     placements_read(trace, process, placements);
     for (uint32_t i = 0; i < process->thread_count; i++)
         threads[process->first_thread + i] =
-            (struct thread_findings){.ledger = ledger_for(trace, process),
+            (struct thread_findings){.thread_costs = thread_costs_for(trace, process),
                                      .placement = placements[i],
                                      .stretch = stretch_of(&placements[i])};
     free(placements);
@@ -53,9 +53,9 @@ static double add_thread(struct process_findings *findings, const struct thread_
 {
     double all = thread->exact_cost;
 
-    for (enum payer payer = 0; payer < PAYERS; payer++) {
-        struct doubted cost = ledger_total(&thread->ledger, payer);
-        doubted_add(&findings->costs[payer], cost, thread->stretch);
+    for (enum cost_source cost_source = 0; cost_source < COST_SOURCES; cost_source++) {
+        struct bounded_ns cost = thread_costs_total(&thread->thread_costs, cost_source);
+        bounded_ns_add(&findings->costs[cost_source], cost, thread->stretch);
         all += cost.ns * thread->stretch;
         findings->stretched += cost.ns * (thread->stretch - 1);
     }
@@ -64,7 +64,8 @@ static double add_thread(struct process_findings *findings, const struct thread_
     findings->competing = fmax(findings->competing, thread->competing);
     findings->start_cost += thread->start_cost;
     findings->has_tasks |= thread->has_tasks;
-    findings->lacks_whole_costs |= thread->ledger.region > 0 && !thread->ledger.has_whole_costs;
+    findings->lacks_whole_costs |=
+        thread->thread_costs.region > 0 && !thread->thread_costs.has_whole_costs;
     return all;
 }
 
@@ -72,14 +73,14 @@ static double add_thread(struct process_findings *findings, const struct thread_
 static double cost_of_left_out(const struct trace_thread *traced,
                                const struct thread_findings *thread)
 {
-    double probe = fmax(thread->ledger.record, thread->ledger.region);
+    double probe = fmax(thread->thread_costs.record, thread->thread_costs.region);
     double adapter = probe;
     double calls = 0;
 
     EACH (tally, &traced->tallies)
         calls += (double)tally->calls;
-    for (enum payer payer = 0; payer < PAYERS; payer++)
-        adapter = fmax(adapter, thread->ledger.accounts[payer].each.ns);
+    for (enum cost_source cost_source = 0; cost_source < COST_SOURCES; cost_source++)
+        adapter = fmax(adapter, thread->thread_costs.by_source[cost_source].each.ns);
     double events = 2 * fmax(calls - (double)thread->begins, 0) + (double)traced->dropped;
     return events * (adapter + LEFT_OUT_PROBES * probe);
 }
@@ -140,7 +141,7 @@ static double uncounted_fraction(const struct trace_process *process, bool has_f
 static void find_doubts(struct process_findings *findings, const struct trace_process *process,
                         struct threads_overview all, bool misses_waits)
 {
-    struct doubted *doubts = findings->doubts;
+    struct bounded_ns *doubts = findings->doubts;
     double life = (double)(process->end - process->start), gain = findings->gain;
     double missed = fmax(all.most.cost - gain, 0);
     double of_tasks = findings->has_tasks ? FRACTION_OF_TASKS * gain : 0;
@@ -158,7 +159,7 @@ static void find_doubts(struct process_findings *findings, const struct trace_pr
         doubts[UNCERTAIN_PROCESSORS].more = FRACTION_OF_TURNS * life;
     doubts[UNCERTAIN_LEFT_OUT].more =
         all.most.left_out +
-        uncounted_fraction(process, findings->costs[PAYER_FUNCTIONS].ns > 0) * life;
+        uncounted_fraction(process, findings->costs[COST_OF_FUNCTIONS].ns > 0) * life;
 }
 
 struct process_findings findings_of(const struct trace *trace, const struct trace_process *process,

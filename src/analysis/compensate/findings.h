@@ -11,7 +11,7 @@
 #include "analysis/efficiency/placement.h"
 
 struct thread_findings {
-    struct ledger ledger;
+    struct thread_costs thread_costs;
     struct thread_placement placement;
     double stretch;    /* the factor by which sharing a processor has made its work longer */
     double exact_cost; /* of its stalls, its readings of counters and its samples */
@@ -46,8 +46,8 @@ enum uncertainty {
 /* Times are sums over its threads, unless they say otherwise. */
 struct process_findings {
     double gain; /* by how much its end has moved */
-    struct doubted doubts[UNCERTAINTIES];
-    struct doubted costs[PAYERS]; /* as charged */
+    struct bounded_ns doubts[UNCERTAINTIES];
+    struct bounded_ns costs[COST_SOURCES]; /* as charged */
     double exact_cost;
     double stretched; /* the part of `costs` in which threads had no processor */
     double ran;       /* on a processor, as far as that is known */

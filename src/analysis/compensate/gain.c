@@ -68,7 +68,7 @@ static life_list lives_of(const struct trace *trace, const struct clocks *clocks
 
 /* Adds the gain of processes that ran side by side. Their own gains add up only if they have taken
  * turns, as through a pipe, so that goes into the doubt. */
-static void close_group(struct doubted *gain, struct overlapping_lives *group)
+static void close_group(struct bounded_ns *gain, struct overlapping_lives *group)
 {
     if (group->end > -INFINITY) {
         gain->ns += group->end - group->moved_end;
@@ -78,10 +78,10 @@ static void close_group(struct doubted *gain, struct overlapping_lives *group)
     *group = NO_GROUP;
 }
 
-static struct doubted gain_of(const life_list *lives)
+static struct bounded_ns gain_of(const life_list *lives)
 {
     struct tare_map jobs = {0};
-    struct doubted gain = {0};
+    struct bounded_ns gain = {0};
     struct overlapping_lives group = NO_GROUP;
     double of_waiters = 0;
 
@@ -104,7 +104,7 @@ static struct doubted gain_of(const life_list *lives)
     close_group(&gain, &group);
     tare_map_free(&jobs);
     /* A waiter's gain counts only if its work did not run beside that of the others. */
-    return (struct doubted){.ns = gain.ns + of_waiters, .less = of_waiters, .more = gain.more};
+    return (struct bounded_ns){.ns = gain.ns + of_waiters, .less = of_waiters, .more = gain.more};
 }
 
 struct run_gain run_gain_of(const struct trace *trace, const struct clocks *clocks,

@@ -12,8 +12,8 @@
 #include "analysis/compensate/findings.h"
 
 struct run_gain {
-    double duration;     /* as traced */
-    struct doubted gain; /* its doubt comes only from those guesses */
+    double duration;        /* as traced */
+    struct bounded_ns gain; /* its doubt comes only from those guesses */
 };
 
 struct run_gain run_gain_of(const struct trace *trace, const struct clocks *clocks,

@@ -109,15 +109,16 @@ static void add_polls(struct timestamp_builder *builder, struct input_thread *th
     builder->polled = greatest(0, least(now, thread->polled_until) -
                                       greatest(thread->previous, thread->polled_from));
     thread->findings->competing += length;
-    builder->stamp->cost += least(ledger_spent(&thread->findings->ledger, event), length) *
-                            (1 - builder->polled / length);
+    builder->stamp->cost +=
+        least(thread_costs_spent(&thread->findings->thread_costs, event), length) *
+        (1 - builder->polled / length);
 }
 
 HOT void add_stall(struct timestamp_builder *builder, struct input_thread *thread,
                    const struct trace_event *event)
 {
     struct thread_findings *findings = thread->findings;
-    double stall = ledger_spent(&findings->ledger, event);
+    double stall = thread_costs_spent(&findings->thread_costs, event);
 
     builder->has_stalled = true;
     if (!findings->exact_cost && builder->stamp->time - thread->previous < START_GAP_MAX * stall)
@@ -137,11 +138,11 @@ HOT void add_cost(struct timestamp_builder *builder, struct input_thread *thread
     } else if (event->type == TRACE_STALL) {
         add_stall(builder, thread, event);
     } else if (event->type == TRACE_READING) {
-        double cost = ledger_reading(&findings->ledger, event);
+        double cost = thread_costs_reading(&findings->thread_costs, event);
         thread->owed += cost;
         findings->exact_cost += cost;
     }
-    thread->owed += ledger_charge(&findings->ledger, event) * findings->stretch;
+    thread->owed += thread_costs_charge(&findings->thread_costs, event) * findings->stretch;
     findings->begins += event->type == TRACE_BEGIN;
 }
 
@@ -256,7 +257,7 @@ HOT void end_timestamp(struct recording_input *input)
     if (builder->partner > -INFINITY)
         builder_settle(builder, thread->previous);
     stamp->own_slack += builder->polled;
-    stamp->carry = CARRIED_EVENTS * greatest(thread->findings->ledger.region, thread->owed);
+    stamp->carry = CARRIED_EVENTS * greatest(thread->findings->thread_costs.region, thread->owed);
     stamp->shift_from = shift_source(builder, process, thread);
     if (stamp->shift_from == stamp->thread)
         process->latest = stamp->thread;
@@ -464,7 +465,7 @@ static void free_input(struct recording_input *input)
 }
 
 int move_recording(struct moved_trace *moved, const struct mpi_effects *effects,
-                   struct outcome *outcome)
+                   struct compensation_outcome *outcome)
 {
     const struct trace *trace = moved->trace;
     struct recording_input input = {.moved = moved,

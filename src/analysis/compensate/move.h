@@ -32,7 +32,7 @@ struct moved_trace {
 
 /* Every partition calls it, and moves the processes whose leader it has. A failure is logged. */
 int move_recording(struct moved_trace *moved, const struct mpi_effects *effects,
-                   struct outcome *outcome);
+                   struct compensation_outcome *outcome);
 
 /* The new time of the end of a process that this partition has moved. */
 double moved_end_of(const struct moved_trace *moved, uint32_t process);

@@ -60,10 +60,10 @@ static void add_edge(void *context, const struct edge *edge)
 static void add_arrival(void *effects, const struct arrival *arrival)
 {
     put(effects, arrival->point,
-        (struct mpi_effect){EFFECT_ARRIVES, .opens_next = arrival->opens_next,
-                            .partition = arrival->wait_group.partition,
-                            .wait_group = arrival->wait_group.key,
-                            .arrivals_needed = arrival->crowd, .waiters = arrival->waiters});
+        (struct mpi_effect){
+            EFFECT_ARRIVES, .opens_next = arrival->opens_next,
+            .partition = arrival->wait_group.partition, .wait_group = arrival->wait_group.key,
+            .arrivals_needed = arrival->arrivals_needed, .waiters = arrival->waiters});
 }
 
 static void add_gap(void *context, uint32_t process, enum gap gap)

@@ -17,7 +17,7 @@ static int write_files(const struct moved_trace *moved, const char *folder)
 
 /* Returns the error of any partition. */
 static int move_events(struct moved_trace *moved, struct clocks *clocks, const char *folder,
-                       struct outcome *outcome)
+                       struct compensation_outcome *outcome)
 {
     struct mpi_effects effects = {.trace = moved->trace, .folder = folder};
     struct edge_consumer consumer = mpi_effects_consumer(&effects);
@@ -34,8 +34,8 @@ static int move_events(struct moved_trace *moved, struct clocks *clocks, const c
     return error;
 }
 
-int compensate_trace(struct trace *trace, const char *folder, bool lower, struct outcome *outcome,
-                     struct estimate *estimate)
+int compensate_trace(struct trace *trace, const char *folder, bool lower,
+                     struct compensation_outcome *outcome, struct estimate *estimate)
 {
     if (is_summary(trace))
         return refuse_summary("compensated");

@@ -11,5 +11,5 @@
 /* Every partition calls it, and writes its files of a new trace into `folder`, which exists or is
  * NULL. The root gets the estimate and the outcome, in which times are ns.
  * A failure is logged. */
-int compensate_trace(struct trace *trace, const char *folder, bool lower, struct outcome *outcome,
-                     struct estimate *estimate);
+int compensate_trace(struct trace *trace, const char *folder, bool lower,
+                     struct compensation_outcome *outcome, struct estimate *estimate);

@@ -126,7 +126,7 @@ static void give_edge(struct matching *matching, struct mpi_operation *operation
     if (matching->consumer->arrival && edge.is_bound && edge.cause != WAIT_COLLECTIVE) {
         struct arrival arrival = {.point = edge.partner,
                                   .wait_group = edge.wait_group,
-                                  .crowd = 1,
+                                  .arrivals_needed = 1,
                                   .waiters =
                                       edge.cause == WAIT_LATE_SENDER ? operation->waiters : 1};
         give_arrival(matching, &arrival);

@@ -212,7 +212,7 @@ static void name_wait_groups(struct matching *matching, givers *list)
             .wait_group = {wait_group_key(WAIT_GROUP_OF_COLLECTIVE, partitions.own,
                                           ++matching->wait_groups),
                            partitions.own},
-            .crowd = arrivals,
+            .arrivals_needed = arrivals,
             .waiters = list->items[last].waiters,
             .opens_next = last + 1 < needed};
         list->items[last].wait_group = arrival.wait_group.key;

@@ -94,9 +94,9 @@ struct arrival {
 
     /* For a team these two are not known beforehand, and are 0. Its group waits for all that have
      * arrived so far, and lasts until the edge that `is_last`. */
-    uint32_t crowd;   /* the arrivals that open the wait group */
-    uint32_t waiters; /* the edges that pass it */
-    bool opens_next;  /* the group's opening is an arrival at the group with the next number */
+    uint32_t arrivals_needed; /* the arrivals that open the wait group */
+    uint32_t waiters;         /* the edges that pass it */
+    bool opens_next; /* the group's opening is an arrival at the group with the next number */
 };
 
 static inline uint64_t next_wait_group_key(uint64_t key)

@@ -6,10 +6,10 @@ struct mpi_waits {
 };
 
 static struct mpi_waits waits_of(const struct process_uses *process,
-                                 const struct exchange *exchange, bool has_clocks)
+                                 const struct mpi_sums *mpi_sums, bool has_clocks)
 {
-    const struct trace_header *header = &exchange->trace->processes.items[process->process].header;
-    const struct waits *waits = &exchange->waits.items[process->process];
+    const struct trace_header *header = &mpi_sums->trace->processes.items[process->process].header;
+    const struct waits *waits = &mpi_sums->waits.items[process->process];
     struct mpi_waits sum = {0};
 
     if (header->rank < 0)
@@ -25,14 +25,14 @@ static struct mpi_waits waits_of(const struct process_uses *process,
     return sum;
 }
 
-struct division divide_time(const struct uses *uses, const struct exchange *exchange,
+struct division divide_time(const struct uses *uses, const struct mpi_sums *mpi_sums,
                             bool has_clocks)
 {
-    struct division division = {.doubts = exchange->trace->missing.count ? DOUBT_MISSING_RANKS : 0};
+    struct division division = {.doubts = mpi_sums->trace->missing.count ? DOUBT_MISSING_RANKS : 0};
     bool is_measured[PARTS] = {[PART_COMPUTATION] = true};
 
     EACH (process, &uses->processes) {
-        struct mpi_waits waits = waits_of(process, exchange, has_clocks);
+        struct mpi_waits waits = waits_of(process, mpi_sums, has_clocks);
         for (enum time_part part = 0; part < PARTS; part++)
             division.parts[part] += process->parts[part];
         division.parts[PART_MPI] -= waits.ns;
@@ -96,15 +96,15 @@ static void add_process(struct efficiency_totals *totals, struct job_limits *job
     totals->has_threads |= process->threads > 1;
 }
 
-static struct efficiency_totals sum_jobs(const struct uses *uses, const struct exchange *exchange,
+static struct efficiency_totals sum_jobs(const struct uses *uses, const struct mpi_sums *mpi_sums,
                                          bool has_clocks)
 {
-    const struct trace *trace = exchange->trace;
+    const struct trace *trace = mpi_sums->trace;
     struct efficiency_totals totals = {.doubts = trace->missing.count ? DOUBT_MISSING_RANKS : 0};
     ARRAY(struct job_limits) jobs = {0};
 
     EACH (process, &uses->processes) {
-        struct mpi_waits waits = waits_of(process, exchange, has_clocks);
+        struct mpi_waits waits = waits_of(process, mpi_sums, has_clocks);
         if (has_ranks(trace))
             add_process(&totals, AT(&jobs, trace->processes.items[process->process].job), process,
                         waits);
@@ -171,13 +171,13 @@ static struct efficiency row_of_threads(const struct efficiency_totals *totals, 
     return row;
 }
 
-struct efficiencies efficiencies_of(const struct uses *uses, const struct exchange *exchange,
+struct efficiencies efficiencies_of(const struct uses *uses, const struct mpi_sums *mpi_sums,
                                     bool has_clocks)
 {
-    struct efficiency_totals totals = sum_jobs(uses, exchange, has_clocks);
+    struct efficiency_totals totals = sum_jobs(uses, mpi_sums, has_clocks);
     struct efficiencies all = {0};
 
-    if (!has_ranks(exchange->trace)) {
+    if (!has_ranks(mpi_sums->trace)) {
         if (totals.has_openmp)
             all.rows[all.count++] =
                 row_of_threads(&totals, "OpenMP", totals.most_useful, totals.runtime);

@@ -16,7 +16,7 @@ struct division {
     unsigned doubts;
 };
 
-struct division divide_time(const struct uses *uses, const struct exchange *exchange,
+struct division divide_time(const struct uses *uses, const struct mpi_sums *mpi_sums,
                             bool has_clocks);
 
 struct efficiency {
@@ -33,5 +33,5 @@ struct efficiencies {
     size_t count;
 };
 
-struct efficiencies efficiencies_of(const struct uses *uses, const struct exchange *exchange,
+struct efficiencies efficiencies_of(const struct uses *uses, const struct mpi_sums *mpi_sums,
                                     bool has_clocks);

@@ -120,7 +120,7 @@ static void merge_again(struct thread_boxes *all, box_list *boxes)
     boxes->items = must(reallocarray(boxes->items, boxes->count + 1, sizeof(struct box)));
 }
 
-bool tracks_reduce(struct thread_boxes *all)
+bool thread_boxes_reduce(struct thread_boxes *all)
 {
     size_t before = all->weight;
 
@@ -141,7 +141,7 @@ void thread_boxes_add(struct thread_boxes *all, uint32_t thread, struct box box,
     push(all, AT(&all->by_thread, thread), box);
     /* Each thread needs a box, however many they are. */
     if (all->weight > all->limit + MERGED_WEIGHT * all->by_thread.count)
-        tracks_reduce(all);
+        thread_boxes_reduce(all);
 }
 
 #define EACH_BOX(box, all)                                                                         \
@@ -170,7 +170,7 @@ static uint64_t head_of(const struct box *box)
 }
 
 /* Each field is written for all boxes in a row, which compresses better. */
-void tracks_write(const struct thread_boxes *all, FILE *out)
+void thread_boxes_write(const struct thread_boxes *all, FILE *out)
 {
     put_number(out, all->resolution);
     put_number(out, all->by_thread.count);

@@ -51,7 +51,7 @@ struct thread_boxes {
 void thread_boxes_add(struct thread_boxes *all, uint32_t thread, struct box box, uint64_t calls);
 
 /* Merges until they weigh less. False if they cannot. */
-bool tracks_reduce(struct thread_boxes *all);
+bool thread_boxes_reduce(struct thread_boxes *all);
 
-void tracks_write(const struct thread_boxes *all, FILE *out);
+void thread_boxes_write(const struct thread_boxes *all, FILE *out);
 void thread_boxes_free(struct thread_boxes *all);

@@ -39,10 +39,10 @@ static void write_part(enum page_part part, const struct report *report, struct 
 {
     switch (part) {
     case CALLS:
-        tracks_write(&timeline->calls, out);
+        thread_boxes_write(&timeline->calls, out);
         break;
     case CRITICAL_PATH:
-        tracks_write(&timeline->critical_path, out);
+        thread_boxes_write(&timeline->critical_path, out);
         break;
     case OPERATIONS:
         intervals_write_operations(&timeline->operations, out);
@@ -66,9 +66,9 @@ static bool reduce_part(enum page_part part, struct timeline *timeline)
 {
     switch (part) {
     case CALLS:
-        return tracks_reduce(&timeline->calls);
+        return thread_boxes_reduce(&timeline->calls);
     case CRITICAL_PATH:
-        return tracks_reduce(&timeline->critical_path);
+        return thread_boxes_reduce(&timeline->critical_path);
     case OPERATIONS:
         return intervals_reduce(&timeline->operations);
     case SPANS:

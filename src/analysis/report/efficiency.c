@@ -51,7 +51,7 @@ void print_time(const struct report *report, struct table_writer *writer)
                                             DOUBT_COLUMNS,
                                             {0}};
     struct division time =
-        divide_time(&report->profile.uses, &report->exchange, !report->clocks.unaligned);
+        divide_time(&report->profile.uses, &report->mpi_sums, !report->clocks.unaligned);
 
     table_begin(writer, "time", "Time, summed over threads", columns);
     if (time.total > 0)
@@ -74,7 +74,7 @@ void print_efficiency(const struct report *report, struct table_writer *writer)
                                             DOUBT_COLUMNS,
                                             {0}};
     struct efficiencies all =
-        efficiencies_of(&report->profile.uses, &report->exchange, !report->clocks.unaligned);
+        efficiencies_of(&report->profile.uses, &report->mpi_sums, !report->clocks.unaligned);
 
     table_begin(writer, "efficiency", "Efficiency", columns);
     for (struct efficiency *row = all.rows; row < all.rows + all.count; row++) {

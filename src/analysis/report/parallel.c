@@ -155,7 +155,7 @@ static void print_rank(const struct report *report, uint32_t index, struct table
 {
     const struct trace_process *process = &report->trace->processes.items[index];
     const struct clock_facts *clock = &report->clocks.facts[index];
-    struct waits waits = report->exchange.waits.items[index];
+    struct waits waits = report->mpi_sums.waits.items[index];
     double drift_ppm = 1e6 * clock->drift + 0.0; /* the sum turns -0 into 0 */
 
     if (report->clocks.unaligned || process->header.flags & FILE_SUMMARY)
@@ -215,7 +215,7 @@ void print_traffic(const struct report *report, struct table_writer *writer)
     bool is_matched = !is_summary(report->trace);
 
     table_begin(writer, "traffic", "Traffic matrix of point-to-point messages", columns);
-    EACH (traffic, &report->exchange.traffic)
+    EACH (traffic, &report->mpi_sums.traffic)
         ROW(writer, FIGURE(traffic->sender), FIGURE(traffic->receiver), FIGURE(traffic->messages),
             FIGURE(traffic->bytes),
             FIGURE_AS(traffic->unmatched ? NULL : "",

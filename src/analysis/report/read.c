@@ -37,9 +37,9 @@ static int read_messages(struct report *report)
 {
     struct fan_out fan_out = {0};
 
-    report->exchange.trace = report->trace;
+    report->mpi_sums.trace = report->trace;
     report->sites.trace = report->trace;
-    fan_out_add(&fan_out, exchange_consumer(&report->exchange));
+    fan_out_add(&fan_out, mpi_sums_consumer(&report->mpi_sums));
     if (report->views & NEED_CAUSES)
         fan_out_add(&fan_out, causes_consumer(&report->causes, report->trace, &report->clocks));
     if (report->views & VIEW_SITES)
@@ -49,7 +49,7 @@ static int read_messages(struct report *report)
     struct edge_consumer consumer = fan_out_consumer(&fan_out);
     int error = clocks_align(&report->clocks, report->trace, &consumer);
 
-    exchange_collect(&report->exchange);
+    mpi_sums_collect(&report->mpi_sums);
     return error;
 }
 
@@ -150,7 +150,7 @@ void report_free(struct report *report)
     profile_free(&report->profile, report->trace);
     counters_free(&report->counters);
     counts_free(&report->counts);
-    exchange_free(&report->exchange);
+    mpi_sums_free(&report->mpi_sums);
     clocks_close(&report->clocks);
     hot_code_free(&report->hot);
     causes_free(&report->causes);

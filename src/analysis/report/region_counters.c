@@ -23,7 +23,7 @@
                             .corrected = NAN,                                                      \
                             .per_second = NAN,                                                     \
                             .watts = NAN,                                                          \
-                            .cpu_share = NAN,                                                      \
+                            .cpu_per_wall = NAN,                                                   \
                             .per_cycle = NAN})
 
 enum {
@@ -149,7 +149,7 @@ static void print_row(const struct report *report, struct table_writer *writer,
         FIGURE(row->calls),
         FIGURE(figures.per_second),
         FIGURE(figures.watts),
-        FIGURE(figures.cpu_share),
+        FIGURE(figures.cpu_per_wall),
         FIGURE(figures.per_cycle),
         WORDS(ratio.text),
         WORDS(scope_name(row->scope)),

@@ -45,7 +45,7 @@ struct report {
     struct counters counters;
     struct counts counts;
     struct clocks clocks;
-    struct exchange exchange;
+    struct mpi_sums mpi_sums;
     struct sites sites;
     struct team_profile *teams;
     struct hot_code hot;

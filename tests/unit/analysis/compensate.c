@@ -9,7 +9,7 @@
 
 static void compensate(const char *folder, bool lower)
 {
-    struct outcome outcome;
+    struct compensation_outcome outcome;
     struct trace *trace;
 
     ck_assert_int_eq(mkdir(folder, 0755), 0);
@@ -152,7 +152,7 @@ TEST(a_late_receivers_message_is_as_quick_as_the_quick_ones_that_were_awaited)
 TEST(what_no_gap_had_room_for_does_not_count_as_removed)
 {
     struct test_process *process = test_process_open("trace", (struct trace_header){0});
-    struct outcome outcome;
+    struct compensation_outcome outcome;
     struct trace *trace;
 
     test_events(process, 0, "0 cost 50000 50000");
@@ -329,7 +329,7 @@ TEST(a_cycle_of_equal_times_stays_where_it_is)
     struct engine_input input = {
         .context = moved, .processes = 2, .threads = 2, .fill = fill_cycle, .take = take_cycle};
     struct moved_thread threads[2];
-    struct outcome outcome;
+    struct compensation_outcome outcome;
 
     ck_assert_int_eq(engine_run(&input, threads, &outcome), 0);
     ck_assert(moved[0] == 100 && moved[1] == 100);

@@ -11,7 +11,7 @@ static int load(struct dump *dump, const char *text)
 {
     FILE *times = fmemopen((char *)copy_times, strlen(copy_times), "r");
     FILE *file = fmemopen((char *)text, strlen(text), "r");
-    struct outcome outcome;
+    struct compensation_outcome outcome;
     int error = dump_read_copy_times(dump, times, "times") || dump_read(dump, file) ||
                 dump_match(dump) || dump_move(dump, &outcome);
 

@@ -66,7 +66,7 @@ static const char *time_text(void)
 
     ck_assert_int_eq(trace_open("trace", &report.trace), 0);
     ck_assert_int_eq(report_read(&report), 0);
-    struct division time = divide_time(&report.profile.uses, &report.exchange, true);
+    struct division time = divide_time(&report.profile.uses, &report.mpi_sums, true);
     size_t length = 0;
     for (enum time_part part = 0; part < PARTS; part++) {
         if (isnan(time.parts[part]))

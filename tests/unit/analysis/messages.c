@@ -159,7 +159,8 @@ TEST(compensation_shortens_a_wait_by_polls)
 
     write_polling_job();
     ck_assert_int_eq(trace_open("trace", &trace), 0);
-    ck_assert_int_eq(compensate_trace(trace, NULL, true, &(struct outcome){0}, &estimate), 0);
+    ck_assert_int_eq(
+        compensate_trace(trace, NULL, true, &(struct compensation_outcome){0}, &estimate), 0);
     ck_assert_double_eq(estimate.compensated, 600);
     trace_close(trace);
 }

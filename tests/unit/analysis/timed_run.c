@@ -13,7 +13,8 @@ struct estimate estimate_trace(void)
     struct trace *trace;
 
     ck_assert_int_eq(trace_open("trace", &trace), 0);
-    ck_assert_int_eq(compensate_trace(trace, NULL, false, &(struct outcome){0}, &result), 0);
+    ck_assert_int_eq(
+        compensate_trace(trace, NULL, false, &(struct compensation_outcome){0}, &result), 0);
     trace_close(trace);
     ck_assert(result.low <= result.compensated && result.compensated <= result.high);
     return result;

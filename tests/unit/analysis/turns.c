@@ -202,7 +202,7 @@ TEST(a_probe_from_before_a_pause_takes_no_later_wait)
 
 TEST(a_compensated_trace_still_tells_that_a_rank_cancels)
 {
-    struct outcome outcome;
+    struct compensation_outcome outcome;
     struct trace *trace;
 
     open_pair(1);

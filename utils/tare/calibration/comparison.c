@@ -27,9 +27,9 @@ static double precision_argument(const char *text)
 {
     uint64_t parts;
 
-    if (tare_parse_share(text, &parts) != 0)
-        misused("'%s' is not %s", text, TARE_SHARE_WANTED);
-    return 100 * (double)parts / TARE_WHOLE_SHARE;
+    if (tare_parse_percent(text, &parts) != 0)
+        misused("'%s' is not %s", text, TARE_PERCENT_WANTED);
+    return 100 * (double)parts / TARE_HUNDRED_PERCENT;
 }
 
 static void pass_to_record(struct calibration_runs *runs, int code)

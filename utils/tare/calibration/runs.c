@@ -90,7 +90,7 @@ static bool has_events(const struct trace *trace)
 static int estimate_whole_run(struct trace *trace, struct estimate *whole)
 {
     struct estimate part;
-    struct outcome outcome;
+    struct compensation_outcome outcome;
     int error = compensate_trace(trace, NULL, false, &outcome, &part);
 
     if (error)

@@ -68,8 +68,8 @@ int counter_samples_open(struct counter_samples *samples, const char *folder,
     if (error)
         return error;
     tare_clock_start();
-    error = tare_identified_file(&samples->file, folder, FILE_SAMPLER | folder_file_flags(),
-                                 folder_file_cap());
+    error = tare_create_process_file(&samples->file, folder, FILE_SAMPLER | folder_file_flags(),
+                                     folder_file_cap());
     if (error)
         return cannot_write(folder, error);
     tare_stream_open(&samples->stream, &samples->file, getpid(), tare_clock_ticks());

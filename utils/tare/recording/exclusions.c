@@ -50,7 +50,7 @@ static const char *end_of_name(const char *name)
 {
     const char *end = NULL, *at = name;
 
-    for (; *at; at += tare_glob_unit(name, at)) {
+    for (; *at; at += tare_glob_piece_length(name, at)) {
         if (*at == ':')
             end = NULL;
         else if (*at == '(' && !end)
@@ -109,7 +109,7 @@ static text_list globs_for(const char *name)
     text_list globs = {0};
 
     for (const char *at = start, *next; at < end && strlen(glob) < ENTRY_LENGTH_MAX; at = next) {
-        next = at + tare_glob_unit(name, at);
+        next = at + tare_glob_piece_length(name, at);
         while ((*next & 0xc0) == 0x80) /* the rest of a UTF-8 character */
             next++;
         bool is_bracketed = next - at > 2 && strchr("<({", *at);
@@ -310,7 +310,7 @@ static text_list words_for(const char *name)
     text_list words = {0};
 
     for (const char *at = name, *next; at < end; at = next) {
-        next = at + tare_glob_unit(name, at);
+        next = at + tare_glob_piece_length(name, at);
         const char *later_scope = strstr(next, "::");
         bool opens = strchr("<({[", *at);
         bool ends_scope =

@@ -140,7 +140,7 @@ static int replace_other_job(const char *folder, uint64_t job)
     path_list files = {0};
 
     remove_control(folder); /* first, or they might start with the earlier run's switches */
-    int seized = tare_claim_seize(folder, job);
+    int seized = tare_claim_take_by_force(folder, job);
     if (seized <= 0)
         return seized;
     list_folder(&files, folder, true);

@@ -65,7 +65,7 @@ static int read_thread(struct thread_cost *sums, struct trace *trace, uint32_t i
 {
     const struct trace_thread *thread = &trace->threads.items[index];
     struct trace_cursor *cursor = must(trace_read_thread(trace, index, ALL_TYPES));
-    struct ledger ledger = ledger_for(trace, trace->processes.items);
+    struct thread_costs thread_costs = thread_costs_for(trace, trace->processes.items);
     ARRAY(double) stalled_at_begin = {0}; /* a stall would make a short function look long */
     double stalled = 0, probes = 0;
     struct trace_event event;
@@ -75,7 +75,7 @@ static int read_thread(struct thread_cost *sums, struct trace *trace, uint32_t i
         sums->events++;
         if (sums->events > most)
             break;
-        double cost = ledger_charge(&ledger, &event);
+        double cost = thread_costs_charge(&thread_costs, &event);
         bool is_region = event.type == TRACE_BEGIN || event.type == TRACE_END;
         sums->bytes += is_region ? REGION_BYTES : RECORD_BYTES + event.payload_size;
         sums->until = event.time;
@@ -101,7 +101,7 @@ static int read_thread(struct thread_cost *sums, struct trace *trace, uint32_t i
     if (sums->bytes)
         sums->cost += fmin(stalled * REGION_BYTES * probes / (double)sums->bytes, sums->cost);
     if (thread->tallies.count)
-        add_tallies(sums, thread, ledger.region, by_name);
+        add_tallies(sums, thread, thread_costs.region, by_name);
     return MIN(result, 0);
 }
 

@@ -47,8 +47,8 @@ static void add_to_tasks(struct tasks *tasks, struct timer_slot *slot)
 
     message->text[sizeof message->text - 1] = '\0';
     /* As /proc has it, so that a library has one name. */
-    OWNED *path = slot->news == TIMER_MAPPED ? realpath(message->text, NULL) : NULL;
-    struct task_event event = {.type = types[slot->news],
+    OWNED *path = slot->type == TIMER_MAPPED ? realpath(message->text, NULL) : NULL;
+    struct task_event event = {.type = types[slot->type],
                                .time = message->time,
                                .pid = message->pid,
                                .tid = message->tid,
@@ -68,10 +68,10 @@ void timer_source_read(struct timer_source *source, struct tasks *tasks)
 
     for (struct timer_slot *slot = shared->slots; slot < shared->slots + COUNT_OF(shared->slots);
          slot++) {
-        if (slot->news < TIMER_SAMPLE || slot->news > TIMER_THREAD_ENDED)
+        if (slot->type < TIMER_SAMPLE || slot->type > TIMER_THREAD_ENDED)
             continue;
         *PUSH(&full) = *slot;
-        slot->news = TIMER_FREE;
+        slot->type = TIMER_FREE;
     }
     tasks->output.lost += atomic_exchange(&shared->lost, 0);
     SORT(&full, by_time);

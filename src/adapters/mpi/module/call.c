@@ -52,7 +52,7 @@ static struct site name_caller(uint64_t key, const void *context)
 static tare_region_t find_caller(const struct wrapped_call *call, const struct target *target,
                                  const struct callee *callee, uintptr_t address)
 {
-    struct site site = site_at_home(site_key(SITE_MPI, address));
+    struct site site = site_in_first_slot(site_key(SITE_MPI, address));
 
     if (!site.note) {
         address = caller_in_program(call, target, callee, address);
@@ -96,7 +96,7 @@ static __attribute__((noinline)) void begin_generally(struct wrapped_call *call,
 /* For a call from a place that is known. Returns false if it has not begun the region. */
 HOT bool begin_quickly(struct wrapped_call *call, uintptr_t address)
 {
-    struct site site = site_at_home(site_key(SITE_MPI, address));
+    struct site site = site_in_first_slot(site_key(SITE_MPI, address));
 
     if (RARELY(site.note != call->region || !site.note || call->polls ||
                tare_this_thread->probe_mode != PROBE_EVENTS))

@@ -161,7 +161,8 @@ double dump_copy_time(const struct dump *dump, uint64_t bytes);
 /* Call them in this order. */
 int dump_read(struct dump *dump, FILE *file);
 int dump_match(struct dump *dump);
-int dump_move(struct dump *dump, struct outcome *outcome); /* the outcome's thread is a container */
+int dump_move(struct dump *dump,
+              struct compensation_outcome *outcome); /* the outcome's thread is a container */
 void dump_write(const struct dump *dump, FILE *out);
 void dump_free(struct dump *dump);
 

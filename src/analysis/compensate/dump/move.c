@@ -112,7 +112,7 @@ static struct wait_action arrival_of_member(const struct dump_input *input, uint
 
     return action_of_arrival(
         &(struct arrival){.wait_group.key = wait_group_key(WAIT_GROUP_OF_COLLECTIVE, 0, number),
-                          .crowd = has_earlier ? 2 : 1,
+                          .arrivals_needed = has_earlier ? 2 : 1,
                           .waiters = input->member_waiters[number],
                           .opens_next = has_later});
 }
@@ -153,7 +153,7 @@ static void add_timestamp(struct dump_input *input, uint32_t container, uint32_t
     if (input->waiters[point])
         *APPEND(&batch->actions) = action_of_arrival(
             &(struct arrival){.wait_group.key = wait_group_key(WAIT_GROUP_AT_POINT, 0, point),
-                              .crowd = 1,
+                              .arrivals_needed = 1,
                               .waiters = input->waiters[point]});
     if (end == START && call_is_collective(call_of(dump, state)))
         *APPEND(&batch->actions) = arrival_of_member(input, *map_at(&input->members, state, 0));
@@ -286,7 +286,7 @@ static int refuse_cycle(const struct dump *dump)
 }
 
 static void measure_run(const struct dump *dump, const struct moved_thread *threads,
-                        struct outcome *outcome)
+                        struct compensation_outcome *outcome)
 {
     double start = INFINITY, measured = -INFINITY, moved = -INFINITY;
 
@@ -300,7 +300,7 @@ static void measure_run(const struct dump *dump, const struct moved_thread *thre
     outcome->after = moved - start;
 }
 
-int dump_move(struct dump *dump, struct outcome *outcome)
+int dump_move(struct dump *dump, struct compensation_outcome *outcome)
 {
     uint32_t count = dump->containers.count;
     struct moved_thread *threads = NEW(struct moved_thread, count);
