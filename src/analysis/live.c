@@ -43,8 +43,7 @@ struct live_name {
     double level; /* a counter's rate, or a gauge's value */
 };
 
-/* Whether one on another host has died cannot be seen from here. */
-static bool is_running(const struct trace_process *process)
+bool live_is_running(const struct trace_process *process)
 {
     char host[HOST_NAME_MAX + 1] = "";
 
@@ -161,7 +160,7 @@ static void start_interval(struct live *live, int64_t now)
     live->since = is_first ? now : live->until;
     live->running = 0;
     EACH (process, &trace->processes) {
-        if (is_running(process))
+        if (live_is_running(process))
             live->running++;
         if (is_first)
             live->since = MIN(live->since, process->start);
@@ -190,14 +189,15 @@ int live_update(struct live *live)
         struct live_thread *thread = AT(&live->threads, i);
         const struct trace_process *process = process_of_thread(trace, i);
         if (process->header.flags & (FILE_SUMMARY | FILE_THINNED)) {
-            read_tallies(live, thread, &trace->threads.items[i], is_running(process) ? now : 0);
+            read_tallies(live, thread, &trace->threads.items[i],
+                         live_is_running(process) ? now : 0);
             continue;
         }
         if (!thread->cursor)
             thread->cursor = must(trace_read_thread(trace, i, ALL_TYPES));
         error = catch_up(live, thread);
         /* The time of a region that is still open counts too. */
-        if (!trace->threads.items[i].dropped && is_running(process))
+        if (!trace->threads.items[i].dropped && live_is_running(process))
             count_until(live, thread, now);
     }
     return error;

@@ -17,6 +17,9 @@ struct live {
     ARRAY(struct live_name) names;
 };
 
+/* Whether one on another host has died cannot be seen from here, so that counts as running. */
+bool live_is_running(const struct trace_process *process);
+
 int live_update(struct live *live);
 void live_print(const struct live *live, struct table_writer *writer, size_t rows);
 void live_free(struct live *live);

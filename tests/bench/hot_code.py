@@ -28,7 +28,7 @@ def by_perf(data):
         if not line.strip() or line.startswith("#"):
             continue
         count, program, binary, symbol = (field.strip() for field in line.split("\t"))
-        if program in ("tare", "witness"):
+        if program in ("tare", "observer"):
             continue
         if symbol.startswith("[k]") or binary == "[vdso]":
             name = "[kernel]" if symbol.startswith("[k]") else binary

@@ -58,3 +58,10 @@ wait
 expect 'what was recorded' '3 3' "$(column 'first|second' calls trace) $(column '.*' calls trace)"
 expect_status 0 tare top trace
 expect_match out '^0 of 2 processes running'
+
+coproc TARE_TRACE=killed exec ./workload obey
+probe first
+kill -KILL $!
+wait $! || true
+tare ctl killed status >out
+expect_match out ': killed$'

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/live.h"
 #include "analysis/output/destination.h"
 #include "analysis/pass.h"
 #include "base/signals.h"
@@ -45,7 +46,7 @@ static int switch_process(const struct trace_process *process, struct control_ch
 static int store_change(const char *folder, struct control_change change)
 {
     OWNED *path = text_of("%s/" CONTROL_FILE, folder);
-    OWNED *inside = text_of("%s/.", folder);
+    OWNED *inside = text_of("%s/", folder);     /* which follows a link to the folder */
     int folder_fd = open_own(inside, O_RDONLY); /* only to check its owner */
 
     if (folder_fd < 0)
@@ -64,7 +65,7 @@ static bool switch_all(const struct trace *trace, struct control_change change)
     bool is_any_running = false, has_switched_all = true;
 
     EACH (process, &trace->processes) {
-        if (!trace_is_unfinished(process))
+        if (!live_is_running(process))
             continue;
         is_any_running = true;
         if (!(process->header.flags & FILE_SAMPLER) && switch_process(process, change) != 0)
@@ -79,6 +80,8 @@ static const char *state_of(const struct trace_process *process)
 {
     if (!trace_is_unfinished(process))
         return "ended";
+    if (!live_is_running(process))
+        return "killed";
     if (process->header.control & CONTROL_PAUSED)
         return "paused";
     if (process->header.control & CONTROL_KINDS)

@@ -10,7 +10,7 @@
 
 #include "record/proc.h"
 
-#define PROCESS_NAME "witness"
+#define PROCESS_NAME "observer"
 
 enum {
     POLL_MS = 100,

@@ -1,6 +1,6 @@
 /* A signal does not say whether it was sent to one process or to many. An observer is an idle
  * process that keeps every signal pending, so that tare can ask whether it got the same one. ps
- * shows it under the name "witness".
+ * shows it under the name "observer".
  *
  * Ownership: observer_end kills the process, waits for it and closes its socket.
  * Threads: one thread at a time. */

@@ -19,7 +19,7 @@ struct cause {
     bool is_function; /* a part of its region, by samples */
     bool is_before;   /* the row is the time outside any region that leads up to `region` */
 
-    /* Of a function's row, and else the region's chief one. Either may be NULL. */
+    /* Of a function's row, and else the region's hottest one. Either may be NULL. */
     const char *function, *inlined;
     int64_t caused, critical; /* ns */
 };

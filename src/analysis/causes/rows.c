@@ -1,6 +1,6 @@
 /* Divides each thread's cost among its regions by their excess, which is measured. In OpenMP's
  * regions and outside any, samples divide it further. A region that the program has named, or an
- * MPI call, stays one row, and its samples only tell its chief function. */
+ * MPI call, stays one row, and its samples only tell its hottest function. */
 #include <sys/param.h>
 
 #include "analysis/causes/graph.h"
@@ -8,7 +8,8 @@
 #include "format/code.h"
 
 /* Fractions of a weight; see weight_in. */
-#define CHIEF_FRACTION 0.25   /* of its region's, that a function needs to be named as the chief */
+#define HOTTEST_FRACTION                                                                           \
+    0.25 /* of its region's, that a function needs to be named as the hottest */
 #define INLINED_FRACTION 0.75 /* of its function's, that an inlined one needs to be named */
 
 /* Neighbours in the sorted list of activities. */
@@ -161,22 +162,22 @@ static double whole_for(double sampled, double measured, double least_sampled)
 static struct cause add_functions(const struct row_context *context, struct cause region,
                                   struct amounts measured, struct activity_range samples)
 {
-    struct amounts sampled = {0}, sum, chief_sum = {0};
-    struct activity_range chief = {0};
+    struct amounts sampled = {0}, sum, hottest_sum = {0};
+    struct activity_range hottest = {0};
 
     for (struct activity_range rest = samples; rest.first < rest.end;) {
         struct activity_range function = next_function(context, rest, &sum);
         sampled = (struct amounts){sampled.excess + sum.excess, sampled.critical + sum.critical};
-        if (weight_in(sum, measured) > weight_in(chief_sum, measured)) {
-            chief = function;
-            chief_sum = sum;
+        if (weight_in(sum, measured) > weight_in(hottest_sum, measured)) {
+            hottest = function;
+            hottest_sum = sum;
         }
         rest.first = function.end;
     }
     if (!is_divided(context->graph->trace, region.region)) {
-        bool is_chief = chief.first && weight_in(chief_sum, measured) >=
-                                           CHIEF_FRACTION * weight_in(measured, measured);
-        add_row(region, is_chief ? describe_function(context, chief, chief_sum) : NULL);
+        bool is_hottest = hottest.first && weight_in(hottest_sum, measured) >=
+                                               HOTTEST_FRACTION * weight_in(measured, measured);
+        add_row(region, is_hottest ? describe_function(context, hottest, hottest_sum) : NULL);
         return (struct cause){0};
     }
     struct cause left = region;

@@ -29,7 +29,7 @@ static char *name_of(const struct report *report, const struct cause *cause)
                    cause->region == TRACE_NO_NAME ? OUTSIDE_REGIONS : region_of(report, cause));
 }
 
-/* For people: the name, and the region around it or its chief function. From malloc. */
+/* For people: the name, and the region around it or its hottest function. From malloc. */
 static char *describe(const struct report *report, const struct cause *cause)
 {
     const char *region = region_of(report, cause);
@@ -37,9 +37,9 @@ static char *describe(const struct report *report, const struct cause *cause)
 
     if (cause->is_function && region)
         return text_of("%s  in %s", name, region);
-    OWNED *chief = !cause->is_function && cause->function ? function_of(cause) : NULL;
-    if (chief && strcmp(name, chief) != 0)
-        return text_of("%s  (mostly %s)", name, chief);
+    OWNED *hottest = !cause->is_function && cause->function ? function_of(cause) : NULL;
+    if (hottest && strcmp(name, hottest) != 0)
+        return text_of("%s  (hottest: %s)", name, hottest);
     return text_of("%s", name);
 }
 

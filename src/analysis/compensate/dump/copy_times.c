@@ -23,7 +23,7 @@ static bool is_preamble(const char *size, const char *time)
            !(time && (parse_real(time, &number) || isdigit((unsigned char)*time)));
 }
 
-static int read_pairs(struct dump *dump, const struct line_reader *lines, char *line)
+static int read_pairs(struct dump *dump, const struct text_reader *lines, char *line)
 {
     char *rest;
     int64_t bytes;
@@ -66,7 +66,7 @@ static void average_repeats(struct dump *dump)
 
 int dump_read_copy_times(struct dump *dump, FILE *file, const char *path)
 {
-    struct line_reader lines = {.file = file, .path = path};
+    struct text_reader lines = {.file = file, .path = path};
     char *line;
     int result;
 

@@ -31,7 +31,7 @@ int line_error(const char *path, uint32_t number, const char *format, ...)
     return -EINVAL;
 }
 
-int lines_next(struct line_reader *lines, char **line)
+int lines_next(struct text_reader *lines, char **line)
 {
     char *text = lines->text;
 

@@ -16,7 +16,7 @@ enum {
 };
 
 /* The caller sets `file` and `path`, and the rest to zero. */
-struct line_reader {
+struct text_reader {
     FILE *file;
     const char *path;
     uint32_t number;           /* of the latest line */
@@ -25,7 +25,7 @@ struct line_reader {
 
 /* Returns 1 and gives the line without its line end and byte order mark; or 0 at the end of the
  * file; or an error, which it has logged. */
-int lines_next(struct line_reader *lines, char **line);
+int lines_next(struct text_reader *lines, char **line);
 
 /* Logs it, and returns -EINVAL. */
 int line_error(const char *path, uint32_t number, const char *format, ...)

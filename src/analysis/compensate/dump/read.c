@@ -23,7 +23,7 @@ enum {
 
 struct dump_reader {
     struct dump *dump;
-    struct line_reader lines;
+    struct text_reader lines;
     char *fields[FIELDS_MAX];
     int field_count;
     uint32_t last_container;

@@ -65,7 +65,7 @@ const levelRows = thread => (calls.levels[thread] ?? []).map((level, depth) =>
 function spanRows(process) {
     const levels = spans.levels[process], title = `spans of ${facts.processes[process].label}`;
     const children = levels.length < 2 ? [] : levels.map((level, i) =>
-        makeRow("spans", `s${process}.${i}`, `lane ${i + 1}`, {title, levels: [level]}));
+        makeRow("spans", `s${process}.${i}`, `row ${i + 1}`, {title, levels: [level]}));
     return levels.length ? [makeRow("spans", `s${process}`, "spans", {title, levels, children})] : [];
 }
 

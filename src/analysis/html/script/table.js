@@ -74,7 +74,7 @@ function timelineViewOf(table, row) {
         return () => viewOfName("", table.rows.indexOf(row));
     const place = get("file") ? `${get("file")}:${get("line")}` : get("address");
     const site = [get("name"), get("function"), place].filter(Boolean).join(" ");
-    const cause = String(get("name")).replace(/^before | {2}\(mostly .*/g, "");
+    const cause = String(get("name")).replace(/^before | {2}\(hottest: .*/g, "");
     const name = [site, get("name"), cause, get("region"), get("function")].map(String).find(isName) ?? "";
     const where = String(get("process") || get("where")).replace(/( thread \d+)?( \+\d+ more)?$/, "");
     const process = processOfLabel.get(where) ?? processOfRank(parseInt(String(get("max_rank"))));
