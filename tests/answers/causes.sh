@@ -11,11 +11,12 @@ build clang threads.clang -fopenmp -Wl,--as-needed "$SOURCE/tests/answers/thread
 # first_rows_are WHO NAME WAITERS: WHO is the [rank, thread] of each of the first rows. What they
 # have caused is within 10% of the ns that the program has printed, for each waiter.
 first_rows_are() {
-    tare report --causes --json trace >causes.json
-    jq -e --argjson who "$1" --arg name "$2" \
+    tare report --causes --json trace >causes.json || fail 'the report has failed'
+    jq --argjson who "$1" --arg name "$2" \
         --argjson planted "$(awk -v n="$3" '{ sum += $NF } END { printf "%.0f", n * sum }' printed)" '
         .causes[:$who | length] | (map([.rank, .thread]) | sort) == $who and all(.name | test($name))
-        and (map(.caused_wait_ns) | add / $planted - 1 | fabs) < 0.1' causes.json >/dev/null
+        and (map(.caused_wait_ns) | add / $planted - 1 | fabs) < 0.1' causes.json >verdict
+    [ "$(cat verdict)" = true ]
 }
 
 # expect_cause WHO NAME WAITERS COMMAND...: a busy machine makes waits of its own, so it tries again.
@@ -23,7 +24,9 @@ expect_cause() {
     for _ in 1 2 3 4 5 6; do
         rm -rf trace
         "${@:4}" >printed
-        ! first_rows_are "${@:1:3}" || return 0
+        if first_rows_are "${@:1:3}"; then
+            return
+        fi
     done
     fail "'${*:4}' printed $(xargs <printed), and: $(jq -c '.causes[:5]' causes.json)"
 }

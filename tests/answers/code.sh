@@ -4,6 +4,7 @@
 . "${SOURCE:?run this through make}/tests/support/script.sh"
 need jq strace
 need_built json
+need_perf_events
 
 build "$CC" sampled "$SOURCE/tests/answers/sampled.c"
 for name in first second; do
@@ -32,7 +33,7 @@ expect_regions() {
 }
 
 expect_status 0 "${record[@]}" -o perf -- ./sampled
-! grep -q 'not sampled' err || skip "$(cat err)"
+! grep -q 'no locked memory' err || skip "$(cat err)"
 expect messages '' "$(cat err)"
 expect_regions perf
 expect 'the hottest line' "planted_work work.h $(grep -n '^WORK(planted' "$SOURCE/tests/answers/work.h" | cut -d: -f1)" \

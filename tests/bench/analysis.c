@@ -39,7 +39,7 @@ static void thousand_ranks(void)
         {.name = "report --parallel, two cores", .argument = ON_TWO_CORES REPORT("--parallel job")},
         {.name = "report, clocks from messages", .argument = ON_ONE_CORE REPORT("unmeasured")},
         {.name = "two whole reports at once",
-         .argument = REPORT("job") " & " REPORT("job") "; wait"},
+         .argument = REPORT("job") " & " REPORT("job") " && wait $!"},
         {.name = "--causes", .argument = ON_ONE_CORE CAUSES("job")},
         {.name = "--causes --parallel, two cores",
          .argument = ON_TWO_CORES CAUSES("--parallel job")},

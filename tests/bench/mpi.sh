@@ -6,6 +6,7 @@ need mpicc mpirun
 build mpicc wrapping "$SOURCE"/tests/{bench/mpi,support/bench}.c -lm
 missed=0
 mpi 1 tare record -o trace -- ./wrapping || missed=1
+[ "$(column MPI_Allreduce calls trace)" -gt 0 ] || fail 'the calls were not traced'
 
 build mpicc polls "$SOURCE/tests/mpi/polls.c"
 polls=$(mpi 2 env TARE_TRACE=polled LD_PRELOAD="$PREFIX/lib/libtare-mpi.so.1" ./polls test 2s)

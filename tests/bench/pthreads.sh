@@ -4,3 +4,4 @@
 
 build "$CC" locking "$SOURCE"/tests/{bench/pthreads,support/bench}.c -lm
 tare record -o trace -- ./locking
+[ "$(column 'pthread:mutex.*' calls trace)" -gt 0 ] || fail 'the waits were not traced'

@@ -58,10 +58,11 @@ advised sh -c './hot 1; ./hot 20000; ./hot 20000'
 expect 'advice for several processes' 1 "$(grep -c 'probes took' err)"
 
 for setting in TARE_BUDGET=5% TARE_SUMMARY=1 SLURM_PROCID=1; do
-    expect "advice with $setting" '' \
-        "$(env "$setting" tare record -fo trace ./hot 20000 2>&1 | grep 'probes took')"
+    expect_status 0 env "$setting" tare record -fo trace ./hot 20000
+    expect "advice with $setting" '' "$(grep 'probes took' err)"
 done
-expect 'advice for few calls' '' "$(tare record -fo trace ./hot 1 2>&1)"
+expect_status 0 tare record -fo trace ./hot 1
+expect 'advice for few calls' '' "$(cat out err)"
 
 # A name is text, and no word for GCC takes a long function along.
 cat >names.c <<'END'
@@ -86,4 +87,4 @@ expect 'calls that are left' 2 "$(column '.*' calls trace)"
 build gcc workload "$SOURCE/tests/traces/workload.c"
 strace -y -o calls -e trace=pread64,openat tare record -fo trace ./workload pairs 4000000
 bytes=$(awk '/\.packing/ { exit } /^pread64.*\.tare>/ { sum += $NF } END { print sum + 0 }' calls)
-[ "$bytes" -lt 2000000 ] || fail "$bytes bytes of the trace were read"
+((bytes > 0 && bytes < 2000000)) || fail "$bytes bytes of the trace were read"

@@ -31,7 +31,7 @@ for form in trace stripped; do
     expect "calls of $form" '[[null,7],[1,1],[2,2],[3,3]]' \
         "$(jq -c "$parallel | map([.a_calls, .b_calls]) | sort" out)"
     expect "largest of $form" '[2,"slower",true]' \
-        "$(jq -c "${parallel}[0] | [.b_calls, .verdict, .name != .a_name]" out)"
+        "$(jq -c "${parallel}[0] | [.b_calls, .verdict, .a_name != null and .name != .a_name]" out)"
 done
 expect_status 1 tare diff --fail-above 100% --top 1 old.trace new.trace
 expect_match err 'slower by more than 100%.*: the run$'

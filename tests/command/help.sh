@@ -10,13 +10,15 @@ expect lint '' "$(mandoc -Tlint "$SOURCE"/man/*.[0-9] 2>&1)"
 expect_status 64 tare
 expect_status 64 tare reprot
 expect_status 1 sh -c 'tare --help >/dev/full'
-for command in $(tare --help | sed -n 's/^  \([a-z]*\) .*/\1/p'); do
+commands=$(tare --help | sed -n 's/^  \([a-z]*\) .*/\1/p' | sort)
+expect 'commands with a page' "$(basename -s .1 "$SOURCE"/man/tare-*.1 | sed 's/^tare-//')" "$commands"
+for command in $commands; do
     expect_status 64 tare "$command" --no-such-option
     expect_status 0 tare "$command" --help
     expect_match out "^Usage: tare $command"
     sed 's/\\-/-/g' "$man/man1/tare-$command.1" >page
     { grep -o -- '--[a-z][a-z-]*' out || true; } | while read -r option; do
-        expect_match page "$option"
+        expect_match page "$option([^a-z-]|\$)"
     done
 done
 

@@ -11,6 +11,7 @@ expect_status 64 tare report --table nothing "${traces[0]}"
 read -ra keys < <(sed 's/.*choose from //; s/,//g' err)
 for trace in "${traces[@]}"; do
     tare report --json "$trace" >default.json 2>err
+    expect "the run of $trace" true "$(jq 'has("run")' default.json)"
     for key in $(jq -r 'keys[]' default.json); do
         [[ " ${keys[*]} " == *" $key "* ]] || fail "--table lacks $key"
     done

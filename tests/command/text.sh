@@ -34,7 +34,8 @@ for format in paje chrome; do
     expect_match err "$format has no NaN or infinity.*: 3, the first of \"error\""
 done
 expect 'the finite values' '[1.5,1.5e+308,1.5e+308]' "$(jq -c '[.traceEvents[] | select(.ph == "C").args.value]' out)"
-expect 'notices for values that a filter drops' '' "$(tare export --name '<*' trace 2>&1 >out)"
+expect_status 0 tare export --name '<*' trace
+expect 'notices for values that a filter drops' '' "$(cat err)"
 tare export --format ctf -o ctf trace
 expect 'values in ctf' 3 "$(babeltrace2 ctf | grep -Eac 'value = (nan|-inf)')"
 tare export --format otf2 -o otf2 trace

@@ -88,7 +88,8 @@ refused 'at most 64 events' --region-events "$(seq -s, -f 'faults:period=%g' 65)
 refused 'is not a list of' --region-events faults --region-kinds loops
 refused 'with --region-events' --region-kinds omp
 record --region-events ' FAULTS; Cray:*' -- ./steps +a -a
-expect "a glob's levels are left out" 'null' "$(tare report --json trace 2>err | jq '[.region_counters[].counter] | index("sysfs:::cray:power")')"
+expect "a glob's counters, without its levels" sysfs:::cray:energy \
+    "$(tare report --json trace 2>err | jq -r '.region_counters[].counter' | grep -Ex 'sysfs:::cray:(energy|power)')"
 
 rm report
 TARE_REPORT=report TARE_REGION_EVENTS=no_such_event,counter:count expect_status 0 ./steps +a '=5' -a '(' +a -a ')' w

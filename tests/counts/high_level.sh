@@ -27,7 +27,12 @@ rm -rf papi_hl_output
 for build in ours stock; do
     status=0
     ./$build >wanted.out 2>&1 || status=$?
-    wanted=$([ $status != 0 ] || papi_output)
+    # A stock PAPI may have no event that works here.
+    [ $build = stock ] || expect 'the status without tare' 0 $status
+    if [ $status = 0 ]; then
+        wanted=$(papi_output)
+        [[ $wanted == *inner* ]] || fail "PAPI's output lacks its regions: $wanted"
+    fi
     for options in --force '--region-events=faults'; do
         expect_status $status tare record -fo trace "$options" -- ./$build
         expect messages "$(cat wanted.out)" "$(cat out err)"

@@ -51,9 +51,9 @@ tare compensate trace -o compensated >out
 tare report --json compensated >compensated.json
 expect 'the cost of reading' '[true,true,true,true]' "$(tare report --json trace | jq -c --slurpfile after compensated.json '
     (.regions | INDEX(.name)) as $by | ($after[0].regions | INDEX(.name)) as $later |
-    [$by.inner.p50_ns * 2000 * 4 < $by.outer.total_ns, $by.outer.corrected_ns < 0.8 * $by.outer.total_ns,
-     $later.outer.total_ns < 0.8 * $by.outer.total_ns,
-     (.region_counters[] | select(.name == "outer" and .unit == "ns") | .corrected_value < 0.8 * .value)]')"
+    [$by.inner.p50_ns * 2000 * 4 < $by.outer.total_ns, $by.outer.corrected_ns / $by.outer.total_ns < 0.8,
+     $later.outer.total_ns / $by.outer.total_ns < 0.8,
+     (.region_counters[] | select(.name == "outer" and .unit == "ns") | .corrected_value / .value < 0.8)]')"
 
 build "$CC" host "$SOURCE/tests/counts/host.c"
 for mode in direct batch sampled; do
@@ -61,9 +61,11 @@ for mode in direct batch sampled; do
         rm -rf trace
         TARE_READ=$mode TARE_TRACE=trace TARE_REGION_EVENTS=faults,clock:thread_cpu_ns,"$lo:?x_[bp]*" \
             expect_status 0 timeout 60 ./host $case
-        [ $case != descriptors ] ||
-            expect 'after a close' 'after:1: around:0:stale' "$(counts faults '.exact, .status')"
-        [ $case != prctl ] || expect 'switched off' 'off:null:stopped pair:0:' "$(counts faults '.value, .status')"
+        case $case in
+        descriptors) expect 'after a close' 'after:1: around:0:stale' "$(counts faults '.exact, .status')" ;;
+        prctl) expect 'switched off' 'off:null:stopped pair:0:' "$(counts faults '.value, .status')" ;;
+        *) [[ $(counts faults .scope) == *pair:thread* ]] || fail "no counter was read in $case: $(cat report.err)" ;;
+        esac
     done
 done
 

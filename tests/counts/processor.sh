@@ -23,6 +23,7 @@ for processor in ${PROCESSORS:-skx amd64_fam17h_zen2}; do
     for preset in $presets; do
         expect "$processor $preset" "$(opened_by papi_command_line "$preset" | sort -u - start)" \
             "$(TARE_REPORT=/dev/null TARE_REGION_EVENTS=$preset opened_by ./steps +a -a | sort -u - start)"
+        [ -s log ] || fail "no event was opened for $preset on $processor"
     done
 done
 

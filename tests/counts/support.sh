@@ -9,12 +9,10 @@ fi
 . "$SOURCE/tests/support/script.sh"
 need jq python3
 need_built json
+need_perf_events
 
 # Bound at once, since the loader's work at a first call would fault too.
 build "$CC" steps "$SOURCE/tests/counts/steps.c" -Wl,-z,now
-TARE_REPORT=report TARE_REGION_EVENTS=page-faults ./steps +a -a 2>err
-[ ! -s err ] || skip "$(cat err)"
-rm report
 
 # counts COUNTER FIELDS [TRACE]: NAME:FIELD:... of each region, in the order of their names.
 counts() {

@@ -15,12 +15,13 @@ build "$CC" threads "$SOURCE/tests/efficiency/threads.c"
 holds() {
     touch "$1.out"
     tare report --efficiency --json "$1" >report.json 2>err
-    jq -e --slurpfile ranks "$1.out" '
+    jq --slurpfile ranks "$1.out" '
         def near($wanted): . != null and (. - $wanted | fabs) < 0.06;
         def mean: add / length;
         def work: [$ranks[].work[] | select(. > 0)];
         def runtime: [$ranks[].runtime] | max;
-        '"$2" report.json >/dev/null || fail "not $2 in: $(cat report.json "$1.out")"
+        '"$2" report.json >verdict || true
+    [ "$(cat verdict)" = true ] || fail "not $2 in: $(cat report.json "$1.out")"
 }
 
 # shellcheck disable=SC2016
@@ -59,7 +60,8 @@ launch mpich 2 tare report --parallel --efficiency --json -o parallel.json hybri
 cmp report.json parallel.json
 
 tare record -o user --kinds user -- ./gomp 10 10 10 >/dev/null
-holds user '.time[0].computation_ns == null and .efficiency[0].parallel == null'
+holds user '(.time[0] | has("computation_ns") and .computation_ns == null) and
+    (.efficiency[0] | has("parallel") and .parallel == null)'
 
 processor=$(taskset -cp $$ | sed 's/.*[ ,-]//')
 tare record -o crowded -- taskset -c "$processor" ./threads spin
@@ -78,5 +80,5 @@ for count in 100 400; do
     tare record -o "short-$count" --summary -- ./threads "$count"
     holds "short-$count" ".placement | length < 40 and (map(.duration_ns) | add) > $count * 1e5"
 done
-expect "size of a summary" "$(tare report --json short-100 | jq '.run[0].threads')" \
+expect 'threads in a summary of four times as many' "$(column '' threads --table run short-100)" \
     "$(tare report --json short-400 | jq '.run[0].threads')"

@@ -10,6 +10,7 @@ for options in '' --no-mmap '--every 2' '--functions run*' '--max-size 100K'; do
     expect_status 0 tare record -fo trace "${words[@]}" -- ./stack
     echo "a probe takes $(cat out) bytes of stack with '$options'"
     [ "$(cat out)" -le 1024 ] || fail 'that is more than 1 KiB'
+    [ "$(column many calls trace)" -gt 0 ] || fail 'its probes have recorded nothing'
 done
 
 echo 'int main(void) { int n = 0;

@@ -24,7 +24,8 @@ pairs() {
 }
 
 for ((try = 0; try < 3; try++)); do
-    mkdir $try && cd $try
+    mkdir $try
+    cd $try
     for count in 1 10 100; do
         step $count 8 tare record -- ../workload pairs $count &
         step $count 8 env TARE_TRACE=bare ../workload pairs $count &

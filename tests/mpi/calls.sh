@@ -1,4 +1,5 @@
 #!/bin/bash
+# Every kind of MPI call, from C and Fortran, in the report, in each export and after compensation.
 # shellcheck source=tests/support/script.sh
 . "${SOURCE:?run this through make}/tests/support/script.sh"
 need mpicc mpifort mpirun jq pj_dump otf2-print babeltrace2 python3 zstd
@@ -11,6 +12,7 @@ expect calls '4 80 84 4' "$(for name in MPI_Init_thread MPI_Isend MPI_Sendrecv_r
 expect notices '' "$(cat report.err)"
 expect 'samplers on one node' 1 "$(tare report --json trace | jq '.counters | length')"
 expect_status 1 mpi 4 tare record -o trace -- ./calls
+expect_match err 'holds an earlier trace'
 
 # How many flows there are, and whether each has its start and then its end.
 flows() {

@@ -29,6 +29,6 @@ expect 'the second clock' '["second",true,true]' "$(jq -c '.ranks[1] | [.host, .
     (.clock_offset_ns - 5e9 | fabs) <= .clock_uncertainty_ns]' report.json)"
 expect 'samplers, messages and unmatched ones' '[2,108,0]' \
     "$(jq -c '[(.counters | length), ([.traffic[].messages], [.traffic[].unmatched] | add)]' report.json)"
-expect 'receives that end before their send starts' 0 "$(tare export trace | jq '.traceEvents as $all |
+expect 'receives that end after their send starts' 108 "$(tare export trace | jq '.traceEvents as $all |
     [$all[] | select(.ph == "f") | . as $flow | select(any($all[]; .ph == "X" and .tid == $flow.tid and
-    (.ts + .dur - $flow.ts | fabs) < 0.0005) | not)] | length')"
+    (.ts + .dur - $flow.ts | fabs) < 0.0005))] | length')"

@@ -23,7 +23,7 @@ counted() { sed -nE "s/^$2.*/$3/p" "$1" | sort | uniq -c | awk '{ $1 = $1; print
 expect groups '0 rank 0,1 rank 1' "$(parts definitions 'LOCATION_GROUP ([0-9]+) Name: "([^"]*)"' '\1 \2')"
 expect locations '2 CPU_THREAD 0,2 CPU_THREAD 1' "$(counted definitions 'LOCATION .*Type: (\w+),.*<([0-9]+)>' '\1 \2')"
 expect_match definitions '^METRIC_INSTANCE 1 Class: 0, Recorder: .*<0>, Scope: SYSTEM_TREE_NODE'
-expect samples "$(tare report --json trace | jq '.counters[0].samples')" "$(grep -c '^METRIC 0 .*Metric: 1,' events)"
+expect samples "$(tare report --json trace | jq '.counters[0].samples | select(. > 0)')" "$(grep -c '^METRIC 0 .*Metric: 1,' events)"
 otf2-marker otf2/traces.otf2 | tr -s ' ' >markers
 expect_match markers '^MARKER_DEF Group: "spans", Category: "job"'
 expect spans "2 $(column job total_ns trace)" "$(awk '/^MARKER .*"id 7"/ { count++; sum += $5 } END { print count, sum }' markers)"

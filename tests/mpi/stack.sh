@@ -10,6 +10,7 @@ export LD_BIND_NOW=1
 compare() {
     launch "$1" 1 "${@:2}" >bare
     launch "$1" 1 tare record --force -o trace -- "${@:2}" >traced
+    expect "kinds of call that were measured in $*" 6 "$(paste bare traced | awk '$1 == $3 && $4 > 0' | wc -l)"
     expect "calls that take over 1 KiB more in $*" '' "$(paste bare traced | awk '$4 - $2 > 1024')"
     expect "swaps in $*" 20000 "$(column MPI_Sendrecv calls trace)"
 }

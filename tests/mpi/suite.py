@@ -113,7 +113,7 @@ def judge_trace(run, trace, counts):
     """Returns what is wrong. The report has a notice for each message or collective that lacks a part."""
     result = subprocess.run(["tare", "report", "--json", trace], capture_output=True, text=True)
     if result.returncode:
-        return result.stderr
+        return f"the report exited with {result.returncode}: {result.stderr}"
     report = json.loads(result.stdout)
     calls = [row for row in report["regions"] if row["name"].startswith("MPI_")]
     if len(report["ranks"]) < run.ranks or len(calls) < 2 or any(row["unfinished"] for row in calls):

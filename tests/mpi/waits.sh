@@ -14,9 +14,10 @@ record() {
 expect_rank() {
     local planted
     planted=$(paste "times.$2" times.1 | awk '$2 > $1 { sum += $2 - $1 } END { printf "%.0f", sum }')
-    jq -e --argjson planted "$planted" "def near: . > 0.8 * \$planted and . < 1.2 * \$planted;
-        def little: . != null and . < 0.2 * \$planted; . as \$report | .ranks[$2] | $3" report.json >out ||
-        fail "$1 on $family, with $planted ns planted: $(jq -c .ranks report.json)"
+    jq --argjson planted "$planted" "def near: . > 0.8 * \$planted and . < 1.2 * \$planted;
+        def little: . != null and . < 0.2 * \$planted; . as \$report |
+        .ranks[$2] | has(\"late_sender_ns\") and ($3)" report.json >verdict
+    [ "$(cat verdict)" = true ] || fail "$1 on $family, with $planted ns planted: $(jq -c .ranks report.json)"
 }
 
 # shellcheck disable=SC2016 # jq's variables

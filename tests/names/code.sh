@@ -15,12 +15,12 @@ constructs() {
     grep -Eo 'omp:(parallel|loop) .* [^ ]+(:[0-9]+|\+0x[0-9a-f]+)' | sort -u
 }
 
-# recorded PROGRAM: its constructs, by tare record. The program itself must find the same.
-recorded() {
+# record PROGRAM: leaves its constructs in the file stored. The program itself must find the same.
+record() {
     rm -f own
     TARE_REPORT=own tare record -fo own.trace -- "$1" >/dev/null
     tare record -fo trace -- "$1" >/dev/null
-    tare report --flat trace | constructs | tee stored
+    tare report --flat trace | constructs >stored
     expect "the names in $1 itself" "$(cat stored)" "$(constructs <own)"
 }
 
@@ -36,7 +36,8 @@ for compiler in g++ clang++; do
     python3 "$SOURCE/tests/names/symbolizer.py" regions "$compiler" unnamed
     python3 "$SOURCE/tests/names/symbolizer.py" places "$compiler" ./places
 
-    recorded "./$compiler" >"$compiler.constructs"
+    record "./$compiler"
+    cp stored "$compiler.constructs"
     sampled "$compiler" >"$compiler.places"
     for function in 'relax\(Grid&, int\)' 'double total<double>\(Grid const&, int\)' 'long total<long>\(Grid const&, int\)'; do
         expect_match "$compiler.constructs" "^omp:parallel $function grid.cc:(21|30)$"
@@ -51,7 +52,8 @@ expect "instances named, though clang's bodies do not tell theirs" 0 "$(grep -c 
 
 # expect_same_names PROGRAM: as in the build that has everything in one file.
 expect_same_names() {
-    expect "constructs of $1" "$(cat g++.constructs)" "$(recorded "./$1")"
+    record "./$1"
+    expect "constructs of $1" "$(cat g++.constructs)" "$(cat stored)"
     expect "places of $1" "$(grep "^[^+]*grid.cc" g++.places)" "$(sampled "$1" | grep "^[^+]*grid.cc")"
 }
 
@@ -84,7 +86,8 @@ expect_same_names plain
 echo >>plain.debug
 objcopy --only-keep-debug clang++ .debug/linked.debug
 for program in plain linked; do
-    expect "lines of $program" '' "$(recorded ./$program | grep grid.cc || true)"
+    record ./$program
+    expect "lines of $program" '' "$(grep grid.cc stored)"
 done
 
 # With no symbols, each function still has one name.

@@ -68,6 +68,7 @@ gcc -o on_libomp main.c work.o -l:libomp.so.5
 same ./on_libomp
 expect 'GCC on libomp' '1 2 10' "$(count 'omp:parallel work') $(count omp:critical) $(count omp:single)"
 tare export --format folded trace >out
+expect_match out omp:implicit_task
 ! grep -q 'omp:single.*;' out || fail "a single holds other regions: $(head -c 1000 out)"
 
 # As Python's packages bundle it: a copy under another soname.

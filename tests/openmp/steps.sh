@@ -27,7 +27,9 @@ sequences short >short.events
 sequences long >long.events
 cmp short.events long.events
 expect threads 4 "$(grep -c '^$' short.events)"
-expect teams "$(teams long)" "$(teams short)"
+teams long >long.teams
+expect_match long.teams omp:parallel
+expect teams "$(cat long.teams)" "$(teams short)"
 expect 'cut short' 0 "$(column '.*' unfinished short)"
 
 tare record -o series -- ./steps 200000

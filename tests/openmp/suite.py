@@ -93,9 +93,9 @@ def execute(command, variables, folder, seconds):
 def judge_trace(run, trace, expected):
     report = execute(["tare", "report", "--json", "--strict", trace], {}, ".", 300)
     if run.path.name in EXIT_INSIDE:
-        return None if "omp:parallel" in report.output else report.errors
+        return None if "omp:parallel" in report.output else f"it lacks omp:parallel: {report.errors}"
     if report.status or report.errors:
-        return report.errors
+        return f"the report exited with {report.status}: {report.errors}"
     tables = json.loads(report.output)
     rows = tables["regions"] + tables.get("spans", [])
     lacking = expected - {row["name"].split()[0] for row in rows}
@@ -158,7 +158,7 @@ def main():
         print(f"{compiler}: {count} {outcome}")
     if any(outcome.startswith("FAIL") for _, outcome in counts):
         sys.exit("FAIL: tare changed a program, or its trace is not whole")
-    if any(not counts[compiler, "agrees"] for compiler, _ in counts):
+    if not counts or any(not counts[compiler, "agrees"] for compiler, _ in counts):
         sys.exit("FAIL: a compiler's programs showed nothing")
 
 

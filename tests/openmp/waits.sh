@@ -16,13 +16,15 @@ def slack: 60e6;
 def unworked: 2 * $truth.elapsed - $truth.work;
 def least_work: 0.99 * $truth.work;
 def most_work: $truth.work + slack;
-def within(key; low; high): select(.[key] != null and (.[key] < low or .[key] > high)) |
-    "\(key) of \(.name) is \(.[key]), not \(low | round) to \(high | round)";
+def within(key; low; high): (select(has(key) | not) | "\(.name) lacks \(key)"),
+    (select(.[key] != null and (.[key] < low or .[key] > high)) |
+        "\(key) of \(.name) is \(.[key]), not \(low | round) to \(high | round)");
 def wait(key; own; other): within(key; [own - slack, 0] | max; unworked - other + slack);
 def equal(what; wanted): select(. != wanted) | "\(what): wanted \(wanted), got \(.)";
 
-def measured: (.openmp | length > 0 | equal("a row"; true)), ((.openmp + .barriers)[] |
-    select(.estimated != 0 or any(.[]; . == null)) | "\(.name) is not measured");
+def has_a_row: .openmp | length > 0 | equal("a row"; true);
+def measured: (.openmp + .barriers)[] |
+    select(.estimated != 0 or any(.[]; . == null)) | "\(.name) is not measured";
 
 def right_or_marked:
     (.openmp[] | within("work_ns"; 0; most_work)),
@@ -60,8 +62,9 @@ check() {
     local what="$program $1${3:+ ${*:3}}"
     timeout 60 tare record -fo trace "${@:3}" -- "../$program" "$1" >truth || fail "$what failed"
     tare report --openmp --json trace >tables 2>notices
+    [ -s tables ] || fail "$what has no report"
     jq -r --argjson truth "$(cat truth)" --arg line "$line" --arg what "$what" \
-        "$filters ($2) | \$what + \": \" + ." tables >>faults
+        "$filters (has_a_row, $2) | \$what + \": \" + ." tables >>faults
 }
 
 check_work() {

@@ -57,10 +57,12 @@ expect 'events of sysfs' "$sysfs $sysfs" "$(TARE_SYSFS_ROOT=node count_and_list 
 
 passes /sys all_native_events
 read -r counted listed < <(count_and_list sysfs)
+((listed > 0)) || fail 'the real sysfs has no events'
 expect 'events of the real sysfs' "$listed" "$counted"
 
 # From 7.1 on, PAPI asks each component for the events of a processor's presets.
 for processor in snb hsw skx; do
     LIBPFM_FORCE_PMU=$processor TARE_SYSFS_ROOT=many papi_command_line OFFCORE_RESPONSE_0:NONE:u=1 >out 2>err || true
+    expect_match out 'Failed adding: OFFCORE_RESPONSE_0'
     expect "what tare says on $processor" '' "$(grep tare: err)"
 done

@@ -1,4 +1,5 @@
 #!/bin/bash
+# The system calls of one PAPI_read in each read mode, and of components that are switched off.
 # shellcheck source=tests/support/script.sh
 . "${SOURCE:?run this through make}/tests/support/script.sh"
 need strace
@@ -13,7 +14,8 @@ events+=,sysfs:::gauge:class/net/lo/statistics/tx_bytes
 
 # The names and numbers of the calls between the outputs of two reads.
 calls_of_one_read() {
-    TARE_READ=$1 strace -o calls ./measure $events '' '' >/dev/null
+    TARE_READ=$1 strace -o calls ./measure $events '' '' >values
+    [ "$(grep -c '^[0-9]' values)" = 2 ] || echo "failed reads: $(cat values)"
     awk -F'(' '/^write\(1/ { writes++; next } writes == 1 { print $1 }' calls | sort | uniq -c | xargs
 }
 

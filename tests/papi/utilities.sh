@@ -19,7 +19,10 @@ split -l 500 names part.
 for part in part.*; do
     expect_status 0 ./measure "$(paste -sd, "$part")" ''
 done
-expect_status 0 ./measure "$(listed timing | paste -sd,)" ''
+listed timing >names
+expect_match names '^timing:::clock:wall_ns$'
+expect_status 0 ./measure "$(paste -sd, names)" ''
+expect 'values of timing' "$(wc -l <names)" "$(grep -v error out | wc -w)"
 papi_native_avail >out
 expect_match out 'timing:::region:NAME:total_ns'
 expect_status 0 papi_command_line timing:::clock:wall_ns

@@ -10,7 +10,8 @@ build "$CC" waits -Wl,--as-needed "$SOURCE/tests/pthreads/waits.c"
 
 # edges CAUSES [TRACE]: cause, waiter and partner of each such edge.
 edges() {
-    ./edges "${2:-trace}" | cut -d' ' -f1-3 | sed -En "/^($1) /p" | sort | uniq -c | xargs
+    ./edges "${2:-trace}" | cut -d' ' -f1-3 | sed -En "/^($1) /p" | sort | uniq -c | xargs ||
+        echo 'the trace cannot be read'
 }
 
 # check CASE CAUSES EDGES
@@ -69,4 +70,6 @@ expect 'waits after compensation' "$(./edges trace | wc -l)" "$(./edges compensa
 for format in ctf paje folded; do
     tare export --format $format -o exported.$format trace
 done
-expect_match exported.folded 'pthread:condition'
+for file in exported.ctf exported.paje exported.folded; do
+    grep -rq pthread:condition $file || fail "$file lacks the waits"
+done

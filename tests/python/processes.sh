@@ -23,7 +23,7 @@ for python in "${pythons[@]}"; do
 done
 # shellcheck disable=SC2016
 env -i PATH=/usr/bin:/bin MODULEPATH="$PREFIX/share/modulefiles" bash -ec \
-    'eval "$(modulecmd bash load tare)"; python3 -Bc "import tare"'
+    'eval "$(modulecmd bash load tare)"; python3 -Bc "from tare import region"'
 
 cat >children.py <<'END'
 import multiprocessing, os, sys, tare

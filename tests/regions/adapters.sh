@@ -28,6 +28,8 @@ $CXX -finstrument-functions -o pasted pasted.cc
 names_in() { tare report --csv "$1" | python3 -c 'import csv, sys; [print(row["name"]) for row in csv.DictReader(sys.stdin)]' | sort; }
 tare record -o all -- ./pasted
 names_in all >names
+expect_match names 'pick<long>'
+expect_match names '^std::map<'
 some=$(sed -n '1~2p' names) others=$(sed -n '2~2p' names)
 tare record -o some --functions "$(paste -sd, <<<"$some")" -- ./pasted
 tare record -o others --functions "!${some//$'\n'/,!}" -- ./pasted
@@ -36,7 +38,7 @@ expect 'copied names, left out' '' "$(comm -13 - <(names_in others) <<<"$others"
 expect 'what they leave' "$(cat names)" "$(sort <(names_in some) <(names_in others))"
 tare record -o own --functions '*,!std::*,!* std::*,!__gnu_cxx::*,!operator new' -- ./pasted
 expect 'all but the standard library' "$(grep -E '^main|pick' names)" "$(names_in own)"
-if command -v jq >/dev/null && tare list --json >/dev/null 2>&1; then
+if command -v jq >/dev/null && has_json; then
     expect 'copied names in an export' "$(names_in some)" "$(tare export --name "$(paste -sd, <<<"$some")" all |
         jq -r '.traceEvents[] | select(.ph == "X").name' | sort -u)"
 fi

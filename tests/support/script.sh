@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # Sourced by each script of `make installcheck` and `make bench`, which set PREFIX, SOURCE, BUILD
 # and the compilers. The script then runs in a new empty folder, with the installed tare first in
-# PATH, and ends at its first failing command.
+# PATH, and ends at its first failing command. A failure inside a $(...) that is an argument does not
+# end it, so a check that wants no output runs its command first, with expect_status.
 set -euo pipefail
 
 export PATH=${PREFIX:?run this through make}/bin:$PATH:/usr/sbin:/sbin
@@ -33,19 +34,40 @@ need() {
     done
 }
 
+# By its symbols and not by running it, or a broken tare would make tests skip.
+has_json() {
+    grep -q yajl_gen_alloc "$PREFIX/bin/tare"
+}
+
 # need_built PART...: optional parts of the installation.
 need_built() {
     local part
     for part; do
         case $part in
         components) [ -e "$PREFIX/lib/libpapi.so" ] ;;
-        json) tare list --json >/dev/null ;;
+        json) has_json ;;
         python) [ -e "$PREFIX/lib/tare/python/tare" ] ;;
         otf2) grep -q OTF2_Archive_Open "$PREFIX/bin/tare" ;;
         zstd) grep -q ZSTD_compress2 "$PREFIX/bin/tare" ;;
         *) [ -e "$PREFIX/lib/libtare-$part.so" ] ;;
         esac || skip "tare was built without $part"
     done
+}
+
+# Asks the kernel and not tare, for the same reason.
+need_perf_events() {
+    "$CC" -o perf-probe -xc - <<'END'
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int main(void)
+{
+    struct perf_event_attr event = {.type = PERF_TYPE_SOFTWARE, .size = sizeof event, .exclude_kernel = 1};
+    return syscall(SYS_perf_event_open, &event, 0, -1, -1, 0) < 0;
+}
+END
+    ./perf-probe || skip 'perf_event is not allowed here'
+    rm perf-probe
 }
 
 # expect WHAT WANTED GOT
@@ -100,12 +122,21 @@ need_namespaces() {
 }
 
 # column NAME-REGEX COLUMN ARGUMENT...: that column's sum over the matching rows of `tare report`.
+# If the report fails or lacks the column, it prints no number, since a 0 may be what is expected.
 column() {
-    tare report --csv "${@:3}" 2>report.err | python3 -c '
+    local table
+    table=$(tare report --csv "${@:3}" 2>report.err) || {
+        echo "a failed report: $(head -c 1000 report.err)"
+        return 1
+    }
+    python3 -c '
 import csv, re, sys
 rows = csv.DictReader(sys.stdin)
+if sys.argv[2] not in rows.fieldnames:
+    print("no such column")
+    sys.exit(1)
 print(round(sum(float(row[sys.argv[2]] or 0) for row in rows if re.fullmatch(sys.argv[1], row.get("name", ""), re.S))))
-' "$1" "$2"
+' "$1" "$2" <<<"$table"
 }
 
 # fields TABLE FIELDS ARGUMENT...: those fields of each row, as jq names them, in sorted lines.

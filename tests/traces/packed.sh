@@ -14,7 +14,7 @@ for compiler in gcc clang; do
     tare export --verbose trace >whole
     tare export --verbose loose | cmp - whole
 
-    # --min-duration makes it read everything.
+    compared=0
     end=$(tare report --json trace | jq '.run[0].duration_ns')
     for tenth in 0 1 2 3 4 5 6 7 8 9; do
         window=(--verbose --from $((end * tenth / 10))ns --to $((end * tenth / 10 + end / 50))ns)
@@ -32,18 +32,16 @@ for event in json.load(open(sys.argv[1]))["traceEvents"]:
 print(*sorted(names), sep="\n")
 END
         jq -r 'select(.ph == "B") | "\(.tid) \(.ts * 1000 | round) \(.name)"' part | sort | diff <(grep . wanted || true) -
+        compared=$((compared + $(wc -l <part)))
     done
+    ((compared > 0)) || fail 'no window has an event'
 done
 
-# read_bytes ARGUMENT...
-read_bytes() {
-    strace -o calls -e trace=pread64 tare export "$@" >/dev/null
-    awk '/^pread64/ { sum += $NF } END { print sum }' calls
-}
 TARE_TRACE=series LD_PRELOAD=$PREFIX/lib/libtare-gomp.so.1 OMP_TOOL_LIBRARIES=$PREFIX/lib/libtare-ompt.so.1 ./steps 2000000
 end=$(tare report --json series | jq '.run[0].duration_ns')
-[ $(($(read_bytes --from $((end / 2))ns --to $((end / 2 + 1000))ns series) * 4)) -lt "$(cat series/*.tare | wc -c)" ] ||
-    fail 'a short window reads much of the trace'
+strace -y -o calls -e trace=pread64 tare export --from $((end / 2))ns --to $((end / 2 + 1000))ns series >/dev/null
+bytes=$(awk '/^pread64.*\.tare>/ { sum += $NF } END { print sum + 0 }' calls)
+((bytes > 0 && 4 * bytes < $(cat series/*.tare | wc -c))) || fail "a short window reads $bytes bytes of the trace"
 
 # As on NFS, when another node packs a file that is open. The first such call is part of opening it.
 tare export loose >whole

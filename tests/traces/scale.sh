@@ -25,8 +25,10 @@ expect 'OTF2 messages' 8800 "$(otf2-print --location 1099 otf2/traces.otf2 | gre
 # expect_steady ARGUMENT...: of tare, for the traces short and long.
 expect_steady() {
     local short long
-    short=$(peak_kib tare "$@" short 2>err) && rm -rf result
-    long=$(peak_kib tare "$@" long 2>err) && rm -rf result
+    short=$(peak_kib tare "$@" short 2>err) || fail "$(cat err)"
+    rm -rf result
+    long=$(peak_kib tare "$@" long 2>err) || fail "$(cat err)"
+    rm -rf result
     ((long - short < 4000)) || fail "'$*' takes $short KiB, and $long for four times the messages"
 }
 
