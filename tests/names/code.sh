@@ -12,7 +12,7 @@ cp "$SOURCE/tests/names/grid.cc" .
 
 # constructs: the names of parallel regions and loops in a report on the standard input.
 constructs() {
-    grep -Eo 'omp:(parallel|loop) .* [^ ]+(:[0-9]+|\+0x[0-9a-f]+)' | sort -u
+    grep -Eo 'omp:(parallel|loop) (.* )?[^ ]+(:[0-9]+|\+0x[0-9a-f]+)' | sort -u
 }
 
 # record PROGRAM: leaves its constructs in the file stored. The program itself must find the same.
@@ -87,6 +87,7 @@ echo >>plain.debug
 objcopy --only-keep-debug clang++ .debug/linked.debug
 for program in plain linked; do
     record ./$program
+    expect_match stored "^omp:parallel $program\+0x"
     expect "lines of $program" '' "$(grep grid.cc stored)"
 done
 
