@@ -38,7 +38,7 @@ expect messages '' "$(cat err)"
 expect_regions perf
 expect 'the hottest line' "planted_work work.h $(grep -n '^WORK(planted' "$SOURCE/tests/answers/work.h" | cut -d: -f1)" \
     "$(tare report --code --json perf | jq -r '.code[0] | "\(.function) \(.file) \(.line)"')"
-expect 'the sum of shares' 100 "$(column '.*' percent --code perf)"
+expect 'the sum of percentages' 100 "$(column '.*' percent --code perf)"
 
 # Samples stand on their region, whose time stays what it was.
 tare export --format folded perf >stacks

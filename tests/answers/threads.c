@@ -72,7 +72,9 @@ int main(int argc, char **argv)
     (void)argc;
     if (strcmp(argv[1], "serial") == 0)
         slow = serial();
+    else if (strcmp(argv[1], "uneven") == 0)
+        slow = uneven();
     else
-        slow = strcmp(argv[1], "uneven") == 0 ? uneven() : contended();
+        slow = contended();
     printf("%.0f\n", slow * 1e9);
 }

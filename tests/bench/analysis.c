@@ -47,7 +47,8 @@ static void thousand_ranks(void)
          .argument = ON_ONE_CORE REPORT("--flat --ranks --traffic job")}};
 
     for (int i = 0; i < 8; i++)
-        contenders[i].run = i == 4 ? twice_as_many : millions_a_second;
+        contenders[i].run = millions_a_second;
+    contenders[4].run = twice_as_many;
     bench_seconds(
         "./halo job 1000 30e6 && ./halo unmeasured 1000 30e6 unmeasured && ./halo tenth 1000 3e6");
     bench_run("1,000 ranks, 30 million messages", "million messages a second", contenders, 8,

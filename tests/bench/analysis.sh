@@ -1,4 +1,5 @@
 #!/bin/bash
+# How fast large MPI jobs are analysed, and in how much memory.
 # shellcheck source=tests/support/script.sh
 . "${SOURCE:?run this through make}/tests/support/script.sh"
 need mpirun taskset

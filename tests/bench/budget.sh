@@ -1,4 +1,5 @@
 #!/bin/bash
+# What a budget and a summary give, on the kernel of hydro.c.
 # shellcheck source=tests/support/script.sh
 . "${SOURCE:?run this through make}/tests/support/script.sh"
 need gcc clang jq

@@ -12,7 +12,8 @@ MPICH_CC=clang build mpicc.mpich dense.plain -DTARE_DISABLE -fopenmp "$SOURCE/te
 # The truth is a build without probes, which is quicker than one whose probes are off.
 cat >pick <<'END'
 #!/bin/sh
-[ -n "$TARE_TRACE" ] && exec "./$1" "$2" || exec "./$1.plain" "$2"
+[ -z "$TARE_TRACE" ] || exec "./$1" "$2"
+exec "./$1.plain" "$2"
 END
 chmod +x pick
 build_benchmark compensation "$SOURCE/tests/bench/compensation.c"

@@ -32,7 +32,8 @@ HOT double time_bare_reads(const struct reader *reader, bool inline_call)
 
     for (int file = 0; file < count; file++) {
         snprintf(text, sizeof text, "/sys/class/net/lo/statistics/%s", files[file]);
-        require((fds[file] = open(text, O_RDONLY)) >= 0 && pread(fds[file], text, 31, 0) > 0, "lo");
+        fds[file] = open(text, O_RDONLY);
+        require(fds[file] >= 0 && pread(fds[file], text, 31, 0) > 0, "lo");
     }
     double start = bench_now();
     for (int i = 0; i < reader->reads; i++)
@@ -112,9 +113,11 @@ static void compare(void *ours, void *stock, int count)
     char title[128];
 
     for (int i = 0; i < COUNT; i++) {
-        contenders[i].run = i == FLOOR ? bare_reads : i == INLINE ? inline_reads : papi_reads;
+        contenders[i].run = papi_reads;
         contenders[i].argument = &readers[i];
     }
+    contenders[FLOOR].run = bare_reads;
+    contenders[INLINE].run = inline_reads;
     snprintf(title, sizeof title, "One read of %d of lo's real sysfs counters", count);
     bench_run(title, "ns", contenders, COUNT, 401);
     for (int i = 0; i < COUNT; i++)

@@ -1,4 +1,5 @@
-/* The floor of every probe: reading the processor's counter twice, and nothing else. */
+/* Times the least that any pair of probes can cost, which the benchmarks call the floor: reading
+ * the processor's counter twice, and nothing else. */
 #pragma once
 
 #include "../../src/base/clock.h"

@@ -28,10 +28,12 @@ def by_perf(data):
         if not line.strip() or line.startswith("#"):
             continue
         count, program, binary, symbol = (field.strip() for field in line.split("\t"))
-        if program in ("tare", "observer"):
+        if program in ("tare", "observer"):  # the two processes of tare record
             continue
-        if symbol.startswith("[k]") or binary == "[vdso]":
-            name = "[kernel]" if symbol.startswith("[k]") else binary
+        if symbol.startswith("[k]"):
+            name = "[kernel]"
+        elif binary == "[vdso]":
+            name = binary
         elif symbol.startswith("[.] 0x") and binary in paths:
             if binary not in starts:
                 starts[binary] = frame_starts(paths[binary])
@@ -56,5 +58,5 @@ print("    tare   perf  percent of the samples")
 for name in sorted(hottest, key=lambda name: -ours.get(name, 0)):
     print(f"  {ours.get(name, 0):6.1f} {theirs.get(name, 0):6.1f}  {name[:80]}")
 worst = max(abs(ours.get(name, 0) - theirs.get(name, 0)) for name in hottest)
-print(f"  the largest difference is {worst:.1f} points (target: at most 3){' MISSED' * (worst > 3)}")
+print(f"  the largest difference is {worst:.1f} points (target: at most 3){' MISSED' if worst > 3 else ''}")
 sys.exit(worst > 3)

@@ -80,7 +80,8 @@ int main(int argc, char **argv)
     void (*piece)(long) = NULL;
 
     for (size_t i = 0; argc == 2 && i < sizeof kernels / sizeof *kernels; i++)
-        piece = strcmp(argv[1], kernels[i].name) ? piece : kernels[i].piece;
+        if (strcmp(argv[1], kernels[i].name) == 0)
+            piece = kernels[i].piece;
     if (!piece)
         return EXIT_FAILURE;
     for (uint32_t i = 0; i < CELLS; i++)

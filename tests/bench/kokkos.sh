@@ -1,4 +1,5 @@
 #!/bin/bash
+# What tracing adds to an empty kernel of Kokkos.
 # shellcheck source=tests/kokkos/support.sh
 . "${SOURCE:?run this through make}/tests/kokkos/support.sh"
 

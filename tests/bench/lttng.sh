@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# Sourced by the benchmarks that compare tare with LTTng-UST.
 # shellcheck source=tests/support/script.sh
 . "$SOURCE/tests/support/script.sh"
 need lttng lttng-sessiond

@@ -1,4 +1,5 @@
 #!/bin/bash
+# What wrapping adds to an MPI call, and how many bytes polling takes.
 # shellcheck source=tests/support/script.sh
 . "${SOURCE:?run this through make}/tests/support/script.sh"
 need mpicc mpirun

@@ -1,4 +1,5 @@
 #!/bin/bash
+# What tracing adds to short OpenMP loops, beside an empty tool and LTTng-UST.
 # shellcheck source=tests/bench/lttng.sh
 . "${SOURCE:?run this through make}/tests/bench/lttng.sh"
 need clang

@@ -36,7 +36,7 @@ def ms_to_open(page, path, has_script):
 def judge(what, times, target):
     median = statistics.median(times)
     print(f"  {what:32} {median:6.0f} ms ({min(times):.0f} to {max(times):.0f})" +
-          (f", target: at most {target}{' MISSED' * (median > target)}" if target else ""))
+          (f", target: at most {target}{' MISSED' if median > target else ''}" if target else ""))
     return bool(target) and median > target
 
 
@@ -52,7 +52,7 @@ def measure(page, trace):
     first_row = page.run('(await import("rows")).listedRows()[0].id')
     for zoom, toggled in (1, ""), (1, first_row), (30, ""), (1000, ""):
         times = page.run(REDRAW.replace("ZOOM", str(zoom)).replace("TOGGLED", repr(toggled)))
-        misses.append(judge(f"redrawing at {zoom}x{', toggled' * bool(toggled)}", times, REDRAW_MAX))
+        misses.append(judge(f"redrawing at {zoom}x{', toggled' if toggled else ''}", times, REDRAW_MAX))
     return any(misses)
 
 

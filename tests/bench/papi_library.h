@@ -1,4 +1,5 @@
-/* One of two builds of libpapi in a process. */
+/* Calls PAPI through dlsym, so that one process can compare our build of libpapi with an unmodified
+ * one. Any failure ends the process. */
 #pragma once
 
 #include <dlfcn.h>
@@ -8,9 +9,9 @@
 
 #define PAPI_FUNCTION(library, name) ((__typeof__(name) *)dlsym(library, #name))
 
-static inline void require(int holds, const char *what)
+static inline void require(int condition, const char *what)
 {
-    if (!holds) {
+    if (!condition) {
         fprintf(stderr, "%s failed\n", what);
         exit(2);
     }
@@ -29,7 +30,7 @@ static inline void *papi_open(const char *path)
 
 static inline void papi_add(void *library, int *set, const char *name)
 {
-    require((*set != PAPI_NULL || !PAPI_FUNCTION(library, PAPI_create_eventset)(set)) &&
-                !PAPI_FUNCTION(library, PAPI_add_named_event)(*set, name),
-            name);
+    if (*set == PAPI_NULL)
+        require(PAPI_FUNCTION(library, PAPI_create_eventset)(set) == PAPI_OK, name);
+    require(PAPI_FUNCTION(library, PAPI_add_named_event)(*set, name) == PAPI_OK, name);
 }

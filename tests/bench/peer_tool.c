@@ -47,7 +47,8 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
 {
     ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
 
-    (void)device, (void)data;
+    (void)device;
+    (void)data;
     set(ompt_callback_parallel_begin, on_begin);
     set(ompt_callback_parallel_end, on_end);
 #ifdef FORKS_ONLY
@@ -68,6 +69,7 @@ ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
 {
     static ompt_start_tool_result_t tool = {.initialize = initialize, .finalize = finalize};
 
-    (void)version, (void)runtime;
+    (void)version;
+    (void)runtime;
     return &tool;
 }

@@ -1,4 +1,5 @@
 #!/bin/bash
+# What wrapping adds to a free lock, to a wait and to a thread.
 # shellcheck source=tests/support/script.sh
 . "${SOURCE:?run this through make}/tests/support/script.sh"
 

@@ -1,4 +1,5 @@
 #!/bin/bash
+# What a region costs in Python, untraced and traced.
 # shellcheck source=tests/python/support.sh
 . "${SOURCE:?run this through make}/tests/python/support.sh"
 

@@ -1,4 +1,5 @@
 #!/bin/bash
+# What a region that reads counters costs, beside PAPI's high-level API.
 # shellcheck source=tests/support/script.sh
 . "${SOURCE:?run this through make}/tests/support/script.sh"
 

@@ -1,4 +1,5 @@
 #!/bin/bash
+# What a pair of probes costs.
 # shellcheck source=tests/support/script.sh
 . "${SOURCE:?run this through make}/tests/support/script.sh"
 

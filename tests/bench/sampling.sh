@@ -1,4 +1,5 @@
 #!/bin/bash
+# What sampling hot code adds to a program, beside perf.
 # shellcheck source=tests/support/script.sh
 . "${SOURCE:?run this through make}/tests/support/script.sh"
 need perf

@@ -1,4 +1,5 @@
 #!/bin/bash
+# What a traced pair costs beside uftrace and LTTng-UST, and how fast a trace is read.
 # shellcheck source=tests/bench/lttng.sh
 . "${SOURCE:?run this through make}/tests/bench/lttng.sh"
 need uftrace

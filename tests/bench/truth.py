@@ -57,7 +57,7 @@ def calibrate(command):
     return json.loads(subprocess.run(line, shell=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=True).stdout)
 
 
-def holds(pair, ns):
+def interval_contains(pair, ns):
     return pair["low_ns"] <= ns <= pair["high_ns"]
 
 
@@ -76,8 +76,8 @@ def summarise(name, rounds):
         "pairs": len(pairs),
         "held": sum(median["held"] for median in medians),
         "held_by_bare": sum(median["held_by_bare"] or 0 for median in medians),
-        "held_without_noise": sum(holds(pair, pair["compensated_ns"] / (1 + error / 100)) for pair in pairs),
-        "quiet": [holds(pair, pair["bare_ns"]) for tables in rounds for pair in quiet_pairs(tables["pairs"])],
+        "held_without_noise": sum(interval_contains(pair, pair["compensated_ns"] / (1 + error / 100)) for pair in pairs),
+        "quiet": [interval_contains(pair, pair["bare_ns"]) for tables in rounds for pair in quiet_pairs(tables["pairs"])],
         "is_flagged": any("probes" in caveat["caveat"] for tables in rounds for caveat in tables["caveats"]),
     }
     bare_ms = statistics.median(pair["bare_ns"] for pair in pairs) / 1e6

@@ -24,7 +24,8 @@ static void start(struct program *program)
     int in[2], out[2];
 
     require(!pipe2(in, O_CLOEXEC) && !pipe2(out, O_CLOEXEC), program);
-    if (!(program->group = fork())) {
+    program->group = fork();
+    if (program->group == 0) {
         setpgid(0, 0);
         dup2(in[0], STDIN_FILENO);
         dup2(out[1], STDOUT_FILENO);

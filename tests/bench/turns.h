@@ -1,5 +1,8 @@
-/* A few percent are lost in the noise between whole runs. So all contenders run hydro.c and stay
- * alive, and each takes a short turn while the others are stopped. */
+/* Compares several ways to run hydro.c, whose differences of a few percent would be lost in the
+ * noise between whole runs. All of them stay alive, and each takes a short turn while the others
+ * are stopped.
+ *
+ * Ownership: a program's processes start at its first turn, and run until program_finish. */
 #pragma once
 
 #include <stdio.h>

@@ -20,10 +20,10 @@ paste_in() {
     eval "words=($(grep -a "^  $1" err))"
 }
 
-expect_cure() {
+expect_remedied() {
     expect "$1 keeps the long functions" 4 "$(column 'main|sweep.*|solve.*|Grid::save.*' calls trace)"
     [ "$(column '.*' calls trace)" -lt 100 ] || fail "$1 leaves: $(tare report trace)"
-    expect "advice after $1" '' "$(cat cured.err)"
+    expect "advice after $1" '' "$(cat remedied.err)"
 }
 
 advised ./hot 20000
@@ -34,12 +34,12 @@ expect_match err '^  --functions .*,!std::\*,'
 expect_match err '^  --functions .*,!Grid::\*,'
 expect_match err 'exclude-function-list=.*operator\\,'
 paste_in --functions
-tare record -fo trace "${words[@]}" ./hot 20000 2>cured.err
-expect_cure 'the filter'
+tare record -fo trace "${words[@]}" ./hot 20000 2>remedied.err
+expect_remedied 'the filter'
 paste_in -finstrument-functions-exclude
-g++ "${hot[@]}" "${words[@]}" -o cured
-tare record -fo trace ./cured 20000 2>cured.err
-expect_cure "GCC's lists"
+g++ "${hot[@]}" "${words[@]}" -o remedied
+tare record -fo trace ./remedied 20000 2>remedied.err
+expect_remedied "GCC's lists"
 
 # The user's filter goes on, whatever parts its globs.
 for filter in '!solve' $'* !solve\n!other' '!* Grid::* main sweep std::* scale hidden *lambda*'; do

@@ -27,9 +27,9 @@ def expect(what, wanted, got):
         sys.exit(f"FAIL: {' '.join(PREFIX)}: {what}: wanted {wanted}, got {got}")
 
 
-def eventually(what, holds):
+def eventually(what, is_true):
     for _ in range(2000):
-        if holds():
+        if is_true():
             return
         time.sleep(0.01)
     expect(what, True, False)
@@ -55,7 +55,9 @@ class Output:
     def until(self, pattern, what="the output"):
         """What is printed between angle brackets, up to the first match, and that match."""
         while not (found := re.search(f"<{pattern}>", self.text)):
-            if not select.select([self.fd], [], [], 20)[0] or not (more := os.read(self.fd, 4096)):
+            is_readable = select.select([self.fd], [], [], 20)[0]
+            more = os.read(self.fd, 4096) if is_readable else b""
+            if not more:
                 expect(what, pattern, self.text)
             self.text += more.decode()
         before, self.text = self.text[: found.start()], self.text[found.end() :]

@@ -97,7 +97,7 @@ expect 'its parts' 490 "$(total joules '*energy_uj,cray:accel?_energy')"
 rises cray/pm_counters/energy 'no value'
 total joules cray:energy,cray:cpu_energy >/dev/null 2>err
 expect 'a counter that fails' '[null,[null,200]]' "$(tare report --json trace | jq -c '.regions[0].joules' |
-    jq -cs --argjson shares "$(tare report --json --counters trace | jq '[.region_counters[].value]')" '. + [$shares]')"
+    jq -cs --argjson values "$(tare report --json --counters trace | jq '[.region_counters[].value]')" '. + [$values]')"
 rises cray/pm_counters/energy '1700 J 5120044410221 us'
 
 # A meter's joules are its watts over the time.

@@ -51,22 +51,22 @@ expect "a port's counters, and its driver's" 'a:1 a:0:cached' "$(counts tx_bytes
 TARE_READ=sampled:5ms record --region-events counter:count -- ./steps +a '=4' s200 -a
 expect sampled a:4:0:cached "$(counts count '.value, .exact, .status')"
 
-# Shares of sampled counters.
+# A region's part of a sampled counter is an estimate.
 echo 0 >sys/count
 record -e counter:count,page-faults -I 10ms -- ./steps +long s200 '=100' s200 -long s100 +outer s100 +short '=200' f900 s2 -short s300 -outer
 expect 'for programs' 'long:0:estimate:node outer:0:estimate:node short:0:estimate:node' "$(counts count '.exact, .status, .scope')"
 [[ $(counts faults .scope) == *short:process* ]] || fail "a process's events: $(counts faults .scope)"
 expect_status 0 tare report --counters trace
 expect_match out 'counter:count +100 .* node +estimate +long$'
-! grep -q 'short$' out || fail 'people are shown the share of a short region'
+! grep -q 'short$' out || fail 'people are shown the estimate for a short region'
 expect_match err '"short" are too short .* --region-events'
 tare report --html page.html trace 2>err
-expect 'regions with a share in the page' 'long outer' "$(sed -n 's/.*"tables-data">\([^<]*\).*/\1/p' page.html | base64 -d |
+expect 'regions with an estimate in the page' 'long outer' "$(sed -n 's/.*"tables-data">\([^<]*\).*/\1/p' page.html | base64 -d |
     python3 -c 'import sys, zlib; sys.stdout.buffer.write(zlib.decompress(sys.stdin.buffer.read()))' |
     jq -r '.tables[] | select(.key == "region_counters") | (.columns | map(.key) | index("name")) as $name | .rows[][$name]' | sort -u | xargs)"
 echo 0 >sys/count
 record -e counter:count --region-events counter:count --region-names short -- ./steps +long +short '=200' -short s300 -long
-expect 'what was read replaces a share' 'long:0 short:1' "$(counts count .exact)"
+expect 'what was read replaces an estimate' 'long:0 short:1' "$(counts count .exact)"
 
 mkdir -p sys/class/net/eth0/statistics
 ln -s ../../../../count sys/class/net/eth0/statistics/rx_bytes

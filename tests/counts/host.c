@@ -134,13 +134,13 @@ int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
-        bool (*holds)(void);
+        bool (*passes)(void);
     } cases[] = {{"errno", keeps_errno},           {"cancel", is_not_cancelled},
                  {"descriptors", keeps_its_data},  {"prctl", switches_perf_off},
                  {"threads", leaks_no_descriptor}, {"signals", survives_signals}};
 
     for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++)
         if (strcmp(argv[1], cases[i].name) == 0)
-            return !cases[i].holds();
+            return !cases[i].passes();
     return 2;
 }

@@ -28,8 +28,10 @@ class Model:
 
     def read(self):
         if not self.is_failing:
-            self.resets += self.shown < self.seen
-            self.value += self.shown - (self.seen if self.shown >= self.seen else 0)
+            if self.shown < self.seen:
+                self.resets += 1
+                self.seen = 0
+            self.value += self.shown - self.seen
             self.seen = self.shown
         now = Reading(self.value, not self.is_failing, self.resets)
         readers = [call.name for call in self.stack if call.begin]
@@ -57,8 +59,11 @@ class Model:
         is_known = call.begin.is_good and now.is_good
         rise = now.value - call.begin.value if is_known else None
         self.rises.append([call.name, rise])
-        self.status[call.name] |= {"failed"} if not is_known else set()
-        self.status[call.name] |= {"reset"} if now.resets != call.begin.resets else set()
+        status = self.status[call.name]
+        if not is_known:
+            status.add("failed")
+        if now.resets != call.begin.resets:
+            status.add("reset")
         if is_known and all(outer.name != call.name for outer in self.stack):
             self.total[call.name] += rise
 
@@ -76,11 +81,13 @@ def make_program(seed):
         if kind < (0.45 if seed % 2 == 0 and step < 2000 else 0.3) or not names:
             name = choice.choice(["a", "b", "c", "x1", "x2", f"late{step // 100}"])
             words.append("+" + name)
-            file.begin(name), faults.begin(name)
+            file.begin(name)
+            faults.begin(name)
         elif kind < 0.6:
             name = choice.choice(names[-3:]) if choice.random() < 0.1 else names[-1]
             words.append("-" + name)
-            file.end(name), faults.end(name)
+            file.end(name)
+            faults.end(name)
         elif kind < 0.75:
             count = choice.randrange(4)
             words.append(f"f{count}")
@@ -91,8 +98,10 @@ def make_program(seed):
             file.shown = 5 if is_reset else file.shown + choice.choice([1, 1000, 1 << 33])
             words.append("=N/A" if file.is_failing else f"={file.shown}")
     while file.stack:
-        words.append("-" + file.stack[-1].name)
-        faults.end(file.stack[-1].name), file.end(file.stack[-1].name)
+        name = file.stack[-1].name
+        words.append("-" + name)
+        file.end(name)
+        faults.end(name)
     return words, {FILE: file, FAULTS: faults}
 
 

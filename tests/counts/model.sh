@@ -23,8 +23,11 @@ for form in --force --summary; do
     # Each sees 11 or 110 of the 111, and of that 1 and 100 outside its inner region.
     record 0 $form -- ./steps '(' +both '=1' +inner b b -inner -both b ')' \
         '(' b +both +inner '=11' -inner b b '=111' -both ')' w
-    [ $form = --summary ] && wanted='both:110:100:0:overlapping inner:10:10:0:overlapping' ||
+    if [ $form = --summary ]; then
+        wanted='both:110:100:0:overlapping inner:10:10:0:overlapping'
+    else
         wanted='both:111:101:1: inner:10:10:1:'
+    fi
     expect 'threads that overlap in part' "$wanted" "$(counts count '.value, .self_value, .exact, .status')"
 
     if [ $form != --summary ]; then

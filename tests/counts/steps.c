@@ -66,8 +66,10 @@ static char **do_step(char **word)
 {
     long number = strtol(*word + 1, NULL, 10);
 
-    if (**word == '+' || **word == '-')
-        (**word == '+' ? tare_begin : tare_end)(tare_region(*word + 1));
+    if (**word == '+')
+        tare_begin(tare_region(*word + 1));
+    else if (**word == '-')
+        tare_end(tare_region(*word + 1));
     else if (**word == 'f')
         make_faults(number);
     else if (**word == '=')

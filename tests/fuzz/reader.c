@@ -134,7 +134,8 @@ static void follow(void)
         for (int round = 0, result = 0; round < 2 && !result; round++) {
             while ((result = trace_next(cursor, &event)) > 0)
                 continue;
-            result = result ? result : trace_refresh(trace);
+            if (!result)
+                result = trace_refresh(trace);
         }
         trace_cursor_close(cursor);
     }

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# Sourced by the scripts that need a kernel of their own, which runs under QEMU.
 # shellcheck source=tests/support/script.sh
 . "$SOURCE/tests/support/script.sh"
 

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# Sourced by the scripts that build a Kokkos program.
 # KOKKOS_FLAGS may give another Kokkos than Debian's, as options for the compiler.
 # shellcheck source=tests/support/script.sh
 . "$SOURCE/tests/support/script.sh"

@@ -35,7 +35,7 @@ done
 line_of() { grep -nm1 "$1" "$SOURCE/tests/mpi/otf2.c" | cut -d: -f1; }
 expect_match <(grep -A1 '^ENTER .*"MPI_Send"' events) "SOURCE_CODE_LOCATION; \"otf2.c:$(line_of MPI_Send)\""
 
-# Scalasca aborts at the making of a handle, and at a broadcast with no root.
+# Scalasca aborts at the creation of a handle, and at a broadcast with no root.
 expect collectives '2 BARRIER MPI_COMM_WORLD NONE,2 REDUCE MPI_COMM_WORLD 1' \
     "$(counted events 'MPI_COLLECTIVE_END .*Operation: (\w+), Communicator: "([^"]*)".*Root: (\w+)' '\1 \2 \3')"
 expect 'begins of collectives' 4 "$(grep -c ^MPI_COLLECTIVE_BEGIN events)"
@@ -50,15 +50,15 @@ expect 'the late sender' "$(tare report --ranks --json trace | jq '.ranks[1].lat
     "$(awk '/^ENTER .*"MPI_Send"/ { send = $3 } /^ENTER .*"MPI_Recv"/ { receive = $3 }
         END { print (send > receive ? send - receive : 0) }' events)"
 
-# story LOCATION: its regions and teams up to the first barrier of MPI.
-story() {
+# nesting LOCATION: its regions and teams up to the first barrier of MPI.
+nesting() {
     sed -nE "/^ENTER $1 .*MPI_Barrier/q; s/^ENTER $1 .*Region: \"(omp:)?(\w+).*/\2(/p; s/^LEAVE $1 .*/)/p
         s/^THREAD_(\w+) $1 .*/ \1 /p" events | tr -d '\n' | xargs
 }
 team='TEAM_BEGIN implicit_task(barrier()parallel(implicit_task(barrier()))barrier()) TEAM_END'
 fork="teams(parallel( FORK $team JOIN ))"
-expect 'a master' "hybrid(MPI_Init_thread()$fork$fork" "$(story 0)"
-expect 'a worker, with no region around its teams' "$team $team" "$(story 1)"
+expect 'a master' "hybrid(MPI_Init_thread()$fork$fork" "$(nesting 0)"
+expect 'a worker, with no region around its teams' "$team $team" "$(nesting 1)"
 expect 'the end of the program' hybrid "$(parts <(grep '^LEAVE 0 ' events | tail -1) '.*Region: "(\w+)"' '\1')"
 expect forks '4 2' "$(counted events 'THREAD_FORK .*Threads: ([0-9]+)' '\1')"
 expect teams '1 0 1,1 2 3' "$(counted definitions 'GROUP .*COMM_GROUP, Paradigm: OPENMP.* 2 Members: .*<([0-9]+)>\), .*<([0-9]+)>' '\1 \2')"

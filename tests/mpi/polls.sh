@@ -12,10 +12,10 @@ try() {
     [ "$(cat trace/*.tare | wc -c)" -le 1000000 ] || fail "$polls polls take $(du -sb trace)"
 }
 
-# The late sender, as a share of the time that rank 0 spent in the calls that poll.
+# The late sender, as a fraction of the time that rank 0 spent in the calls that poll.
 waited() {
     tare report --flat --ranks --json trace | jq "(.ranks[0].late_sender_ns /
-        ([.regions[] | select(.name | test(\"Test|Iprobe\")).total_ns] | add)) as \$share | $1"
+        ([.regions[] | select(.name | test(\"Test|Iprobe\")).total_ns] | add)) as \$fraction | $1"
 }
 
 for family in openmpi mpich; do
@@ -25,7 +25,7 @@ for family in openmpi mpich; do
         read -ra words <<<"$case"
         try "${words[@]}"
         expect_traffic trace 1,0,1,4
-        expect "waiting in $case" true "$(waited '$share > 0.8 and $share <= 1')"
+        expect "waiting in $case" true "$(waited '$fraction > 0.8 and $fraction <= 1')"
     done
     expect 'percentiles of merged calls' null "$(tare report --json trace | jq '.regions[] | select(.name == "MPI_Test").p50_ns')"
     expect 'calls in an export' "$polls" "$(tare export trace | jq '[.traceEvents[] | select(.name == "MPI_Test") | .args.calls // 1] | add')"
@@ -35,7 +35,7 @@ for family in openmpi mpich; do
 
     try overlap MPI_Test 1
     # shellcheck disable=SC2016 # jq's variable
-    expect 'work between tests is no waiting' true "$(waited '$share <= 1')"
+    expect 'work between tests is no waiting' true "$(waited '$fraction <= 1')"
     try test MPI_Test 1 TARE_REPORT=totals
     try test MPI_Test 1 TARE_THIN=other TARE_EVERY=2
 

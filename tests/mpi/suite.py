@@ -15,12 +15,12 @@ from pathlib import Path
 SOURCE, PROGRAMS = map(Path, sys.argv[1:3])
 EVERYTHING = os.environ.get("SUITES") == "all"
 
-# Runs of each group in a share. One that takes longer bare is left to the whole suite, and on a slow
+# Runs of each group in a sample. One that takes longer bare is left to the whole suite, and on a slow
 # machine so are those that have not started in time.
-SHARE = {"pt2pt": 14, "coll": 18, "comm": 8, "threads": 10, "part": 4, "session": 2}
+SAMPLE = {"pt2pt": 14, "coll": 18, "comm": 8, "threads": 10, "part": 4, "session": 2}
 BARE_SECONDS, START_SECONDS = (180, math.inf) if EVERYTHING else (4, 70)
 
-# In place of the suite's configure, which takes longer than a share.
+# In place of the suite's configure, which takes longer than a sample.
 SETTINGS = """HAVE_GETRUSAGE HAVE_STDARG_H HAVE_STDINT_H HAVE_STDLIB_H HAVE_STRING_H HAVE_SYS_RESOURCE_H
     HAVE_SYS_TIME_H HAVE_UNISTD_H HAVE_PTHREAD_H HAVE_LONG_DOUBLE HAVE_LONG_LONG HAVE_MPI_WIN_CREATE
     HAVE_FLOAT__COMPLEX HAVE_DOUBLE__COMPLEX HAVE_LONG_DOUBLE__COMPLEX HAVE__BOOL""".split()
@@ -48,7 +48,7 @@ def listed_runs():
     # These take their datatypes as arguments, and get one for each count.
     for line in (SOURCE / "maint/dtp-test-config.txt").read_text().splitlines():
         folder, _, name = line.partition(":")[0].partition("/")
-        if folder in SHARE:
+        if folder in SAMPLE:
             _, _, counts, limits, ranks, size, *_ = line.split(":")
             for count in counts.split():
                 sizes = ["count"] if folder == "coll" else ["sendcnt", "recvcnt"]
@@ -59,11 +59,11 @@ def listed_runs():
 def choose(runs):
     if EVERYTHING:
         return runs
-    dice = random.Random(int(os.environ.get("SUITES_SEED", 1)))
+    generator = random.Random(int(os.environ.get("SUITES_SEED", 1)))
     light = [run for run in runs if not run.gigabytes]
-    share = [run for group, count in SHARE.items()
-             for run in dice.sample([run for run in light if run.group == group], count)]
-    return dice.sample(share, len(share))
+    sample = [run for group, count in SAMPLE.items()
+             for run in generator.sample([run for run in light if run.group == group], count)]
+    return generator.sample(sample, len(sample))
 
 
 def build_support():
@@ -119,7 +119,8 @@ def judge_trace(run, trace, counts):
     if len(report["ranks"]) < run.ranks or len(calls) < 2 or any(row["unfinished"] for row in calls):
         return f"{len(report['ranks'])} ranks, and these calls: {calls}"
     counts["messages"] += sum(row["messages"] for row in report["traffic"])
-    counts["all matched"] += not result.stderr
+    if not result.stderr:
+        counts["all matched"] += 1
     return result.stderr
 
 
@@ -133,10 +134,12 @@ def try_run(run, folder, counts):
         return "does not build"
     counts["built"] += 1
     launch, command = ["mpirun.mpich", "-launcher", "fork", "-n", str(run.ranks)], [program, *run.arguments]
-    if fault := execute(launch + command, run, folder, BARE_SECONDS):
+    fault = execute(launch + command, run, folder, BARE_SECONDS)
+    if fault:
         return f"does not pass bare: {fault[:100]}"
     counts["pass bare"] += 1
-    if fault := execute([*launch, "tare", "record", "-o", "trace", "--", *command], run, folder, 300):
+    fault = execute([*launch, "tare", "record", "-o", "trace", "--", *command], run, folder, 300)
+    if fault:
         return f"FAIL traced: {fault}"
     counts["pass traced"] += 1
     fault = judge_trace(run, f"{folder}/trace", counts)
@@ -145,16 +148,18 @@ def try_run(run, folder, counts):
 
 def main():
     runs = [run for run in choose(list(listed_runs())) if re.search(os.environ.get("SUITES_ONLY", ""), run.program)]
-    counts = collections.Counter()
+    counts = collections.Counter(failures=0)
     deadline = time.monotonic() + START_SECONDS
     build_support()
     for run in runs:
-        if (start := time.monotonic()) > deadline:
+        start = time.monotonic()
+        if start > deadline:
             break
         counts["runs"] += 1
         with tempfile.TemporaryDirectory(dir=".") as folder:
             outcome = try_run(run, folder, counts)
-        counts["failures"] += outcome.startswith("FAIL")
+        if outcome.startswith("FAIL"):
+            counts["failures"] += 1
         print(f"{time.monotonic() - start:5.1f} s", *run.environment, run.program, *run.arguments,
               f"on {run.ranks}: {outcome}", flush=True)
     print(", ".join(f"{count} {name}" for name, count in counts.items()))

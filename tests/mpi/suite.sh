@@ -1,6 +1,6 @@
 #!/bin/bash
 # MPICH's own tests, from Debian's source: each that passes bare passes traced, with a whole trace.
-# SUITES=all runs them all, SUITES_SEED picks another share, and SUITES_ONLY is a regular expression
+# SUITES=all runs them all, SUITES_SEED picks another sample, and SUITES_ONLY is a regular expression
 # for the programs to keep.
 # shellcheck source=tests/support/script.sh
 . "${SOURCE:?run this through make}/tests/support/script.sh"

@@ -72,6 +72,7 @@ int main(int argc, char **argv)
 {
     long long times[ROUNDS] = {0};
     bool only_ends = strcmp(argv[1], "ends") == 0;
+    bool pauses = strcmp(argv[1], "pause") == 0;
 
     if (only_ends && mkdir("first", 0755) == 0)
         usleep(10 * DELAY_US);
@@ -81,8 +82,10 @@ int main(int argc, char **argv)
     out = calloc(2, bytes);
     in = out + bytes;
     for (int round = 0; round < ROUNDS; round++) {
-        if (strcmp(argv[1], "pause") == 0)
-            (round < ROUNDS / 2 || round == ROUNDS - 1 ? tare_resume : tare_pause)();
+        if (pauses && round == ROUNDS / 2)
+            tare_pause();
+        if (pauses && round == ROUNDS - 1)
+            tare_resume();
         if (rank == LATE_RANK)
             usleep(DELAY_US);
         times[round] = now();

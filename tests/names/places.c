@@ -12,7 +12,10 @@ int main(int argc, char **argv)
     char line[64], unnamed[TRACE_TEXT_MAX + 1], name[TRACE_TEXT_MAX + 1];
     struct symbols symbols = {.line_reader = &tare_line_reader};
 
-    if (argc != 2 || !(symbols.binary = tare_binary_open(argv[1], tare_binary_stamp(argv[1]))))
+    if (argc != 2)
+        return 1;
+    symbols.binary = tare_binary_open(argv[1], tare_binary_stamp(argv[1]));
+    if (!symbols.binary)
         return 1;
     symbols.lines = tare_line_reader.open(tare_binary_debug_path(symbols.binary));
     while (fgets(line, sizeof line, stdin)) {

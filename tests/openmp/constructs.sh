@@ -1,4 +1,5 @@
 #!/bin/bash
+# Each OpenMP construct is counted and named, on libgomp and libomp, and from Fortran.
 # shellcheck source=tests/support/script.sh
 . "${SOURCE:?run this through make}/tests/support/script.sh"
 need clang gcc gfortran
@@ -11,7 +12,8 @@ for trace in gcc clang; do
     build $trace program -fopenmp "$program"
     expect_status 0 tare record -o $trace -- ./program
     expect stderr '' "$(cat err)"
-    [ $trace = gcc ] && extra=0 || extra=1
+    extra=0
+    [ $trace = gcc ] || extra=1
     expect 'parallel regions' $((12 + extra)) "$(count omp:parallel)"
     expect 'at their line' 10 "$(count "omp:parallel main constructs.c:$(line_of ten)")"
     expect 'implicit tasks' $((24 + extra)) "$(count omp:implicit_task)"

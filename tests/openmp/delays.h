@@ -12,7 +12,7 @@ enum wait {
 
 /* In ns. Work is measured, and a wait is as long as it was planted. */
 static _Atomic long start, work, primary_work, planted[2];
-static _Atomic int holds, arrivals;
+static _Atomic int delays, arrivals;
 
 static inline long now(void)
 {
@@ -30,14 +30,15 @@ static __attribute__((noinline)) void work_for(int microseconds)
     usleep(microseconds);
     long spent = now() - since;
     work += spent;
-    primary_work += omp_get_thread_num() ? 0 : spent;
+    if (omp_get_thread_num() == 0)
+        primary_work += spent;
 }
 
 /* Keeps the other thread waiting. The delay starts only once that is about to wait, however late it
  * is scheduled. */
-static inline void hold(enum wait wait, int ms)
+static inline void delay(enum wait wait, int ms)
 {
-    for (int turn = ++holds; arrivals < turn;)
+    for (int turn = ++delays; arrivals < turn;)
         work_for(100);
     work_for(1000 * ms);
     planted[wait] += 1000000L * ms;
@@ -46,15 +47,15 @@ static inline void hold(enum wait wait, int ms)
 /* For the other thread, right before it waits. */
 static inline void arrive(void)
 {
-    while (holds == arrivals)
+    while (delays == arrivals)
         work_for(100);
     arrivals++;
 }
 
-static inline void hold_or_arrive(int holder, enum wait wait, int ms)
+static inline void delay_or_arrive(int late_thread, enum wait wait, int ms)
 {
-    if (omp_get_thread_num() == holder)
-        hold(wait, ms);
+    if (omp_get_thread_num() == late_thread)
+        delay(wait, ms);
     else
         arrive();
 }

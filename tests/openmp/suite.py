@@ -13,8 +13,8 @@ from pathlib import Path
 SOURCE, PROGRAMS = map(Path, sys.argv[1:3])
 EVERYTHING = os.environ.get("SUITES") == "all"
 
-# Programs of each compiler in a share. One that takes longer bare is left to the whole suite.
-SHARE = {"gcc": 45, "g++": 25, "gfortran": 10, "clang": 15, "clang++": 10}
+# Programs of each compiler in a sample. One that takes longer bare is left to the whole suite.
+SAMPLE = {"gcc": 45, "g++": 25, "gfortran": 10, "clang": 15, "clang++": 10}
 BARE_SECONDS = 20 if EVERYTHING else 1
 
 FILES = {"gcc": ["libgomp.c/**/*.c", "libgomp.c-c++-common/*.c"],
@@ -58,11 +58,11 @@ def words(run, name):
 
 
 def choose():
-    dice = random.Random(int(os.environ.get("SUITES_SEED", 1)))
+    generator = random.Random(int(os.environ.get("SUITES_SEED", 1)))
     for compiler, patterns in FILES.items():
         runs = [Run(compiler, path) for pattern in patterns for path in sorted(SOURCE.glob(pattern))]
         runs = [run for run in runs if re.search(os.environ.get("SUITES_ONLY", ""), f"{compiler} {run.path}")]
-        yield from runs if EVERYTHING else dice.sample(runs, min(SHARE[compiler], len(runs)))
+        yield from runs if EVERYTHING else generator.sample(runs, min(SAMPLE[compiler], len(runs)))
 
 
 def build(run, folder):

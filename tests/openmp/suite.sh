@@ -1,6 +1,6 @@
 #!/bin/bash
 # GCC's own OpenMP tests, built by GCC and by clang: each that passes bare does the same traced, and
-# leaves a whole trace. SUITES=all runs them all, and SUITES_SEED picks another share.
+# leaves a whole trace. SUITES=all runs them all, and SUITES_SEED picks another sample.
 # shellcheck source=tests/support/script.sh
 . "${SOURCE:?run this through make}/tests/support/script.sh"
 need gcc g++ gfortran clang clang++ python3 xz

@@ -91,10 +91,10 @@ static void taskwait_depend(void)
 #pragma omp parallel
 #pragma omp single
     {
-#pragma omp task depend(out : holds)
-        hold(OTHER, LONG_MS);
+#pragma omp task depend(out : delays)
+        delay(OTHER, LONG_MS);
         arrive();
-#pragma omp taskwait depend(in : holds)
+#pragma omp taskwait depend(in : delays)
     }
 }
 
@@ -103,10 +103,10 @@ static void undeferred(void)
 #pragma omp parallel
 #pragma omp single
     {
-#pragma omp task depend(out : holds)
-        hold(OTHER, LONG_MS);
+#pragma omp task depend(out : delays)
+        delay(OTHER, LONG_MS);
         arrive();
-#pragma omp task depend(in : holds) if (0)
+#pragma omp task depend(in : delays) if (0)
         work_for(1000 * ROUND_MS);
     }
 }
@@ -119,7 +119,7 @@ static void doacross(void)
             arrive();
 #pragma omp ordered depend(sink : i - 1)
         if (i == 0)
-            hold(OTHER, LONG_MS);
+            delay(OTHER, LONG_MS);
 #pragma omp ordered depend(source)
     }
 }
@@ -134,7 +134,7 @@ static bool is_late(int round)
 INLINED void part(int round)
 {
     if (is_late(round))
-        hold(BARRIER, ROUND_MS);
+        delay(BARRIER, ROUND_MS);
     else
         arrive();
 }
@@ -269,7 +269,7 @@ static void single(int round)
     if (!is_late(round))
         arrive();
 #pragma omp single
-    hold(BARRIER, ROUND_MS);
+    delay(BARRIER, ROUND_MS);
 }
 
 static void copyprivate(int round)
@@ -277,7 +277,7 @@ static void copyprivate(int round)
     if (!is_late(round))
         arrive();
 #pragma omp single copyprivate(round)
-    hold(BARRIER, ROUND_MS);
+    delay(BARRIER, ROUND_MS);
 }
 
 /* Thinning and pauses. */
@@ -288,7 +288,7 @@ static void wait_for_lock(void)
 {
     if (omp_get_thread_num() == 0) {
         omp_set_lock(&lock);
-        hold(OTHER, STEP_MS);
+        delay(OTHER, STEP_MS);
     } else {
         arrive();
         omp_set_lock(&lock);
@@ -298,7 +298,7 @@ static void wait_for_lock(void)
 
 static void wait_at_barrier(void)
 {
-    hold_or_arrive(1, BARRIER, STEP_MS);
+    delay_or_arrive(1, BARRIER, STEP_MS);
 #pragma omp barrier /* planted */
 }
 
@@ -328,7 +328,10 @@ static void record(bool on)
 #ifdef __clang__
     omp_control_tool(on ? omp_control_tool_start : omp_control_tool_pause, 0, NULL);
 #else
-    (on ? tare_resume : tare_pause)();
+    if (on)
+        tare_resume();
+    else
+        tare_pause();
 #endif
 }
 
@@ -374,7 +377,7 @@ static void paused_join(void)
 #pragma omp parallel
     {
         record_in_team(false);
-        hold_or_arrive(0, BARRIER, STEP_MS);
+        delay_or_arrive(0, BARRIER, STEP_MS);
     }
     record(true);
 }
@@ -384,11 +387,11 @@ static void paused_task(void)
 {
 #pragma omp parallel
     {
-        hold_or_arrive(0, BARRIER, 2);
+        delay_or_arrive(0, BARRIER, 2);
         if (omp_get_thread_num() == 0) {
             record(false);
 #pragma omp task
-            hold(OTHER, STEP_MS);
+            delay(OTHER, STEP_MS);
             arrive();
 #pragma omp taskwait
             record(true);

@@ -15,16 +15,19 @@ int main(int argc, char **argv)
         return 2;
     if (!*argv[1])
         return 0;
-    for (char *name; !error && (name = strsep(&argv[1], ","));)
-        error = PAPI_add_named_event(set, name);
-    if (error || (error = PAPI_start(set))) {
+    for (char *rest = argv[1]; rest && !error;)
+        error = PAPI_add_named_event(set, strsep(&rest, ","));
+    if (!error)
+        error = PAPI_start(set);
+    if (error) {
         printf("error %d\n", error);
         return 1;
     }
     for (int step = 2; step < argc; step++) {
         if (*argv[step] && system(argv[step]) != 0)
             return 3;
-        if ((error = PAPI_read(set, values)))
+        error = PAPI_read(set, values);
+        if (error)
             printf("error %d", error);
         for (int i = 0; !error && i < PAPI_num_events(set); i++)
             printf("%s%lld", i ? " " : "", values[i]);

@@ -210,7 +210,9 @@ static volatile sig_atomic_t overflows;
 
 static void on_overflow(int set, void *address, long long vector, void *context)
 {
-    (void)set, (void)address, (void)context;
+    (void)set;
+    (void)address;
+    (void)context;
     overflows += vector == 1;
 }
 

@@ -2,13 +2,21 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#define CHECK(condition)                                                                           \
-    ((condition) ? (void)0 : (fprintf(stderr, "line %d: %s\n", __LINE__, #condition), _exit(1)))
+#define CHECK(condition) check((condition), __LINE__, #condition)
+
+static inline void check(bool condition, int line, const char *text)
+{
+    if (!condition) {
+        fprintf(stderr, "line %d: %s\n", line, text);
+        _exit(1);
+    }
+}
 
 struct sleeper {
     const char *name;

@@ -277,8 +277,11 @@ int main(int argc, char **argv)
                  CASE(killed),  CASE(frequent)};
 
     pthread_setname_np(pthread_self(), "main");
-    for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++)
-        if (strcmp(argv[1], cases[i].name) == 0)
-            return cases[i].run(), 0;
+    for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++) {
+        if (strcmp(argv[1], cases[i].name) == 0) {
+            cases[i].run();
+            return 0;
+        }
+    }
     return 2;
 }

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# Sourced by the scripts that test the Python module.
 # PYTHONS may name other interpreters to test, between spaces.
 # shellcheck source=tests/support/script.sh
 . "$SOURCE/tests/support/script.sh"

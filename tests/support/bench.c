@@ -45,7 +45,9 @@ void bench_run(const char *title, const char *unit, struct contender *contenders
         for (size_t turn = 0; turn < count; turn++) {
             /* The order rotates, so that no contender always goes first. */
             struct contender *contender = &contenders[(turn + round + 1) % count];
-            contender->costs[round < 0 ? 0 : round] = contender->run(contender->argument);
+            double cost = contender->run(contender->argument);
+            if (round >= 0) /* the one before is the warm-up */
+                contender->costs[round] = cost;
             contender->rounds = round + 1;
         }
     }

@@ -1,4 +1,6 @@
-/* Measures contenders in turn, round after round, so that a noisy machine disturbs all alike. */
+/* Times the variants that a benchmark compares, its contenders, and prints figures beside their
+ * targets. Contenders run in turn, round after round, so that a noisy machine disturbs all alike.
+ */
 #pragma once
 
 #include <stdbool.h>

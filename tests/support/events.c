@@ -29,12 +29,15 @@ void put_link(const char *path, const char *target)
         symlink(path_of("%s/%s", tare_sysfs_root(), target).text, path_of("sys/%s", path).text), 0);
 }
 
+/* The source that a name starts with. Moves the name past that prefix. */
 static const struct tare_source *take_source(const char **name)
 {
-    const struct tare_source *source = **name == 'i'   ? &tare_infiniband_source
-                                       : **name == 's' ? &tare_sysfs_source
-                                                       : &tare_timing_source;
+    const struct tare_source *source = &tare_timing_source;
 
+    if (starts_with(*name, "infiniband:::"))
+        source = &tare_infiniband_source;
+    else if (starts_with(*name, "sysfs:::"))
+        source = &tare_sysfs_source;
     *name += strlen(source->name) + strlen(":::");
     return source;
 }

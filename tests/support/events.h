@@ -1,4 +1,7 @@
-/* Events through their sources, and small trees that stand for /sys. */
+/* For unit tests of the counters: reads events straight from their sources, without PAPI, and
+ * builds a small fixture tree that stands for /sys.
+ *
+ * Ownership: end_events frees what start_events has made. Returned texts are static. */
 #pragma once
 
 #include <stdlib.h>

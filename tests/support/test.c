@@ -30,7 +30,9 @@ static void enter_new_folder(void)
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
 {
-    (void)status, (void)type, (void)walk;
+    (void)status;
+    (void)type;
+    (void)walk;
     return remove(path);
 }
 

@@ -35,8 +35,10 @@ struct test_process *test_process_open(const char *folder, struct trace_header h
 
     REQUIRE(process);
     mkdir(folder, 0755);
-    header.pid = header.pid ? header.pid : pids++;
-    header.rank = header.ranks ? header.rank : -1;
+    if (!header.pid)
+        header.pid = pids++;
+    if (!header.ranks)
+        header.rank = -1;
     if (!header.host[0])
         strcpy(header.host, "node");
     if (!header.latest[0].ticks)

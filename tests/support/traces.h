@@ -1,4 +1,7 @@
-/* Writes traces with chosen times, at 1 ns a tick. It aborts on any failure. */
+/* Writes traces with chosen events and times, at 1 ns a tick, for tests of what reads them. It
+ * aborts on any failure.
+ *
+ * Ownership: test_process_close frees a process, with its file and its streams. */
 #pragma once
 
 #include "format/writer.h"

@@ -18,7 +18,7 @@ expect 'a formula' 1 "$(column "'=1\+1" calls trace)"
 expect json "$wanted" "$(tare export --format chrome trace | read_back chrome)"
 expect 'json, verbose' "$wanted" "$(tare export --verbose trace | read_back chrome)"
 tare export -o trace.json trace
-expect 'marks, values and tracks' '[10,10,true]' "$(jq -c '.traceEvents | [(map(select(.ph == "I")),
+expect 'marks, values and thread names' '[10,10,true]' "$(jq -c '.traceEvents | [(map(select(.ph == "I")),
     map(select(.ph == "C" and .name == "depth")) | length), any(.args.name // "" | startswith("help\"er"))]' trace.json)"
 
 engine=$BUILD/trace-engine
@@ -51,7 +51,7 @@ expect 'a window' 4 "$(kept --from "${moment}us" --to "${moment}us")"
 expect_status 1 tare export --rank 5 trace
 expect_status 1 tare export -o /dev/full trace
 
-cat >crowd.c <<'END'
+cat >many_spans.c <<'END'
 #include <tare.h>
 int main(void) {
     for (int i = 0; i < 1003; i++)
@@ -60,9 +60,9 @@ int main(void) {
         TARE_SPAN_END("request", i);
 }
 END
-build "$CC" crowd crowd.c
-tare record -o crowded -- ./crowd
-tare export --format otf2 -o crowded.otf2 crowded 2>err
+build "$CC" many_spans many_spans.c
+tare record -o overlapping -- ./many_spans
+tare export --format otf2 -o overlapping.otf2 overlapping 2>err
 expect_match err 'past 1000 at a time are markers.*: 3$'
-expect 'spans on locations, and as markers' '1000 3' "$(otf2-print -G crowded.otf2/traces.otf2 |
-    grep -c '^LOCATION .*"spans"') $(otf2-marker crowded.otf2/traces.otf2 | grep -c '^MARKER ')"
+expect 'spans on locations, and as markers' '1000 3' "$(otf2-print -G overlapping.otf2/traces.otf2 |
+    grep -c '^LOCATION .*"spans"') $(otf2-marker overlapping.otf2/traces.otf2 | grep -c '^MARKER ')"

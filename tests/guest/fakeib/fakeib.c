@@ -35,6 +35,18 @@ static int firmware(void)
     return fail;
 }
 
+static __be16 width_capability(void)
+{
+    switch (ext) {
+    case 1:
+        return IB_PMA_CLASS_CAP_EXT_WIDTH;
+    case 2:
+        return IB_PMA_CLASS_CAP_EXT_WIDTH_NOIETF;
+    default:
+        return 0;
+    }
+}
+
 static int mad(struct ib_device *d, int flags, u32 port, const struct ib_wc *wc,
                const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out, size_t *size,
                u16 *pkey)
@@ -42,9 +54,7 @@ static int mad(struct ib_device *d, int flags, u32 port, const struct ib_wc *wc,
     struct ib_class_port_info *cpi = (void *)(out->data + 40);
 
     if (in->mad_hdr.attr_id == IB_PMA_CLASS_PORT_INFO)
-        cpi->capability_mask = ext == 1   ? IB_PMA_CLASS_CAP_EXT_WIDTH
-                               : ext == 2 ? IB_PMA_CLASS_CAP_EXT_WIDTH_NOIETF
-                                          : 0;
+        cpi->capability_mask = width_capability();
     else if (firmware())
         return IB_MAD_RESULT_FAILURE;
     else
