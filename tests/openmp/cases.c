@@ -56,6 +56,21 @@ static void league(void)
     usleep(50 * MS);
 }
 
+static void barrier(void)
+{
+#pragma omp barrier
+}
+
+/* On the host, a target region is a team of its own, of which the adapter is not told. */
+static void barrier_in_target(void)
+{
+#pragma omp parallel
+    {
+#pragma omp target
+        barrier();
+    }
+}
+
 static void dependence(void)
 {
     _Atomic int started = 0;
@@ -197,6 +212,7 @@ int main(int argc, char **argv)
                  {"task_data", task_data},
                  {"nested", nested},
                  {"league", league},
+                 {"barrier_in_target", barrier_in_target},
                  {"dependence", dependence},
                  {"full_queue", full_queue},
                  {"teams_of_one", teams_of_one},

@@ -60,3 +60,7 @@ done
 tare record -fo trace --kinds omp-parallel -- ./gcc nested
 expect 'a region whose waits are not recorded' ',,,,,,0' \
     "$(tare report --openmp --csv trace | sed -n 2p | cut -d, -f5-)"
+
+compiler=gcc
+record barrier_in_target
+expect 'barriers of the team around a target region' 2 "$(count omp:barrier)"

@@ -54,3 +54,24 @@ build "$CC" plugin.so -shared -fPIC plugin.c
 $CC -pthread -o unload unload.c
 TARE_REPORT=stderr expect_status 0 ./unload
 expect_match err '^ +2 .* plugin$'
+
+cat >forked.c <<'END'
+#include <pthread.h>
+#include <sys/wait.h>
+#include <tare.h>
+#include <unistd.h>
+static void *work(void *unused) { TARE_SCOPE("work"); return unused; }
+int main(void) {
+    pthread_t thread;
+    pthread_create(&thread, 0, work, 0);
+    pthread_join(thread, 0);
+    work(0);
+    if (fork() == 0)
+        work(0);
+    wait(0);
+}
+END
+build "$CC" forked forked.c
+TARE_REPORT=stderr expect_status 0 ./forked
+expect "calls of a child and then of its parent, one of whose threads had exited" '1 2' \
+    "$(awk '$NF == "work" { print $1 }' err | xargs)"

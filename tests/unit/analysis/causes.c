@@ -51,6 +51,30 @@ TEST(a_delay_that_runs_down_a_chain_is_charged_to_its_start)
         ck_assert_int_eq(row[strlen("usual,")], '0');
 }
 
+/* Two ranks wait 30 for "early". After the barrier, one waits 60 for "a", and one for that one. */
+TEST(no_cost_is_passed_to_a_wait_from_before_the_two_were_in_step)
+{
+    struct test_process *first = open_rank(0, 3, 0);
+    struct test_process *second = open_rank(1, 3, 0);
+    struct test_process *third = open_rank(2, 3, 0);
+
+    work(first, "early", 0, 30);
+    put_barrier(first, 30, 30, 0);
+    put_barrier(second, 0, 30, 0);
+    put_barrier(third, 0, 30, 0);
+    work(first, "a", 30, 90);
+    put_send(first, 90, 90, 1, 0, 8, SEND_BUFFERED);
+    put_receive(second, 30, 90, 0, 0);
+    work(second, "b", 90, 110);
+    put_send(second, 110, 110, 2, 0, 8, SEND_BUFFERED);
+    put_receive(third, 30, 110, 1, 0);
+    work(third, "c", 110, 115);
+    test_process_close(first, 90);
+    test_process_close(second, 110);
+    test_process_close(third, 115);
+    ck_assert_str_eq(causes_text(), "0,0,a,120,60\n0,0,early,60,30\n1,0,b,20,20\n2,0,c,0,5\n");
+}
+
 TEST(a_wait_is_divided_between_the_partners_work_and_its_own_wait)
 {
     struct test_process *first = open_rank(0, 3, 0);

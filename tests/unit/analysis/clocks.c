@@ -1,6 +1,7 @@
 /* Clocks of several nodes, aligned by the program's own messages. */
 #include <math.h>
 
+#include "analysis/output/destination.h"
 #include "jobs.h"
 
 #define SECOND 1e9
@@ -164,6 +165,26 @@ TEST(a_rank_that_is_always_late_leaves_the_whole_wait)
     }
     expect_part(report_text("trace", VIEW_RANKS, TABLE_CSV),
                 "\n0,node,11000000000,0,0,5000000000,");
+}
+
+/* The barriers allow any offset within the wait, and the drift adds up to several times that. */
+TEST(a_rank_that_is_always_late_is_aligned_though_its_clock_drifts)
+{
+    static const double drifts[] = {100e-6, -100e-6};
+
+    for (size_t run = 0; run < COUNT_OF(drifts); run++) {
+        struct node nodes[] = {open_node(0, 2, 0, 0), open_node(1, 2, SECOND, drifts[run])};
+        for (int rank = 0; rank < 2; rank++) {
+            struct node node = nodes[rank];
+            int wait = rank ? 0 : 200 * LATENCY;
+            for (int i = 1; i <= ROUNDS; i++)
+                put_barrier(node.process, read_clock(node, i * SECOND - wait),
+                            read_clock(node, i * SECOND + LATENCY), i);
+            close_node(node);
+        }
+        ck_assert_uint_le(error_of(read_job("trace"), 1), LATENCY);
+        remove_tree("trace");
+    }
 }
 
 TEST(a_sync_without_an_uncertainty_is_no_measurement)

@@ -182,6 +182,15 @@ TEST(a_change_within_the_spread_of_repeats_is_noise)
     expect_part(test_log(), "from 51.0 ms to 81.0 ms: r");
 }
 
+/* Both lose 30 ms, give or take 22.7. The limits are 22 ms for the run and 12 ms for the region. */
+TEST(the_whole_loss_of_the_run_counts_but_only_the_sure_loss_of_a_region)
+{
+    write_repeats(10);
+    ck_assert(!compare(20).passes);
+    expect_part(test_log(), "from 110 ms to 140 ms");
+    ck_assert_ptr_null(strstr(test_log(), "ms: r"));
+}
+
 TEST(margins_agree_with_the_tables_of_students_t)
 {
     struct timing one = {1, 5, 25, 0}, two = {2, 2, 4, 0}, equal = {3, 3, 3, 0};

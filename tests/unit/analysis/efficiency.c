@@ -202,6 +202,21 @@ TEST(the_rows_of_a_hybrid_program_multiply)
                                   "OpenMP,0.6875,0.6875,1,0.25,,,0,\n");
 }
 
+/* No thread computes for more than 500, but the rank is in MPI for only 200. */
+TEST(threads_that_take_turns_keep_their_rank_outside_mpi)
+{
+    struct test_process *process = open_plain_rank(0, 1);
+
+    test_define(process, "pthread:join", KIND_PTHREAD, 0, "");
+    test_events(process, 0, "300 begin pthread:join; 800 end");
+    put_barrier(process, 800, 1000, 0);
+    tare_stream_close(test_stream(process, 1));
+    tare_stream_open(test_stream(process, 1), test_file(process), 101, 300);
+    test_events(process, 1, "300 begin work; 800 end; 800 exit");
+    test_process_close(process, 1000);
+    expect_part(efficiency_csv(), "\nMPI,0.8,1,0.8,");
+}
+
 TEST(mpi_inside_a_team_is_not_parallel_time_but_its_callback_is)
 {
     struct test_process *process = open_with((struct trace_header){.ranks = 1});

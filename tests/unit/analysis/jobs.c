@@ -46,18 +46,24 @@ void put_receive(struct test_process *process, uint64_t begin, uint64_t end, int
     put_receive_on(process, 0, begin, end, peer, tag);
 }
 
-void put_barrier(struct test_process *process, uint64_t begin, uint64_t end, uint32_t sequence)
+void put_collective(struct test_process *process, uint64_t begin, uint64_t end, uint32_t sequence,
+                    const char *name, unsigned operation)
 {
     const struct trace_header *header = test_file(process)->header;
 
-    begin_call(process, 0, begin, "MPI_Barrier");
+    begin_call(process, 0, begin, name);
     PUT_RECORD(process, 0, begin, TRACE_MPI_COLLECTIVE, REQUEST_BLOCKING,
                (struct trace_collective){.sequence = sequence,
                                          .communicator = {1, header->rank, header->ranks},
                                          .root = TRACE_MPI_ANY,
-                                         .operation = COLLECTIVE_BARRIER,
+                                         .operation = operation,
                                          .flow = FLOW_ALL_TO_ALL});
     end_call(process, end, REQUEST_COLLECTIVE, 1 + sequence);
+}
+
+void put_barrier(struct test_process *process, uint64_t begin, uint64_t end, uint32_t sequence)
+{
+    put_collective(process, begin, end, sequence, "MPI_Barrier", COLLECTIVE_BARRIER);
 }
 
 void put_member(struct test_process *process, unsigned thread, uint64_t team, uint64_t fork,

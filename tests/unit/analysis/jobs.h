@@ -19,6 +19,9 @@ void put_receive(struct test_process *process, uint64_t begin, uint64_t end, int
 void put_receive_on(struct test_process *process, unsigned thread, uint64_t begin, uint64_t end,
                     int peer, int tag);
 void put_barrier(struct test_process *process, uint64_t begin, uint64_t end, uint32_t sequence);
+/* From all ranks to all. */
+void put_collective(struct test_process *process, uint64_t begin, uint64_t end, uint32_t sequence,
+                    const char *name, unsigned operation);
 
 #define PUT_RECORD(process, thread, time, type, flags, ...)                                        \
     tare_stream_put(test_stream(process, thread), time, type, flags, &(__VA_ARGS__),               \

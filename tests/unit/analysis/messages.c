@@ -51,6 +51,37 @@ TEST(messages_that_passed_during_a_pause_keep_later_ones_in_step)
     expect_part(test_log(), "1 of 2 messages have only one of their ends");
 }
 
+TEST(each_send_during_a_pause_takes_one_receive)
+{
+    struct test_process *a = open_rank(0, 2, 0), *b = open_rank(1, 2, 0);
+
+    PUT_RECORD(a, 0, 10, TRACE_MPI_SKIPPED, 0, (struct trace_skipped){{1, 1, 7}, 2});
+    put_send(a, 10, 11, 1, 7, 8, 0);
+    put_receive(b, 20, 25, 0, 7);
+    put_receive(b, 30, 35, 0, 7);
+    put_receive(b, 40, 45, 0, 7);
+    test_process_close(a, 50);
+    test_process_close(b, 50);
+    ck_assert_double_eq(only_match().end.time, 45);
+}
+
+/* Rank 0 leaves before rank 2 comes, so it can only have waited for rank 1. */
+TEST(a_member_that_leaves_early_has_waited_for_the_last_that_had_come)
+{
+    static const struct {
+        uint64_t begin, end;
+    } calls[] = {{10, 60}, {50, 110}, {100, 110}};
+
+    for (int rank = 0; rank < 3; rank++) {
+        struct test_process *process = open_rank(rank, 3, 0);
+        put_collective(process, calls[rank].begin, calls[rank].end, 0, "MPI_Alltoallv",
+                       COLLECTIVE_ALLTOALLV);
+        test_process_close(process, 200);
+    }
+    expect_part(report_text("trace", VIEW_RANKS, TABLE_CSV),
+                "\n0,node,200,0,0,40,0,0,0,0\n1,node,200,0,0,50,0,0,0,0\n");
+}
+
 TEST(a_cancelled_send_meets_no_receive)
 {
     struct test_process *a = open_rank(0, 2, 0), *b = open_rank(1, 2, 0);

@@ -1,4 +1,5 @@
 /* The sums of a report, and how it writes names. */
+#include "analysis/export/export.h"
 #include "analysis/output/text.h"
 #include "jobs.h"
 
@@ -114,6 +115,14 @@ TEST(any_bytes_stay_text)
         ck_assert_str_eq(field, fields[i][1]);
     }
     ck_assert_str_eq(printable, "a\\x1b[2J\\x0a\\xc2\\x9b\\x3b");
+}
+
+/* A quote would end the name, a comma would split pj_dump's field, and # would start a comment. */
+TEST(a_name_in_paje_has_none_of_its_special_characters)
+{
+    OWNED *spelled = paje_format.spell("f(\"a\", #2)");
+
+    ck_assert_str_eq(spelled, "\"f(\\x22a\\x22\\x2c \\x232)\"");
 }
 
 /* Four teams take `all` ns, of which one of weight 2 is sampled with 10. */

@@ -85,3 +85,13 @@ TEST(without_the_feature_the_same_word_is_a_late_end)
     const char *events = describe_trace();
     ck_assert_str_eq(events, "1 begin a; 600000001 end a");
 }
+
+/* One more bit in an end's delta would make its word that of a step. */
+TEST(an_end_after_a_long_time_is_not_taken_for_a_step)
+{
+    process = test_process_open("trace", (struct trace_header){.features = FEATURE_STEPS});
+    test_events(process, 0, "0 begin a; 0 begin b; %d end; %d end", (1 << 29) - 1, (1 << 30) - 1);
+    test_process_close(process, 1 << 30);
+    const char *events = describe_trace();
+    ck_assert_str_eq(events, "0 begin a; 0 begin b; 536870911 end b; 1073741823 end a");
+}

@@ -7,6 +7,7 @@
 #include "counters/tree.h"
 #include "support/events.h"
 #include "support/faults.h"
+#include "timing/lock.h"
 #include "timing/losses.h"
 #include "timing/registry.h"
 
@@ -25,6 +26,21 @@ TEST(an_end_with_no_begin_warns_once_and_keeps_errno)
     expect_log(1, "\"lone\"");
     expect_read(events, "1");
     end_events(events);
+}
+
+static void fail_a_call(void *error)
+{
+    errno = *(int *)error;
+}
+
+/* All slow work of a probe, such as opening or growing the trace, is done this way. */
+TEST(a_call_that_fails_under_the_lock_leaves_the_programs_errno)
+{
+    errno = EDOM;
+    bool has_run = process_run_locked(fail_a_call, &(int){ENOSPC});
+    int kept = errno;
+    ck_assert(has_run);
+    ck_assert_int_eq(kept, EDOM);
 }
 
 static void *end_elsewhere(void *unused)
