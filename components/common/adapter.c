@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -124,7 +125,7 @@ static int load(struct component *component, char *reason, size_t size)
         open_library(strcmp(name, "timing") == 0 ? "libtare.so.1" : "libtare-counters.so.1");
     snprintf(symbol, sizeof symbol, "tare_%s_source", name);
     component->source = library ? dlsym(library, symbol) : NULL;
-    if (component->source && component->source->size >= sizeof *component->source)
+    if (component->source && component->source->size >= offsetof(struct tare_source, check))
         return component->source->probe(reason, size);
     if (component->source)
         snprintf(reason, size,

@@ -1,6 +1,6 @@
 /* Sums the edges of MPI: each rank's waits by cause, and the messages between each two ranks.
  *
- * Ownership: the caller owns the struct and its trace, and exchange_free releases the rest.
+ * Ownership: the caller owns the struct and its trace, and mpi_sums_free releases the rest.
  * Threads: one only, as for everything that uses partitions.h. */
 #pragma once
 

@@ -1,7 +1,7 @@
 /* Splits lists of globs, and matches names against them. C++ names hold commas and spaces
  * themselves, so a separator counts only outside brackets and outside the names of operators.
  *
- * Ownership: it calls no malloc, and keeps no pointer.
+ * Ownership: it keeps no pointer. Only fnmatch may call malloc, in a multibyte locale.
  * Threads: any. */
 #pragma once
 

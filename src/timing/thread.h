@@ -21,7 +21,8 @@
  *
  * Ownership: a thread's state lies in its own arena, which is released when the thread has exited
  * and no event set refers to it.
- * Threads: only the thread itself writes it, from signal handlers too. Others read its totals. */
+ * Threads: the thread itself writes it, from signal handlers too. Others read its totals, and write
+ * only under the lock, in tare_act_for and when the process exits. */
 #pragma once
 
 #include <stdatomic.h>

@@ -113,7 +113,7 @@ void print_causes(const struct report *report, struct table_writer *writer)
 struct named_cause {
     const struct cause *worst; /* the first of them */
     long double caused, critical;
-    uint32_t others; /* threads with a tenth of the worst one's wait, or more */
+    uint32_t others; /* threads with more than a tenth of the worst one's wait */
 };
 
 static int most_waiting_first(const void *left, const void *right)
@@ -134,6 +134,8 @@ static char *describe_threads(const struct trace *trace, const struct named_caus
     OWNED *thread = shows_thread ? text_of("thread %u", numbers[worst->thread]) : text_of("%s", "");
     OWNED *others = named->others ? text_of(" +%u more", named->others) : text_of("%s", "");
 
+    if (named->others && !shows_process && !shows_thread)
+        return text_of("unknown%s", others);
     return text_of("%s%s%s%s", shows_process ? process->label : "",
                    shows_process && shows_thread ? " " : "", thread, others);
 }

@@ -148,11 +148,11 @@ static void print_interval_lines(FILE *out, const struct calibration_results *re
             "%zu.\n",
             results->width, results->held, pairs);
     if (pairs > 1)
-        fprintf(
-            out,
-            "Bare runs differ too: as wide an interval around the previous one held it in %.0f.\n"
-            "With the median error in every pair, it would have held in %.0f.\n",
-            results->held_by_bare, results->held_without_noise);
+        fprintf(out,
+                "For comparison, an equally wide interval around the previous bare run held it in "
+                "%.0f.\n"
+                "Had every pair had the median error, the interval would have held it in %.0f.\n",
+                results->held_by_bare, results->held_without_noise);
 }
 
 static void print_text(FILE *out, const struct calibration_results *results, size_t pairs,
