@@ -5,6 +5,8 @@
  * Threads: one at a time for each stream, which may be in a signal handler. */
 #pragma once
 
+#include <sys/param.h>
+
 #include "base/hot.h"
 #include "format/writer.h"
 
@@ -82,7 +84,8 @@ HOT void stream_append(struct tare_stream *stream, uint32_t delta, unsigned type
         may_repeat(type, words) ? repeat_encode(stream->repeats, head, payload, words, delta) : 0;
 
     if (type == OPENMP_MEMBER && 4 * words >= sizeof stream->member) {
-        memcpy(&stream->member, payload, sizeof stream->member);
+        /* Without MIN, GCC at -O0 warns of short payloads, which never get here. */
+        memcpy(&stream->member, payload, MIN(4 * words, sizeof stream->member));
         stream->followed = 0;
     }
     if (repeat) {
