@@ -26,13 +26,13 @@ done
 mandoc -Tascii "$man/man3/tare.3" | sed 's/.\x08//g' |
     awk '$2 ~ /^[a-z]+\.c$/ && $1 == "/*" { file = $2 }
          /^[A-Z]|^ +[A-Z].*:$/ { file = "" } file { print >file }'
-expect examples 'handles.c regions.c spans.c' "$(echo ./*.c | sed 's|\./||g')"
-for example in regions handles spans; do
+expect examples 'handles.c spans.c steps.c' "$(echo ./*.c | sed 's|\./||g')"
+for example in steps handles spans; do
     build_with_papi $example $example.c
     tare record -o $example.trace -- ./$example >$example.out
     tare report --strict --csv $example.trace >$example.csv
 done
-expect_match regions.csv '^step,10,'
+expect_match steps.csv '^step,10,'
 expect_match handles.out '^3 calls$'
 expect_match spans.csv '^request,1,.*,span,'
 
