@@ -9,7 +9,7 @@ libtare_la_SOURCES += src/timing/released.c
 
 check_PROGRAMS += tests/unit/timing/run
 tests_unit_timing_run_SOURCES = tests/unit/timing/misuse.c tests/unit/timing/model.c \
-	tests/unit/timing/overlap.c \
+	tests/unit/timing/overlap.c tests/unit/timing/sites.c \
 	tests/support/faults.c
 tests_unit_timing_run_LDADD = libtest.la libcore.la
 tests_unit_timing_run_LDFLAGS = $(link_faults)

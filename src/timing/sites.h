@@ -68,14 +68,14 @@ __attribute__((visibility("hidden"))) struct site site_add(uint64_t key, site_ma
                                                            const void *context);
 
 /* Where the search for a key starts. Neighbouring code has neighbouring slots, so that a program's
- * sites share a few pages. */
+ * sites share a few pages. The bits above the address must all reach the product's low bits. */
 HOT struct site_slot *site_first_slot_in(const struct site_table *table, uint64_t key)
 {
     /* Acquire: the slots are at least so many. */
     size_t last = atomic_load_explicit(&table->last, memory_order_acquire);
 
     return atomic_load_explicit(&table->slots, memory_order_relaxed) +
-           ((key / 16 + (key >> 32) * HASH_MULTIPLIER_32) & last);
+           ((key / 16 + (key >> 48) * HASH_MULTIPLIER_32) & last);
 }
 
 HOT struct site_slot *site_first_slot(uint64_t key)
