@@ -17,7 +17,7 @@ test_packages=(gfortran clang libclang-rt-dev mpich libmpich-dev python3-mpi4py 
     ibverbs-providers hwloc-nox pajeng otf2-tools babeltrace2 chromium graphicsmagick
     hpcc cmake environment-modules qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
     uftrace liblttng-ust-dev lttng-tools slurmctld slurmd slurm-client llvm dwz
-    python3-pandas mypy libtrilinos-kokkos-dev lammps)
+    python3-pandas mypy libtrilinos-kokkos-dev lammps libc6-dbg)
 # Other builds of Node.js bring their own npm, and conflict with Debian's.
 command -v npm >/dev/null || test_packages+=(nodejs npm)
 

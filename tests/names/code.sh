@@ -5,6 +5,7 @@
 need g++ clang++ llvm-symbolizer objcopy objdump dwz python3
 need_built gomp ompt
 need_namespaces
+[ -d /usr/lib/debug ] || skip 'there is no /usr/lib/debug to mount over; libc6-dbg brings it'
 export OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive
 cp "$SOURCE/tests/names/grid.cc" .
 "$CC" -D_GNU_SOURCE -DHAVE_DEMANGLE -I"$SOURCE/src" -o places "$SOURCE/tests/names/places.c" \
